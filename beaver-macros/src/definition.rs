@@ -1,0 +1,97 @@
+//! The constant that every kind of callback expands to.
+
+use crate::paths::Beaver;
+use beaver_plan::__private::callback_json;
+use beaver_plan::Version;
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+
+/// The fields of a `Descriptor`, as tokens where rustc must work them out.
+pub(crate) struct Definition {
+    /// A variant of `Kind`.
+    pub(crate) kind: &'static str,
+    pub(crate) name: String,
+    pub(crate) anchor: String,
+    pub(crate) version: Version,
+    pub(crate) fingerprint: String,
+    pub(crate) span: Span,
+    pub(crate) options: Vec<TokenStream>,
+    pub(crate) operands: Vec<TokenStream>,
+    pub(crate) results: TokenStream,
+    pub(crate) members: Vec<TokenStream>,
+    pub(crate) provides: Vec<String>,
+    pub(crate) payload: TokenStream,
+}
+
+impl Definition {
+    /// A definition with no code, which is what remains after a mistake.
+    pub(crate) fn new(kind: &'static str, name: String, version: Version, span: Span) -> Self {
+        Self {
+            kind,
+            name,
+            anchor: "any".to_owned(),
+            version,
+            fingerprint: String::new(),
+            span,
+            options: Vec::new(),
+            operands: Vec::new(),
+            results: quote!(&[]),
+            members: Vec::new(),
+            provides: Vec::new(),
+            payload: quote!(()),
+        }
+    }
+
+    /// A constant expression of type `Callback`.
+    pub(crate) fn expression(&self, beaver: &Beaver) -> TokenStream {
+        let Self {
+            name,
+            anchor,
+            fingerprint,
+            options,
+            operands,
+            results,
+            members,
+            provides,
+            payload,
+            ..
+        } = self;
+        let private = beaver.private(Span::call_site());
+        let kind = format_ident!("{}", self.kind);
+        let version = match &self.version {
+            Version::Integer(number) => quote!(Integer(#number)),
+            other => {
+                let text = other.to_string();
+                quote!(Text(#text))
+            }
+        };
+        let json = callback_json(name, anchor, &self.version);
+        let line = self.span.start().line as u32;
+        quote! {{
+            const __DESCRIPTOR: &#private::Descriptor = &#private::Descriptor {
+                kind: #private::Kind::#kind,
+                name: #name,
+                anchor: #anchor,
+                version: #private::StaticVersion::#version,
+                fingerprint: #fingerprint,
+                options: &[#(#options),*],
+                operands: &[#(#operands),*],
+                results: #results,
+                members: &[#(#members),*],
+                provides: &[#(#provides),*],
+                json: [#(#json),*],
+                file: ::core::file!(),
+                line: #line,
+                payload: &#payload,
+            };
+            #private::callback_of(__DESCRIPTOR)
+        }}
+    }
+}
+
+/// `path` as a `Callback`, with a helpful error on it if it is anything else.
+pub(crate) fn declared(beaver: &Beaver, path: &syn::Path) -> TokenStream {
+    let span = crate::syntax::first_span(path);
+    let private = beaver.private(span);
+    quote_spanned!(span=> #private::declared(&#path, #path))
+}

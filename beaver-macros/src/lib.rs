@@ -1,0 +1,106 @@
+//! Macros that declare MLIR compilers and check them at compile time.
+//!
+//! This crate needs no LLVM. Most programs depend on `beaver-runtime`, which re-exports it.
+
+mod attributes;
+mod compiler;
+mod definition;
+mod errors;
+mod fingerprint;
+mod paths;
+mod syntax;
+mod version;
+
+use proc_macro::TokenStream;
+
+/// Declares compilers: functions with no arguments that return a checked `Plan`.
+///
+/// ```
+/// # use beaver_macros::defcompiler;
+/// defcompiler! {
+///     /// Tidies each function.
+///     pub fn tidy() {
+///         pass "canonicalize" { max_iterations: 4 };
+///         nested "func.func" { pass "cse"; }
+///         target { opt_level: 2 };
+///     }
+///
+///     pub fn tidier() = tidy().add_pass("symbol-dce");
+/// }
+///
+/// assert_eq!(tidy::IDENTITY, tidy().identity());
+/// ```
+///
+/// A block holds the steps `pass`, `extern pass`, `nested`, `transform` and `include`; the
+/// declarations `dialect`, `uses` and `choices`; and the settings `target`, `schema_version`,
+/// `bytecode_version`, `context` and `telemetry`. `docs/defcompiler.md` is the reference.
+///
+/// # Panics
+///
+/// A compiler in expression form is checked when it is called, and panics if it is invalid.
+/// `NAME::try_plan()` returns the error instead.
+#[proc_macro]
+pub fn defcompiler(input: TokenStream) -> TokenStream {
+    compiler::expand(input.into()).into()
+}
+
+/// Declares a Rust pass, and turns the function's name into a `Callback`. It needs a `#[version]`.
+///
+/// | Argument | Meaning | Default |
+/// |---|---|---|
+/// | `name = ".."` | Its name in pipeline text and plan files | The item's, with `-` for `_` |
+/// | `on = ".."` | The op that it runs on, or `any` | `builtin.module` |
+/// | `creates = [".."]` | The dialects whose ops or types it creates | None |
+/// | `factory` | The function returns a melior `Pass` and takes no context | |
+///
+/// Parameters after `&mut PassContext` are typed options, required unless they are an `Option` or
+/// have `#[default(..)]`. On an `impl` block with `fn new(options..)` and `fn run(&mut self, cx)`,
+/// it declares a pass with state as `Type::PASS`.
+#[proc_macro_attribute]
+pub fn pass(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    attributes::pass::expand(arguments.into(), item.into()).into()
+}
+
+/// Gives a callback its version, an integer or a string. Change it whenever the behaviour changes.
+#[proc_macro_attribute]
+pub fn version(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    version::expand(arguments.into(), item.into()).into()
+}
+
+/// Declares a `fn(&DialectRegistry)` that adds dialects for the plans that say `uses` of it.
+/// It needs a `#[version]`, and takes an optional `name = ".."`.
+#[proc_macro_attribute]
+pub fn dialect_hook(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    attributes::dialect_hook::expand(arguments.into(), item.into()).into()
+}
+
+/// Makes a function the Transform op `transform.rust.NAME`. It needs a `#[version]`.
+///
+/// After `&mut TransformContext`, a `Vec<Op>` is a handle, and an `i64` or `Vec<i64>` is a
+/// parameter. It returns a `TransformResult` of nothing, one of those, or a tuple of them.
+///
+/// | Argument | Meaning |
+/// |---|---|
+/// | `consumes = [name]` | The handles that are unusable afterwards; it only reads the others |
+/// | `modifies_payload` | It changes the payload, through `TransformContext::builder` |
+/// | `creates = [".."]` | The dialects whose ops or types it creates |
+#[proc_macro_attribute]
+pub fn transform_op(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    attributes::transform_op::expand(arguments.into(), item.into()).into()
+}
+
+/// Declares an extension of the Transform dialect, whose set-up step is the function:
+/// a `fn(&mut ExtensionSetup) -> PassResult`. It needs a `#[version]`.
+///
+/// | Argument | Meaning |
+/// |---|---|
+/// | `name = ".."` | Its name; by default the function's, with `-` for `_` |
+/// | `ops = [path]` | Functions that have `#[transform_op]` |
+/// | `types = [path]` | Each a `fn(Op) -> bool`, the handle type `!transform.rust<"NAME">` |
+/// | `constraints = [path]` | Each a `fn(&[Op]) -> bool`, the native PDL constraint `"NAME"` |
+/// | `depends = [".."]` | Dialects that schedules need in order to be built or parsed |
+/// | `generates = [".."]` | Dialects that its ops create, which a build-only context skips |
+#[proc_macro_attribute]
+pub fn transform_extension(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    attributes::extension::expand(arguments.into(), item.into()).into()
+}

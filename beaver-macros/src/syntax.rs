@@ -1,0 +1,316 @@
+//! The small expression language of options, settings, attribute arguments and schedules.
+
+use crate::errors::{Errors, error};
+use beaver_plan::__private::Problem;
+use beaver_plan::OptionValue;
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream};
+use syn::punctuated::Punctuated;
+use syn::{Ident, Lit, LitStr, Pat, Path, Token, braced, bracketed, parenthesized, token};
+
+#[derive(Clone)]
+pub(crate) struct Value {
+    pub(crate) kind: Kind,
+    tokens: TokenStream,
+}
+
+#[derive(Clone)]
+pub(crate) enum Kind {
+    /// Anything but a list.
+    Literal(OptionValue),
+    List(Vec<Value>),
+    Tuple(Vec<Value>),
+    Map(Vec<Field>),
+    Path(Path),
+    Call {
+        function: Path,
+        arguments: Vec<Value>,
+        named: Vec<Field>,
+    },
+    Closure(Closure),
+}
+
+#[derive(Clone)]
+pub(crate) struct Field {
+    pub(crate) key: String,
+    pub(crate) key_token: TokenTree,
+    pub(crate) value: Value,
+}
+
+#[derive(Clone)]
+pub(crate) struct Closure {
+    /// Each with its type, if it has one.
+    pub(crate) parameters: Vec<(Ident, Option<Ident>)>,
+    pub(crate) statements: Vec<(Option<Pat>, Value)>,
+    pub(crate) tail: Option<Box<Value>>,
+}
+
+impl ToTokens for Value {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        self.tokens.to_tokens(tokens);
+    }
+}
+
+/// The span of the first token, which is all that generated code can carry.
+pub(crate) fn first_span(tokens: impl ToTokens) -> Span {
+    tokens.into_token_stream().into_iter().next().map_or_else(Span::call_site, |token| token.span())
+}
+
+fn separated<T: Parse>(input: ParseStream) -> syn::Result<Vec<T>> {
+    Ok(Punctuated::<T, Token![,]>::parse_terminated(input)?.into_iter().collect())
+}
+
+impl Parse for Value {
+    fn parse(input: ParseStream) -> syn::Result<Self> {
+        let mut cursor = input.cursor();
+        let kind = input.parse()?;
+        let mut tokens = TokenStream::new();
+        while let Some((token, next)) = cursor.token_tree().filter(|_| cursor < input.cursor()) {
+            tokens.extend([token]);
+            cursor = next;
+        }
+        Ok(Self { kind, tokens })
+    }
+}
+
+impl Parse for Kind {
+    fn parse(input: ParseStream) -> syn::Result<Self> {
+        let inside;
+        if input.peek(Lit) || input.peek(Token![-]) {
+            literal(input.parse()?).map(Self::Literal)
+        } else if input.peek(token::Bracket) {
+            bracketed!(inside in input);
+            separated(&inside).map(Self::List)
+        } else if input.peek(token::Paren) {
+            parenthesized!(inside in input);
+            separated(&inside).map(Self::Tuple)
+        } else if input.peek(token::Brace) {
+            fields(input).map(Self::Map)
+        } else if input.peek(Token![|]) {
+            input.parse().map(Self::Closure)
+        } else if input.peek(Ident::peek_any) || input.peek(Token![::]) {
+            let function = Path::parse_mod_style(input)?;
+            if !input.peek(token::Paren) {
+                return Ok(Self::Path(function));
+            }
+            parenthesized!(inside in input);
+            let (mut arguments, mut named) = (Vec::new(), Vec::new());
+            while !inside.is_empty() {
+                if inside.peek2(Token![:]) && !inside.peek2(Token![::]) {
+                    named.push(inside.parse()?);
+                } else {
+                    arguments.push(inside.parse()?);
+                }
+                if !inside.is_empty() {
+                    inside.parse::<Token![,]>()?;
+                }
+            }
+            Ok(Self::Call { function, arguments, named })
+        } else {
+            Err(input.error("expected a value"))
+        }
+    }
+}
+
+fn literal(literal: Lit) -> syn::Result<OptionValue> {
+    Ok(match &literal {
+        Lit::Bool(value) => value.value.into(),
+        Lit::Int(value) => OptionValue::Integer(value.base10_parse()?),
+        Lit::Float(value) => value.base10_parse::<f64>()?.into(),
+        Lit::Str(value) => value.value().into(),
+        _ => {
+            return Err(error(
+                literal,
+                "this kind of literal has no meaning here",
+                "give a number, a string, `true` or `false`",
+            ));
+        }
+    })
+}
+
+/// Parses `{ key: value, .. }`.
+pub(crate) fn fields(input: ParseStream) -> syn::Result<Vec<Field>> {
+    let inside;
+    braced!(inside in input);
+    separated(&inside)
+}
+
+impl Parse for Field {
+    fn parse(input: ParseStream) -> syn::Result<Self> {
+        let (key, key_token) = if input.peek(LitStr) {
+            let key: LitStr = input.parse()?;
+            (key.value(), key.token().into())
+        } else {
+            let key = Ident::parse_any(input)?;
+            (key.unraw().to_string(), key.into())
+        };
+        if input.parse::<Option<Token![:]>>()?.is_none() {
+            return Err(error(
+                key_token,
+                format!("expected `:` after `{key}`"),
+                "write `some_key: value`, with `_` for `-`",
+            ));
+        }
+        Ok(Self { key, key_token, value: input.parse()? })
+    }
+}
+
+impl Parse for Closure {
+    fn parse(input: ParseStream) -> syn::Result<Self> {
+        input.parse::<Token![|]>()?;
+        let mut closure = Self { parameters: Vec::new(), statements: Vec::new(), tail: None };
+        while input.parse::<Option<Token![|]>>()?.is_none() {
+            let name = Ident::parse_any(input)?;
+            let kind = input.parse::<Option<Token![:]>>()?.map(|_| input.parse()).transpose()?;
+            closure.parameters.push((name, kind));
+            input.parse::<Option<Token![,]>>()?;
+        }
+        if !input.peek(token::Brace) {
+            closure.tail = Some(Box::new(input.parse()?));
+            return Ok(closure);
+        }
+        let body;
+        braced!(body in input);
+        while !body.is_empty() {
+            if body.peek(Token![for])
+                || body.peek(Token![if])
+                || body.peek(Token![while])
+                || body.peek(Token![match])
+            {
+                let help = "use `foreach` or `alternatives`, or build the schedule at run time with `Schedule::build`";
+                return Err(error(
+                    body.parse::<TokenTree>()?,
+                    "a schedule is a list of calls, with no Rust control flow",
+                    help,
+                ));
+            }
+            let mut pattern = None;
+            if body.parse::<Option<Token![let]>>()?.is_some() {
+                pattern = Some(Pat::parse_single(&body)?);
+                body.parse::<Token![=]>()?;
+            }
+            let value = body.parse()?;
+            if body.is_empty() && pattern.is_none() {
+                closure.tail = Some(Box::new(value));
+            } else {
+                body.parse::<Token![;]>()?;
+                closure.statements.push((pattern, value));
+            }
+        }
+        Ok(closure)
+    }
+}
+
+impl Value {
+    pub(crate) fn expected(&self, what: &str) -> syn::Error {
+        error(
+            self,
+            format!("expected {what}"),
+            "write the value itself; a macro cannot see variables or constants",
+        )
+    }
+
+    fn mismatch(&self, what: &str) -> syn::Error {
+        match self.kind {
+            Kind::Literal(_) | Kind::List(_) => {
+                error(self, "this value has the wrong type", format!("give {what}"))
+            }
+            _ => self.expected(what),
+        }
+    }
+
+    pub(crate) fn option_value(&self) -> syn::Result<OptionValue> {
+        match &self.kind {
+            Kind::Literal(value) => Ok(value.clone()),
+            Kind::List(items) => items
+                .iter()
+                .map(Self::option_value)
+                .collect::<Result<_, _>>()
+                .map(OptionValue::List),
+            _ => Err(self.expected("a literal or a list of literals")),
+        }
+    }
+
+    pub(crate) fn string(&self) -> syn::Result<String> {
+        match &self.kind {
+            Kind::Literal(OptionValue::Text(text)) => Ok(text.clone()),
+            _ => Err(self.mismatch("a string")),
+        }
+    }
+
+    pub(crate) fn boolean(&self) -> syn::Result<bool> {
+        match self.kind {
+            Kind::Literal(OptionValue::Bool(value)) => Ok(value),
+            _ => Err(self.mismatch("`true` or `false`")),
+        }
+    }
+
+    pub(crate) fn integer<T: TryFrom<i128>>(&self, what: &str) -> syn::Result<T> {
+        match self.kind {
+            Kind::Literal(OptionValue::Integer(value)) => value.try_into().map_err(|_| {
+                error(self, format!("{value} is out of range"), format!("give {what}"))
+            }),
+            _ => Err(self.mismatch(what)),
+        }
+    }
+
+    pub(crate) fn list(&self) -> syn::Result<&[Value]> {
+        match &self.kind {
+            Kind::List(items) => Ok(items),
+            _ => Err(self.mismatch("a list in `[..]`")),
+        }
+    }
+
+    pub(crate) fn strings(&self) -> syn::Result<Vec<String>> {
+        self.list()?.iter().map(Self::string).collect()
+    }
+
+    pub(crate) fn path(&self) -> syn::Result<&Path> {
+        match &self.kind {
+            Kind::Path(path) => Ok(path),
+            _ => Err(error(self, "expected a name", "write it without quotes")),
+        }
+    }
+
+    /// The name and only argument of a call like `file("..")`.
+    pub(crate) fn simple_call(&self) -> Option<(String, &Value)> {
+        match &self.kind {
+            Kind::Call { function, arguments, named }
+                if named.is_empty() && arguments.len() == 1 =>
+            {
+                Some((function.get_ident()?.to_string(), &arguments[0]))
+            }
+            _ => None,
+        }
+    }
+
+    pub(crate) fn flag(token: &Ident) -> Self {
+        Self { kind: Kind::Literal(true.into()), tokens: token.to_token_stream() }
+    }
+}
+
+/// The fields whose keys are not repeated, and are among `known` if that is given.
+pub(crate) fn checked_fields<'a>(
+    fields: &'a [Field],
+    owner: &str,
+    known: Option<&[&str]>,
+    errors: &mut Errors,
+) -> Vec<&'a Field> {
+    let mut kept: Vec<&Field> = Vec::new();
+    for field in fields {
+        let key = &field.key;
+        if let Some(known) = known.filter(|known| !known.contains(&key.as_str())) {
+            errors.problem(
+                &field.key_token,
+                Problem::unknown(format!("`{owner}` has no `{key}`"), key, known.iter().copied()),
+            );
+        } else if kept.iter().any(|earlier| earlier.key == *key) {
+            errors.add(&field.key_token, format!("`{key}` is given twice"), "keep one of them");
+        } else {
+            kept.push(field);
+        }
+    }
+    kept
+}

@@ -1,0 +1,58 @@
+//! What MLIR's registry does not say about its passes, and Beaver's own passes.
+
+use super::CatalogueEntry;
+use crate::option::Shape;
+
+pub(crate) const ERASE_SCHEDULE: &str = "erase-schedule";
+/// mlir-opt's name for the same pass, which real pipelines use though only its test library has it.
+pub const ERASE_SCHEDULE_ALIAS: &str = "test-transform-dialect-erase-schedule";
+
+/// The passes that `beaver-runtime` implements, in the catalogue's format.
+pub(super) const BUILT_IN: &str = "
+pass erase-schedule any
+pass mark-own-buffers on builtin.module
+pass free-tensor-buffers on builtin.module
+";
+
+/// The real type of an option that MLIR declares as a string.
+pub(super) fn shape(pass: &str, option: &str) -> Option<Shape<'static>> {
+    Some(match (pass, option) {
+        ("inline", "default-pipeline") | ("composite-fixed-point-pass", "pipeline") => {
+            Shape::Pipeline
+        }
+        ("transform-preload-library", "transform-library-paths") => Shape::Path,
+        ("gpu-module-to-binary", "l") => Shape::Path,
+        (_, "l") if pass.ends_with("-attach-target") => Shape::Path,
+        // Any other value reaches an `llvm_unreachable`.
+        ("one-shot-bufferize", "analysis-heuristic") => {
+            Shape::Enum(&["bottom-up", "top-down", "bottom-up-from-terminators", "fuzzer"])
+        }
+        _ => return None,
+    })
+}
+
+impl CatalogueEntry {
+    /// Whether the pass prints, writes files or runs outside tools, which no cache entry replays.
+    pub fn has_outside_effects(&self) -> bool {
+        matches!(
+            self.name,
+            "print-ir"
+                | "print-op-stats"
+                | "view-op-graph"
+                | "snapshot-op-locations"
+                | "gpu-module-to-binary"
+                | "gpu-lower-to-nvvm-pipeline"
+                | "gpu-lower-to-xevm-pipeline"
+        )
+    }
+
+    /// Whether the pass claims to run on any op but crashes on a function.
+    pub(super) fn crashes_on_functions(&self) -> bool {
+        matches!(self.name, "convert-to-llvm" | "convert-to-emitc")
+    }
+
+    /// Whether the pass claims to run on any op but always fails on a function.
+    pub(super) fn needs_symbol_table(&self) -> bool {
+        matches!(self.name, "inline" | "symbol-dce")
+    }
+}

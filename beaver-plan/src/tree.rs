@@ -1,0 +1,151 @@
+//! A plan drawn as a tree, and the difference between two.
+
+use crate::declaration::uses_json;
+use crate::json::canonical;
+use crate::pipeline::print_options;
+use crate::plan::{Plan, contents};
+use crate::step::{Action, Node};
+use serde_json::json;
+use similar::{Algorithm, ChangeTag, capture_diff_slices};
+use std::fmt;
+
+/// One step in a line, with all that the identity knows of it.
+fn describe(node: &Node) -> String {
+    let options = print_options(node).unwrap_or_else(|_| format!("{:?}", node.options.values));
+    match &node.action {
+        Action::Pass(name) => format!("{name}{options}"),
+        Action::Nested { op, .. } => op.clone(),
+        Action::Schedule(schedule) => schedule.describe(),
+        Action::Callback(pass) => {
+            format!(
+                "{}{options} (Rust, on {}, version {})",
+                pass.name,
+                pass.anchor,
+                pass.version.to_json()
+            )
+        }
+        Action::Extern { name, version } => {
+            format!("{name}{options} (extern, version {})", version.to_json())
+        }
+    }
+}
+
+/// Everything but the steps, a line each.
+fn setting_lines(plan: &Plan) -> Vec<String> {
+    let contents = contents(plan);
+    let mut lines = Vec::new();
+    for (key, value) in json!(contents.settings).as_object().into_iter().flatten() {
+        match value.as_object() {
+            Some(fields) => {
+                lines.extend(fields.iter().map(|(field, value)| format!("{key}.{field} = {value}")))
+            }
+            None => lines.push(format!("{key} = {value}")),
+        }
+    }
+    lines.sort();
+    lines.extend(
+        contents
+            .dialects
+            .iter()
+            .map(|(name, dialect)| format!("dialect {name} #{}", &dialect.digest()[..12])),
+    );
+    lines.extend(
+        contents
+            .uses
+            .iter()
+            .map(|(name, used)| format!("uses {name} {}", canonical(&uses_json(used)))),
+    );
+    lines.extend(
+        contents.choices.iter().map(|(name, choice)| format!("choice {name} = {}", json!(choice))),
+    );
+    lines
+}
+
+fn draw(nodes: &[Node], indent: &str, output: &mut String) {
+    for (index, node) in nodes.iter().enumerate() {
+        let (branch, trunk) =
+            if index + 1 == nodes.len() { ("└─ ", "   ") } else { ("├─ ", "│  ") };
+        output.push_str(&format!("\n{indent}{branch}{}", describe(node)));
+        if let Action::Nested { steps, .. } = &node.action {
+            draw(steps, &format!("{indent}{trunk}"), output);
+        }
+    }
+}
+
+impl fmt::Display for Plan {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut tree = format!("{} {}", contents(self).name.unwrap_or("plan"), self.identity());
+        self.with_stack(|| draw(&contents(self).steps, "", &mut tree));
+        formatter.write_str(&tree)?;
+        setting_lines(self).iter().try_for_each(|line| write!(formatter, "\n{line}"))
+    }
+}
+
+/// The steps and settings in which two plans differ. Displays as lines marked `-` and `+`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PlanDiff {
+    changes: Vec<(ChangeTag, String)>,
+}
+
+impl Plan {
+    /// What changes from this plan to `other`.
+    pub fn diff(&self, other: &Plan) -> PlanDiff {
+        PlanDiff::between(&self.diff_lines(), &other.diff_lines())
+    }
+
+    /// A line for each step, with its path, and for each setting.
+    #[doc(hidden)]
+    pub fn diff_lines(&self) -> Vec<String> {
+        fn add_paths(nodes: &[Node], prefix: &str, lines: &mut Vec<String>) {
+            for node in nodes {
+                lines.push(format!("{prefix}{}", describe(node)));
+                if let Action::Nested { op, steps } = &node.action {
+                    add_paths(steps, &format!("{prefix}{op} > "), lines);
+                }
+            }
+        }
+        let mut lines = Vec::new();
+        self.with_stack(|| add_paths(&contents(self).steps, "", &mut lines));
+        lines.extend(setting_lines(self));
+        lines
+    }
+}
+
+impl PlanDiff {
+    #[doc(hidden)]
+    pub fn between(old: &[String], new: &[String]) -> Self {
+        let operations = capture_diff_slices(Algorithm::Myers, old, new);
+        let changes = operations.iter().flat_map(|operation| operation.iter_changes(old, new));
+        let changes = changes.filter(|change| change.tag() != ChangeTag::Equal);
+        Self { changes: changes.map(|change| (change.tag(), change.value())).collect() }
+    }
+
+    /// Whether the plans have the same steps and settings.
+    pub fn is_empty(&self) -> bool {
+        self.changes.is_empty()
+    }
+
+    /// The steps and settings that only the first plan has.
+    pub fn removed(&self) -> Vec<&str> {
+        self.tagged(ChangeTag::Delete)
+    }
+
+    /// The steps and settings that only the second plan has.
+    pub fn added(&self) -> Vec<&str> {
+        self.tagged(ChangeTag::Insert)
+    }
+
+    fn tagged(&self, wanted: ChangeTag) -> Vec<&str> {
+        self.changes
+            .iter()
+            .filter(|(tag, _)| *tag == wanted)
+            .map(|(_, line)| line.as_str())
+            .collect()
+    }
+}
+
+impl fmt::Display for PlanDiff {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.changes.iter().try_for_each(|(tag, line)| writeln!(formatter, "{tag} {line}"))
+    }
+}
