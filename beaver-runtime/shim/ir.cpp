@@ -1,0 +1,188 @@
+// Contexts, parsing, attributes, effects, rewriting and actions.
+#include "shim.h"
+
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/CAPI/Rewrite.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/Pass.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/ThreadPool.h"
+
+using namespace mlir;
+
+namespace {
+
+// The lexer needs a final NUL, and bytecode with resources needs alignment. The copy has both.
+std::unique_ptr<llvm::MemoryBuffer> copyBuffer(MlirStringRef bytes, StringRef name) {
+  auto buffer =
+      llvm::WritableMemoryBuffer::getNewUninitMemBuffer(bytes.length, name, llvm::Align(4096));
+  std::copy_n(bytes.data, bytes.length, buffer->getBufferStart());
+  return buffer;
+}
+
+struct LazyModule {
+  LazyModule(MLIRContext *context, MlirStringRef bytes)
+      : buffer(copyBuffer(bytes, "")), config(context, /*verifyAfterParse=*/false),
+        reader(buffer->getMemBufferRef(), config, /*lazyLoad=*/true) {}
+
+  // The reader refuses to go while bodies are pending, and dropping them needs their ops alive.
+  ~LazyModule() {
+    (void)reader.finalize([](Operation *) { return false; });
+  }
+
+  std::unique_ptr<llvm::MemoryBuffer> buffer;
+  ParserConfig config;
+  Block block;
+  BytecodeReader reader;
+};
+
+using Rewrite = bool (*)(void *, MlirOperation, MlirRewriterBase);
+
+struct RustPattern : RewritePattern {
+  RustPattern(MLIRContext *context, StringRef name, Rewrite rewrite, void *data)
+      : RewritePattern(MatchAnyOpTypeTag(), 1, context), rewrite(rewrite), data(data) {
+    setDebugName(name);
+  }
+
+  LogicalResult matchAndRewrite(Operation *op, PatternRewriter &rewriter) const override {
+    return success(rewrite(data, wrap(op), wrap(static_cast<RewriterBase *>(&rewriter))));
+  }
+
+  Rewrite rewrite;
+  void *data;
+};
+
+} // namespace
+
+extern "C" {
+
+MlirLlvmThreadPool beaverThreadPoolCreate(unsigned threads) {
+  return wrap(new llvm::DefaultThreadPool(llvm::hardware_concurrency(threads)));
+}
+
+void beaverContextSetDiagnosticNotes(MlirContext context, bool op, bool stackTrace) {
+  unwrap(context)->printOpOnDiagnostic(op);
+  unwrap(context)->printStackTraceOnDiagnostic(stackTrace);
+}
+
+void beaverContextDialects(MlirContext context, bool loadedOnly, Sink sink) {
+  for (Dialect *dialect : unwrap(context)->getLoadedDialects())
+    sink(dialect->getNamespace());
+  if (!loadedOnly)
+    llvm::for_each(unwrap(context)->getAvailableDialects(), sink);
+}
+
+bool beaverContextHasLoaded(MlirContext context, MlirStringRef dialect) {
+  return unwrap(context)->getLoadedDialect(unwrap(dialect));
+}
+
+void beaverContextOperations(MlirContext context, bool isolatedOnly, Sink sink) {
+  for (RegisteredOperationName name : unwrap(context)->getRegisteredOperations())
+    if (!isolatedOnly || name.hasTrait<OpTrait::IsIsolatedFromAbove>())
+      sink(name.getStringRef());
+}
+
+MlirOperation beaverParseUnverified(MlirContext context, MlirStringRef bytes, MlirStringRef name) {
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(copyBuffer(bytes, unwrap(name)), SMLoc());
+  ParserConfig config(unwrap(context), /*verifyAfterParse=*/false);
+  return wrap(parseSourceFile<ModuleOp>(sources, config).release().getOperation());
+}
+
+LazyModule *beaverLazyModuleCreate(MlirContext context, MlirStringRef bytes, MlirOperation *top) {
+  auto *module = new LazyModule(unwrap(context), bytes);
+  auto isLazy = [](Operation *op) { return !isa<ModuleOp>(op); };
+  bool read = succeeded(module->reader.readTopLevel(&module->block, isLazy));
+  *top = wrap(read && !module->block.empty() ? &module->block.front() : nullptr);
+  return module;
+}
+
+bool beaverLazyModuleMaterialize(LazyModule *module, MlirOperation op) {
+  return !module->reader.isMaterializable(unwrap(op)) ||
+         succeeded(module->reader.materialize(unwrap(op)));
+}
+
+void beaverLazyModuleDestroy(LazyModule *module) { delete module; }
+
+// Inherent and discardable attributes together, uniqued, so that equal ones are one pointer.
+MlirAttribute beaverOperationAttributes(MlirOperation op) {
+  return wrap(unwrap(op)->getAttrDictionary());
+}
+
+// Reports what printing an attribute leaves out or cannot tell apart.
+bool beaverAttributeContents(MlirAttribute root, Sink symbols, Sink blobs) {
+  bool hasDistinct = false;
+  unwrap(root).walk([&](Attribute attribute) {
+    hasDistinct |= isa<DistinctAttr>(attribute);
+    if (auto symbol = dyn_cast<SymbolRefAttr>(attribute))
+      symbols(symbol.getRootReference());
+    if (auto resource = dyn_cast<DenseResourceElementsAttr>(attribute))
+      blobs(StringRef(resource.getData().data(), resource.getData().size()));
+  });
+  return hasDistinct;
+}
+
+bool beaverOperationAccesses(MlirOperation op, MlirValue value, bool write) {
+  return write ? hasEffect<MemoryEffects::Write>(unwrap(op), unwrap(value))
+               : hasEffect<MemoryEffects::Read>(unwrap(op), unwrap(value));
+}
+
+bool beaverOperationFrees(MlirOperation op) { return hasEffect<MemoryEffects::Free>(unwrap(op)); }
+
+bool beaverOperationAllocates(MlirOperation op) {
+  return hasEffect<MemoryEffects::Allocate>(unwrap(op));
+}
+
+bool beaverOperationIsConstant(MlirOperation op) {
+  return unwrap(op)->hasTrait<OpTrait::ConstantLike>();
+}
+
+bool beaverOperationIsTerminator(MlirOperation op) {
+  return unwrap(op)->hasTrait<OpTrait::IsTerminator>();
+}
+
+void beaverOperationEmit(MlirOperation op, bool warning, MlirStringRef message) {
+  Location location = unwrap(op)->getLoc();
+  (warning ? emitWarning(location) : emitRemark(location)) << unwrap(message).str();
+}
+
+// Returns whether the patterns converged.
+bool beaverApplyPatterns(MlirOperation root, size_t count, const MlirStringRef *names,
+                         Rewrite rewrite, void *const *data) {
+  MLIRContext *context = unwrap(root)->getContext();
+  RewritePatternSet patterns(context);
+  for (size_t index = 0; index < count; ++index)
+    patterns.add(
+        std::make_unique<RustPattern>(context, unwrap(names[index]), rewrite, data[index]));
+  return succeeded(applyPatternsGreedily(unwrap(root), std::move(patterns)));
+}
+
+// `decide` is given an action's tag, its pass's name if it runs one, and its op if it has one.
+void beaverContextSetActionHandler(MlirContext context,
+                                   bool (*decide)(void *, const tracing::Action *, MlirStringRef,
+                                                  MlirStringRef, MlirOperation),
+                                   void *data) {
+  if (!decide)
+    return unwrap(context)->registerActionHandler(nullptr);
+  unwrap(context)->registerActionHandler(
+      [=](function_ref<void()> perform, const tracing::Action &action) {
+        auto *execution = dyn_cast<PassExecutionAction>(&action);
+        StringRef pass = execution ? execution->getPass().getArgument() : "";
+        ArrayRef<IRUnit> units = action.getContextIRUnits();
+        auto *op = units.empty() ? nullptr : dyn_cast_if_present<Operation *>(units.front());
+        if (decide(data, &action, wrap(action.getTag()), wrap(pass), wrap(op)))
+          perform();
+      });
+}
+
+void beaverActionPrint(const tracing::Action *action, Sink sink) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  action->print(stream);
+  sink(text);
+}
+}

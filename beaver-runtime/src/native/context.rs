@@ -1,0 +1,180 @@
+//! Contexts, and the registry and thread pool that they share.
+
+use super::diagnostics::Collector;
+use super::ir::{Op, OwnedOp, handle, methods};
+use super::{collect_list, shim, string_ref};
+use crate::diagnostic::Diagnostic;
+use melior::dialect::DialectRegistry;
+use mlir_sys::*;
+use std::any::Any;
+use std::cell::RefCell;
+use std::ffi::c_void;
+use std::sync::{Arc, LazyLock};
+
+/// Every upstream dialect, with its extensions.
+struct Registry(DialectRegistry);
+
+// SAFETY: the registry is filled once, and creating a context only copies from it.
+unsafe impl Send for Registry {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Registry {}
+
+static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
+    let registry = DialectRegistry::new();
+    melior::utility::register_all_dialects(&registry);
+    Registry(registry)
+});
+
+/// Fills the registry now, so that a worker process inherits it.
+pub(crate) fn initialise() {
+    LazyLock::force(&REGISTRY);
+}
+
+/// Threads for MLIR's passes. They start when first needed.
+pub(crate) struct ThreadPool(MlirLlvmThreadPool);
+
+// SAFETY: LLVM's pool locks its own queue, and is made to be shared between contexts.
+unsafe impl Send for ThreadPool {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for ThreadPool {}
+
+impl ThreadPool {
+    pub(crate) fn new(threads: usize) -> Self {
+        // SAFETY: the call only allocates.
+        Self(unsafe { shim::beaverThreadPoolCreate(threads.try_into().unwrap_or(u32::MAX)) })
+    }
+}
+
+impl Drop for ThreadPool {
+    fn drop(&mut self) {
+        // SAFETY: every context that uses the pool holds an `Arc` of it.
+        unsafe { mlirLlvmThreadPoolDestroy(self.0) }
+    }
+}
+
+/// A fresh context that collects its diagnostics. The fields drop in the order that they need.
+pub(crate) struct Context {
+    collector: Collector,
+    melior: melior::Context,
+    /// What the context's callbacks point to.
+    kept: RefCell<Vec<Box<dyn Any>>>,
+    _pool: Option<Arc<ThreadPool>>,
+}
+
+impl Context {
+    /// Without a pool, the context is single-threaded.
+    pub(crate) fn new(pool: Option<Arc<ThreadPool>>) -> Self {
+        let melior = melior::Context::new_with_registry(&REGISTRY.0, false);
+        let handle = Ctx::new(melior.to_raw());
+        if let Some(pool) = &pool {
+            // SAFETY: threading is off, as the call requires, and `_pool` outlives the context.
+            unsafe { mlirContextSetThreadPool(handle.0, pool.0) }
+        }
+        handle.set_diagnostic_notes(false, false);
+        melior::utility::register_all_llvm_translations(&melior);
+        Self { collector: Collector::attach(handle, None), melior, kept: RefCell::default(), _pool: pool }
+    }
+
+    pub(crate) fn handle(&self) -> Ctx<'_> {
+        Ctx::new(self.melior.to_raw())
+    }
+
+    pub(crate) fn melior(&self) -> &melior::Context {
+        &self.melior
+    }
+
+    /// The diagnostics since the last call.
+    pub(crate) fn take_diagnostics(&self) -> Vec<Diagnostic> {
+        self.collector.take()
+    }
+
+    /// Moves `value` to the heap until the context is gone, and returns its address.
+    pub(super) fn keep<T: Any>(&self, value: T) -> *mut c_void {
+        let value = Arc::new(value);
+        let address = Arc::as_ptr(&value).cast_mut().cast();
+        self.kept.borrow_mut().push(Box::new(value));
+        address
+    }
+
+    /// Reads text or bytecode as mlir-opt does, but leaves verifying to the caller, who first
+    /// checks how deep it nests.
+    pub(crate) fn parse_unverified(&self, bytes: &[u8], name: &str) -> Option<OwnedOp<'_>> {
+        // SAFETY: the shim copies both strings, and returns an owned module or null.
+        Op::optional(unsafe { shim::beaverParseUnverified(self.handle().0, string_ref(bytes), string_ref(name)) }).map(OwnedOp)
+    }
+
+    /// Reads bytecode that Beaver wrote, leaving each function's body until it is asked for.
+    pub(crate) fn read_lazily(&self, bytecode: &[u8]) -> Option<LazyModule<'_>> {
+        let mut top = MlirOperation { ptr: std::ptr::null_mut() };
+        // SAFETY: the shim copies the bytes, and the reader that it returns owns the module.
+        let reader = unsafe { shim::beaverLazyModuleCreate(self.handle().0, string_ref(bytecode), &mut top) };
+        let module = LazyModule { reader, top: Op::new(top) };
+        (!top.ptr.is_null()).then_some(module)
+    }
+}
+
+pub(crate) struct LazyModule<'c> {
+    reader: *mut c_void,
+    top: Op<'c>,
+}
+
+impl LazyModule<'_> {
+    pub(crate) fn op(&self) -> Op<'_> {
+        self.top
+    }
+
+    /// Reads the body of one of the module's ops.
+    pub(crate) fn materialise(&self, op: Op<'_>) -> bool {
+        // SAFETY: the reader is live, and ignores an op that it does not know.
+        unsafe { shim::beaverLazyModuleMaterialize(self.reader, op.0) }
+    }
+}
+
+impl Drop for LazyModule<'_> {
+    fn drop(&mut self) {
+        // SAFETY: the reader is ours, and handles into its module borrow `self`.
+        unsafe { shim::beaverLazyModuleDestroy(self.reader) }
+    }
+}
+
+handle!(Ctx(MlirContext));
+
+impl Ctx<'_> {
+    methods! {
+        fn set_diagnostic_notes(self, op: bool, stack_trace: bool) { shim::beaverContextSetDiagnosticNotes(self.0, op, stack_trace) }
+        /// Returns whether there is such a dialect. Loading one is unsafe while passes run on threads.
+        fn load_dialect(self, name: &str) -> bool { !mlirContextGetOrLoadDialect(self.0, string_ref(name)).ptr.is_null() }
+        fn has_loaded(self, dialect: &str) -> bool { shim::beaverContextHasLoaded(self.0, string_ref(dialect)) }
+        fn is_registered(self, op: &str) -> bool { mlirContextIsRegisteredOperation(self.0, string_ref(op)) }
+        fn allows_unregistered(self) -> bool { mlirContextGetAllowUnregisteredDialects(self.0) }
+        fn thread_count(self) -> usize { mlirContextGetNumThreads(self.0) as usize }
+        /// Sorted.
+        fn dialects(self, loaded_only: bool) -> Vec<String> {
+            let mut names = collect_list(|sink| shim::beaverContextDialects(self.0, loaded_only, sink));
+            names.sort();
+            names.dedup();
+            names
+        }
+        /// The ops of the loaded dialects, sorted.
+        fn operations(self, isolated_only: bool) -> Vec<String> {
+            let mut names = collect_list(|sink| shim::beaverContextOperations(self.0, isolated_only, sink));
+            names.sort();
+            names
+        }
+        /// Loads the dialects that a verified module of IRDL defines. Their names must be new.
+        fn load_irdl(self, module: Op<'_>) -> bool {
+            module.is("builtin.module") && mlirLoadIRDLDialects(mlirModuleFromOperation(module.0)).value != 0
+        }
+    }
+
+    /// Tells contexts apart while they live.
+    pub(crate) fn address(self) -> usize {
+        self.0.ptr as usize
+    }
+
+    /// A melior context that does not own the real one.
+    pub(crate) fn borrow_melior(self) -> std::mem::ManuallyDrop<melior::Context> {
+        // SAFETY: the context is live, and `ManuallyDrop` keeps melior from destroying it.
+        std::mem::ManuallyDrop::new(unsafe { melior::Context::from_raw(self.0) })
+    }
+}

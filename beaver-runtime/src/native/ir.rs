@@ -1,0 +1,340 @@
+//! Thin handles to operations, blocks, regions and values.
+//!
+//! melior's own panic on names that are not UTF-8 and tie every handle to its parent's borrow.
+//! These rest on one rule instead: a handle is not used after its op is destroyed. Only
+//! [`OwnedOp`], [`Op::erase`] and the running of passes, patterns and schedules destroy ops, and
+//! the crate holds no handle into what it hands to those.
+
+use super::context::Ctx;
+use super::types::{Attr, Loc, Type};
+use super::{bytes, collect_bytes, collect_text, shim, string_ref};
+use melior::ir::{BlockLike, ValueLike};
+use mlir_sys::*;
+use std::borrow::Cow;
+use std::iter::successors;
+
+/// Declares a pointer-sized handle that compares and hashes by address.
+macro_rules! handle {
+    ($name:ident($raw:ty)) => {
+        #[derive(Clone, Copy)]
+        #[repr(transparent)]
+        pub(crate) struct $name<'c>(pub(super) $raw, std::marker::PhantomData<&'c ()>);
+
+        #[allow(dead_code, reason = "not every kind of handle can be absent")]
+        impl $name<'_> {
+            pub(super) fn new(raw: $raw) -> Self {
+                Self(raw, std::marker::PhantomData)
+            }
+
+            pub(super) fn optional(raw: $raw) -> Option<Self> {
+                (!raw.ptr.is_null()).then(|| Self::new(raw))
+            }
+        }
+
+        impl PartialEq for $name<'_> {
+            fn eq(&self, other: &Self) -> bool {
+                std::ptr::eq(self.0.ptr, other.0.ptr)
+            }
+        }
+
+        impl Eq for $name<'_> {}
+
+        impl std::hash::Hash for $name<'_> {
+            fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+                state.write_usize(self.0.ptr as usize);
+            }
+        }
+    };
+}
+
+/// Declares methods that only call the C API on live handles.
+macro_rules! methods {
+    ($($(#[$about:meta])* fn $name:ident($($parameters:tt)*) $(-> $result:ty)? $body:block)*) => {$(
+        $(#[$about])*
+        #[inline]
+        pub(crate) fn $name($($parameters)*) $(-> $result)? {
+            // SAFETY: every handle is live, by the rule at the top of `ir.rs`; strings are read only
+            // during the call or belong to the context; and each body checks a kind or an index
+            // before the call that assumes it.
+            unsafe { $body }
+        }
+    )*};
+}
+
+pub(super) use {handle, methods};
+
+handle!(Op(MlirOperation));
+handle!(Region(MlirRegion));
+handle!(Block(MlirBlock));
+handle!(Value(MlirValue));
+
+impl<'c> Op<'c> {
+    methods! {
+        fn name_bytes(self) -> &'c [u8] { bytes(mlirIdentifierStr(mlirOperationGetName(self.0))) }
+        fn context(self) -> Ctx<'c> { Ctx::new(mlirOperationGetContext(self.0)) }
+        fn location(self) -> Loc<'c> { Loc::new(mlirOperationGetLocation(self.0)) }
+        fn parent(self) -> Option<Op<'c>> { Op::optional(mlirOperationGetParentOperation(self.0)) }
+        fn block(self) -> Option<Block<'c>> { Block::optional(mlirOperationGetBlock(self.0)) }
+        fn next(self) -> Option<Op<'c>> { Op::optional(mlirOperationGetNextInBlock(self.0)) }
+        fn operands(self) -> impl ExactSizeIterator<Item = Value<'c>> + use<'c> {
+            (0..mlirOperationGetNumOperands(self.0)).map(move |index| Value::new(mlirOperationGetOperand(self.0, index)))
+        }
+        fn results(self) -> impl ExactSizeIterator<Item = Value<'c>> + use<'c> {
+            (0..mlirOperationGetNumResults(self.0)).map(move |index| Value::new(mlirOperationGetResult(self.0, index)))
+        }
+        fn regions(self) -> impl ExactSizeIterator<Item = Region<'c>> + use<'c> {
+            (0..mlirOperationGetNumRegions(self.0)).map(move |index| Region::new(mlirOperationGetRegion(self.0, index)))
+        }
+        fn successors(self) -> impl ExactSizeIterator<Item = Block<'c>> + use<'c> {
+            (0..mlirOperationGetNumSuccessors(self.0)).map(move |index| Block::new(mlirOperationGetSuccessor(self.0, index)))
+        }
+        fn set_operand(self, index: usize, value: Value<'c>) {
+            if index < self.operands().len() {
+                mlirOperationSetOperand(self.0, index as isize, value.0);
+            }
+        }
+        /// Inherent and discardable attributes, as one dictionary.
+        fn attributes(self) -> Attr<'c> { Attr::new(shim::beaverOperationAttributes(self.0)) }
+        fn attribute(self, name: &str) -> Option<Attr<'c>> { Attr::optional(mlirOperationGetAttributeByName(self.0, string_ref(name))) }
+        fn set_attribute(self, name: &str, value: Attr<'c>) { mlirOperationSetAttributeByName(self.0, string_ref(name), value.0) }
+        fn remove_attribute(self, name: &str) -> bool { mlirOperationRemoveAttributeByName(self.0, string_ref(name)) }
+        fn verify(self) -> bool { mlirOperationVerify(self.0) }
+        fn accesses(self, value: Value<'c>, write: bool) -> bool { shim::beaverOperationAccesses(self.0, value.0, write) }
+        fn frees(self) -> bool { shim::beaverOperationFrees(self.0) }
+        fn allocates(self) -> bool { shim::beaverOperationAllocates(self.0) }
+        fn is_constant(self) -> bool { shim::beaverOperationIsConstant(self.0) }
+        fn is_terminator(self) -> bool { shim::beaverOperationIsTerminator(self.0) }
+        fn warn(self, message: &str) { shim::beaverOperationEmit(self.0, true, string_ref(message)) }
+        fn remark(self, message: &str) { shim::beaverOperationEmit(self.0, false, string_ref(message)) }
+        fn duplicate(self) -> OwnedOp<'c> { OwnedOp(Op::new(mlirOperationClone(self.0))) }
+        /// Destroys the op, which must have no uses.
+        fn erase(self) { mlirOperationDestroy(self.0) }
+        fn to_melior(self) -> melior::ir::OperationRef<'c, 'c> { melior::ir::OperationRef::from_raw(self.0) }
+        fn print(self, style: Style) -> String {
+            let flags = mlirOpPrintingFlagsCreate();
+            match style {
+                Style::Plain => {}
+                Style::Local => mlirOpPrintingFlagsUseLocalScope(flags),
+                Style::WithLocations => mlirOpPrintingFlagsEnableDebugInfo(flags, true, false),
+            }
+            let text = collect_text(|sink| mlirOperationPrintWithFlags(self.0, flags, sink.callback, sink.data));
+            mlirOpPrintingFlagsDestroy(flags);
+            text
+        }
+        fn bytecode(self, version: Option<u32>) -> Option<Vec<u8>> {
+            let config = mlirBytecodeWriterConfigCreate();
+            if let Some(version) = version {
+                mlirBytecodeWriterConfigDesiredEmitVersion(config, version.into());
+            }
+            let mut written = false;
+            let bytecode = collect_bytes(|sink| written = mlirOperationWriteBytecodeWithConfig(self.0, config, sink.callback, sink.data).value != 0);
+            mlirBytecodeWriterConfigDestroy(config);
+            written.then_some(bytecode)
+        }
+    }
+
+    pub(crate) fn of_module(module: &'c melior::ir::Module<'_>) -> Self {
+        use melior::ir::operation::OperationLike;
+        Self::new(module.as_operation().to_raw())
+    }
+
+    pub(crate) fn name(self) -> Cow<'c, str> {
+        String::from_utf8_lossy(self.name_bytes())
+    }
+
+    pub(crate) fn is(self, name: &str) -> bool {
+        self.name_bytes() == name.as_bytes()
+    }
+
+    pub(crate) fn symbol_name(self) -> Option<Cow<'c, str>> {
+        self.attribute("sym_name")?.as_string()
+    }
+
+    pub(crate) fn blocks(self) -> impl Iterator<Item = Block<'c>> + use<'c> {
+        self.regions().flat_map(Region::blocks)
+    }
+
+    /// The ops directly inside this one.
+    pub(crate) fn children(self) -> impl Iterator<Item = Op<'c>> + use<'c> {
+        self.blocks().flat_map(Block::ops)
+    }
+
+    /// This op and all inside it in source order, each with its depth. It does not recurse.
+    pub(crate) fn walk_with_depth(self) -> impl Iterator<Item = (Op<'c>, usize)> + use<'c> {
+        let mut pending = vec![(self, 0)];
+        std::iter::from_fn(move || {
+            let (op, depth) = pending.pop()?;
+            pending.extend(op.next().filter(|_| depth > 0).map(|next| (next, depth)));
+            let first = pending.len();
+            pending.extend(op.blocks().filter_map(|block| Some((block.ops().next()?, depth + 1))));
+            pending[first..].reverse();
+            Some((op, depth))
+        })
+    }
+
+    pub(crate) fn walk(self) -> impl Iterator<Item = Op<'c>> + use<'c> {
+        self.walk_with_depth().map(|(op, _)| op)
+    }
+
+    /// This op and those around it, innermost first.
+    pub(crate) fn ancestors(self) -> impl Iterator<Item = Op<'c>> + use<'c> {
+        successors(Some(self), |op| op.parent())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Style {
+    /// As mlir-opt prints.
+    Plain,
+    /// Without looking at the IR around the op.
+    Local,
+    WithLocations,
+}
+
+impl<'c> Region<'c> {
+    methods! {
+        fn blocks(self) -> impl Iterator<Item = Block<'c>> + use<'c> {
+            successors(Block::optional(mlirRegionGetFirstBlock(self.0)), |block| Block::optional(mlirBlockGetNextInRegion(block.0)))
+        }
+        fn add_block(self, arguments: &[Type<'c>], location: Loc<'c>) -> Block<'c> {
+            let locations = vec![location.0; arguments.len()];
+            let block = mlirBlockCreate(arguments.len() as isize, arguments.as_ptr().cast(), locations.as_ptr());
+            mlirRegionAppendOwnedBlock(self.0, block);
+            Block::new(block)
+        }
+    }
+}
+
+impl<'c> Block<'c> {
+    methods! {
+        fn ops(self) -> impl Iterator<Item = Op<'c>> + use<'c> {
+            successors(Op::optional(mlirBlockGetFirstOperation(self.0)), |op| op.next())
+        }
+        fn arguments(self) -> impl ExactSizeIterator<Item = Value<'c>> + use<'c> {
+            (0..mlirBlockGetNumArguments(self.0)).map(move |index| Value::new(mlirBlockGetArgument(self.0, index)))
+        }
+        fn parent(self) -> Option<Op<'c>> { Op::optional(mlirBlockGetParentOperation(self.0)) }
+        fn region(self) -> Option<Region<'c>> { Region::optional(mlirBlockGetParentRegion(self.0)) }
+        /// Inserts `op` before `before`, which must be in this block, or else at the end.
+        fn insert(self, before: Option<Op<'c>>, op: OwnedOp<'c>) -> Op<'c> {
+            let op = op.release();
+            match before {
+                Some(before) => mlirBlockInsertOwnedOperationBefore(self.0, before.0, op.0),
+                None => mlirBlockAppendOwnedOperation(self.0, op.0),
+            }
+            op
+        }
+        fn to_melior(self) -> melior::ir::BlockRef<'c, 'c> { melior::ir::BlockRef::from_raw(self.0) }
+    }
+
+    pub(crate) fn of_module(module: &'c melior::ir::Module<'_>) -> Self {
+        Self::new(module.body().to_raw())
+    }
+}
+
+impl<'c> Value<'c> {
+    methods! {
+        fn kind(self) -> Type<'c> { Type::new(mlirValueGetType(self.0)) }
+        fn set_kind(self, kind: Type<'c>) { mlirValueSetType(self.0, kind.0) }
+        fn defining_op(self) -> Option<Op<'c>> { mlirValueIsAOpResult(self.0).then(|| Op::new(mlirOpResultGetOwner(self.0))) }
+        /// The block that the value is an argument of.
+        fn owner_block(self) -> Option<Block<'c>> {
+            mlirValueIsABlockArgument(self.0).then(|| Block::new(mlirBlockArgumentGetOwner(self.0)))
+        }
+        /// Each op that uses the value, with the position of the operand.
+        fn uses(self) -> Vec<(Op<'c>, usize)> {
+            let present = |operand: MlirOpOperand| (!mlirOpOperandIsNull(operand)).then_some(operand);
+            successors(present(mlirValueGetFirstUse(self.0)), |operand| present(mlirOpOperandGetNextUse(*operand)))
+                .map(|operand| (Op::new(mlirOpOperandGetOwner(operand)), mlirOpOperandGetOperandNumber(operand) as usize))
+                .collect()
+        }
+        fn replace_uses(self, with: Value<'c>) { mlirValueReplaceAllUsesOfWith(self.0, with.0) }
+        fn to_melior(self) -> melior::ir::Value<'c, 'c> { melior::ir::Value::from_raw(self.0) }
+    }
+
+    pub(crate) fn of(value: melior::ir::Value<'_, 'c>) -> Self {
+        Self::new(value.to_raw())
+    }
+}
+
+/// An op that is in no block, and is destroyed with this value.
+pub(crate) struct OwnedOp<'c>(pub(super) Op<'c>);
+
+/// What an op is made of.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Parts<'a, 'c> {
+    pub(crate) operands: &'a [Value<'c>],
+    pub(crate) results: &'a [Type<'c>],
+    pub(crate) attributes: &'a [(&'a str, Attr<'c>)],
+    pub(crate) successors: &'a [Block<'c>],
+    pub(crate) regions: usize,
+}
+
+impl<'c> OwnedOp<'c> {
+    /// Creates an op with empty regions. Its dialect must be loaded, or unknown ones allowed.
+    pub(crate) fn create(name: &str, location: Loc<'c>, parts: Parts<'_, 'c>) -> Self {
+        Self(Op::new(Self::from_state(name, location, parts, false)))
+    }
+
+    /// As [`create`](Self::create), with the result types that the op infers.
+    pub(crate) fn infer(name: &str, location: Loc<'c>, parts: Parts<'_, 'c>) -> Option<Self> {
+        Op::optional(Self::from_state(name, location, parts, true)).map(Self)
+    }
+
+    fn from_state(name: &str, location: Loc<'c>, parts: Parts<'_, 'c>, infer: bool) -> MlirOperation {
+        // SAFETY: the handles are transparent wrappers of live objects, the state copies each
+        // list, and `mlirOperationCreate` takes the state and the new regions.
+        unsafe {
+            let mut state = mlirOperationStateGet(string_ref(name), location.0);
+            if !parts.operands.is_empty() {
+                mlirOperationStateAddOperands(&mut state, parts.operands.len() as isize, parts.operands.as_ptr().cast());
+            }
+            if !parts.results.is_empty() {
+                mlirOperationStateAddResults(&mut state, parts.results.len() as isize, parts.results.as_ptr().cast());
+            }
+            if !parts.successors.is_empty() {
+                mlirOperationStateAddSuccessors(&mut state, parts.successors.len() as isize, parts.successors.as_ptr().cast());
+            }
+            for (key, value) in parts.attributes {
+                let key = mlirIdentifierGet(mlirLocationGetContext(location.0), string_ref(key));
+                mlirOperationStateAddAttributes(&mut state, 1, &mlirNamedAttributeGet(key, value.0));
+            }
+            for _ in 0..parts.regions {
+                mlirOperationStateAddOwnedRegions(&mut state, 1, &mlirRegionCreate());
+            }
+            if infer {
+                mlirOperationStateEnableResultTypeInference(&mut state);
+            }
+            mlirOperationCreate(&mut state)
+        }
+    }
+
+    pub(crate) fn op(&self) -> Op<'c> {
+        self.0
+    }
+
+    /// Gives up ownership, to a block or to nobody.
+    pub(crate) fn release(self) -> Op<'c> {
+        std::mem::ManuallyDrop::new(self).0
+    }
+
+    /// The op must be a `builtin.module`.
+    pub(crate) fn into_module(self) -> Option<melior::ir::Module<'c>> {
+        // SAFETY: ownership moves to the `Module`, and only if the op is one.
+        self.0.is("builtin.module").then(|| unsafe { melior::ir::Module::from_raw(mlirModuleFromOperation(self.release().0)) })
+    }
+}
+
+impl Drop for OwnedOp<'_> {
+    fn drop(&mut self) {
+        self.0.erase();
+    }
+}
+
+/// Lets threads read parts of one module that nobody is changing.
+#[derive(Clone, Copy)]
+pub(crate) struct ReadOnly<T>(pub(crate) T);
+
+// SAFETY: MLIR's IR may be read from any thread. Reading can unique new attributes, which is safe
+// in a context with threading on, and callers share ops only from such a context.
+unsafe impl Sync for ReadOnly<Op<'_>> {}

@@ -1,0 +1,296 @@
+//! LLVM modules, the optimiser and the code generator.
+
+use super::ir::Op;
+use llvm_sys::core::*;
+use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
+use llvm_sys::prelude::*;
+use llvm_sys::target::{LLVMCopyStringRepOfTargetData, LLVMDisposeTargetData, LLVMPointerSize};
+use llvm_sys::target_machine::*;
+use llvm_sys::transforms::pass_builder::*;
+use llvm_sys::{LLVMDiagnosticSeverity, LLVMLinkage, LLVMUnnamedAddr, LLVMVisibility};
+use std::cell::RefCell;
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::ptr::null_mut;
+use std::sync::Once;
+
+/// # Safety
+///
+/// `message` must be null, or a string that `LLVMDisposeMessage` frees.
+pub(super) unsafe fn take_message(message: *mut c_char) -> String {
+    if message.is_null() {
+        return String::new();
+    }
+    // SAFETY: the caller hands over the string, which is copied before it is freed.
+    unsafe {
+        let text = CStr::from_ptr(message).to_string_lossy().into_owned();
+        LLVMDisposeMessage(message);
+        text
+    }
+}
+
+/// # Safety
+///
+/// `error` must be null, or an error that nobody has consumed.
+pub(super) unsafe fn take_error(error: LLVMErrorRef) -> Result<(), String> {
+    if error.is_null() {
+        return Ok(());
+    }
+    // SAFETY: getting the message consumes the error, and the message is copied before it is freed.
+    unsafe {
+        let message = LLVMGetErrorMessage(error);
+        let text = CStr::from_ptr(message).to_string_lossy().into_owned();
+        LLVMDisposeErrorMessage(message);
+        Err(text)
+    }
+}
+
+pub(super) fn c_string(text: &str) -> Result<CString, String> {
+    CString::new(text).map_err(|_| format!("{text:?} holds a NUL, which LLVM cannot take"))
+}
+
+thread_local! {
+    static ON_FATAL_ERROR: RefCell<Option<Box<dyn FnOnce(String)>>> = const { RefCell::new(None) };
+}
+
+/// Lets the process outlive a fatal error of LLVM's on this thread, such as an instruction that the
+/// CPU lacks. LLVM cannot go on or unwind, so `report` is called and the thread then sleeps for good.
+pub(crate) fn survive_fatal_errors(report: impl FnOnce(String) + 'static) {
+    extern "C" fn handle(reason: *const c_char) {
+        // SAFETY: LLVM passes a C string that lives for this call.
+        let reason = unsafe { CStr::from_ptr(reason) }.to_string_lossy().into_owned();
+        let Some(report) = ON_FATAL_ERROR.take() else { return eprintln!("LLVM ERROR: {reason}") };
+        report(reason);
+        loop {
+            std::thread::park();
+        }
+    }
+    static ONCE: Once = Once::new();
+    // SAFETY: the handler is a plain function, installed under LLVM's own lock.
+    ONCE.call_once(|| unsafe { llvm_sys::error_handling::LLVMInstallFatalErrorHandler(Some(handle)) });
+    ON_FATAL_ERROR.set(Some(Box::new(report)));
+}
+
+/// A code generator for one target. It belongs to one thread.
+pub(crate) struct Machine {
+    raw: LLVMTargetMachineRef,
+    triple: CString,
+    level: u8,
+    pub(crate) data_layout: String,
+    pub(crate) pointer_bits: u32,
+}
+
+impl Machine {
+    pub(crate) fn new(triple: &str, cpu: &str, features: &str, level: u8, pic: bool) -> Result<Self, String> {
+        use LLVMCodeGenOptLevel::*;
+        super::target::initialise();
+        let (triple, cpu, features) = (c_string(triple)?, c_string(cpu)?, c_string(features)?);
+        let effort = match level {
+            0 => LLVMCodeGenLevelNone,
+            1 => LLVMCodeGenLevelLess,
+            2 => LLVMCodeGenLevelDefault,
+            _ => LLVMCodeGenLevelAggressive,
+        };
+        let relocation = if pic { LLVMRelocMode::LLVMRelocPIC } else { LLVMRelocMode::LLVMRelocStatic };
+        let (mut target, mut message) = (null_mut(), null_mut());
+        // SAFETY: the strings outlive the calls, and each result is checked before it is used.
+        unsafe {
+            if LLVMGetTargetFromTriple(triple.as_ptr(), &mut target, &mut message) != 0 {
+                return Err(take_message(message));
+            }
+            let model = LLVMCodeModel::LLVMCodeModelDefault;
+            let raw = LLVMCreateTargetMachine(target, triple.as_ptr(), cpu.as_ptr(), features.as_ptr(), effort, relocation, model);
+            if raw.is_null() {
+                return Err("LLVM has no code generator for it".to_owned());
+            }
+            let layout = LLVMCreateTargetDataLayout(raw);
+            let (data_layout, pointer_bits) = (take_message(LLVMCopyStringRepOfTargetData(layout)), 8 * LLVMPointerSize(layout));
+            LLVMDisposeTargetData(layout);
+            Ok(Self { raw, triple, level, data_layout, pointer_bits })
+        }
+    }
+}
+
+impl Drop for Machine {
+    fn drop(&mut self) {
+        // SAFETY: the machine is ours, and modules borrow it only during a call.
+        unsafe { LLVMDisposeTargetMachine(self.raw) }
+    }
+}
+
+/// How a symbol is seen from other units.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reach {
+    Exported,
+    /// Visible to the other units of one program, and to nothing else.
+    Hidden,
+    Internal,
+}
+
+/// An LLVM module in a context of its own, so that nothing carries over from one to the next.
+pub(crate) struct Module {
+    context: LLVMContextRef,
+    raw: LLVMModuleRef,
+    /// Without a handler, LLVM exits on an error such as bad inline assembly.
+    errors: Box<RefCell<Vec<String>>>,
+}
+
+impl Module {
+    pub(crate) fn empty(machine: &Machine) -> Result<Self, String> {
+        // SAFETY: the context is live, and the name is a C string.
+        Self::create(machine, |context| unsafe { LLVMModuleCreateWithNameInContext(c"beaver".as_ptr(), context) })
+    }
+
+    /// Translates a verified module. After a failure, the reason is among MLIR's diagnostics.
+    pub(crate) fn translate(module: Op<'_>, machine: &Machine) -> Result<Self, String> {
+        // SAFETY: the op and the context are live, and both crates' pointers are LLVM's own.
+        Self::create(machine, |context| unsafe { mlir_sys::mlirTranslateModuleToLLVMIR(module.0, context.cast()).cast() })
+    }
+
+    fn create(machine: &Machine, make: impl FnOnce(LLVMContextRef) -> LLVMModuleRef) -> Result<Self, String> {
+        extern "C" fn collect(info: LLVMDiagnosticInfoRef, errors: *mut c_void) {
+            // SAFETY: `info` lives for this call, and `errors` is the module's own box.
+            unsafe {
+                if LLVMGetDiagInfoSeverity(info) == LLVMDiagnosticSeverity::LLVMDSError {
+                    (*errors.cast::<RefCell<Vec<String>>>()).borrow_mut().push(take_message(LLVMGetDiagInfoDescription(info)));
+                }
+            }
+        }
+        let layout = c_string(&machine.data_layout)?;
+        // SAFETY: the box is freed after the context, and the module is checked before it is used.
+        unsafe {
+            let mut module = Self { context: LLVMContextCreate(), raw: null_mut(), errors: Box::default() };
+            LLVMContextSetDiagnosticHandler(module.context, Some(collect), std::ptr::from_ref(&*module.errors).cast_mut().cast());
+            module.raw = make(module.context);
+            if module.raw.is_null() {
+                return Err("the module cannot be translated to LLVM IR".to_owned());
+            }
+            LLVMSetTarget(module.raw, machine.triple.as_ptr());
+            LLVMSetDataLayout(module.raw, layout.as_ptr());
+            Ok(module)
+        }
+    }
+
+    fn check(&self) -> Result<(), String> {
+        let errors = self.errors.take();
+        if errors.is_empty() { Ok(()) } else { Err(errors.join("\n")) }
+    }
+
+    /// Links in a module of LLVM IR text.
+    pub(crate) fn link_text(&self, text: &str) -> Result<(), String> {
+        let (mut parsed, mut message) = (null_mut(), null_mut());
+        // SAFETY: the buffer is a copy that is freed after parsing, and linking takes the new module.
+        unsafe {
+            let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(text.as_ptr().cast(), text.len(), c"glue".as_ptr());
+            let failed = llvm_sys::ir_reader::LLVMParseIRInContext2(self.context, buffer, &mut parsed, &mut message) != 0;
+            LLVMDisposeMemoryBuffer(buffer);
+            if failed {
+                return Err(take_message(message));
+            }
+            LLVMSetTarget(parsed, LLVMGetTarget(self.raw));
+            LLVMSetDataLayout(parsed, LLVMGetDataLayoutStr(self.raw));
+            llvm_sys::linker::LLVMLinkModules2(self.raw, parsed);
+        }
+        self.check()
+    }
+
+    /// The function or global variable `name`.
+    pub(crate) fn symbol(&self, name: &str) -> Option<Symbol<'_>> {
+        let find = |lookup: unsafe extern "C" fn(LLVMModuleRef, *const c_char, usize) -> LLVMValueRef| {
+            // SAFETY: the module is live, and the name is passed with its length.
+            let found = unsafe { lookup(self.raw, name.as_ptr().cast(), name.len()) };
+            (!found.is_null()).then_some(Symbol(found, self))
+        };
+        find(LLVMGetNamedFunctionWithLength).or_else(|| find(LLVMGetNamedGlobalWithLength))
+    }
+
+    pub(crate) fn optimise(&self, machine: &Machine) -> Result<(), String> {
+        let pipeline = c_string(&format!("default<O{}>", machine.level))?;
+        let is_thorough = (machine.level >= 2).into();
+        // SAFETY: the module and machine are live, and the options are freed after their last use.
+        unsafe {
+            let options = LLVMCreatePassBuilderOptions();
+            LLVMPassBuilderOptionsSetLoopVectorization(options, is_thorough);
+            LLVMPassBuilderOptionsSetLoopInterleaving(options, is_thorough);
+            LLVMPassBuilderOptionsSetSLPVectorization(options, is_thorough);
+            let error = LLVMRunPasses(self.raw, pipeline.as_ptr(), machine.raw, options);
+            LLVMDisposePassBuilderOptions(options);
+            take_error(error)?;
+        }
+        self.check()
+    }
+
+    /// An object file, or assembly text.
+    pub(crate) fn emit(&self, machine: &Machine, assembly: bool) -> Result<Vec<u8>, String> {
+        let kind = if assembly { LLVMCodeGenFileType::LLVMAssemblyFile } else { LLVMCodeGenFileType::LLVMObjectFile };
+        let (mut message, mut buffer) = (null_mut(), null_mut());
+        // SAFETY: the call sets the buffer or the message, and each is copied before it is freed.
+        unsafe {
+            let failed = LLVMTargetMachineEmitToMemoryBuffer(machine.raw, self.raw, kind, &mut message, &mut buffer) != 0;
+            if failed {
+                return Err(take_message(message));
+            }
+            let bytes = std::slice::from_raw_parts(LLVMGetBufferStart(buffer).cast(), LLVMGetBufferSize(buffer)).to_vec();
+            LLVMDisposeMemoryBuffer(buffer);
+            self.check().map(|()| bytes)
+        }
+    }
+
+    pub(crate) fn print(&self) -> String {
+        // SAFETY: the module is live, and the text is ours to free.
+        unsafe { take_message(LLVMPrintModuleToString(self.raw)) }
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        // SAFETY: the context is ours, and destroys its module with it.
+        unsafe { LLVMContextDispose(self.context) }
+    }
+}
+
+/// A global value. It must not be kept across linking or optimising, which may replace it.
+pub(crate) struct Symbol<'m>(LLVMValueRef, &'m Module);
+
+impl Symbol<'_> {
+    pub(crate) fn rename(&self, name: &str) {
+        // SAFETY: the value is live, and the name is passed with its length.
+        unsafe { LLVMSetValueName2(self.0, name.as_ptr().cast(), name.len()) }
+    }
+
+    pub(crate) fn set_reach(&self, reach: Reach) {
+        let (linkage, visibility) = match reach {
+            Reach::Exported => return,
+            Reach::Hidden => (LLVMLinkage::LLVMExternalLinkage, LLVMVisibility::LLVMHiddenVisibility),
+            Reach::Internal => (LLVMLinkage::LLVMInternalLinkage, LLVMVisibility::LLVMDefaultVisibility),
+        };
+        // SAFETY: the value is a live global.
+        unsafe {
+            LLVMSetLinkage(self.0, linkage);
+            LLVMSetVisibility(self.0, visibility);
+            // Other units may compare its address, which this one cannot see.
+            if reach == Reach::Hidden {
+                LLVMSetUnnamedAddress(self.0, LLVMUnnamedAddr::LLVMNoUnnamedAddr);
+            }
+        }
+    }
+
+    /// Keeps the definition for the optimiser to look into, but leaves emitting it to another unit.
+    pub(crate) fn lend(&self) {
+        // SAFETY: the value is a live global.
+        unsafe { LLVMSetLinkage(self.0, LLVMLinkage::LLVMAvailableExternallyLinkage) }
+    }
+
+    /// Makes a function that returns `i1` clear the other bits, as C and Rust expect of a `bool`.
+    pub(crate) fn extend_bool_result(&self) {
+        // SAFETY: the value is checked to be a function before it is treated as one.
+        unsafe {
+            let context = self.1.context;
+            if !LLVMIsAFunction(self.0).is_null() && LLVMGetReturnType(LLVMGlobalGetValueType(self.0)) == LLVMInt1TypeInContext(context) {
+                let [zero, sign] = ["zeroext", "signext"].map(|name| LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
+                if LLVMGetEnumAttributeAtIndex(self.0, 0, sign).is_null() {
+                    LLVMAddAttributeAtIndex(self.0, 0, LLVMCreateEnumAttribute(context, zero, 0));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! Worker processes, made by `fork` so that they have the caller's closures and registered passes.
+//!
+//! A child has only the thread that forked, so a lock that another thread held stays locked in it.
+//! The allocator takes care of its own locks. For MLIR's and LLVM's, all of Beaver's native work
+//! holds a [`Busy`], and a fork waits until there is none.
+
+use std::cell::Cell;
+use std::io::{self, PipeReader, PipeWriter, Read};
+use std::os::fd::AsRawFd;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+struct Gate {
+    busy: usize,
+    forks_waiting: usize,
+}
+
+static GATE: Mutex<Gate> = Mutex::new(Gate { busy: 0, forks_waiting: 0 });
+static CHANGED: Condvar = Condvar::new();
+
+/// A pass that compiles on one of MLIR's threads would wait for itself, so a fork gives up waiting.
+const LONGEST_WAIT: Duration = Duration::from_secs(20);
+
+thread_local! {
+    static HELD: Cell<usize> = const { Cell::new(0) };
+}
+
+fn gate() -> MutexGuard<'static, Gate> {
+    GATE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Marks this thread as being inside MLIR or LLVM.
+pub(crate) struct Busy(std::marker::PhantomData<*const ()>);
+
+impl Busy {
+    pub(crate) fn enter() -> Self {
+        let is_outermost = HELD.replace(HELD.get() + 1) == 0;
+        let waiting = CHANGED.wait_while(gate(), |gate| is_outermost && gate.forks_waiting > 0);
+        waiting.unwrap_or_else(PoisonError::into_inner).busy += 1;
+        Self(std::marker::PhantomData)
+    }
+}
+
+impl Drop for Busy {
+    fn drop(&mut self) {
+        HELD.set(HELD.get() - 1);
+        gate().busy -= 1;
+        CHANGED.notify_all();
+    }
+}
+
+/// A child process, which is killed if it is still running when this is dropped.
+pub(crate) struct Worker {
+    pid: Option<libc::pid_t>,
+    output: PipeReader,
+}
+
+impl Worker {
+    /// Runs `work` in a child, with a pipe to this process.
+    pub(crate) fn spawn(work: impl FnOnce(PipeWriter)) -> io::Result<Self> {
+        let mut gate = gate();
+        gate.forks_waiting += 1;
+        let waiting = CHANGED.wait_timeout_while(gate, LONGEST_WAIT, |gate| gate.busy > HELD.get());
+        let (mut gate, _) = waiting.unwrap_or_else(PoisonError::into_inner);
+        gate.forks_waiting -= 1;
+        CHANGED.notify_all();
+        // The gate stays locked until our copy of the writing end is closed, so no sibling inherits it.
+        let (output, input) = io::pipe()?;
+        // SAFETY: no other thread is inside MLIR or LLVM, and the child never returns from here.
+        match unsafe { libc::fork() } {
+            -1 => Err(io::Error::last_os_error()),
+            0 => {
+                *gate = Gate { busy: HELD.get(), forks_waiting: 0 };
+                drop((gate, output));
+                // SAFETY: these calls change only this process: it dies with its parent, leaves no
+                // core file, and exits without running the handlers and buffers that it inherited.
+                unsafe {
+                    libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+                    libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
+                    let finished = super::catch(|| work(input)).is_ok();
+                    libc::_exit(if finished { 0 } else { 101 })
+                }
+            }
+            pid => {
+                drop(input);
+                Ok(Self { pid: Some(pid), output })
+            }
+        }
+    }
+
+    /// Fills `buffer` from the pipe. It fails with `TimedOut` at the deadline, and with
+    /// `UnexpectedEof` if the child is gone.
+    pub(crate) fn read(&mut self, mut buffer: &mut [u8], deadline: Option<Instant>) -> io::Result<()> {
+        while !buffer.is_empty() {
+            let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+            if left == Some(Duration::ZERO) {
+                return Err(io::ErrorKind::TimedOut.into());
+            }
+            let milliseconds = left.map_or(-1, |left| (left.as_millis() + 1).try_into().unwrap_or(i32::MAX));
+            let mut descriptor = libc::pollfd { fd: self.output.as_raw_fd(), events: libc::POLLIN, revents: 0 };
+            // SAFETY: the list has one entry, which outlives the call.
+            if unsafe { libc::poll(&mut descriptor, 1, milliseconds) } > 0 {
+                match self.output.read(buffer)? {
+                    0 => return Err(io::ErrorKind::UnexpectedEof.into()),
+                    count => buffer = &mut buffer[count..],
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Waits for the child, and says how it ended.
+    pub(crate) fn wait(&mut self) -> String {
+        let (Some(pid), mut status) = (self.pid.take(), 0) else { return String::new() };
+        // SAFETY: `pid` is our own child, which nobody has waited for.
+        while unsafe { libc::waitpid(pid, &mut status, 0) } == -1 && io::Error::last_os_error().kind() == io::ErrorKind::Interrupted {}
+        if libc::WIFSIGNALED(status) { signal_name(libc::WTERMSIG(status)).to_owned() } else { format!("exit status {}", libc::WEXITSTATUS(status)) }
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        if let Some(pid) = self.pid {
+            // SAFETY: the child has not been waited for, so its id cannot have been reused.
+            unsafe { libc::kill(pid, libc::SIGKILL) };
+            self.wait();
+        }
+    }
+}
+
+const CRASHES: [(libc::c_int, &str); 7] = [
+    (libc::SIGSEGV, "a segmentation fault"),
+    (libc::SIGABRT, "an abort"),
+    (libc::SIGILL, "an illegal instruction"),
+    (libc::SIGFPE, "an arithmetic fault"),
+    (libc::SIGBUS, "a bus error"),
+    (libc::SIGTRAP, "a trap"),
+    (libc::SIGKILL, "a kill, perhaps for lack of memory"),
+];
+
+fn signal_name(signal: libc::c_int) -> &'static str {
+    CRASHES.iter().find(|(known, _)| *known == signal).map_or("a signal", |(_, name)| name)
+}
+
+/// From now on, a crash prints what it was and exits with 1, and a closed pipe ends quietly.
+#[cfg(feature = "cli")]
+pub(crate) fn name_crashes() {
+    extern "C" fn report(signal: libc::c_int) {
+        // SAFETY: `write` and `_exit` are safe in a handler. Flushing is not, but the process is
+        // lost anyway, and what the program printed last is the best clue to its crash.
+        unsafe {
+            if signal == libc::SIGPIPE {
+                libc::_exit(0);
+            }
+            libc::alarm(2);
+            libc::fflush(std::ptr::null_mut());
+            for part in ["error: the compiled program crashed with ", signal_name(signal), "\n"] {
+                libc::write(libc::STDERR_FILENO, part.as_ptr().cast(), part.len());
+            }
+            libc::_exit(1);
+        }
+    }
+    for signal in CRASHES.map(|(signal, _)| signal).into_iter().chain([libc::SIGPIPE]) {
+        // SAFETY: a zeroed action is valid. The handler uses the spare stack that Rust gives each
+        // thread, so that it also works after an overflow.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            (action.sa_sigaction, action.sa_flags) = (report as *const () as usize, libc::SA_ONSTACK);
+            libc::sigaction(signal, &action, std::ptr::null_mut());
+        }
+    }
+}
+
+/// Writes out what compiled code has printed through C's buffers.
+#[cfg(feature = "cli")]
+pub(crate) fn flush_c_streams() {
+    // SAFETY: a null stream means all of them.
+    unsafe { libc::fflush(std::ptr::null_mut()) };
+}
+
+pub(crate) fn user_id() -> u32 {
+    // SAFETY: the call cannot fail and touches no memory.
+    unsafe { libc::geteuid() }
+}
