@@ -33,7 +33,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     cc::Build::new()
         .cpp(true)
         .std("c++17")
-        .files(["ir", "pass", "target", "transform"].map(|name| format!("shim/{name}.cpp")))
+        .files(["ir", "lowering", "pass", "target", "transform"].map(|name| format!("shim/{name}.cpp")))
         .flag(format!("-isystem{}", llvm_config("--includedir")?))
         .flag("-fno-exceptions")
         // The pass registry's options and the interpreter's state have no public accessors.

@@ -133,10 +133,6 @@ bool beaverOperationAccesses(MlirOperation op, MlirValue value, bool write) {
 
 bool beaverOperationFrees(MlirOperation op) { return hasEffect<MemoryEffects::Free>(unwrap(op)); }
 
-bool beaverOperationAllocates(MlirOperation op) {
-  return hasEffect<MemoryEffects::Allocate>(unwrap(op));
-}
-
 bool beaverOperationIsConstant(MlirOperation op) {
   return unwrap(op)->hasTrait<OpTrait::ConstantLike>();
 }
@@ -145,8 +141,8 @@ bool beaverOperationIsTerminator(MlirOperation op) {
   return unwrap(op)->hasTrait<OpTrait::IsTerminator>();
 }
 
-void beaverOperationEmit(MlirOperation op, bool warning, MlirStringRef message) {
-  Location location = unwrap(op)->getLoc();
+void beaverLocationEmit(MlirLocation at, bool warning, MlirStringRef message) {
+  Location location = unwrap(at);
   (warning ? emitWarning(location) : emitRemark(location)) << unwrap(message).str();
 }
 

@@ -124,10 +124,6 @@ void beaverPassManagerLoadDialects(MlirPassManager manager) {
     context->getOrLoadDialect(name);
 }
 
-bool beaverOpPassManagerCanRunOn(MlirOpPassManager manager, MlirContext context, MlirStringRef op) {
-  return canRunOn(*unwrap(manager), context, op);
-}
-
 // The registry has no iterator, but its command-line parser makes an option of every entry.
 void beaverRegisteredNames(Sink sink) {
   static PassPipelineCLParser parser("", "");

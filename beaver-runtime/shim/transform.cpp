@@ -4,6 +4,7 @@
 #include "mlir/CAPI/Rewrite.h"
 #include "mlir/Dialect/Transform/IR/TransformDialect.h"
 #include "mlir/Dialect/Transform/IR/Utils.h"
+#include "mlir/Dialect/Transform/Interfaces/MatchInterfaces.h"
 #include "mlir/Dialect/Transform/Interfaces/TransformInterfaces.h"
 #include "mlir/Dialect/Transform/PDLExtension/PDLExtensionOps.h"
 #include "mlir/IR/DialectImplementation.h"
@@ -43,7 +44,8 @@ namespace beaver {
 
 class RustOp : public Op<RustOp, OpTrait::ZeroRegions, OpTrait::VariadicResults,
                          OpTrait::ZeroSuccessors, OpTrait::VariadicOperands,
-                         TransformOpInterface::Trait, MemoryEffectOpInterface::Trait> {
+                         TransformOpInterface::Trait, MatchOpInterface::Trait,
+                         MemoryEffectOpInterface::Trait> {
 public:
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(RustOp)
   using Op::Op;

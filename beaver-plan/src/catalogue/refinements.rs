@@ -10,6 +10,7 @@ pub const ERASE_SCHEDULE_ALIAS: &str = "test-transform-dialect-erase-schedule";
 /// The passes that `beaver-runtime` implements, in the catalogue's format.
 pub(super) const BUILT_IN: &str = "
 pass erase-schedule any
+pass lower-vectors any
 pass mark-own-buffers on builtin.module
 pass free-tensor-buffers on builtin.module
 ";

@@ -15,6 +15,7 @@ pub use tree::{Argument, Handle, HandleKind};
 
 #[doc(hidden)]
 pub mod __private {
+    pub use super::RunOptions;
     pub use super::check::{Deferred, Mistake, Part, Report, check};
     pub use super::module::{Code, Module};
     pub use super::table::{FUNCTIONS, Function, function};

@@ -1,1 +1,5 @@
-fn main(){}
+//! The `beaver` program, which knows the stock plans.
+
+fn main() -> std::process::ExitCode {
+    beaver_runtime::cli::main()
+}

@@ -118,8 +118,8 @@ pub(crate) struct LazyModule<'c> {
     top: Op<'c>,
 }
 
-impl LazyModule<'_> {
-    pub(crate) fn op(&self) -> Op<'_> {
+impl<'c> LazyModule<'c> {
+    pub(crate) fn op(&self) -> Op<'c> {
         self.top
     }
 
@@ -132,14 +132,14 @@ impl LazyModule<'_> {
 
 impl Drop for LazyModule<'_> {
     fn drop(&mut self) {
-        // SAFETY: the reader is ours, and handles into its module borrow `self`.
+        // SAFETY: the reader is ours, and no handle into its module is used after it.
         unsafe { shim::beaverLazyModuleDestroy(self.reader) }
     }
 }
 
 handle!(Ctx(MlirContext));
 
-impl Ctx<'_> {
+impl<'c> Ctx<'c> {
     methods! {
         fn set_diagnostic_notes(self, op: bool, stack_trace: bool) { shim::beaverContextSetDiagnosticNotes(self.0, op, stack_trace) }
         /// Returns whether there is such a dialect. Loading one is unsafe while passes run on threads.
@@ -147,7 +147,11 @@ impl Ctx<'_> {
         fn has_loaded(self, dialect: &str) -> bool { shim::beaverContextHasLoaded(self.0, string_ref(dialect)) }
         fn is_registered(self, op: &str) -> bool { mlirContextIsRegisteredOperation(self.0, string_ref(op)) }
         fn allows_unregistered(self) -> bool { mlirContextGetAllowUnregisteredDialects(self.0) }
-        fn thread_count(self) -> usize { mlirContextGetNumThreads(self.0) as usize }
+        fn disable_threading(self) { mlirContextEnableMultithreading(self.0, false) }
+        /// Whether the registered op `name` works out its own result types.
+        fn infers_types(self, name: &str) -> bool {
+            mlirOperationImplementsInterfaceStatic(string_ref(name), self.0, mlirInferTypeOpInterfaceTypeID())
+        }
         /// Sorted.
         fn dialects(self, loaded_only: bool) -> Vec<String> {
             let mut names = collect_list(|sink| shim::beaverContextDialects(self.0, loaded_only, sink));
@@ -172,9 +176,18 @@ impl Ctx<'_> {
         self.0.ptr as usize
     }
 
-    /// A melior context that does not own the real one.
-    pub(crate) fn borrow_melior(self) -> std::mem::ManuallyDrop<melior::Context> {
-        // SAFETY: the context is live, and `ManuallyDrop` keeps melior from destroying it.
-        std::mem::ManuallyDrop::new(unsafe { melior::Context::from_raw(self.0) })
+    pub(crate) fn borrow_melior(self) -> Borrowed<'c> {
+        // SAFETY: the context is live.
+        Borrowed(unsafe { melior::ContextRef::from_raw(self.0) })
+    }
+}
+
+/// A melior context that does not own the real one.
+pub(crate) struct Borrowed<'c>(melior::ContextRef<'c>);
+
+impl Borrowed<'_> {
+    pub(crate) fn get(&self) -> &melior::Context {
+        // SAFETY: the result points to `self`, and the signature keeps it from outliving that.
+        unsafe { self.0.to_ref() }
     }
 }

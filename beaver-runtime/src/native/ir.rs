@@ -8,7 +8,6 @@
 use super::context::Ctx;
 use super::types::{Attr, Loc, Type};
 use super::{bytes, collect_bytes, collect_text, shim, string_ref};
-use melior::ir::{BlockLike, ValueLike};
 use mlir_sys::*;
 use std::borrow::Cow;
 use std::iter::successors;
@@ -24,6 +23,11 @@ macro_rules! handle {
         impl $name<'_> {
             pub(super) fn new(raw: $raw) -> Self {
                 Self(raw, std::marker::PhantomData)
+            }
+
+            /// For the `ir` module, whose own handles borrow the session that keeps this one alive.
+            pub(crate) fn unbound(self) -> $name<'static> {
+                $name::new(self.0)
             }
 
             pub(super) fn optional(raw: $raw) -> Option<Self> {
@@ -101,11 +105,13 @@ impl<'c> Op<'c> {
         fn verify(self) -> bool { mlirOperationVerify(self.0) }
         fn accesses(self, value: Value<'c>, write: bool) -> bool { shim::beaverOperationAccesses(self.0, value.0, write) }
         fn frees(self) -> bool { shim::beaverOperationFrees(self.0) }
-        fn allocates(self) -> bool { shim::beaverOperationAllocates(self.0) }
         fn is_constant(self) -> bool { shim::beaverOperationIsConstant(self.0) }
         fn is_terminator(self) -> bool { shim::beaverOperationIsTerminator(self.0) }
-        fn warn(self, message: &str) { shim::beaverOperationEmit(self.0, true, string_ref(message)) }
-        fn remark(self, message: &str) { shim::beaverOperationEmit(self.0, false, string_ref(message)) }
+        /// Whether the op's dialect can be translated to LLVM IR.
+        fn translates(self) -> bool { shim::beaverOperationTranslates(self.0) }
+        fn lower_vectors(self) { shim::beaverLowerVectors(self.0) }
+        /// Takes the op out of its block. It keeps its operands, and must be erased in the end.
+        fn detach(self) { mlirOperationRemoveFromParent(self.0) }
         fn duplicate(self) -> OwnedOp<'c> { OwnedOp(Op::new(mlirOperationClone(self.0))) }
         /// Destroys the op, which must have no uses.
         fn erase(self) { mlirOperationDestroy(self.0) }
@@ -134,7 +140,6 @@ impl<'c> Op<'c> {
     }
 
     pub(crate) fn of_module(module: &'c melior::ir::Module<'_>) -> Self {
-        use melior::ir::operation::OperationLike;
         Self::new(module.as_operation().to_raw())
     }
 
@@ -214,6 +219,7 @@ impl<'c> Block<'c> {
             (0..mlirBlockGetNumArguments(self.0)).map(move |index| Value::new(mlirBlockGetArgument(self.0, index)))
         }
         fn parent(self) -> Option<Op<'c>> { Op::optional(mlirBlockGetParentOperation(self.0)) }
+        fn terminator(self) -> Option<Op<'c>> { Op::optional(mlirBlockGetTerminator(self.0)).filter(|last| last.is_terminator()) }
         fn region(self) -> Option<Region<'c>> { Region::optional(mlirBlockGetParentRegion(self.0)) }
         /// Inserts `op` before `before`, which must be in this block, or else at the end.
         fn insert(self, before: Option<Op<'c>>, op: OwnedOp<'c>) -> Op<'c> {
@@ -225,10 +231,6 @@ impl<'c> Block<'c> {
             op
         }
         fn to_melior(self) -> melior::ir::BlockRef<'c, 'c> { melior::ir::BlockRef::from_raw(self.0) }
-    }
-
-    pub(crate) fn of_module(module: &'c melior::ir::Module<'_>) -> Self {
-        Self::new(module.body().to_raw())
     }
 }
 
@@ -250,10 +252,6 @@ impl<'c> Value<'c> {
         }
         fn replace_uses(self, with: Value<'c>) { mlirValueReplaceAllUsesOfWith(self.0, with.0) }
         fn to_melior(self) -> melior::ir::Value<'c, 'c> { melior::ir::Value::from_raw(self.0) }
-    }
-
-    pub(crate) fn of(value: melior::ir::Value<'_, 'c>) -> Self {
-        Self::new(value.to_raw())
     }
 }
 
@@ -309,8 +307,16 @@ impl<'c> OwnedOp<'c> {
         }
     }
 
+    pub(crate) fn of(op: melior::ir::Operation<'c>) -> Self {
+        Self(Op::new(op.into_raw()))
+    }
+
     pub(crate) fn op(&self) -> Op<'c> {
         self.0
+    }
+
+    pub(crate) fn unbound(self) -> OwnedOp<'static> {
+        OwnedOp(self.release().unbound())
     }
 
     /// Gives up ownership, to a block or to nobody.
@@ -330,11 +336,3 @@ impl Drop for OwnedOp<'_> {
         self.0.erase();
     }
 }
-
-/// Lets threads read parts of one module that nobody is changing.
-#[derive(Clone, Copy)]
-pub(crate) struct ReadOnly<T>(pub(crate) T);
-
-// SAFETY: MLIR's IR may be read from any thread. Reading can unique new attributes, which is safe
-// in a context with threading on, and callers share ops only from such a context.
-unsafe impl Sync for ReadOnly<Op<'_>> {}

@@ -48,8 +48,10 @@ pub(super) fn c_string(text: &str) -> Result<CString, String> {
     CString::new(text).map_err(|_| format!("{text:?} holds a NUL, which LLVM cannot take"))
 }
 
+type Reporter = Box<dyn FnOnce(String)>;
+
 thread_local! {
-    static ON_FATAL_ERROR: RefCell<Option<Box<dyn FnOnce(String)>>> = const { RefCell::new(None) };
+    static ON_FATAL_ERROR: RefCell<Option<Reporter>> = const { RefCell::new(None) };
 }
 
 /// Lets the process outlive a fatal error of LLVM's on this thread, such as an instruction that the
@@ -120,7 +122,6 @@ impl Drop for Machine {
 /// How a symbol is seen from other units.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Reach {
-    Exported,
     /// Visible to the other units of one program, and to nothing else.
     Hidden,
     Internal,
@@ -259,7 +260,6 @@ impl Symbol<'_> {
 
     pub(crate) fn set_reach(&self, reach: Reach) {
         let (linkage, visibility) = match reach {
-            Reach::Exported => return,
             Reach::Hidden => (LLVMLinkage::LLVMExternalLinkage, LLVMVisibility::LLVMHiddenVisibility),
             Reach::Internal => (LLVMLinkage::LLVMInternalLinkage, LLVMVisibility::LLVMDefaultVisibility),
         };

@@ -72,16 +72,16 @@ impl Drop for Pass {
     }
 }
 
-pub(crate) struct PassManager<'c>(MlirPassManager, Ctx<'c>);
+pub(crate) struct PassManager<'c>(MlirPassManager, PhantomData<Ctx<'c>>);
 
 /// A manager, or a scope nested in one.
 #[derive(Clone, Copy)]
-pub(crate) struct Scope<'m>(MlirOpPassManager, Ctx<'m>, PhantomData<&'m ()>);
+pub(crate) struct Scope<'m>(MlirOpPassManager, PhantomData<&'m ()>);
 
 impl<'c> PassManager<'c> {
     methods! {
-        fn new(context: Ctx<'c>, anchor: &str) -> Self { Self(mlirPassManagerCreateOnOperation(context.0, string_ref(anchor)), context) }
-        fn scope(&self) -> Scope<'_> { Scope(mlirPassManagerGetAsOpPassManager(self.0), self.1, PhantomData) }
+        fn new(context: Ctx<'c>, anchor: &str) -> Self { Self(mlirPassManagerCreateOnOperation(context.0, string_ref(anchor)), PhantomData) }
+        fn scope(&self) -> Scope<'_> { Scope(mlirPassManagerGetAsOpPassManager(self.0), PhantomData) }
         fn set_verify_each(&self, enabled: bool) { mlirPassManagerEnableVerifier(self.0, enabled) }
         fn load_dialects(&self) { shim::beaverPassManagerLoadDialects(self.0) }
         fn run(&self, op: Op<'c>) -> bool { mlirPassManagerRunOnOp(self.0, op.0).value != 0 }
@@ -97,8 +97,7 @@ impl Drop for PassManager<'_> {
 
 impl Scope<'_> {
     methods! {
-        fn nest(self, op: &str) -> Self { Self(mlirOpPassManagerGetNestedUnder(self.0, string_ref(op)), self.1, PhantomData) }
-        fn can_run_on(self, op: &str) -> bool { shim::beaverOpPassManagerCanRunOn(self.0, self.1.0, string_ref(op)) }
+        fn nest(self, op: &str) -> Self { Self(mlirOpPassManagerGetNestedUnder(self.0, string_ref(op)), PhantomData) }
         /// Appends pipeline text, or returns MLIR's reason not to.
         fn add_text(self, pipeline: &str) -> Result<(), String> {
             let (terminated, mut added) = (format!("{pipeline}\0"), false);

@@ -72,9 +72,10 @@ impl Worker {
             0 => {
                 *gate = Gate { busy: HELD.get(), forks_waiting: 0 };
                 drop((gate, output));
-                // SAFETY: these calls change only this process: it dies with its parent, leaves no
-                // core file, and exits without running the handlers and buffers that it inherited.
+                // SAFETY: these calls change only this process: it dies of a crash or with its parent,
+                // leaves no core file, and exits without the handlers and buffers that it inherited.
                 unsafe {
+                    CRASHES.iter().for_each(|(signal, _)| _ = libc::signal(*signal, libc::SIG_DFL));
                     libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
                     libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
                     let finished = super::catch(|| work(input)).is_ok();

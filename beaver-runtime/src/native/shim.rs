@@ -2,7 +2,7 @@
 
 use super::{PointerCallback, Sink};
 use mlir_sys::{
-    MlirAttribute, MlirContext, MlirLlvmThreadPool, MlirOpPassManager, MlirOperation, MlirPass, MlirPassManager,
+    MlirAttribute, MlirContext, MlirLlvmThreadPool, MlirOperation, MlirPass, MlirPassManager,
     MlirRewriterBase, MlirStringRef, MlirType, MlirValue,
 };
 use std::ffi::{c_int, c_uint, c_void};
@@ -49,13 +49,15 @@ unsafe extern "C" {
     pub(super) fn beaverAttributeContents(root: MlirAttribute, symbols: Sink, blobs: Sink) -> bool;
     pub(super) fn beaverOperationAccesses(op: MlirOperation, value: MlirValue, write: bool) -> bool;
     pub(super) fn beaverOperationFrees(op: MlirOperation) -> bool;
-    pub(super) fn beaverOperationAllocates(op: MlirOperation) -> bool;
     pub(super) fn beaverOperationIsConstant(op: MlirOperation) -> bool;
     pub(super) fn beaverOperationIsTerminator(op: MlirOperation) -> bool;
-    pub(super) fn beaverOperationEmit(op: MlirOperation, warning: bool, message: MlirStringRef);
+    pub(super) fn beaverLocationEmit(location: mlir_sys::MlirLocation, warning: bool, message: MlirStringRef);
     pub(super) fn beaverApplyPatterns(root: MlirOperation, count: usize, names: *const MlirStringRef, rewrite: Rewrite, data: *const Data) -> bool;
     pub(super) fn beaverContextSetActionHandler(context: MlirContext, decide: Option<Decide>, data: Data);
     pub(super) fn beaverActionPrint(action: *const c_void, sink: Sink);
+
+    pub(super) fn beaverOperationTranslates(op: MlirOperation) -> bool;
+    pub(super) fn beaverLowerVectors(root: MlirOperation);
 
     pub(super) fn beaverPassCreate(name: MlirStringRef, anchor: MlirStringRef, functions: PassFunctions, data: Data) -> MlirPass;
     pub(super) fn beaverPassDestroy(pass: MlirPass);
@@ -64,7 +66,6 @@ unsafe extern "C" {
     pub(super) fn beaverPassIsRegistered(name: MlirStringRef) -> bool;
     pub(super) fn beaverPassAddresses(name: MlirStringRef, report: PointerCallback, data: Data);
     pub(super) fn beaverPassManagerLoadDialects(manager: MlirPassManager);
-    pub(super) fn beaverOpPassManagerCanRunOn(manager: MlirOpPassManager, context: MlirContext, op: MlirStringRef) -> bool;
     pub(super) fn beaverRegisteredNames(sink: Sink);
     pub(super) fn beaverRegisteredIsPipeline(name: MlirStringRef) -> bool;
     pub(super) fn beaverRegisteredAnchors(name: MlirStringRef, sink: Sink);

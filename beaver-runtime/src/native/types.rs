@@ -142,9 +142,8 @@ impl<'c> Attr<'c> {
     }
 }
 
-impl<'c> Loc<'c> {
+impl Loc<'_> {
     methods! {
-        fn context(self) -> Ctx<'c> { Ctx::new(mlirLocationGetContext(self.0)) }
         /// Whether it is fused with metadata, as a location that carries debug information is.
         fn has_metadata(self) -> bool { mlirLocationIsAFused(self.0) && !mlirLocationFusedGetMetadata(self.0).ptr.is_null() }
         /// The first file, line and column inside.
@@ -167,15 +166,12 @@ impl<'c> Loc<'c> {
             }
             None
         }
+        fn warn(self, message: &str) { shim::beaverLocationEmit(self.0, true, string_ref(message)) }
+        fn remark(self, message: &str) { shim::beaverLocationEmit(self.0, false, string_ref(message)) }
         fn emit_error(self, message: &str) {
             let message = std::ffi::CString::new(message.replace('\0', "\\0")).unwrap_or_default();
             mlirEmitError(self.0, message.as_ptr());
         }
-        fn to_melior(self) -> melior::ir::Location<'c> { melior::ir::Location::from_raw(self.0) }
-    }
-
-    pub(crate) fn of(location: melior::ir::Location<'c>) -> Self {
-        Self::new(location.to_raw())
     }
 }
 
@@ -187,7 +183,6 @@ pub(crate) enum AffineTerm {
     Multiply,
     Modulo,
     FloorDivide,
-    CeilDivide,
 }
 
 impl<'c> Ctx<'c> {
@@ -237,7 +232,6 @@ impl<'c> Ctx<'c> {
                     AffineTerm::Multiply => mlirAffineMulExprGet,
                     AffineTerm::Modulo => mlirAffineModExprGet,
                     AffineTerm::FloorDivide => mlirAffineFloorDivExprGet,
-                    AffineTerm::CeilDivide => mlirAffineCeilDivExprGet,
                 };
                 let (right, left) = (stack.pop()?, stack.pop()?);
                 stack.push(combine(left, right));

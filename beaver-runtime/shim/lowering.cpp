@@ -1,0 +1,41 @@
+// What lowering needs beyond MLIR's own passes.
+#include "shim.h"
+
+#include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
+#include "mlir/Target/LLVMIR/LLVMTranslationInterface.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+using namespace mlir;
+
+extern "C" {
+
+bool beaverOperationTranslates(MlirOperation op) {
+  Dialect *dialect = unwrap(op)->getDialect();
+  return dialect && dialect->getRegisteredInterface<LLVMTranslationDialectInterface>();
+}
+
+// Leaves only the vector ops that `convert-to-llvm` knows. MLIR does this solely as part of
+// `convert-vector-to-llvm`, which also fixes `index` at 64 bits.
+void beaverLowerVectors(MlirOperation root) {
+  using namespace vector;
+  RewritePatternSet patterns(unwrap(root)->getContext());
+  populateVectorContractLoweringPatterns(patterns, VectorContractLowering::OuterProduct);
+  populateVectorTransposeLoweringPatterns(patterns, VectorTransposeLowering::EltWise);
+  populateVectorTransferLoweringPatterns(patterns, /*maxTransferRank=*/1);
+  populateVectorMaskMaterializationPatterns(patterns, /*force32BitVectorIndices=*/true);
+  populateVectorMaskOpLoweringPatterns(patterns);
+  populateVectorBitCastLoweringPatterns(patterns);
+  populateVectorBroadcastLoweringPatterns(patterns);
+  populateVectorGatherLoweringPatterns(patterns);
+  populateVectorInterleaveLoweringPatterns(patterns);
+  populateVectorScanLoweringPatterns(patterns);
+  populateVectorShapeCastLoweringPatterns(patterns);
+  populateVectorStepLoweringPatterns(patterns);
+  populateVectorFromElementsUnrollPatterns(patterns);
+  populateVectorToElementsUnrollPatterns(patterns);
+  populateVectorInsertExtractStridedSliceTransforms(patterns);
+  populateVectorRankReducingFMAPattern(patterns);
+  populateVectorToVectorCanonicalizationPatterns(patterns);
+  (void)applyPatternsGreedily(unwrap(root), std::move(patterns));
+}
+}

@@ -1,0 +1,133 @@
+//! Frees the buffers that bufferization makes, and leaves a program's own memory management alone.
+//!
+//! MLIR's ownership analysis refuses `memref.dealloc` and `cf` loops, and takes every memref that
+//! crosses a call for its own. So the program's buffers are marked before bufferization, and hidden
+//! from the analysis afterwards.
+
+use crate::native::ir::{Op, OwnedOp, Parts, Value};
+use crate::native::pass::PassManager;
+use crate::native::types::Type;
+use std::collections::{BTreeMap, BTreeSet};
+
+const MANUAL: &str = "bufferization.manual_deallocation";
+/// On a function: the positions of the results that were memrefs before bufferization.
+const OWN_RESULTS: &str = "beaver.own_results";
+
+fn functions(module: Op<'_>) -> impl Iterator<Item = Op<'_>> {
+    module.children().filter(|op| op.is("func.func"))
+}
+
+fn callee(op: Op<'_>) -> Option<&[u8]> {
+    op.is("func.call").then(|| op.attribute("callee")?.symbol_bytes())?
+}
+
+fn name(function: Op<'_>) -> &[u8] {
+    function.attribute("sym_name").and_then(|name| name.string_bytes()).unwrap_or_default()
+}
+
+fn memref_results(function: Op<'_>) -> Vec<i32> {
+    let signature = function.attribute("function_type").and_then(|kind| kind.as_type()?.signature());
+    let results = signature.map(|(_, results)| results).unwrap_or_default();
+    (0..).zip(results).filter(|(_, kind)| kind.is_memref()).map(|(position, _)| position).collect()
+}
+
+pub(super) fn mark_own(module: Op<'_>) -> bool {
+    let context = module.context();
+    module.walk().filter(|op| op.is("memref.alloc") || op.frees()).for_each(|op| op.set_attribute(MANUAL, context.unit()));
+    // A memref that may be a tensor's buffer must stay with the analysis, in the callers too.
+    let returning: Vec<_> = functions(module).filter(|function| !memref_results(*function).is_empty()).collect();
+    let mut from_tensors = BTreeSet::new();
+    loop {
+        let known = from_tensors.len();
+        for function in &returning {
+            if function.walk().any(|op| op.is("bufferization.to_buffer") || callee(op).is_some_and(|callee| from_tensors.contains(callee))) {
+                from_tensors.insert(name(*function));
+            }
+        }
+        if from_tensors.len() == known {
+            break;
+        }
+    }
+    for function in returning.iter().filter(|function| !from_tensors.contains(name(**function))) {
+        function.set_attribute(OWN_RESULTS, context.dense_i32(&memref_results(*function)));
+    }
+    true
+}
+
+type OwnResults<'c> = BTreeMap<&'c [u8], Vec<i64>>;
+
+/// The memrefs that `op` returns or receives from a call, each with whether it is the program's own.
+fn crossing<'c>(op: Op<'c>, function: Op<'c>, own: &OwnResults<'c>) -> Vec<(usize, bool)> {
+    let (values, owner): (Vec<_>, _) = match callee(op) {
+        Some(callee) => (op.results().collect(), Some(callee)),
+        None if op.is("func.call_indirect") => (op.results().collect(), None),
+        None if op.is("func.return") => (op.operands().collect(), Some(name(function))),
+        None => return Vec::new(),
+    };
+    let is_own = |position: usize| owner.is_none_or(|owner| own.get(owner).is_some_and(|own| own.contains(&(position as i64))));
+    (0..values.len()).filter(|&position| values[position].kind().is_memref()).map(|position| (position, is_own(position))).collect()
+}
+
+pub(super) fn free_the_rest(module: Op<'_>) -> bool {
+    let context = module.context();
+    let own: OwnResults<'_> = functions(module).filter_map(|function| Some((name(function), function.attribute(OWN_RESULTS)?.dense_integers()?))).collect();
+    let manager = |pipeline| {
+        let manager = PassManager::new(context, "func.func");
+        // While buffers are hidden, calls and returns disagree with their functions' types.
+        manager.set_verify_each(false);
+        manager.scope().add_text(pipeline).ok().map(|()| manager)
+    };
+    let (Some(lift), Some(deallocate)) = (manager("lift-cf-to-scf"), manager("ownership-based-buffer-deallocation")) else { return false };
+    for function in functions(module) {
+        function.remove_attribute(OWN_RESULTS);
+        let is_made = |op: Op<'_>| (op.is("memref.alloc") && op.attribute(MANUAL).is_none()) || op.is("bufferization.clone");
+        if !function.walk().any(|op| is_made(op) || crossing(op, function, &own).iter().any(|(_, is_own)| !is_own)) {
+            continue;
+        }
+        let has_branches = function.walk().any(|op| op.successors().len() > 0);
+        if has_branches && !lift.run(function) {
+            return false;
+        }
+        let casts: Vec<_> = function.walk().collect::<Vec<_>>().into_iter().flat_map(|op| hide(op, function, &own)).collect();
+        if !deallocate.run(function) {
+            return false;
+        }
+        casts.into_iter().for_each(reveal);
+    }
+    true
+}
+
+fn cast<'c>(value: Value<'c>, to: Type<'c>, beside: Op<'c>, before: Option<Op<'c>>) -> Option<(Op<'c>, Value<'c>)> {
+    let parts = Parts { operands: &[value], results: &[to], ..Parts::default() };
+    let cast = beside.block()?.insert(before, OwnedOp::create("builtin.unrealized_conversion_cast", beside.location(), parts));
+    Some((cast, cast.results().next()?))
+}
+
+/// Makes the program's own memrefs cross `op` as values of no type, and returns the casts.
+fn hide<'c>(op: Op<'c>, function: Op<'c>, own: &OwnResults<'c>) -> Vec<Op<'c>> {
+    let none = op.context().none_type();
+    let hide_one = |position: usize| {
+        if op.is("func.return") {
+            let (cast, hidden) = cast(op.operands().nth(position)?, none, op, Some(op))?;
+            op.set_operand(position, hidden);
+            return Some(cast);
+        }
+        let result = op.results().nth(position)?;
+        let (cast, restored) = cast(result, result.kind(), op, op.next())?;
+        result.replace_uses(restored);
+        cast.set_operand(0, result);
+        result.set_kind(none);
+        Some(cast)
+    };
+    crossing(op, function, own).into_iter().filter(|(_, is_own)| *is_own).filter_map(|(position, _)| hide_one(position)).collect()
+}
+
+fn reveal(cast: Op<'_>) {
+    if let Some((input, output)) = cast.operands().next().zip(cast.results().next()) {
+        if output.kind().is_memref() {
+            input.set_kind(output.kind());
+        }
+        output.replace_uses(input);
+        cast.erase();
+    }
+}

@@ -1,0 +1,73 @@
+//! Turns a step into a pass manager, refusing what MLIR would ignore or abort on.
+
+use super::built_in::BUILT_IN;
+use super::context::load_dialects;
+use super::steps::{ANY, Leaf};
+use crate::error::{Error, ErrorKind, Result};
+use crate::native::context::Ctx;
+use crate::native::pass::{Pass, PassManager, Scope};
+use crate::pass::{Code, instantiate};
+use beaver_plan::__private::{Action, Node, ROOT, catalogue, closest, print_nodes};
+
+/// Also loads every dialect that the step needs, which would be unsafe once it runs on threads.
+pub(super) fn manager_for<'c>(context: Ctx<'c>, leaf: &Leaf<'_>) -> Result<PassManager<'c>> {
+    let manager = PassManager::new(context, ROOT);
+    let mut scope = manager.scope();
+    for op in &leaf.scopes {
+        check_scope(context, op)?;
+        scope = scope.nest(op);
+    }
+    add(context, scope, leaf.scopes.last().unwrap_or(&ROOT), leaf.node)?;
+    manager.load_dialects();
+    for node in Node::all(std::slice::from_ref(leaf.node)) {
+        let built_in = BUILT_IN.iter().find(|pass| matches!(node.action, Action::Pass(name) if name == pass.name));
+        load_dialects(context, built_in.iter().flat_map(|pass| pass.creates).copied(), "a built-in pass")?;
+    }
+    Ok(manager)
+}
+
+fn add(context: Ctx<'_>, scope: Scope<'_>, anchor: &str, node: &Node) -> Result<()> {
+    match &node.action {
+        Action::Schedule(_) => Ok(()),
+        Action::Nested { op, steps } => {
+            check_scope(context, op)?;
+            let inner = scope.nest(op);
+            steps.iter().try_for_each(|step| add(context, inner, op, step))
+        }
+        Action::Callback(callback) => {
+            let pass = match instantiate(callback, &node.options)? {
+                Code::Rust(body) => Pass::new(&callback.name, &callback.anchor, body),
+                Code::Native(pass) => pass,
+            };
+            scope.add(anchor, pass).map_err(|wanted| {
+                let message = format!("the pass that `{}` makes runs on `{wanted}`, not on `{anchor}`", callback.name);
+                Error::new(ErrorKind::Plan, message).with_help(format!("declare it with `on = \"{wanted}\"`, and put it in that scope"))
+            })
+        }
+        Action::Pass(_) | Action::Extern { .. } => {
+            let text = print_nodes(std::slice::from_ref(node)).map_err(|problem| Error::of(ErrorKind::Plan, problem))?;
+            scope.add_text(&text).map_err(|reason| {
+                let reason = reason.lines().next().unwrap_or_default();
+                Error::new(ErrorKind::Plan, format!("MLIR refuses `{text}`: {reason}")).with_help("check the pass's options and its scope")
+            })
+        }
+    }
+}
+
+/// The catalogue has checked upstream's ops. Those of users' dialects are known only now.
+fn check_scope(context: Ctx<'_>, op: &str) -> Result<()> {
+    if op == ANY || catalogue().anchors.contains(&op) {
+        return Ok(());
+    }
+    context.load_dialect(op.split('.').next().unwrap_or(op));
+    let isolated = context.operations(true);
+    if isolated.iter().any(|known| known == op) {
+        return Ok(());
+    }
+    let help = match closest(op, isolated.iter().map(String::as_str).chain(catalogue().anchors.iter().copied())) {
+        _ if context.is_registered(op) => "only an op that is isolated from above can, such as `func.func`".to_owned(),
+        Some(nearest) => format!("did you mean `{nearest}`?"),
+        None => "add its dialect to the plan, with `uses` of a dialect hook".to_owned(),
+    };
+    Err(Error::new(ErrorKind::Plan, format!("`{op}` is not an op that can anchor a scope")).with_help(help))
+}

@@ -1,0 +1,93 @@
+//! Finds every symbol that a module needs, before any of it runs.
+
+use super::HostFunction;
+use crate::error::{Error, ErrorKind, Result};
+use crate::native::orc::SharedLibrary;
+use crate::signature::Signatures;
+use beaver_plan::__private::quoted_list;
+use object::{Object, ObjectSymbol};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+/// What a module may link against, for [`Runtime::jit_with`](crate::Runtime::jit_with).
+///
+/// A symbol is looked for among those given here, then in the libraries in order, then in this
+/// process, and last in MLIR's runner libraries.
+#[derive(Clone, Debug, Default)]
+#[must_use = "pass it to `Runtime::jit_with`"]
+pub struct JitOptions {
+    /// Each address, with the function's LLVM type if that is known.
+    symbols: BTreeMap<String, (usize, Option<String>)>,
+    libraries: Vec<PathBuf>,
+}
+
+/// MLIR's libraries for printing, timing, sparse tensors and `async`, which are loaded on need.
+pub(crate) fn runner_libraries() -> [PathBuf; 3] {
+    let directory = std::env::var_os("BEAVER_RUNNER_DIR").map_or_else(|| PathBuf::from(env!("BEAVER_LLVM_LIBRARY_DIR")), PathBuf::from);
+    ["c_runner_utils", "runner_utils", "async_runtime"].map(|name| directory.join(format!("libmlir_{name}.so")))
+}
+
+impl JitOptions {
+    /// Nothing beyond the defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Supplies a function that the module declares, and checks that their types agree. Pass it as
+    /// a pointer: `read_sensor as extern "C" fn() -> i32`.
+    pub fn function(mut self, name: impl Into<String>, function: impl HostFunction) -> Self {
+        let (address, kind) = function.describe();
+        self.symbols.insert(name.into(), (address, Some(kind)));
+        self
+    }
+
+    /// Supplies any function or global by its address, unchecked.
+    pub fn symbol(mut self, name: impl Into<String>, address: *const ()) -> Self {
+        self.symbols.insert(name.into(), (address.expose_provenance(), None));
+        self
+    }
+
+    /// Adds a shared library. It stays loaded until the process ends.
+    pub fn library(mut self, path: impl Into<PathBuf>) -> Self {
+        self.libraries.push(path.into());
+        self
+    }
+
+    pub(super) fn resolve(&self, object: &[u8], signatures: &Signatures) -> Result<Vec<(String, usize)>> {
+        for (name, (_, given)) in &self.symbols {
+            if let Some((given, declared)) = given.as_ref().zip(signatures.imports.get(name)).filter(|(given, declared)| given != declared) {
+                let message = format!("the module declares `{name}` as `{declared}`, and the host function is `{given}`");
+                return Err(Error::new(ErrorKind::Signature, message).with_help("make them agree; a memref is passed as its pointers, offset, sizes and strides"));
+            }
+        }
+        let file = object::read::elf::ElfFile64::<object::Endianness>::parse(object).map_err(|cause| super::link_error(cause.to_string()))?;
+        let undefined = file.symbols().filter(|symbol| symbol.is_undefined()).filter_map(|symbol| Some((symbol.name().ok()?, symbol.is_weak())));
+        let mut missing: BTreeMap<_, _> = undefined.filter(|(name, _)| !matches!(*name, "" | "_GLOBAL_OFFSET_TABLE_")).collect();
+        let mut found = Vec::new();
+        let mut search = |missing: &mut BTreeMap<&str, bool>, address_of: &dyn Fn(&str) -> Option<usize>| {
+            missing.retain(|name, _| address_of(name).map(|address| found.push(((*name).to_owned(), address))).is_none());
+        };
+        search(&mut missing, &|name| self.symbols.get(name).map(|(address, _)| *address));
+        for path in &self.libraries {
+            // The loader would look for a bare name everywhere but here.
+            let path = std::path::absolute(path).ok().filter(|absolute| absolute.is_file()).unwrap_or_else(|| path.clone());
+            let library = SharedLibrary::open(&path).map_err(|cause| {
+                Error::new(ErrorKind::Link, format!("cannot load the library `{}`: {cause}", path.display())).with_help("give the path of a shared library for this machine")
+            })?;
+            search(&mut missing, &|name| library.address(name));
+        }
+        let process = SharedLibrary::process();
+        search(&mut missing, &|name| process.address(name));
+        for path in runner_libraries() {
+            if let Some(library) = (!missing.is_empty()).then(|| SharedLibrary::open(&path).ok()).flatten() {
+                search(&mut missing, &|name| library.address(name));
+            }
+        }
+        missing.retain(|_, is_weak| !*is_weak);
+        if missing.is_empty() {
+            return Ok(found);
+        }
+        let message = format!("the module needs symbols that nothing defines: {}", quoted_list(missing.keys()));
+        Err(Error::new(ErrorKind::Link, message).with_help("supply them with `JitOptions::function` or `JitOptions::library` (`--shared-libs`)"))
+    }
+}
