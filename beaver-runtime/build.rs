@@ -10,11 +10,17 @@ const PREFIX: &str = "MLIR_SYS_220_PREFIX";
 
 fn main() -> Result<(), Box<dyn Error>> {
     let library_dir = PathBuf::from(llvm_config("--libdir")?);
-    let llvm_build = format!("{} ({})", llvm_config("--version")?, &libraries_digest(&library_dir)?[..16]);
+    let llvm_build =
+        format!("{} ({})", llvm_config("--version")?, &libraries_digest(&library_dir)?[..16]);
     let shim = sources_digest(Path::new("shim"))?;
     // The version number alone would let two commits of one version share cache entries.
-    let sources = hex(Sha256::new().chain_update(&shim).chain_update(sources_digest(Path::new("src"))?));
-    println!("cargo::rustc-env=BEAVER_BUILD={} ({})", env::var("CARGO_PKG_VERSION")?, &sources[..16]);
+    let sources =
+        hex(Sha256::new().chain_update(&shim).chain_update(sources_digest(Path::new("src"))?));
+    println!(
+        "cargo::rustc-env=BEAVER_BUILD={} ({})",
+        env::var("CARGO_PKG_VERSION")?,
+        &sources[..16]
+    );
     println!("cargo::rustc-env=BEAVER_LLVM_BUILD={llvm_build}");
     println!("cargo::rustc-env=BEAVER_LLVM_LIBRARY_DIR={}", library_dir.display());
     println!("cargo::rerun-if-env-changed={PREFIX}");
@@ -24,7 +30,8 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     // Any edit to the Rust sources runs this script again, and the shim takes long to compile.
     let out_dir = PathBuf::from(env::var("OUT_DIR")?);
-    let stamp = format!("{shim} {llvm_build} {:?} {:?}", env::var_os("CXX"), env::var_os("CXXFLAGS"));
+    let stamp =
+        format!("{shim} {llvm_build} {:?} {:?}", env::var_os("CXX"), env::var_os("CXXFLAGS"));
     if fs::read_to_string(out_dir.join("shim.stamp")).is_ok_and(|built| built == stamp) {
         println!("cargo::rustc-link-search=native={}", out_dir.display());
         println!("cargo::rustc-link-lib=static=beaver_shim");
@@ -33,7 +40,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     cc::Build::new()
         .cpp(true)
         .std("c++17")
-        .files(["ir", "lowering", "pass", "target", "transform"].map(|name| format!("shim/{name}.cpp")))
+        .files(
+            ["ir", "lowering", "pass", "target", "transform"]
+                .map(|name| format!("shim/{name}.cpp")),
+        )
         .flag(format!("-isystem{}", llvm_config("--includedir")?))
         .flag("-fno-exceptions")
         // The pass registry's options and the interpreter's state have no public accessors.
@@ -47,9 +57,14 @@ fn main() -> Result<(), Box<dyn Error>> {
 }
 
 fn llvm_config(argument: &str) -> Result<String, String> {
-    let program = env::var_os(PREFIX).map_or_else(PathBuf::new, |prefix| Path::new(&prefix).join("bin")).join("llvm-config");
-    let output = Command::new(&program).arg(argument).output().ok().filter(|output| output.status.success());
-    let output = output.ok_or_else(|| format!("cannot run {}; install MLIR 22 and set {PREFIX} to its prefix", program.display()))?;
+    let program = env::var_os(PREFIX)
+        .map_or_else(PathBuf::new, |prefix| Path::new(&prefix).join("bin"))
+        .join("llvm-config");
+    let output =
+        Command::new(&program).arg(argument).output().ok().filter(|output| output.status.success());
+    let output = output.ok_or_else(|| {
+        format!("cannot run {}; install MLIR 22 and set {PREFIX} to its prefix", program.display())
+    })?;
     Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }
 
@@ -58,7 +73,8 @@ fn hex(hasher: Sha256) -> String {
 }
 
 fn sorted_entries(directory: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut paths = fs::read_dir(directory)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    let mut paths =
+        fs::read_dir(directory)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
     paths.sort();
     Ok(paths)
 }
@@ -67,7 +83,11 @@ fn sources_digest(directory: &Path) -> io::Result<String> {
     let mut hasher = Sha256::new();
     for path in sorted_entries(directory)? {
         hasher.update(path.as_os_str().as_encoded_bytes());
-        hasher.update(if path.is_dir() { sources_digest(&path)?.into_bytes() } else { fs::read(&path)? });
+        hasher.update(if path.is_dir() {
+            sources_digest(&path)?.into_bytes()
+        } else {
+            fs::read(&path)?
+        });
     }
     Ok(hex(hasher))
 }

@@ -1,0 +1,22 @@
+//! Declarations that the tests use from another crate, and the manual's pages as doctests.
+
+use beaver_runtime::{PassContext, PassResult, defcompiler, pass, version};
+
+/// Marks each function with `label`.
+#[version("1.0")]
+#[pass(name = "stamp", on = "func.func")]
+pub fn stamp(cx: &mut PassContext, #[default("seen".to_owned())] label: String) -> PassResult {
+    Ok(cx.builder().set_attribute(cx.op(), "test.stamp", &label)?)
+}
+
+defcompiler! {
+    /// Has a Rust pass, a choice and a setting, of which `include` carries only the first two.
+    pub fn stamping() {
+        nested "func.func" { pass stamp { label: "library" }; }
+        transform |root| {
+            annotate(root, "test.level", knob("level", [1, 2, 3]));
+        };
+        choices { level: 2 };
+        schema_version "library/v1";
+    }
+}

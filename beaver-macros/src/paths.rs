@@ -38,6 +38,12 @@ impl Beaver {
         quote_spanned!(span=> #root::__private)
     }
 
+    /// An item that adds `value` to the registry.
+    pub(crate) fn register(&self, value: TokenStream) -> TokenStream {
+        let private = self.private(Span::call_site());
+        quote::quote!(#private::inventory::submit!(#value);)
+    }
+
     /// An item that fails the build at `span` with the message that `check` gives, unless it is empty.
     pub(crate) fn const_check(&self, span: Span, check: TokenStream) -> TokenStream {
         let private = self.private(span);

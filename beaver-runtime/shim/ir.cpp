@@ -95,8 +95,8 @@ MlirOperation beaverParseUnverified(MlirContext context, MlirStringRef bytes, Ml
 
 LazyModule *beaverLazyModuleCreate(MlirContext context, MlirStringRef bytes, MlirOperation *top) {
   auto *module = new LazyModule(unwrap(context), bytes);
-  auto isLazy = [](Operation *op) { return !isa<ModuleOp>(op); };
-  bool read = succeeded(module->reader.readTopLevel(&module->block, isLazy));
+  auto readsAtOnce = [](Operation *op) { return isa<ModuleOp>(op); };
+  bool read = succeeded(module->reader.readTopLevel(&module->block, readsAtOnce));
   *top = wrap(read && !module->block.empty() ? &module->block.front() : nullptr);
   return module;
 }

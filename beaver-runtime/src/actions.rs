@@ -81,20 +81,30 @@ impl Actions {
     }
 
     /// Whether to perform `native`. `count` numbers the actions of one compile.
-    pub(crate) fn decide(&self, native: &NativeAction<'_>, step: &str, count: &AtomicUsize, report: &dyn Report) -> bool {
+    pub(crate) fn decide(
+        &self,
+        native: &NativeAction<'_>,
+        step: &str,
+        count: &AtomicUsize,
+        report: &dyn Report,
+    ) -> bool {
         if !self.tags.is_empty() && !self.tags.iter().any(|tag| *tag == native.tag) {
             return true;
         }
         let location = native.op.and_then(|op| Location::of(op.location()));
         if let Some((file, lines)) = &self.place
-            && !location.as_ref().is_some_and(|at| at.file.ends_with(file) && lines.contains(&at.line))
+            && !location
+                .as_ref()
+                .is_some_and(|at| at.file.ends_with(file) && lines.contains(&at.line))
         {
             return true;
         }
         let index = count.fetch_add(1, Ordering::Relaxed);
         let (tag, description) = (native.tag.to_string(), native.describe());
-        let mut action = Action { index, tag, description, location, step: step.to_owned(), skipped: false };
-        let skipped = self.limit.is_some_and(|limit| index >= limit) || self.skip.as_ref().is_some_and(|skip| skip(&action));
+        let mut action =
+            Action { index, tag, description, location, step: step.to_owned(), skipped: false };
+        let skipped = self.limit.is_some_and(|limit| index >= limit)
+            || self.skip.as_ref().is_some_and(|skip| skip(&action));
         action.skipped = skipped;
         if self.observer.is_some() {
             report.send(Event::Action(action));

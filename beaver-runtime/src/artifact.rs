@@ -45,7 +45,8 @@ pub(crate) fn section(stored: &[u8], section: Section) -> &[u8] {
 
 pub(crate) fn decode<T: DeserializeOwned>(stored: &[u8], wanted: Section) -> Result<T> {
     serde_json::from_slice(section(stored, wanted)).map_err(|cause| {
-        Error::new(ErrorKind::Cache, format!("an artifact cannot be read: {cause}")).with_help("run `beaver cache clear`")
+        Error::new(ErrorKind::Cache, format!("an artifact cannot be read: {cause}"))
+            .with_help("run `beaver cache clear`")
     })
 }
 
@@ -63,8 +64,11 @@ impl Artifact {
         Runtime::prepare_mlir();
         with_native_stack(&self.limits, || {
             let context = context_for(&self.plan, None, &self.limits, true)?;
-            let module = context.parse_unverified(self.bytecode(), "<artifact>");
-            let unreadable = || Error::new(ErrorKind::Parse, "the artifact cannot be read back").with_diagnostics(context.take_diagnostics());
+            let module = context.handle().parse_unverified(self.bytecode(), "<artifact>");
+            let unreadable = || {
+                Error::new(ErrorKind::Parse, "the artifact cannot be read back")
+                    .with_diagnostics(context.take_diagnostics())
+            };
             Ok(module.ok_or_else(unreadable)?.op().print(Style::Plain))
         })
     }
@@ -117,6 +121,10 @@ impl Artifact {
 
 impl std::fmt::Debug for Artifact {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("Artifact").field("key", &self.key).field("status", &self.status).finish_non_exhaustive()
+        formatter
+            .debug_struct("Artifact")
+            .field("key", &self.key)
+            .field("status", &self.status)
+            .finish_non_exhaustive()
     }
 }

@@ -45,13 +45,17 @@ impl Location {
     }
 
     pub(crate) fn quote(&mut self, contents: &[u8]) {
-        let line = self.line.checked_sub(1).and_then(|index| contents.split(|&byte| byte == b'\n').nth(index as usize));
+        let line = self
+            .line
+            .checked_sub(1)
+            .and_then(|index| contents.split(|&byte| byte == b'\n').nth(index as usize));
         self.text = line.map(|line| String::from_utf8_lossy(line).into_owned());
     }
 
     pub(crate) fn quote_from_disk(&mut self) {
         const LARGEST: u64 = 64 << 20;
-        let is_plain_file = std::fs::metadata(&self.file).is_ok_and(|file| file.is_file() && file.len() <= LARGEST);
+        let is_plain_file =
+            std::fs::metadata(&self.file).is_ok_and(|file| file.is_file() && file.len() <= LARGEST);
         if self.text.is_none()
             && is_plain_file
             && let Ok(bytes) = std::fs::read(&self.file)

@@ -114,7 +114,14 @@ impl Error {
 
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         let crashes_mlir = kind == ErrorKind::Crash;
-        Self(Box::new(Details { kind, message: message.into(), help: None, step: None, diagnostics: Vec::new(), crashes_mlir }))
+        Self(Box::new(Details {
+            kind,
+            message: message.into(),
+            help: None,
+            step: None,
+            diagnostics: Vec::new(),
+            crashes_mlir,
+        }))
     }
 
     pub(crate) fn of(kind: ErrorKind, problem: Problem) -> Self {
@@ -127,7 +134,8 @@ impl Error {
             std::io::ErrorKind::IsADirectory => "name a file",
             _ => "check the path, its permissions and the free space",
         };
-        Self::new(ErrorKind::Io, format!("cannot {action} `{}`: {cause}", path.display())).with_help(help)
+        Self::new(ErrorKind::Io, format!("cannot {action} `{}`: {cause}", path.display()))
+            .with_help(help)
     }
 
     pub(crate) fn with_help(mut self, help: impl Into<String>) -> Self {
@@ -167,7 +175,9 @@ impl Error {
 impl From<PlanError> for Error {
     fn from(error: PlanError) -> Self {
         let mut problems = error.into_problems();
-        let Some(last) = problems.pop() else { return Self::new(ErrorKind::Plan, "the plan is invalid") };
+        let Some(last) = problems.pop() else {
+            return Self::new(ErrorKind::Plan, "the plan is invalid");
+        };
         let earlier: String = problems.iter().map(|problem| format!("{problem}\n")).collect();
         Self::new(ErrorKind::Plan, earlier + &last.message).with_help(last.help)
     }

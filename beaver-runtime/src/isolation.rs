@@ -9,7 +9,11 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 /// `work`'s events go to `report` as they happen.
-pub(crate) fn in_worker(report: &dyn Report, timeout: Option<Duration>, work: impl FnOnce(&dyn Report) -> Result<Vec<u8>>) -> Result<Vec<u8>> {
+pub(crate) fn in_worker(
+    report: &dyn Report,
+    timeout: Option<Duration>,
+    work: impl FnOnce(&dyn Report) -> Result<Vec<u8>>,
+) -> Result<Vec<u8>> {
     let mut worker = Worker::spawn(|pipe| {
         let pipe = Pipe(Mutex::new(pipe));
         match work(&pipe) {
@@ -18,7 +22,8 @@ pub(crate) fn in_worker(report: &dyn Report, timeout: Option<Duration>, work: im
         }
     })
     .map_err(|cause| {
-        Error::new(ErrorKind::Io, format!("cannot start a worker process: {cause}")).with_help("free some memory or processes")
+        Error::new(ErrorKind::Io, format!("cannot start a worker process: {cause}"))
+            .with_help("free some memory or processes")
     })?;
     let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
     let mut open = Vec::new();
@@ -27,14 +32,18 @@ pub(crate) fn in_worker(report: &dyn Report, timeout: Option<Duration>, work: im
             Ok((frame, reply)) if frame == Frame::Success as u8 => {
                 return Ok(reply);
             }
-            Ok((frame, reply)) if frame == Frame::Failure as u8 => match serde_json::from_slice(&reply) {
-                Ok(error) => return Err(error),
-                Err(cause) => break io::Error::other(cause),
-            },
+            Ok((frame, reply)) if frame == Frame::Failure as u8 => {
+                match serde_json::from_slice(&reply) {
+                    Ok(error) => return Err(error),
+                    Err(cause) => break io::Error::other(cause),
+                }
+            }
             Ok((_, event)) => {
                 let Ok(event) = serde_json::from_slice(&event) else { continue };
                 match &event {
-                    Event::Begin { name, step, .. } => open.push((name.clone(), step.clone(), Instant::now())),
+                    Event::Begin { name, step, .. } => {
+                        open.push((name.clone(), step.clone(), Instant::now()))
+                    }
                     Event::End(_) => drop(open.pop()),
                     _ => {}
                 }

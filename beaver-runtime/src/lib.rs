@@ -56,11 +56,14 @@ pub mod tune;
 
 pub use aot::Build;
 pub use artifact::Artifact;
-pub use beaver_macros::{defcompiler, dialect_hook, pass, transform_extension, transform_op, version};
+pub use beaver_macros::{
+    defcompiler, dialect_hook, pass, transform_extension, transform_op, version,
+};
 pub use beaver_plan::{
-    Callback, Choice, Choices, Compiler, ContextOptions, Dialect, Identity, Limits, OptionValue, Origin, Plan, PlanDiff,
-    PlanError, Relocation, Schedule, Step, Target, Unversioned, Version, check_lock, check_names, compiler, compilers,
-    extensions, extern_pass, passes, schedule, update_lock, versioned,
+    Callback, Choice, Choices, Compiler, ContextOptions, Dialect, Identity, Limits, OptionValue,
+    Origin, Plan, PlanDiff, PlanError, Relocation, Schedule, Step, Target, Unversioned, Version,
+    check_lock, check_names, compiler, compilers, extensions, extern_pass, passes, schedule,
+    update_lock, versioned,
 };
 pub use codegen::CodeReport;
 pub use compile::{CompileOptions, IrDump, PrintAfter, Reproducer};
@@ -76,7 +79,9 @@ pub use telemetry::{Phase, Timing};
 #[doc(hidden)]
 pub mod __private {
     pub use crate::linked_catalogue::describe_linked_mlir;
-    pub use crate::pass::{HookCode, Instance, IntoState, PassCode, native_pass, rust_pass, stateful_pass};
+    pub use crate::pass::{
+        HookCode, Instance, IntoState, PassCode, native_pass, rust_pass, stateful_pass,
+    };
     pub use crate::transform::extension::ExtensionCode;
     pub use crate::transform::rust_op::{FromOperand, IntoResults, TransformOpCode};
     pub use beaver_plan::__private::*;

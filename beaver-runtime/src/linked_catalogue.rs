@@ -13,15 +13,26 @@ pub fn describe_linked_mlir() -> String {
     let context = owner.handle();
     owner.melior().load_all_available_dialects();
     let anchors = context.operations(true);
-    let mut lines: Vec<_> = context.dialects(false).iter().map(|name| format!("dialect {name}")).collect();
+    let mut lines: Vec<_> =
+        context.dialects(false).iter().map(|name| format!("dialect {name}")).collect();
     lines.extend(anchors.iter().map(|op| format!("anchor {op}")));
-    lines.extend(context.operations(false).iter().filter_map(|op| Some(format!("patterns {}", op.strip_prefix("transform.apply_patterns.")?))));
+    lines.extend(context.operations(false).iter().filter_map(|op| {
+        Some(format!("patterns {}", op.strip_prefix("transform.apply_patterns.")?))
+    }));
     let mut names = Registered::names();
     names.sort();
-    for name in names.iter().filter(|name| !crate::compile::is_own_pass(name) && *name != ERASE_SCHEDULE_ALIAS) {
+    for name in names
+        .iter()
+        .filter(|name| !crate::compile::is_own_pass(name) && *name != ERASE_SCHEDULE_ALIAS)
+    {
         let Some(entry) = Registered::find(name) else { continue };
-        lines.push(format!("{} {name} {}", if entry.is_pipeline() { "pipeline" } else { "pass" }, place(&entry, context, &anchors)));
-        let mut options: Vec<_> = entry.options().iter().map(|option| option_line(option)).collect();
+        lines.push(format!(
+            "{} {name} {}",
+            if entry.is_pipeline() { "pipeline" } else { "pass" },
+            place(&entry, context, &anchors)
+        ));
+        let mut options: Vec<_> =
+            entry.options().iter().map(|option| option_line(option)).collect();
         options.sort();
         lines.extend(options);
     }
@@ -29,7 +40,8 @@ pub fn describe_linked_mlir() -> String {
 }
 
 fn place(entry: &Registered<'_>, context: Ctx<'_>, anchors: &[String]) -> String {
-    let allowed: Vec<_> = anchors.iter().map(String::as_str).filter(|op| entry.can_run_on(context, op)).collect();
+    let allowed: Vec<_> =
+        anchors.iter().map(String::as_str).filter(|op| entry.can_run_on(context, op)).collect();
     match entry.anchors().first() {
         Some(anchor) => format!("on {anchor}"),
         None if allowed.len() == anchors.len() => "any".to_owned(),

@@ -39,7 +39,11 @@ impl PassContext<'_> {
 
     /// Applies `patterns`, folding and dead-code removal until nothing changes, and returns how
     /// many rewrites the patterns made. More than `max_rewrites` is an error.
-    pub fn apply_patterns(&mut self, patterns: &[Pattern<'_>], max_rewrites: usize) -> Result<usize, Error> {
+    pub fn apply_patterns(
+        &mut self,
+        patterns: &[Pattern<'_>],
+        max_rewrites: usize,
+    ) -> Result<usize, Error> {
         crate::ir::apply_patterns(&mut self.session, patterns, max_rewrites)
     }
 }
@@ -48,12 +52,20 @@ impl PassContext<'_> {
 ///
 /// It cannot capture, since a cache key could not cover what it captured. For options, or to
 /// create ops of a dialect that may not be loaded, declare it with [`#[pass]`](macro@crate::pass).
-pub fn callback(name: impl Into<String>, anchor: impl Into<String>, run: fn(&mut PassContext<'_>) -> PassResult) -> Unversioned {
+pub fn callback(
+    name: impl Into<String>,
+    anchor: impl Into<String>,
+    run: fn(&mut PassContext<'_>) -> PassResult,
+) -> Unversioned {
     unversioned(name.into(), anchor.into(), Unregistered::Run(run))
 }
 
 /// A pass that `make` returns, such as one of your own C++ passes. It needs [`versioned`](crate::versioned).
-pub fn pass_factory(name: impl Into<String>, anchor: impl Into<String>, make: fn() -> melior::pass::Pass) -> Unversioned {
+pub fn pass_factory(
+    name: impl Into<String>,
+    anchor: impl Into<String>,
+    make: fn() -> melior::pass::Pass,
+) -> Unversioned {
     unversioned(name.into(), anchor.into(), Unregistered::Factory(make))
 }
 
@@ -81,7 +93,9 @@ pub(crate) enum Code {
 }
 
 #[doc(hidden)]
-pub fn rust_pass(run: impl FnMut(&mut PassContext<'_>) -> PassResult + Clone + Send + 'static) -> Instance {
+pub fn rust_pass(
+    run: impl FnMut(&mut PassContext<'_>) -> PassResult + Clone + Send + 'static,
+) -> Instance {
     Instance(Code::Rust(Box::new(Closure(run))))
 }
 
@@ -109,7 +123,10 @@ impl<T, E: Into<PassError>> IntoState<T> for Result<T, E> {
 }
 
 #[doc(hidden)]
-pub fn stateful_pass<T: Clone + Send + 'static>(state: impl IntoState<T>, run: fn(&mut T, &mut PassContext<'_>) -> PassResult) -> PassResult<Instance> {
+pub fn stateful_pass<T: Clone + Send + 'static>(
+    state: impl IntoState<T>,
+    run: fn(&mut T, &mut PassContext<'_>) -> PassResult,
+) -> PassResult<Instance> {
     let mut state = state.into_state()?;
     Ok(rust_pass(move |cx| run(&mut state, cx)))
 }
@@ -132,8 +149,13 @@ impl<F: FnMut(&mut PassContext<'_>) -> PassResult + Clone + Send + 'static> Body
 pub(crate) fn into_error(error: PassError) -> Error {
     error.downcast::<Error>().map_or_else(
         |other| {
-            let causes = std::iter::successors(Some(&*other as &dyn std::error::Error), |cause| cause.source());
-            Error::new(ErrorKind::Callback, causes.map(ToString::to_string).collect::<Vec<_>>().join(": "))
+            let causes = std::iter::successors(Some(&*other as &dyn std::error::Error), |cause| {
+                cause.source()
+            });
+            Error::new(
+                ErrorKind::Callback,
+                causes.map(ToString::to_string).collect::<Vec<_>>().join(": "),
+            )
         },
         |own| *own,
     )
@@ -153,8 +175,15 @@ pub(crate) const HELP: &str = "\nhelp: ";
 /// Reports through MLIR, which puts the errors of parallel runs in source order.
 pub(crate) fn emit(op: RawOp<'_>, error: &Error) {
     let place = error.cause().and_then(|cause| cause.location.as_ref());
-    let location = place.map_or_else(|| op.location(), |at| op.context().location(&at.file, at.line, at.column));
-    location.emit_error(&[error.summary()].into_iter().chain(error.help().map(str::to_owned)).collect::<Vec<_>>().join(HELP));
+    let location = place
+        .map_or_else(|| op.location(), |at| op.context().location(&at.file, at.line, at.column));
+    location.emit_error(
+        &[error.summary()]
+            .into_iter()
+            .chain(error.help().map(str::to_owned))
+            .collect::<Vec<_>>()
+            .join(HELP),
+    );
 }
 
 pub(crate) fn instantiate(callback: &Linked, options: &Options) -> Result<Code, Error> {
@@ -162,7 +191,9 @@ pub(crate) fn instantiate(callback: &Linked, options: &Options) -> Result<Code, 
         (Some(code), _) => (code.make)(options),
         (_, Some(Unregistered::Run(run))) => Ok(rust_pass(*run)),
         (_, Some(Unregistered::Factory(make))) => Ok(native_pass(make())),
-        (None, None) => Err(format!("`{}` was declared with another version of Beaver", callback.name).into()),
+        (None, None) => {
+            Err(format!("`{}` was declared with another version of Beaver", callback.name).into())
+        }
     };
     guarded(&format!("setting up `{}`", callback.name), make).map(|instance| instance.0)
 }

@@ -5,7 +5,8 @@ use crate::error::Error;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 pub(crate) fn diagnostic(diagnostic: &Diagnostic, coloured: bool) -> String {
-    let footer: Vec<_> = diagnostic.step.iter().map(|step| (Level::NOTE, step_note(step))).collect();
+    let footer: Vec<_> =
+        diagnostic.step.iter().map(|step| (Level::NOTE, step_note(step))).collect();
     draw(diagnostic, &footer, coloured)
 }
 
@@ -39,12 +40,19 @@ fn draw(diagnostic: &Diagnostic, footer: &[(Level<'static>, String)], coloured: 
         Severity::Note => Level::NOTE,
         Severity::Remark => Level::INFO.with_name("remark"),
     };
-    let mut main = place(Group::with_title(level.primary_title(&diagnostic.message)), diagnostic.location.as_ref());
-    let (here, elsewhere): (Vec<_>, Vec<_>) =
-        diagnostic.notes.iter().partition(|note| note.location.is_none() || note.location == diagnostic.location);
+    let mut main = place(
+        Group::with_title(level.primary_title(&diagnostic.message)),
+        diagnostic.location.as_ref(),
+    );
+    let (here, elsewhere): (Vec<_>, Vec<_>) = diagnostic
+        .notes
+        .iter()
+        .partition(|note| note.location.is_none() || note.location == diagnostic.location);
     main = main.elements(here.iter().map(|note| Level::NOTE.message(&note.message)));
     main = main.elements(footer.iter().map(|(level, text)| level.clone().message(text)));
-    let notes = elsewhere.iter().map(|note| place(Group::with_title(Level::NOTE.secondary_title(&note.message)), note.location.as_ref()));
+    let notes = elsewhere.iter().map(|note| {
+        place(Group::with_title(Level::NOTE.secondary_title(&note.message)), note.location.as_ref())
+    });
     let groups: Vec<_> = std::iter::once(main).chain(notes).collect();
     let renderer = if coloured { Renderer::styled() } else { Renderer::plain() };
     renderer.render(&groups)

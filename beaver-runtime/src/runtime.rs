@@ -71,7 +71,11 @@ impl Runtime {
     }
 
     /// Runs `work` inside MLIR or LLVM, in a worker process if this runtime isolates.
-    pub(crate) fn natively(&self, report: &dyn Report, work: impl FnOnce(&Self, &dyn Report) -> Result<Vec<u8>>) -> Result<Vec<u8>> {
+    pub(crate) fn natively(
+        &self,
+        report: &dyn Report,
+        work: impl FnOnce(&Self, &dyn Report) -> Result<Vec<u8>>,
+    ) -> Result<Vec<u8>> {
         let limits = &self.settings.limits;
         if !self.settings.isolated {
             return with_native_stack(limits, || work(self, report));
@@ -95,7 +99,10 @@ impl Runtime {
 
 impl std::fmt::Debug for Runtime {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("Runtime").field("cache", &self.cache.directory()).finish_non_exhaustive()
+        formatter
+            .debug_struct("Runtime")
+            .field("cache", &self.cache.directory())
+            .finish_non_exhaustive()
     }
 }
 
@@ -192,14 +199,20 @@ impl RuntimeBuilder {
     /// Makes the runtime. A cache directory that cannot be used is a warning, and no error.
     pub fn build(mut self) -> Result<Runtime> {
         if self.cache.disk_bytes.is_none()
-            && let Some(size) = std::env::var_os("BEAVER_CACHE_SIZE").filter(|size| !size.is_empty())
+            && let Some(size) =
+                std::env::var_os("BEAVER_CACHE_SIZE").filter(|size| !size.is_empty())
         {
             let size = size.to_string_lossy();
             self.cache.disk_bytes = Some(parse_size::parse_size(&*size).map_err(|_| {
-                Error::new(ErrorKind::Cache, format!("`BEAVER_CACHE_SIZE={size}` is not a size")).with_help("write it like `2GiB`")
+                Error::new(ErrorKind::Cache, format!("`BEAVER_CACHE_SIZE={size}` is not a size"))
+                    .with_help("write it like `2GiB`")
             })?);
         }
         self.settings.isolated |= self.settings.timeout.is_some();
-        Ok(Runtime { settings: self.settings, cache: Arc::new(Cache::open(self.cache)?), pool: Arc::default() })
+        Ok(Runtime {
+            settings: self.settings,
+            cache: Arc::new(Cache::open(self.cache)?),
+            pool: Arc::default(),
+        })
     }
 }

@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 pub(crate) fn pack(sections: &[impl AsRef<[u8]>]) -> Vec<u8> {
-    let mut packed = Vec::with_capacity(sections.iter().map(|section| 8 + section.as_ref().len()).sum());
+    let mut packed =
+        Vec::with_capacity(sections.iter().map(|section| 8 + section.as_ref().len()).sum());
     for section in sections {
         packed.extend((section.as_ref().len() as u64).to_le_bytes());
         packed.extend_from_slice(section.as_ref());

@@ -45,7 +45,8 @@ impl<'a> Source<'a> {
             return Ok(Input { name, bytes });
         }
         let decoded = decode(&bytes).map_err(|problem| {
-            Error::new(ErrorKind::Input, format!("in `{name}`, {}", problem.message)).with_help(problem.help)
+            Error::new(ErrorKind::Input, format!("in `{name}`, {}", problem.message))
+                .with_help(problem.help)
         })?;
         let is_unchanged = matches!(decoded, Cow::Borrowed(same) if same.len() == bytes.len());
         let bytes = if is_unchanged { bytes } else { decoded.into_owned().into() };
@@ -59,14 +60,20 @@ fn read_file(path: &Path, limits: &Limits) -> Result<Vec<u8>> {
     let metadata = file.metadata().map_err(failed)?;
     if metadata.is_dir() {
         let message = format!("`{}` is a directory", path.display());
-        return Err(Error::new(ErrorKind::Input, message).with_help("name one of the MLIR files in it"));
+        return Err(
+            Error::new(ErrorKind::Input, message).with_help("name one of the MLIR files in it")
+        );
     }
     check_size(&path.display().to_string(), metadata.len(), limits)?;
     read_bounded(file, metadata.len(), limits).map_err(failed)
 }
 
 /// Stops one byte past the limit, so that an endless stream is refused like a large file.
-pub(crate) fn read_bounded(reader: impl Read, expected: u64, limits: &Limits) -> std::io::Result<Vec<u8>> {
+pub(crate) fn read_bounded(
+    reader: impl Read,
+    expected: u64,
+    limits: &Limits,
+) -> std::io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(expected as usize);
     reader.take(limits.input_bytes.saturating_add(1)).read_to_end(&mut bytes).map(|_| bytes)
 }
@@ -76,7 +83,8 @@ pub(crate) fn check_size(name: &str, size: u64, limits: &Limits) -> Result<()> {
         return Ok(());
     }
     let message = format!("`{name}` is larger than the limit of {} bytes", limits.input_bytes);
-    Err(Error::new(ErrorKind::Limit, message).with_help("split it, or raise `Limits::input_bytes` (`--max-input-size`)"))
+    Err(Error::new(ErrorKind::Limit, message)
+        .with_help("split it, or raise `Limits::input_bytes` (`--max-input-size`)"))
 }
 
 /// A source in memory, as UTF-8 with `\n`, or as bytecode.
@@ -97,20 +105,30 @@ impl Input<'_> {
 
 /// Refuses what MLIR would accept by mistake, crash on, or explain badly.
 pub(crate) fn screen(name: &str, bytes: &[u8], limits: &Limits) -> Result<()> {
-    let refuse = |cause: String, help: &str| Err(Error::new(ErrorKind::Input, format!("`{name}` {cause}")).with_help(help));
+    let refuse = |cause: String, help: &str| {
+        Err(Error::new(ErrorKind::Input, format!("`{name}` {cause}")).with_help(help))
+    };
     if is_bytecode(bytes) {
         // A version below 128 is one byte, whose lowest bit is set.
         return match bytes.get(4) {
             None => refuse("is bytecode that is cut short".to_owned(), "write it again"),
-            Some(byte) if byte & 1 == 1 && u32::from(byte >> 1) <= Settings::NEWEST_BYTECODE => Ok(()),
+            Some(byte) if byte & 1 == 1 && u32::from(byte >> 1) <= Settings::NEWEST_BYTECODE => {
+                Ok(())
+            }
             Some(_) => refuse(
-                format!("is bytecode of a version newer than {}, the newest that MLIR 22 reads", Settings::NEWEST_BYTECODE),
+                format!(
+                    "is bytecode of a version newer than {}, the newest that MLIR 22 reads",
+                    Settings::NEWEST_BYTECODE
+                ),
                 "write it as text, or with `--emit-bytecode-version=6`",
             ),
         };
     }
     if bytes.trim_ascii().is_empty() {
-        return refuse("is empty".to_owned(), "give MLIR text or bytecode; if a program wrote this input, check that it succeeded");
+        return refuse(
+            "is empty".to_owned(),
+            "give MLIR text or bytecode; if a program wrote this input, check that it succeeded",
+        );
     }
     let signatures: [(&[u8], &str); 7] = [
         (b"\x7fELF", "an object file or a program"),
@@ -121,7 +139,10 @@ pub(crate) fn screen(name: &str, bytes: &[u8], limits: &Limits) -> Result<()> {
         (b"\x89PNG", "an image"),
         (b"%PDF-", "a PDF document"),
     ];
-    let known = signatures.iter().find(|(signature, _)| bytes.starts_with(signature)).map(|(_, what)| *what);
+    let known = signatures
+        .iter()
+        .find(|(signature, _)| bytes.starts_with(signature))
+        .map(|(_, what)| *what);
     let binary = bytes.iter().take(1024).filter(|byte| matches!(byte, 0..=8 | 14..=26)).count() > 4;
     if let Some(what) = known.or(binary.then_some("binary data")) {
         return refuse(format!("is not MLIR: it is {what}"), "give MLIR text or bytecode");
@@ -133,8 +154,10 @@ pub(crate) fn check_nesting(name: &str, depth: usize, limits: &Limits) -> Result
     if depth <= limits.source_nesting {
         return Ok(());
     }
-    let message = format!("`{name}` nests deeper than the limit of {} levels", limits.source_nesting);
-    Err(Error::new(ErrorKind::Limit, message).with_help("flatten it, or raise `Limits::source_nesting` (`--max-source-nesting`)"))
+    let message =
+        format!("`{name}` nests deeper than the limit of {} levels", limits.source_nesting);
+    Err(Error::new(ErrorKind::Limit, message)
+        .with_help("flatten it, or raise `Limits::source_nesting` (`--max-source-nesting`)"))
 }
 
 /// The deepest that any one kind of bracket nests. MLIR's parser recurses on each kind.
@@ -145,12 +168,16 @@ fn bracket_depth(text: &[u8]) -> usize {
         let next = text.get(index);
         match byte {
             b'"' => {
-                while let Some(&inner) = text.get(index).filter(|inner| !matches!(inner, b'"' | b'\n')) {
+                while let Some(&inner) =
+                    text.get(index).filter(|inner| !matches!(inner, b'"' | b'\n'))
+                {
                     index += if inner == b'\\' { 2 } else { 1 };
                 }
                 index += 1;
             }
-            b'/' if next == Some(&b'/') => index += text[index..].iter().take_while(|&&inner| inner != b'\n').count(),
+            b'/' if next == Some(&b'/') => {
+                index += text[index..].iter().take_while(|&&inner| inner != b'\n').count()
+            }
             b'-' if next == Some(&b'>') => index += 1,
             b'<' | b'>' if next == Some(&b'=') => {}
             b'{' | b'(' | b'[' | b'<' | b'}' | b')' | b']' | b'>' => {
@@ -175,7 +202,9 @@ pub(crate) fn with_native_stack<T>(limits: &Limits, work: impl FnOnce() -> T) ->
 /// Only the pages that are used cost memory.
 pub(crate) fn native_stack_size(limits: &Limits) -> usize {
     const BYTES_PER_LEVEL: usize = 64 << 10;
-    (64 << 20) + BYTES_PER_LEVEL * (limits.source_nesting.min(1 << 17) + limits.pipeline_nesting.min(1 << 17))
+    (64 << 20)
+        + BYTES_PER_LEVEL
+            * (limits.source_nesting.min(1 << 17) + limits.pipeline_nesting.min(1 << 17))
 }
 
 macro_rules! source_from {
@@ -219,8 +248,15 @@ impl From<PathBuf> for Source<'_> {
 impl From<&melior::ir::Module<'_>> for Source<'_> {
     fn from(module: &melior::ir::Module<'_>) -> Self {
         let op = Op::of_module(module);
-        let copy = || crate::ir::verify(op).and_then(|()| op.bytecode(None).ok_or_else(|| Error::new(ErrorKind::Input, "the module cannot be written as bytecode")));
-        let body = with_native_stack(&Limits::default(), copy).map_or_else(Body::Invalid, |bytes| Body::Bytes(bytes.into()));
+        let copy = || {
+            crate::ir::verify(op).and_then(|()| {
+                op.bytecode(None).ok_or_else(|| {
+                    Error::new(ErrorKind::Input, "the module cannot be written as bytecode")
+                })
+            })
+        };
+        let body = with_native_stack(&Limits::default(), copy)
+            .map_or_else(Body::Invalid, |bytes| Body::Bytes(bytes.into()));
         Self { name: None, body }
     }
 }
@@ -231,5 +267,6 @@ pub(crate) fn check_text_nesting(text: &str) -> Result<()> {
     if bracket_depth(text.as_bytes()) <= DEEPEST {
         return Ok(());
     }
-    Err(Error::new(ErrorKind::Limit, format!("this text nests deeper than {DEEPEST} levels")).with_help("flatten it"))
+    Err(Error::new(ErrorKind::Limit, format!("this text nests deeper than {DEEPEST} levels"))
+        .with_help("flatten it"))
 }

@@ -46,11 +46,20 @@ pub struct Timing {
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Event {
-    Begin { phase: Phase, name: String, step: Option<StepPath> },
+    Begin {
+        phase: Phase,
+        name: String,
+        step: Option<StepPath>,
+    },
     /// Ends the latest span that has begun.
     End(Duration),
     /// One of `total` units of machine code is ready.
-    Unit { name: String, thread: usize, duration: Duration, total: usize },
+    Unit {
+        name: String,
+        thread: usize,
+        duration: Duration,
+        total: usize,
+    },
     Ir(IrDump),
     Action(Action),
 }
@@ -68,7 +77,10 @@ impl dyn Report + '_ {
     }
 
     pub(crate) fn step<T>(&self, step: &StepPath, work: impl FnOnce() -> T) -> T {
-        self.timed(Event::Begin { phase: Phase::Step, name: step.path.clone(), step: Some(step.clone()) }, work)
+        self.timed(
+            Event::Begin { phase: Phase::Step, name: step.path.clone(), step: Some(step.clone()) },
+            work,
+        )
     }
 
     fn timed<T>(&self, begin: Event, work: impl FnOnce() -> T) -> T {
@@ -121,7 +133,11 @@ struct State {
 }
 
 impl<'a> Recorder<'a> {
-    pub(crate) fn new(plan: &'a Plan, listener: Option<&'a Listener>, options: Option<&'a CompileOptions>) -> Self {
+    pub(crate) fn new(
+        plan: &'a Plan,
+        listener: Option<&'a Listener>,
+        options: Option<&'a CompileOptions>,
+    ) -> Self {
         Self { identity: plan.identity(), plan, listener, options, state: Mutex::default() }
     }
 
@@ -173,7 +189,9 @@ impl Report for Recorder<'_> {
             }
             Event::Unit { name, .. } => self.note("function compiled", name),
             Event::Ir(dump) => self.options.iter().for_each(|options| options.show_ir(&dump)),
-            Event::Action(action) => self.options.iter().for_each(|options| options.show_action(&action)),
+            Event::Action(action) => {
+                self.options.iter().for_each(|options| options.show_action(&action))
+            }
         }
     }
 }

@@ -108,7 +108,7 @@ impl Expansion {
 
     /// Replaces `function` by a `Callback` of its name, which holds it.
     fn finish(self, mut function: ItemFn) -> TokenStream {
-        let (private, root) = (self.private(), self.beaver.root(Span::call_site()));
+        let root = self.beaver.root(Span::call_site());
         let callback = self.definition.expression(&self.beaver);
         let is_outward = |attribute: &mut Attribute| {
             matches!(attribute.style, syn::AttrStyle::Outer)
@@ -117,6 +117,7 @@ impl Expansion {
         let outward: Vec<_> = function.attrs.extract_if(.., is_outward).collect();
         let visibility = std::mem::replace(&mut function.vis, Visibility::Inherited);
         let name = &function.sig.ident;
+        let registration = self.beaver.register(quote!(#name));
         let (errors, spent_versions) = (self.errors.into_tokens(), self.spent_versions);
         quote! {
             #errors
@@ -128,7 +129,7 @@ impl Expansion {
                 #function
                 #callback
             };
-            #private::inventory::submit!(#name);
+            #registration
         }
     }
 }

@@ -120,7 +120,8 @@ fn expand_impl(arguments: TokenStream, mut block: ItemImpl) -> TokenStream {
             "write `fn new() -> Self` and `fn run(&mut self, cx: &mut PassContext) -> PassResult`",
         ),
     }
-    let (private, root) = (expansion.private(), expansion.beaver.root(Span::call_site()));
+    let root = expansion.beaver.root(Span::call_site());
+    let registration = expansion.beaver.register(quote!(#state::PASS));
     let callback = expansion.definition.expression(&expansion.beaver);
     let (errors, spent_versions) = (expansion.errors.into_tokens(), expansion.spent_versions);
     quote! {
@@ -131,7 +132,7 @@ fn expand_impl(arguments: TokenStream, mut block: ItemImpl) -> TokenStream {
             /// This type as a pass, for a plan to hold.
             pub const PASS: #root::Callback = #callback;
         }
-        #private::inventory::submit!(#state::PASS);
+        #registration
     }
 }
 

@@ -341,9 +341,10 @@ impl Block<'_> {
             #private::PassCode { creates: &[#(#creates),*], make: |_| ::core::result::Result::Ok(#private::rust_pass(#code)) }
         };
         let callback = definition.expression(self.beaver);
+        let registration = self.beaver.register(quote!(#constant));
         self.items.extend(quote! {
             const #constant: #root::Callback = #callback;
-            #private::inventory::submit!(#constant);
+            #registration
         });
         Some(quote!(Callback { callback: #constant, options: "", at: #at }))
     }

@@ -53,6 +53,8 @@ fn item(
     let conditions: Vec<_> =
         attributes.iter().filter(|attribute| attribute.path().is_ident("cfg")).collect();
     let about = format!("Holds what belongs to the compiler [`{text}()`].");
+    let registration = beaver
+        .register(quote!(#private::new_compiler(#text, ::core::module_path!(), #name::try_plan)));
     quote! {
         #(#attributes)*
         #[track_caller]
@@ -75,7 +77,7 @@ fn item(
                     #build
                 }
             }
-            #private::inventory::submit!(#private::new_compiler(#text, ::core::module_path!(), #name::try_plan));
+            #registration
         };
     }
 }

@@ -29,7 +29,10 @@ pub struct Build {
 }
 
 fn cargo_variable(name: &str) -> Result<String> {
-    std::env::var(name).map_err(|_| Error::new(ErrorKind::Io, format!("`{name}` is not set")).with_help("use `Build` from a `build.rs`"))
+    std::env::var(name).map_err(|_| {
+        Error::new(ErrorKind::Io, format!("`{name}` is not set"))
+            .with_help("use `Build` from a `build.rs`")
+    })
 }
 
 impl Build {
@@ -51,9 +54,14 @@ impl Build {
 
     /// Writes `libNAME.a` and `NAME.rs` to `OUT_DIR`, and tells Cargo what to link and to watch.
     pub fn compile(self, name: &str) -> Result<()> {
-        if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)) || self.files.is_empty() {
-            let message = format!("cannot build a library named `{name}` from {} files", self.files.len());
-            return Err(Error::new(ErrorKind::Io, message).with_help("add a file, and name it with letters, digits, `_` and `-`"));
+        if name.is_empty()
+            || !name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
+            || self.files.is_empty()
+        {
+            let message =
+                format!("cannot build a library named `{name}` from {} files", self.files.len());
+            return Err(Error::new(ErrorKind::Io, message)
+                .with_help("add a file, and name it with letters, digits, `_` and `-`"));
         }
         let directory = PathBuf::from(cargo_variable("OUT_DIR")?);
         let mut target = self.plan.target().clone();
@@ -71,12 +79,23 @@ impl Build {
         let (mut objects, mut functions) = (Vec::new(), BTreeMap::new());
         for file in &self.files {
             let artifact = runtime.compile(&plan, file)?;
-            artifact.diagnostics().iter().for_each(|warning| warning.to_string().lines().for_each(|line| tell_cargo("warning", line)));
-            objects.push(runtime.image(&artifact, Purpose::Object, &runtime.recorder(&artifact))?.bytes().to_vec());
+            artifact.diagnostics().iter().for_each(|warning| {
+                warning.to_string().lines().for_each(|line| tell_cargo("warning", line))
+            });
+            objects.push(
+                runtime
+                    .image(&artifact, Purpose::Object, &runtime.recorder(&artifact))?
+                    .bytes()
+                    .to_vec(),
+            );
             for (function, signature) in artifact.signatures()?.functions {
                 if functions.insert(function.clone(), signature).is_some() {
-                    let message = format!("`{}` defines `{function}`, and so does an earlier file", file.display());
-                    return Err(Error::new(ErrorKind::Link, message).with_help("rename one, or make it `private`"));
+                    let message = format!(
+                        "`{}` defines `{function}`, and so does an earlier file",
+                        file.display()
+                    );
+                    return Err(Error::new(ErrorKind::Link, message)
+                        .with_help("rename one, or make it `private`"));
                 }
             }
         }
@@ -89,7 +108,10 @@ impl Build {
 
     /// The sources, and the files that the plan's options name.
     fn watched(&self) -> Vec<String> {
-        let named = Node::all(&contents(&self.plan).steps).into_iter().flat_map(named_paths).map(str::to_owned);
+        let named = Node::all(&contents(&self.plan).steps)
+            .into_iter()
+            .flat_map(named_paths)
+            .map(str::to_owned);
         self.files.iter().map(|file| file.display().to_string()).chain(named).collect()
     }
 }

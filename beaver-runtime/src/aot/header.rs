@@ -20,9 +20,20 @@ extern \"C\" {
 const CLOSING: &str = "#ifdef __cplusplus\n}\n#endif\n";
 
 pub(super) fn header(signatures: &Signatures) -> String {
-    let mut header = Header { descriptors: BTreeMap::new(), identifiers: Identifiers::reserving(signatures.functions.keys()) };
-    let functions: Vec<_> = signatures.functions.iter().map(|(name, signature)| header.function(name, signature)).collect();
-    let parts = [OPENING.to_owned()].into_iter().chain(header.descriptors.into_values()).chain(functions).chain([CLOSING.to_owned()]);
+    let mut header = Header {
+        descriptors: BTreeMap::new(),
+        identifiers: Identifiers::reserving(signatures.functions.keys()),
+    };
+    let functions: Vec<_> = signatures
+        .functions
+        .iter()
+        .map(|(name, signature)| header.function(name, signature))
+        .collect();
+    let parts = [OPENING.to_owned()]
+        .into_iter()
+        .chain(header.descriptors.into_values())
+        .chain(functions)
+        .chain([CLOSING.to_owned()]);
     parts.collect::<Vec<_>>().join("\n")
 }
 
@@ -32,18 +43,43 @@ struct Header {
 }
 
 fn scalar(kind: ScalarKind, convention: Convention) -> String {
-    if kind == ScalarKind::Index { format!("int{}_t", convention.index_bits) } else { kind.c().to_owned() }
+    if kind == ScalarKind::Index {
+        format!("int{}_t", convention.index_bits)
+    } else {
+        kind.c().to_owned()
+    }
 }
 
 impl Header {
     fn descriptor(&mut self, buffer: &BufferKind, convention: Convention) -> String {
-        let (rank, element, index) = (buffer.shape.len(), scalar(buffer.element, convention), scalar(ScalarKind::Index, convention));
-        let name = format!("beaver_memref_{}_{rank}d", buffer.element.llvm(convention.index_bits).replace("float", "f32").replace("double", "f64"));
-        let arrays = if rank == 0 { String::new() } else { format!("  {index} sizes[{rank}];\n  {index} strides[{rank}];\n") };
+        let (rank, element, index) = (
+            buffer.shape.len(),
+            scalar(buffer.element, convention),
+            scalar(ScalarKind::Index, convention),
+        );
+        let name = format!(
+            "beaver_memref_{}_{rank}d",
+            buffer
+                .element
+                .llvm(convention.index_bits)
+                .replace("float", "f32")
+                .replace("double", "f64")
+        );
+        let arrays = if rank == 0 {
+            String::new()
+        } else {
+            format!("  {index} sizes[{rank}];\n  {index} strides[{rank}];\n")
+        };
         // Another module's header may have the same one.
         let guard = name.to_uppercase();
-        let fields = format!("  {element} *allocated;\n  {element} *aligned;\n  {index} offset;\n{arrays}");
-        self.descriptors.insert(name.clone(), format!("#ifndef {guard}\n#define {guard}\ntypedef struct {{\n{fields}}} {name};\n#endif\n"));
+        let fields =
+            format!("  {element} *allocated;\n  {element} *aligned;\n  {index} offset;\n{arrays}");
+        self.descriptors.insert(
+            name.clone(),
+            format!(
+                "#ifndef {guard}\n#define {guard}\ntypedef struct {{\n{fields}}} {name};\n#endif\n"
+            ),
+        );
         name
     }
 
@@ -65,16 +101,27 @@ impl Header {
             [] => "void".to_owned(),
             [only] => self.value(only, convention),
             several => {
-                let fields: String = several.iter().enumerate().map(|(position, kind)| format!("  {} result{position};\n", self.value(kind, convention))).collect();
+                let fields: String = several
+                    .iter()
+                    .enumerate()
+                    .map(|(position, kind)| {
+                        format!("  {} result{position};\n", self.value(kind, convention))
+                    })
+                    .collect();
                 let name = format!("{}_results", identifier.trim_start_matches("_mlir_ciface_"));
-                let name = if name.starts_with(|c: char| c.is_ascii_digit()) { format!("_{name}") } else { name };
+                let name = if name.starts_with(|c: char| c.is_ascii_digit()) {
+                    format!("_{name}")
+                } else {
+                    name
+                };
                 text += &format!("typedef struct {{\n{fields}}} {name};\n");
                 name
             }
         };
         let mut parameters = Vec::new();
         if returns_by_pointer(signature) {
-            parameters.push(format!("{} *result", std::mem::replace(&mut result, "void".to_owned())));
+            parameters
+                .push(format!("{} *result", std::mem::replace(&mut result, "void".to_owned())));
         }
         for (position, kind) in signature.parameters.iter().enumerate() {
             let value = self.value(kind, convention);
@@ -84,12 +131,27 @@ impl Header {
                 _ => format!("{value} argument{position}"),
             });
         }
-        let parameters = if parameters.is_empty() { "void".to_owned() } else { parameters.join(", ") };
-        let escape = |byte: u8| if byte.is_ascii_alphanumeric() || byte == b'_' { char::from(byte).to_string() } else { format!("\\{byte:03o}") };
+        let parameters =
+            if parameters.is_empty() { "void".to_owned() } else { parameters.join(", ") };
+        let escape = |byte: u8| {
+            if byte.is_ascii_alphanumeric() || byte == b'_' {
+                char::from(byte).to_string()
+            } else {
+                format!("\\{byte:03o}")
+            }
+        };
         let escaped: String = symbol.bytes().map(escape).collect();
         // The assembler needs quotes around a name that is not one of its identifiers.
-        let quote = if symbol.starts_with(|c: char| c.is_ascii_digit()) || escaped != symbol { "\\\"" } else { "" };
-        let label = if identifier == symbol { String::new() } else { format!(" __asm__(\"{quote}{escaped}{quote}\")") };
+        let quote = if symbol.starts_with(|c: char| c.is_ascii_digit()) || escaped != symbol {
+            "\\\""
+        } else {
+            ""
+        };
+        let label = if identifier == symbol {
+            String::new()
+        } else {
+            format!(" __asm__(\"{quote}{escaped}{quote}\")")
+        };
         if symbol.contains(|c: char| c.is_control() || c == '"' || c == '\\') || symbol == "main" {
             return text + "// C cannot declare it under this name.\n";
         }

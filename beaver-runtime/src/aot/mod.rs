@@ -28,33 +28,58 @@ impl Runtime {
     }
 
     /// Writes a static library of that object.
-    pub fn emit_static_library(&self, artifact: &Artifact, path: impl AsRef<Path>) -> Result<CodeReport> {
-        self.emit(artifact, Purpose::Object, path.as_ref(), |object| static_library(&[object.to_vec()]))
+    pub fn emit_static_library(
+        &self,
+        artifact: &Artifact,
+        path: impl AsRef<Path>,
+    ) -> Result<CodeReport> {
+        self.emit(artifact, Purpose::Object, path.as_ref(), |object| {
+            static_library(&[object.to_vec()])
+        })
     }
 
     /// Writes a shared library. It is linked by `$CC`, else by `cc`, or for another machine by
     /// the cross-compiler of that name, such as `aarch64-linux-gnu-gcc`.
-    pub fn emit_shared_library(&self, artifact: &Artifact, path: impl AsRef<Path>) -> Result<CodeReport> {
+    pub fn emit_shared_library(
+        &self,
+        artifact: &Artifact,
+        path: impl AsRef<Path>,
+    ) -> Result<CodeReport> {
         let target = Resolved::new(&artifact.target)?;
         if !target.is_pic {
-            let error = Error::new(ErrorKind::Target, "a shared library needs position-independent code");
+            let error =
+                Error::new(ErrorKind::Target, "a shared library needs position-independent code");
             return Err(error.with_help("leave the target's `relocation` at its default"));
         }
-        self.emit(artifact, Purpose::Object, path.as_ref(), |object| link(object, &target, &["-shared"]))
+        self.emit(artifact, Purpose::Object, path.as_ref(), |object| {
+            link(object, &target, &["-shared"])
+        })
     }
 
     /// Writes a program that starts at the module's `main`, linked as a shared library is.
-    pub fn emit_executable(&self, artifact: &Artifact, path: impl AsRef<Path>) -> Result<CodeReport> {
+    pub fn emit_executable(
+        &self,
+        artifact: &Artifact,
+        path: impl AsRef<Path>,
+    ) -> Result<CodeReport> {
         use std::os::unix::fs::PermissionsExt;
         let (path, target) = (path.as_ref(), Resolved::new(&artifact.target)?);
         artifact.outline()?;
         artifact.signatures()?.get("main")?;
         let flags: &[&str] = if target.is_pic { &[] } else { &["-no-pie"] };
-        let report = self.emit(artifact, Purpose::Object, path, |object| link(object, &target, flags))?;
+        let report =
+            self.emit(artifact, Purpose::Object, path, |object| link(object, &target, flags))?;
         let make_executable = || {
             let mode = std::fs::metadata(path)?.permissions().mode();
             // Whoever may read it may run it.
-            if path.is_file() { std::fs::set_permissions(path, PermissionsExt::from_mode(mode | (mode & 0o444) >> 2)) } else { Ok(()) }
+            if path.is_file() {
+                std::fs::set_permissions(
+                    path,
+                    PermissionsExt::from_mode(mode | (mode & 0o444) >> 2),
+                )
+            } else {
+                Ok(())
+            }
         };
         make_executable().map(|()| report).map_err(|cause| Error::io("write", path, &cause))
     }
@@ -75,43 +100,79 @@ impl Runtime {
         write_file(path.as_ref(), header::header(&artifact.signatures()?))
     }
 
-    fn emit(&self, artifact: &Artifact, purpose: Purpose, path: &Path, finish: impl FnOnce(&[u8]) -> Result<Vec<u8>>) -> Result<CodeReport> {
+    fn emit(
+        &self,
+        artifact: &Artifact,
+        purpose: Purpose,
+        path: &Path,
+        finish: impl FnOnce(&[u8]) -> Result<Vec<u8>>,
+    ) -> Result<CodeReport> {
         let recorder = self.recorder(artifact);
         let image = self.image(artifact, purpose, &recorder)?;
-        let written = recorder.report().span(Phase::Emit, "write the output", || write_file(path, finish(image.bytes())?));
+        let written = recorder
+            .report()
+            .span(Phase::Emit, "write the output", || write_file(path, finish(image.bytes())?));
         written.inspect_err(|error| recorder.note("emission failed", error.summary()))?;
         Ok(CodeReport { timings: recorder.take_timings(), ..image.report })
     }
 }
 
 fn static_library(objects: &[Vec<u8>]) -> Result<Vec<u8>> {
-    let members: Vec<_> = objects.iter().enumerate().map(|(index, object)| (format!("module{index}.o"), object.clone())).collect();
-    archive(&members).map_err(|cause| Error::new(ErrorKind::Link, format!("cannot make a static library: {cause}")))
+    let members: Vec<_> = objects
+        .iter()
+        .enumerate()
+        .map(|(index, object)| (format!("module{index}.o"), object.clone()))
+        .collect();
+    archive(&members).map_err(|cause| {
+        Error::new(ErrorKind::Link, format!("cannot make a static library: {cause}"))
+    })
 }
 
 pub(crate) fn linker(target: &Resolved) -> Vec<OsString> {
-    let given: Vec<_> = std::env::var("CC").unwrap_or_default().split_whitespace().map(OsString::from).collect();
+    let given: Vec<_> =
+        std::env::var("CC").unwrap_or_default().split_whitespace().map(OsString::from).collect();
     if !given.is_empty() {
         return given;
     }
     let Triple { normal, system, environment, .. } = Triple::parse(&target.triple);
     let architecture = normal.split('-').next().unwrap_or_default();
-    vec![if target.is_host() { "cc".into() } else { format!("{architecture}-{system}-{environment}-gcc").into() }]
+    vec![if target.is_host() {
+        "cc".into()
+    } else {
+        format!("{architecture}-{system}-{environment}-gcc").into()
+    }]
 }
 
 /// Links under fixed names in a directory of its own, so that no path reaches the output.
 fn link(object: &[u8], target: &Resolved, flags: &[&str]) -> Result<Vec<u8>> {
-    let directory = tempfile::tempdir().map_err(|cause| Error::io("make a directory in", &std::env::temp_dir(), &cause))?;
+    let directory = tempfile::tempdir()
+        .map_err(|cause| Error::io("make a directory in", &std::env::temp_dir(), &cause))?;
     write_file(&directory.path().join("module.o"), object)?;
     let command = linker(target);
     let name = command[0].to_string_lossy();
-    let program = if name.contains('/') { std::path::absolute(&command[0]).map_or_else(|_| command[0].clone(), OsString::from) } else { command[0].clone() };
-    let output = Command::new(program).args(&command[1..]).args(flags).args(["module.o", "-lm", "-o", "linked"]).current_dir(directory.path()).output();
+    let program = if name.contains('/') {
+        std::path::absolute(&command[0]).map_or_else(|_| command[0].clone(), OsString::from)
+    } else {
+        command[0].clone()
+    };
+    let output = Command::new(program)
+        .args(&command[1..])
+        .args(flags)
+        .args(["module.o", "-lm", "-o", "linked"])
+        .current_dir(directory.path())
+        .output();
     let help = "install a C compiler for the target, or name one in `CC`";
-    let output = output.map_err(|cause| Error::new(ErrorKind::Link, format!("cannot run the linker `{name}`: {cause}")).with_help(help))?;
+    let output = output.map_err(|cause| {
+        Error::new(ErrorKind::Link, format!("cannot run the linker `{name}`: {cause}"))
+            .with_help(help)
+    })?;
     if !output.status.success() {
-        let message = format!("the linker `{name}` failed: {}", String::from_utf8_lossy(&output.stderr).trim());
-        return Err(Error::new(ErrorKind::Link, message).with_help("emit an object file, and link it with the libraries that it needs"));
+        let message = format!(
+            "the linker `{name}` failed: {}",
+            String::from_utf8_lossy(&output.stderr).trim()
+        );
+        return Err(Error::new(ErrorKind::Link, message)
+            .with_help("emit an object file, and link it with the libraries that it needs"));
     }
     let linked = directory.path().join("linked");
     std::fs::read(&linked).map_err(|cause| Error::io("read", &linked, &cause))

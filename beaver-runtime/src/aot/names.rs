@@ -31,7 +31,11 @@ impl Identifiers {
             return name.to_owned();
         }
         let plain = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-        let mut identifier = if plain.starts_with(|c: char| c.is_ascii_digit()) { format!("_{plain}") } else { plain };
+        let mut identifier = if plain.starts_with(|c: char| c.is_ascii_digit()) {
+            format!("_{plain}")
+        } else {
+            plain
+        };
         while !is_usable(&identifier) || !self.0.insert(identifier.clone()) {
             identifier.push('_');
         }

@@ -52,7 +52,12 @@ fn unless_absent<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 impl Disk {
     pub(super) fn new(directory: &Path, limit: u64) -> Self {
         let directory = std::path::absolute(directory).unwrap_or_else(|_| directory.to_owned());
-        Self { entries: directory.join(ENTRIES), directory, limit, has_existed: AtomicBool::new(false) }
+        Self {
+            entries: directory.join(ENTRIES),
+            directory,
+            limit,
+            has_existed: AtomicBool::new(false),
+        }
     }
 
     pub(super) fn directory(&self) -> &Path {
@@ -67,10 +72,16 @@ impl Disk {
     fn check(&self) -> io::Result<bool> {
         for directory in [&self.directory, &self.entries] {
             match unless_absent(fs::metadata(directory))? {
-                None if self.has_existed.swap(false, Ordering::Relaxed) => return Err(io::Error::other("it has vanished")),
+                None if self.has_existed.swap(false, Ordering::Relaxed) => {
+                    return Err(io::Error::other("it has vanished"));
+                }
                 None => return Ok(false),
                 Some(metadata) if !metadata.is_dir() => return Err(ErrorKind::NotADirectory.into()),
-                Some(metadata) if !is_private(&metadata) => return Err(io::Error::other("other users can write to it (`chmod go-w` stops that)")),
+                Some(metadata) if !is_private(&metadata) => {
+                    return Err(io::Error::other(
+                        "other users can write to it (`chmod go-w` stops that)",
+                    ));
+                }
                 Some(_) => {}
             }
         }
@@ -82,11 +93,13 @@ impl Disk {
         if !self.check()? {
             return Ok(Lookup::Absent);
         }
-        let mut file = match OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK).open(self.path(key)) {
-            Ok(file) => file,
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Lookup::Absent),
-            Err(error) => return Err(error),
-        };
+        let mut file =
+            match OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK).open(self.path(key))
+            {
+                Ok(file) => file,
+                Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Lookup::Absent),
+                Err(error) => return Err(error),
+            };
         let (metadata, mut bytes) = (file.metadata()?, Vec::new());
         if !metadata.is_file() || !is_private(&metadata) || file.read_to_end(&mut bytes).is_err() {
             return Ok(Lookup::Damaged);
@@ -118,7 +131,10 @@ impl Disk {
     }
 
     fn replace(&self, path: &Path, parts: &[&[u8]]) -> io::Result<()> {
-        let mut file = tempfile::Builder::new().prefix(PARTIAL).tempfile_in(&self.entries).map_err(|error| error.kind())?;
+        let mut file = tempfile::Builder::new()
+            .prefix(PARTIAL)
+            .tempfile_in(&self.entries)
+            .map_err(|error| error.kind())?;
         parts.iter().try_for_each(|part| file.as_file_mut().write_all(part))?;
         file.as_file().set_modified(SystemTime::now())?;
         // A `clear` in another process may have taken the file, which is as it should be.
@@ -127,11 +143,15 @@ impl Disk {
 
     fn record(&self, added: u64) -> io::Result<()> {
         let path = self.entries.join(LEDGER);
-        let Some(mut ledger) = unless_absent(File::options().append(true).open(&path))? else { return self.prune() };
+        let Some(mut ledger) = unless_absent(File::options().append(true).open(&path))? else {
+            return self.prune();
+        };
         ledger.write_all(&added.to_le_bytes())?;
         let records = unless_absent(fs::read(&path))?.unwrap_or_default();
         let (sizes, torn) = records.as_chunks();
-        let total = sizes.iter().fold(0, |total: u64, size| total.saturating_add(u64::from_le_bytes(*size)));
+        let total = sizes
+            .iter()
+            .fold(0, |total: u64, size| total.saturating_add(u64::from_le_bytes(*size)));
         if total > self.limit || !torn.is_empty() || records.len() > LONGEST_LEDGER {
             // Going a tenth below the bound spares the next writers a listing each.
             self.shrink(self.limit, self.limit - self.limit / 10, ABANDONED_AFTER)?;
@@ -149,7 +169,12 @@ impl Disk {
             if (is_partial || name.strip_suffix(EXTENSION).and_then(Digest::parse).is_some())
                 && let Some(metadata) = unless_absent(file.metadata())?.filter(Metadata::is_file)
             {
-                listed.push(Listed { used: metadata.modified()?, size: metadata.len(), path: file.path(), is_partial });
+                listed.push(Listed {
+                    used: metadata.modified()?,
+                    size: metadata.len(),
+                    path: file.path(),
+                    is_partial,
+                });
             }
         }
         Ok(listed)
@@ -160,8 +185,11 @@ impl Disk {
         if !self.entries.is_dir() {
             return Ok(());
         }
-        let (partial, mut whole): (Vec<_>, Vec<_>) = self.list()?.into_iter().partition(|file| file.is_partial);
-        for file in partial.iter().filter(|file| file.used.elapsed().unwrap_or_default() >= abandoned_after) {
+        let (partial, mut whole): (Vec<_>, Vec<_>) =
+            self.list()?.into_iter().partition(|file| file.is_partial);
+        for file in
+            partial.iter().filter(|file| file.used.elapsed().unwrap_or_default() >= abandoned_after)
+        {
             unless_absent(fs::remove_file(&file.path))?;
         }
         whole.sort_by_key(|file| file.used);
@@ -191,7 +219,13 @@ impl Disk {
 
     pub(super) fn stats(&self) -> io::Result<CacheStats> {
         self.check()?;
-        let sizes: Vec<_> = self.list()?.iter().filter(|file| !file.is_partial).map(|file| file.size).collect();
-        Ok(CacheStats { entries: sizes.len(), disk_bytes: sizes.iter().sum(), disk_limit: self.limit, memory_bytes: 0 })
+        let sizes: Vec<_> =
+            self.list()?.iter().filter(|file| !file.is_partial).map(|file| file.size).collect();
+        Ok(CacheStats {
+            entries: sizes.len(),
+            disk_bytes: sizes.iter().sum(),
+            disk_limit: self.limit,
+            memory_bytes: 0,
+        })
     }
 }

@@ -100,7 +100,12 @@ impl Inputs {
 impl Cache {
     /// Records `inputs`, whose key is `key`, as the last of `source`, and says how they differ
     /// from those before.
-    pub(crate) fn compare_with_last(&self, source: &[u8], key: Digest, inputs: &Inputs) -> MissReason {
+    pub(crate) fn compare_with_last(
+        &self,
+        source: &[u8],
+        key: Digest,
+        inputs: &Inputs,
+    ) -> MissReason {
         // Every build shares this record, so that it can name a new build as the cause.
         let record = Hasher::new("last inputs 1").field(source).finish();
         let last = self.get_local(record).bytes();
@@ -109,12 +114,21 @@ impl Cache {
             return MissReason::Evicted;
         }
         self.put_local(&[(record, [&key.0[..], &to_json(&inputs.0)].concat().into())]);
-        let Some(last) = last.and_then(|(_, json)| serde_json::from_slice::<BTreeMap<String, Digest>>(json).ok()) else {
+        let Some(last) = last
+            .and_then(|(_, json)| serde_json::from_slice::<BTreeMap<String, Digest>>(json).ok())
+        else {
             return MissReason::FirstCompile;
         };
         // An input comes or goes only with a change in the plan or the settings, which says more.
-        let differs = |(name, digest): &(&String, &Digest)| last.get(*name).is_some_and(|last| last != *digest);
-        let changed: Vec<_> = inputs.0.iter().filter(differs).map(|(name, _)| name.clone()).collect();
-        MissReason::Changed(if changed.is_empty() { vec!["the runtime's settings".to_owned()] } else { changed })
+        let differs = |(name, digest): &(&String, &Digest)| {
+            last.get(*name).is_some_and(|last| last != *digest)
+        };
+        let changed: Vec<_> =
+            inputs.0.iter().filter(differs).map(|(name, _)| name.clone()).collect();
+        MissReason::Changed(if changed.is_empty() {
+            vec!["the runtime's settings".to_owned()]
+        } else {
+            changed
+        })
     }
 }

@@ -17,7 +17,10 @@ pub(crate) struct Flight<'a>(&'a Flights, Digest);
 impl Flights {
     pub(super) fn claim(&self, key: Digest) -> Flight<'_> {
         let claimed = self.claimed.lock().unwrap_or_else(PoisonError::into_inner);
-        self.landed.wait_while(claimed, |claimed| claimed.contains(&key)).unwrap_or_else(PoisonError::into_inner).push(key);
+        self.landed
+            .wait_while(claimed, |claimed| claimed.contains(&key))
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(key);
         Flight(self, key)
     }
 }

@@ -44,7 +44,10 @@ impl std::str::FromStr for CacheKey {
     type Err = Error;
 
     fn from_str(hex: &str) -> Result<Self> {
-        let invalid = || Error::new(ErrorKind::Cache, format!("`{hex}` is not a cache key")).with_help("a key is 64 hex digits");
+        let invalid = || {
+            Error::new(ErrorKind::Cache, format!("`{hex}` is not a cache key"))
+                .with_help("a key is 64 hex digits")
+        };
         Digest::parse(hex).map(Self).ok_or_else(invalid)
     }
 }
@@ -104,19 +107,37 @@ impl Lookup {
 impl Cache {
     pub(crate) fn open(settings: CacheSettings) -> Result<Self> {
         let wants_disk = !settings.disabled && !settings.no_disk;
-        let from_environment = || std::env::var_os("BEAVER_CACHE_DIR").filter(|path| !path.is_empty()).map(PathBuf::from);
-        let directory = settings.directory.or_else(from_environment).or_else(|| Some(dirs::cache_dir()?.join("beaver")));
+        let from_environment = || {
+            std::env::var_os("BEAVER_CACHE_DIR").filter(|path| !path.is_empty()).map(PathBuf::from)
+        };
+        let directory = settings
+            .directory
+            .or_else(from_environment)
+            .or_else(|| Some(dirs::cache_dir()?.join("beaver")));
         let cache = Self {
             disabled: settings.disabled,
-            memory: Memory::new(if settings.disabled { 0 } else { settings.memory_bytes.unwrap_or(256 << 20) }),
-            disk: directory.filter(|_| wants_disk).map(|directory| Disk::new(&directory, settings.disk_bytes.unwrap_or(2 << 30))),
+            memory: Memory::new(if settings.disabled {
+                0
+            } else {
+                settings.memory_bytes.unwrap_or(256 << 20)
+            }),
+            disk: directory
+                .filter(|_| wants_disk)
+                .map(|directory| Disk::new(&directory, settings.disk_bytes.unwrap_or(2 << 30))),
             #[cfg(feature = "remote")]
-            remote: settings.remote.filter(|_| !settings.disabled).map(remote::Remote::connect).transpose()?,
+            remote: settings
+                .remote
+                .filter(|_| !settings.disabled)
+                .map(remote::Remote::connect)
+                .transpose()?,
             flights: Flights::default(),
             warnings: Mutex::default(),
         };
         if wants_disk && cache.disk.is_none() {
-            cache.warn(Tier::Disk, "this user has no cache directory; set `BEAVER_CACHE_DIR`".to_owned());
+            cache.warn(
+                Tier::Disk,
+                "this user has no cache directory; set `BEAVER_CACHE_DIR`".to_owned(),
+            );
         }
         Ok(cache)
     }
@@ -128,7 +149,12 @@ impl Cache {
 
     /// What has kept a tier from working, at most once for each. They are also `tracing` warnings.
     pub fn warnings(&self) -> Vec<String> {
-        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).iter().map(|(_, warning)| warning.clone()).collect()
+        self.warnings
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .iter()
+            .map(|(_, warning)| warning.clone())
+            .collect()
     }
 
     /// Counts the entries.
@@ -157,7 +183,12 @@ impl Cache {
     }
 
     fn maintain<T: Default>(&self, work: impl FnOnce(&Disk) -> std::io::Result<T>) -> Result<T> {
-        self.disk.as_ref().map_or_else(|| Ok(T::default()), |disk| work(disk).map_err(|cause| Error::io("use the cache in", disk.directory(), &cause)))
+        self.disk.as_ref().map_or_else(
+            || Ok(T::default()),
+            |disk| {
+                work(disk).map_err(|cause| Error::io("use the cache in", disk.directory(), &cause))
+            },
+        )
     }
 
     pub(crate) fn is_enabled(&self) -> bool {

@@ -48,7 +48,14 @@ impl RemoteCache {
     }
 
     fn new(place: Place, secret: &[u8]) -> Self {
-        Self { place, secret: secret.to_vec(), endpoint: None, credentials: None, read_only: false, timeout: Duration::from_secs(5) }
+        Self {
+            place,
+            secret: secret.to_vec(),
+            endpoint: None,
+            credentials: None,
+            read_only: false,
+            timeout: Duration::from_secs(5),
+        }
     }
 
     /// Sets the URL of an S3 server other than Amazon's.
@@ -75,29 +82,50 @@ impl RemoteCache {
     fn open(&self) -> Result<(Arc<dyn ObjectStore>, StorePath), String> {
         let location = match &self.place {
             Place::Directory(path) => {
-                let path = StorePath::from_absolute_path(std::path::absolute(path).map_err(|cause| cause.to_string())?);
-                return Ok((Arc::new(LocalFileSystem::new()), path.map_err(|cause| cause.to_string())?));
+                let path = StorePath::from_absolute_path(
+                    std::path::absolute(path).map_err(|cause| cause.to_string())?,
+                );
+                return Ok((
+                    Arc::new(LocalFileSystem::new()),
+                    path.map_err(|cause| cause.to_string())?,
+                ));
             }
             Place::Bucket(location) => location,
         };
         let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
-        let credentials = self.credentials.clone().or_else(|| variable("AWS_ACCESS_KEY_ID").zip(variable("AWS_SECRET_ACCESS_KEY")));
-        let (key_id, secret_key) = credentials.ok_or("it has no credentials; set `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`")?;
+        let credentials = self
+            .credentials
+            .clone()
+            .or_else(|| variable("AWS_ACCESS_KEY_ID").zip(variable("AWS_SECRET_ACCESS_KEY")));
+        let (key_id, secret_key) = credentials
+            .ok_or("it has no credentials; set `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`")?;
         let (bucket, prefix) = location.split_once('/').unwrap_or((location, ""));
         let mut builder = AmazonS3Builder::new()
             .with_bucket_name(bucket)
             .with_access_key_id(key_id)
             .with_secret_access_key(secret_key)
-            .with_region(variable("AWS_REGION").or_else(|| variable("AWS_DEFAULT_REGION")).unwrap_or_else(|| "us-east-1".to_owned()))
+            .with_region(
+                variable("AWS_REGION")
+                    .or_else(|| variable("AWS_DEFAULT_REGION"))
+                    .unwrap_or_else(|| "us-east-1".to_owned()),
+            )
             .with_retry(RetryConfig { max_retries: 1, ..RetryConfig::default() });
         if let Some(token) = variable("AWS_SESSION_TOKEN").filter(|_| self.credentials.is_none()) {
             builder = builder.with_token(token);
         }
-        if let Some(endpoint) = self.endpoint.clone().or_else(|| variable("AWS_ENDPOINT_URL")).or_else(|| variable("AWS_ENDPOINT")) {
+        if let Some(endpoint) = self
+            .endpoint
+            .clone()
+            .or_else(|| variable("AWS_ENDPOINT_URL"))
+            .or_else(|| variable("AWS_ENDPOINT"))
+        {
             if !endpoint.starts_with("http://") && !endpoint.starts_with("https://") {
-                return Err(format!("the endpoint `{endpoint}` does not start with `https://` or `http://`"));
+                return Err(format!(
+                    "the endpoint `{endpoint}` does not start with `https://` or `http://`"
+                ));
             }
-            builder = builder.with_allow_http(endpoint.starts_with("http://")).with_endpoint(endpoint);
+            builder =
+                builder.with_allow_http(endpoint.starts_with("http://")).with_endpoint(endpoint);
         }
         Ok((Arc::new(builder.build().map_err(|cause| cause.to_string())?), StorePath::from(prefix)))
     }
@@ -115,14 +143,28 @@ pub(super) struct Remote {
 
 impl Remote {
     pub(super) fn connect(settings: RemoteCache) -> Result<Self> {
-        let refuse = |cause: String| Error::new(ErrorKind::Cache, format!("cannot use the shared cache: {cause}"));
+        let refuse = |cause: String| {
+            Error::new(ErrorKind::Cache, format!("cannot use the shared cache: {cause}"))
+        };
         if settings.secret.len() < 16 {
-            return Err(refuse("its secret is shorter than 16 bytes".to_owned()).with_help("make one with `openssl rand -hex 32`"));
+            return Err(refuse("its secret is shorter than 16 bytes".to_owned())
+                .with_help("make one with `openssl rand -hex 32`"));
         }
-        let mac = Hmac::new_from_slice(&settings.secret).map_err(|cause| refuse(cause.to_string()))?;
+        let mac =
+            Hmac::new_from_slice(&settings.secret).map_err(|cause| refuse(cause.to_string()))?;
         let (store, prefix) = settings.open().map_err(refuse)?;
-        let executor = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|cause| refuse(cause.to_string()))?;
-        Ok(Self { settings, mac, store, prefix, executor: Some(executor), failed_at: Mutex::default() })
+        let executor = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .map_err(|cause| refuse(cause.to_string()))?;
+        Ok(Self {
+            settings,
+            mac,
+            store,
+            prefix,
+            executor: Some(executor),
+            failed_at: Mutex::default(),
+        })
     }
 
     fn path(&self, key: Digest) -> StorePath {
@@ -135,9 +177,18 @@ impl Remote {
     }
 
     /// Waits on a thread of its own, since the caller's may belong to another executor.
-    fn wait<T: Send>(&self, requests: impl Future<Output = object_store::Result<T>> + Send) -> Result<T, String> {
+    fn wait<T: Send>(
+        &self,
+        requests: impl Future<Output = object_store::Result<T>> + Send,
+    ) -> Result<T, String> {
         let timeout = self.settings.timeout;
-        let run = || Some(self.executor.as_ref()?.block_on(async { tokio::time::timeout(timeout, requests).await }));
+        let run = || {
+            Some(
+                self.executor
+                    .as_ref()?
+                    .block_on(async { tokio::time::timeout(timeout, requests).await }),
+            )
+        };
         match std::thread::scope(|scope| scope.spawn(run).join()) {
             Ok(Some(Ok(outcome))) => outcome.map_err(|cause| cause.to_string()),
             Ok(Some(Err(_))) => Err(format!("it did not answer within {timeout:?}")),
@@ -152,7 +203,9 @@ impl Remote {
                 found => found?.bytes().await?,
             };
             Ok(match bytes.split_at_checked(32) {
-                Some((tag, contents)) if self.sign(key, contents).verify_slice(tag).is_ok() => Lookup::Found(contents.into(), Tier::Remote),
+                Some((tag, contents)) if self.sign(key, contents).verify_slice(tag).is_ok() => {
+                    Lookup::Found(contents.into(), Tier::Remote)
+                }
                 _ => Lookup::Damaged,
             })
         };
@@ -165,10 +218,16 @@ impl Remote {
         }
         let store = |index: usize| async move {
             let (key, contents) = &entries[index];
-            let signed = [&self.sign(*key, contents).finalize().into_bytes()[..], contents].concat();
+            let signed =
+                [&self.sign(*key, contents).finalize().into_bytes()[..], contents].concat();
             self.store.put(&self.path(*key), signed.into()).await.map(drop)
         };
-        self.wait(stream::iter(0..entries.len()).map(store).buffer_unordered(REQUESTS_AT_ONCE).try_collect())
+        self.wait(
+            stream::iter(0..entries.len())
+                .map(store)
+                .buffer_unordered(REQUESTS_AT_ONCE)
+                .try_collect(),
+        )
     }
 
     pub(super) fn remove(&self, key: Digest) -> Result<(), String> {
@@ -192,7 +251,10 @@ impl Drop for Remote {
 }
 
 impl Cache {
-    pub(super) fn on_remote<T>(&self, work: impl FnOnce(&Remote) -> Result<T, String>) -> Option<T> {
+    pub(super) fn on_remote<T>(
+        &self,
+        work: impl FnOnce(&Remote) -> Result<T, String>,
+    ) -> Option<T> {
         let remote = self.remote.as_ref()?;
         let failed_at = || remote.failed_at.lock().unwrap_or_else(PoisonError::into_inner);
         if failed_at().is_some_and(|moment| moment.elapsed() < REST) {
@@ -205,12 +267,18 @@ impl Cache {
         work(remote).map_err(give_up).ok()
     }
 
-    pub(super) fn complete_from_remote(&self, keys: &[Digest], mut found: Vec<Lookup>) -> Vec<Lookup> {
-        let missing: Vec<_> = (0..keys.len()).filter(|&index| !matches!(found[index], Lookup::Found(..))).collect();
+    pub(super) fn complete_from_remote(
+        &self,
+        keys: &[Digest],
+        mut found: Vec<Lookup>,
+    ) -> Vec<Lookup> {
+        let missing: Vec<_> =
+            (0..keys.len()).filter(|&index| !matches!(found[index], Lookup::Found(..))).collect();
         if missing.is_empty() {
             return found;
         }
-        let fetched = self.on_remote(|remote| remote.get(missing.iter().map(|&index| keys[index]).collect()));
+        let fetched =
+            self.on_remote(|remote| remote.get(missing.iter().map(|&index| keys[index]).collect()));
         let mut copies = Vec::new();
         for (&index, lookup) in missing.iter().zip(fetched.unwrap_or_default()) {
             match &lookup {

@@ -349,8 +349,12 @@ fn size(text: &str) -> Result<u64, &'static str> {
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
     let units = [("ms", 1e-3), ("s", 1.0), ("m", 60.0), ("", 1.0)];
-    let value = units.iter().find_map(|(unit, factor)| Some(text.strip_suffix(unit)?.parse::<f64>().ok()? * factor));
-    let duration = value.and_then(|value| Duration::try_from_secs_f64(value).ok()).filter(|duration| !duration.is_zero());
+    let value = units
+        .iter()
+        .find_map(|(unit, factor)| Some(text.strip_suffix(unit)?.parse::<f64>().ok()? * factor));
+    let duration = value
+        .and_then(|value| Duration::try_from_secs_f64(value).ok())
+        .filter(|duration| !duration.is_zero());
     duration.ok_or("write a positive time like `30`, `0.5s`, `200ms` or `2m`")
 }
 

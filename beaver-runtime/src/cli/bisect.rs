@@ -15,26 +15,43 @@ pub(super) fn bisect(session: &Session<'_>, check: &str) -> Result<()> {
         session.runtime.compile_with(&session.plan, session.input.as_source(), &options)?.text()
     };
     let (sender, receiver) = mpsc::channel();
-    let whole = compile(session.counted_actions().observe(move |action| _ = sender.send(action.clone())))?;
+    let whole =
+        compile(session.counted_actions().observe(move |action| _ = sender.send(action.clone())))?;
     let actions: Vec<Action> = receiver.try_iter().collect();
-    let nothing_to_find = |message: &str, help: &str| Err(Error::new(ErrorKind::Input, message).with_help(help));
+    let nothing_to_find =
+        |message: &str, help: &str| Err(Error::new(ErrorKind::Input, message).with_help(help));
     if passes(check, &whole)? {
-        return nothing_to_find("the check passes on the plan's result", "give a command that exits with 0 only for good IR");
+        return nothing_to_find(
+            "the check passes on the plan's result",
+            "give a command that exits with 0 only for good IR",
+        );
     }
     // `None` if the compile cannot do without the rest, as when a conversion is cut short.
     let is_good = |count: usize| {
-        let verdict = compile(session.counted_actions().limit(count)).ok().map(|ir| passes(check, &ir)).transpose()?;
-        session.console.note(format!("the first {count} of {} actions: {}", actions.len(), verdict.map_or("do not compile", |good| if good { "good" } else { "bad" })));
+        let verdict = compile(session.counted_actions().limit(count))
+            .ok()
+            .map(|ir| passes(check, &ir))
+            .transpose()?;
+        session.console.note(format!(
+            "the first {count} of {} actions: {}",
+            actions.len(),
+            verdict.map_or("do not compile", |good| if good { "good" } else { "bad" })
+        ));
         Ok::<_, Error>(verdict)
     };
     if is_good(0)? == Some(false) {
-        return nothing_to_find("the check fails even with every action skipped", "check that it passes on the input; a schedule's own edits are not actions");
+        return nothing_to_find(
+            "the check fails even with every action skipped",
+            "check that it passes on the input; a schedule's own edits are not actions",
+        );
     }
     // Whole passes first, since a plan can stop between any two. Then the patterns within one.
     let (mut good, mut bad) = (0, actions.len());
     for whole_passes in [true, false] {
         loop {
-            let between: Vec<_> = (good + 1..bad).filter(|&count| !whole_passes || actions[count].tag == Action::PASS).collect();
+            let between: Vec<_> = (good + 1..bad)
+                .filter(|&count| !whole_passes || actions[count].tag == Action::PASS)
+                .collect();
             let Some(&middle) = between.get(between.len() / 2) else { break };
             match is_good(middle)? {
                 Some(true) => good = middle,
@@ -47,7 +64,10 @@ pub(super) fn bisect(session: &Session<'_>, check: &str) -> Result<()> {
     let culprit = enclosing_pass.filter(|_| bad > good + 1).or(actions.get(good));
     match culprit {
         Some(action) => print(format!("the check first fails after {}\n", describe(action))),
-        None => nothing_to_find("the compile has no action that counts", "check `--action-tag` and `--action-location`"),
+        None => nothing_to_find(
+            "the compile has no action that counts",
+            "check `--action-tag` and `--action-location`",
+        ),
     }
 }
 
@@ -56,9 +76,16 @@ fn passes(check: &str, ir: &str) -> Result<bool> {
     let file = tempfile::Builder::new().suffix(".mlir").tempfile().map_err(failed)?;
     write_file(file.path(), ir)?;
     let input = std::fs::File::open(file.path()).map_err(failed)?;
-    let status = Command::new("sh").args(["-c", check, "check"]).arg(file.path()).stdin(input).stdout(Stdio::null()).status().map_err(failed)?;
+    let status = Command::new("sh")
+        .args(["-c", check, "check"])
+        .arg(file.path())
+        .stdin(input)
+        .stdout(Stdio::null())
+        .status()
+        .map_err(failed)?;
     if matches!(status.code(), Some(126 | 127)) {
-        return Err(Error::new(ErrorKind::Io, format!("the shell cannot run `{check}`")).with_help("check the command's name and permissions"));
+        return Err(Error::new(ErrorKind::Io, format!("the shell cannot run `{check}`"))
+            .with_help("check the command's name and permissions"));
     }
     Ok(status.success())
 }

@@ -12,7 +12,9 @@ use std::io::{self, IsTerminal, Write};
 pub(super) fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
     let mut output = io::stdout().lock();
     match output.write_all(bytes.as_ref()).and_then(|()| output.flush()) {
-        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(Error::io("write to", "standard output".as_ref(), &cause)),
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::io("write to", "standard output".as_ref(), &cause))
+        }
         _ => Ok(()),
     }
 }
@@ -28,9 +30,21 @@ pub(super) struct Console {
 impl Console {
     pub(super) fn new(format: MessageFormat) -> Self {
         let is_watched = format == MessageFormat::Human && io::stderr().is_terminal();
-        let style = || ProgressStyle::with_template("{elapsed:>4} {wide_msg}").unwrap_or_else(|_| ProgressStyle::default_spinner());
-        let progress = if is_watched { ProgressBar::no_length().with_style(style()) } else { ProgressBar::hidden() };
-        Self { format, is_coloured: is_watched && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()), progress }
+        let style = || {
+            ProgressStyle::with_template("{elapsed:>4} {wide_msg}")
+                .unwrap_or_else(|_| ProgressStyle::default_spinner())
+        };
+        let progress = if is_watched {
+            ProgressBar::no_length().with_style(style())
+        } else {
+            ProgressBar::hidden()
+        };
+        Self {
+            format,
+            is_coloured: is_watched
+                && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()),
+            progress,
+        }
     }
 
     pub(super) fn progress(&self, message: impl FnOnce() -> String) {
@@ -60,7 +74,11 @@ impl Console {
     }
 
     pub(super) fn diagnostic(&self, diagnostic: &Diagnostic) {
-        self.write("diagnostic", json!(diagnostic), render::diagnostic(diagnostic, self.is_coloured));
+        self.write(
+            "diagnostic",
+            json!(diagnostic),
+            render::diagnostic(diagnostic, self.is_coloured),
+        );
     }
 
     pub(super) fn note(&self, text: impl Into<String>) {

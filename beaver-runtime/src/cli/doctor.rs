@@ -18,13 +18,24 @@ pub(super) fn doctor(runtime: &Runtime) -> Result<()> {
         ("beaver", Ok(BEAVER_BUILD.to_owned())),
         ("LLVM", Ok(LLVM_BUILD.to_owned())),
         ("host", Ok(format!("{}, CPU {}", target.triple, target.cpu))),
-        ("JIT", jit(runtime).map_err(|error| (error.summary(), "allow this process to fork and to map executable memory"))),
+        (
+            "JIT",
+            jit(runtime).map_err(|error| {
+                (error.summary(), "allow this process to fork and to map executable memory")
+            }),
+        ),
         ("cache", cache(runtime)),
         ("linker", linker(&target)),
     ];
     for path in crate::jit::runner_libraries() {
-        let fix = "install `libmlir-22-dev`, or set `BEAVER_RUNNER_DIR` to the directory that has it";
-        findings.push(("runner library", SharedLibrary::open(&path).map(|_| path.display().to_string()).map_err(|cause| (cause, fix))));
+        let fix =
+            "install `libmlir-22-dev`, or set `BEAVER_RUNNER_DIR` to the directory that has it";
+        findings.push((
+            "runner library",
+            SharedLibrary::open(&path)
+                .map(|_| path.display().to_string())
+                .map_err(|cause| (cause, fix)),
+        ));
     }
     for (name, finding) in &findings {
         print(match finding {
@@ -34,7 +45,10 @@ pub(super) fn doctor(runtime: &Runtime) -> Result<()> {
     }
     match findings.iter().filter(|(_, finding)| finding.is_err()).count() {
         0 => Ok(()),
-        count => Err(Error::new(ErrorKind::Io, format!("{count} of {} checks found a problem", findings.len()))),
+        count => Err(Error::new(
+            ErrorKind::Io,
+            format!("{count} of {} checks found a problem", findings.len()),
+        )),
     }
 }
 
@@ -50,20 +64,28 @@ fn jit(runtime: &Runtime) -> Result<String> {
 
 /// The JIT's check has just used it, so any trouble is among its warnings.
 fn cache(runtime: &Runtime) -> Finding {
-    let (cache, fix) = (runtime.cache(), "set `BEAVER_CACHE_DIR` to a directory that only you can write");
+    let (cache, fix) =
+        (runtime.cache(), "set `BEAVER_CACHE_DIR` to a directory that only you can write");
     if let Some(warning) = cache.warnings().pop() {
         return Err((warning, fix));
     }
     let Some(directory) = cache.directory() else { return Ok("off".to_owned()) };
     let stats = cache.stats().map_err(|error| (error.summary(), fix))?;
-    tempfile::tempfile_in(directory).map_err(|cause| (format!("cannot write to `{}`: {cause}", directory.display()), fix))?;
-    Ok(format!("{}, {} of {}", directory.display(), HumanBytes(stats.disk_bytes), HumanBytes(stats.disk_limit)))
+    tempfile::tempfile_in(directory)
+        .map_err(|cause| (format!("cannot write to `{}`: {cause}", directory.display()), fix))?;
+    Ok(format!(
+        "{}, {} of {}",
+        directory.display(),
+        HumanBytes(stats.disk_bytes),
+        HumanBytes(stats.disk_limit)
+    ))
 }
 
 fn linker(target: &Resolved) -> Finding {
     let command = crate::aot::linker(target);
     let output = Command::new(&command[0]).args(&command[1..]).arg("--version").output();
     let fix = "for shared libraries and programs, install a C compiler or name one in `CC`";
-    let output = output.map_err(|cause| (format!("cannot run `{}`: {cause}", command[0].display()), fix))?;
+    let output =
+        output.map_err(|cause| (format!("cannot run `{}`: {cause}", command[0].display()), fix))?;
     Ok(String::from_utf8_lossy(&output.stdout).lines().next().unwrap_or_default().to_owned())
 }

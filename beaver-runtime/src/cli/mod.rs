@@ -34,7 +34,11 @@ pub fn main() -> ExitCode {
     if std::env::var_os("RUST_BACKTRACE").is_none_or(|value| value == "0") {
         let report = std::panic::take_hook();
         let parent = std::process::id();
-        std::panic::set_hook(Box::new(move |panic| if std::process::id() == parent { report(panic) }));
+        std::panic::set_hook(Box::new(move |panic| {
+            if std::process::id() == parent {
+                report(panic)
+            }
+        }));
     }
     match dispatch(command, &common, &console) {
         Ok(()) => ExitCode::SUCCESS,
@@ -48,21 +52,40 @@ pub fn main() -> ExitCode {
 fn dispatch(command: Command, common: &Common, console: &Console) -> Result<()> {
     let lowering = crate::stock::tensors_to_llvm;
     match command {
-        Command::Opt { job, output, emit_bytecode } => Session::run(&job, common, console, beaver_plan::Plan::new, |session| session.opt(output.as_deref(), emit_bytecode)),
+        Command::Opt { job, output, emit_bytecode } => {
+            Session::run(&job, common, console, beaver_plan::Plan::new, |session| {
+                session.opt(output.as_deref(), emit_bytecode)
+            })
+        }
         Command::Run { job, entry, entry_point_result, shared_libs, opt_level } => {
-            Session::run(&job, common, console, lowering, |session| session.call(&entry, entry_point_result, &shared_libs, opt_level))
+            Session::run(&job, common, console, lowering, |session| {
+                session.call(&entry, entry_point_result, &shared_libs, opt_level)
+            })
         }
         Command::Build { job, emit, output, header, opt_level } => {
-            Session::run(&job, common, console, lowering, |session| session.build(emit, &output, header.as_deref(), opt_level))
+            Session::run(&job, common, console, lowering, |session| {
+                session.build(emit, &output, header.as_deref(), opt_level)
+            })
         }
-        Command::Tune(options) => Session::run(&options.job, common, console, lowering, |session| tune::tune(session, &options)),
-        Command::Bisect { job, check } => Session::run(&job, common, console, beaver_plan::Plan::new, |session| bisect::bisect(session, &check)),
+        Command::Tune(options) => {
+            Session::run(&options.job, common, console, lowering, |session| {
+                tune::tune(session, &options)
+            })
+        }
+        Command::Bisect { job, check } => {
+            Session::run(&job, common, console, beaver_plan::Plan::new, |session| {
+                bisect::bisect(session, &check)
+            })
+        }
         Command::Plan(command) => plans::run(command, common.limits()),
         Command::Cache(command) => cache(&command, &common.runtime()?.build()?),
         Command::Doctor => doctor::doctor(&common.runtime()?.build()?),
         Command::Completions { shell } => {
-            let (mut script, program) = (Vec::new(), std::env::args_os().next().unwrap_or_default());
-            let name = std::path::Path::new(&program).file_name().map_or("beaver".into(), |name| name.to_string_lossy());
+            let (mut script, program) =
+                (Vec::new(), std::env::args_os().next().unwrap_or_default());
+            let name = std::path::Path::new(&program)
+                .file_name()
+                .map_or("beaver".into(), |name| name.to_string_lossy());
             clap_complete::generate(shell, &mut Cli::command(), name, &mut script);
             print(script)
         }
@@ -71,7 +94,10 @@ fn dispatch(command: Command, common: &Common, console: &Console) -> Result<()> 
 
 fn cache(command: &CacheCommand, runtime: &Runtime) -> Result<()> {
     let cache = runtime.cache();
-    let no_cache = || Error::new(ErrorKind::Cache, "there is no cache directory").with_help("give `--cache-dir`, and not `--no-cache`");
+    let no_cache = || {
+        Error::new(ErrorKind::Cache, "there is no cache directory")
+            .with_help("give `--cache-dir`, and not `--no-cache`")
+    };
     let directory = cache.directory().ok_or_else(no_cache)?.display();
     match command {
         CacheCommand::Stats => {}
@@ -79,7 +105,12 @@ fn cache(command: &CacheCommand, runtime: &Runtime) -> Result<()> {
         CacheCommand::Clear => cache.clear()?,
     }
     let stats = cache.stats()?;
-    print(format!("directory: {directory}\nentries: {}\nsize: {} of {}\n", stats.entries, HumanBytes(stats.disk_bytes), HumanBytes(stats.disk_limit)))
+    print(format!(
+        "directory: {directory}\nentries: {}\nsize: {} of {}\n",
+        stats.entries,
+        HumanBytes(stats.disk_bytes),
+        HumanBytes(stats.disk_limit)
+    ))
 }
 
 impl Common {
@@ -114,19 +145,34 @@ impl Common {
     fn with_remote(&self, builder: RuntimeBuilder, place: &str) -> Result<RuntimeBuilder> {
         use crate::cache::RemoteCache;
         let refuse = |message: String, help| Error::new(ErrorKind::Cache, message).with_help(help);
-        let secret = std::env::var("BEAVER_REMOTE_SECRET").map_err(|_| refuse("the shared cache has no secret".to_owned(), "set `BEAVER_REMOTE_SECRET`, to the same on every machine"))?;
+        let secret = std::env::var("BEAVER_REMOTE_SECRET").map_err(|_| {
+            refuse(
+                "the shared cache has no secret".to_owned(),
+                "set `BEAVER_REMOTE_SECRET`, to the same on every machine",
+            )
+        })?;
         let remote = match place.split_once("://") {
             Some(("s3", bucket)) => RemoteCache::s3(bucket, secret),
             Some(("file", path)) => RemoteCache::directory(path, secret),
-            Some(_) => return Err(refuse(format!("`{place}` is not a shared cache"), "write `s3://BUCKET/PREFIX`, or a directory")),
+            Some(_) => {
+                return Err(refuse(
+                    format!("`{place}` is not a shared cache"),
+                    "write `s3://BUCKET/PREFIX`, or a directory",
+                ));
+            }
             None => RemoteCache::directory(place, secret),
         };
-        Ok(builder.remote_cache(remote.read_only(self.remote_read_only).timeout(self.remote_timeout)))
+        Ok(builder
+            .remote_cache(remote.read_only(self.remote_read_only).timeout(self.remote_timeout)))
     }
 
     #[cfg(not(feature = "remote"))]
     fn with_remote(&self, _: RuntimeBuilder, place: &str) -> Result<RuntimeBuilder> {
         let _ = (self.remote_read_only, self.remote_timeout);
-        Err(Error::new(ErrorKind::Cache, format!("this program cannot use the shared cache `{place}`")).with_help("build it with `--features remote`"))
+        Err(Error::new(
+            ErrorKind::Cache,
+            format!("this program cannot use the shared cache `{place}`"),
+        )
+        .with_help("build it with `--features remote`"))
     }
 }

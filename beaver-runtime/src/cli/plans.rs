@@ -13,7 +13,8 @@ fn find(name: &str, limits: Limits) -> Result<Plan> {
     match beaver_plan::compiler(name) {
         Ok(compiler) => Ok(compiler.plan()?),
         Err(_) if is_path(name) => {
-            let json = std::fs::read(name).map_err(|cause| Error::io("read", name.as_ref(), &cause))?;
+            let json =
+                std::fs::read(name).map_err(|cause| Error::io("read", name.as_ref(), &cause))?;
             Plan::from_json_with_limits(json, limits).map_err(|error| {
                 let mut error = Error::from(error);
                 error.0.message.insert_str(0, &format!("{name}: "));
@@ -25,14 +26,20 @@ fn find(name: &str, limits: Limits) -> Result<Plan> {
 }
 
 impl PlanOptions {
-    pub(super) fn build(&self, name: Option<&str>, default: fn() -> Plan, limits: Limits) -> Result<Plan> {
+    pub(super) fn build(
+        &self,
+        name: Option<&str>,
+        default: fn() -> Plan,
+        limits: Limits,
+    ) -> Result<Plan> {
         let mut plan = match (name.or(self.plan.as_deref()), &self.pass_pipeline) {
             (Some(name), _) => find(name, limits)?,
             (None, Some(text)) => Plan::with_limits(limits).add_pipeline(text)?,
             (None, None) => default(),
         };
         if let Some(path) = &self.schedule {
-            let mut schedule = self.schedule_entry.iter().fold(Schedule::file(path)?, Schedule::with_entry);
+            let mut schedule =
+                self.schedule_entry.iter().fold(Schedule::file(path)?, Schedule::with_entry);
             for library in &self.schedule_library {
                 schedule = schedule.with_library(Schedule::file(library)?);
             }
@@ -48,10 +55,16 @@ impl PlanOptions {
             plan = plan.set_choices(&Choices::load(path)?)?;
         }
         if self.allow_unregistered_dialect {
-            plan = plan.set_context_options(contents(&plan).settings.context.clone().with_allow_unregistered(true))?;
+            plan = plan.set_context_options(
+                contents(&plan).settings.context.clone().with_allow_unregistered(true),
+            )?;
         }
         let mut target = plan.target().clone();
-        for (field, flag) in [(&mut target.triple, &self.target), (&mut target.cpu, &self.cpu), (&mut target.features, &self.features)] {
+        for (field, flag) in [
+            (&mut target.triple, &self.target),
+            (&mut target.cpu, &self.cpu),
+            (&mut target.features, &self.features),
+        ] {
             *field = flag.clone().or(field.take());
         }
         match self.relocation {
@@ -72,7 +85,9 @@ pub(super) fn run(command: PlanCommand, limits: Limits) -> Result<()> {
         PlanCommand::Show { plan, .. } => format!("{}\n", build(&plan)?.to_string().trim_end()),
         PlanCommand::Identity(plan) => format!("{}\n", build(&plan)?.identity()),
         PlanCommand::Declaration(plan) => build(&plan)?.declaration(),
-        PlanCommand::Diff { a, b } => format!("{}\n", find(&a, limits)?.diff(&find(&b, limits)?).to_string().trim_end()),
+        PlanCommand::Diff { a, b } => {
+            format!("{}\n", find(&a, limits)?.diff(&find(&b, limits)?).to_string().trim_end())
+        }
         PlanCommand::Passes { linked: true, .. } => crate::linked_catalogue::describe_linked_mlir(),
         PlanCommand::Passes { text, .. } => passes(&text.unwrap_or_default().to_lowercase())?,
     })
@@ -82,25 +97,42 @@ fn list() -> Result<()> {
     let compilers = beaver_plan::compilers();
     let width = compilers.iter().map(|compiler| compiler.name().len()).max().unwrap_or(0);
     for compiler in compilers {
-        let identity = compiler.plan().map_or_else(|_| "(invalid)".to_owned(), |plan| plan.identity().to_string());
+        let identity = compiler
+            .plan()
+            .map_or_else(|_| "(invalid)".to_owned(), |plan| plan.identity().to_string());
         print(format!("{:width$}  {identity}\n", compiler.name()))?;
     }
     Ok(beaver_plan::check_names()?)
 }
 
 fn passes(text: &str) -> Result<String> {
-    let upstream = catalogue().entries.values().map(|entry| (entry.name, entry.anchors.join(", "), &entry.options[..]));
-    let own = beaver_plan::passes().into_iter().map(|pass| (pass.name(), pass.anchor().to_owned(), descriptor_of(pass).options));
+    let upstream = catalogue()
+        .entries
+        .values()
+        .map(|entry| (entry.name, entry.anchors.join(", "), &entry.options[..]));
+    let own = beaver_plan::passes()
+        .into_iter()
+        .map(|pass| (pass.name(), pass.anchor().to_owned(), descriptor_of(pass).options));
     let mut all: Vec<(&str, String, &[OptionSpec<'_>])> = upstream.chain(own).collect();
     all.sort_by_key(|(name, ..)| *name);
     let mut listing = String::new();
-    for (name, anchors, options) in all.iter().filter(|(name, _, options)| name.contains(text) || options.iter().any(|option| option.name.contains(text))) {
+    for (name, anchors, options) in all.iter().filter(|(name, _, options)| {
+        name.contains(text) || options.iter().any(|option| option.name.contains(text))
+    }) {
         listing += &format!("{name} (on {})\n", if anchors.is_empty() { "any" } else { anchors });
-        listing.extend(options.iter().map(|option| format!("    {}: {}\n", option.name, option.describe())));
+        listing.extend(
+            options.iter().map(|option| format!("    {}: {}\n", option.name, option.describe())),
+        );
     }
     if listing.is_empty() {
-        let help = closest(text, all.iter().map(|(name, ..)| *name)).map_or_else(|| "try a shorter word".to_owned(), |nearest| format!("did you mean `{nearest}`?"));
-        return Err(Error::of(ErrorKind::Plan, Problem::new(format!("no pass or option has `{text}` in its name"), help)));
+        let help = closest(text, all.iter().map(|(name, ..)| *name)).map_or_else(
+            || "try a shorter word".to_owned(),
+            |nearest| format!("did you mean `{nearest}`?"),
+        );
+        return Err(Error::of(
+            ErrorKind::Plan,
+            Problem::new(format!("no pass or option has `{text}` in its name"), help),
+        ));
     }
     Ok(listing)
 }

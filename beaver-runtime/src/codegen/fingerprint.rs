@@ -28,7 +28,14 @@ pub(super) struct Fingerprinter<'a, 'c> {
 impl<'a, 'c> Fingerprinter<'a, 'c> {
     pub(super) fn new(positions: &'a FxHashMap<&'c [u8], usize>) -> Self {
         let (dictionaries, attributes, types) = Default::default();
-        Self { positions, dictionaries, attributes, types, needs_whole_module: false, assembly: Vec::new() }
+        Self {
+            positions,
+            dictionaries,
+            attributes,
+            types,
+            needs_whole_module: false,
+            assembly: Vec::new(),
+        }
     }
 
     /// Covers what a declaration of `op` keeps.
@@ -43,10 +50,13 @@ impl<'a, 'c> Fingerprinter<'a, 'c> {
         let ops: Vec<_> = root.walk().collect();
         let blocks = || ops.iter().flat_map(|op| op.blocks());
         let block_numbers: FxHashMap<_, u32> = blocks().zip(0..).collect();
-        let values = blocks().flat_map(|block| block.arguments()).chain(ops.iter().flat_map(|op| op.results()));
+        let values = blocks()
+            .flat_map(|block| block.arguments())
+            .chain(ops.iter().flat_map(|op| op.results()));
         let value_numbers: FxHashMap<_, u32> = values.zip(0..).collect();
         let (mut bytes, mut references, mut weight) = (Vec::new(), Vec::new(), 0);
-        let number = |bytes: &mut Vec<u8>, number: usize| bytes.extend((number as u32).to_le_bytes());
+        let number =
+            |bytes: &mut Vec<u8>, number: usize| bytes.extend((number as u32).to_le_bytes());
         for &op in &ops {
             let (name, dictionary) = (op.name_bytes(), op.attributes());
             if !self.dictionaries.contains_key(&dictionary) {
@@ -55,14 +65,28 @@ impl<'a, 'c> Fingerprinter<'a, 'c> {
             }
             let summary = &self.dictionaries[&dictionary];
             references.extend(&summary.references);
-            weight += if op.is("llvm.mlir.global") { summary.bytes / 32 } else { usize::from(!is_free(name)) };
-            for count in [name.len(), op.operands().len(), op.results().len(), op.successors().len(), op.regions().len()] {
+            weight += if op.is("llvm.mlir.global") {
+                summary.bytes / 32
+            } else {
+                usize::from(!is_free(name))
+            };
+            for count in [
+                name.len(),
+                op.operands().len(),
+                op.results().len(),
+                op.successors().len(),
+                op.regions().len(),
+            ] {
                 number(&mut bytes, count);
             }
             bytes.extend_from_slice(name);
             bytes.extend(summary.digest.0);
-            op.operands().for_each(|operand| bytes.extend(value_numbers.get(&operand).unwrap_or(&u32::MAX).to_le_bytes()));
-            op.successors().for_each(|block| bytes.extend(block_numbers.get(&block).unwrap_or(&u32::MAX).to_le_bytes()));
+            op.operands().for_each(|operand| {
+                bytes.extend(value_numbers.get(&operand).unwrap_or(&u32::MAX).to_le_bytes())
+            });
+            op.successors().for_each(|block| {
+                bytes.extend(block_numbers.get(&block).unwrap_or(&u32::MAX).to_le_bytes())
+            });
             op.results().for_each(|result| bytes.extend(self.kind(result.kind()).0));
             op.regions().for_each(|region| number(&mut bytes, region.blocks().count()));
             for block in op.blocks() {
@@ -71,7 +95,9 @@ impl<'a, 'c> Fingerprinter<'a, 'c> {
                 block.arguments().for_each(|argument| bytes.extend(self.kind(argument.kind()).0));
             }
             match name {
-                b"llvm.inline_asm" => self.assembly.extend(op.attribute("asm_string").map(|text| text.to_string())),
+                b"llvm.inline_asm" => {
+                    self.assembly.extend(op.attribute("asm_string").map(|text| text.to_string()))
+                }
                 b"llvm.blockaddress" => self.needs_whole_module = true,
                 _ => {}
             }
@@ -85,7 +111,9 @@ impl<'a, 'c> Fingerprinter<'a, 'c> {
 
     fn summarise(&mut self, dictionary: Attr<'c>, skipped: &[&str]) -> Summary {
         let (mut hasher, mut references, mut bytes) = (Hasher::new("attributes"), Vec::new(), 0);
-        for (name, value) in dictionary.entries().into_iter().filter(|(name, _)| !skipped.contains(&&**name)) {
+        for (name, value) in
+            dictionary.entries().into_iter().filter(|(name, _)| !skipped.contains(&&**name))
+        {
             if !self.attributes.contains_key(&value) {
                 let summary = self.attribute(value);
                 self.attributes.insert(value, summary);
@@ -109,12 +137,20 @@ impl<'a, 'c> Fingerprinter<'a, 'c> {
             bytes += blob.len();
         });
         self.needs_whole_module |= contents.has_distinct;
-        let references = contents.symbols.iter().filter_map(|name| self.positions.get(&name[..]).copied()).collect();
+        let references = contents
+            .symbols
+            .iter()
+            .filter_map(|name| self.positions.get(&name[..]).copied())
+            .collect();
         Summary { digest: hasher.field(text).finish(), references, bytes }
     }
 }
 
 /// Whether an op leaves no instruction behind.
 fn is_free(name: &[u8]) -> bool {
-    name.starts_with(b"llvm.mlir.") || matches!(name, b"llvm.insertvalue" | b"llvm.extractvalue" | b"llvm.br" | b"llvm.return" | b"llvm.func")
+    name.starts_with(b"llvm.mlir.")
+        || matches!(
+            name,
+            b"llvm.insertvalue" | b"llvm.extractvalue" | b"llvm.br" | b"llvm.return" | b"llvm.func"
+        )
 }

@@ -15,7 +15,10 @@ pub(super) const MEMREF_COPY: &str = "memrefCopy";
 /// an argument or a result takes one eight-byte slot.
 pub(crate) fn trampoline_name(signature: &Signature, convention: Convention) -> String {
     let results: Vec<_> = signature.results.iter().map(|kind| kind.llvm(convention)).collect();
-    format!("beaver.call.{:.32}", Digest::of(format!("{results:?} {}", signature.llvm(convention))).to_string())
+    format!(
+        "beaver.call.{:.32}",
+        Digest::of(format!("{results:?} {}", signature.llvm(convention))).to_string()
+    )
 }
 
 pub(crate) fn wrapper_name(function: &str) -> String {
@@ -28,37 +31,87 @@ pub(super) fn supplies_memref_copy(outline: &Outline) -> bool {
 }
 
 /// `name_of` gives the name that a symbol has in the glue's unit.
-pub(super) fn text(outline: &Outline, signatures: &Signatures, purpose: Purpose, name_of: impl Fn(usize) -> String) -> String {
-    let callable = signatures.functions.iter().filter_map(|(name, signature)| Some((name, signature, signature.convention?)));
-    let global = |initialiser: &Initialiser| format!("@{}", mlir_string(&name_of(initialiser.symbol)));
-    let mut declared: BTreeMap<_, _> = outline.constructors.iter().chain(&outline.destructors).map(|initialiser| (global(initialiser), "void ()".to_owned())).collect();
+pub(super) fn text(
+    outline: &Outline,
+    signatures: &Signatures,
+    purpose: Purpose,
+    name_of: impl Fn(usize) -> String,
+) -> String {
+    let callable = signatures
+        .functions
+        .iter()
+        .filter_map(|(name, signature)| Some((name, signature, signature.convention?)));
+    let global =
+        |initialiser: &Initialiser| format!("@{}", mlir_string(&name_of(initialiser.symbol)));
+    let mut declared: BTreeMap<_, _> = outline
+        .constructors
+        .iter()
+        .chain(&outline.destructors)
+        .map(|initialiser| (global(initialiser), "void ()".to_owned()))
+        .collect();
     let mut parts = Vec::new();
     if purpose == Purpose::Jit {
-        let trampolines: BTreeMap<_, _> = callable.map(|(_, signature, convention)| (trampoline_name(signature, convention), (signature, convention))).collect();
-        parts.extend(trampolines.iter().map(|(name, (signature, convention))| trampoline(name, signature, *convention)));
-        let (mut constructors, mut destructors) = (outline.constructors.clone(), outline.destructors.clone());
+        let trampolines: BTreeMap<_, _> = callable
+            .map(|(_, signature, convention)| {
+                (trampoline_name(signature, convention), (signature, convention))
+            })
+            .collect();
+        parts.extend(
+            trampolines
+                .iter()
+                .map(|(name, (signature, convention))| trampoline(name, signature, *convention)),
+        );
+        let (mut constructors, mut destructors) =
+            (outline.constructors.clone(), outline.destructors.clone());
         constructors.sort_by_key(|constructor| constructor.priority);
         destructors.sort_by_key(|destructor| destructor.priority);
         destructors.reverse();
         for (name, list) in [(CONSTRUCT, constructors), (DESTRUCT, destructors)] {
-            let calls: String = list.iter().map(|initialiser| format!("  call void {}()\n", global(initialiser))).collect();
+            let calls: String = list
+                .iter()
+                .map(|initialiser| format!("  call void {}()\n", global(initialiser)))
+                .collect();
             parts.push(format!("define void @{name}() {{\n{calls}  ret void\n}}"));
         }
     } else {
         let taken: BTreeSet<_> = outline.symbols.iter().map(|symbol| &symbol.name).collect();
-        for (name, signature, convention) in callable.filter(|(name, signature, _)| !signature.is_plain() && !taken.contains(&wrapper_name(name))) {
+        for (name, signature, convention) in callable.filter(|(name, signature, _)| {
+            !signature.is_plain() && !taken.contains(&wrapper_name(name))
+        }) {
             declared.insert(format!("@{}", mlir_string(name)), signature.llvm(convention));
             parts.push(wrapper(name, signature, convention));
         }
-        for (name, list) in [("ctors", &outline.constructors), ("dtors", &outline.destructors)].iter().filter(|(_, list)| !list.is_empty()) {
-            let entry = |initialiser: &Initialiser| format!("{{i32, ptr, ptr}} {{i32 {}, ptr {}, ptr null}}", initialiser.priority, global(initialiser));
+        for (name, list) in [("ctors", &outline.constructors), ("dtors", &outline.destructors)]
+            .iter()
+            .filter(|(_, list)| !list.is_empty())
+        {
+            let entry = |initialiser: &Initialiser| {
+                format!(
+                    "{{i32, ptr, ptr}} {{i32 {}, ptr {}, ptr null}}",
+                    initialiser.priority,
+                    global(initialiser)
+                )
+            };
             let entries: Vec<_> = list.iter().map(entry).collect();
-            parts.push(format!("@llvm.global_{name} = appending global [{} x {{i32, ptr, ptr}}] [{}]", entries.len(), entries.join(", ")));
+            parts.push(format!(
+                "@llvm.global_{name} = appending global [{} x {{i32, ptr, ptr}}] [{}]",
+                entries.len(),
+                entries.join(", ")
+            ));
         }
     }
-    parts.extend(declared.iter().map(|(name, kind)| format!("declare {}", kind.replacen(" (", &format!(" {name}("), 1))));
+    parts.extend(
+        declared.iter().map(|(name, kind)| {
+            format!("declare {}", kind.replacen(" (", &format!(" {name}("), 1))
+        }),
+    );
     if supplies_memref_copy(outline) {
-        let index = if signatures.imports.get(MEMREF_COPY).is_some_and(|kind| kind.contains("i32")) { "i32" } else { "i64" };
+        let index = if signatures.imports.get(MEMREF_COPY).is_some_and(|kind| kind.contains("i32"))
+        {
+            "i32"
+        } else {
+            "i64"
+        };
         parts.push(include_str!("memref_copy.ll").replace("INDEX", index));
     }
     parts.join("\n")
@@ -68,29 +121,50 @@ fn indices(path: &[usize]) -> String {
     path.iter().map(|index| format!(", {index}")).collect()
 }
 
-fn call(callee: &str, signature: &Signature, convention: Convention, arguments: &[String]) -> String {
+fn call(
+    callee: &str,
+    signature: &Signature,
+    convention: Convention,
+    arguments: &[String],
+) -> String {
     let binding = if signature.results.is_empty() { "" } else { "%result = " };
-    format!("  {binding}call {} {callee}({})\n", signature.llvm_result(convention), arguments.join(", "))
+    format!(
+        "  {binding}call {} {callee}({})\n",
+        signature.llvm_result(convention),
+        arguments.join(", ")
+    )
 }
 
 fn trampoline(name: &str, signature: &Signature, convention: Convention) -> String {
     let mut body = String::new();
     let mut arguments = Vec::new();
     for (slot, kind) in signature.llvm_parameters(convention).iter().enumerate() {
-        body += &format!("  %in{slot} = getelementptr i64, ptr %arguments, i32 {slot}\n  %argument{slot} = load {kind}, ptr %in{slot}\n");
+        body += &format!(
+            "  %in{slot} = getelementptr i64, ptr %arguments, i32 {slot}\n  %argument{slot} = load {kind}, ptr %in{slot}\n"
+        );
         arguments.push(format!("{kind} %argument{slot}"));
     }
     body += &call("%function", signature, convention, &arguments);
     let whole = signature.llvm_result(convention);
-    let parts = signature.results.iter().enumerate().flat_map(|(position, kind)| kind.parts(convention).into_iter().map(move |part| (position, part)));
+    let parts = signature.results.iter().enumerate().flat_map(|(position, kind)| {
+        kind.parts(convention).into_iter().map(move |part| (position, part))
+    });
     for (slot, (position, (kind, mut path))) in parts.enumerate() {
         if signature.results.len() > 1 {
             path.insert(0, position);
         }
-        let value = if path.is_empty() { format!("freeze {whole} %result") } else { format!("extractvalue {whole} %result{}", indices(&path)) };
-        body += &format!("  %part{slot} = {value}\n  %out{slot} = getelementptr i64, ptr %results, i32 {slot}\n  store {kind} %part{slot}, ptr %out{slot}\n");
+        let value = if path.is_empty() {
+            format!("freeze {whole} %result")
+        } else {
+            format!("extractvalue {whole} %result{}", indices(&path))
+        };
+        body += &format!(
+            "  %part{slot} = {value}\n  %out{slot} = getelementptr i64, ptr %results, i32 {slot}\n  store {kind} %part{slot}, ptr %out{slot}\n"
+        );
     }
-    format!("define void @{name}(ptr %function, ptr %arguments, ptr %results) {{\n{body}  ret void\n}}")
+    format!(
+        "define void @{name}(ptr %function, ptr %arguments, ptr %results) {{\n{body}  ret void\n}}"
+    )
 }
 
 /// Whether a wrapper returns through a pointer, which comes before its other parameters.
@@ -101,7 +175,8 @@ pub(crate) fn returns_by_pointer(signature: &Signature) -> bool {
 /// What `llvm.emit_c_interface` would have made: descriptors go by pointer.
 fn wrapper(name: &str, signature: &Signature, convention: Convention) -> String {
     let by_pointer = returns_by_pointer(signature);
-    let (mut parameters, mut arguments, mut body) = (Vec::from_iter(by_pointer.then(|| "ptr %out".to_owned())), Vec::new(), String::new());
+    let (mut parameters, mut arguments, mut body) =
+        (Vec::from_iter(by_pointer.then(|| "ptr %out".to_owned())), Vec::new(), String::new());
     for (position, kind) in signature.parameters.iter().enumerate() {
         let whole = kind.llvm(convention);
         if !whole.starts_with('{') {
@@ -112,7 +187,11 @@ fn wrapper(name: &str, signature: &Signature, convention: Convention) -> String 
         parameters.push(format!("ptr %in{position}"));
         body += &format!("  %buffer{position} = load {whole}, ptr %in{position}\n");
         for (part, path) in kind.parts(convention) {
-            body += &format!("  %part{} = extractvalue {whole} %buffer{position}{}\n", arguments.len(), indices(&path));
+            body += &format!(
+                "  %part{} = extractvalue {whole} %buffer{position}{}\n",
+                arguments.len(),
+                indices(&path)
+            );
             arguments.push(format!("{part} %part{}", arguments.len()));
         }
     }
@@ -124,5 +203,9 @@ fn wrapper(name: &str, signature: &Signature, convention: Convention) -> String 
         "i1" => ("zeroext i1", "ret i1 %result".to_owned()),
         scalar => (scalar, format!("ret {scalar} %result")),
     };
-    format!("define {returned} @{}({}) {{\n{body}  {ending}\n}}", mlir_string(&wrapper_name(name)), parameters.join(", "))
+    format!(
+        "define {returned} @{}({}) {{\n{body}  {ending}\n}}",
+        mlir_string(&wrapper_name(name)),
+        parameters.join(", ")
+    )
 }

@@ -57,12 +57,16 @@ fn linkage(op: Op<'_>) -> String {
 }
 
 pub(crate) fn is_defined(op: Op<'_>) -> bool {
-    op.blocks().next().is_some() || (op.is("llvm.mlir.global") && (op.attribute("value").is_some() || !linkage(op).starts_with("extern")))
+    op.blocks().next().is_some()
+        || (op.is("llvm.mlir.global")
+            && (op.attribute("value").is_some() || !linkage(op).starts_with("extern")))
 }
 
 /// Lowering keeps a private function's visibility but gives it external linkage.
 pub(crate) fn is_private(op: Op<'_>) -> bool {
-    let is_hidden = op.attribute("sym_visibility").is_some_and(|visibility| visibility.string_bytes() != Some(b"public"));
+    let is_hidden = op
+        .attribute("sym_visibility")
+        .is_some_and(|visibility| visibility.string_bytes() != Some(b"public"));
     is_defined(op) && (is_hidden || matches!(linkage(op).as_str(), "private" | "internal"))
 }
 
@@ -70,20 +74,47 @@ impl Outline {
     pub(crate) fn of(module: Op<'_>, bytecode: &[u8]) -> Result<Self> {
         let has_only_llvm = check_lowered(module)?;
         let ops: Vec<_> = module.children().filter(is_symbol).collect();
-        let names: Vec<_> = ops.iter().map(|op| op.attribute("sym_name").and_then(|name| name.string_bytes()).unwrap_or_default()).collect();
+        let names: Vec<_> = ops
+            .iter()
+            .map(|op| {
+                op.attribute("sym_name").and_then(|name| name.string_bytes()).unwrap_or_default()
+            })
+            .collect();
         let positions: FxHashMap<_, _> = names.iter().copied().zip(0..).collect();
         let mut fingerprinter = Fingerprinter::new(&positions);
         let header = fingerprinter.interface(module);
         let symbols: Vec<_> = ops.iter().map(|op| symbol(*op, &mut fingerprinter)).collect();
         let initialisers = |op_name: &str, list: &str| {
             let lists = module.children().filter(|op| op.is(op_name));
-            let pairs = lists.filter_map(|op| Some(op.attribute(list)?.elements()?.into_iter().zip(op.attribute("priorities")?.elements()?))).flatten();
-            let found = pairs.filter_map(|(name, priority)| Some(Initialiser { priority: priority.as_integer()?, symbol: *positions.get(name.symbol_bytes()?)? }));
+            let pairs = lists
+                .filter_map(|op| {
+                    Some(
+                        op.attribute(list)?
+                            .elements()?
+                            .into_iter()
+                            .zip(op.attribute("priorities")?.elements()?),
+                    )
+                })
+                .flatten();
+            let found = pairs.filter_map(|(name, priority)| {
+                Some(Initialiser {
+                    priority: priority.as_integer()?,
+                    symbol: *positions.get(name.symbol_bytes()?)?,
+                })
+            });
             found.collect()
         };
-        let is_simple = |op: Op<'_>| is_symbol(&op) || op.is(CONSTRUCTORS) || op.is(DESTRUCTORS) || is_ignored(op);
-        let is_plain_name = |name: &&[u8]| str::from_utf8(name).is_ok_and(|name| !name.is_empty() && !name.starts_with("beaver.") && !name.contains(['\0', '\u{1}']));
-        let is_named_in_assembly = |text: &String| symbols.iter().any(|symbol| symbol.is_private && text.contains(&symbol.name));
+        let is_simple = |op: Op<'_>| {
+            is_symbol(&op) || op.is(CONSTRUCTORS) || op.is(DESTRUCTORS) || is_ignored(op)
+        };
+        let is_plain_name = |name: &&[u8]| {
+            str::from_utf8(name).is_ok_and(|name| {
+                !name.is_empty() && !name.starts_with("beaver.") && !name.contains(['\0', '\u{1}'])
+            })
+        };
+        let is_named_in_assembly = |text: &String| {
+            symbols.iter().any(|symbol| symbol.is_private && text.contains(&symbol.name))
+        };
         let divides = has_only_llvm
             && !fingerprinter.needs_whole_module
             && module.attribute("llvm.module_asm").is_none()
@@ -92,7 +123,13 @@ impl Outline {
             && ops.iter().all(|op| can_stand_alone(*op))
             && !fingerprinter.assembly.iter().any(is_named_in_assembly);
         let whole = (!divides).then(|| Digest::of(bytecode));
-        Ok(Self { header, symbols, constructors: initialisers(CONSTRUCTORS, "ctors"), destructors: initialisers(DESTRUCTORS, "dtors"), whole })
+        Ok(Self {
+            header,
+            symbols,
+            constructors: initialisers(CONSTRUCTORS, "ctors"),
+            destructors: initialisers(DESTRUCTORS, "dtors"),
+            whole,
+        })
     }
 }
 
@@ -102,7 +139,11 @@ fn symbol<'c>(op: Op<'c>, fingerprinter: &mut Fingerprinter<'_, 'c>) -> Symbol {
     let (is_function, is_defined) = (op.is("llvm.func"), is_defined(op));
     let (body, references, weight) = fingerprinter.body(op);
     let has = |attribute| op.attribute(attribute).is_some();
-    let is_worth_seeing = if is_function { has("always_inline") || (weight <= SMALL && !has("no_inline")) } else { has("constant") && weight <= SMALL };
+    let is_worth_seeing = if is_function {
+        has("always_inline") || (weight <= SMALL && !has("no_inline"))
+    } else {
+        has("constant") && weight <= SMALL
+    };
     Symbol {
         name: op.symbol_name().unwrap_or_default().into_owned(),
         is_function,
@@ -117,8 +158,11 @@ fn symbol<'c>(op: Op<'c>, fingerprinter: &mut Fingerprinter<'_, 'c>) -> Symbol {
 }
 
 fn can_stand_alone(op: Op<'_>) -> bool {
-    let is_ordinary = matches!(linkage(op).as_str(), "" | "external" | "private" | "internal") || (is_private(op) && linkage(op) == "linkonce_odr");
-    let needs_module = ["comdat", "personality", "thread_local_", "dbg_exprs"].iter().any(|name| op.attribute(name).is_some());
+    let is_ordinary = matches!(linkage(op).as_str(), "" | "external" | "private" | "internal")
+        || (is_private(op) && linkage(op) == "linkonce_odr");
+    let needs_module = ["comdat", "personality", "thread_local_", "dbg_exprs"]
+        .iter()
+        .any(|name| op.attribute(name).is_some());
     is_ordinary && !needs_module && !op.location().has_metadata()
 }
 
@@ -137,8 +181,12 @@ fn check_lowered(module: Op<'_>) -> Result<bool> {
             continue;
         }
         let is_host_gpu = matches!(name, b"gpu.binary" | b"gpu.launch_func");
-        if is_host_gpu || (op.translates() && !name.starts_with(b"builtin.") && !name.starts_with(b"gpu.")) {
-            has_only_llvm &= [&b"x86vector."[..], b"amx.", b"arm_"].iter().any(|dialect| name.starts_with(dialect));
+        if is_host_gpu
+            || (op.translates() && !name.starts_with(b"builtin.") && !name.starts_with(b"gpu."))
+        {
+            has_only_llvm &= [&b"x86vector."[..], b"amx.", b"arm_"]
+                .iter()
+                .any(|dialect| name.starts_with(dialect));
             known.insert(name);
         } else {
             *remaining.entry(op.name().into_owned()).or_default() += 1;
@@ -149,11 +197,14 @@ fn check_lowered(module: Op<'_>) -> Result<bool> {
         }
     }
     let Some(first) = first else { return Ok(has_only_llvm) };
-    let counts: Vec<_> = remaining.iter().map(|(name, count)| format!("`{name}` ({count})")).collect();
+    let counts: Vec<_> =
+        remaining.iter().map(|(name, count)| format!("`{name}` ({count})")).collect();
     let help = match first.name().split('.').next() {
         Some("builtin") => "end the plan with `reconcile-unrealized-casts`",
         Some("transform") => "add the pass `erase-schedule`",
-        _ => "end the plan with `include stock::tensors_to_llvm`, or with passes that lower these ops",
+        _ => {
+            "end the plan with `include stock::tensors_to_llvm`, or with passes that lower these ops"
+        }
     };
     let message = format!("these ops are not lowered to LLVM: {}", counts.join(", "));
     Err(Error::new(ErrorKind::NotLowered, message).with_help(help).located(first.location()))

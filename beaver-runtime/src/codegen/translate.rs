@@ -19,11 +19,16 @@ pub(super) struct Translator<'a> {
 
 impl<'a> Translator<'a> {
     pub(super) fn new(context: &'a Context, work: &'a Work) -> Result<Self> {
-        let unreadable = || Error::new(ErrorKind::Parse, "the artifact cannot be read back").with_diagnostics(context.take_diagnostics());
+        let unreadable = || {
+            Error::new(ErrorKind::Parse, "the artifact cannot be read back")
+                .with_diagnostics(context.take_diagnostics())
+        };
         let source = context.read_lazily(work.artifact.bytecode()).ok_or_else(unreadable)?;
         let machine = work.target.machine()?;
         // Translation folds sizes and offsets, which must be the target's.
-        source.op().set_attribute("llvm.data_layout", context.handle().string(&machine.data_layout));
+        source
+            .op()
+            .set_attribute("llvm.data_layout", context.handle().string(&machine.data_layout));
         let symbols = source.op().children().filter(is_symbol).collect();
         Ok(Self { context, work, source, symbols, machine })
     }
@@ -32,7 +37,8 @@ impl<'a> Translator<'a> {
         let compile = || {
             let module = match &unit.contents {
                 Contents::Symbol => self.symbol(&unit.members)?,
-                Contents::Glue(text) => Module::empty(&self.machine).and_then(|module| module.link_text(text).map(|()| module))?,
+                Contents::Glue(text) => Module::empty(&self.machine)
+                    .and_then(|module| module.link_text(text).map(|()| module))?,
                 Contents::Whole(text) => self.whole(text)?,
             };
             module.optimise(&self.machine)?;
@@ -42,32 +48,55 @@ impl<'a> Translator<'a> {
             }
         };
         compile().map_err(|cause: String| {
-            let message = format!("LLVM cannot compile `{}`: {}", unit.name(&self.work.outline), cause.trim());
-            Error::new(ErrorKind::Codegen, message).with_diagnostics(self.context.take_diagnostics())
+            let message = format!(
+                "LLVM cannot compile `{}`: {}",
+                unit.name(&self.work.outline),
+                cause.trim()
+            );
+            Error::new(ErrorKind::Codegen, message)
+                .with_diagnostics(self.context.take_diagnostics())
         })
     }
 
     fn read_body(&self, op: Op<'_>) -> Result<(), String> {
-        if self.source.materialise(op) { Ok(()) } else { Err("its bytecode cannot be read back".to_owned()) }
+        if self.source.materialise(op) {
+            Ok(())
+        } else {
+            Err("its bytecode cannot be read back".to_owned())
+        }
     }
 
     /// An op with the attributes of `original`, except for `skipped`, and an empty region.
     fn shell(original: Op<'a>, skipped: &[&str]) -> OwnedOp<'a> {
         let entries = original.attributes().entries();
-        let attributes: Vec<_> = entries.iter().map(|(name, value)| (&**name, *value)).filter(|(name, _)| !skipped.contains(name)).collect();
-        OwnedOp::create(&original.name(), original.location(), Parts { attributes: &attributes, regions: 1, ..Parts::default() })
+        let attributes: Vec<_> = entries
+            .iter()
+            .map(|(name, value)| (&**name, *value))
+            .filter(|(name, _)| !skipped.contains(name))
+            .collect();
+        OwnedOp::create(
+            &original.name(),
+            original.location(),
+            Parts { attributes: &attributes, regions: 1, ..Parts::default() },
+        )
     }
 
     fn symbol(&self, members: &[(usize, Role)]) -> Result<Module, String> {
         let external = self.context.handle().parse_attribute("#llvm.linkage<external>");
         let container = Self::shell(self.source.op(), &["sym_name"]);
-        let body = container.op().regions().next().map(|region| region.add_block(&[], container.op().location()));
+        let body = container
+            .op()
+            .regions()
+            .next()
+            .map(|region| region.add_block(&[], container.op().location()));
         let (external, body) = external.zip(body).ok_or("the LLVM dialect is missing")?;
         for &(member, role) in members {
             let original = self.symbols[member];
             let copy = match role {
                 Role::Declared => Self::shell(original, &["value"]),
-                Role::Own | Role::Lent => self.read_body(original).map(|()| original.duplicate())?,
+                Role::Own | Role::Lent => {
+                    self.read_body(original).map(|()| original.duplicate())?
+                }
             };
             if role == Role::Declared {
                 copy.op().set_attribute("linkage", external);
@@ -77,7 +106,9 @@ impl<'a> Translator<'a> {
         let module = Module::translate(container.op(), &self.machine)?;
         for (position, &(member, role)) in members.iter().enumerate() {
             let outlined = &self.work.outline.symbols[member];
-            let symbol = module.symbol(&outlined.name).ok_or_else(|| format!("translation lost `{}`", outlined.name))?;
+            let symbol = module
+                .symbol(&outlined.name)
+                .ok_or_else(|| format!("translation lost `{}`", outlined.name))?;
             if outlined.is_private {
                 symbol.rename(&placeholder(position));
                 symbol.set_reach(Reach::Hidden);
@@ -99,18 +130,38 @@ impl<'a> Translator<'a> {
             pending.extend(op.children());
         }
         // The glue takes over the constructors and destructors.
-        let lists: Vec<_> = top.children().filter(|op| op.is(CONSTRUCTORS) || op.is(DESTRUCTORS)).collect();
+        let lists: Vec<_> =
+            top.children().filter(|op| op.is(CONSTRUCTORS) || op.is(DESTRUCTORS)).collect();
         lists.into_iter().for_each(Op::erase);
         let module = Module::translate(top, &self.machine)?;
-        let private = || outline.symbols.iter().filter(|symbol| symbol.is_private).map(|symbol| symbol.name.as_str());
-        let public = outline.symbols.iter().filter(|symbol| symbol.is_defined && !symbol.is_private);
-        public.filter_map(|symbol| module.symbol(&symbol.name)).for_each(|symbol| symbol.extend_bool_result());
+        let private = || {
+            outline
+                .symbols
+                .iter()
+                .filter(|symbol| symbol.is_private)
+                .map(|symbol| symbol.name.as_str())
+        };
+        let public =
+            outline.symbols.iter().filter(|symbol| symbol.is_defined && !symbol.is_private);
+        public
+            .filter_map(|symbol| module.symbol(&symbol.name))
+            .for_each(|symbol| symbol.extend_bool_result());
         // Linking cannot see a local symbol, so those that the glue calls are hidden until then.
-        let initialisers = outline.constructors.iter().chain(&outline.destructors).map(|initialiser| &outline.symbols[initialiser.symbol]);
-        initialisers.filter(|symbol| symbol.is_private).filter_map(|symbol| module.symbol(&symbol.name)).for_each(|symbol| symbol.set_reach(Reach::Hidden));
+        let initialisers = outline
+            .constructors
+            .iter()
+            .chain(&outline.destructors)
+            .map(|initialiser| &outline.symbols[initialiser.symbol]);
+        initialisers
+            .filter(|symbol| symbol.is_private)
+            .filter_map(|symbol| module.symbol(&symbol.name))
+            .for_each(|symbol| symbol.set_reach(Reach::Hidden));
         module.link_text(glue)?;
         let supplied = glue::supplies_memref_copy(outline).then_some(glue::MEMREF_COPY);
-        private().chain(supplied).filter_map(|name| module.symbol(name)).for_each(|symbol| symbol.set_reach(Reach::Internal));
+        private()
+            .chain(supplied)
+            .filter_map(|name| module.symbol(name))
+            .for_each(|symbol| symbol.set_reach(Reach::Internal));
         Ok(module)
     }
 }

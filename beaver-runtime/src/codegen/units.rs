@@ -52,30 +52,59 @@ pub(super) fn placeholder(position: usize) -> String {
     format!("beaver.private.{position}")
 }
 
-pub(super) fn cut(outline: &Outline, signatures: &Signatures, target: &Resolved, purpose: Purpose, divides: bool) -> Vec<Unit> {
+pub(super) fn cut(
+    outline: &Outline,
+    signatures: &Signatures,
+    target: &Resolved,
+    purpose: Purpose,
+    divides: bool,
+) -> Vec<Unit> {
     let target_key = Hasher::for_key("target").field(target.describe_code()).finish();
     if !divides {
-        let glue = glue::text(outline, signatures, purpose, |symbol| outline.symbols[symbol].name.clone());
+        let glue =
+            glue::text(outline, signatures, purpose, |symbol| outline.symbols[symbol].name.clone());
         let mut hasher = Hasher::new("whole module");
-        let key = hasher.field(target_key).number(purpose as usize).field(crate::sections::to_json(outline)).field(&glue).finish();
+        let key = hasher
+            .field(target_key)
+            .number(purpose as usize)
+            .field(crate::sections::to_json(outline))
+            .field(&glue)
+            .finish();
         return vec![Unit { key, contents: Contents::Whole(glue), members: Vec::new() }];
     }
-    let mut units: Vec<_> = reachable(outline).into_iter().map(|own| unit(outline, own, target.level > 0, target_key)).collect();
+    let mut units: Vec<_> = reachable(outline)
+        .into_iter()
+        .map(|own| unit(outline, own, target.level > 0, target_key))
+        .collect();
     let initialisers = outline.constructors.iter().chain(&outline.destructors);
-    let members: Vec<_> = initialisers.map(|initialiser| (initialiser.symbol, Role::Declared)).collect();
-    let glue = glue::text(outline, signatures, purpose, |symbol| match members.iter().position(|(member, _)| *member == symbol) {
-        Some(position) if outline.symbols[symbol].is_private => placeholder(position),
-        _ => outline.symbols[symbol].name.clone(),
+    let members: Vec<_> =
+        initialisers.map(|initialiser| (initialiser.symbol, Role::Declared)).collect();
+    let glue = glue::text(outline, signatures, purpose, |symbol| {
+        match members.iter().position(|(member, _)| *member == symbol) {
+            Some(position) if outline.symbols[symbol].is_private => placeholder(position),
+            _ => outline.symbols[symbol].name.clone(),
+        }
     });
-    units.push(Unit { key: Hasher::new("glue").field(target_key).field(&glue).finish(), contents: Contents::Glue(glue), members });
+    units.push(Unit {
+        key: Hasher::new("glue").field(target_key).field(&glue).finish(),
+        contents: Contents::Glue(glue),
+        members,
+    });
     units
 }
 
 /// The definitions that a public symbol, a constructor or a destructor leads to, in order.
 fn reachable(outline: &Outline) -> Vec<usize> {
     let symbols = &outline.symbols;
-    let initialisers = outline.constructors.iter().chain(&outline.destructors).map(|initialiser| initialiser.symbol);
-    let mut pending: Vec<_> = (0..symbols.len()).filter(|&symbol| !symbols[symbol].is_private).chain(initialisers).collect();
+    let initialisers = outline
+        .constructors
+        .iter()
+        .chain(&outline.destructors)
+        .map(|initialiser| initialiser.symbol);
+    let mut pending: Vec<_> = (0..symbols.len())
+        .filter(|&symbol| !symbols[symbol].is_private)
+        .chain(initialisers)
+        .collect();
     let mut is_reached = vec![false; symbols.len()];
     while let Some(symbol) = pending.pop() {
         if !std::mem::replace(&mut is_reached[symbol], true) {
@@ -92,7 +121,10 @@ fn unit(outline: &Outline, own: usize, inlines: bool, target_key: Digest) -> Uni
     while let Some(&(member, role)) = members.get(next) {
         next += 1;
         let symbol = &outline.symbols[member];
-        hasher.number(role as usize).field(if symbol.is_private { "" } else { &symbol.name }).field(symbol.interface);
+        hasher
+            .number(role as usize)
+            .field(if symbol.is_private { "" } else { &symbol.name })
+            .field(symbol.interface);
         if role == Role::Declared {
             continue;
         }
@@ -122,7 +154,9 @@ impl Unit {
 
     pub(super) fn functions<'o>(&self, outline: &'o Outline) -> impl Iterator<Item = &'o str> {
         let symbols = outline.symbols[self.defines(outline)].iter();
-        symbols.filter(|symbol| symbol.is_function && symbol.is_defined).map(|symbol| symbol.name.as_str())
+        symbols
+            .filter(|symbol| symbol.is_function && symbol.is_defined)
+            .map(|symbol| symbol.name.as_str())
     }
 
     pub(super) fn weight(&self, outline: &Outline) -> usize {
@@ -140,8 +174,11 @@ impl Unit {
     /// The names in this unit's object of the symbols that are local to the program, and their own.
     pub(super) fn private_names<'o>(&self, outline: &'o Outline) -> Vec<(String, &'o str)> {
         let symbols = self.members.iter().map(|(member, _)| &outline.symbols[*member]).enumerate();
-        let private = symbols.filter(|(_, symbol)| symbol.is_private).map(|(position, symbol)| (placeholder(position), symbol.name.as_str()));
-        let supplied = glue::supplies_memref_copy(outline).then(|| (glue::MEMREF_COPY.to_owned(), glue::MEMREF_COPY));
+        let private = symbols
+            .filter(|(_, symbol)| symbol.is_private)
+            .map(|(position, symbol)| (placeholder(position), symbol.name.as_str()));
+        let supplied = glue::supplies_memref_copy(outline)
+            .then(|| (glue::MEMREF_COPY.to_owned(), glue::MEMREF_COPY));
         private.chain(supplied).collect()
     }
 }

@@ -13,7 +13,12 @@ use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
 enum Message {
-    Compiled { unit: usize, thread: usize, duration: Duration, object: Vec<u8> },
+    Compiled {
+        unit: usize,
+        thread: usize,
+        duration: Duration,
+        object: Vec<u8>,
+    },
     /// A thread's last message, with the unit that it failed on.
     Stopped(Option<(usize, Error)>),
 }
@@ -24,18 +29,28 @@ pub(super) fn compile_all(work: Work, threads: usize, report: &dyn Report) -> Re
     // The largest go first, so that no thread is left alone with one at the end.
     let mut order: Vec<_> = (0..total).collect();
     order.sort_by_key(|&unit| work.units[unit].weight(&work.outline));
-    let (work, queue, (sender, receiver)) = (Arc::new(work), Arc::new(Mutex::new(order)), mpsc::channel());
+    let (work, queue, (sender, receiver)) =
+        (Arc::new(work), Arc::new(Mutex::new(order)), mpsc::channel());
     let mut running = 0;
     for thread in 0..threads.min(total) {
         let (work, queue, sender) = (work.clone(), queue.clone(), sender.clone());
         // Not scoped, since a thread that meets a fatal error of LLVM's never ends.
-        let spawned = std::thread::Builder::new().name("beaver-codegen".to_owned()).stack_size(native_stack_size(&work.artifact.limits)).spawn(move || {
-            let outcome = catch(|| serve(&work, &queue, thread, &sender));
-            let _ = sender.send(Message::Stopped(outcome.unwrap_or_else(|message| Err((0, Error::new(ErrorKind::Panic, message)))).err()));
-        });
+        let spawned = std::thread::Builder::new()
+            .name("beaver-codegen".to_owned())
+            .stack_size(native_stack_size(&work.artifact.limits))
+            .spawn(move || {
+                let outcome = catch(|| serve(&work, &queue, thread, &sender));
+                let _ = sender.send(Message::Stopped(
+                    outcome
+                        .unwrap_or_else(|message| Err((0, Error::new(ErrorKind::Panic, message))))
+                        .err(),
+                ));
+            });
         match spawned {
             Ok(_) => running += 1,
-            Err(cause) if running == 0 => return Err(Error::new(ErrorKind::Io, format!("cannot start a thread: {cause}"))),
+            Err(cause) if running == 0 => {
+                return Err(Error::new(ErrorKind::Io, format!("cannot start a thread: {cause}")));
+            }
             Err(_) => break,
         }
     }
@@ -45,7 +60,12 @@ pub(super) fn compile_all(work: Work, threads: usize, report: &dyn Report) -> Re
     {
         match message {
             Message::Compiled { unit, thread, duration, object } => {
-                report.send(Event::Unit { name: work.units[unit].name(&work.outline), thread, duration, total });
+                report.send(Event::Unit {
+                    name: work.units[unit].name(&work.outline),
+                    thread,
+                    duration,
+                    total,
+                });
                 objects[unit] = object;
             }
             Message::Stopped(failure) => {
@@ -55,12 +75,20 @@ pub(super) fn compile_all(work: Work, threads: usize, report: &dyn Report) -> Re
         }
     }
     // Units are taken in order, so the first to fail is the same whatever the timing.
-    let first = failures.into_iter().max_by_key(|(unit, _)| (work.units[*unit].weight(&work.outline), *unit));
+    let first = failures
+        .into_iter()
+        .max_by_key(|(unit, _)| (work.units[*unit].weight(&work.outline), *unit));
     first.map_or_else(|| Ok(pack(&objects)), |(_, error)| Err(error))
 }
 
-fn serve(work: &Work, queue: &Arc<Mutex<Vec<usize>>>, thread: usize, sender: &mpsc::Sender<Message>) -> Result<(), (usize, Error)> {
-    let context = context_for(&work.artifact.plan, None, &work.artifact.limits, true).map_err(|error| (0, error))?;
+fn serve(
+    work: &Work,
+    queue: &Arc<Mutex<Vec<usize>>>,
+    thread: usize,
+    sender: &mpsc::Sender<Message>,
+) -> Result<(), (usize, Error)> {
+    let context = context_for(&work.artifact.plan, None, &work.artifact.limits, true)
+        .map_err(|error| (0, error))?;
     let translator = Translator::new(&context, work).map_err(|error| (0, error))?;
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).pop();
     while let Some(unit) = next() {
@@ -68,8 +96,13 @@ fn serve(work: &Work, queue: &Arc<Mutex<Vec<usize>>>, thread: usize, sender: &mp
         let (on_fatal, abandoned) = (sender.clone(), queue.clone());
         survive_fatal_errors(move |reason| {
             abandoned.lock().unwrap_or_else(PoisonError::into_inner).clear();
-            let error = Error::new(ErrorKind::Codegen, format!("LLVM cannot compile `{name}`: {}", reason.trim()))
-                .with_help("check that the target's CPU and features have the instructions that it uses");
+            let error = Error::new(
+                ErrorKind::Codegen,
+                format!("LLVM cannot compile `{name}`: {}", reason.trim()),
+            )
+            .with_help(
+                "check that the target's CPU and features have the instructions that it uses",
+            );
             let _ = on_fatal.send(Message::Stopped(Some((unit, error))));
         });
         let object = translator.compile(&work.units[unit]).map_err(|error| {

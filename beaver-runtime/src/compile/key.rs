@@ -23,7 +23,11 @@ pub(super) struct Dependencies {
     pub(super) uncacheable: Option<String>,
 }
 
-pub(super) fn dependencies(runtime: &Runtime, plan: &Plan, input: &Input<'_>) -> Result<Dependencies> {
+pub(super) fn dependencies(
+    runtime: &Runtime,
+    plan: &Plan,
+    input: &Input<'_>,
+) -> Result<Dependencies> {
     let mut found = Dependencies::default();
     found.inputs.add("the source", &input.bytes);
     found.inputs.add("the source's name", &input.name);
@@ -36,19 +40,25 @@ pub(super) fn dependencies(runtime: &Runtime, plan: &Plan, input: &Input<'_>) ->
         runs_users_code = true;
         found.inputs.add(format!("the code of `{}`", callback.name), callback.fingerprint);
         if !trusts_versions {
-            let declared = callback.declared.map(|declared| std::ptr::from_ref(descriptor_of(declared)).addr());
+            let declared = callback
+                .declared
+                .map(|declared| std::ptr::from_ref(descriptor_of(declared)).addr());
             let unregistered = address_of_unregistered(&callback);
             found.add_image(&callback.name, declared.or(unregistered), unregistered.is_some());
         }
     }
     for node in Node::all(&contents(plan).steps) {
         match &node.action {
-            Action::Pass(name) if catalogue().get(name).is_some_and(|entry| entry.has_outside_effects()) => {
+            Action::Pass(name)
+                if catalogue().get(name).is_some_and(|entry| entry.has_outside_effects()) =>
+            {
                 found.uncacheable = Some(format!("`{name}` has effects outside the IR"));
             }
             Action::Extern { name, .. } => {
                 runs_users_code = true;
-                for address in extern_pass(name)?.addresses().into_iter().filter(|_| !trusts_versions) {
+                for address in
+                    extern_pass(name)?.addresses().into_iter().filter(|_| !trusts_versions)
+                {
                     found.add_image(name, Some(address), false);
                 }
             }
@@ -71,10 +81,16 @@ pub(crate) fn named_paths(node: &Node) -> Vec<&str> {
         // The options' types are unknown, so any that names a file counts.
         _ => {
             let texts = node.options.values.values().flat_map(|value| value.texts());
-            return texts.flat_map(|text| text.split(',')).filter(|text| Path::new(text).is_file()).collect();
+            return texts
+                .flat_map(|text| text.split(','))
+                .filter(|text| Path::new(text).is_file())
+                .collect();
         }
     };
-    let values = options.iter().filter(|option| option.shape == Shape::Path).filter_map(|option| node.options.values.get(option.name));
+    let values = options
+        .iter()
+        .filter(|option| option.shape == Shape::Path)
+        .filter_map(|option| node.options.values.get(option.name));
     values.flat_map(|value| value.texts()).collect()
 }
 
@@ -82,8 +98,11 @@ impl Dependencies {
     /// A callback made at run time has no fingerprint, so its place in the image tells it from others.
     fn add_image(&mut self, name: &str, address: Option<usize>, with_offset: bool) {
         let image = address.and_then(image_of);
-        let Some((build, offset)) = image.and_then(|image| Some((image.build_id.or_else(|| file_digest(&image.path))?, image.offset))) else {
-            self.uncacheable = Some(format!("the program that holds `{name}` has no build ID and cannot be read"));
+        let Some((build, offset)) = image.and_then(|image| {
+            Some((image.build_id.or_else(|| file_digest(&image.path))?, image.offset))
+        }) else {
+            self.uncacheable =
+                Some(format!("the program that holds `{name}` has no build ID and cannot be read"));
             return;
         };
         self.inputs.add("the program that holds the callbacks", build);
@@ -104,7 +123,8 @@ impl Dependencies {
             }
             self.inputs.add(name, bytes);
         } else if path.is_dir() && depth < DEEPEST {
-            let children = std::fs::read_dir(path).and_then(|files| files.map(|file| Ok(file?.path())).collect());
+            let children = std::fs::read_dir(path)
+                .and_then(|files| files.map(|file| Ok(file?.path())).collect());
             let mut children: Vec<PathBuf> = children.map_err(unreadable)?;
             children.sort();
             self.inputs.add(name, format!("{children:?}"));
@@ -124,5 +144,8 @@ impl Dependencies {
 fn file_digest(path: &Path) -> Option<Vec<u8>> {
     static KNOWN: Mutex<BTreeMap<PathBuf, Option<Digest>>> = Mutex::new(BTreeMap::new());
     let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-    known.entry(path.to_owned()).or_insert_with(|| std::fs::read(path).ok().map(Digest::of)).map(|digest| digest.0.to_vec())
+    known
+        .entry(path.to_owned())
+        .or_insert_with(|| std::fs::read(path).ok().map(Digest::of))
+        .map(|digest| digest.0.to_vec())
 }

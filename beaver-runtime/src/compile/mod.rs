@@ -43,20 +43,34 @@ impl Runtime {
     }
 
     /// As [`compile`](Self::compile), with observers. An observed compile leaves the cache alone.
-    pub fn compile_with<'a>(&self, plan: &Plan, source: impl Into<Source<'a>>, options: &CompileOptions) -> Result<Artifact> {
+    pub fn compile_with<'a>(
+        &self,
+        plan: &Plan,
+        source: impl Into<Source<'a>>,
+        options: &CompileOptions,
+    ) -> Result<Artifact> {
         let recorder = Recorder::new(plan, self.settings.listener.as_ref(), Some(options));
         let outcome = source.into().load(&self.settings.limits).and_then(|input| {
-            self.look_up_or_run(plan, &input, options, &recorder).map_err(|error| resolve_error(error, plan, Some(&input)))
+            self.look_up_or_run(plan, &input, options, &recorder)
+                .map_err(|error| resolve_error(error, plan, Some(&input)))
         });
         outcome.inspect_err(|error| recorder.note("compile failed", error.summary()))
     }
 
-    fn look_up_or_run(&self, plan: &Plan, input: &Input<'_>, options: &CompileOptions, recorder: &Recorder<'_>) -> Result<Artifact> {
+    fn look_up_or_run(
+        &self,
+        plan: &Plan,
+        input: &Input<'_>,
+        options: &CompileOptions,
+        recorder: &Recorder<'_>,
+    ) -> Result<Artifact> {
         let dependencies = key::dependencies(self, plan, input)?;
         let key = dependencies.inputs.key();
         let bypass = match dependencies.uncacheable {
             _ if !self.cache.is_enabled() => Some(MissReason::Disabled),
-            _ if options.observes() => Some(MissReason::Uncacheable("the compile is observed".to_owned())),
+            _ if options.observes() => {
+                Some(MissReason::Uncacheable("the compile is observed".to_owned()))
+            }
             reason => reason.map(MissReason::Uncacheable),
         };
         let may_store = bypass.is_none();
@@ -78,19 +92,33 @@ impl Runtime {
             Ok((stored, tier)) => {
                 recorder.note("cache hit", CacheStatus::Hit(tier));
                 if self.settings.verify_hits {
-                    self.verify_hit(key, "artifact", &stored, &self.run(plan, input, options, recorder)?.stored)?;
+                    self.verify_hit(
+                        key,
+                        "artifact",
+                        &stored,
+                        &self.run(plan, input, options, recorder)?.stored,
+                    )?;
                 }
                 (stored, None, CacheStatus::Hit(tier))
             }
             Err(reason) => {
                 recorder.note("cache miss", &reason);
-                let Compiled { stored, printed, uncacheable } = self.run(plan, input, options, recorder)?;
+                let Compiled { stored, printed, uncacheable } =
+                    self.run(plan, input, options, recorder)?;
                 // A file that an option names may have been edited while the steps ran.
-                let is_current = || !dependencies.reads_files || key::dependencies(self, plan, input).is_ok_and(|now| now.inputs == dependencies.inputs);
+                let is_current = || {
+                    !dependencies.reads_files
+                        || key::dependencies(self, plan, input)
+                            .is_ok_and(|now| now.inputs == dependencies.inputs)
+                };
                 if may_store && uncacheable.is_none() && is_current() {
                     self.cache.put(&[(key, stored.clone())]);
                 }
-                (stored, printed, CacheStatus::Miss(uncacheable.map_or(reason, MissReason::Uncacheable)))
+                (
+                    stored,
+                    printed,
+                    CacheStatus::Miss(uncacheable.map_or(reason, MissReason::Uncacheable)),
+                )
             }
         };
         Ok(Artifact {
@@ -106,16 +134,35 @@ impl Runtime {
         })
     }
 
-    fn run(&self, plan: &Plan, input: &Input<'_>, options: &CompileOptions, recorder: &Recorder<'_>) -> Result<Compiled> {
+    fn run(
+        &self,
+        plan: &Plan,
+        input: &Input<'_>,
+        options: &CompileOptions,
+        recorder: &Recorder<'_>,
+    ) -> Result<Compiled> {
         Self::prepare_mlir();
-        let reply = self.natively(recorder, |runtime, report| run::run(runtime, plan, input, options, report))?;
+        let reply = self.natively(recorder, |runtime, report| {
+            run::run(runtime, plan, input, options, report)
+        })?;
         let mut sections = unpack(&reply);
         let stored = sections.next().unwrap_or_default().into();
-        let mut text = || sections.next().filter(|text| !text.is_empty()).map(String::from_utf8_lossy);
-        Ok(Compiled { stored, printed: text().map(Arc::from), uncacheable: text().map(String::from) })
+        let mut text =
+            || sections.next().filter(|text| !text.is_empty()).map(String::from_utf8_lossy);
+        Ok(Compiled {
+            stored,
+            printed: text().map(Arc::from),
+            uncacheable: text().map(String::from),
+        })
     }
 
-    pub(crate) fn verify_hit(&self, key: Digest, what: &str, cached: &[u8], fresh: &[u8]) -> Result<()> {
+    pub(crate) fn verify_hit(
+        &self,
+        key: Digest,
+        what: &str,
+        cached: &[u8],
+        fresh: &[u8],
+    ) -> Result<()> {
         if cached == fresh {
             return Ok(());
         }

@@ -33,7 +33,9 @@ impl IrDump {
     /// What the step changed, as a unified diff.
     pub fn diff(&self) -> String {
         let mut settings = similar::TextDiff::configure();
-        let diff = settings.timeout(std::time::Duration::from_secs(2)).diff_lines(&self.before, &self.after);
+        let diff = settings
+            .timeout(std::time::Duration::from_secs(2))
+            .diff_lines(&self.before, &self.after);
         diff.unified_diff().header("before", "after").to_string()
     }
 }
@@ -70,7 +72,11 @@ impl CompileOptions {
     }
 
     /// Calls `print` with the IR after the chosen steps.
-    pub fn print_ir_after(self, steps: PrintAfter, print: impl Fn(&IrDump) + Send + Sync + 'static) -> Self {
+    pub fn print_ir_after(
+        self,
+        steps: PrintAfter,
+        print: impl Fn(&IrDump) + Send + Sync + 'static,
+    ) -> Self {
         Self { print_after: Some((steps, Arc::new(print))), ..self }
     }
 
@@ -80,7 +86,9 @@ impl CompileOptions {
     }
 
     pub(super) fn observes(&self) -> bool {
-        self.print_after.is_some() || self.actions.is_some() || matches!(self.wanted, Wanted::TextBefore(_))
+        self.print_after.is_some()
+            || self.actions.is_some()
+            || matches!(self.wanted, Wanted::TextBefore(_))
     }
 
     pub(crate) fn show_ir(&self, dump: &IrDump) {
@@ -88,14 +96,18 @@ impl CompileOptions {
     }
 
     pub(crate) fn show_action(&self, action: &Action) {
-        self.actions.iter().flat_map(|actions| &actions.observer).for_each(|observe| observe(action));
+        self.actions
+            .iter()
+            .flat_map(|actions| &actions.observer)
+            .for_each(|observe| observe(action));
     }
 }
 
 impl PrintAfter {
     pub(super) fn may_select(&self, step: &StepPath) -> bool {
         let Self::Step(name) = self else { return true };
-        let is_schedule = name == "transform" && step.path.rsplit(" > ").next().is_some_and(|last| last.starts_with("transform "));
+        let is_schedule = name == "transform"
+            && step.path.rsplit(" > ").next().is_some_and(|last| last.starts_with("transform "));
         is_schedule || format!(" > {}", step.path).ends_with(&format!(" > {name}"))
     }
 }

@@ -20,8 +20,14 @@ pub(super) fn manager_for<'c>(context: Ctx<'c>, leaf: &Leaf<'_>) -> Result<PassM
     add(context, scope, leaf.scopes.last().unwrap_or(&ROOT), leaf.node)?;
     manager.load_dialects();
     for node in Node::all(std::slice::from_ref(leaf.node)) {
-        let built_in = BUILT_IN.iter().find(|pass| matches!(node.action, Action::Pass(name) if name == pass.name));
-        load_dialects(context, built_in.iter().flat_map(|pass| pass.creates).copied(), "a built-in pass")?;
+        let built_in = BUILT_IN
+            .iter()
+            .find(|pass| matches!(node.action, Action::Pass(name) if name == pass.name));
+        load_dialects(
+            context,
+            built_in.iter().flat_map(|pass| pass.creates).copied(),
+            "a built-in pass",
+        )?;
     }
     Ok(manager)
 }
@@ -40,15 +46,22 @@ fn add(context: Ctx<'_>, scope: Scope<'_>, anchor: &str, node: &Node) -> Result<
                 Code::Native(pass) => pass,
             };
             scope.add(anchor, pass).map_err(|wanted| {
-                let message = format!("the pass that `{}` makes runs on `{wanted}`, not on `{anchor}`", callback.name);
-                Error::new(ErrorKind::Plan, message).with_help(format!("declare it with `on = \"{wanted}\"`, and put it in that scope"))
+                let message = format!(
+                    "the pass that `{}` makes runs on `{wanted}`, not on `{anchor}`",
+                    callback.name
+                );
+                Error::new(ErrorKind::Plan, message).with_help(format!(
+                    "declare it with `on = \"{wanted}\"`, and put it in that scope"
+                ))
             })
         }
         Action::Pass(_) | Action::Extern { .. } => {
-            let text = print_nodes(std::slice::from_ref(node)).map_err(|problem| Error::of(ErrorKind::Plan, problem))?;
+            let text = print_nodes(std::slice::from_ref(node))
+                .map_err(|problem| Error::of(ErrorKind::Plan, problem))?;
             scope.add_text(&text).map_err(|reason| {
                 let reason = reason.lines().next().unwrap_or_default();
-                Error::new(ErrorKind::Plan, format!("MLIR refuses `{text}`: {reason}")).with_help("check the pass's options and its scope")
+                Error::new(ErrorKind::Plan, format!("MLIR refuses `{text}`: {reason}"))
+                    .with_help("check the pass's options and its scope")
             })
         }
     }
@@ -64,10 +77,16 @@ fn check_scope(context: Ctx<'_>, op: &str) -> Result<()> {
     if isolated.iter().any(|known| known == op) {
         return Ok(());
     }
-    let help = match closest(op, isolated.iter().map(String::as_str).chain(catalogue().anchors.iter().copied())) {
-        _ if context.is_registered(op) => "only an op that is isolated from above can, such as `func.func`".to_owned(),
+    let help = match closest(
+        op,
+        isolated.iter().map(String::as_str).chain(catalogue().anchors.iter().copied()),
+    ) {
+        _ if context.is_registered(op) => {
+            "only an op that is isolated from above can, such as `func.func`".to_owned()
+        }
         Some(nearest) => format!("did you mean `{nearest}`?"),
         None => "add its dialect to the plan, with `uses` of a dialect hook".to_owned(),
     };
-    Err(Error::new(ErrorKind::Plan, format!("`{op}` is not an op that can anchor a scope")).with_help(help))
+    Err(Error::new(ErrorKind::Plan, format!("`{op}` is not an op that can anchor a scope"))
+        .with_help(help))
 }

@@ -27,7 +27,11 @@ pub(crate) fn resolve_error(mut error: Error, plan: &Plan, input: Option<&Input<
     error
 }
 
-pub(super) fn resolve(mut diagnostics: Vec<Diagnostic>, plan: &Plan, input: Option<&Input<'_>>) -> Vec<Diagnostic> {
+pub(super) fn resolve(
+    mut diagnostics: Vec<Diagnostic>,
+    plan: &Plan,
+    input: Option<&Input<'_>>,
+) -> Vec<Diagnostic> {
     /// Finding a line is linear in the file, and nobody reads this many.
     const MOST_QUOTED: usize = 200;
     if diagnostics.is_empty() {
@@ -35,34 +39,51 @@ pub(super) fn resolve(mut diagnostics: Vec<Diagnostic>, plan: &Plan, input: Opti
     }
     let leaves = leaves(plan);
     for (position, diagnostic) in diagnostics.iter_mut().enumerate() {
-        diagnostic.step = diagnostic.step.as_ref().and_then(|step| leaves.get(step.index)).map(|leaf| leaf.path.clone());
+        diagnostic.step = diagnostic
+            .step
+            .as_ref()
+            .and_then(|step| leaves.get(step.index))
+            .map(|leaf| leaf.path.clone());
         let quotes = position < MOST_QUOTED || diagnostic.is_error();
         diagnostic.for_each_location(&mut |location| {
             place_in_schedule(location, &leaves);
             match input {
                 _ if !quotes || location.text.is_some() => {}
-                Some(input) if input.name == location.file && !is_bytecode(&input.bytes) => location.quote(&input.bytes),
+                Some(input) if input.name == location.file && !is_bytecode(&input.bytes) => {
+                    location.quote(&input.bytes)
+                }
                 _ => location.quote_from_disk(),
             }
         });
     }
     // A stock plan serves all kinds of program, so its scopes may well match nothing.
-    let is_stock = |step: &StepPath| step.origin.as_ref().is_some_and(|origin| origin.file == crate::stock::FILE);
-    diagnostics.retain(|diagnostic| !(diagnostic.message.ends_with(MATCHED_NOTHING) && diagnostic.step.as_ref().is_some_and(is_stock)));
+    let is_stock = |step: &StepPath| {
+        step.origin.as_ref().is_some_and(|origin| origin.file == crate::stock::FILE)
+    };
+    diagnostics.retain(|diagnostic| {
+        !(diagnostic.message.ends_with(MATCHED_NOTHING)
+            && diagnostic.step.as_ref().is_some_and(is_stock))
+    });
     diagnostics
 }
 
 fn place_in_schedule(location: &mut Location, leaves: &[Leaf<'_>]) -> Option<()> {
-    let (step, module) = location.file.strip_prefix("<schedule ")?.strip_suffix('>')?.split_once('.')?;
+    let (step, module) =
+        location.file.strip_prefix("<schedule ")?.strip_suffix('>')?.split_once('.')?;
     let leaf = leaves.get(step.parse::<usize>().ok()?)?;
     let schedule = leaf.schedule()?;
-    let module = std::iter::once(&schedule.main).chain(&schedule.libraries).nth(module.parse().ok()?)?;
+    let module =
+        std::iter::once(&schedule.main).chain(&schedule.libraries).nth(module.parse().ok()?)?;
     location.file = module.name.clone().unwrap_or_else(|| "<schedule>".to_owned());
     match &module.code {
         Code::Text(text) => location.quote(text.as_bytes()),
         Code::Tree(_) => {
             let origin = module.origins.get(&location.line)?;
-            let file = if origin.file.is_empty() { &leaf.path.origin.as_ref()?.file } else { &origin.file };
+            let file = if origin.file.is_empty() {
+                &leaf.path.origin.as_ref()?.file
+            } else {
+                &origin.file
+            };
             *location = Location::new(&**file, origin.line, origin.column);
         }
         Code::Bytecode(_) | Code::Undecodable(_) => {}

@@ -9,7 +9,9 @@ use crate::native::ir::Op;
 use crate::native::pass::{Body, Pass, PassManager, Registered};
 use crate::pass::{Code, emit, instantiate};
 use crate::runtime::Runtime;
-use beaver_plan::__private::{ERASE_SCHEDULE_ALIAS, Kind, Linked, Options, contents, parse_callback_options};
+use beaver_plan::__private::{
+    ERASE_SCHEDULE_ALIAS, Kind, Linked, Options, contents, parse_callback_options,
+};
 use beaver_plan::Plan;
 use std::sync::{Arc, Once, PoisonError, RwLock};
 
@@ -59,14 +61,20 @@ impl Declaration {
             }
         }
         let passes = contents(plan).callbacks().into_iter().filter(is_pass);
-        DECLARED.write().unwrap_or_else(PoisonError::into_inner).extend(passes.map(|pass| (context.address(), pass)));
+        DECLARED
+            .write()
+            .unwrap_or_else(PoisonError::into_inner)
+            .extend(passes.map(|pass| (context.address(), pass)));
         Self(context.address())
     }
 }
 
 impl Drop for Declaration {
     fn drop(&mut self) {
-        DECLARED.write().unwrap_or_else(PoisonError::into_inner).retain(|(context, _)| *context != self.0);
+        DECLARED
+            .write()
+            .unwrap_or_else(PoisonError::into_inner)
+            .retain(|(context, _)| *context != self.0);
     }
 }
 
@@ -75,14 +83,28 @@ struct StandIn(&'static str);
 
 impl StandIn {
     fn try_run(&self, op: Op<'_>, options: &str) -> Result<bool> {
-        let is_mine = |(context, pass): &&(usize, Arc<Linked>)| *context == op.context().address() && pass.name == self.0;
-        let pass = DECLARED.read().unwrap_or_else(PoisonError::into_inner).iter().find(is_mine).map(|(_, pass)| pass.clone());
-        let pass = pass.ok_or_else(|| undeclared(self.0, "add `uses` of it to the plan, so that its version is in the cache key"))?;
+        let is_mine = |(context, pass): &&(usize, Arc<Linked>)| {
+            *context == op.context().address() && pass.name == self.0
+        };
+        let pass = DECLARED
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .iter()
+            .find(is_mine)
+            .map(|(_, pass)| pass.clone());
+        let pass = pass.ok_or_else(|| {
+            undeclared(
+                self.0,
+                "add `uses` of it to the plan, so that its version is in the cache key",
+            )
+        })?;
         let options = parse_callback_options(&pass, options)?;
         Ok(match instantiate(&pass, &options)? {
             Code::Rust(mut body) => body.run(op, ""),
             Code::Native(pass) => {
-                let (anchor, misplaced) = (op.name(), |wanted| Error::new(ErrorKind::Plan, format!("`{}` runs on `{wanted}`", self.0)));
+                let (anchor, misplaced) = (op.name(), |wanted| {
+                    Error::new(ErrorKind::Plan, format!("`{}` runs on `{wanted}`", self.0))
+                });
                 let manager = PassManager::new(op.context(), &anchor);
                 manager.scope().add(&anchor, pass).map_err(misplaced)?;
                 manager.run(op)
@@ -92,7 +114,8 @@ impl StandIn {
 }
 
 pub(super) fn undeclared(pass: &str, help: &str) -> Error {
-    Error::new(ErrorKind::Plan, format!("the plan does not declare the pass `{pass}`")).with_help(help)
+    Error::new(ErrorKind::Plan, format!("the plan does not declare the pass `{pass}`"))
+        .with_help(help)
 }
 
 impl Body for StandIn {
@@ -107,5 +130,6 @@ impl Body for StandIn {
 
 /// Whether Beaver, and not MLIR, put `name` in the registry.
 pub(crate) fn is_own_pass(name: &str) -> bool {
-    BUILT_IN.iter().any(|pass| pass.name == name) || beaver_plan::passes().iter().any(|pass| pass.name() == name)
+    BUILT_IN.iter().any(|pass| pass.name == name)
+        || beaver_plan::passes().iter().any(|pass| pass.name() == name)
 }

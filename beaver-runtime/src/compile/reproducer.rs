@@ -25,24 +25,40 @@ impl Reproducer {
     /// Writes the files into `directory`, which is created if need be.
     pub fn save(&self, directory: impl AsRef<Path>) -> Result<()> {
         let directory = directory.as_ref();
-        std::fs::create_dir_all(directory).map_err(|cause| Error::io("create", directory, &cause))?;
+        std::fs::create_dir_all(directory)
+            .map_err(|cause| Error::io("create", directory, &cause))?;
         write_file(&directory.join("input.mlir"), &self.ir)?;
-        self.schedule.iter().try_for_each(|schedule| write_file(&directory.join("schedule.mlir"), schedule))?;
-        let script = |command| format!("#!/bin/sh\ncd \"$(dirname \"$0\")\" || exit\nexec {command}\n");
-        self.command.iter().try_for_each(|command| write_file(&directory.join("run.sh"), script(command)))
+        self.schedule
+            .iter()
+            .try_for_each(|schedule| write_file(&directory.join("schedule.mlir"), schedule))?;
+        let script =
+            |command| format!("#!/bin/sh\ncd \"$(dirname \"$0\")\" || exit\nexec {command}\n");
+        self.command
+            .iter()
+            .try_for_each(|command| write_file(&directory.join("run.sh"), script(command)))
     }
 }
 
 impl Runtime {
     /// Makes a reproducer for `error`, which `plan` gave on `source`, by running the steps before it again.
-    pub fn reproduce<'a>(&self, plan: &Plan, source: impl Into<Source<'a>>, error: &Error) -> Result<Reproducer> {
+    pub fn reproduce<'a>(
+        &self,
+        plan: &Plan,
+        source: impl Into<Source<'a>>,
+        error: &Error,
+    ) -> Result<Reproducer> {
         let leaves = leaves(plan);
         let leaf = error.step().and_then(|step| leaves.get(step.index));
-        let leaf = leaf.ok_or_else(|| Error::new(ErrorKind::Plan, "only the failure of a step has a reproducer"))?;
-        let options = CompileOptions { wanted: Wanted::TextBefore(leaf.path.index), ..CompileOptions::new() };
+        let leaf = leaf.ok_or_else(|| {
+            Error::new(ErrorKind::Plan, "only the failure of a step has a reproducer")
+        })?;
+        let options =
+            CompileOptions { wanted: Wanted::TextBefore(leaf.path.index), ..CompileOptions::new() };
         let ir = self.compile_with(plan, source, &options)?.text()?;
         let schedule = leaf.schedule().and_then(|_| self.schedule_text(plan, leaf).ok());
-        let in_scopes = |pass: String| leaf.scopes.iter().rev().fold(pass, |inner, scope| format!("{scope}({inner})"));
+        let in_scopes = |pass: String| {
+            leaf.scopes.iter().rev().fold(pass, |inner, scope| format!("{scope}({inner})"))
+        };
         let is_upstream = |node: &&Node| match node.action {
             Action::Pass(name) => super::built_in::BUILT_IN[1..].iter().all(|own| own.name != name),
             Action::Nested { .. } => true,
@@ -50,16 +66,29 @@ impl Runtime {
         };
         let step = std::slice::from_ref(leaf.node);
         let pipeline = match leaf.schedule().zip(schedule.as_ref()) {
-            Some((schedule, text)) if schedule.options.arguments.is_empty() && !text.contains("transform.rust") => {
-                let interpreter = in_scopes(format!("transform-interpreter{{entry-point={}}}", schedule.options.entry));
-                Some(format!("transform-preload-library{{transform-library-paths=schedule.mlir}},{interpreter}"))
+            Some((schedule, text))
+                if schedule.options.arguments.is_empty() && !text.contains("transform.rust") =>
+            {
+                let interpreter = in_scopes(format!(
+                    "transform-interpreter{{entry-point={}}}",
+                    schedule.options.entry
+                ));
+                Some(format!(
+                    "transform-preload-library{{transform-library-paths=schedule.mlir}},{interpreter}"
+                ))
             }
             _ if Node::all(step).iter().all(is_upstream) => print_nodes(step).ok().map(in_scopes),
             _ => None,
         };
-        let is_lenient = contents(plan).settings.context.allow_unregistered || !contents(plan).dialects.is_empty();
+        let is_lenient = contents(plan).settings.context.allow_unregistered
+            || !contents(plan).dialects.is_empty();
         let flags = if is_lenient { " --allow-unregistered-dialect" } else { "" };
-        let command = pipeline.map(|pipeline| format!("mlir-opt-22 input.mlir{flags} --pass-pipeline='{ROOT}({})'", pipeline.replace('\'', r"'\''")));
+        let command = pipeline.map(|pipeline| {
+            format!(
+                "mlir-opt-22 input.mlir{flags} --pass-pipeline='{ROOT}({})'",
+                pipeline.replace('\'', r"'\''")
+            )
+        });
         Ok(Reproducer { ir, schedule, command })
     }
 }

@@ -27,14 +27,24 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 
 /// Returns three sections: the artifact, its text, and why it must not be cached.
-pub(super) fn run(runtime: &Runtime, plan: &Plan, input: &Input<'_>, options: &CompileOptions, report: &dyn Report) -> Result<Vec<u8>> {
+pub(super) fn run(
+    runtime: &Runtime,
+    plan: &Plan,
+    input: &Input<'_>,
+    options: &CompileOptions,
+    report: &dyn Report,
+) -> Result<Vec<u8>> {
     let (limits, leaves) = (&runtime.settings.limits, leaves(plan));
     check_selection(options, &leaves)?;
-    let context = context_for(plan, options.actions.is_none().then(|| runtime.pool()), limits, false)?;
+    let context =
+        context_for(plan, options.actions.is_none().then(|| runtime.pool()), limits, false)?;
     let _declaration = Declaration::new(context.handle(), plan);
     let owner = report.span(Phase::Parse, "parse the source", || {
         let module = parse(&context, &input.name, &input.bytes, limits)?;
-        let invalid = || Error::new(ErrorKind::Verify, format!("`{}` is not valid IR", input.name)).with_diagnostics(context.take_diagnostics());
+        let invalid = || {
+            Error::new(ErrorKind::Verify, format!("`{}` is not valid IR", input.name))
+                .with_diagnostics(context.take_diagnostics())
+        };
         if module.op().verify() { Ok(module) } else { Err(invalid()) }
     })?;
     let module = owner.op();
@@ -43,9 +53,20 @@ pub(super) fn run(runtime: &Runtime, plan: &Plan, input: &Input<'_>, options: &C
         error.0.step = Some(leaf.path.clone());
         error
     };
-    let mut compile = Compile { plan, context: &context, options, report, actions: AtomicUsize::new(0), uncacheable: OnceLock::new(), diagnostics: context.take_diagnostics() };
+    let mut compile = Compile {
+        plan,
+        context: &context,
+        options,
+        report,
+        actions: AtomicUsize::new(0),
+        uncacheable: OnceLock::new(),
+        diagnostics: context.take_diagnostics(),
+    };
     // As mlir-opt does, load what any pass needs before the first runs: it changes what canonicalises.
-    let managers: Vec<_> = leaves.iter().map(|leaf| manager_for(context.handle(), leaf).map_err(|error| blame(leaf, error))).collect::<Result<_>>()?;
+    let managers: Vec<_> = leaves
+        .iter()
+        .map(|leaf| manager_for(context.handle(), leaf).map_err(|error| blame(leaf, error)))
+        .collect::<Result<_>>()?;
     let mut signatures = SignatureLog::default();
     let mut knobs = Vec::new();
     for (leaf, manager) in leaves.iter().zip(managers) {
@@ -54,18 +75,27 @@ pub(super) fn run(runtime: &Runtime, plan: &Plan, input: &Input<'_>, options: &C
         }
         signatures.record(module);
         let step = || {
-            let schedule = leaf.schedule().map(|schedule| Prepared::load(&context, schedule, leaf.path.index, limits)).transpose()?;
+            let schedule = leaf
+                .schedule()
+                .map(|schedule| Prepared::load(&context, schedule, leaf.path.index, limits))
+                .transpose()?;
             if let Some(schedule) = &schedule {
                 knobs.extend(schedule.choose(plan.choices())?);
             }
-            compile.observed(leaf, module, |compile| compile.step(leaf, &manager, schedule.as_ref(), module))
+            compile.observed(leaf, module, |compile| {
+                compile.step(leaf, &manager, schedule.as_ref(), module)
+            })
         };
         let outcome = report.step(&leaf.path, step);
         compile.collect(leaf, outcome).map_err(|error| blame(leaf, error))?;
     }
     transform::check_all_chosen_exist(plan.choices(), &knobs)?;
     let reply = report.span(Phase::Serialise, "write the artifact", || {
-        let text = if options.wanted == Wanted::Artifact { String::new() } else { module.print(Style::Plain) };
+        let text = if options.wanted == Wanted::Artifact {
+            String::new()
+        } else {
+            module.print(Style::Plain)
+        };
         if options.wanted == Wanted::Text {
             return Ok(compile.reply(&[], &text));
         }
@@ -90,10 +120,19 @@ pub(super) fn run(runtime: &Runtime, plan: &Plan, input: &Input<'_>, options: &C
 
 fn check_selection(options: &CompileOptions, leaves: &[Leaf<'_>]) -> Result<()> {
     match &options.print_after {
-        Some((wanted @ PrintAfter::Step(name), _)) if !leaves.iter().any(|leaf| wanted.may_select(&leaf.path)) => {
+        Some((wanted @ PrintAfter::Step(name), _))
+            if !leaves.iter().any(|leaf| wanted.may_select(&leaf.path)) =>
+        {
             let labels: Vec<_> = leaves.iter().map(|leaf| leaf.node.label()).collect();
             let known = labels.iter().map(String::as_str).chain(["all", "changed"]);
-            Err(Error::of(ErrorKind::Plan, Problem::unknown(format!("the plan has no step `{name}` to print the IR after"), name, known)))
+            Err(Error::of(
+                ErrorKind::Plan,
+                Problem::unknown(
+                    format!("the plan has no step `{name}` to print the IR after"),
+                    name,
+                    known,
+                ),
+            ))
         }
         _ => Ok(()),
     }
@@ -113,11 +152,24 @@ impl Compile<'_> {
     fn reply(&self, rest: &[Vec<u8>], text: &str) -> Vec<u8> {
         let diagnostics = to_json(&self.diagnostics);
         let sections: Vec<_> = std::iter::once(&diagnostics).chain(rest).collect();
-        pack(&[&pack(&sections)[..], text.as_bytes(), self.uncacheable.get().map_or(&[], String::as_bytes)])
+        pack(&[
+            &pack(&sections)[..],
+            text.as_bytes(),
+            self.uncacheable.get().map_or(&[], String::as_bytes),
+        ])
     }
 
-    fn observed(&self, leaf: &Leaf<'_>, module: Op<'_>, work: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
-        let Some((wanted, _)) = self.options.print_after.as_ref().filter(|(wanted, _)| wanted.may_select(&leaf.path)) else { return work(self) };
+    fn observed(
+        &self,
+        leaf: &Leaf<'_>,
+        module: Op<'_>,
+        work: impl FnOnce(&Self) -> Result<()>,
+    ) -> Result<()> {
+        let Some((wanted, _)) =
+            self.options.print_after.as_ref().filter(|(wanted, _)| wanted.may_select(&leaf.path))
+        else {
+            return work(self);
+        };
         let before = module.print(Style::Plain);
         work(self)?;
         let after = module.print(Style::Plain);
@@ -127,16 +179,32 @@ impl Compile<'_> {
         Ok(())
     }
 
-    fn step<'c>(&self, leaf: &Leaf<'_>, manager: &PassManager<'c>, schedule: Option<&Prepared<'c>>, module: Op<'c>) -> Result<()> {
-        let warn = |scope: &str| module.context().unknown_location().warn(&format!("the scope `{scope}` {MATCHED_NOTHING}"));
+    fn step<'c>(
+        &self,
+        leaf: &Leaf<'_>,
+        manager: &PassManager<'c>,
+        schedule: Option<&Prepared<'c>>,
+        module: Op<'c>,
+    ) -> Result<()> {
+        let warn = |scope: &str| {
+            module
+                .context()
+                .unknown_location()
+                .warn(&format!("the scope `{scope}` {MATCHED_NOTHING}"))
+        };
         let targets = match leaf.targets(module) {
             Ok(targets) => targets,
             Err(position) => {
-                leaf.scopes.get(position).filter(|_| position >= leaf.already_open).into_iter().for_each(|scope| warn(scope));
+                leaf.scopes
+                    .get(position)
+                    .filter(|_| position >= leaf.already_open)
+                    .into_iter()
+                    .for_each(|scope| warn(scope));
                 return Ok(());
             }
         };
-        let is_interpreter = |node: &&Node| matches!(node.action, Action::Pass("transform-interpreter"));
+        let is_interpreter =
+            |node: &&Node| matches!(node.action, Action::Pass("transform-interpreter"));
         let interprets = Node::all(std::slice::from_ref(leaf.node)).iter().any(is_interpreter);
         if interprets && module.walk().any(|op| op.is("transform.print")) {
             self.uncacheable.get_or_init(|| "a schedule in the source prints".to_owned());
@@ -147,14 +215,19 @@ impl Compile<'_> {
             Some(schedule) => schedule.apply(self.context, module, &targets),
             None if manager.run(module) => Ok(()),
             None => {
-                let kind = if matches!(leaf.node.action, Action::Callback(_)) { ErrorKind::Callback } else { ErrorKind::Pass };
+                let kind = if matches!(leaf.node.action, Action::Callback(_)) {
+                    ErrorKind::Callback
+                } else {
+                    ErrorKind::Pass
+                };
                 Err(Error::new(kind, format!("the pass `{}` failed", leaf.node.label())))
             }
         };
         if !is_open_ended && !is_any && self.options.actions.is_none() {
             return work();
         }
-        let (plan, actions, count, report, uncacheable) = (self.plan, &self.options.actions, &self.actions, self.report, &self.uncacheable);
+        let (plan, actions, count, report, uncacheable) =
+            (self.plan, &self.options.actions, &self.actions, self.report, &self.uncacheable);
         let (refusal, has_run) = (OnceLock::new(), OnceLock::new());
         let decide = |action: &NativeAction<'_>| {
             if !action.pass.is_empty() {
@@ -164,7 +237,9 @@ impl Compile<'_> {
                     return false;
                 }
             }
-            actions.as_ref().is_none_or(|actions| actions.decide(action, &leaf.path.path, count, report))
+            actions
+                .as_ref()
+                .is_none_or(|actions| actions.decide(action, &leaf.path.path, count, report))
         };
         let outcome = self.context.handle().with_action_handler(&decide, work);
         if is_any && has_run.get().is_none() {
@@ -176,11 +251,21 @@ impl Compile<'_> {
     /// Files the step's diagnostics under it, or under its error.
     fn collect(&mut self, leaf: &Leaf<'_>, outcome: Result<()>) -> Result<()> {
         let mut raised = self.context.take_diagnostics();
-        let is_rust = |diagnostic: &Diagnostic| matches!(leaf.node.action, Action::Callback(_)) || diagnostic.message.contains(PANICKED);
+        // Verifying a schedule repeats its warnings for each use of a named sequence.
+        let mut seen = std::collections::BTreeSet::new();
+        raised.retain(|diagnostic| diagnostic.severity != Severity::Warning || seen.insert(to_json(diagnostic)));
+        let is_rust = |diagnostic: &Diagnostic| {
+            matches!(leaf.node.action, Action::Callback(_)) || diagnostic.message.contains(PANICKED)
+        };
         let outcome = match outcome {
             // MLIR lets a pass report an error and yet succeed. From Rust code, that is a failure.
-            Ok(()) if raised.iter().any(|diagnostic| diagnostic.is_error() && is_rust(diagnostic)) => {
-                Err(Error::new(ErrorKind::Callback, format!("`{}` reported an error", leaf.node.label())))
+            Ok(())
+                if raised.iter().any(|diagnostic| diagnostic.is_error() && is_rust(diagnostic)) =>
+            {
+                Err(Error::new(
+                    ErrorKind::Callback,
+                    format!("`{}` reported an error", leaf.node.label()),
+                ))
             }
             other => other,
         };
@@ -214,17 +299,33 @@ impl Compile<'_> {
 fn admit(plan: &Plan, pass: &str, uncacheable: &OnceLock<String>) -> Result<()> {
     let nodes = Node::all(&contents(plan).steps);
     let callbacks = contents(plan).callbacks();
-    let takes_path = |options: &[OptionSpec<'_>]| options.iter().any(|option| option.shape == Shape::Path);
-    let escapes_key = match (catalogue().get(pass), callbacks.iter().find(|callback| callback.name == pass)) {
+    let takes_path =
+        |options: &[OptionSpec<'_>]| options.iter().any(|option| option.shape == Shape::Path);
+    let escapes_key = match (
+        catalogue().get(pass),
+        callbacks.iter().find(|callback| callback.name == pass),
+    ) {
         (Some(entry), _) => entry.has_outside_effects() || takes_path(&entry.options),
         (_, Some(callback)) => takes_path(callback.options),
-        _ if nodes.iter().any(|node| matches!(&node.action, Action::Extern { name, .. } if name == pass)) => false,
+        _ if nodes
+            .iter()
+            .any(|node| matches!(&node.action, Action::Extern { name, .. } if name == pass)) =>
+        {
+            false
+        }
         // What is not registered can only have been made by a pass that was admitted.
         _ if crate::native::pass::Registered::find(pass).is_none() => false,
-        _ => return Err(undeclared(pass, "declare a Rust pass with `uses`, and one of your library's as an `extern pass` step")),
+        _ => {
+            return Err(undeclared(
+                pass,
+                "declare a Rust pass with `uses`, and one of your library's as an `extern pass` step",
+            ));
+        }
     };
     if escapes_key {
-        uncacheable.get_or_init(|| format!("a schedule applies `{pass}`, which reads or writes outside the IR"));
+        uncacheable.get_or_init(|| {
+            format!("a schedule applies `{pass}`, which reads or writes outside the IR")
+        });
     }
     Ok(())
 }

@@ -35,8 +35,17 @@ pub(crate) fn leaves(plan: &Plan) -> Vec<Leaf<'_>> {
             }
             Some(node) => {
                 let label = node.label();
-                let parts: Vec<_> = contents.name.into_iter().chain(scopes.iter().copied()).chain([label.as_str()]).collect();
-                let path = StepPath { path: parts.join(" > "), origin: node.origin.clone(), index: leaves.len() };
+                let parts: Vec<_> = contents
+                    .name
+                    .into_iter()
+                    .chain(scopes.iter().copied())
+                    .chain([label.as_str()])
+                    .collect();
+                let path = StepPath {
+                    path: parts.join(" > "),
+                    origin: node.origin.clone(),
+                    index: leaves.len(),
+                };
                 leaves.push(Leaf { node, scopes: scopes.clone(), already_open, path });
                 already_open = scopes.len();
             }
@@ -56,7 +65,8 @@ impl<'p> Leaf<'p> {
     /// The ops that the step runs on, or else the position of the first scope that matches none.
     pub(crate) fn targets<'c>(&self, module: Op<'c>) -> Result<Vec<Op<'c>>, usize> {
         self.scopes.iter().enumerate().try_fold(vec![module], |outer, (position, scope)| {
-            let inner: Vec<_> = outer.iter().flat_map(|op| op.children()).filter(|op| op.is(scope)).collect();
+            let inner: Vec<_> =
+                outer.iter().flat_map(|op| op.children()).filter(|op| op.is(scope)).collect();
             if inner.is_empty() { Err(position) } else { Ok(inner) }
         })
     }

@@ -98,28 +98,63 @@ operators!(Value, Affine);
 impl<'a> Builder<'a> {
     /// An `affine.for`. `body` is given the counter.
     #[track_caller]
-    pub fn affine_for(&self, range: Range<impl Into<Affine<'a>>>, step: i64, body: impl FnOnce(&Self, Value<'a>) -> Result<()>) -> Result<Op<'a>> {
-        let ((lower, from), (upper, to)) = (self.map(&[range.start.into()])?, self.map(&[range.end.into()])?);
-        let Some(step) = self.index().raw.integer(step).filter(|_| step > 0) else { return refuse(format!("`affine.for` cannot step by {step}"), "use a positive step") };
+    pub fn affine_for(
+        &self,
+        range: Range<impl Into<Affine<'a>>>,
+        step: i64,
+        body: impl FnOnce(&Self, Value<'a>) -> Result<()>,
+    ) -> Result<Op<'a>> {
+        let ((lower, from), (upper, to)) =
+            (self.map(&[range.start.into()])?, self.map(&[range.end.into()])?);
+        let Some(step) = self.index().raw.integer(step).filter(|_| step > 0) else {
+            return refuse(format!("`affine.for` cannot step by {step}"), "use a positive step");
+        };
         let segments = self.session.context.dense_i32(&[from.len() as i32, to.len() as i32, 0]);
-        let attributes = [("lowerBoundMap", lower), ("upperBoundMap", upper), ("step", step), ("operandSegmentSizes", segments)];
+        let attributes = [
+            ("lowerBoundMap", lower),
+            ("upperBoundMap", upper),
+            ("step", step),
+            ("operandSegmentSizes", segments),
+        ];
         let op = self.create("affine.for", &[from, to].concat(), &[], &attributes, 1)?;
-        self.fill((op, 0), &[self.index()], "affine.yield", |builder, counter| body(builder, counter[0]).map(|()| Vec::new())).map(|()| op)
+        self.fill((op, 0), &[self.index()], "affine.yield", |builder, counter| {
+            body(builder, counter[0]).map(|()| Vec::new())
+        })
+        .map(|()| op)
     }
 
     /// `affine.load`.
     #[track_caller]
     pub fn affine_load(&self, memref: Value<'a>, indices: &[Affine<'a>]) -> Result<Value<'a>> {
-        let (element, (map, operands)) = (element_of("affine.load", memref.ty(), Some(indices.len()))?, self.map(indices)?);
-        self.create("affine.load", &[vec![memref], operands].concat(), &[element], &[("map", map)], 0)?.result(0)
+        let (element, (map, operands)) =
+            (element_of("affine.load", memref.ty(), Some(indices.len()))?, self.map(indices)?);
+        self.create(
+            "affine.load",
+            &[vec![memref], operands].concat(),
+            &[element],
+            &[("map", map)],
+            0,
+        )?
+        .result(0)
     }
 
     /// `affine.store`.
     #[track_caller]
-    pub fn affine_store(&self, value: Value<'a>, memref: Value<'a>, indices: &[Affine<'a>]) -> Result<Op<'a>> {
+    pub fn affine_store(
+        &self,
+        value: Value<'a>,
+        memref: Value<'a>,
+        indices: &[Affine<'a>],
+    ) -> Result<Op<'a>> {
         element_of("affine.store", memref.ty(), Some(indices.len()))?;
         let (map, operands) = self.map(indices)?;
-        self.create("affine.store", &[vec![value, memref], operands].concat(), &[], &[("map", map)], 0)
+        self.create(
+            "affine.store",
+            &[vec![value, memref], operands].concat(),
+            &[],
+            &[("map", map)],
+            0,
+        )
     }
 
     /// The map with these results, and the values of its dimensions.
@@ -128,18 +163,35 @@ impl<'a> Builder<'a> {
         for term in results.iter().flat_map(|result| &result.0) {
             match *term {
                 Term::Value(value) => {
-                    let position = operands.iter().position(|known| *known == value).unwrap_or(operands.len());
+                    let position =
+                        operands.iter().position(|known| *known == value).unwrap_or(operands.len());
                     operands.extend((position == operands.len()).then_some(value));
                     terms.push(AffineTerm::Dimension(position));
                 }
                 Term::Constant(constant) => terms.push(AffineTerm::Constant(constant)),
                 Term::Add => terms.push(AffineTerm::Add),
-                Term::Times(factor) => terms.extend([AffineTerm::Constant(factor), AffineTerm::Multiply]),
-                Term::Over(divisor @ ..=0) | Term::Modulo(divisor @ ..=0) => return refuse(format!("an affine expression cannot divide by {divisor}"), "use a positive divisor"),
-                Term::Over(divisor) => terms.extend([AffineTerm::Constant(divisor), AffineTerm::FloorDivide]),
-                Term::Modulo(divisor) => terms.extend([AffineTerm::Constant(divisor), AffineTerm::Modulo]),
+                Term::Times(factor) => {
+                    terms.extend([AffineTerm::Constant(factor), AffineTerm::Multiply])
+                }
+                Term::Over(divisor @ ..=0) | Term::Modulo(divisor @ ..=0) => {
+                    return refuse(
+                        format!("an affine expression cannot divide by {divisor}"),
+                        "use a positive divisor",
+                    );
+                }
+                Term::Over(divisor) => {
+                    terms.extend([AffineTerm::Constant(divisor), AffineTerm::FloorDivide])
+                }
+                Term::Modulo(divisor) => {
+                    terms.extend([AffineTerm::Constant(divisor), AffineTerm::Modulo])
+                }
             }
         }
-        Ok((self.checked("make this affine map", || self.session.context.affine_map(operands.len(), &terms))?, operands))
+        Ok((
+            self.checked("make this affine map", || {
+                self.session.context.affine_map(operands.len(), &terms)
+            })?,
+            operands,
+        ))
     }
 }

@@ -48,7 +48,14 @@ fn check_alike(name: &str, left: Value<'_>, right: Value<'_>) -> Result<()> {
     if left.raw.kind() == right.raw.kind() {
         return Ok(());
     }
-    refuse(format!("`{name}` needs operands of one type, and was given `{}` and `{}`", left.ty(), right.ty()), "convert one of them first")
+    refuse(
+        format!(
+            "`{name}` needs operands of one type, and was given `{}` and `{}`",
+            left.ty(),
+            right.ty()
+        ),
+        "convert one of them first",
+    )
 }
 
 /// The `arith` dialect.
@@ -71,9 +78,17 @@ impl<'a> Builder<'a> {
     }
 
     #[track_caller]
-    fn constant(&self, attribute: Option<Attr<'static>>, value: &dyn std::fmt::Debug, kind: Type<'a>) -> Result<Value<'a>> {
+    fn constant(
+        &self,
+        attribute: Option<Attr<'static>>,
+        value: &dyn std::fmt::Debug,
+        kind: Type<'a>,
+    ) -> Result<Value<'a>> {
         let Some(attribute) = attribute else {
-            return refuse(format!("{value:?} is not a value of `{kind}`"), "use `integer` with an integer type that holds it, or `float` with a float type");
+            return refuse(
+                format!("{value:?} is not a value of `{kind}`"),
+                "use `integer` with an integer type that holds it, or `float` with a float type",
+            );
         };
         self.create("arith.constant", &[], &[kind], &[("value", attribute)], 0)?.result(0)
     }
@@ -86,20 +101,34 @@ impl<'a> Builder<'a> {
 
     /// `arith.cmpi` or `arith.cmpf`, whichever suits the operands.
     #[track_caller]
-    pub fn compare(&self, comparison: Comparison, left: Value<'a>, right: Value<'a>) -> Result<Value<'a>> {
+    pub fn compare(
+        &self,
+        comparison: Comparison,
+        left: Value<'a>,
+        right: Value<'a>,
+    ) -> Result<Value<'a>> {
         // MLIR's numbers for the predicates, in the order of `Comparison`.
         let (name, predicates) = match left.ty().element().unwrap_or(left.ty()).is_float() {
             true => ("arith.cmpf", [1, 13, 4, 5, 2, 3]),
             false => ("arith.cmpi", [0, 1, 2, 3, 4, 5]),
         };
         check_alike(name, left, right)?;
-        self.op(name).operands([left, right]).attribute("predicate", predicates[comparison as usize]).value()
+        self.op(name)
+            .operands([left, right])
+            .attribute("predicate", predicates[comparison as usize])
+            .value()
     }
 
     /// `arith.select`.
     #[track_caller]
-    pub fn select(&self, condition: Value<'a>, if_true: Value<'a>, if_false: Value<'a>) -> Result<Value<'a>> {
+    pub fn select(
+        &self,
+        condition: Value<'a>,
+        if_true: Value<'a>,
+        if_false: Value<'a>,
+    ) -> Result<Value<'a>> {
         check_alike("arith.select", if_true, if_false)?;
-        self.create("arith.select", &[condition, if_true, if_false], &[if_true.ty()], &[], 0)?.result(0)
+        self.create("arith.select", &[condition, if_true, if_false], &[if_true.ty()], &[], 0)?
+            .result(0)
     }
 }

@@ -59,15 +59,24 @@ impl<'a> Builder<'a> {
 
     /// The block that it is in.
     pub fn block(&self) -> Result<Block<'a>> {
-        let Some((raw, _)) = self.cursor.get() else { return refuse("the builder is in no block", "add one with `add_block`, and move there") };
+        let Some((raw, _)) = self.cursor.get() else {
+            return refuse("the builder is in no block", "add one with `add_block`, and move there");
+        };
         raw.parent().map_or(Ok(()), |parent| self.session.check_op(parent))?;
         Ok(Block { raw, session: self.session })
     }
 
     /// Moves it for good.
     pub fn move_to(&self, position: Position<'a>) -> Result<()> {
-        let first = |query| self.block()?.find(query).next().map_or_else(|| refuse("no op matches the query", "check for one with `find` first"), Ok);
-        let beside = |op: Op<'a>, before| self.check_inside(op).map(|()| op.raw.block().map(|block| (block, before)));
+        let first = |query| {
+            self.block()?.find(query).next().map_or_else(
+                || refuse("no op matches the query", "check for one with `find` first"),
+                Ok,
+            )
+        };
+        let beside = |op: Op<'a>, before| {
+            self.check_inside(op).map(|()| op.raw.block().map(|block| (block, before)))
+        };
         self.cursor.set(match position {
             Position::Entry(block) => Some((self.own_block(block)?, block.raw.ops().next())),
             Position::Exit(block) => Some((self.own_block(block)?, block.raw.terminator())),
@@ -80,7 +89,11 @@ impl<'a> Builder<'a> {
     }
 
     /// Moves it for the length of `build`, and then back.
-    pub fn at<T>(&self, position: Position<'a>, build: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+    pub fn at<T>(
+        &self,
+        position: Position<'a>,
+        build: impl FnOnce(&Self) -> Result<T>,
+    ) -> Result<T> {
         let _restore = Restore(&self.cursor, self.cursor.get());
         self.move_to(position)?;
         build(self)
@@ -89,7 +102,8 @@ impl<'a> Builder<'a> {
     /// Gives the ops that follow this place in a source. With `None`, which is the default, each
     /// has the Rust line that made it.
     pub fn locate(&self, location: Option<&Location>) {
-        self.given_location.set(location.map(|at| self.session.context.location(&at.file, at.line, at.column)));
+        self.given_location
+            .set(location.map(|at| self.session.context.location(&at.file, at.line, at.column)));
     }
 
     /// Gives the ops that follow the location of `op`.
@@ -101,11 +115,24 @@ impl<'a> Builder<'a> {
 
     /// Appends a block to one of `op`'s regions.
     #[track_caller]
-    pub fn add_block(&self, op: Op<'a>, region: usize, arguments: &[Type<'a>]) -> Result<Block<'a>> {
+    pub fn add_block(
+        &self,
+        op: Op<'a>,
+        region: usize,
+        arguments: &[Type<'a>],
+    ) -> Result<Block<'a>> {
         self.check_within(op)?;
-        let Some(region) = op.raw.regions().nth(region) else { return refuse(format!("`{}` has no region {region}", op.name()), "make the op with `regions`") };
+        let Some(region) = op.raw.regions().nth(region) else {
+            return refuse(
+                format!("`{}` has no region {region}", op.name()),
+                "make the op with `regions`",
+            );
+        };
         self.session.touch(op.raw);
-        Ok(Block { raw: region.add_block(&self.raw_types(arguments)?, self.location()), session: self.session })
+        Ok(Block {
+            raw: region.add_block(&self.raw_types(arguments)?, self.location()),
+            session: self.session,
+        })
     }
 
     /// Inserts an op that was made with melior, in [this context](Self::context).
@@ -114,8 +141,27 @@ impl<'a> Builder<'a> {
         if op.op().context() != self.session.context {
             return refuse("this op belongs to another context", "make it in `builder.context()`");
         }
-        op.op().walk().flat_map(RawOp::operands).try_for_each(|operand| self.session.check_value(operand))?;
+        op.op()
+            .walk()
+            .flat_map(RawOp::operands)
+            .try_for_each(|operand| self.session.check_value(operand))?;
         self.place(op, true)
+    }
+
+    /// Inserts the top-level ops of MLIR text, such as the functions of a language's support library.
+    #[track_caller]
+    pub fn parse(&self, text: &str) -> Result<Vec<Op<'a>>> {
+        // An op's dialect is named before its first dot, and the parser would load it.
+        let known = self.session.context.dialects(false);
+        let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"_.@%".contains(c));
+        let mut named = words.filter_map(|word| Some((word.split_once('.')?.0, word))).filter(|(dialect, _)| known.iter().any(|name| name == dialect));
+        named.try_for_each(|(dialect, word)| self.session.require_dialect(dialect, word).map(drop))?;
+        self.require_dialects_in(text)?;
+        let name = format!("<text at {}>", std::panic::Location::caller());
+        let module = self.checked("parse this text", || self.session.context.parse_unverified(text.as_bytes(), &name).filter(|module| module.op().verify()))?;
+        // Once one op has moved, the rest must follow, since they may use its results.
+        self.block()?;
+        module.op().children().collect::<Vec<_>>().into_iter().map(|op| self.place(op.take(), true)).collect()
     }
 
     #[track_caller]
@@ -136,7 +182,10 @@ impl<'a> Builder<'a> {
         body: impl FnOnce(&Self, &[Value<'a>]) -> Result<Vec<Value<'a>>>,
     ) -> Result<()> {
         let block = self.add_block(op, region, arguments)?;
-        let _restore = (Restore(&self.cursor, self.cursor.get()), Restore(&self.given_location, self.given_location.get()));
+        let _restore = (
+            Restore(&self.cursor, self.cursor.get()),
+            Restore(&self.given_location, self.given_location.get()),
+        );
         self.cursor.set(Some((block.raw, None)));
         let yielded = body(self, &block.arguments())?;
         self.given_location.set(Some(op.raw.location()));
@@ -145,10 +194,30 @@ impl<'a> Builder<'a> {
 
     /// For ops whose structure the caller knows to be right.
     #[track_caller]
-    pub(super) fn create(&self, name: &str, operands: &[Value<'a>], results: &[Type<'a>], attributes: &[(&str, Attr<'static>)], regions: usize) -> Result<Op<'a>> {
+    pub(super) fn create(
+        &self,
+        name: &str,
+        operands: &[Value<'a>],
+        results: &[Type<'a>],
+        attributes: &[(&str, Attr<'static>)],
+        regions: usize,
+    ) -> Result<Op<'a>> {
         self.session.require_op(name)?;
         let (operands, results) = (self.raw_values(operands)?, self.raw_types(results)?);
-        self.place(OwnedOp::create(name, self.location(), Parts { operands: &operands, results: &results, attributes, successors: &[], regions }), true)
+        self.place(
+            OwnedOp::create(
+                name,
+                self.location(),
+                Parts {
+                    operands: &operands,
+                    results: &results,
+                    attributes,
+                    successors: &[],
+                    regions,
+                },
+            ),
+            true,
+        )
     }
 
     /// Unless it `is_final`, the driver is not told, and the op must be taken out again.
@@ -166,7 +235,15 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) fn raw_values(&self, values: &[Value<'a>]) -> Result<Vec<RawValue<'static>>> {
-        values.iter().map(|value| self.session.check_own(value.session).and_then(|()| self.session.check_value(value.raw)).map(|()| value.raw)).collect()
+        values
+            .iter()
+            .map(|value| {
+                self.session
+                    .check_own(value.session)
+                    .and_then(|()| self.session.check_value(value.raw))
+                    .map(|()| value.raw)
+            })
+            .collect()
     }
 
     pub(super) fn raw_types(&self, types: &[Type<'a>]) -> Result<Vec<RawType<'static>>> {
@@ -184,7 +261,10 @@ impl<'a> Builder<'a> {
         if op.raw.ancestors().any(|ancestor| ancestor == self.session.root) {
             return Ok(());
         }
-        refuse(format!("`{}` is outside the op that is being rewritten", op.name()), "run the pass on an op that holds it")
+        refuse(
+            format!("`{}` is outside the op that is being rewritten", op.name()),
+            "run the pass on an op that holds it",
+        )
     }
 
     /// As `check_within`, but not the root itself.
@@ -193,6 +273,12 @@ impl<'a> Builder<'a> {
         if op.raw != self.session.root {
             return Ok(());
         }
-        refuse(format!("this is the `{}` that is being rewritten, so only its inside can change", op.name()), "run the pass on the op around it")
+        refuse(
+            format!(
+                "this is the `{}` that is being rewritten, so only its inside can change",
+                op.name()
+            ),
+            "run the pass on the op around it",
+        )
     }
 }

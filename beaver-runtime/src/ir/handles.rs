@@ -81,18 +81,23 @@ impl<'a> Op<'a> {
 
     fn nth<T>(self, what: &str, index: usize, mut items: impl Iterator<Item = T>) -> Result<T> {
         self.session.check_op(self.raw)?;
-        let missing = || refuse(format!("`{}` has no {what} {index}", self.name()), "count from 0").map_err(|error| error.located(self.raw.location()));
+        let missing = || {
+            refuse(format!("`{}` has no {what} {index}", self.name()), "count from 0")
+                .map_err(|error| error.located(self.raw.location()))
+        };
         items.nth(index).map_or_else(missing, Ok)
     }
 
     /// One operand, counted from 0.
     pub fn operand(self, index: usize) -> Result<Value<'a>> {
-        self.nth("operand", index, self.raw.operands()).map(|raw| Value { raw, session: self.session })
+        self.nth("operand", index, self.raw.operands())
+            .map(|raw| Value { raw, session: self.session })
     }
 
     /// One result, counted from 0.
     pub fn result(self, index: usize) -> Result<Value<'a>> {
-        self.nth("result", index, self.raw.results()).map(|raw| Value { raw, session: self.session })
+        self.nth("result", index, self.raw.results())
+            .map(|raw| Value { raw, session: self.session })
     }
 
     /// The attribute `name`, inherent or not.
@@ -107,7 +112,10 @@ impl<'a> Op<'a> {
 
     /// The block that it is in, with the same exception.
     pub fn block(self) -> Option<Block<'a>> {
-        self.raw.block().filter(|_| self.raw != self.session.root).map(|raw| Block { raw, session: self.session })
+        self.raw
+            .block()
+            .filter(|_| self.raw != self.session.root)
+            .map(|raw| Block { raw, session: self.session })
     }
 
     /// The blocks of all its regions.
@@ -148,8 +156,14 @@ impl<'a> Op<'a> {
     }
 }
 
-fn matching<'a>(session: &'a Session, ops: Vec<RawOp<'static>>, query: Query<'a>) -> impl Iterator<Item = Op<'a>> {
-    ops.into_iter().map(|raw| session.op(raw)).filter(move |op| !op.is_erased() && query.matches(*op))
+fn matching<'a>(
+    session: &'a Session,
+    ops: Vec<RawOp<'static>>,
+    query: Query<'a>,
+) -> impl Iterator<Item = Op<'a>> {
+    ops.into_iter()
+        .map(|raw| session.op(raw))
+        .filter(move |op| !op.is_erased() && query.matches(*op))
 }
 
 impl<'a> Value<'a> {
@@ -165,7 +179,12 @@ impl<'a> Value<'a> {
 
     /// The ops that use it, once for each use.
     pub fn users(self) -> Vec<Op<'a>> {
-        self.raw.uses().into_iter().map(|(raw, _)| self.session.op(raw)).filter(|op| !op.is_erased()).collect()
+        self.raw
+            .uses()
+            .into_iter()
+            .map(|(raw, _)| self.session.op(raw))
+            .filter(|op| !op.is_erased())
+            .collect()
     }
 
     /// Its value, if it is a constant.
@@ -208,7 +227,11 @@ impl<'a> Block<'a> {
 
 impl fmt::Display for Op<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.is_erased() { write!(formatter, "<erased {}>", self.name()) } else { formatter.write_str(self.raw.print(Style::Local).trim_end()) }
+        if self.is_erased() {
+            write!(formatter, "<erased {}>", self.name())
+        } else {
+            formatter.write_str(self.raw.print(Style::Local).trim_end())
+        }
     }
 }
 

@@ -32,8 +32,14 @@ use crate::error::{Error, ErrorKind, Result};
 
 pub(crate) fn verify(op: crate::native::ir::Op<'_>) -> Result<()> {
     let (is_valid, mut diagnostics) = op.context().capturing(|| op.verify());
-    diagnostics.iter_mut().for_each(|diagnostic| diagnostic.for_each_location(&mut Location::quote_from_disk));
-    if is_valid { Ok(()) } else { Err(Error::new(ErrorKind::Verify, "the IR is not valid").with_diagnostics(diagnostics)) }
+    diagnostics
+        .iter_mut()
+        .for_each(|diagnostic| diagnostic.for_each_location(&mut Location::quote_from_disk));
+    if is_valid {
+        Ok(())
+    } else {
+        Err(Error::new(ErrorKind::Verify, "the IR is not valid").with_diagnostics(diagnostics))
+    }
 }
 
 fn refuse<T>(message: impl Into<String>, help: impl Into<String>) -> Result<T> {

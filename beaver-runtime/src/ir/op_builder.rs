@@ -24,7 +24,17 @@ impl<'a> Builder<'a> {
     #[track_caller]
     pub fn op<'b>(&'b self, name: &'b str) -> OpBuilder<'b, 'a> {
         let (operands, attributes, successors) = Default::default();
-        OpBuilder { builder: self, name, location: self.location(), operands, results: None, attributes, successors, regions: 0, mistake: None }
+        OpBuilder {
+            builder: self,
+            name,
+            location: self.location(),
+            operands,
+            results: None,
+            attributes,
+            successors,
+            regions: 0,
+            mistake: None,
+        }
     }
 }
 
@@ -44,7 +54,9 @@ impl<'b, 'a> OpBuilder<'b, 'a> {
     /// Sets an attribute.
     pub fn attribute(mut self, name: &'b str, value: impl IntoAttribute<'a>) -> Self {
         self.attributes.retain(|(earlier, _)| *earlier != name);
-        match check_attribute_name(name).and_then(|()| value.into_attribute(self.builder)?.into_attribute(self.builder)) {
+        match check_attribute_name(name)
+            .and_then(|()| value.into_attribute(self.builder)?.into_attribute(self.builder))
+        {
             Ok(value) => self.attributes.push((name, value.raw)),
             Err(error) => self.mistake = self.mistake.or(Some(error)),
         }
@@ -68,12 +80,25 @@ impl<'b, 'a> OpBuilder<'b, 'a> {
         self.mistake.clone().map_or(Ok(()), Err)?;
         builder.session.require_op(name)?;
         let region = builder.block()?.raw.region();
-        let successors: Vec<_> = self.successors.iter().map(|block| builder.own_block(*block)).collect::<Result<_>>()?;
+        let successors: Vec<_> =
+            self.successors.iter().map(|block| builder.own_block(*block)).collect::<Result<_>>()?;
         if successors.iter().any(|block| block.region() != region) {
-            return refuse(format!("`{name}` cannot branch to a block of another region"), "add the block to the builder's own region");
+            return refuse(
+                format!("`{name}` cannot branch to a block of another region"),
+                "add the block to the builder's own region",
+            );
         }
-        let (operands, results) = (builder.raw_values(&self.operands)?, builder.raw_types(self.results.as_deref().unwrap_or_default())?);
-        let parts = Parts { operands: &operands, results: &results, attributes: &self.attributes, successors: &successors, regions: self.regions };
+        let (operands, results) = (
+            builder.raw_values(&self.operands)?,
+            builder.raw_types(self.results.as_deref().unwrap_or_default())?,
+        );
+        let parts = Parts {
+            operands: &operands,
+            results: &results,
+            attributes: &self.attributes,
+            successors: &successors,
+            regions: self.regions,
+        };
         let context = builder.session.context;
         if self.regions > 0 || !context.is_registered(name) {
             return builder.place(OwnedOp::create(name, location, parts), true);
@@ -89,29 +114,61 @@ impl<'b, 'a> OpBuilder<'b, 'a> {
                 break;
             }
         }
-        let inferred = builder.checked(&format!("infer the result types of `{name}`"), || OwnedOp::infer(name, location, parts));
-        builder.place(inferred.map_err(|error| error.with_help("check its operands, or give the types with `results`").located(location))?, true)
+        let inferred = builder.checked(&format!("infer the result types of `{name}`"), || {
+            OwnedOp::infer(name, location, parts)
+        });
+        builder.place(
+            inferred.map_err(|error| {
+                error
+                    .with_help("check its operands, or give the types with `results`")
+                    .located(location)
+            })?,
+            true,
+        )
     }
 
     /// Creates the op, and returns its first result.
     pub fn value(self) -> Result<Value<'a>> {
-        self.build()?.result(0).map_err(|error| error.with_help("give its type with `results`, or use `build`"))
+        self.build()?
+            .result(0)
+            .map_err(|error| error.with_help("give its type with `results`, or use `build`"))
     }
 
     /// Inference, folding and effects all read operands and attributes unchecked, so a trial op is
     /// verified first. Other faults may yet be mended, and are left to the verifier. Returns
     /// whether the number of results was right.
     fn check_structure(&self, parts: Parts<'_, 'static>) -> Result<bool> {
-        const STRUCTURAL: [&str; 6] = ["operand #", "operand group", "operand count", "requires attribute", "' failed to satisfy constraint", "SegmentSizes"];
-        let trial = self.builder.place(OwnedOp::create(self.name, self.location, parts), false)?.raw;
+        const STRUCTURAL: [&str; 6] = [
+            "operand #",
+            "operand group",
+            "operand count",
+            "requires attribute",
+            "' failed to satisfy constraint",
+            "SegmentSizes",
+        ];
+        let trial =
+            self.builder.place(OwnedOp::create(self.name, self.location, parts), false)?.raw;
         let (_, diagnostics) = self.builder.session.context.capturing(|| trial.verify());
         trial.erase();
-        let Some(message) = diagnostics.iter().find(|diagnostic| diagnostic.is_error()).map(|diagnostic| &diagnostic.message) else { return Ok(true) };
+        let Some(message) = diagnostics
+            .iter()
+            .find(|diagnostic| diagnostic.is_error())
+            .map(|diagnostic| &diagnostic.message)
+        else {
+            return Ok(true);
+        };
         let fault = message.split_once("' op ").map_or(message.as_str(), |(_, fault)| fault);
-        let is_count = ["expected ", "requires "].iter().any(|verb| fault.starts_with(verb)) && !fault.contains(" type");
+        let is_count = ["expected ", "requires "].iter().any(|verb| fault.starts_with(verb))
+            && !fault.contains(" type");
         let has = |words: &&str| fault.contains(words);
-        if STRUCTURAL.iter().any(has) || (is_count && [" operand", " region", " successor"].iter().any(has)) {
-            return refuse(message, "check its operands and attributes against the op's definition").map_err(|error| error.located(self.location));
+        if STRUCTURAL.iter().any(has)
+            || (is_count && [" operand", " region", " successor"].iter().any(has))
+        {
+            return refuse(
+                message,
+                "check its operands and attributes against the op's definition",
+            )
+            .map_err(|error| error.located(self.location));
         }
         Ok(!(is_count && fault.contains("result")))
     }

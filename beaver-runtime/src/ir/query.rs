@@ -43,7 +43,9 @@ pub fn writes(value: Value<'_>) -> Query<'_> {
 }
 
 fn accesses(value: Value<'_>, write: bool) -> Query<'_> {
-    Query::new(move |op| op.raw.operands().any(|operand| operand == value.raw) && op.raw.accesses(value.raw, write))
+    Query::new(move |op| {
+        op.raw.operands().any(|operand| operand == value.raw) && op.raw.accesses(value.raw, write)
+    })
 }
 
 /// The ops that have this attribute.
@@ -53,10 +55,17 @@ pub fn has_attribute<'a>(name: impl Into<String>) -> Query<'a> {
 }
 
 /// The ops whose attribute `name` is `value`. Numbers are compared whatever their width.
-pub fn attribute_is<'a>(name: impl Into<String>, value: impl IntoAttribute<'a> + Clone + 'a) -> Query<'a> {
+pub fn attribute_is<'a>(
+    name: impl Into<String>,
+    value: impl IntoAttribute<'a> + Clone + 'a,
+) -> Query<'a> {
     let name = name.into();
     Query::new(move |op: Op<'a>| {
-        let Some((found, wanted)) = op.attribute(&name).zip(value.clone().into_attribute(&Builder::new(op.session)).ok()) else { return false };
+        let Some((found, wanted)) =
+            op.attribute(&name).zip(value.clone().into_attribute(&Builder::new(op.session)).ok())
+        else {
+            return false;
+        };
         found == wanted
             || found.as_integer().is_some_and(|found| Some(found) == wanted.as_integer())
             || found.as_float().is_some_and(|found| Some(found) == wanted.as_float())
@@ -66,7 +75,9 @@ pub fn attribute_is<'a>(name: impl Into<String>, value: impl IntoAttribute<'a> +
 
 /// The ops whose operand `index` is the result of an op that matches `producer`.
 pub fn operand_from(index: usize, producer: Query<'_>) -> Query<'_> {
-    Query::new(move |op| op.operand(index).ok().and_then(Value::defining_op).is_some_and(|op| producer.matches(op)))
+    Query::new(move |op| {
+        op.operand(index).ok().and_then(Value::defining_op).is_some_and(|op| producer.matches(op))
+    })
 }
 
 /// The ops that are constants, of any dialect.

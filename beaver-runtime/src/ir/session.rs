@@ -81,19 +81,30 @@ impl Session {
             return Ok(());
         }
         let help = "use what replaced it, or erase it later";
-        refuse(format!("`{}` is used after it was erased", op.name()), help).map_err(|error| error.located(op.location()))
+        refuse(format!("`{}` is used after it was erased", op.name()), help)
+            .map_err(|error| error.located(op.location()))
     }
 
     pub(super) fn check_value(&self, value: RawValue<'static>) -> Result<()> {
         if self.erased.borrow().is_empty() {
             return Ok(());
         }
-        value.defining_op().or_else(|| value.owner_block()?.parent()).map_or(Ok(()), |owner| self.check_op(owner))
+        value
+            .defining_op()
+            .or_else(|| value.owner_block()?.parent())
+            .map_or(Ok(()), |owner| self.check_op(owner))
     }
 
     /// Handles of another session could outlive their ops in this one.
     pub(super) fn check_own(&self, other: &Session) -> Result<()> {
-        if std::ptr::eq(self, other) { Ok(()) } else { refuse("this op, value or type belongs to another builder's IR", "make it again with this builder") }
+        if std::ptr::eq(self, other) {
+            Ok(())
+        } else {
+            refuse(
+                "this op, value or type belongs to another builder's IR",
+                "make it again with this builder",
+            )
+        }
     }
 
     pub(super) fn touch(&self, op: RawOp<'static>) {
@@ -104,7 +115,11 @@ impl Session {
     }
 
     pub(crate) fn verify_touched(&self) -> Result<()> {
-        self.touched.take().into_iter().filter(|op| !self.is_erased(*op)).try_for_each(super::verify)
+        self.touched
+            .take()
+            .into_iter()
+            .filter(|op| !self.is_erased(*op))
+            .try_for_each(super::verify)
     }
 
     /// The op that now stands where `before` did.
@@ -138,29 +153,41 @@ impl Session {
 
     /// Returns whether the dialect is a known one. Loading it in a pass would race with other threads.
     pub(super) fn require_dialect(&self, dialect: &str, wanted: &str) -> Result<bool> {
-        if self.context.has_loaded(dialect) || (self.may_load_dialects && self.context.load_dialect(dialect)) {
+        if self.context.has_loaded(dialect)
+            || (self.may_load_dialects && self.context.load_dialect(dialect))
+        {
             return Ok(true);
         }
         let known = self.context.dialects(false);
         if known.iter().any(|name| name == dialect) {
             let help = format!("add `creates = [\"{dialect}\"]` to the pass or Transform op");
-            return refuse(format!("cannot create `{wanted}`, because the dialect `{dialect}` is not loaded"), help);
+            return refuse(
+                format!("cannot create `{wanted}`, because the dialect `{dialect}` is not loaded"),
+                help,
+            );
         }
         if self.context.allows_unregistered() {
             return Ok(false);
         }
-        let help = closest(dialect, known.iter().map(String::as_str))
-            .map_or_else(|| "add it to the plan, with `dialect` or a dialect hook".to_owned(), |nearest| format!("did you mean `{nearest}`?"));
+        let help = closest(dialect, known.iter().map(String::as_str)).map_or_else(
+            || "add it to the plan, with `dialect` or a dialect hook".to_owned(),
+            |nearest| format!("did you mean `{nearest}`?"),
+        );
         refuse(format!("cannot create `{wanted}`, because there is no dialect `{dialect}`"), help)
     }
 
     pub(super) fn require_op(&self, name: &str) -> Result<()> {
-        if self.context.is_registered(name) || !self.require_dialect(name.split('.').next().unwrap_or(name), name)? || self.context.is_registered(name) {
+        if self.context.is_registered(name)
+            || !self.require_dialect(name.split('.').next().unwrap_or(name), name)?
+            || self.context.is_registered(name)
+        {
             return Ok(());
         }
         let known = self.context.operations(false);
-        let help = closest(name, known.iter().map(String::as_str))
-            .map_or_else(|| "`Context::operations` lists the ops".to_owned(), |nearest| format!("did you mean `{nearest}`?"));
+        let help = closest(name, known.iter().map(String::as_str)).map_or_else(
+            || "`Context::operations` lists the ops".to_owned(),
+            |nearest| format!("did you mean `{nearest}`?"),
+        );
         refuse(format!("there is no op `{name}`"), help)
     }
 }

@@ -32,16 +32,39 @@ impl<'a> Builder<'a> {
 
     /// A `func.func` that is defined elsewhere.
     #[track_caller]
-    pub fn declare_function(&self, name: &str, inputs: &[Type<'a>], results: &[Type<'a>]) -> Result<Op<'a>> {
+    pub fn declare_function(
+        &self,
+        name: &str,
+        inputs: &[Type<'a>],
+        results: &[Type<'a>],
+    ) -> Result<Op<'a>> {
         let context = self.session.context;
-        let kind = context.function_type(&self.raw_types(inputs)?, &self.raw_types(results)?).to_attribute();
-        self.create("func.func", &[], &[], &[("sym_name", context.string(name)), ("function_type", kind), ("sym_visibility", context.string("private"))], 1)
+        let kind = context
+            .function_type(&self.raw_types(inputs)?, &self.raw_types(results)?)
+            .to_attribute();
+        self.create(
+            "func.func",
+            &[],
+            &[],
+            &[
+                ("sym_name", context.string(name)),
+                ("function_type", kind),
+                ("sym_visibility", context.string("private")),
+            ],
+            1,
+        )
     }
 
     /// A `func.call`, and its results.
     #[track_caller]
-    pub fn call(&self, name: &str, arguments: &[Value<'a>], results: &[Type<'a>]) -> Result<Vec<Value<'a>>> {
-        self.create("func.call", arguments, results, &[("callee", self.symbol(name).raw)], 0).map(Op::results)
+    pub fn call(
+        &self,
+        name: &str,
+        arguments: &[Value<'a>],
+        results: &[Type<'a>],
+    ) -> Result<Vec<Value<'a>>> {
+        self.create("func.call", arguments, results, &[("callee", self.symbol(name).raw)], 0)
+            .map(Op::results)
     }
 
     /// An `scf.for`, and its results. `body` is given the counter, and the values that start as `carried`.
@@ -54,9 +77,18 @@ impl<'a> Builder<'a> {
         body: impl FnOnce(&Self, Value<'a>, &[Value<'a>]) -> Result<Vec<Value<'a>>>,
     ) -> Result<Vec<Value<'a>>> {
         let types = types_of(carried);
-        let op = self.create("scf.for", &[&[range.start, range.end, step], carried].concat(), &types, &[], 1)?;
+        let op = self.create(
+            "scf.for",
+            &[&[range.start, range.end, step], carried].concat(),
+            &types,
+            &[],
+            1,
+        )?;
         let arguments = [&[range.start.ty()], &types[..]].concat();
-        self.fill((op, 0), &arguments, "scf.yield", |builder, arguments| body(builder, arguments[0], &arguments[1..])).map(|()| op.results())
+        self.fill((op, 0), &arguments, "scf.yield", |builder, arguments| {
+            body(builder, arguments[0], &arguments[1..])
+        })
+        .map(|()| op.results())
     }
 
     /// An `scf.if`, and its results.
@@ -110,7 +142,12 @@ impl<'a> Builder<'a> {
 
     /// `memref.store`.
     #[track_caller]
-    pub fn store(&self, value: Value<'a>, memref: Value<'a>, indices: &[Value<'a>]) -> Result<Op<'a>> {
+    pub fn store(
+        &self,
+        value: Value<'a>,
+        memref: Value<'a>,
+        indices: &[Value<'a>],
+    ) -> Result<Op<'a>> {
         element_of("memref.store", memref.ty(), Some(indices.len()))?;
         self.create("memref.store", &[&[value, memref], indices].concat(), &[], &[], 0)
     }
@@ -118,18 +155,39 @@ impl<'a> Builder<'a> {
     /// `memref.dim`: the size along `axis`.
     #[track_caller]
     pub fn dim(&self, memref: Value<'a>, axis: usize) -> Result<Value<'a>> {
-        if !memref.ty().is_memref() || memref.ty().shape().is_some_and(|shape| axis >= shape.len()) {
-            return refuse(format!("`{}` is not a memref with an axis {axis}", memref.ty()), "count from 0");
+        if !memref.ty().is_memref() || memref.ty().shape().is_some_and(|shape| axis >= shape.len())
+        {
+            return refuse(
+                format!("`{}` is not a memref with an axis {axis}", memref.ty()),
+                "count from 0",
+            );
         }
-        self.create("memref.dim", &[memref, self.integer(axis as i64, self.index())?], &[self.index()], &[], 0)?.result(0)
+        self.create(
+            "memref.dim",
+            &[memref, self.integer(axis as i64, self.index())?],
+            &[self.index()],
+            &[],
+            0,
+        )?
+        .result(0)
     }
 }
 
 /// The element type of a ranked memref, which `indices` must address if it is given.
-pub(super) fn element_of<'a>(name: &str, memref: Type<'a>, indices: Option<usize>) -> Result<Type<'a>> {
+pub(super) fn element_of<'a>(
+    name: &str,
+    memref: Type<'a>,
+    indices: Option<usize>,
+) -> Result<Type<'a>> {
     match (memref.shape().zip(memref.element()).filter(|_| memref.is_memref()), indices) {
-        (None, _) => refuse(format!("`{name}` needs a ranked memref, and was given `{memref}`"), "make its type with `memref`"),
-        (Some((shape, _)), Some(count)) if count != shape.len() => refuse(format!("`{name}` was given {count} indices into `{memref}`"), "give one for each axis"),
+        (None, _) => refuse(
+            format!("`{name}` needs a ranked memref, and was given `{memref}`"),
+            "make its type with `memref`",
+        ),
+        (Some((shape, _)), Some(count)) if count != shape.len() => refuse(
+            format!("`{name}` was given {count} indices into `{memref}`"),
+            "give one for each axis",
+        ),
         (Some((_, element)), _) => Ok(element),
     }
 }

@@ -105,7 +105,8 @@ macro_rules! display {
 
 display!(Display for Type, Debug for Type, Display for Attribute, Debug for Attribute);
 
-/// What can be an attribute: an `i64`, `f64`, `bool`, string, [`Type`], or one of melior's attributes.
+/// What can be an attribute: an `i64`, `f64`, `bool`, string, [`Type`], one of melior's attributes,
+/// or a slice of any of these.
 pub trait IntoAttribute<'a> {
     /// Makes the attribute in `builder`'s context.
     fn into_attribute(self, builder: &Builder<'a>) -> Result<Attribute<'a>>;
@@ -135,6 +136,14 @@ into_attribute! {
     Type<'_> => |kind, _| Some(kind.raw.to_attribute());
     Attribute<'_> => |attribute, _| Some(attribute.raw);
     melior::ir::Attribute<'_> => |attribute, _| Some(Attr::of(attribute));
+}
+
+impl<'a, T: IntoAttribute<'a> + Clone> IntoAttribute<'a> for &[T] {
+    fn into_attribute(self, builder: &Builder<'a>) -> Result<Attribute<'a>> {
+        let element = |element: &T| Ok(element.clone().into_attribute(builder)?.into_attribute(builder)?.raw);
+        let elements: Vec<_> = self.iter().map(element).collect::<Result<_>>()?;
+        Ok(Attribute { raw: builder.session.context.array(&elements), session: builder.session })
+    }
 }
 
 macro_rules! simple_types {
@@ -171,7 +180,13 @@ impl<'a> Builder<'a> {
     }
 
     /// A memref type with a stride for each size, and an offset. Any may be [`DYNAMIC`].
-    pub fn strided_memref(&self, shape: &[i64], strides: &[i64], offset: i64, element: Type<'a>) -> Result<Type<'a>> {
+    pub fn strided_memref(
+        &self,
+        shape: &[i64],
+        strides: &[i64],
+        offset: i64,
+        element: Type<'a>,
+    ) -> Result<Type<'a>> {
         self.shaped(element, |at| element.raw.memref(shape, Some((strides, offset)), at))
     }
 
@@ -180,23 +195,32 @@ impl<'a> Builder<'a> {
         self.shaped(element, |at| element.raw.unranked_memref(at))
     }
 
-    fn shaped(&self, element: Type<'a>, make: impl FnOnce(Loc<'static>) -> Option<RawType<'static>>) -> Result<Type<'a>> {
+    fn shaped(
+        &self,
+        element: Type<'a>,
+        make: impl FnOnce(Loc<'static>) -> Option<RawType<'static>>,
+    ) -> Result<Type<'a>> {
         self.session.check_own(element.session)?;
-        let raw = self.checked("make this type", || make(self.session.context.unknown_location()))?;
+        let raw =
+            self.checked("make this type", || make(self.session.context.unknown_location()))?;
         Ok(Type { raw, session: self.session })
     }
 
     /// Any type, from its text, such as `vector<4xf32>` or `!toy.array`.
     pub fn parse_type(&self, text: &str) -> Result<Type<'a>> {
         self.require_dialects_in(text)?;
-        let raw = self.checked(&format!("parse the type `{text}`"), || self.session.context.parse_type(text))?;
+        let raw = self.checked(&format!("parse the type `{text}`"), || {
+            self.session.context.parse_type(text)
+        })?;
         Ok(Type { raw, session: self.session })
     }
 
     /// Any attribute, from its text, such as `dense<[1, 2]> : tensor<2xi32>`.
     pub fn parse_attribute(&self, text: &str) -> Result<Attribute<'a>> {
         self.require_dialects_in(text)?;
-        let raw = self.checked(&format!("parse the attribute `{text}`"), || self.session.context.parse_attribute(text))?;
+        let raw = self.checked(&format!("parse the attribute `{text}`"), || {
+            self.session.context.parse_attribute(text)
+        })?;
         Ok(Attribute { raw, session: self.session })
     }
 
@@ -209,7 +233,10 @@ impl<'a> Builder<'a> {
     pub fn adopt_type(&self, kind: melior::ir::Type<'_>) -> Result<Type<'a>> {
         let raw = RawType::of(kind).unbound();
         if raw.context() != self.session.context {
-            return refuse("this type belongs to another context", "make it in `builder.context()`");
+            return refuse(
+                "this type belongs to another context",
+                "make it in `builder.context()`",
+            );
         }
         Ok(Type { raw, session: self.session })
     }
@@ -217,18 +244,26 @@ impl<'a> Builder<'a> {
     /// Turns MLIR's diagnostic into the error, so that a caller who handles it leaves no trace.
     pub(super) fn checked<T>(&self, action: &str, make: impl FnOnce() -> Option<T>) -> Result<T> {
         let (made, diagnostics) = self.session.context.capturing(make);
-        let reason = diagnostics.first().map_or_else(String::new, |diagnostic| format!(": {}", diagnostic.message));
-        made.map_or_else(|| refuse(format!("cannot {action}{reason}"), "check it against MLIR's definition"), Ok)
+        let reason = diagnostics
+            .first()
+            .map_or_else(String::new, |diagnostic| format!(": {}", diagnostic.message));
+        made.map_or_else(
+            || refuse(format!("cannot {action}{reason}"), "check it against MLIR's definition"),
+            Ok,
+        )
     }
 
     /// The parser would load them itself.
-    fn require_dialects_in(&self, text: &str) -> Result<()> {
+    pub(super) fn require_dialects_in(&self, text: &str) -> Result<()> {
         crate::source::check_text_nesting(text)?;
         let unescaped = text.replace("\\\\", "").replace("\\\"", "");
         let code = unescaped.split('"').step_by(2);
         let mut prefixed = code.flat_map(|code| code.split(['!', '#']).skip(1));
         prefixed.try_for_each(|rest| {
-            let dialect = rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().unwrap_or_default();
+            let dialect = rest
+                .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+                .next()
+                .unwrap_or_default();
             self.session.require_dialect(dialect, text).map(drop)
         })
     }

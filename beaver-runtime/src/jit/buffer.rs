@@ -51,7 +51,13 @@ impl Returned {
             self.allocations.push(Arc::new(Allocation(allocated)));
         }
         let owner = self.allocations.iter().find(|known| known.0 == allocated).cloned();
-        Descriptor { owner, first: aligned.wrapping_add(offset.wrapping_mul(element_size as u64)) as usize, element_size, shape, strides }
+        Descriptor {
+            owner,
+            first: aligned.wrapping_add(offset.wrapping_mul(element_size as u64)) as usize,
+            element_size,
+            shape,
+            strides,
+        }
     }
 }
 
@@ -68,9 +74,13 @@ impl Descriptor {
                 offset += (rest % size) as isize * stride;
                 rest /= size;
             }
-            let element = std::ptr::with_exposed_provenance(self.first.wrapping_add_signed(offset * self.element_size as isize));
+            let element = std::ptr::with_exposed_provenance(
+                self.first.wrapping_add_signed(offset * self.element_size as isize),
+            );
             // SAFETY: the element is within the shape, and the caller vouches for the memory.
-            unsafe { std::ptr::copy_nonoverlapping(element, bytes.as_mut_ptr(), self.element_size) };
+            unsafe {
+                std::ptr::copy_nonoverlapping(element, bytes.as_mut_ptr(), self.element_size)
+            };
             u64::from_le_bytes(bytes)
         })
     }
@@ -100,8 +110,13 @@ impl<T: Scalar, const N: usize> Buffer<T, N> {
         // SAFETY: the caller vouches for the result.
         let buffer = unsafe { returned.next_buffer(N, size_of::<T>()) };
         // Only the lowest bit of an `i1` is defined, and a `bool` with others set would be unsound.
-        let is_usable = T::KIND != ScalarKind::I1 && buffer.first != 0 && buffer.first % align_of::<T>() == 0;
-        let elements = match buffer.owner.clone().filter(|_| is_usable && buffer.strides == row_major(&buffer.shape)) {
+        let is_usable =
+            T::KIND != ScalarKind::I1 && buffer.first != 0 && buffer.first % align_of::<T>() == 0;
+        let elements = match buffer
+            .owner
+            .clone()
+            .filter(|_| is_usable && buffer.strides == row_major(&buffer.shape))
+        {
             Some(_owner) => Elements::Allocated { first: buffer.first, _owner },
             // SAFETY: the call has only just returned, so all that it could point to is alive.
             None => Elements::Copied(unsafe { buffer.slots() }.map(T::from_slot).collect()),
@@ -119,7 +134,8 @@ impl<T, const N: usize> Buffer<T, N> {
     /// The elements as an `ndarray` view.
     #[cfg(feature = "ndarray")]
     pub fn as_array(&self) -> ndarray::ArrayViewD<'_, T> {
-        ndarray::ArrayViewD::from_shape(&self.shape[..], self).expect("a buffer has as many elements as its shape")
+        ndarray::ArrayViewD::from_shape(&self.shape[..], self)
+            .expect("a buffer has as many elements as its shape")
     }
 }
 
@@ -129,7 +145,12 @@ impl<T, const N: usize> std::ops::Deref for Buffer<T, N> {
     fn deref(&self) -> &[T] {
         match &self.elements {
             // SAFETY: `take_from` saw that they are aligned and contiguous, and `_owner` keeps them.
-            Elements::Allocated { first, .. } => unsafe { std::slice::from_raw_parts(std::ptr::with_exposed_provenance(*first), self.shape.iter().product()) },
+            Elements::Allocated { first, .. } => unsafe {
+                std::slice::from_raw_parts(
+                    std::ptr::with_exposed_provenance(*first),
+                    self.shape.iter().product(),
+                )
+            },
             Elements::Copied(elements) => elements,
         }
     }
@@ -137,6 +158,10 @@ impl<T, const N: usize> std::ops::Deref for Buffer<T, N> {
 
 impl<T: std::fmt::Debug, const N: usize> std::fmt::Debug for Buffer<T, N> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("Buffer").field("shape", &self.shape).field("elements", &&self[..]).finish()
+        formatter
+            .debug_struct("Buffer")
+            .field("shape", &self.shape)
+            .field("elements", &&self[..])
+            .finish()
     }
 }

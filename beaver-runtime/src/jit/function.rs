@@ -19,20 +19,39 @@ impl<F: FunctionType> Function<F> {
     pub(super) fn new(entry: Entry) -> Result<Self> {
         let Entry { name, signature, .. } = &entry;
         let refuse = |reason: String| {
-            let message = format!("`{name}` has the type `{}`, and not `{}`: {reason}", signature.text, short_type_name::<F>());
-            let parameters: Vec<_> = signature.parameters.iter().map(|kind| rust_type(kind, false)).collect();
-            let results = match signature.results.iter().map(|kind| rust_type(kind, true)).collect::<Vec<_>>().as_slice() {
+            let message = format!(
+                "`{name}` has the type `{}`, and not `{}`: {reason}",
+                signature.text,
+                short_type_name::<F>()
+            );
+            let parameters: Vec<_> =
+                signature.parameters.iter().map(|kind| rust_type(kind, false)).collect();
+            let results = match signature
+                .results
+                .iter()
+                .map(|kind| rust_type(kind, true))
+                .collect::<Vec<_>>()
+                .as_slice()
+            {
                 [] => String::new(),
                 [only] => format!(" -> {only}"),
                 several => format!(" -> ({})", several.join(", ")),
             };
-            Err(Error::new(ErrorKind::Signature, message).with_help(format!("ask for `fn({}){results}`", parameters.join(", "))))
+            Err(Error::new(ErrorKind::Signature, message)
+                .with_help(format!("ask for `fn({}){results}`", parameters.join(", "))))
         };
-        for (what, kinds, expected) in [("argument", &signature.parameters, F::PARAMETERS), ("result", &signature.results, F::Results::EXPECTED)] {
+        for (what, kinds, expected) in [
+            ("argument", &signature.parameters, F::PARAMETERS),
+            ("result", &signature.results, F::Results::EXPECTED),
+        ] {
             if kinds.len() != expected.len() {
                 return refuse(format!("its number of {what}s is {}", kinds.len()));
             }
-            if let Some((position, reason)) = (1..).zip(kinds.iter().zip(expected)).find_map(|(position, (kind, expected))| Some((position, mismatch(kind, *expected)?))) {
+            if let Some((position, reason)) =
+                (1..).zip(kinds.iter().zip(expected)).find_map(|(position, (kind, expected))| {
+                    Some((position, mismatch(kind, *expected)?))
+                })
+            {
                 return refuse(format!("{what} {position} {reason}"));
             }
         }
@@ -77,9 +96,17 @@ impl<F: FunctionType> Function<F> {
 fn mismatch(kind: &Kind, expected: Expected) -> Option<&'static str> {
     match (kind, expected) {
         (Kind::Scalar(scalar), Expected::Scalar(wanted)) if *scalar == wanted => None,
-        (Kind::Buffer(buffer), Expected::Buffer { element, .. }) if buffer.element != element => Some("has another element type"),
-        (Kind::Buffer(buffer), Expected::Buffer { rank, .. }) if buffer.shape.len() != rank => Some("has another rank"),
-        (Kind::Buffer(buffer), Expected::Buffer { is_writable: false, .. }) if buffer.is_written => Some("may be written, so it needs `InOut` and `&mut`"),
+        (Kind::Buffer(buffer), Expected::Buffer { element, .. }) if buffer.element != element => {
+            Some("has another element type")
+        }
+        (Kind::Buffer(buffer), Expected::Buffer { rank, .. }) if buffer.shape.len() != rank => {
+            Some("has another rank")
+        }
+        (Kind::Buffer(buffer), Expected::Buffer { is_writable: false, .. })
+            if buffer.is_written =>
+        {
+            Some("may be written, so it needs `InOut` and `&mut`")
+        }
         (Kind::Buffer(_), Expected::Buffer { .. }) => None,
         _ => Some("has another type"),
     }
@@ -89,7 +116,13 @@ fn rust_type(kind: &Kind, is_result: bool) -> String {
     match kind {
         Kind::Scalar(scalar) => scalar.rust().to_owned(),
         Kind::Buffer(buffer) => {
-            let marker = if is_result { "Buffer" } else if buffer.is_written { "InOut" } else { "In" };
+            let marker = if is_result {
+                "Buffer"
+            } else if buffer.is_written {
+                "InOut"
+            } else {
+                "In"
+            };
             format!("{marker}<{}, {}>", buffer.element.rust(), buffer.shape.len())
         }
         Kind::Other(text) => text.clone(),
@@ -97,7 +130,9 @@ fn rust_type(kind: &Kind, is_result: bool) -> String {
 }
 
 fn short_type_name<F>() -> String {
-    std::any::type_name::<F>().replace("beaver_runtime::jit::types::", "").replace("beaver_runtime::jit::buffer::", "")
+    std::any::type_name::<F>()
+        .replace("beaver_runtime::jit::types::", "")
+        .replace("beaver_runtime::jit::buffer::", "")
 }
 
 impl<F> Clone for Function<F> {

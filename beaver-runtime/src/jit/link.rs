@@ -23,8 +23,10 @@ pub struct JitOptions {
 
 /// MLIR's libraries for printing, timing, sparse tensors and `async`, which are loaded on need.
 pub(crate) fn runner_libraries() -> [PathBuf; 3] {
-    let directory = std::env::var_os("BEAVER_RUNNER_DIR").map_or_else(|| PathBuf::from(env!("BEAVER_LLVM_LIBRARY_DIR")), PathBuf::from);
-    ["c_runner_utils", "runner_utils", "async_runtime"].map(|name| directory.join(format!("libmlir_{name}.so")))
+    let directory = std::env::var_os("BEAVER_RUNNER_DIR")
+        .map_or_else(|| PathBuf::from(env!("BEAVER_LLVM_LIBRARY_DIR")), PathBuf::from);
+    ["c_runner_utils", "runner_utils", "async_runtime"]
+        .map(|name| directory.join(format!("libmlir_{name}.so")))
 }
 
 impl JitOptions {
@@ -53,33 +55,60 @@ impl JitOptions {
         self
     }
 
-    pub(super) fn resolve(&self, object: &[u8], signatures: &Signatures) -> Result<Vec<(String, usize)>> {
+    pub(super) fn resolve(
+        &self,
+        object: &[u8],
+        signatures: &Signatures,
+    ) -> Result<Vec<(String, usize)>> {
         for (name, (_, given)) in &self.symbols {
-            if let Some((given, declared)) = given.as_ref().zip(signatures.imports.get(name)).filter(|(given, declared)| given != declared) {
-                let message = format!("the module declares `{name}` as `{declared}`, and the host function is `{given}`");
+            if let Some((given, declared)) = given
+                .as_ref()
+                .zip(signatures.imports.get(name))
+                .filter(|(given, declared)| given != declared)
+            {
+                let message = format!(
+                    "the module declares `{name}` as `{declared}`, and the host function is `{given}`"
+                );
                 return Err(Error::new(ErrorKind::Signature, message).with_help("make them agree; a memref is passed as its pointers, offset, sizes and strides"));
             }
         }
-        let file = object::read::elf::ElfFile64::<object::Endianness>::parse(object).map_err(|cause| super::link_error(cause.to_string()))?;
-        let undefined = file.symbols().filter(|symbol| symbol.is_undefined()).filter_map(|symbol| Some((symbol.name().ok()?, symbol.is_weak())));
-        let mut missing: BTreeMap<_, _> = undefined.filter(|(name, _)| !matches!(*name, "" | "_GLOBAL_OFFSET_TABLE_")).collect();
+        let file = object::read::elf::ElfFile64::<object::Endianness>::parse(object)
+            .map_err(|cause| super::link_error(cause.to_string()))?;
+        let undefined = file
+            .symbols()
+            .filter(|symbol| symbol.is_undefined())
+            .filter_map(|symbol| Some((symbol.name().ok()?, symbol.is_weak())));
+        let mut missing: BTreeMap<_, _> =
+            undefined.filter(|(name, _)| !matches!(*name, "" | "_GLOBAL_OFFSET_TABLE_")).collect();
         let mut found = Vec::new();
-        let mut search = |missing: &mut BTreeMap<&str, bool>, address_of: &dyn Fn(&str) -> Option<usize>| {
-            missing.retain(|name, _| address_of(name).map(|address| found.push(((*name).to_owned(), address))).is_none());
+        let mut search = |missing: &mut BTreeMap<&str, bool>,
+                          address_of: &dyn Fn(&str) -> Option<usize>| {
+            missing.retain(|name, _| {
+                address_of(name).map(|address| found.push(((*name).to_owned(), address))).is_none()
+            });
         };
         search(&mut missing, &|name| self.symbols.get(name).map(|(address, _)| *address));
         for path in &self.libraries {
             // The loader would look for a bare name everywhere but here.
-            let path = std::path::absolute(path).ok().filter(|absolute| absolute.is_file()).unwrap_or_else(|| path.clone());
+            let path = std::path::absolute(path)
+                .ok()
+                .filter(|absolute| absolute.is_file())
+                .unwrap_or_else(|| path.clone());
             let library = SharedLibrary::open(&path).map_err(|cause| {
-                Error::new(ErrorKind::Link, format!("cannot load the library `{}`: {cause}", path.display())).with_help("give the path of a shared library for this machine")
+                Error::new(
+                    ErrorKind::Link,
+                    format!("cannot load the library `{}`: {cause}", path.display()),
+                )
+                .with_help("give the path of a shared library for this machine")
             })?;
             search(&mut missing, &|name| library.address(name));
         }
         let process = SharedLibrary::process();
         search(&mut missing, &|name| process.address(name));
         for path in runner_libraries() {
-            if let Some(library) = (!missing.is_empty()).then(|| SharedLibrary::open(&path).ok()).flatten() {
+            if let Some(library) =
+                (!missing.is_empty()).then(|| SharedLibrary::open(&path).ok()).flatten()
+            {
                 search(&mut missing, &|name| library.address(name));
             }
         }
@@ -87,7 +116,12 @@ impl JitOptions {
         if missing.is_empty() {
             return Ok(found);
         }
-        let message = format!("the module needs symbols that nothing defines: {}", quoted_list(missing.keys()));
-        Err(Error::new(ErrorKind::Link, message).with_help("supply them with `JitOptions::function` or `JitOptions::library` (`--shared-libs`)"))
+        let message = format!(
+            "the module needs symbols that nothing defines: {}",
+            quoted_list(missing.keys())
+        );
+        Err(Error::new(ErrorKind::Link, message).with_help(
+            "supply them with `JitOptions::function` or `JitOptions::library` (`--shared-libs`)",
+        ))
     }
 }

@@ -23,7 +23,9 @@ pub use function::Function;
 pub use link::JitOptions;
 pub(crate) use link::runner_libraries;
 pub use scalar::{HostFunction, Scalar};
-pub use types::{Argument, Arguments, FunctionType, In, InOut, Output, Parameter, Results, ScalarFunctionType};
+pub use types::{
+    Argument, Arguments, FunctionType, In, InOut, Output, Parameter, Results, ScalarFunctionType,
+};
 pub use view::{View, ViewMut};
 
 use crate::artifact::Artifact;
@@ -66,8 +68,11 @@ impl Runtime {
     pub fn jit_with(&self, artifact: &Artifact, options: &JitOptions) -> Result<Jit> {
         let recorder = self.recorder(artifact);
         let image = self.image(artifact, Purpose::Jit, &recorder)?;
-        let loaded = recorder.report().span(Phase::Load, "load machine code", || Jit::load(image.bytes(), artifact.signatures()?, options));
-        let mut jit = loaded.inspect_err(|error| recorder.note("loading failed", error.summary()))?;
+        let loaded = recorder.report().span(Phase::Load, "load machine code", || {
+            Jit::load(image.bytes(), artifact.signatures()?, options)
+        });
+        let mut jit =
+            loaded.inspect_err(|error| recorder.note("loading failed", error.summary()))?;
         if let Some(code) = Arc::get_mut(&mut jit.0) {
             code.report = CodeReport { timings: recorder.take_timings(), ..image.report };
         }
@@ -80,12 +85,20 @@ fn link_error(cause: String) -> Error {
 }
 
 impl Jit {
-    pub(crate) fn load(object: &[u8], signatures: Signatures, options: &JitOptions) -> Result<Self> {
+    pub(crate) fn load(
+        object: &[u8],
+        signatures: Signatures,
+        options: &JitOptions,
+    ) -> Result<Self> {
         let busy = Busy::enter();
-        let loaded = Loaded::new(object, &options.resolve(object, &signatures)?).map_err(link_error)?;
+        let loaded =
+            Loaded::new(object, &options.resolve(object, &signatures)?).map_err(link_error)?;
         let procedure = |name| {
             // SAFETY: the glue defines both names as functions without parameters or results.
-            loaded.address(name).map(|address| unsafe { std::mem::transmute::<usize, extern "C" fn()>(address) }).map_err(link_error)
+            loaded
+                .address(name)
+                .map(|address| unsafe { std::mem::transmute::<usize, extern "C" fn()>(address) })
+                .map_err(link_error)
         };
         let (construct, destruct) = (procedure(CONSTRUCT)?, procedure(DESTRUCT)?);
         drop(busy);
@@ -101,7 +114,9 @@ impl Jit {
     /// The address of a public function or global. It is valid for as long as this module is loaded.
     pub fn address(&self, name: &str) -> Result<*const ()> {
         let _busy = Busy::enter();
-        let address = self.0.loaded.address(name).map_err(|_| Error::new(ErrorKind::Link, format!("the module has no public symbol `{name}`")))?;
+        let address = self.0.loaded.address(name).map_err(|_| {
+            Error::new(ErrorKind::Link, format!("the module has no public symbol `{name}`"))
+        })?;
         Ok(std::ptr::with_exposed_provenance(address))
     }
 
@@ -120,26 +135,65 @@ impl Jit {
     pub(crate) fn entry(&self, name: &str) -> Result<Entry> {
         let signature = self.0.signatures.get(name)?.clone();
         let refuse = |reason: String, help: &str| {
-            Err(Error::new(ErrorKind::Signature, format!("`{name}` of type `{}` cannot be called: {reason}", signature.text)).with_help(help))
+            Err(Error::new(
+                ErrorKind::Signature,
+                format!("`{name}` of type `{}` cannot be called: {reason}", signature.text),
+            )
+            .with_help(help))
         };
-        let unsupported = signature.parameters.iter().chain(&signature.results).find_map(|kind| if let Kind::Other(text) = kind { Some(text) } else { None });
+        let unsupported = signature
+            .parameters
+            .iter()
+            .chain(&signature.results)
+            .find_map(|kind| if let Kind::Other(text) = kind { Some(text) } else { None });
         let convention = match (signature.convention, unsupported) {
-            (_, Some(text)) => return refuse(format!("Rust cannot pass `{text}`"), "wrap it in a function of integers, `f32`, `f64` and ranked buffers"),
+            (_, Some(text)) => {
+                return refuse(
+                    format!("Rust cannot pass `{text}`"),
+                    "wrap it in a function of integers, `f32`, `f64` and ranked buffers",
+                );
+            }
             (Some(convention), _) if convention.index_bits == 64 => convention,
-            (Some(_), _) => return refuse("its `index` has 32 bits".to_owned(), "leave `index-bitwidth` at its default"),
-            (None, _) => return refuse("lowering gave it an unexpected type".to_owned(), "bufferize and lower to LLVM in separate steps"),
+            (Some(_), _) => {
+                return refuse(
+                    "its `index` has 32 bits".to_owned(),
+                    "leave `index-bitwidth` at its default",
+                );
+            }
+            (None, _) => {
+                return refuse(
+                    "lowering gave it an unexpected type".to_owned(),
+                    "bufferize and lower to LLVM in separate steps",
+                );
+            }
         };
-        let (address, trampoline) = (self.address(name)?.expose_provenance(), self.address(&trampoline_name(&signature, convention))?);
+        let (address, trampoline) = (
+            self.address(name)?.expose_provenance(),
+            self.address(&trampoline_name(&signature, convention))?,
+        );
         // SAFETY: that is the type of every trampoline.
         let trampoline = unsafe { std::mem::transmute::<*const (), Trampoline>(trampoline) };
         let result_slots = signature.results.iter().map(|kind| kind.parts(convention).len()).sum();
-        Ok(Entry { _code: self.clone(), name: name.to_owned(), signature, bare_pointers: convention.bare_pointers, address, trampoline, result_slots })
+        Ok(Entry {
+            _code: self.clone(),
+            name: name.to_owned(),
+            signature,
+            bare_pointers: convention.bare_pointers,
+            address,
+            trampoline,
+            result_slots,
+        })
     }
 }
 
 impl std::fmt::Debug for Jit {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_map().entries(self.0.signatures.functions.iter().map(|(name, signature)| (name, &signature.text))).finish()
+        formatter
+            .debug_map()
+            .entries(
+                self.0.signatures.functions.iter().map(|(name, signature)| (name, &signature.text)),
+            )
+            .finish()
     }
 }
 

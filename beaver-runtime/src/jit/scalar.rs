@@ -84,5 +84,9 @@ pub trait HostFunction: Sealed {
 
 pub(super) fn llvm_type(result: Option<ScalarKind>, parameters: &[ScalarKind]) -> String {
     let parameters: Vec<_> = parameters.iter().map(|kind| kind.llvm(64)).collect();
-    format!("{} ({})", result.map_or_else(|| "void".to_owned(), |kind| kind.llvm(64)), parameters.join(", "))
+    format!(
+        "{} ({})",
+        result.map_or_else(|| "void".to_owned(), |kind| kind.llvm(64)),
+        parameters.join(", ")
+    )
 }

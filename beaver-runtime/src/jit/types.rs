@@ -58,7 +58,10 @@ pub trait Output: Sealed + Sized {
     ///
     /// `address` must be a function of type `F` that returns only this.
     #[doc(hidden)]
-    unsafe fn call_alone<F: ScalarFunctionType>(_address: usize, arguments: F::Arguments) -> Result<Self, F::Arguments> {
+    unsafe fn call_alone<F: ScalarFunctionType>(
+        _address: usize,
+        arguments: F::Arguments,
+    ) -> Result<Self, F::Arguments> {
         Err(arguments)
     }
 }
@@ -80,7 +83,10 @@ pub trait Results: Sealed + Sized {
     ///
     /// `address` must be a function of type `F` that returns these.
     #[doc(hidden)]
-    unsafe fn call_plainly<F: ScalarFunctionType>(_address: usize, arguments: F::Arguments) -> Result<Self, F::Arguments> {
+    unsafe fn call_plainly<F: ScalarFunctionType>(
+        _address: usize,
+        arguments: F::Arguments,
+    ) -> Result<Self, F::Arguments> {
         Err(arguments)
     }
 }
@@ -95,7 +101,10 @@ pub trait FunctionType: Sealed {
 }
 
 /// A [`FunctionType`] whose parameters are all [`Scalar`]s, so that no call can mismatch.
-#[diagnostic::on_unimplemented(message = "`call` takes only scalars", note = "a buffer's shape is checked at each call, so use `try_call`")]
+#[diagnostic::on_unimplemented(
+    message = "`call` takes only scalars",
+    note = "a buffer's shape is checked at each call, so use `try_call`"
+)]
 pub trait ScalarFunctionType: FunctionType {
     /// The tuple of its parameters.
     type Arguments;
@@ -141,7 +150,10 @@ impl<T: Scalar> Output for T {
     }
 
     #[inline]
-    unsafe fn call_alone<F: ScalarFunctionType>(address: usize, arguments: F::Arguments) -> Result<Self, F::Arguments> {
+    unsafe fn call_alone<F: ScalarFunctionType>(
+        address: usize,
+        arguments: F::Arguments,
+    ) -> Result<Self, F::Arguments> {
         // SAFETY: the caller vouches for the function, whose one scalar comes back in a register.
         Ok(Self::from_register(unsafe { F::call_directly(address, arguments) }))
     }
@@ -167,7 +179,10 @@ impl<T: Output> Results for T {
     }
 
     #[inline]
-    unsafe fn call_plainly<F: ScalarFunctionType>(address: usize, arguments: F::Arguments) -> Result<Self, F::Arguments> {
+    unsafe fn call_plainly<F: ScalarFunctionType>(
+        address: usize,
+        arguments: F::Arguments,
+    ) -> Result<Self, F::Arguments> {
         // SAFETY: the caller vouches for the function.
         unsafe { T::call_alone::<F>(address, arguments) }
     }
@@ -181,7 +196,10 @@ impl Results for () {
     unsafe fn take_all(_: &mut Returned) {}
 
     #[inline]
-    unsafe fn call_plainly<F: ScalarFunctionType>(address: usize, arguments: F::Arguments) -> Result<Self, F::Arguments> {
+    unsafe fn call_plainly<F: ScalarFunctionType>(
+        address: usize,
+        arguments: F::Arguments,
+    ) -> Result<Self, F::Arguments> {
         // SAFETY: the caller vouches for the function, which returns nothing.
         unsafe { F::call_directly::<()>(address, arguments) };
         Ok(())

@@ -23,7 +23,9 @@ pub struct View<'a, T, const N: usize> {
 pub struct ViewMut<'a, T, const N: usize>(View<'a, T, N>, PhantomData<&'a mut [T]>);
 
 pub(super) fn row_major(shape: &[usize]) -> Vec<isize> {
-    let inner = |axis: usize| shape[axis + 1..].iter().fold(1isize, |stride, size| stride.wrapping_mul(*size as isize));
+    let inner = |axis: usize| {
+        shape[axis + 1..].iter().fold(1isize, |stride, size| stride.wrapping_mul(*size as isize))
+    };
     (0..shape.len()).map(inner).collect()
 }
 
@@ -39,25 +41,48 @@ impl<'a, T, const N: usize> View<'a, T, N> {
     }
 
     fn contiguous(data: *const [T], shape: [usize; N]) -> Result<Self> {
-        if shape.iter().try_fold(1usize, |count, size| count.checked_mul(*size)) != Some(data.len()) {
-            let message = format!("a slice of {} elements cannot have the shape {shape:?}", data.len());
-            return Err(Error::new(ErrorKind::Signature, message).with_help("give exactly as many elements as the shape has"));
+        if shape.iter().try_fold(1usize, |count, size| count.checked_mul(*size)) != Some(data.len())
+        {
+            let message =
+                format!("a slice of {} elements cannot have the shape {shape:?}", data.len());
+            return Err(Error::new(ErrorKind::Signature, message)
+                .with_help("give exactly as many elements as the shape has"));
         }
         let strides = row_major(&shape);
-        Ok(Self { first: data.cast(), shape, strides: std::array::from_fn(|axis| strides[axis]), borrow: PhantomData })
+        Ok(Self {
+            first: data.cast(),
+            shape,
+            strides: std::array::from_fn(|axis| strides[axis]),
+            borrow: PhantomData,
+        })
     }
 
     fn strided(data: *const [T], shape: [usize; N], strides: [usize; N]) -> Result<Self> {
-        let last = shape.iter().zip(strides).try_fold(0usize, |last, (size, stride)| last.checked_add(size.saturating_sub(1).checked_mul(stride)?));
+        let last = shape.iter().zip(strides).try_fold(0usize, |last, (size, stride)| {
+            last.checked_add(size.saturating_sub(1).checked_mul(stride)?)
+        });
         if !shape.contains(&0) && last.is_none_or(|last| last >= data.len()) {
-            let message = format!("the shape {shape:?} with strides {strides:?} reaches past a slice of {} elements", data.len());
-            return Err(Error::new(ErrorKind::Signature, message).with_help("count strides in elements, not in bytes"));
+            let message = format!(
+                "the shape {shape:?} with strides {strides:?} reaches past a slice of {} elements",
+                data.len()
+            );
+            return Err(Error::new(ErrorKind::Signature, message)
+                .with_help("count strides in elements, not in bytes"));
         }
-        Ok(Self { first: data.cast(), shape, strides: strides.map(|stride| stride as isize), borrow: PhantomData })
+        Ok(Self {
+            first: data.cast(),
+            shape,
+            strides: strides.map(|stride| stride as isize),
+            borrow: PhantomData,
+        })
     }
 
     fn push_to(&self, frame: &mut Frame<'_>) -> Result<()> {
-        frame.push_buffer(RawView { first: self.first.expose_provenance(), shape: &self.shape, strides: Some(&self.strides) })
+        frame.push_buffer(RawView {
+            first: self.first.expose_provenance(),
+            shape: &self.shape,
+            strides: Some(&self.strides),
+        })
     }
 }
 
@@ -96,30 +121,62 @@ impl<'a> Frame<'a> {
     fn next_buffer(&self) -> Result<&'a BufferKind> {
         match self.entry.signature.parameters.get(self.position) {
             Some(Kind::Buffer(kind)) => Ok(kind),
-            _ => Err(Error::new(ErrorKind::Signature, format!("argument {} of `{}` is not a buffer", self.position + 1, self.entry.name))),
+            _ => Err(Error::new(
+                ErrorKind::Signature,
+                format!("argument {} of `{}` is not a buffer", self.position + 1, self.entry.name),
+            )),
         }
     }
 
     fn refuse(&self, kind: &BufferKind, given: String, help: &str) -> Error {
-        let message = format!("argument {} of `{}` is a `{}`, and was given {given}", self.position + 1, self.entry.name, kind.text);
+        let message = format!(
+            "argument {} of `{}` is a `{}`, and was given {given}",
+            self.position + 1,
+            self.entry.name,
+            kind.text
+        );
         Error::new(ErrorKind::Signature, message).with_help(help)
     }
 
     fn push_slice<T>(&mut self, data: *const [T]) -> Result<()> {
         let kind = self.next_buffer()?;
         let given = || format!("a slice of {} elements", data.len());
-        let shape: Option<Vec<_>> = if kind.shape.len() == 1 { Some(vec![data.len()]) } else { kind.shape.iter().map(|size| size.map(|size| size as usize)).collect() };
-        let shape = shape.ok_or_else(|| self.refuse(kind, given(), "say what its shape is, with `View::new` or `ViewMut::new`"))?;
-        if shape.iter().try_fold(1usize, |count, size| count.checked_mul(*size)) != Some(data.len()) {
-            return Err(self.refuse(kind, given(), "give exactly as many elements as the type has"));
+        let shape: Option<Vec<_>> = if kind.shape.len() == 1 {
+            Some(vec![data.len()])
+        } else {
+            kind.shape.iter().map(|size| size.map(|size| size as usize)).collect()
+        };
+        let shape = shape.ok_or_else(|| {
+            self.refuse(kind, given(), "say what its shape is, with `View::new` or `ViewMut::new`")
+        })?;
+        if shape.iter().try_fold(1usize, |count, size| count.checked_mul(*size)) != Some(data.len())
+        {
+            return Err(self.refuse(
+                kind,
+                given(),
+                "give exactly as many elements as the type has",
+            ));
         }
         self.push_buffer(RawView { first: data.expose_provenance(), shape: &shape, strides: None })
     }
 
-    pub(crate) fn push_buffer(&mut self, RawView { first, shape, strides }: RawView<'_>) -> Result<()> {
+    pub(crate) fn push_buffer(
+        &mut self,
+        RawView { first, shape, strides }: RawView<'_>,
+    ) -> Result<()> {
         let kind = self.next_buffer()?;
-        if shape.len() != kind.shape.len() || kind.shape.iter().zip(shape).any(|(wanted, size)| wanted.is_some_and(|wanted| wanted as usize != *size)) {
-            return Err(self.refuse(kind, format!("the shape {shape:?}"), "give a buffer of that shape, or make the size dynamic with `?`"));
+        if shape.len() != kind.shape.len()
+            || kind
+                .shape
+                .iter()
+                .zip(shape)
+                .any(|(wanted, size)| wanted.is_some_and(|wanted| wanted as usize != *size))
+        {
+            return Err(self.refuse(
+                kind,
+                format!("the shape {shape:?}"),
+                "give a buffer of that shape, or make the size dynamic with `?`",
+            ));
         }
         let dense = row_major(shape);
         let given = strides.unwrap_or(&dense);
@@ -128,17 +185,29 @@ impl<'a> Frame<'a> {
             Some((strides, _)) => strides[axis].map_or(given[axis], |stride| stride as isize),
         };
         // No step is ever taken along an axis of one element, nor in an empty buffer.
-        if !shape.contains(&0) && (0..shape.len()).any(|axis| shape[axis] > 1 && wanted(axis) != given[axis]) {
+        if !shape.contains(&0)
+            && (0..shape.len()).any(|axis| shape[axis] > 1 && wanted(axis) != given[axis])
+        {
             let help = "copy it to that layout, or give the memref a layout like `strided<[?, ?], offset: ?>`";
-            return Err(self.refuse(kind, format!("the strides {given:?} for the shape {shape:?}"), help));
+            return Err(self.refuse(
+                kind,
+                format!("the strides {given:?} for the shape {shape:?}"),
+                help,
+            ));
         }
         let offset = kind.layout.as_ref().and_then(|(_, offset)| *offset).unwrap_or(0);
-        let aligned = (first as u64).wrapping_sub((offset as u64).wrapping_mul(kind.element.size() as u64));
+        let aligned =
+            (first as u64).wrapping_sub((offset as u64).wrapping_mul(kind.element.size() as u64));
         if self.entry.bare_pointers {
             self.slots.push(aligned);
         } else {
             self.slots.extend([NOT_ALLOCATED, aligned, offset as u64]);
-            self.slots.extend(shape.iter().map(|size| *size as u64).chain((0..shape.len()).map(|axis| wanted(axis) as u64)));
+            self.slots.extend(
+                shape
+                    .iter()
+                    .map(|size| *size as u64)
+                    .chain((0..shape.len()).map(|axis| wanted(axis) as u64)),
+            );
         }
         self.position += 1;
         Ok(())

@@ -27,10 +27,22 @@ type Handler<'h> = &'h (dyn Fn(&Action<'_>) -> bool + Sync);
 impl Ctx<'_> {
     /// Runs `work`, performing only the actions for which `decide` is true.
     pub(crate) fn with_action_handler<T>(self, decide: Handler<'_>, work: impl FnOnce() -> T) -> T {
-        unsafe extern "C" fn forward(data: *mut c_void, raw: *const c_void, tag: MlirStringRef, pass: MlirStringRef, op: MlirOperation) -> bool {
+        unsafe extern "C" fn forward(
+            data: *mut c_void,
+            raw: *const c_void,
+            tag: MlirStringRef,
+            pass: MlirStringRef,
+            op: MlirOperation,
+        ) -> bool {
             // SAFETY: `data` points to `decide` below, and the strings live for this call.
-            let (decide, tag, pass) = unsafe { (*data.cast::<Handler<'_>>(), bytes(tag), bytes(pass)) };
-            let action = Action { raw, tag: String::from_utf8_lossy(tag), pass: String::from_utf8_lossy(pass), op: Op::optional(op) };
+            let (decide, tag, pass) =
+                unsafe { (*data.cast::<Handler<'_>>(), bytes(tag), bytes(pass)) };
+            let action = Action {
+                raw,
+                tag: String::from_utf8_lossy(tag),
+                pass: String::from_utf8_lossy(pass),
+                op: Op::optional(op),
+            };
             catch(|| decide(&action)).unwrap_or(true)
         }
         struct Installed<'c>(Ctx<'c>);
@@ -41,7 +53,13 @@ impl Ctx<'_> {
             }
         }
         // SAFETY: `Installed` removes the handler before `decide` goes out of scope, even on a panic.
-        unsafe { shim::beaverContextSetActionHandler(self.0, Some(forward), (&raw const decide).cast_mut().cast()) }
+        unsafe {
+            shim::beaverContextSetActionHandler(
+                self.0,
+                Some(forward),
+                (&raw const decide).cast_mut().cast(),
+            )
+        }
         let _installed = Installed(self);
         work()
     }

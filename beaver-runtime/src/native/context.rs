@@ -72,7 +72,12 @@ impl Context {
         }
         handle.set_diagnostic_notes(false, false);
         melior::utility::register_all_llvm_translations(&melior);
-        Self { collector: Collector::attach(handle, None), melior, kept: RefCell::default(), _pool: pool }
+        Self {
+            collector: Collector::attach(handle, None),
+            melior,
+            kept: RefCell::default(),
+            _pool: pool,
+        }
     }
 
     pub(crate) fn handle(&self) -> Ctx<'_> {
@@ -96,18 +101,13 @@ impl Context {
         address
     }
 
-    /// Reads text or bytecode as mlir-opt does, but leaves verifying to the caller, who first
-    /// checks how deep it nests.
-    pub(crate) fn parse_unverified(&self, bytes: &[u8], name: &str) -> Option<OwnedOp<'_>> {
-        // SAFETY: the shim copies both strings, and returns an owned module or null.
-        Op::optional(unsafe { shim::beaverParseUnverified(self.handle().0, string_ref(bytes), string_ref(name)) }).map(OwnedOp)
-    }
-
     /// Reads bytecode that Beaver wrote, leaving each function's body until it is asked for.
     pub(crate) fn read_lazily(&self, bytecode: &[u8]) -> Option<LazyModule<'_>> {
         let mut top = MlirOperation { ptr: std::ptr::null_mut() };
         // SAFETY: the shim copies the bytes, and the reader that it returns owns the module.
-        let reader = unsafe { shim::beaverLazyModuleCreate(self.handle().0, string_ref(bytecode), &mut top) };
+        let reader = unsafe {
+            shim::beaverLazyModuleCreate(self.handle().0, string_ref(bytecode), &mut top)
+        };
         let module = LazyModule { reader, top: Op::new(top) };
         (!top.ptr.is_null()).then_some(module)
     }
@@ -169,6 +169,13 @@ impl<'c> Ctx<'c> {
         fn load_irdl(self, module: Op<'_>) -> bool {
             module.is("builtin.module") && mlirLoadIRDLDialects(mlirModuleFromOperation(module.0)).value != 0
         }
+    }
+
+    /// Reads text or bytecode as mlir-opt does, but leaves verifying to the caller, who first
+    /// checks how deep it nests.
+    pub(crate) fn parse_unverified(self, bytes: &[u8], name: &str) -> Option<OwnedOp<'c>> {
+        // SAFETY: the shim copies both strings, and returns an owned module or null.
+        Op::optional(unsafe { shim::beaverParseUnverified(self.0, string_ref(bytes), string_ref(name)) }).map(OwnedOp)
     }
 
     /// Tells contexts apart while they live.

@@ -28,7 +28,8 @@ impl Collector {
         let inbox = Box::new(Inbox { diagnostics: Mutex::default(), only_from });
         let data = std::ptr::from_ref(&*inbox).cast_mut().cast();
         // SAFETY: the inbox is on the heap, and `drop` detaches the handler before freeing it.
-        let id = unsafe { mlirContextAttachDiagnosticHandler(context.0, Some(receive), data, None) };
+        let id =
+            unsafe { mlirContextAttachDiagnosticHandler(context.0, Some(receive), data, None) };
         Self { context: context.0, id, inbox }
     }
 
@@ -63,10 +64,18 @@ unsafe fn copy(raw: MlirDiagnostic) -> Diagnostic {
     // SAFETY: the caller vouches for `raw`, which owns its notes.
     unsafe {
         let severities = [Severity::Error, Severity::Warning, Severity::Note, Severity::Remark];
-        let severity = severities.get(mlirDiagnosticGetSeverity(raw) as usize).copied().unwrap_or(Severity::Error);
-        let mut diagnostic = Diagnostic::new(severity, collect_text(|sink| mlirDiagnosticPrint(raw, sink.callback, sink.data)));
+        let severity = severities
+            .get(mlirDiagnosticGetSeverity(raw) as usize)
+            .copied()
+            .unwrap_or(Severity::Error);
+        let mut diagnostic = Diagnostic::new(
+            severity,
+            collect_text(|sink| mlirDiagnosticPrint(raw, sink.callback, sink.data)),
+        );
         diagnostic.location = Location::of(Loc::new(mlirDiagnosticGetLocation(raw)));
-        diagnostic.notes = (0..mlirDiagnosticGetNumNotes(raw)).map(|index| copy(mlirDiagnosticGetNote(raw, index))).collect();
+        diagnostic.notes = (0..mlirDiagnosticGetNumNotes(raw))
+            .map(|index| copy(mlirDiagnosticGetNote(raw, index)))
+            .collect();
         diagnostic
     }
 }

@@ -18,24 +18,47 @@ pub(crate) fn image_of(address: usize) -> Option<Image> {
         address: usize,
         found: Option<Image>,
     }
-    unsafe extern "C" fn visit(info: *mut libc::dl_phdr_info, _: usize, search: *mut c_void) -> c_int {
+    unsafe extern "C" fn visit(
+        info: *mut libc::dl_phdr_info,
+        _: usize,
+        search: *mut c_void,
+    ) -> c_int {
         // SAFETY: the loader passes a live entry with its headers and name, and `search` is ours.
         let (info, search, headers, name) = unsafe {
             let info = &*info;
-            (info, &mut *search.cast::<Search>(), std::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()), CStr::from_ptr(info.dlpi_name))
+            (
+                info,
+                &mut *search.cast::<Search>(),
+                std::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()),
+                CStr::from_ptr(info.dlpi_name),
+            )
         };
         let base = info.dlpi_addr as usize;
         let segments = |kind| {
             let of_kind = headers.iter().filter(move |header| header.p_type == kind);
-            of_kind.map(|header| (base + header.p_vaddr as usize, header.p_memsz as usize, header.p_align as usize))
+            of_kind.map(|header| {
+                (base + header.p_vaddr as usize, header.p_memsz as usize, header.p_align as usize)
+            })
         };
-        if !segments(libc::PT_LOAD).any(|(start, size, _)| (start..start + size).contains(&search.address)) {
+        if !segments(libc::PT_LOAD)
+            .any(|(start, size, _)| (start..start + size).contains(&search.address))
+        {
             return 0;
         }
         // SAFETY: a note segment is mapped for as long as its image is.
-        let notes = |(start, size, align)| find_build_id(unsafe { std::slice::from_raw_parts(start as *const u8, size) }, align);
-        let path = if name.is_empty() { "/proc/self/exe".into() } else { OsStr::from_bytes(name.to_bytes()).into() };
-        search.found = Some(Image { path, build_id: segments(libc::PT_NOTE).find_map(notes), offset: search.address - base });
+        let notes = |(start, size, align)| {
+            find_build_id(unsafe { std::slice::from_raw_parts(start as *const u8, size) }, align)
+        };
+        let path = if name.is_empty() {
+            "/proc/self/exe".into()
+        } else {
+            OsStr::from_bytes(name.to_bytes()).into()
+        };
+        search.found = Some(Image {
+            path,
+            build_id: segments(libc::PT_NOTE).find_map(notes),
+            offset: search.address - base,
+        });
         1
     }
     let mut search = Search { address, found: None };
@@ -47,7 +70,9 @@ pub(crate) fn image_of(address: usize) -> Option<Image> {
 fn find_build_id(mut notes: &[u8], align: usize) -> Option<Vec<u8>> {
     const GNU_BUILD_ID: usize = 3;
     loop {
-        let word = |index: usize| Some(u32::from_ne_bytes(*notes.get(4 * index..)?.first_chunk()?) as usize);
+        let word = |index: usize| {
+            Some(u32::from_ne_bytes(*notes.get(4 * index..)?.first_chunk()?) as usize)
+        };
         let (name_size, size, kind) = (word(0)?, word(1)?, word(2)?);
         let start = (12 + name_size).next_multiple_of(align.max(4));
         if kind == GNU_BUILD_ID && notes.get(12..12 + name_size)? == b"GNU\0" {

@@ -143,6 +143,12 @@ impl<'c> Op<'c> {
         Self::new(module.as_operation().to_raw())
     }
 
+    /// Moves the op out of its block.
+    pub(crate) fn take(self) -> OwnedOp<'c> {
+        self.detach();
+        OwnedOp(self)
+    }
+
     pub(crate) fn name(self) -> Cow<'c, str> {
         String::from_utf8_lossy(self.name_bytes())
     }
@@ -279,23 +285,44 @@ impl<'c> OwnedOp<'c> {
         Op::optional(Self::from_state(name, location, parts, true)).map(Self)
     }
 
-    fn from_state(name: &str, location: Loc<'c>, parts: Parts<'_, 'c>, infer: bool) -> MlirOperation {
+    fn from_state(
+        name: &str,
+        location: Loc<'c>,
+        parts: Parts<'_, 'c>,
+        infer: bool,
+    ) -> MlirOperation {
         // SAFETY: the handles are transparent wrappers of live objects, the state copies each
         // list, and `mlirOperationCreate` takes the state and the new regions.
         unsafe {
             let mut state = mlirOperationStateGet(string_ref(name), location.0);
             if !parts.operands.is_empty() {
-                mlirOperationStateAddOperands(&mut state, parts.operands.len() as isize, parts.operands.as_ptr().cast());
+                mlirOperationStateAddOperands(
+                    &mut state,
+                    parts.operands.len() as isize,
+                    parts.operands.as_ptr().cast(),
+                );
             }
             if !parts.results.is_empty() {
-                mlirOperationStateAddResults(&mut state, parts.results.len() as isize, parts.results.as_ptr().cast());
+                mlirOperationStateAddResults(
+                    &mut state,
+                    parts.results.len() as isize,
+                    parts.results.as_ptr().cast(),
+                );
             }
             if !parts.successors.is_empty() {
-                mlirOperationStateAddSuccessors(&mut state, parts.successors.len() as isize, parts.successors.as_ptr().cast());
+                mlirOperationStateAddSuccessors(
+                    &mut state,
+                    parts.successors.len() as isize,
+                    parts.successors.as_ptr().cast(),
+                );
             }
             for (key, value) in parts.attributes {
                 let key = mlirIdentifierGet(mlirLocationGetContext(location.0), string_ref(key));
-                mlirOperationStateAddAttributes(&mut state, 1, &mlirNamedAttributeGet(key, value.0));
+                mlirOperationStateAddAttributes(
+                    &mut state,
+                    1,
+                    &mlirNamedAttributeGet(key, value.0),
+                );
             }
             for _ in 0..parts.regions {
                 mlirOperationStateAddOwnedRegions(&mut state, 1, &mlirRegionCreate());
@@ -327,7 +354,9 @@ impl<'c> OwnedOp<'c> {
     /// The op must be a `builtin.module`.
     pub(crate) fn into_module(self) -> Option<melior::ir::Module<'c>> {
         // SAFETY: ownership moves to the `Module`, and only if the op is one.
-        self.0.is("builtin.module").then(|| unsafe { melior::ir::Module::from_raw(mlirModuleFromOperation(self.release().0)) })
+        self.0.is("builtin.module").then(|| unsafe {
+            melior::ir::Module::from_raw(mlirModuleFromOperation(self.release().0))
+        })
     }
 }
 

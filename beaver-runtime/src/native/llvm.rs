@@ -68,7 +68,9 @@ pub(crate) fn survive_fatal_errors(report: impl FnOnce(String) + 'static) {
     }
     static ONCE: Once = Once::new();
     // SAFETY: the handler is a plain function, installed under LLVM's own lock.
-    ONCE.call_once(|| unsafe { llvm_sys::error_handling::LLVMInstallFatalErrorHandler(Some(handle)) });
+    ONCE.call_once(|| unsafe {
+        llvm_sys::error_handling::LLVMInstallFatalErrorHandler(Some(handle))
+    });
     ON_FATAL_ERROR.set(Some(Box::new(report)));
 }
 
@@ -82,7 +84,13 @@ pub(crate) struct Machine {
 }
 
 impl Machine {
-    pub(crate) fn new(triple: &str, cpu: &str, features: &str, level: u8, pic: bool) -> Result<Self, String> {
+    pub(crate) fn new(
+        triple: &str,
+        cpu: &str,
+        features: &str,
+        level: u8,
+        pic: bool,
+    ) -> Result<Self, String> {
         use LLVMCodeGenOptLevel::*;
         super::target::initialise();
         let (triple, cpu, features) = (c_string(triple)?, c_string(cpu)?, c_string(features)?);
@@ -92,7 +100,8 @@ impl Machine {
             2 => LLVMCodeGenLevelDefault,
             _ => LLVMCodeGenLevelAggressive,
         };
-        let relocation = if pic { LLVMRelocMode::LLVMRelocPIC } else { LLVMRelocMode::LLVMRelocStatic };
+        let relocation =
+            if pic { LLVMRelocMode::LLVMRelocPIC } else { LLVMRelocMode::LLVMRelocStatic };
         let (mut target, mut message) = (null_mut(), null_mut());
         // SAFETY: the strings outlive the calls, and each result is checked before it is used.
         unsafe {
@@ -100,12 +109,21 @@ impl Machine {
                 return Err(take_message(message));
             }
             let model = LLVMCodeModel::LLVMCodeModelDefault;
-            let raw = LLVMCreateTargetMachine(target, triple.as_ptr(), cpu.as_ptr(), features.as_ptr(), effort, relocation, model);
+            let raw = LLVMCreateTargetMachine(
+                target,
+                triple.as_ptr(),
+                cpu.as_ptr(),
+                features.as_ptr(),
+                effort,
+                relocation,
+                model,
+            );
             if raw.is_null() {
                 return Err("LLVM has no code generator for it".to_owned());
             }
             let layout = LLVMCreateTargetDataLayout(raw);
-            let (data_layout, pointer_bits) = (take_message(LLVMCopyStringRepOfTargetData(layout)), 8 * LLVMPointerSize(layout));
+            let (data_layout, pointer_bits) =
+                (take_message(LLVMCopyStringRepOfTargetData(layout)), 8 * LLVMPointerSize(layout));
             LLVMDisposeTargetData(layout);
             Ok(Self { raw, triple, level, data_layout, pointer_bits })
         }
@@ -138,29 +156,43 @@ pub(crate) struct Module {
 impl Module {
     pub(crate) fn empty(machine: &Machine) -> Result<Self, String> {
         // SAFETY: the context is live, and the name is a C string.
-        Self::create(machine, |context| unsafe { LLVMModuleCreateWithNameInContext(c"beaver".as_ptr(), context) })
+        Self::create(machine, |context| unsafe {
+            LLVMModuleCreateWithNameInContext(c"beaver".as_ptr(), context)
+        })
     }
 
     /// Translates a verified module. After a failure, the reason is among MLIR's diagnostics.
     pub(crate) fn translate(module: Op<'_>, machine: &Machine) -> Result<Self, String> {
         // SAFETY: the op and the context are live, and both crates' pointers are LLVM's own.
-        Self::create(machine, |context| unsafe { mlir_sys::mlirTranslateModuleToLLVMIR(module.0, context.cast()).cast() })
+        Self::create(machine, |context| unsafe {
+            mlir_sys::mlirTranslateModuleToLLVMIR(module.0, context.cast()).cast()
+        })
     }
 
-    fn create(machine: &Machine, make: impl FnOnce(LLVMContextRef) -> LLVMModuleRef) -> Result<Self, String> {
+    fn create(
+        machine: &Machine,
+        make: impl FnOnce(LLVMContextRef) -> LLVMModuleRef,
+    ) -> Result<Self, String> {
         extern "C" fn collect(info: LLVMDiagnosticInfoRef, errors: *mut c_void) {
             // SAFETY: `info` lives for this call, and `errors` is the module's own box.
             unsafe {
                 if LLVMGetDiagInfoSeverity(info) == LLVMDiagnosticSeverity::LLVMDSError {
-                    (*errors.cast::<RefCell<Vec<String>>>()).borrow_mut().push(take_message(LLVMGetDiagInfoDescription(info)));
+                    (*errors.cast::<RefCell<Vec<String>>>())
+                        .borrow_mut()
+                        .push(take_message(LLVMGetDiagInfoDescription(info)));
                 }
             }
         }
         let layout = c_string(&machine.data_layout)?;
         // SAFETY: the box is freed after the context, and the module is checked before it is used.
         unsafe {
-            let mut module = Self { context: LLVMContextCreate(), raw: null_mut(), errors: Box::default() };
-            LLVMContextSetDiagnosticHandler(module.context, Some(collect), std::ptr::from_ref(&*module.errors).cast_mut().cast());
+            let mut module =
+                Self { context: LLVMContextCreate(), raw: null_mut(), errors: Box::default() };
+            LLVMContextSetDiagnosticHandler(
+                module.context,
+                Some(collect),
+                std::ptr::from_ref(&*module.errors).cast_mut().cast(),
+            );
             module.raw = make(module.context);
             if module.raw.is_null() {
                 return Err("the module cannot be translated to LLVM IR".to_owned());
@@ -181,8 +213,17 @@ impl Module {
         let (mut parsed, mut message) = (null_mut(), null_mut());
         // SAFETY: the buffer is a copy that is freed after parsing, and linking takes the new module.
         unsafe {
-            let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(text.as_ptr().cast(), text.len(), c"glue".as_ptr());
-            let failed = llvm_sys::ir_reader::LLVMParseIRInContext2(self.context, buffer, &mut parsed, &mut message) != 0;
+            let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(
+                text.as_ptr().cast(),
+                text.len(),
+                c"glue".as_ptr(),
+            );
+            let failed = llvm_sys::ir_reader::LLVMParseIRInContext2(
+                self.context,
+                buffer,
+                &mut parsed,
+                &mut message,
+            ) != 0;
             LLVMDisposeMemoryBuffer(buffer);
             if failed {
                 return Err(take_message(message));
@@ -196,11 +237,12 @@ impl Module {
 
     /// The function or global variable `name`.
     pub(crate) fn symbol(&self, name: &str) -> Option<Symbol<'_>> {
-        let find = |lookup: unsafe extern "C" fn(LLVMModuleRef, *const c_char, usize) -> LLVMValueRef| {
-            // SAFETY: the module is live, and the name is passed with its length.
-            let found = unsafe { lookup(self.raw, name.as_ptr().cast(), name.len()) };
-            (!found.is_null()).then_some(Symbol(found, self))
-        };
+        let find =
+            |lookup: unsafe extern "C" fn(LLVMModuleRef, *const c_char, usize) -> LLVMValueRef| {
+                // SAFETY: the module is live, and the name is passed with its length.
+                let found = unsafe { lookup(self.raw, name.as_ptr().cast(), name.len()) };
+                (!found.is_null()).then_some(Symbol(found, self))
+            };
         find(LLVMGetNamedFunctionWithLength).or_else(|| find(LLVMGetNamedGlobalWithLength))
     }
 
@@ -222,15 +264,29 @@ impl Module {
 
     /// An object file, or assembly text.
     pub(crate) fn emit(&self, machine: &Machine, assembly: bool) -> Result<Vec<u8>, String> {
-        let kind = if assembly { LLVMCodeGenFileType::LLVMAssemblyFile } else { LLVMCodeGenFileType::LLVMObjectFile };
+        let kind = if assembly {
+            LLVMCodeGenFileType::LLVMAssemblyFile
+        } else {
+            LLVMCodeGenFileType::LLVMObjectFile
+        };
         let (mut message, mut buffer) = (null_mut(), null_mut());
         // SAFETY: the call sets the buffer or the message, and each is copied before it is freed.
         unsafe {
-            let failed = LLVMTargetMachineEmitToMemoryBuffer(machine.raw, self.raw, kind, &mut message, &mut buffer) != 0;
+            let failed = LLVMTargetMachineEmitToMemoryBuffer(
+                machine.raw,
+                self.raw,
+                kind,
+                &mut message,
+                &mut buffer,
+            ) != 0;
             if failed {
                 return Err(take_message(message));
             }
-            let bytes = std::slice::from_raw_parts(LLVMGetBufferStart(buffer).cast(), LLVMGetBufferSize(buffer)).to_vec();
+            let bytes = std::slice::from_raw_parts(
+                LLVMGetBufferStart(buffer).cast(),
+                LLVMGetBufferSize(buffer),
+            )
+            .to_vec();
             LLVMDisposeMemoryBuffer(buffer);
             self.check().map(|()| bytes)
         }
@@ -260,8 +316,12 @@ impl Symbol<'_> {
 
     pub(crate) fn set_reach(&self, reach: Reach) {
         let (linkage, visibility) = match reach {
-            Reach::Hidden => (LLVMLinkage::LLVMExternalLinkage, LLVMVisibility::LLVMHiddenVisibility),
-            Reach::Internal => (LLVMLinkage::LLVMInternalLinkage, LLVMVisibility::LLVMDefaultVisibility),
+            Reach::Hidden => {
+                (LLVMLinkage::LLVMExternalLinkage, LLVMVisibility::LLVMHiddenVisibility)
+            }
+            Reach::Internal => {
+                (LLVMLinkage::LLVMInternalLinkage, LLVMVisibility::LLVMDefaultVisibility)
+            }
         };
         // SAFETY: the value is a live global.
         unsafe {
@@ -285,8 +345,12 @@ impl Symbol<'_> {
         // SAFETY: the value is checked to be a function before it is treated as one.
         unsafe {
             let context = self.1.context;
-            if !LLVMIsAFunction(self.0).is_null() && LLVMGetReturnType(LLVMGlobalGetValueType(self.0)) == LLVMInt1TypeInContext(context) {
-                let [zero, sign] = ["zeroext", "signext"].map(|name| LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
+            if !LLVMIsAFunction(self.0).is_null()
+                && LLVMGetReturnType(LLVMGlobalGetValueType(self.0))
+                    == LLVMInt1TypeInContext(context)
+            {
+                let [zero, sign] = ["zeroext", "signext"]
+                    .map(|name| LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
                 if LLVMGetEnumAttributeAtIndex(self.0, 0, sign).is_null() {
                     LLVMAddAttributeAtIndex(self.0, 0, LLVMCreateEnumAttribute(context, zero, 0));
                 }

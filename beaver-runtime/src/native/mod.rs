@@ -24,7 +24,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 /// Runs `work`, and turns a panic into its message.
 pub(crate) fn catch<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
-        let text = payload.downcast_ref::<&str>().copied().or_else(|| payload.downcast_ref::<String>().map(String::as_str));
+        let text = payload
+            .downcast_ref::<&str>()
+            .copied()
+            .or_else(|| payload.downcast_ref::<String>().map(String::as_str));
         text.unwrap_or("(the panic has no message)").to_owned()
     })
 }
@@ -39,7 +42,11 @@ fn string_ref(text: &(impl AsRef<[u8]> + ?Sized)) -> MlirStringRef {
 /// `text` must be empty, or point to bytes that live for `'a`.
 unsafe fn bytes<'a>(text: MlirStringRef) -> &'a [u8] {
     // SAFETY: the caller vouches for the bytes, and an empty string's null pointer is not read.
-    if text.length == 0 { &[] } else { unsafe { std::slice::from_raw_parts(text.data.cast(), text.length) } }
+    if text.length == 0 {
+        &[]
+    } else {
+        unsafe { std::slice::from_raw_parts(text.data.cast(), text.length) }
+    }
 }
 
 /// Receives strings from C. It borrows its closure, so it is only ever made as an argument.
@@ -69,7 +76,8 @@ fn collect_bytes(produce: impl FnOnce(Sink)) -> Vec<u8> {
 
 /// As [`collect_bytes`]. MLIR passes a source's bytes on as they are, so they may not be UTF-8.
 fn collect_text(produce: impl FnOnce(Sink)) -> String {
-    String::from_utf8(collect_bytes(produce)).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+    String::from_utf8(collect_bytes(produce))
+        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
 }
 
 /// Each string that `produce` reports.

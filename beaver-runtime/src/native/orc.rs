@@ -29,11 +29,13 @@ impl Loaded {
     pub(crate) fn new(object: &[u8], imports: &[(String, usize)]) -> Result<Self, String> {
         extern "C" fn collect(errors: *mut c_void, error: LLVMErrorRef) {
             // SAFETY: `errors` is the box below, and the reporter owns the error.
-            let (errors, message) = unsafe { (&*errors.cast::<Mutex<Vec<String>>>(), take_error(error)) };
+            let (errors, message) =
+                unsafe { (&*errors.cast::<Mutex<Vec<String>>>(), take_error(error)) };
             errors.lock().unwrap_or_else(PoisonError::into_inner).extend(message.err());
         }
         super::target::initialise();
-        let names = imports.iter().map(|(name, _)| c_string(name)).collect::<Result<Vec<_>, _>>()?;
+        let names =
+            imports.iter().map(|(name, _)| c_string(name)).collect::<Result<Vec<_>, _>>()?;
         let mut jit = null_mut();
         // SAFETY: each call takes over the builder, unit or buffer that it is given, the box is
         // freed after the JIT, and the JIT is not used unless it was created.
@@ -41,15 +43,31 @@ impl Loaded {
             take_error(LLVMOrcCreateLLJIT(&mut jit, LLVMOrcCreateLLJITBuilder()))?;
             let loaded = Self { jit, errors: Box::default() };
             let errors = std::ptr::from_ref(&*loaded.errors).cast_mut().cast();
-            LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(jit), collect, errors);
+            LLVMOrcExecutionSessionSetErrorReporter(
+                LLVMOrcLLJITGetExecutionSession(jit),
+                collect,
+                errors,
+            );
             let library = LLVMOrcLLJITGetMainJITDylib(jit);
-            let pair = |(name, (_, address)): (&std::ffi::CString, &(String, usize))| LLVMOrcCSymbolMapPair {
-                Name: LLVMOrcLLJITMangleAndIntern(jit, name.as_ptr()),
-                Sym: LLVMJITEvaluatedSymbol { Address: *address as u64, Flags: LLVMJITSymbolFlags { GenericFlags: 1, TargetFlags: 0 } },
+            let pair = |(name, (_, address)): (&std::ffi::CString, &(String, usize))| {
+                LLVMOrcCSymbolMapPair {
+                    Name: LLVMOrcLLJITMangleAndIntern(jit, name.as_ptr()),
+                    Sym: LLVMJITEvaluatedSymbol {
+                        Address: *address as u64,
+                        Flags: LLVMJITSymbolFlags { GenericFlags: 1, TargetFlags: 0 },
+                    },
+                }
             };
             let mut pairs: Vec<_> = names.iter().zip(imports).map(pair).collect();
-            take_error(LLVMOrcJITDylibDefine(library, LLVMOrcAbsoluteSymbols(pairs.as_mut_ptr(), pairs.len())))?;
-            let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(object.as_ptr().cast(), object.len(), c"beaver".as_ptr());
+            take_error(LLVMOrcJITDylibDefine(
+                library,
+                LLVMOrcAbsoluteSymbols(pairs.as_mut_ptr(), pairs.len()),
+            ))?;
+            let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(
+                object.as_ptr().cast(),
+                object.len(),
+                c"beaver".as_ptr(),
+            );
             take_error(LLVMOrcLLJITAddObjectFile(jit, library, buffer))?;
             Ok(loaded)
         }
@@ -58,7 +76,8 @@ impl Loaded {
     pub(crate) fn address(&self, name: &str) -> Result<usize, String> {
         let (name, mut address) = (c_string(name)?, 0);
         // SAFETY: the JIT is live, and the name outlives the call.
-        let found = unsafe { take_error(LLVMOrcLLJITLookup(self.jit, &mut address, name.as_ptr())) };
+        let found =
+            unsafe { take_error(LLVMOrcLLJITLookup(self.jit, &mut address, name.as_ptr())) };
         found.map(|()| address as usize).map_err(|message| {
             let causes = self.errors.lock().unwrap_or_else(PoisonError::into_inner);
             causes.first().cloned().unwrap_or(message)
@@ -80,7 +99,9 @@ impl SharedLibrary {
     pub(crate) fn open(path: &Path) -> Result<Self, String> {
         // SAFETY: opening runs the library's initialisers, which naming it asks for, as linking it would.
         let library = unsafe { Library::open(Some(path), RTLD_NOW | RTLD_LOCAL) };
-        let reason = |error: libloading::Error| std::error::Error::source(&error).map_or_else(|| error.to_string(), ToString::to_string);
+        let reason = |error: libloading::Error| {
+            std::error::Error::source(&error).map_or_else(|| error.to_string(), ToString::to_string)
+        };
         library.map(|library| Self(ManuallyDrop::new(library))).map_err(reason)
     }
 

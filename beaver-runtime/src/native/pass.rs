@@ -26,18 +26,27 @@ impl Pass {
         unsafe extern "C" fn clone(state: *mut c_void) -> *mut c_void {
             // SAFETY: `state` is the box that `new` or this function made, and it is not running.
             let state = unsafe { &*state.cast::<State>() };
-            let copy: State = state.as_ref().map_err(Clone::clone).and_then(|body| catch(|| body.duplicate()));
+            let copy: State =
+                state.as_ref().map_err(Clone::clone).and_then(|body| catch(|| body.duplicate()));
             Box::into_raw(Box::new(copy)).cast()
         }
         unsafe extern "C" fn destroy(state: *mut c_void) {
             // SAFETY: the C++ pass owns the box, and destroys it once.
             let _ = catch(|| drop(unsafe { Box::from_raw(state.cast::<State>()) }));
         }
-        unsafe extern "C" fn run(state: *mut c_void, op: MlirOperation, options: MlirStringRef) -> bool {
+        unsafe extern "C" fn run(
+            state: *mut c_void,
+            op: MlirOperation,
+            options: MlirStringRef,
+        ) -> bool {
             // SAFETY: one thread at a time runs a clone, and the options live for this call.
-            let (state, options) = unsafe { (&mut *state.cast::<State>(), String::from_utf8_lossy(bytes(options))) };
+            let (state, options) =
+                unsafe { (&mut *state.cast::<State>(), String::from_utf8_lossy(bytes(options))) };
             let op = Op::new(op);
-            let outcome = state.as_mut().map_err(|message| message.clone()).and_then(|body| catch(|| body.run(op, &options)));
+            let outcome = state
+                .as_mut()
+                .map_err(|message| message.clone())
+                .and_then(|body| catch(|| body.run(op, &options)));
             outcome.unwrap_or_else(|message| {
                 op.location().emit_error(&format!("the pass panicked: {message}"));
                 false
@@ -45,7 +54,14 @@ impl Pass {
         }
         let state = Box::into_raw(Box::new(State::Ok(body))).cast();
         // SAFETY: the shim copies the strings and takes the box, which the three functions expect.
-        Self(unsafe { shim::beaverPassCreate(string_ref(name), string_ref(anchor), shim::PassFunctions { clone, destroy, run }, state) })
+        Self(unsafe {
+            shim::beaverPassCreate(
+                string_ref(name),
+                string_ref(anchor),
+                shim::PassFunctions { clone, destroy, run },
+                state,
+            )
+        })
     }
 
     pub(crate) fn of(pass: melior::pass::Pass) -> Self {

@@ -91,14 +91,20 @@ impl Worker {
 
     /// Fills `buffer` from the pipe. It fails with `TimedOut` at the deadline, and with
     /// `UnexpectedEof` if the child is gone.
-    pub(crate) fn read(&mut self, mut buffer: &mut [u8], deadline: Option<Instant>) -> io::Result<()> {
+    pub(crate) fn read(
+        &mut self,
+        mut buffer: &mut [u8],
+        deadline: Option<Instant>,
+    ) -> io::Result<()> {
         while !buffer.is_empty() {
             let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
             if left == Some(Duration::ZERO) {
                 return Err(io::ErrorKind::TimedOut.into());
             }
-            let milliseconds = left.map_or(-1, |left| (left.as_millis() + 1).try_into().unwrap_or(i32::MAX));
-            let mut descriptor = libc::pollfd { fd: self.output.as_raw_fd(), events: libc::POLLIN, revents: 0 };
+            let milliseconds =
+                left.map_or(-1, |left| (left.as_millis() + 1).try_into().unwrap_or(i32::MAX));
+            let mut descriptor =
+                libc::pollfd { fd: self.output.as_raw_fd(), events: libc::POLLIN, revents: 0 };
             // SAFETY: the list has one entry, which outlives the call.
             if unsafe { libc::poll(&mut descriptor, 1, milliseconds) } > 0 {
                 match self.output.read(buffer)? {
@@ -114,8 +120,14 @@ impl Worker {
     pub(crate) fn wait(&mut self) -> String {
         let (Some(pid), mut status) = (self.pid.take(), 0) else { return String::new() };
         // SAFETY: `pid` is our own child, which nobody has waited for.
-        while unsafe { libc::waitpid(pid, &mut status, 0) } == -1 && io::Error::last_os_error().kind() == io::ErrorKind::Interrupted {}
-        if libc::WIFSIGNALED(status) { signal_name(libc::WTERMSIG(status)).to_owned() } else { format!("exit status {}", libc::WEXITSTATUS(status)) }
+        while unsafe { libc::waitpid(pid, &mut status, 0) } == -1
+            && io::Error::last_os_error().kind() == io::ErrorKind::Interrupted
+        {}
+        if libc::WIFSIGNALED(status) {
+            signal_name(libc::WTERMSIG(status)).to_owned()
+        } else {
+            format!("exit status {}", libc::WEXITSTATUS(status))
+        }
     }
 }
 
@@ -166,7 +178,8 @@ pub(crate) fn name_crashes() {
         // thread, so that it also works after an overflow.
         unsafe {
             let mut action: libc::sigaction = std::mem::zeroed();
-            (action.sa_sigaction, action.sa_flags) = (report as *const () as usize, libc::SA_ONSTACK);
+            (action.sa_sigaction, action.sa_flags) =
+                (report as *const () as usize, libc::SA_ONSTACK);
             libc::sigaction(signal, &action, std::ptr::null_mut());
         }
     }

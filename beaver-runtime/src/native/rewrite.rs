@@ -47,13 +47,20 @@ pub(crate) type Pattern<'p> = &'p dyn for<'c> Fn(Op<'c>, Rewriter<'c>) -> bool;
 
 /// Applies named patterns, folding and dead-code removal inside `root`, and returns whether that converged.
 pub(crate) fn apply_greedily(root: Op<'_>, patterns: &[(&str, Pattern<'_>)]) -> bool {
-    unsafe extern "C" fn forward(data: *mut c_void, op: MlirOperation, rewriter: MlirRewriterBase) -> bool {
+    unsafe extern "C" fn forward(
+        data: *mut c_void,
+        op: MlirOperation,
+        rewriter: MlirRewriterBase,
+    ) -> bool {
         // SAFETY: `data` points into `patterns`, and the driver runs on the thread that called it.
         let pattern = unsafe { *data.cast::<Pattern<'_>>() };
         catch(|| pattern(Op::new(op), Rewriter::new(rewriter))).unwrap_or(false)
     }
     let names: Vec<_> = patterns.iter().map(|(name, _)| string_ref(name)).collect();
-    let data: Vec<_> = patterns.iter().map(|(_, pattern)| std::ptr::from_ref(pattern).cast_mut().cast()).collect();
+    let data: Vec<_> =
+        patterns.iter().map(|(_, pattern)| std::ptr::from_ref(pattern).cast_mut().cast()).collect();
     // SAFETY: both lists have one entry for each pattern and outlive the call.
-    unsafe { shim::beaverApplyPatterns(root.0, patterns.len(), names.as_ptr(), forward, data.as_ptr()) }
+    unsafe {
+        shim::beaverApplyPatterns(root.0, patterns.len(), names.as_ptr(), forward, data.as_ptr())
+    }
 }

@@ -10,7 +10,8 @@ use std::ffi::{c_int, c_uint, c_void};
 type Data = *mut c_void;
 pub(super) type Rewrite = unsafe extern "C" fn(Data, MlirOperation, MlirRewriterBase) -> bool;
 pub(super) type Predicate = unsafe extern "C" fn(Data, *const MlirOperation, usize) -> bool;
-pub(super) type Decide = unsafe extern "C" fn(Data, *const c_void, MlirStringRef, MlirStringRef, MlirOperation) -> bool;
+pub(super) type Decide =
+    unsafe extern "C" fn(Data, *const c_void, MlirStringRef, MlirStringRef, MlirOperation) -> bool;
 
 #[repr(C)]
 pub(super) struct PassFunctions {
@@ -23,7 +24,8 @@ pub(super) struct PassFunctions {
 pub(super) struct OpFunctions {
     pub(super) verify: unsafe extern "C" fn(Data, MlirOperation) -> bool,
     pub(super) consumes: unsafe extern "C" fn(Data, usize) -> bool,
-    pub(super) apply: unsafe extern "C" fn(Data, MlirOperation, Data, MlirRewriterBase, MlirOperation) -> c_int,
+    pub(super) apply:
+        unsafe extern "C" fn(Data, MlirOperation, Data, MlirRewriterBase, MlirOperation) -> c_int,
     pub(super) modifies_payload: bool,
 }
 
@@ -37,29 +39,61 @@ pub(super) struct Binding {
 
 unsafe extern "C" {
     pub(super) fn beaverThreadPoolCreate(threads: c_uint) -> MlirLlvmThreadPool;
-    pub(super) fn beaverContextSetDiagnosticNotes(context: MlirContext, op: bool, stack_trace: bool);
+    pub(super) fn beaverContextSetDiagnosticNotes(
+        context: MlirContext,
+        op: bool,
+        stack_trace: bool,
+    );
     pub(super) fn beaverContextDialects(context: MlirContext, loaded_only: bool, sink: Sink);
     pub(super) fn beaverContextHasLoaded(context: MlirContext, dialect: MlirStringRef) -> bool;
     pub(super) fn beaverContextOperations(context: MlirContext, isolated_only: bool, sink: Sink);
-    pub(super) fn beaverParseUnverified(context: MlirContext, bytes: MlirStringRef, name: MlirStringRef) -> MlirOperation;
-    pub(super) fn beaverLazyModuleCreate(context: MlirContext, bytes: MlirStringRef, top: *mut MlirOperation) -> Data;
+    pub(super) fn beaverParseUnverified(
+        context: MlirContext,
+        bytes: MlirStringRef,
+        name: MlirStringRef,
+    ) -> MlirOperation;
+    pub(super) fn beaverLazyModuleCreate(
+        context: MlirContext,
+        bytes: MlirStringRef,
+        top: *mut MlirOperation,
+    ) -> Data;
     pub(super) fn beaverLazyModuleMaterialize(module: Data, op: MlirOperation) -> bool;
     pub(super) fn beaverLazyModuleDestroy(module: Data);
     pub(super) fn beaverOperationAttributes(op: MlirOperation) -> MlirAttribute;
     pub(super) fn beaverAttributeContents(root: MlirAttribute, symbols: Sink, blobs: Sink) -> bool;
-    pub(super) fn beaverOperationAccesses(op: MlirOperation, value: MlirValue, write: bool) -> bool;
+    pub(super) fn beaverOperationAccesses(op: MlirOperation, value: MlirValue, write: bool)
+    -> bool;
     pub(super) fn beaverOperationFrees(op: MlirOperation) -> bool;
     pub(super) fn beaverOperationIsConstant(op: MlirOperation) -> bool;
     pub(super) fn beaverOperationIsTerminator(op: MlirOperation) -> bool;
-    pub(super) fn beaverLocationEmit(location: mlir_sys::MlirLocation, warning: bool, message: MlirStringRef);
-    pub(super) fn beaverApplyPatterns(root: MlirOperation, count: usize, names: *const MlirStringRef, rewrite: Rewrite, data: *const Data) -> bool;
-    pub(super) fn beaverContextSetActionHandler(context: MlirContext, decide: Option<Decide>, data: Data);
+    pub(super) fn beaverLocationEmit(
+        location: mlir_sys::MlirLocation,
+        warning: bool,
+        message: MlirStringRef,
+    );
+    pub(super) fn beaverApplyPatterns(
+        root: MlirOperation,
+        count: usize,
+        names: *const MlirStringRef,
+        rewrite: Rewrite,
+        data: *const Data,
+    ) -> bool;
+    pub(super) fn beaverContextSetActionHandler(
+        context: MlirContext,
+        decide: Option<Decide>,
+        data: Data,
+    );
     pub(super) fn beaverActionPrint(action: *const c_void, sink: Sink);
 
     pub(super) fn beaverOperationTranslates(op: MlirOperation) -> bool;
     pub(super) fn beaverLowerVectors(root: MlirOperation);
 
-    pub(super) fn beaverPassCreate(name: MlirStringRef, anchor: MlirStringRef, functions: PassFunctions, data: Data) -> MlirPass;
+    pub(super) fn beaverPassCreate(
+        name: MlirStringRef,
+        anchor: MlirStringRef,
+        functions: PassFunctions,
+        data: Data,
+    ) -> MlirPass;
     pub(super) fn beaverPassDestroy(pass: MlirPass);
     pub(super) fn beaverPassAnchor(pass: MlirPass) -> MlirStringRef;
     pub(super) fn beaverPassRegister(prototype: MlirPass);
@@ -69,23 +103,63 @@ unsafe extern "C" {
     pub(super) fn beaverRegisteredNames(sink: Sink);
     pub(super) fn beaverRegisteredIsPipeline(name: MlirStringRef) -> bool;
     pub(super) fn beaverRegisteredAnchors(name: MlirStringRef, sink: Sink);
-    pub(super) fn beaverRegisteredCanRunOn(name: MlirStringRef, context: MlirContext, op: MlirStringRef) -> bool;
+    pub(super) fn beaverRegisteredCanRunOn(
+        name: MlirStringRef,
+        context: MlirContext,
+        op: MlirStringRef,
+    ) -> bool;
     pub(super) fn beaverRegisteredOptions(name: MlirStringRef, sink: Sink);
 
-    pub(super) fn beaverTransformAddOp(context: MlirContext, name: MlirStringRef, functions: OpFunctions, data: Data);
-    pub(super) fn beaverTransformAddHandleType(context: MlirContext, name: MlirStringRef, accepts: Predicate, data: Data);
-    pub(super) fn beaverTransformAddConstraint(context: MlirContext, name: MlirStringRef, holds: Predicate, data: Data);
+    pub(super) fn beaverTransformAddOp(
+        context: MlirContext,
+        name: MlirStringRef,
+        functions: OpFunctions,
+        data: Data,
+    );
+    pub(super) fn beaverTransformAddHandleType(
+        context: MlirContext,
+        name: MlirStringRef,
+        accepts: Predicate,
+        data: Data,
+    );
+    pub(super) fn beaverTransformAddConstraint(
+        context: MlirContext,
+        name: MlirStringRef,
+        holds: Predicate,
+        data: Data,
+    );
     pub(super) fn beaverTypeIsHandle(kind: MlirType) -> bool;
     pub(super) fn beaverTypeIsParameter(kind: MlirType) -> bool;
-    pub(super) fn beaverFrameOperand(frame: Data, index: usize, report: PointerCallback, data: Data);
+    pub(super) fn beaverFrameOperand(
+        frame: Data,
+        index: usize,
+        report: PointerCallback,
+        data: Data,
+    );
     pub(super) fn beaverFrameSetResult(frame: Data, index: usize, value: Binding);
     pub(super) fn beaverFrameSetMessage(frame: Data, message: MlirStringRef);
     pub(super) fn beaverTransformMerge(target: MlirOperation, library: MlirOperation) -> bool;
-    pub(super) fn beaverTransformApply(payload: MlirOperation, entry: MlirOperation, bindings: *const Binding, count: usize, expensive_checks: bool) -> c_int;
+    pub(super) fn beaverTransformApply(
+        payload: MlirOperation,
+        entry: MlirOperation,
+        bindings: *const Binding,
+        count: usize,
+        expensive_checks: bool,
+    ) -> c_int;
 
     pub(super) fn beaverTargetsInitialize();
     pub(super) fn beaverTripleParts(triple: MlirStringRef, sink: Sink);
     pub(super) fn beaverTargetNames(triple: MlirStringRef, cpus: Sink, features: Sink) -> bool;
-    pub(super) fn beaverTargetEnabledFeatures(triple: MlirStringRef, cpu: MlirStringRef, features: MlirStringRef, sink: Sink);
-    pub(super) fn beaverArchive(count: usize, names: *const MlirStringRef, objects: *const MlirStringRef, sink: Sink) -> bool;
+    pub(super) fn beaverTargetEnabledFeatures(
+        triple: MlirStringRef,
+        cpu: MlirStringRef,
+        features: MlirStringRef,
+        sink: Sink,
+    );
+    pub(super) fn beaverArchive(
+        count: usize,
+        names: *const MlirStringRef,
+        objects: *const MlirStringRef,
+        sink: Sink,
+    ) -> bool;
 }

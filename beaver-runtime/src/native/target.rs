@@ -2,7 +2,9 @@
 
 use super::llvm::take_message;
 use super::{Sink, collect_bytes, collect_list, shim, string_ref};
-use llvm_sys::target_machine::{LLVMGetDefaultTargetTriple, LLVMGetHostCPUFeatures, LLVMGetHostCPUName};
+use llvm_sys::target_machine::{
+    LLVMGetDefaultTargetTriple, LLVMGetHostCPUFeatures, LLVMGetHostCPUName,
+};
 use std::sync::{LazyLock, Once};
 
 /// Registers every code generator.
@@ -22,7 +24,10 @@ pub(crate) struct Host {
 pub(crate) fn host() -> &'static Host {
     static HOST: LazyLock<Host> = LazyLock::new(|| {
         // SAFETY: each call returns a message that is ours to free.
-        let [triple, cpu, features] = unsafe { [LLVMGetDefaultTargetTriple(), LLVMGetHostCPUName(), LLVMGetHostCPUFeatures()].map(|message| take_message(message)) };
+        let [triple, cpu, features] = unsafe {
+            [LLVMGetDefaultTargetTriple(), LLVMGetHostCPUName(), LLVMGetHostCPUFeatures()]
+                .map(|message| take_message(message))
+        };
         let mut features: Vec<_> = features.split_terminator(',').map(str::to_owned).collect();
         features.sort();
         Host { triple, cpu, features }
@@ -41,7 +46,8 @@ pub(crate) struct Triple {
 impl Triple {
     pub(crate) fn parse(triple: &str) -> Self {
         // SAFETY: the string and the sink live for the call.
-        let parts = collect_list(|sink| unsafe { shim::beaverTripleParts(string_ref(triple), sink) });
+        let parts =
+            collect_list(|sink| unsafe { shim::beaverTripleParts(string_ref(triple), sink) });
         let [normal, architecture, system, environment] = parts.try_into().unwrap_or_default();
         Self { normal, architecture, system, environment }
     }
@@ -53,7 +59,10 @@ pub(crate) fn cpus_and_features(triple: &str) -> Option<(Vec<String>, Vec<String
     let (mut cpus, mut known) = (Vec::new(), false);
     let mut add_cpu = |name: &[u8]| cpus.push(String::from_utf8_lossy(name).into_owned());
     // SAFETY: the string and both sinks live for the call.
-    let features = collect_list(|sink| known = unsafe { shim::beaverTargetNames(string_ref(triple), Sink::new(&mut add_cpu), sink) });
+    let features = collect_list(|sink| {
+        known =
+            unsafe { shim::beaverTargetNames(string_ref(triple), Sink::new(&mut add_cpu), sink) }
+    });
     known.then_some((cpus, features))
 }
 
@@ -61,14 +70,25 @@ pub(crate) fn cpus_and_features(triple: &str) -> Option<(Vec<String>, Vec<String
 pub(crate) fn enabled_features(triple: &str, cpu: &str, features: &str) -> Vec<String> {
     initialise();
     // SAFETY: the strings and the sink live for the call.
-    collect_list(|sink| unsafe { shim::beaverTargetEnabledFeatures(string_ref(triple), string_ref(cpu), string_ref(features), sink) })
+    collect_list(|sink| unsafe {
+        shim::beaverTargetEnabledFeatures(
+            string_ref(triple),
+            string_ref(cpu),
+            string_ref(features),
+            sink,
+        )
+    })
 }
 
 /// A static library of named objects.
 pub(crate) fn archive(members: &[(String, Vec<u8>)]) -> Result<Vec<u8>, String> {
-    let (names, objects): (Vec<_>, Vec<_>) = members.iter().map(|(name, object)| (string_ref(name), string_ref(object))).unzip();
+    let (names, objects): (Vec<_>, Vec<_>) =
+        members.iter().map(|(name, object)| (string_ref(name), string_ref(object))).unzip();
     let mut written = false;
     // SAFETY: both lists point into `members` and have one entry for each.
-    let output = collect_bytes(|sink| written = unsafe { shim::beaverArchive(members.len(), names.as_ptr(), objects.as_ptr(), sink) });
+    let output = collect_bytes(|sink| {
+        written =
+            unsafe { shim::beaverArchive(members.len(), names.as_ptr(), objects.as_ptr(), sink) }
+    });
     if written { Ok(output) } else { Err(String::from_utf8_lossy(&output).into_owned()) }
 }

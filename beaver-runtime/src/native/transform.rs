@@ -22,7 +22,12 @@ impl Payload<'_> {
             Self::Ops(ops) => (ops, &[]),
             Self::Attributes(attributes) => (&[], attributes),
         };
-        shim::Binding { ops: ops.as_ptr().cast(), op_count: ops.len(), attributes: attributes.as_ptr().cast(), attribute_count: attributes.len() }
+        shim::Binding {
+            ops: ops.as_ptr().cast(),
+            op_count: ops.len(),
+            attributes: attributes.as_ptr().cast(),
+            attribute_count: attributes.len(),
+        }
     }
 }
 
@@ -33,10 +38,23 @@ pub(crate) enum Failure {
 }
 
 /// Runs `entry`, a verified top-level Transform op, on `payload`.
-pub(crate) fn apply(payload: Op<'_>, entry: Op<'_>, arguments: &[Payload<'_>], expensive_checks: bool) -> Result<(), Failure> {
+pub(crate) fn apply(
+    payload: Op<'_>,
+    entry: Op<'_>,
+    arguments: &[Payload<'_>],
+    expensive_checks: bool,
+) -> Result<(), Failure> {
     let bindings: Vec<_> = arguments.iter().map(Payload::binding).collect();
     // SAFETY: both ops are live, and the bindings point into `arguments`.
-    match unsafe { shim::beaverTransformApply(payload.0, entry.0, bindings.as_ptr(), bindings.len(), expensive_checks) } {
+    match unsafe {
+        shim::beaverTransformApply(
+            payload.0,
+            entry.0,
+            bindings.as_ptr(),
+            bindings.len(),
+            expensive_checks,
+        )
+    } {
         0 => Ok(()),
         1 => Err(Failure::Silenceable),
         _ => Err(Failure::Definite),
@@ -65,7 +83,10 @@ pub(crate) trait TransformOp: Send + Sync {
     /// Must refuse an operand or result that is neither a handle to ops nor a parameter.
     fn verify(&self, op: Op<'_>) -> Result<(), String>;
 
-    fn apply<'c>(&self, application: Application<'c>) -> Result<Vec<Payload<'c>>, (Failure, String)>;
+    fn apply<'c>(
+        &self,
+        application: Application<'c>,
+    ) -> Result<Vec<Payload<'c>>, (Failure, String)>;
 }
 
 pub(crate) type Predicate = Box<dyn for<'c> Fn(&[Op<'c>]) -> bool + Send + Sync>;
@@ -90,21 +111,39 @@ unsafe extern "C" fn consumes(data: *mut c_void, operand: usize) -> bool {
     unsafe { transform_op(data) }.consumes(operand)
 }
 
-unsafe extern "C" fn run(data: *mut c_void, op: MlirOperation, frame: *mut c_void, rewriter: MlirRewriterBase, root: MlirOperation) -> c_int {
+unsafe extern "C" fn run(
+    data: *mut c_void,
+    op: MlirOperation,
+    frame: *mut c_void,
+    rewriter: MlirRewriterBase,
+    root: MlirOperation,
+) -> c_int {
     let op = Op::new(op);
     let operands = op.operands().enumerate().map(|(index, operand)| {
         // SAFETY: the frame is live for this call, and `index` is one of its op's operands.
-        let pointers = collect_pointers(|report, list| unsafe { shim::beaverFrameOperand(frame, index, report, list) }).into_iter();
+        let pointers = collect_pointers(|report, list| unsafe {
+            shim::beaverFrameOperand(frame, index, report, list)
+        })
+        .into_iter();
         if operand.kind().is_handle() {
-            Payload::Ops(pointers.map(|ptr| Op::new(MlirOperation { ptr: ptr.cast_mut() })).collect())
+            Payload::Ops(
+                pointers.map(|ptr| Op::new(MlirOperation { ptr: ptr.cast_mut() })).collect(),
+            )
         } else {
             Payload::Attributes(pointers.map(|ptr| Attr::new(MlirAttribute { ptr })).collect())
         }
     });
-    let application = Application { op, root: Op::new(root), rewriter: Rewriter::new(rewriter), operands: operands.collect() };
+    let application = Application {
+        op,
+        root: Op::new(root),
+        rewriter: Rewriter::new(rewriter),
+        operands: operands.collect(),
+    };
     // SAFETY: the shim passes back the data that it was given.
     let outcome = catch(|| unsafe { transform_op(data) }.apply(application));
-    let outcome = outcome.unwrap_or_else(|message| Err((Failure::Definite, format!("`{}` panicked: {message}", op.name()))));
+    let outcome = outcome.unwrap_or_else(|message| {
+        Err((Failure::Definite, format!("`{}` panicked: {message}", op.name())))
+    });
     // The interpreter reads every result, also after a silenceable failure.
     let empty = Payload::Ops(Vec::new());
     for index in 0..op.results().len() {
@@ -120,7 +159,9 @@ unsafe extern "C" fn run(data: *mut c_void, op: MlirOperation, frame: *mut c_voi
 
 unsafe extern "C" fn holds(data: *mut c_void, ops: *const MlirOperation, count: usize) -> bool {
     // SAFETY: the context keeps the predicate, and the shim passes `count` live ops, never null.
-    let (predicate, ops) = unsafe { (&*data.cast::<Predicate>(), std::slice::from_raw_parts(ops.cast::<Op<'_>>(), count)) };
+    let (predicate, ops) = unsafe {
+        (&*data.cast::<Predicate>(), std::slice::from_raw_parts(ops.cast::<Op<'_>>(), count))
+    };
     catch(|| predicate(ops)).unwrap_or(false)
 }
 
@@ -130,19 +171,40 @@ impl Context {
         if self.handle().is_registered(name) {
             return;
         }
-        let functions = shim::OpFunctions { verify, consumes, apply: run, modifies_payload: op.modifies_payload() };
+        let functions = shim::OpFunctions {
+            verify,
+            consumes,
+            apply: run,
+            modifies_payload: op.modifies_payload(),
+        };
         // SAFETY: the name is new, and the context keeps what the functions expect.
-        unsafe { shim::beaverTransformAddOp(self.handle().0, string_ref(name), functions, self.keep(op)) }
+        unsafe {
+            shim::beaverTransformAddOp(self.handle().0, string_ref(name), functions, self.keep(op))
+        }
     }
 
     /// Registers the handle type `!transform.rust<"name">`.
     pub(crate) fn add_handle_type(&self, name: &str, accepts: Predicate) {
         // SAFETY: the context keeps the predicate that `holds` expects.
-        unsafe { shim::beaverTransformAddHandleType(self.handle().0, string_ref(name), holds, self.keep(accepts)) }
+        unsafe {
+            shim::beaverTransformAddHandleType(
+                self.handle().0,
+                string_ref(name),
+                holds,
+                self.keep(accepts),
+            )
+        }
     }
 
     pub(crate) fn add_pdl_constraint(&self, name: &str, constraint: Predicate) {
         // SAFETY: the context keeps the predicate that `holds` expects.
-        unsafe { shim::beaverTransformAddConstraint(self.handle().0, string_ref(name), holds, self.keep(constraint)) }
+        unsafe {
+            shim::beaverTransformAddConstraint(
+                self.handle().0,
+                string_ref(name),
+                holds,
+                self.keep(constraint),
+            )
+        }
     }
 }

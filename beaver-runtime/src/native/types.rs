@@ -210,6 +210,7 @@ impl<'c> Ctx<'c> {
         fn unit(self) -> Attr<'c> { Attr::new(mlirUnitAttrGet(self.0)) }
         fn string(self, text: &str) -> Attr<'c> { Attr::new(mlirStringAttrGet(self.0, string_ref(text))) }
         fn symbol(self, name: &str) -> Attr<'c> { Attr::new(mlirFlatSymbolRefAttrGet(self.0, string_ref(name))) }
+        fn array(self, elements: &[Attr<'c>]) -> Attr<'c> { Attr::new(mlirArrayAttrGet(self.0, elements.len() as isize, elements.as_ptr().cast())) }
         fn dense_i32(self, values: &[i32]) -> Attr<'c> { Attr::new(mlirDenseI32ArrayGet(self.0, values.len() as isize, values.as_ptr())) }
         fn location(self, file: &str, line: u32, column: u32) -> Loc<'c> {
             Loc::new(mlirLocationFileLineColGet(self.0, string_ref(file), line, column))
@@ -244,13 +245,17 @@ impl<'c> Ctx<'c> {
 impl fmt::Display for Type<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         // SAFETY: the type lives as long as its context, and the sink for this call.
-        formatter.write_str(&collect_text(|sink| unsafe { mlirTypePrint(self.0, sink.callback, sink.data) }))
+        formatter.write_str(&collect_text(|sink| unsafe {
+            mlirTypePrint(self.0, sink.callback, sink.data)
+        }))
     }
 }
 
 impl fmt::Display for Attr<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         // SAFETY: the attribute lives as long as its context, and the sink for this call.
-        formatter.write_str(&collect_text(|sink| unsafe { mlirAttributePrint(self.0, sink.callback, sink.data) }))
+        formatter.write_str(&collect_text(|sink| unsafe {
+            mlirAttributePrint(self.0, sink.callback, sink.data)
+        }))
     }
 }

@@ -17,7 +17,9 @@ fn name_and_type(function: Op<'_>) -> Option<(Attr<'_>, Type<'_>)> {
 
 impl<'c> SignatureLog<'c> {
     pub(crate) fn record(&mut self, module: Op<'c>) {
-        for (name, kind) in module.children().filter(|op| op.is("func.func")).filter_map(name_and_type) {
+        for (name, kind) in
+            module.children().filter(|op| op.is("func.func")).filter_map(name_and_type)
+        {
             self.0.entry(name).or_insert((kind, kind)).1 = kind;
         }
     }
@@ -26,19 +28,27 @@ impl<'c> SignatureLog<'c> {
         let mut signatures = Signatures::default();
         let mut analysis = None;
         for function in module.children().filter(|op| op.is("llvm.func")) {
-            let Some(((name, lowered), text)) = name_and_type(function).zip(function.symbol_name()) else { continue };
+            let Some(((name, lowered), text)) = name_and_type(function).zip(function.symbol_name())
+            else {
+                continue;
+            };
             if !is_defined(function) {
                 signatures.imports.insert(text.into_owned(), llvm_spelling(lowered));
             } else if !is_private(function) {
                 let (first, last) = self.0.get(&name).copied().unwrap_or((lowered, lowered));
                 let mut signature = signature(first, last, lowered);
-                if let Some((convention, entry)) = signature.convention.zip(function.blocks().next()) {
+                if let Some((convention, entry)) =
+                    signature.convention.zip(function.blocks().next())
+                {
                     let mut arguments = entry.arguments();
                     for kind in &mut signature.parameters {
-                        let parts: Vec<_> = arguments.by_ref().take(kind.parts(convention).len()).collect();
+                        let parts: Vec<_> =
+                            arguments.by_ref().take(kind.parts(convention).len()).collect();
                         if let Kind::Buffer(buffer) = kind {
-                            let analysis = analysis.get_or_insert_with(|| writes::Analysis::new(module));
-                            buffer.is_written = analysis.may_write_through(&parts[..parts.len().min(2)]);
+                            let analysis =
+                                analysis.get_or_insert_with(|| writes::Analysis::new(module));
+                            buffer.is_written =
+                                analysis.may_write_through(&parts[..parts.len().min(2)]);
                         }
                     }
                 }
@@ -50,19 +60,33 @@ impl<'c> SignatureLog<'c> {
 }
 
 fn signature(first: Type<'_>, last: Type<'_>, lowered: Type<'_>) -> Signature {
-    let ((inputs, results), (first_inputs, _)) = (last.signature().unwrap_or_default(), first.signature().unwrap_or_default());
-    let was_tensor = |position: usize| first_inputs.get(position).is_some_and(|kind| kind.is_tensor());
+    let ((inputs, results), (first_inputs, _)) =
+        (last.signature().unwrap_or_default(), first.signature().unwrap_or_default());
+    let was_tensor =
+        |position: usize| first_inputs.get(position).is_some_and(|kind| kind.is_tensor());
     let mut signature = Signature {
         text: first.to_string(),
-        parameters: inputs.iter().enumerate().map(|(position, input)| kind(*input, was_tensor(position))).collect(),
+        parameters: inputs
+            .iter()
+            .enumerate()
+            .map(|(position, input)| kind(*input, was_tensor(position)))
+            .collect(),
         results: results.iter().map(|result| kind(*result, false)).collect(),
         convention: None,
     };
-    if !signature.parameters.iter().chain(&signature.results).any(|kind| matches!(kind, Kind::Other(_))) {
+    if !signature
+        .parameters
+        .iter()
+        .chain(&signature.results)
+        .any(|kind| matches!(kind, Kind::Other(_)))
+    {
         let returns_buffer = signature.results.iter().any(|kind| matches!(kind, Kind::Buffer(_)));
-        let conventions = [(64, false), (32, false), (64, true), (32, true)].map(|(index_bits, bare_pointers)| Convention { index_bits, bare_pointers });
+        let conventions = [(64, false), (32, false), (64, true), (32, true)]
+            .map(|(index_bits, bare_pointers)| Convention { index_bits, bare_pointers });
         let lowered = llvm_spelling(lowered);
-        let fits = |convention: &Convention| !(convention.bare_pointers && returns_buffer) && signature.llvm(*convention) == lowered;
+        let fits = |convention: &Convention| {
+            !(convention.bare_pointers && returns_buffer) && signature.llvm(*convention) == lowered
+        };
         signature.convention = conventions.into_iter().find(fits);
     }
     signature
@@ -71,15 +95,26 @@ fn signature(first: Type<'_>, last: Type<'_>, lowered: Type<'_>) -> Signature {
 /// An `!llvm.func` of scalars, arrays and plain structs, as LLVM IR spells it.
 fn llvm_spelling(function: Type<'_>) -> String {
     let text = function.to_string();
-    let inner = text.strip_prefix("!llvm.func<").and_then(|inner| inner.strip_suffix('>')).unwrap_or(&text);
-    let spellings = [("struct<(", "{"), (")>", "}"), ("array<", "["), (">", "]"), ("f32", "float"), ("f64", "double")];
+    let inner =
+        text.strip_prefix("!llvm.func<").and_then(|inner| inner.strip_suffix('>')).unwrap_or(&text);
+    let spellings = [
+        ("struct<(", "{"),
+        (")>", "}"),
+        ("array<", "["),
+        (">", "]"),
+        ("f32", "float"),
+        ("f64", "double"),
+    ];
     spellings.iter().fold(inner.to_owned(), |text, (mlir, llvm)| text.replace(mlir, llvm))
 }
 
 fn scalar(kind: Type<'_>) -> Option<ScalarKind> {
     use ScalarKind::*;
     match (kind.integer_width(), kind.to_string().as_str()) {
-        (Some(width), _) => [(1, I1), (8, I8), (16, I16), (32, I32), (64, I64)].iter().find(|(bits, _)| *bits == width).map(|(_, kind)| *kind),
+        (Some(width), _) => [(1, I1), (8, I8), (16, I16), (32, I32), (64, I64)]
+            .iter()
+            .find(|(bits, _)| *bits == width)
+            .map(|(_, kind)| *kind),
         (_, "f32") => Some(F32),
         (_, "f64") => Some(F64),
         (_, "index") => Some(Index),
@@ -92,12 +127,22 @@ fn kind(kind: Type<'_>, is_tensor: bool) -> Kind {
     let known = |value: i64| (value != DYNAMIC).then_some(value);
     let buffer = || {
         let layout = match kind.is_memref() && !kind.has_identity_layout() {
-            true => kind.strides_and_offset().map(|(strides, offset)| Some((strides.into_iter().map(known).collect(), known(offset))))?,
+            true => kind.strides_and_offset().map(|(strides, offset)| {
+                Some((strides.into_iter().map(known).collect(), known(offset)))
+            })?,
             false => None,
         };
         let shape = kind.shape()?.into_iter().map(known).collect();
-        let buffer = BufferKind { text: kind.to_string(), element: scalar(kind.element()?)?, shape, layout, is_written: false, is_tensor };
-        ((kind.is_memref() || kind.is_tensor()) && !kind.has_encoding()).then_some(Kind::Buffer(buffer))
+        let buffer = BufferKind {
+            text: kind.to_string(),
+            element: scalar(kind.element()?)?,
+            shape,
+            layout,
+            is_written: false,
+            is_tensor,
+        };
+        ((kind.is_memref() || kind.is_tensor()) && !kind.has_encoding())
+            .then_some(Kind::Buffer(buffer))
     };
     scalar(kind).map(Kind::Scalar).or_else(buffer).unwrap_or_else(|| Kind::Other(kind.to_string()))
 }

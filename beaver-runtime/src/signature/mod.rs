@@ -75,10 +75,16 @@ impl Signatures {
             let names = || self.functions.keys().map(String::as_str);
             let help = match closest(name, names()) {
                 Some(nearest) => format!("did you mean `{nearest}`?"),
-                None if self.functions.is_empty() => "it defines none that is not `private`".to_owned(),
-                None => format!("its public functions include {}", beaver_plan::__private::quoted_list(names().take(10))),
+                None if self.functions.is_empty() => {
+                    "it defines none that is not `private`".to_owned()
+                }
+                None => format!(
+                    "its public functions include {}",
+                    beaver_plan::__private::quoted_list(names().take(10))
+                ),
             };
-            Error::new(ErrorKind::Signature, format!("the module has no public function `{name}`")).with_help(help)
+            Error::new(ErrorKind::Signature, format!("the module has no public function `{name}`"))
+                .with_help(help)
         })
     }
 }
@@ -131,8 +137,13 @@ impl Kind {
             Self::Scalar(scalar) => vec![(scalar.llvm(convention.index_bits), Vec::new())],
             Self::Buffer(_) if convention.bare_pointers => vec![(pointer(), Vec::new())],
             Self::Buffer(buffer) => {
-                let arrays = [3, 4].into_iter().flat_map(|field| (0..buffer.shape.len()).map(move |axis| (index(), vec![field, axis])));
-                [(pointer(), vec![0]), (pointer(), vec![1]), (index(), vec![2])].into_iter().chain(arrays).collect()
+                let arrays = [3, 4].into_iter().flat_map(|field| {
+                    (0..buffer.shape.len()).map(move |axis| (index(), vec![field, axis]))
+                });
+                [(pointer(), vec![0]), (pointer(), vec![1]), (index(), vec![2])]
+                    .into_iter()
+                    .chain(arrays)
+                    .collect()
             }
             Self::Other(_) => Vec::new(),
         }
@@ -145,7 +156,10 @@ impl Kind {
             Self::Scalar(scalar) => scalar.llvm(convention.index_bits),
             Self::Buffer(_) if convention.bare_pointers => "ptr".to_owned(),
             Self::Buffer(buffer) if buffer.shape.is_empty() => format!("{{ptr, ptr, {index}}}"),
-            Self::Buffer(buffer) => format!("{{ptr, ptr, {index}, [{0} x {index}], [{0} x {index}]}}", buffer.shape.len()),
+            Self::Buffer(buffer) => format!(
+                "{{ptr, ptr, {index}, [{0} x {index}], [{0} x {index}]}}",
+                buffer.shape.len()
+            ),
             Self::Other(text) => text.clone(),
         }
     }
@@ -162,22 +176,37 @@ impl Signature {
     }
 
     pub(crate) fn llvm_parameters(&self, convention: Convention) -> Vec<String> {
-        self.parameters.iter().flat_map(|kind| kind.parts(convention)).map(|(kind, _)| kind).collect()
+        self.parameters
+            .iter()
+            .flat_map(|kind| kind.parts(convention))
+            .map(|(kind, _)| kind)
+            .collect()
     }
 
     /// The lowered function's whole type in LLVM IR.
     pub(crate) fn llvm(&self, convention: Convention) -> String {
-        format!("{} ({})", self.llvm_result(convention), self.llvm_parameters(convention).join(", "))
+        format!(
+            "{} ({})",
+            self.llvm_result(convention),
+            self.llvm_parameters(convention).join(", ")
+        )
     }
 
     /// Whether C can call the lowered function itself, with no wrapper.
     pub(crate) fn is_plain(&self) -> bool {
-        self.results.len() <= 1 && self.parameters.iter().chain(&self.results).all(|kind| matches!(kind, Kind::Scalar(_)))
+        self.results.len() <= 1
+            && self
+                .parameters
+                .iter()
+                .chain(&self.results)
+                .all(|kind| matches!(kind, Kind::Scalar(_)))
     }
 
     /// Whether its lowered type depends on the width of `index`.
     pub(crate) fn has_index(&self) -> bool {
-        let at = |index_bits| self.convention.map(|convention| self.llvm(Convention { index_bits, ..convention }));
+        let at = |index_bits| {
+            self.convention.map(|convention| self.llvm(Convention { index_bits, ..convention }))
+        };
         at(32) != at(64)
     }
 }

@@ -26,7 +26,11 @@ fn callee(call: Op<'_>) -> Option<&[u8]> {
 impl<'c> Analysis<'c> {
     pub(super) fn new(module: Op<'c>) -> Self {
         let functions = module.children().filter(|op| op.is("llvm.func") && is_defined(*op));
-        let definitions: FxHashMap<_, _> = functions.filter_map(|function| Some((function.attribute("sym_name")?.string_bytes()?, function))).collect();
+        let definitions: FxHashMap<_, _> = functions
+            .filter_map(|function| {
+                Some((function.attribute("sym_name")?.string_bytes()?, function))
+            })
+            .collect();
         let mut callers = FxHashMap::<_, Vec<_>>::default();
         for call in module.walk().filter(|op| op.is("llvm.call")) {
             if let Some(function) = callee(call).and_then(|name| definitions.get(name)) {
@@ -37,7 +41,8 @@ impl<'c> Analysis<'c> {
     }
 
     pub(super) fn may_write_through(&self, pointers: &[Value<'c>]) -> bool {
-        let mut pending: Vec<_> = pointers.iter().map(|pointer| (*pointer, Taint::Pointer)).collect();
+        let mut pending: Vec<_> =
+            pointers.iter().map(|pointer| (*pointer, Taint::Pointer)).collect();
         let mut seen = FxHashSet::default();
         while let Some((value, taint)) = pending.pop() {
             if !seen.insert((value, taint)) {
@@ -56,21 +61,48 @@ impl<'c> Analysis<'c> {
     /// Where an operand flows, or `None` if `user` may write through it or lets it escape.
     fn flows(&self, user: Op<'c>, operand: usize, taint: Taint) -> Option<Vec<(Value<'c>, Taint)>> {
         let results = |taint| user.results().map(move |result| (result, taint));
-        let holds_pointer = |(result, _): &(Value<'c>, Taint)| result.kind().to_string().contains("ptr");
+        let holds_pointer =
+            |(result, _): &(Value<'c>, Taint)| result.kind().to_string().contains("ptr");
         let name = user.name();
         Some(match (name.strip_prefix("llvm.")?, operand, taint) {
-            ("getelementptr" | "insertvalue" | "select" | "bitcast" | "addrspacecast" | "ptrtoint" | "inttoptr" | "freeze", ..)
-            | ("add" | "sub" | "and" | "or" | "urem" | "insertelement" | "extractelement" | "shufflevector", ..) => results(taint).collect(),
+            (
+                "getelementptr" | "insertvalue" | "select" | "bitcast" | "addrspacecast"
+                | "ptrtoint" | "inttoptr" | "freeze",
+                ..,
+            )
+            | (
+                "add" | "sub" | "and" | "or" | "urem" | "insertelement" | "extractelement"
+                | "shufflevector",
+                ..,
+            ) => results(taint).collect(),
             ("extractvalue", ..) => results(taint).filter(holds_pointer).collect(),
-            ("load", _, Taint::Holder) => results(Taint::Pointer).chain(results(Taint::Holder)).filter(holds_pointer).collect(),
+            ("load", _, Taint::Holder) => results(Taint::Pointer)
+                .chain(results(Taint::Holder))
+                .filter(holds_pointer)
+                .collect(),
             ("store", 0, _) => {
                 let slot = user.operands().nth(1)?;
                 slot.defining_op().filter(|op| op.is("llvm.alloca"))?;
                 vec![(slot, Taint::Holder)]
             }
             ("store", _, Taint::Holder)
-            | ("load" | "icmp" | "intr.assume" | "intr.prefetch" | "intr.lifetime.start" | "intr.lifetime.end", ..)
-            | ("intr.masked.load" | "intr.masked.gather" | "intr.masked.expandload" | "intr.matrix.column.major.load", 0, Taint::Pointer)
+            | (
+                "load"
+                | "icmp"
+                | "intr.assume"
+                | "intr.prefetch"
+                | "intr.lifetime.start"
+                | "intr.lifetime.end",
+                ..,
+            )
+            | (
+                "intr.masked.load"
+                | "intr.masked.gather"
+                | "intr.masked.expandload"
+                | "intr.matrix.column.major.load",
+                0,
+                Taint::Pointer,
+            )
             | ("intr.memcpy" | "intr.memmove", 1, Taint::Pointer) => Vec::new(),
             (branch @ ("br" | "cond_br" | "switch"), ..) => {
                 let mut arguments = user.successors().flat_map(|block| block.arguments());
@@ -81,10 +113,19 @@ impl<'c> Analysis<'c> {
                 calls.flat_map(|call| call.results()).map(|result| (result, taint)).collect()
             }
             ("call", ..) => match (callee(user)?, operand) {
-                (name, _) if self.definitions.contains_key(name) => vec![(self.definitions[name].blocks().next()?.arguments().nth(operand)?, taint)],
+                (name, _) if self.definitions.contains_key(name) => {
+                    vec![(self.definitions[name].blocks().next()?.arguments().nth(operand)?, taint)]
+                }
                 // Deallocation leaves conditional frees of arguments that never happen.
                 (b"memrefCopy", 1) | (b"free", _) => Vec::new(),
-                (name, _) if name.strip_prefix(b"_mlir_ciface_").unwrap_or(name).starts_with(b"printMemref") => Vec::new(),
+                (name, _)
+                    if name
+                        .strip_prefix(b"_mlir_ciface_")
+                        .unwrap_or(name)
+                        .starts_with(b"printMemref") =>
+                {
+                    Vec::new()
+                }
                 _ => return None,
             },
             _ => return None,

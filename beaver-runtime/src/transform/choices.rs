@@ -18,8 +18,13 @@ struct Site<'c> {
 }
 
 fn choice_of(attribute: Attr<'_>) -> Choice {
-    let text = || Choice::Text(attribute.as_string().map_or_else(|| attribute.to_string(), String::from));
-    attribute.as_bool().map(Choice::Bool).or_else(|| attribute.as_integer().map(Choice::Integer)).unwrap_or_else(text)
+    let text =
+        || Choice::Text(attribute.as_string().map_or_else(|| attribute.to_string(), String::from));
+    attribute
+        .as_bool()
+        .map(Choice::Bool)
+        .or_else(|| attribute.as_integer().map(Choice::Integer))
+        .unwrap_or_else(text)
 }
 
 fn options(knob: Op<'_>) -> Vec<Attr<'_>> {
@@ -38,16 +43,32 @@ impl<'c> Prepared<'c> {
             // Alternatives that a parameter selects are no choice of their own.
             let is_alternatives = op.is("transform.tune.alternatives") && op.operands().len() == 0;
             if !op.is(KNOB) && !is_alternatives {
-                let callees: Vec<_> = self.callees(op).into_iter().filter(|callee| !seen.contains(callee)).collect();
+                let callees: Vec<_> =
+                    self.callees(op).into_iter().filter(|callee| !seen.contains(callee)).collect();
                 seen.extend(&callees);
-                sites.extend(self.sites(op.children().chain(callees).collect::<Vec<_>>().into_iter(), seen));
+                sites.extend(
+                    self.sites(op.children().chain(callees).collect::<Vec<_>>().into_iter(), seen),
+                );
                 continue;
             }
-            let branch = |region: crate::native::ir::Region<'c>| self.sites(region.blocks().flat_map(|block| block.ops()).collect::<Vec<_>>().into_iter(), &mut seen.clone());
+            let branch = |region: crate::native::ir::Region<'c>| {
+                self.sites(
+                    region.blocks().flat_map(|block| block.ops()).collect::<Vec<_>>().into_iter(),
+                    &mut seen.clone(),
+                )
+            };
             let branches: Vec<_> = op.regions().map(branch).collect();
             let tunable = Tunable {
-                name: op.attribute("name").and_then(Attr::as_string).unwrap_or_default().into_owned(),
-                options: options(op).into_iter().map(choice_of).chain((0..branches.len() as i64).map(Choice::Integer)).collect(),
+                name: op
+                    .attribute("name")
+                    .and_then(Attr::as_string)
+                    .unwrap_or_default()
+                    .into_owned(),
+                options: options(op)
+                    .into_iter()
+                    .map(choice_of)
+                    .chain((0..branches.len() as i64).map(Choice::Integer))
+                    .collect(),
                 default: op.attribute(selection_name(op)).map(choice_of),
             };
             sites.push(Site { op, tunable, branches });
@@ -61,7 +82,13 @@ impl<'c> Prepared<'c> {
 
     pub(crate) fn points(&self) -> Vec<Point> {
         fn points(sites: Vec<Site<'_>>) -> Vec<Point> {
-            sites.into_iter().map(|site| Point { tunable: site.tunable, branches: site.branches.into_iter().map(points).collect() }).collect()
+            sites
+                .into_iter()
+                .map(|site| Point {
+                    tunable: site.tunable,
+                    branches: site.branches.into_iter().map(points).collect(),
+                })
+                .collect()
         }
         points(self.all_sites())
     }
@@ -72,20 +99,34 @@ impl<'c> Prepared<'c> {
         let mut pending: Vec<_> = sites.iter().rev().map(|site| (site, true)).collect();
         while let Some((site, will_run)) = pending.pop() {
             names.push(site.tunable.name.clone());
-            let choice = choices.get(&site.tunable.name).or(site.tunable.default.as_ref()).filter(|_| will_run);
+            let choice = choices
+                .get(&site.tunable.name)
+                .or(site.tunable.default.as_ref())
+                .filter(|_| will_run);
             match choice {
                 Some(choice) => self.pin(site, choice)?,
                 None if will_run => open.push(site),
                 None => {}
             }
             for (index, branch) in site.branches.iter().enumerate().rev() {
-                pending.extend(branch.iter().rev().map(|inner| (inner, choice == Some(&Choice::Integer(index as i64)))));
+                pending.extend(
+                    branch
+                        .iter()
+                        .rev()
+                        .map(|inner| (inner, choice == Some(&Choice::Integer(index as i64)))),
+                );
             }
         }
         let Some(first) = open.first() else { return Ok(names) };
-        let listed: Vec<_> = open.iter().map(|site| format!("`{}` ({})", site.tunable.name, site.tunable.list_options())).collect();
+        let listed: Vec<_> = open
+            .iter()
+            .map(|site| format!("`{}` ({})", site.tunable.name, site.tunable.list_options()))
+            .collect();
         let help = "find the best with `beaver tune`, and pin them with `--choices FILE` or `choices file(..)`; or give each a default";
-        Err(self.invalid(&format!("has open choices: {}", listed.join(", "))).with_help(help).located(first.op.location()))
+        Err(self
+            .invalid(&format!("has open choices: {}", listed.join(", ")))
+            .with_help(help)
+            .located(first.op.location()))
     }
 
     fn pin(&self, site: &Site<'c>, choice: &Choice) -> Result<()> {
@@ -94,20 +135,40 @@ impl<'c> Prepared<'c> {
         let attribute = match (position, choice) {
             (Some(position), _) if op.is(KNOB) => options(*op).get(position).copied(),
             // A knob whose options are not a list takes any integer.
-            (_, Choice::Integer(value)) if position.is_some() || tunable.options.is_empty() => Some(context.i64(*value)),
-            _ if tunable.options.is_empty() && tunable.default.as_ref() == Some(choice) => return Ok(()),
+            (_, Choice::Integer(value)) if position.is_some() || tunable.options.is_empty() => {
+                Some(context.i64(*value))
+            }
+            _ if tunable.options.is_empty() && tunable.default.as_ref() == Some(choice) => {
+                return Ok(());
+            }
             _ => None,
         };
-        let refuse = || self.invalid(&format!("has no option {choice} for `{}`", tunable.name)).with_help(format!("choose from {}", tunable.list_options()));
-        op.set_attribute(selection_name(*op), attribute.ok_or_else(|| refuse().located(op.location()))?);
+        let refuse = || {
+            self.invalid(&format!("has no option {choice} for `{}`", tunable.name))
+                .with_help(format!("choose from {}", tunable.list_options()))
+        };
+        op.set_attribute(
+            selection_name(*op),
+            attribute.ok_or_else(|| refuse().located(op.location()))?,
+        );
         Ok(())
     }
 }
 
 /// A choice that names no site is a misspelling, or left over from another schedule.
 pub(crate) fn check_all_chosen_exist(choices: &Choices, sites: &[String]) -> Result<()> {
-    let unknown: Vec<_> = choices.iter().map(|(name, _)| name).filter(|name| !sites.iter().any(|site| site == name)).collect();
+    let unknown: Vec<_> = choices
+        .iter()
+        .map(|(name, _)| name)
+        .filter(|name| !sites.iter().any(|site| site == name))
+        .collect();
     let Some(first) = unknown.first() else { return Ok(()) };
-    let message = format!("the plan's schedules have no knob or alternatives named {}", quoted_list(&unknown));
-    Err(Error::of(ErrorKind::Plan, Problem::unknown(message, first, sites.iter().map(String::as_str))))
+    let message = format!(
+        "the plan's schedules have no knob or alternatives named {}",
+        quoted_list(&unknown)
+    );
+    Err(Error::of(
+        ErrorKind::Plan,
+        Problem::unknown(message, first, sites.iter().map(String::as_str)),
+    ))
 }

@@ -46,12 +46,25 @@ pub struct ExtensionCode {
     pub set_up: fn(&mut ExtensionSetup<'_>) -> PassResult,
 }
 
-pub(crate) fn install(context: &Context, callbacks: &[Arc<Linked>], build_only: bool) -> Result<()> {
-    let load = |names: &[&str], callback: &Linked| load_dialects(context.handle(), names.iter().copied(), &format!("`{}`", callback.name));
+pub(crate) fn install(
+    context: &Context,
+    callbacks: &[Arc<Linked>],
+    build_only: bool,
+) -> Result<()> {
+    let load = |names: &[&str], callback: &Linked| {
+        load_dialects(context.handle(), names.iter().copied(), &format!("`{}`", callback.name))
+    };
     let add_op = |callback: &Linked, data: &Arc<SharedData>| {
         let descriptor = callback.declared.map(descriptor_of);
-        let Some((descriptor, code)) = descriptor.and_then(|descriptor| Some((descriptor, descriptor.payload.downcast_ref::<TransformOpCode>()?))) else { return Ok(()) };
-        context.add_transform_op(&format!("transform.{RUST_PREFIX}{}", callback.name), Box::new(RustOp { descriptor, code, data: data.clone() }));
+        let Some((descriptor, code)) = descriptor.and_then(|descriptor| {
+            Some((descriptor, descriptor.payload.downcast_ref::<TransformOpCode>()?))
+        }) else {
+            return Ok(());
+        };
+        context.add_transform_op(
+            &format!("transform.{RUST_PREFIX}{}", callback.name),
+            Box::new(RustOp { descriptor, code, data: data.clone() }),
+        );
         if build_only { Ok(()) } else { load(code.creates, callback) }
     };
     for extension in callbacks {
@@ -63,7 +76,10 @@ pub(crate) fn install(context: &Context, callbacks: &[Arc<Linked>], build_only: 
         let data = Arc::new(setup.data);
         extension.members().iter().try_for_each(|member| add_op(member, &data))?;
         for &(name, accepts) in code.types {
-            context.add_handle_type(name, predicate(name, move |ops| ops.iter().all(|op| accepts(*op))));
+            context.add_handle_type(
+                name,
+                predicate(name, move |ops| ops.iter().all(|op| accepts(*op))),
+            );
         }
         for &(name, holds) in code.constraints {
             context.add_pdl_constraint(name, predicate(name, holds));
@@ -73,12 +89,17 @@ pub(crate) fn install(context: &Context, callbacks: &[Arc<Linked>], build_only: 
     callbacks.iter().try_for_each(|callback| add_op(callback, &Arc::default()))
 }
 
-fn predicate(name: &'static str, test: impl Fn(&[Op<'_>]) -> bool + Send + Sync + 'static) -> Predicate {
+fn predicate(
+    name: &'static str,
+    test: impl Fn(&[Op<'_>]) -> bool + Send + Sync + 'static,
+) -> Predicate {
     Box::new(move |ops: &[RawOp<'_>]| {
         let Some(root) = ops.first().and_then(|op| op.ancestors().last()) else { return test(&[]) };
         let session = Session::new(root, None);
         let ops: Vec<_> = ops.iter().map(|op| session.op(*op)).collect();
         // A predicate can only say no, but a panic's diagnostic fails the step afterwards.
-        guarded(&format!("`{name}`"), || Ok(test(&ops))).map_err(|error| crate::pass::emit(root, &error)).unwrap_or(false)
+        guarded(&format!("`{name}`"), || Ok(test(&ops)))
+            .map_err(|error| crate::pass::emit(root, &error))
+            .unwrap_or(false)
     })
 }

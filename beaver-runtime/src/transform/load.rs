@@ -28,10 +28,19 @@ fn invalid(title: &str, predicate: &str) -> Error {
     Error::new(ErrorKind::InvalidSchedule, format!("{title} {predicate}"))
 }
 
-fn read<'c>(context: &'c Context, module: &Module, file: &str, limits: &Limits) -> Result<OwnedOp<'c>> {
+fn read<'c>(
+    context: &'c Context,
+    module: &Module,
+    file: &str,
+    limits: &Limits,
+) -> Result<OwnedOp<'c>> {
     let text = match &module.code {
         Code::Bytecode(bytes) => return parse(context, file, bytes, limits),
-        Code::Tree(_) => module.text().unwrap_or_default().replace(&format!("loc(\"{}\"", Module::TREE_FILE), &format!("loc(\"{file}\"")).into(),
+        Code::Tree(_) => module
+            .text()
+            .unwrap_or_default()
+            .replace(&format!("loc(\"{}\"", Module::TREE_FILE), &format!("loc(\"{file}\""))
+            .into(),
         _ => module.text().unwrap_or_default(),
     };
     parse(context, file, text.as_bytes(), limits)
@@ -39,12 +48,22 @@ fn read<'c>(context: &'c Context, module: &Module, file: &str, limits: &Limits) 
 
 impl<'c> Prepared<'c> {
     /// `step` is the step's number, by which diagnostics know the schedule.
-    pub(crate) fn load(context: &'c Context, schedule: &Schedule, step: usize, limits: &Limits) -> Result<Self> {
-        let title = schedule.main.name.as_ref().map_or_else(|| "the schedule".to_owned(), |name| format!("the schedule `{name}`"));
+    pub(crate) fn load(
+        context: &'c Context,
+        schedule: &Schedule,
+        step: usize,
+        limits: &Limits,
+    ) -> Result<Self> {
+        let title = schedule
+            .main
+            .name
+            .as_ref()
+            .map_or_else(|| "the schedule".to_owned(), |name| format!("the schedule `{name}`"));
         let read = |(position, module): (usize, &Module)| {
             let file = schedule_file(step, position);
             read(context, module, &file, limits).map_err(|mut error| {
-                error.0.message = error.0.message.replace(&file, module.name.as_deref().unwrap_or("<schedule>"));
+                error.0.message =
+                    error.0.message.replace(&file, module.name.as_deref().unwrap_or("<schedule>"));
                 if error.kind() != ErrorKind::Limit {
                     error.0.kind = ErrorKind::InvalidSchedule;
                 }
@@ -53,7 +72,10 @@ impl<'c> Prepared<'c> {
         };
         let module = read((0, &schedule.main))?;
         let libraries: Vec<_> = (1..).zip(&schedule.libraries).map(read).collect::<Result<_>>()?;
-        let unlinked = || invalid(&title, "cannot be linked with its libraries").with_help("define each named sequence once, with the type that its users declare");
+        let unlinked = || {
+            invalid(&title, "cannot be linked with its libraries")
+                .with_help("define each named sequence once, with the type that its users declare")
+        };
         // Merging verifies, so the schedule goes last, once all that it may call is there.
         let mut libraries = libraries.into_iter();
         if let Some(all) = libraries.next() {
@@ -64,14 +86,22 @@ impl<'c> Prepared<'c> {
                 return Err(unlinked());
             }
         }
-        if !module.op().verify() {
+        // A Rust schedule's author cannot act on a warning about IR that Beaver wrote.
+        let is_tree = matches!(schedule.main.code, Code::Tree(_));
+        let is_valid = is_tree && context.handle().capturing(|| module.op().verify()).0;
+        if !is_valid && !module.op().verify() {
             return Err(invalid(&title, "is not valid"));
         }
         let entry = find_entry(module.op(), schedule, &title)?;
         let arguments = entry.blocks().next().map(|block| block.arguments().len());
         if arguments != Some(1 + schedule.options.arguments.len()) {
             let (wanted, given) = (arguments.unwrap_or(0), schedule.options.arguments.len());
-            let error = invalid(&title, &format!("has an entry point with {wanted} arguments, and is given the root and {given} more"));
+            let error = invalid(
+                &title,
+                &format!(
+                    "has an entry point with {wanted} arguments, and is given the root and {given} more"
+                ),
+            );
             return Err(error.with_help("define the entry point, and bind each argument after the first with `arguments`").located(entry.location()));
         }
         Ok(Self { module, entry, options: schedule.options.clone(), title })
@@ -84,11 +114,18 @@ impl<'c> Prepared<'c> {
     /// The named sequences that `op` refers to.
     pub(super) fn callees(&self, op: Op<'c>) -> Vec<Op<'c>> {
         let names = op.attributes().contents(|_| {}).symbols;
-        let siblings = op.ancestors().find(|outer| outer.is("builtin.module")).into_iter().flat_map(Op::children);
+        let siblings = op
+            .ancestors()
+            .find(|outer| outer.is("builtin.module"))
+            .into_iter()
+            .flat_map(Op::children);
         if names.is_empty() {
             return Vec::new();
         }
-        let by_name: BTreeMap<_, _> = siblings.filter(|op| op.is(NAMED_SEQUENCE)).filter_map(|op| Some((op.attribute("sym_name")?.string_bytes()?, op))).collect();
+        let by_name: BTreeMap<_, _> = siblings
+            .filter(|op| op.is(NAMED_SEQUENCE))
+            .filter_map(|op| Some((op.attribute("sym_name")?.string_bytes()?, op)))
+            .collect();
         names.iter().filter_map(|name| by_name.get(&name[..]).copied()).collect()
     }
 
@@ -110,32 +147,61 @@ impl<'c> Prepared<'c> {
 
 fn find_entry<'c>(module: Op<'c>, schedule: &Schedule, title: &str) -> Result<Op<'c>> {
     let sequences: Vec<_> = module.walk().filter(|op| op.is(NAMED_SEQUENCE)).collect();
-    let mut found: Vec<_> = sequences.iter().copied().filter(|op| op.symbol_name().as_deref() == Some(&schedule.options.entry)).collect();
+    let mut found: Vec<_> = sequences
+        .iter()
+        .copied()
+        .filter(|op| op.symbol_name().as_deref() == Some(&schedule.options.entry))
+        .collect();
     if found.is_empty() && schedule.options.entry == Schedule::DEFAULT_ENTRY {
-        let is_top_level = |op: &Op<'_>| op.parent().is_some_and(|parent| parent.is("builtin.module"));
-        found = module.walk().filter(|op| op.is("transform.sequence") || op.is("transform.with_pdl_patterns")).filter(is_top_level).collect();
+        let is_top_level =
+            |op: &Op<'_>| op.parent().is_some_and(|parent| parent.is("builtin.module"));
+        found = module
+            .walk()
+            .filter(|op| op.is("transform.sequence") || op.is("transform.with_pdl_patterns"))
+            .filter(is_top_level)
+            .collect();
     }
     match found[..] {
         [] => {
             let names: BTreeSet<_> = sequences.iter().filter_map(|op| op.symbol_name()).collect();
-            Err(Error::of(ErrorKind::InvalidSchedule, schedule.missing_entry(&names.iter().map(|name| &**name).collect::<Vec<_>>())))
+            Err(Error::of(
+                ErrorKind::InvalidSchedule,
+                schedule.missing_entry(&names.iter().map(|name| &**name).collect::<Vec<_>>()),
+            ))
         }
-        [_, second, ..] if schedule.options.enforce_single_top_level_op => Err(invalid(title, "has more than one top-level op that could be its entry point")
-            .with_help("keep one, or set `enforce_single_top_level_op: false` to run the first")
-            .located(second.location())),
+        [_, second, ..] if schedule.options.enforce_single_top_level_op => {
+            Err(invalid(title, "has more than one top-level op that could be its entry point")
+                .with_help("keep one, or set `enforce_single_top_level_op: false` to run the first")
+                .located(second.location()))
+        }
         [first, ..] => Ok(first),
     }
 }
 
 impl Runtime {
     /// Loads one step's schedule outside a compile, isolated as a compile is.
-    pub(crate) fn inspect_schedule(&self, plan: &Plan, leaf: &Leaf<'_>, inspect: impl FnOnce(&Prepared<'_>) -> Result<Vec<u8>>) -> Result<Vec<u8>> {
-        let schedule = leaf.schedule().ok_or_else(|| Error::new(ErrorKind::Plan, "the step is not a schedule"))?;
+    pub(crate) fn inspect_schedule(
+        &self,
+        plan: &Plan,
+        leaf: &Leaf<'_>,
+        inspect: impl FnOnce(&Prepared<'_>) -> Result<Vec<u8>>,
+    ) -> Result<Vec<u8>> {
+        let schedule = leaf
+            .schedule()
+            .ok_or_else(|| Error::new(ErrorKind::Plan, "the step is not a schedule"))?;
         Self::prepare_mlir();
         let outcome = self.natively(&Recorder::new(plan, None, None), |runtime, _| {
             let context = context_for(plan, None, &runtime.settings.limits, true)?;
-            let outcome = Prepared::load(&context, schedule, leaf.path.index, &runtime.settings.limits).and_then(|schedule| inspect(&schedule));
-            outcome.map_err(|error| if error.diagnostics().is_empty() { error.with_diagnostics(context.take_diagnostics()) } else { error })
+            let outcome =
+                Prepared::load(&context, schedule, leaf.path.index, &runtime.settings.limits)
+                    .and_then(|schedule| inspect(&schedule));
+            outcome.map_err(|error| {
+                if error.diagnostics().is_empty() {
+                    error.with_diagnostics(context.take_diagnostics())
+                } else {
+                    error
+                }
+            })
         });
         outcome.map_err(|mut error| {
             error.0.step = Some(leaf.path.clone());
@@ -145,7 +211,11 @@ impl Runtime {
 
     /// A step's schedule as one module, with its libraries and choices.
     pub(crate) fn schedule_text(&self, plan: &Plan, leaf: &Leaf<'_>) -> Result<String> {
-        let print = |schedule: &Prepared<'_>| schedule.choose(plan.choices()).map(|_| schedule.module.op().print(Style::Plain).into_bytes());
+        let print = |schedule: &Prepared<'_>| {
+            schedule
+                .choose(plan.choices())
+                .map(|_| schedule.module.op().print(Style::Plain).into_bytes())
+        };
         Ok(String::from_utf8_lossy(&self.inspect_schedule(plan, leaf, print)?).into_owned())
     }
 }

@@ -12,8 +12,15 @@ struct Print;
 pub(super) fn redirect(context: &Context, schedule: Op<'_>) {
     for print in schedule.walk().filter(|op| op.is("transform.print")).collect::<Vec<_>>() {
         context.add_transform_op(NAME, Box::new(Print));
-        let (operands, attributes): (Vec<_>, Vec<_>) = (print.operands().collect(), Vec::from_iter(print.attribute("name").map(|name| ("name", name))));
-        let replacement = OwnedOp::create(NAME, print.location(), Parts { operands: &operands, attributes: &attributes, ..Parts::default() });
+        let (operands, attributes): (Vec<_>, Vec<_>) = (
+            print.operands().collect(),
+            Vec::from_iter(print.attribute("name").map(|name| ("name", name))),
+        );
+        let replacement = OwnedOp::create(
+            NAME,
+            print.location(),
+            Parts { operands: &operands, attributes: &attributes, ..Parts::default() },
+        );
         if let Some(block) = print.block() {
             block.insert(Some(print), replacement);
             print.erase();
@@ -34,10 +41,15 @@ impl TransformOp for Print {
         Ok(())
     }
 
-    fn apply<'c>(&self, Application { op, root, operands, .. }: Application<'c>) -> Result<Vec<Payload<'c>>, (Failure, String)> {
+    fn apply<'c>(
+        &self,
+        Application { op, root, operands, .. }: Application<'c>,
+    ) -> Result<Vec<Payload<'c>>, (Failure, String)> {
         let targets = if let [Payload::Ops(ops)] = &operands[..] { &ops[..] } else { &[root] };
-        let heading = op.attribute("name").and_then(|name| name.as_string()).unwrap_or("printed".into());
-        let printed: Vec<_> = targets.iter().map(|target| target.print(Style::Local).trim_end().to_owned()).collect();
+        let heading =
+            op.attribute("name").and_then(|name| name.as_string()).unwrap_or("printed".into());
+        let printed: Vec<_> =
+            targets.iter().map(|target| target.print(Style::Local).trim_end().to_owned()).collect();
         op.location().remark(&format!("{heading}:\n{}", printed.join("\n")));
         Ok(Vec::new())
     }

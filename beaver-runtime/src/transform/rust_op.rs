@@ -34,7 +34,12 @@ impl TransformError {
 
 impl From<Error> for TransformError {
     fn from(error: Error) -> Self {
-        Self::definite(error.summary() + &error.help().map_or_else(String::new, |help| format!("{}{help}", crate::pass::HELP)))
+        Self::definite(
+            error.summary()
+                + &error
+                    .help()
+                    .map_or_else(String::new, |help| format!("{}{help}", crate::pass::HELP)),
+        )
     }
 }
 
@@ -62,7 +67,13 @@ impl<'a> TransformContext<'a> {
 
     /// A builder whose changes keep the schedule's other handles valid. The op must declare `modifies_payload`.
     pub fn builder(&self) -> TransformResult<Builder<'a>> {
-        let refusal = || TransformError::definite(format!("`{}` only reads the payload{}declare it with `modifies_payload`", self.op.name(), crate::pass::HELP));
+        let refusal = || {
+            TransformError::definite(format!(
+                "`{}` only reads the payload{}declare it with `modifies_payload`",
+                self.op.name(),
+                crate::pass::HELP
+            ))
+        };
         self.modifies_payload.then(|| Builder::new(self.session)).ok_or_else(refusal)
     }
 
@@ -86,7 +97,10 @@ pub enum Associated<'a> {
 pub struct TransformOpCode {
     pub modifies_payload: bool,
     pub creates: &'static [&'static str],
-    pub run: for<'a> fn(&mut TransformContext<'a>, &[Associated<'a>]) -> TransformResult<Vec<Associated<'a>>>,
+    pub run: for<'a> fn(
+        &mut TransformContext<'a>,
+        &[Associated<'a>],
+    ) -> TransformResult<Vec<Associated<'a>>>,
 }
 
 #[doc(hidden)]
@@ -103,7 +117,9 @@ pub trait FromOperand<'a>: Sized {
     fn into_associated(self) -> Associated<'a>;
 
     fn from_operand(operands: &[Associated<'a>], index: usize) -> TransformResult<Self> {
-        let mismatch = || TransformError::silenceable(format!("operand {index} must hold exactly one integer"));
+        let mismatch = || {
+            TransformError::silenceable(format!("operand {index} must hold exactly one integer"))
+        };
         operands.get(index).and_then(Self::from_associated).ok_or_else(mismatch)
     }
 }
@@ -200,35 +216,68 @@ impl TransformOp for RustOp {
             kind if kind.is_parameter() => "parameter",
             _ => "other",
         };
-        let spell = |operands: Vec<&str>, results: Vec<&str>| format!("({}) -> ({})", operands.join(", "), results.join(", "));
+        let spell = |operands: Vec<&str>, results: Vec<&str>| {
+            format!("({}) -> ({})", operands.join(", "), results.join(", "))
+        };
         let Descriptor { operands, results, .. } = self.descriptor;
-        let declared = spell(operands.iter().map(|operand| word(operand.kind)).collect(), results.iter().copied().map(word).collect());
+        let declared = spell(
+            operands.iter().map(|operand| word(operand.kind)).collect(),
+            results.iter().copied().map(word).collect(),
+        );
         let used = spell(op.operands().map(found).collect(), op.results().map(found).collect());
-        if declared == used { Ok(()) } else { Err(format!("`{}` is declared as {declared}, and used as {used}", op.name())) }
+        if declared == used {
+            Ok(())
+        } else {
+            Err(format!("`{}` is declared as {declared}, and used as {used}", op.name()))
+        }
     }
 
-    fn apply<'c>(&self, Application { op, root, rewriter, operands }: Application<'c>) -> Result<Vec<Payload<'c>>, (Failure, String)> {
+    fn apply<'c>(
+        &self,
+        Application { op, root, rewriter, operands }: Application<'c>,
+    ) -> Result<Vec<Payload<'c>>, (Failure, String)> {
         let (session, context) = (Session::new(root, Some(rewriter)), root.context());
         let associate = |payload: Payload<'_>| match payload {
-            Payload::Ops(ops) => Ok(Associated::Ops(ops.into_iter().map(|op| session.op(op)).collect())),
+            Payload::Ops(ops) => {
+                Ok(Associated::Ops(ops.into_iter().map(|op| session.op(op)).collect()))
+            }
             Payload::Attributes(values) => {
                 let integers: Option<_> = values.iter().map(|value| value.as_integer()).collect();
-                integers.map(Associated::Integers).ok_or_else(|| TransformError::silenceable("a parameter holds something other than integers"))
+                integers.map(Associated::Integers).ok_or_else(|| {
+                    TransformError::silenceable("a parameter holds something other than integers")
+                })
             }
         };
         let payload = |result| match result {
-            Associated::Ops(ops) if ops.iter().any(|op| op.is_erased()) => Err(TransformError::definite("it returns a handle to an op that it erased")),
+            Associated::Ops(ops) if ops.iter().any(|op| op.is_erased()) => {
+                Err(TransformError::definite("it returns a handle to an op that it erased"))
+            }
             Associated::Ops(ops) => Ok(Payload::Ops(ops.iter().map(|op| op.raw).collect())),
-            Associated::Integers(values) => Ok(Payload::Attributes(values.into_iter().map(|value| context.i64(value)).collect())),
+            Associated::Integers(values) => Ok(Payload::Attributes(
+                values.into_iter().map(|value| context.i64(value)).collect(),
+            )),
         };
         let run = || {
-            let operands: Vec<_> = operands.into_iter().map(associate).collect::<TransformResult<_>>()?;
-            let mut cx = TransformContext { session: &session, op: session.op(op), modifies_payload: self.code.modifies_payload, data: &self.data };
+            let operands: Vec<_> =
+                operands.into_iter().map(associate).collect::<TransformResult<_>>()?;
+            let mut cx = TransformContext {
+                session: &session,
+                op: session.op(op),
+                modifies_payload: self.code.modifies_payload,
+                data: &self.data,
+            };
             let results = (self.code.run)(&mut cx, &operands)?;
             // Upstream's ops trust their payload, so they must not be handed an invalid one.
-            session.verify_touched().map_err(|error| error.with_help(format!("`{}` must leave the payload valid", op.name())))?;
+            session.verify_touched().map_err(|error| {
+                error.with_help(format!("`{}` must leave the payload valid", op.name()))
+            })?;
             results.into_iter().map(payload).collect::<TransformResult<_>>()
         };
-        run().map_err(|error: TransformError| (if error.is_silenceable { Failure::Silenceable } else { Failure::Definite }, error.message))
+        run().map_err(|error: TransformError| {
+            (
+                if error.is_silenceable { Failure::Silenceable } else { Failure::Definite },
+                error.message,
+            )
+        })
     }
 }

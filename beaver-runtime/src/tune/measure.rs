@@ -41,7 +41,8 @@ fn invent(kind: ScalarKind, random: &mut Random) -> u64 {
 }
 
 fn buffer(kind: &BufferKind, dynamic_size: usize, random: &mut Random) -> Datum {
-    let shape: Vec<_> = kind.shape.iter().map(|size| size.map_or(dynamic_size, |size| size as usize)).collect();
+    let shape: Vec<_> =
+        kind.shape.iter().map(|size| size.map_or(dynamic_size, |size| size as usize)).collect();
     let (mut strides, mut span) = (vec![0; shape.len()], 1);
     for axis in (0..shape.len()).rev() {
         let fixed = kind.layout.as_ref().and_then(|(strides, _)| strides[axis]);
@@ -50,7 +51,9 @@ fn buffer(kind: &BufferKind, dynamic_size: usize, random: &mut Random) -> Datum 
     }
     let size = kind.element.size();
     let mut memory = vec![CacheLine([0; 64]); (span * size).div_ceil(64)];
-    memory.iter_mut().flat_map(|line| line.0.chunks_mut(size)).for_each(|element| element.copy_from_slice(&invent(kind.element, random).to_le_bytes()[..size]));
+    memory.iter_mut().flat_map(|line| line.0.chunks_mut(size)).for_each(|element| {
+        element.copy_from_slice(&invent(kind.element, random).to_le_bytes()[..size])
+    });
     Datum::Buffer { kind: kind.clone(), shape, strides, memory }
 }
 
@@ -71,7 +74,11 @@ impl<'a> Call<'a> {
         for datum in &mut self.data {
             match datum {
                 Datum::Scalar(slot) => frame.push_scalar(*slot),
-                Datum::Buffer { shape, strides, memory, .. } => frame.push_buffer(RawView { first: memory.as_mut_ptr().expose_provenance(), shape, strides: Some(strides) })?,
+                Datum::Buffer { shape, strides, memory, .. } => frame.push_buffer(RawView {
+                    first: memory.as_mut_ptr().expose_provenance(),
+                    shape,
+                    strides: Some(strides),
+                })?,
             }
         }
         Ok(frame)
@@ -106,9 +113,16 @@ impl<'a> Call<'a> {
             if let Datum::Buffer { kind, memory, .. } = datum
                 && !kind.is_tensor
             {
-                let slot = |bytes: &[u8]| bytes.iter().rev().fold(0, |slot, byte| slot << 8 | u64::from(*byte));
-                let slots = memory.iter().flat_map(|line| line.0.chunks(kind.element.size())).map(slot);
-                observed.push(Observed(format!("argument {position}"), kind.element, slots.collect()));
+                let slot = |bytes: &[u8]| {
+                    bytes.iter().rev().fold(0, |slot, byte| slot << 8 | u64::from(*byte))
+                };
+                let slots =
+                    memory.iter().flat_map(|line| line.0.chunks(kind.element.size())).map(slot);
+                observed.push(Observed(
+                    format!("argument {position}"),
+                    kind.element,
+                    slots.collect(),
+                ));
             }
         }
         Ok(observed)
@@ -129,27 +143,48 @@ impl<'a> Call<'a> {
 }
 
 /// Says how `found` differs from `expected`. Floats may be off by `tolerance` times the largest one.
-pub(super) fn difference(expected: &[Observed], found: &[Observed], tolerance: f64) -> Option<String> {
+pub(super) fn difference(
+    expected: &[Observed],
+    found: &[Observed],
+    tolerance: f64,
+) -> Option<String> {
     if expected.len() != found.len() {
         return Some("it has other results".to_owned());
     }
-    expected.iter().zip(found).find_map(|(Observed(name, kind, expected), Observed(_, _, found))| {
-        let float = |slot: u64| match kind {
-            ScalarKind::F32 => Some(f64::from(f32::from_bits(slot as u32))),
-            ScalarKind::F64 => Some(f64::from_bits(slot)),
-            _ => None,
-        };
-        let largest = expected.iter().filter_map(|slot| float(*slot)).filter(|value| value.is_finite()).fold(0.0, |largest, value| value.abs().max(largest));
-        let mask = if *kind == ScalarKind::I1 { 1 } else { u64::MAX };
-        let agree = |(wanted, got): (&u64, &u64)| match float(*wanted).zip(float(*got)) {
-            Some((wanted, got)) => wanted == got || (wanted - got).abs() <= tolerance * largest || (wanted.is_nan() && got.is_nan()),
-            None => wanted & mask == got & mask || *kind == ScalarKind::Pointer,
-        };
-        let show = |slot: u64| float(slot).map_or_else(|| slot.to_string(), |value| value.to_string());
-        match expected.iter().zip(found).position(|pair| !agree(pair)) {
-            _ if expected.len() != found.len() => Some(format!("{name} has {} elements, not {}", found.len(), expected.len())),
-            Some(index) => Some(format!("element {index} of {name} is {}, not {}", show(found[index]), show(expected[index]))),
-            None => None,
-        }
-    })
+    expected.iter().zip(found).find_map(
+        |(Observed(name, kind, expected), Observed(_, _, found))| {
+            let float = |slot: u64| match kind {
+                ScalarKind::F32 => Some(f64::from(f32::from_bits(slot as u32))),
+                ScalarKind::F64 => Some(f64::from_bits(slot)),
+                _ => None,
+            };
+            let largest = expected
+                .iter()
+                .filter_map(|slot| float(*slot))
+                .filter(|value| value.is_finite())
+                .fold(0.0, |largest, value| value.abs().max(largest));
+            let mask = if *kind == ScalarKind::I1 { 1 } else { u64::MAX };
+            let agree = |(wanted, got): (&u64, &u64)| match float(*wanted).zip(float(*got)) {
+                Some((wanted, got)) => {
+                    wanted == got
+                        || (wanted - got).abs() <= tolerance * largest
+                        || (wanted.is_nan() && got.is_nan())
+                }
+                None => wanted & mask == got & mask || *kind == ScalarKind::Pointer,
+            };
+            let show =
+                |slot: u64| float(slot).map_or_else(|| slot.to_string(), |value| value.to_string());
+            match expected.iter().zip(found).position(|pair| !agree(pair)) {
+                _ if expected.len() != found.len() => {
+                    Some(format!("{name} has {} elements, not {}", found.len(), expected.len()))
+                }
+                Some(index) => Some(format!(
+                    "element {index} of {name} is {}, not {}",
+                    show(found[index]),
+                    show(expected[index])
+                )),
+                None => None,
+            }
+        },
+    )
 }

@@ -72,10 +72,15 @@ impl Tuning {
     pub fn best(&self) -> Result<&Choices> {
         let reason = match self.trials.first() {
             Some(Trial { choices, outcome: Outcome::Cost(_), .. }) => return Ok(choices),
-            Some(Trial { choices, outcome: Outcome::Wrong(reason) | Outcome::Failed(reason), .. }) => format!("for `{choices}`, {reason}"),
+            Some(Trial {
+                choices,
+                outcome: Outcome::Wrong(reason) | Outcome::Failed(reason),
+                ..
+            }) => format!("for `{choices}`, {reason}"),
             None => "none was tried".to_owned(),
         };
-        Err(Error::new(ErrorKind::Tuning, format!("no candidate works: {reason}")).with_help("compile one candidate by itself to see its whole error"))
+        Err(Error::new(ErrorKind::Tuning, format!("no candidate works: {reason}"))
+            .with_help("compile one candidate by itself to see its whole error"))
     }
 }
 
@@ -152,7 +157,11 @@ impl<'a> Tuner<'a> {
 
     /// Ranks right candidates by `cost`, lowest first, and not by time. It runs in the worker.
     /// Its results are cached under `version`, so change that whenever its meaning changes.
-    pub fn evaluator(self, version: impl Into<String>, cost: impl Fn(&Jit) -> PassResult<f64> + Sync + 'a) -> Self {
+    pub fn evaluator(
+        self,
+        version: impl Into<String>,
+        cost: impl Fn(&Jit) -> PassResult<f64> + Sync + 'a,
+    ) -> Self {
         Self { evaluator: Some((version.into(), Box::new(cost))), ..self }
     }
 
@@ -170,29 +179,43 @@ impl<'a> Tuner<'a> {
     pub fn run<'s>(mut self, source: impl Into<Source<'s>>) -> Result<Tuning> {
         /// Bounds memory, and how long a cancellation waits.
         const BATCH_PER_THREAD: usize = 4;
-        (self.runtime.settings.isolated, self.runtime.settings.timeout) = (true, Some(self.timeout));
+        (self.runtime.settings.isolated, self.runtime.settings.timeout) =
+            (true, Some(self.timeout));
         let input = source.into().load(&self.runtime.settings.limits)?;
         let space = self.space.take().map_or_else(|| self.runtime.search_space(&self.plan), Ok)?;
         if space.tunables().is_empty() {
-            return Err(Error::new(ErrorKind::Tuning, "the plan has nothing to tune").with_help("give one of its schedules a `knob` or `alternatives`"));
+            return Err(Error::new(ErrorKind::Tuning, "the plan has nothing to tune")
+                .with_help("give one of its schedules a `knob` or `alternatives`"));
         }
-        let candidates = self.budget.map_or_else(|| space.candidates(), |(count, seed)| space.sample(count, seed))?;
+        let candidates = self
+            .budget
+            .map_or_else(|| space.candidates(), |(count, seed)| space.sample(count, seed))?;
         // If the rest of the plan needs the schedule in order to lower, the stock plan stands in.
         let reference = self.build(&unscheduled(&self.plan, &space.steps), &input);
-        let reference = reference.or_else(|error| self.build(&stock::tensors_to_llvm(), &input).map_err(|_| error))?;
-        let expected: Vec<Observed> = self.in_worker(&reference, |jit| Call::new(&jit.entry(&self.function)?, self.dynamic_size).observe())?;
+        let reference = reference
+            .or_else(|error| self.build(&stock::tensors_to_llvm(), &input).map_err(|_| error))?;
+        let expected: Vec<Observed> = self.in_worker(&reference, |jit| {
+            Call::new(&jit.entry(&self.function)?, self.dynamic_size).observe()
+        })?;
         let conditions = self.conditions(&expected);
         let mut trials = Vec::new();
         for batch in candidates.chunks(BATCH_PER_THREAD * self.runtime.threads()) {
-            for (choices, built) in batch.iter().zip(self.build_all(batch, &input)).take_while(|_| !self.is_cancelled()) {
+            for (choices, built) in
+                batch.iter().zip(self.build_all(batch, &input)).take_while(|_| !self.is_cancelled())
+            {
                 let measured = built.and_then(|built| self.measure(&built, &expected, conditions));
-                let (outcome, is_cached) = measured.unwrap_or_else(|error| (Outcome::Failed(error.summary()), false));
+                let (outcome, is_cached) =
+                    measured.unwrap_or_else(|error| (Outcome::Failed(error.summary()), false));
                 let trial = Trial { choices: choices.clone(), outcome, is_cached };
-                self.progress.iter().for_each(|progress| progress(&trial, trials.len() + 1, candidates.len()));
+                self.progress
+                    .iter()
+                    .for_each(|progress| progress(&trial, trials.len() + 1, candidates.len()));
                 trials.push(trial);
             }
         }
-        trials.sort_by(|a, b| a.cost().unwrap_or(f64::INFINITY).total_cmp(&b.cost().unwrap_or(f64::INFINITY)));
+        trials.sort_by(|a, b| {
+            a.cost().unwrap_or(f64::INFINITY).total_cmp(&b.cost().unwrap_or(f64::INFINITY))
+        });
         Ok(Tuning { is_cancelled: trials.len() < candidates.len(), trials })
     }
 
@@ -202,13 +225,17 @@ impl<'a> Tuner<'a> {
 
     fn build(&self, plan: &Plan, input: &Input<'_>) -> Built {
         let artifact = self.runtime.compile(plan, input.as_source())?;
-        let image = self.runtime.image(&artifact, Purpose::Jit, &self.runtime.recorder(&artifact))?;
+        let image =
+            self.runtime.image(&artifact, Purpose::Jit, &self.runtime.recorder(&artifact))?;
         Ok((artifact, image))
     }
 
     /// Ends early if the search is cancelled.
     fn build_all(&self, batch: &[Choices], input: &Input<'_>) -> Vec<Built> {
-        let (next, slots) = (AtomicUsize::new(0), batch.iter().map(|_| std::sync::OnceLock::new()).collect::<Vec<_>>());
+        let (next, slots) = (
+            AtomicUsize::new(0),
+            batch.iter().map(|_| std::sync::OnceLock::new()).collect::<Vec<_>>(),
+        );
         let serve = || {
             while !self.is_cancelled()
                 && let index = next.fetch_add(1, Ordering::Relaxed)
@@ -217,22 +244,44 @@ impl<'a> Tuner<'a> {
                 slots[index].get_or_init(|| self.build(&self.plan.set_choices(choices)?, input));
             }
         };
-        std::thread::scope(|scope| (0..self.runtime.threads()).for_each(|_| _ = scope.spawn(serve)));
+        std::thread::scope(|scope| {
+            (0..self.runtime.threads()).for_each(|_| _ = scope.spawn(serve))
+        });
         slots.into_iter().map_while(std::sync::OnceLock::into_inner).collect()
     }
 
     /// Everything but the code that a measurement depends on.
     fn conditions(&self, expected: &[Observed]) -> Digest {
         let processors = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
-        let model = processors.lines().find(|line| line.starts_with("model name")).unwrap_or_default();
+        let model =
+            processors.lines().find(|line| line.starts_with("model name")).unwrap_or_default();
         let evaluator = self.evaluator.as_ref().map(|(version, _)| version);
-        let settings = (&self.function, self.tolerance, self.dynamic_size, evaluator, model, &host().cpu, &host().features);
+        let settings = (
+            &self.function,
+            self.tolerance,
+            self.dynamic_size,
+            evaluator,
+            model,
+            &host().cpu,
+            &host().features,
+        );
         Hasher::for_key("conditions").field(to_json(&settings)).field(to_json(&expected)).finish()
     }
 
-    fn measure(&self, built: &(Artifact, Image), expected: &[Observed], conditions: Digest) -> Result<(Outcome, bool)> {
+    fn measure(
+        &self,
+        built: &(Artifact, Image),
+        expected: &[Observed],
+        conditions: Digest,
+    ) -> Result<(Outcome, bool)> {
         let key = Hasher::new("measurement").field(conditions).field(built.1.bytes()).finish();
-        if let Some(outcome) = self.runtime.cache.get(key).bytes().and_then(|known| serde_json::from_slice(&known).ok()) {
+        if let Some(outcome) = self
+            .runtime
+            .cache
+            .get(key)
+            .bytes()
+            .and_then(|known| serde_json::from_slice(&known).ok())
+        {
             return Ok((outcome, true));
         }
         let outcome: Outcome = self.in_worker(built, |jit| {
@@ -241,19 +290,36 @@ impl<'a> Tuner<'a> {
             if let Some(difference) = difference(expected, &call.observe()?, self.tolerance) {
                 return Ok(Outcome::Wrong(difference));
             }
-            let cost = self.evaluator.as_ref().map_or_else(|| call.time(), |(_, cost)| guarded("the evaluator", || cost(jit)))?;
-            if cost.is_finite() { Ok(Outcome::Cost(cost)) } else { Err(Error::new(ErrorKind::Tuning, format!("the evaluator returned {cost}"))) }
+            let cost = self
+                .evaluator
+                .as_ref()
+                .map_or_else(|| call.time(), |(_, cost)| guarded("the evaluator", || cost(jit)))?;
+            if cost.is_finite() {
+                Ok(Outcome::Cost(cost))
+            } else {
+                Err(Error::new(ErrorKind::Tuning, format!("the evaluator returned {cost}")))
+            }
         })?;
         self.runtime.cache.put(&[(key, to_json(&outcome).into())]);
         Ok((outcome, false))
     }
 
-    fn in_worker<T: Serialize + DeserializeOwned>(&self, (artifact, image): &(Artifact, Image), work: impl FnOnce(&Jit) -> Result<T>) -> Result<T> {
-        let reply = in_worker(&Recorder::new(&artifact.plan, None, None), Some(self.timeout), |report| {
-            let run = || work(&Jit::load(image.bytes(), artifact.signatures()?, &self.links)?).map(|reply| to_json(&reply));
-            report.span(Phase::Load, &self.function, run)
-        })?;
-        serde_json::from_slice(&reply).map_err(|cause| Error::new(ErrorKind::Crash, format!("the worker's reply is damaged: {cause}")))
+    fn in_worker<T: Serialize + DeserializeOwned>(
+        &self,
+        (artifact, image): &(Artifact, Image),
+        work: impl FnOnce(&Jit) -> Result<T>,
+    ) -> Result<T> {
+        let reply =
+            in_worker(&Recorder::new(&artifact.plan, None, None), Some(self.timeout), |report| {
+                let run = || {
+                    work(&Jit::load(image.bytes(), artifact.signatures()?, &self.links)?)
+                        .map(|reply| to_json(&reply))
+                };
+                report.span(Phase::Load, &self.function, run)
+            })?;
+        serde_json::from_slice(&reply).map_err(|cause| {
+            Error::new(ErrorKind::Crash, format!("the worker's reply is damaged: {cause}"))
+        })
     }
 }
 

@@ -61,10 +61,18 @@ pub struct SearchSpace {
 impl Runtime {
     /// Reads the knobs and alternatives of `plan`'s schedules. Its pinned choices become defaults.
     pub fn search_space(&self, plan: &Plan) -> Result<SearchSpace> {
-        let mut space = SearchSpace { points: Vec::new(), filters: Vec::new(), limit: self.settings.limits.tuning_candidates, steps: Vec::new() };
+        let mut space = SearchSpace {
+            points: Vec::new(),
+            filters: Vec::new(),
+            limit: self.settings.limits.tuning_candidates,
+            steps: Vec::new(),
+        };
         for leaf in leaves(plan).iter().filter(|leaf| leaf.schedule().is_some()) {
-            let points = self.inspect_schedule(plan, leaf, |schedule| Ok(to_json(&schedule.points())))?;
-            let points: Vec<Point> = serde_json::from_slice(&points).map_err(|_| Error::new(ErrorKind::Limit, "the schedule's alternatives nest too deep"))?;
+            let points =
+                self.inspect_schedule(plan, leaf, |schedule| Ok(to_json(&schedule.points())))?;
+            let points: Vec<Point> = serde_json::from_slice(&points).map_err(|_| {
+                Error::new(ErrorKind::Limit, "the schedule's alternatives nest too deep")
+            })?;
             space.steps.extend((!points.is_empty()).then_some(leaf.path.index));
             space.points.extend(points);
         }
@@ -80,9 +88,15 @@ impl Runtime {
 impl SearchSpace {
     /// Each knob and set of alternatives once, in the schedules' order.
     pub fn tunables(&self) -> Vec<&Tunable> {
-        let (mut found, mut pending) = (Vec::<&Tunable>::new(), self.points.iter().rev().collect::<Vec<_>>());
+        let (mut found, mut pending) =
+            (Vec::<&Tunable>::new(), self.points.iter().rev().collect::<Vec<_>>());
         while let Some(point) = pending.pop() {
-            found.extend(found.iter().all(|known| known.name != point.tunable.name).then_some(&point.tunable));
+            found.extend(
+                found
+                    .iter()
+                    .all(|known| known.name != point.tunable.name)
+                    .then_some(&point.tunable),
+            );
             pending.extend(point.branches.iter().flatten().rev());
         }
         found
@@ -119,7 +133,10 @@ impl SearchSpace {
             kept.extend(candidate.ok().filter(|candidate| self.keeps(candidate)));
             visited += 1;
             if kept.len() > self.limit || visited > self.limit.saturating_mul(PATIENCE) {
-                let message = format!("the search space has more than the limit of {} candidates", self.limit);
+                let message = format!(
+                    "the search space has more than the limit of {} candidates",
+                    self.limit
+                );
                 let help = "set a budget (`--budget`), remove options, or raise `Limits::tuning_candidates` (`--max-candidates`)";
                 return Err(Error::new(ErrorKind::Limit, message).with_help(help));
             }
@@ -138,17 +155,29 @@ impl SearchSpace {
 
     /// The candidate that `choose` picks. It is asked once about each tunable that will run, and
     /// `None` stands for the default.
-    pub fn resolve_with(&self, mut choose: impl FnMut(&Tunable) -> Option<Choice>) -> Result<Choices> {
-        let candidate = self.descend(|tunable| choose(tunable).or_else(|| tunable.default.clone()))?;
-        let excluded = || Error::new(ErrorKind::Plan, format!("a filter excludes `{candidate}`")).with_help("choose one of the space's candidates");
+    pub fn resolve_with(
+        &self,
+        mut choose: impl FnMut(&Tunable) -> Option<Choice>,
+    ) -> Result<Choices> {
+        let candidate =
+            self.descend(|tunable| choose(tunable).or_else(|| tunable.default.clone()))?;
+        let excluded = || {
+            Error::new(ErrorKind::Plan, format!("a filter excludes `{candidate}`"))
+                .with_help("choose one of the space's candidates")
+        };
         if self.keeps(&candidate) { Ok(candidate) } else { Err(excluded()) }
     }
 
     fn descend(&self, mut choose: impl FnMut(&Tunable) -> Option<Choice>) -> Result<Choices> {
-        let (mut choices, mut pending) = (Choices::new(), self.points.iter().rev().collect::<Vec<_>>());
+        let (mut choices, mut pending) =
+            (Choices::new(), self.points.iter().rev().collect::<Vec<_>>());
         while let Some(point @ Point { tunable, .. }) = pending.pop() {
-            let refuse = |message| Err(Error::new(ErrorKind::Plan, message).with_help(format!("choose from {}", tunable.list_options())));
-            let Some(choice) = choices.get(&tunable.name).cloned().or_else(|| choose(tunable)) else {
+            let refuse = |message| {
+                Err(Error::new(ErrorKind::Plan, message)
+                    .with_help(format!("choose from {}", tunable.list_options())))
+            };
+            let Some(choice) = choices.get(&tunable.name).cloned().or_else(|| choose(tunable))
+            else {
                 return refuse(format!("`{}` has no choice and no default", tunable.name));
             };
             if !point.allows(&choice) {
@@ -168,14 +197,26 @@ impl SearchSpace {
         let (mut random, mut seen) = (Random(seed), BTreeSet::new());
         let defaults = self.resolve_with(|_| None).ok();
         let others: Vec<_> = match self.candidates() {
-            Ok(mut all) => (0..all.len()).map(|_| all.swap_remove(random.below(all.len()))).collect(),
+            Ok(mut all) => {
+                (0..all.len()).map(|_| all.swap_remove(random.below(all.len()))).collect()
+            }
             // Too many to list, so draw each choice by itself.
             Err(_) => {
-                let mut draw = |tunable: &Tunable| tunable.options.get(random.below(tunable.options.len().max(1))).cloned();
-                (0..count.saturating_mul(100)).filter_map(|_| self.resolve_with(&mut draw).ok()).take(4 * count).collect()
+                let mut draw = |tunable: &Tunable| {
+                    tunable.options.get(random.below(tunable.options.len().max(1))).cloned()
+                };
+                (0..count.saturating_mul(100))
+                    .filter_map(|_| self.resolve_with(&mut draw).ok())
+                    .take(4 * count)
+                    .collect()
             }
         };
-        Ok(defaults.into_iter().chain(others).filter(|candidate| seen.insert(candidate.clone())).take(count).collect())
+        Ok(defaults
+            .into_iter()
+            .chain(others)
+            .filter(|candidate| seen.insert(candidate.clone()))
+            .take(count)
+            .collect())
     }
 }
 

@@ -26,21 +26,29 @@ fn name(function: Op<'_>) -> &[u8] {
 }
 
 fn memref_results(function: Op<'_>) -> Vec<i32> {
-    let signature = function.attribute("function_type").and_then(|kind| kind.as_type()?.signature());
+    let signature =
+        function.attribute("function_type").and_then(|kind| kind.as_type()?.signature());
     let results = signature.map(|(_, results)| results).unwrap_or_default();
     (0..).zip(results).filter(|(_, kind)| kind.is_memref()).map(|(position, _)| position).collect()
 }
 
 pub(super) fn mark_own(module: Op<'_>) -> bool {
     let context = module.context();
-    module.walk().filter(|op| op.is("memref.alloc") || op.frees()).for_each(|op| op.set_attribute(MANUAL, context.unit()));
+    module
+        .walk()
+        .filter(|op| op.is("memref.alloc") || op.frees())
+        .for_each(|op| op.set_attribute(MANUAL, context.unit()));
     // A memref that may be a tensor's buffer must stay with the analysis, in the callers too.
-    let returning: Vec<_> = functions(module).filter(|function| !memref_results(*function).is_empty()).collect();
+    let returning: Vec<_> =
+        functions(module).filter(|function| !memref_results(*function).is_empty()).collect();
     let mut from_tensors = BTreeSet::new();
     loop {
         let known = from_tensors.len();
         for function in &returning {
-            if function.walk().any(|op| op.is("bufferization.to_buffer") || callee(op).is_some_and(|callee| from_tensors.contains(callee))) {
+            if function.walk().any(|op| {
+                op.is("bufferization.to_buffer")
+                    || callee(op).is_some_and(|callee| from_tensors.contains(callee))
+            }) {
                 from_tensors.insert(name(*function));
             }
         }
@@ -64,31 +72,55 @@ fn crossing<'c>(op: Op<'c>, function: Op<'c>, own: &OwnResults<'c>) -> Vec<(usiz
         None if op.is("func.return") => (op.operands().collect(), Some(name(function))),
         None => return Vec::new(),
     };
-    let is_own = |position: usize| owner.is_none_or(|owner| own.get(owner).is_some_and(|own| own.contains(&(position as i64))));
-    (0..values.len()).filter(|&position| values[position].kind().is_memref()).map(|position| (position, is_own(position))).collect()
+    let is_own = |position: usize| {
+        owner.is_none_or(|owner| own.get(owner).is_some_and(|own| own.contains(&(position as i64))))
+    };
+    (0..values.len())
+        .filter(|&position| values[position].kind().is_memref())
+        .map(|position| (position, is_own(position)))
+        .collect()
 }
 
 pub(super) fn free_the_rest(module: Op<'_>) -> bool {
     let context = module.context();
-    let own: OwnResults<'_> = functions(module).filter_map(|function| Some((name(function), function.attribute(OWN_RESULTS)?.dense_integers()?))).collect();
+    let own: OwnResults<'_> = functions(module)
+        .filter_map(|function| {
+            Some((name(function), function.attribute(OWN_RESULTS)?.dense_integers()?))
+        })
+        .collect();
     let manager = |pipeline| {
         let manager = PassManager::new(context, "func.func");
         // While buffers are hidden, calls and returns disagree with their functions' types.
         manager.set_verify_each(false);
         manager.scope().add_text(pipeline).ok().map(|()| manager)
     };
-    let (Some(lift), Some(deallocate)) = (manager("lift-cf-to-scf"), manager("ownership-based-buffer-deallocation")) else { return false };
+    let (Some(lift), Some(deallocate)) =
+        (manager("lift-cf-to-scf"), manager("ownership-based-buffer-deallocation"))
+    else {
+        return false;
+    };
     for function in functions(module) {
         function.remove_attribute(OWN_RESULTS);
-        let is_made = |op: Op<'_>| (op.is("memref.alloc") && op.attribute(MANUAL).is_none()) || op.is("bufferization.clone");
-        if !function.walk().any(|op| is_made(op) || crossing(op, function, &own).iter().any(|(_, is_own)| !is_own)) {
+        let is_made = |op: Op<'_>| {
+            (op.is("memref.alloc") && op.attribute(MANUAL).is_none())
+                || op.is("bufferization.clone")
+        };
+        if !function
+            .walk()
+            .any(|op| is_made(op) || crossing(op, function, &own).iter().any(|(_, is_own)| !is_own))
+        {
             continue;
         }
         let has_branches = function.walk().any(|op| op.successors().len() > 0);
         if has_branches && !lift.run(function) {
             return false;
         }
-        let casts: Vec<_> = function.walk().collect::<Vec<_>>().into_iter().flat_map(|op| hide(op, function, &own)).collect();
+        let casts: Vec<_> = function
+            .walk()
+            .collect::<Vec<_>>()
+            .into_iter()
+            .flat_map(|op| hide(op, function, &own))
+            .collect();
         if !deallocate.run(function) {
             return false;
         }
@@ -97,9 +129,17 @@ pub(super) fn free_the_rest(module: Op<'_>) -> bool {
     true
 }
 
-fn cast<'c>(value: Value<'c>, to: Type<'c>, beside: Op<'c>, before: Option<Op<'c>>) -> Option<(Op<'c>, Value<'c>)> {
+fn cast<'c>(
+    value: Value<'c>,
+    to: Type<'c>,
+    beside: Op<'c>,
+    before: Option<Op<'c>>,
+) -> Option<(Op<'c>, Value<'c>)> {
     let parts = Parts { operands: &[value], results: &[to], ..Parts::default() };
-    let cast = beside.block()?.insert(before, OwnedOp::create("builtin.unrealized_conversion_cast", beside.location(), parts));
+    let cast = beside.block()?.insert(
+        before,
+        OwnedOp::create("builtin.unrealized_conversion_cast", beside.location(), parts),
+    );
     Some((cast, cast.results().next()?))
 }
 
@@ -119,7 +159,11 @@ fn hide<'c>(op: Op<'c>, function: Op<'c>, own: &OwnResults<'c>) -> Vec<Op<'c>> {
         result.set_kind(none);
         Some(cast)
     };
-    crossing(op, function, own).into_iter().filter(|(_, is_own)| *is_own).filter_map(|(position, _)| hide_one(position)).collect()
+    crossing(op, function, own)
+        .into_iter()
+        .filter(|(_, is_own)| *is_own)
+        .filter_map(|(position, _)| hide_one(position))
+        .collect()
 }
 
 fn reveal(cast: Op<'_>) {

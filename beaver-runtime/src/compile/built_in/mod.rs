@@ -17,9 +17,24 @@ pub(super) struct BuiltIn {
 /// The first is the one that mlir-opt has too, under another name.
 pub(super) const BUILT_IN: &[BuiltIn] = &[
     BuiltIn { name: "erase-schedule", anchor: "any", creates: &[], run: erase_schedule },
-    BuiltIn { name: "lower-vectors", anchor: "any", creates: &["arith", "memref", "scf", "tensor", "ub", "vector"], run: lower_vectors },
-    BuiltIn { name: "mark-own-buffers", anchor: ROOT, creates: &["bufferization"], run: buffers::mark_own },
-    BuiltIn { name: "free-tensor-buffers", anchor: ROOT, creates: &["arith", "bufferization", "cf", "memref", "scf", "ub"], run: buffers::free_the_rest },
+    BuiltIn {
+        name: "lower-vectors",
+        anchor: "any",
+        creates: &["arith", "memref", "scf", "tensor", "ub", "vector"],
+        run: lower_vectors,
+    },
+    BuiltIn {
+        name: "mark-own-buffers",
+        anchor: ROOT,
+        creates: &["bufferization"],
+        run: buffers::mark_own,
+    },
+    BuiltIn {
+        name: "free-tensor-buffers",
+        anchor: ROOT,
+        creates: &["arith", "bufferization", "cf", "memref", "scf", "ub"],
+        run: buffers::free_the_rest,
+    },
 ];
 
 impl Body for BuiltIn {
@@ -38,7 +53,9 @@ impl Body for BuiltIn {
 
 fn erase_schedule(root: Op<'_>) -> bool {
     let is_schedule = |op: &Op<'_>| op.name_bytes().starts_with(b"transform.");
-    let is_outermost = |op: &Op<'_>| *op != root && is_schedule(op) && !op.parent().is_some_and(|parent| is_schedule(&parent));
+    let is_outermost = |op: &Op<'_>| {
+        *op != root && is_schedule(op) && !op.parent().is_some_and(|parent| is_schedule(&parent))
+    };
     let schedules: Vec<_> = root.walk().filter(is_outermost).collect();
     // One may use an earlier one's results, and one may lie deep inside an earlier one.
     let unused = |op: &&Op<'_>| op.results().all(|result| result.uses().is_empty());

@@ -1,0 +1,7 @@
+//! Compiles the kernels. LLVM is needed here, and not in the finished program.
+
+use beaver_runtime::{Build, Error, stock};
+
+fn main() -> Result<(), Error> {
+    Build::new(&stock::tensors_to_llvm()).file("kernels/scalars.mlir").file("kernels/arrays.mlir").compile("kernels")
+}
