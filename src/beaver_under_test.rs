@@ -7,7 +7,10 @@ use beaver_runtime::{PassContext, PassResult, pass, version};
 #[version(1)]
 fn test_nothing(cx: &mut PassContext) -> PassResult {
     let passes = beaver_runtime::passes();
-    passes.iter().filter(|pass| pass.name() == "test-nothing").for_each(|pass| cx.op().remark(pass.fingerprint()));
+    passes
+        .iter()
+        .filter(|pass| pass.name() == "test-nothing")
+        .for_each(|pass| cx.op().remark(pass.fingerprint()));
     Ok(())
 }
 

@@ -20,3 +20,22 @@ defcompiler! {
         schema_version "library/v1";
     }
 }
+
+#[cfg(doctest)]
+mod manual {
+    macro_rules! pages {
+        ($($name:ident => $path:literal,)*) => {$(
+            #[doc = include_str!($path)]
+            mod $name {}
+        )*};
+    }
+
+    pages! {
+        readme => "../README.md",
+        guide => "../docs/guide.md",
+        defcompiler => "../docs/defcompiler.md",
+        passes => "../docs/passes.md",
+        schedules => "../docs/schedules.md",
+        shipping => "../docs/shipping.md",
+    }
+}

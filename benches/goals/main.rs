@@ -20,7 +20,10 @@ fn report(case: &str, figures: String, value: f64, goal: Goal) {
         Goal::AtLeast(bound) => (value >= bound, format!(">= {bound}")),
         Goal::AtMost(bound) => (value <= bound, format!("<= {bound}")),
     };
-    println!("{} {case:<52} {value:>8.2} (goal {goal:<7}) {figures}", if holds { "ok  " } else { "MISS" });
+    println!(
+        "{} {case:<52} {value:>8.2} (goal {goal:<7}) {figures}",
+        if holds { "ok  " } else { "MISS" }
+    );
 }
 
 fn time(work: impl FnOnce()) -> Duration {
@@ -36,7 +39,11 @@ fn median<T: Ord + Copy>(values: impl IntoIterator<Item = T>) -> T {
 }
 
 /// The median of each, over rounds in which they take turns.
-fn in_turns(rounds: usize, mut first: impl FnMut() -> Duration, mut second: impl FnMut() -> Duration) -> (Duration, Duration) {
+fn in_turns(
+    rounds: usize,
+    mut first: impl FnMut() -> Duration,
+    mut second: impl FnMut() -> Duration,
+) -> (Duration, Duration) {
     let (firsts, seconds): (Vec<_>, Vec<_>) = (0..rounds).map(|_| (first(), second())).unzip();
     (median(firsts), median(seconds))
 }
@@ -52,10 +59,15 @@ fn main() {
         ("memory", library::steady_memory),
         ("check", compile_time::cargo_check),
     ];
-    let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    if let Some(unknown) = wanted.iter().find(|name| groups.iter().all(|(known, _)| known != name)) {
+    let wanted: Vec<_> =
+        std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    if let Some(unknown) = wanted.iter().find(|name| groups.iter().all(|(known, _)| known != name))
+    {
         eprintln!("there is no group `{unknown}`; choose from {:?}", groups.map(|(name, _)| name));
         std::process::exit(2);
     }
-    groups.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name)).for_each(|(_, run)| run());
+    groups
+        .iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))
+        .for_each(|(_, run)| run());
 }

@@ -20,8 +20,16 @@ struct Cost {
 fn run(directory: &Path, command: &[&str]) -> (Cost, String) {
     let (output, start) = (directory.join("output"), Instant::now());
     let mut process = Command::new(command[0]);
-    process.args(&command[1..]).current_dir(directory).env("JITDUMPDIR", directory).env("BEAVER_CACHE_DIR", directory.join("cache"));
-    let child = process.stdin(Stdio::null()).stdout(std::fs::File::create(&output).unwrap()).spawn().unwrap();
+    process
+        .args(&command[1..])
+        .current_dir(directory)
+        .env("JITDUMPDIR", directory)
+        .env("BEAVER_CACHE_DIR", directory.join("cache"));
+    let child = process
+        .stdin(Stdio::null())
+        .stdout(std::fs::File::create(&output).unwrap())
+        .spawn()
+        .unwrap();
     // SAFETY: all zeroes is a valid `rusage`, and the process is our own child.
     let (status, usage) = unsafe {
         let (mut status, mut usage) = (0, std::mem::zeroed::<libc::rusage>());
@@ -34,7 +42,10 @@ fn run(directory: &Path, command: &[&str]) -> (Cost, String) {
 }
 
 fn typical(costs: &[Cost]) -> Cost {
-    Cost { time: median(costs.iter().map(|cost| cost.time)), memory: median(costs.iter().map(|cost| cost.memory)) }
+    Cost {
+        time: median(costs.iter().map(|cost| cost.time)),
+        memory: median(costs.iter().map(|cost| cost.memory)),
+    }
 }
 
 pub(crate) fn source_to_running_code() {
@@ -43,13 +54,27 @@ pub(crate) fn source_to_running_code() {
     let directory = scratch.path();
     let beaver = |source: String, compiled: std::ops::RangeInclusive<u64>| {
         std::fs::write(directory.join("kernels.mlir"), source).unwrap();
-        let result = run(directory, &[BEAVER, "run", "kernels.mlir", "--pass-pipeline", PIPELINE, "-O2", "--report", "report.json"]);
-        let report: serde_json::Value = serde_json::from_slice(&std::fs::read(directory.join("report.json")).unwrap()).unwrap();
+        let result = run(
+            directory,
+            &[
+                BEAVER,
+                "run",
+                "kernels.mlir",
+                "--pass-pipeline",
+                PIPELINE,
+                "-O2",
+                "--report",
+                "report.json",
+            ],
+        );
+        let report: serde_json::Value =
+            serde_json::from_slice(&std::fs::read(directory.join("report.json")).unwrap()).unwrap();
         assert!(compiled.contains(&report["functions_compiled"].as_u64().unwrap()), "{report}");
         result
     };
     let empty_cache = || drop(std::fs::remove_dir_all(directory.join("cache")));
-    let pipe = "mlir-opt-22 kernels.mlir --pass-pipeline=\"$0\" --emit-bytecode | mlir-runner-22 -O2";
+    let pipe =
+        "mlir-opt-22 kernels.mlir --pass-pipeline=\"$0\" --emit-bytecode | mlir-runner-22 -O2";
     let [mut peer, mut cold, mut warm, mut edited] = [(); 4].map(|()| Vec::new());
     for round in 0..ROUNDS {
         empty_cache();
@@ -64,15 +89,32 @@ pub(crate) fn source_to_running_code() {
     empty_cache();
     let large = beaver(kernels(2000, None), 2001..=2001).0;
     let [peer, cold, warm, edited] = [peer, cold, warm, edited].map(|costs| typical(&costs));
-    for (case, cost, goal) in [("warm disk cache", warm, 150.0), ("one edited", edited, 10.0), ("empty cache", cold, 1.5)] {
+    for (case, cost, goal) in
+        [("warm disk cache", warm, 150.0), ("one edited", edited, 10.0), ("empty cache", cold, 1.5)]
+    {
         let figures = format!("{:.1?} against {:.1?}", cost.time, peer.time);
-        report(&format!("200 kernels, {case}: times faster"), figures, peer.time.div_duration_f64(cost.time), Goal::AtLeast(goal));
+        report(
+            &format!("200 kernels, {case}: times faster"),
+            figures,
+            peer.time.div_duration_f64(cost.time),
+            Goal::AtLeast(goal),
+        );
     }
     let memory = |case, ours: Cost, other: Cost, goal| {
-        report(case, format!("{} MiB against {} MiB", ours.memory, other.memory), ours.memory as f64 / other.memory as f64, Goal::AtMost(goal));
+        report(
+            case,
+            format!("{} MiB against {} MiB", ours.memory, other.memory),
+            ours.memory as f64 / other.memory as f64,
+            Goal::AtMost(goal),
+        );
     };
     memory("200 kernels, empty cache: times the memory", cold, peer, 1.5);
-    report("2,000 kernels: times the time of 200", format!("{:.1?}", large.time), large.time.div_duration_f64(cold.time), Goal::AtMost(12.0));
+    report(
+        "2,000 kernels: times the time of 200",
+        format!("{:.1?}", large.time),
+        large.time.div_duration_f64(cold.time),
+        Goal::AtMost(12.0),
+    );
     memory("2,000 kernels: times the memory of 200", large, cold, 10.0);
 }
 
@@ -80,9 +122,20 @@ pub(crate) fn opt() {
     let scratch = tempfile::tempdir().unwrap();
     for (count, rounds) in [(1, 41), (200, 15)] {
         std::fs::write(scratch.path().join("kernels.mlir"), kernels(count, None)).unwrap();
-        let timed = |command: &[&str]| run(scratch.path(), &[command, &["kernels.mlir", "--pass-pipeline", PIPELINE]].concat());
+        let timed = |command: &[&str]| {
+            run(scratch.path(), &[command, &["kernels.mlir", "--pass-pipeline", PIPELINE]].concat())
+        };
         assert_eq!(timed(&[BEAVER, "opt", "--no-cache"]).1, timed(&["mlir-opt-22"]).1);
-        let (ours, peer) = in_turns(rounds, || timed(&[BEAVER, "opt", "--no-cache"]).0.time, || timed(&["mlir-opt-22"]).0.time);
-        report(&format!("opt --no-cache, {count} kernels: times mlir-opt's time"), format!("{ours:.1?} against {peer:.1?}"), ours.div_duration_f64(peer), Goal::AtMost(1.0));
+        let (ours, peer) = in_turns(
+            rounds,
+            || timed(&[BEAVER, "opt", "--no-cache"]).0.time,
+            || timed(&["mlir-opt-22"]).0.time,
+        );
+        report(
+            &format!("opt --no-cache, {count} kernels: times mlir-opt's time"),
+            format!("{ours:.1?} against {peer:.1?}"),
+            ours.div_duration_f64(peer),
+            Goal::AtMost(1.0),
+        );
     }
 }

@@ -3,5 +3,8 @@
 use beaver_runtime::{Build, Error, stock};
 
 fn main() -> Result<(), Error> {
-    Build::new(&stock::tensors_to_llvm()).file("kernels/scalars.mlir").file("kernels/arrays.mlir").compile("kernels")
+    Build::new(&stock::tensors_to_llvm())
+        .file("kernels/scalars.mlir")
+        .file("kernels/arrays.mlir")
+        .compile("kernels")
 }

@@ -31,26 +31,45 @@ fn lower<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<Option<Value<'a>>, Error> {
     let length = |array| b.op("tensor.dim").operands([array, zero]).value();
     let element = |array, index| b.op("tensor.extract").operands([array, index]).value();
     let array_of = |elements: Vec<Value<'a>>| {
-        let sized = b.op("tensor.from_elements").results([b.tensor(&[elements.len() as i64], b.f64())?]).operands(elements).value()?;
+        let sized = b
+            .op("tensor.from_elements")
+            .results([b.tensor(&[elements.len() as i64], b.f64())?])
+            .operands(elements)
+            .value()?;
         b.op("tensor.cast").operands([sized]).results([b.array_type()?]).value()
     };
     Ok(Some(match (op.name().as_str(), &op.operands()[..]) {
-        ("toy.constant", []) => array_of(literal(op.result(0)?).unwrap_or_default().iter().map(|value| b.float(*value, b.f64())).collect::<Result<_, _>>()?)?,
-        ("toy.from_index", &[index]) => array_of(vec![b.sitofp(b.index_cast(index, b.i64())?, b.f64())?])?,
-        ("toy.to_index", &[array]) => b.index_cast(b.fptosi(element(array, zero)?, b.i64())?, b.index())?,
+        ("toy.constant", []) => array_of(
+            literal(op.result(0)?)
+                .unwrap_or_default()
+                .iter()
+                .map(|value| b.float(*value, b.f64()))
+                .collect::<Result<_, _>>()?,
+        )?,
+        ("toy.from_index", &[index]) => {
+            array_of(vec![b.sitofp(b.index_cast(index, b.i64())?, b.f64())?])?
+        }
+        ("toy.to_index", &[array]) => {
+            b.index_cast(b.fptosi(element(array, zero)?, b.i64())?, b.index())?
+        }
         ("toy.sum", &[array]) => {
             let start = [b.float(0.0, b.f64())?];
-            array_of(b.scf_for(zero..length(array)?, one, &start, |b, index, sum| Ok(vec![b.addf(sum[0], element(array, index)?)?]))?)?
+            array_of(b.scf_for(zero..length(array)?, one, &start, |b, index, sum| {
+                Ok(vec![b.addf(sum[0], element(array, index)?)?])
+            })?)?
         }
         ("toy.binary", &[left, right]) => {
-            let apply = match op.attribute("operator").and_then(|operator| operator.as_string()).as_deref() {
-                Some("+") => Builder::addf,
-                Some("-") => Builder::subf,
-                Some("*") => Builder::mulf,
-                _ => Builder::divf,
-            };
+            let apply =
+                match op.attribute("operator").and_then(|operator| operator.as_string()).as_deref()
+                {
+                    Some("+") => Builder::addf,
+                    Some("-") => Builder::subf,
+                    Some("*") => Builder::mulf,
+                    _ => Builder::divf,
+                };
             let longer = b.maxsi(length(left)?, length(right)?)?;
-            let empty = b.op("tensor.empty").operands([longer]).results([b.array_type()?]).value()?;
+            let empty =
+                b.op("tensor.empty").operands([longer]).results([b.array_type()?]).value()?;
             b.scf_for(zero..longer, one, &[empty], |b, index, so_far| {
                 let repeating = |array| element(array, b.remsi(index, length(array)?)?);
                 let value = apply(b, repeating(left)?, repeating(right)?)?;
@@ -58,9 +77,12 @@ fn lower<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<Option<Value<'a>>, Error> {
             })?[0]
         }
         ("toy.print", &[array]) => {
-            let (space, newline) = (b.integer(b' '.into(), b.i32())?, b.integer(b'\n'.into(), b.i32())?);
+            let (space, newline) =
+                (b.integer(b' '.into(), b.i32())?, b.integer(b'\n'.into(), b.i32())?);
             let last = b.subi(length(array)?, one)?;
-            b.scf_for(zero..last, one, &[], |b, index, _| b.call("print", &[element(array, index)?, space], &[]))?;
+            b.scf_for(zero..last, one, &[], |b, index, _| {
+                b.call("print", &[element(array, index)?, space], &[])
+            })?;
             b.call("print", &[element(array, last)?, newline], &[])?;
             return Ok(None);
         }

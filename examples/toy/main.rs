@@ -27,7 +27,8 @@ fn run(arguments: &[&str]) -> PassResult {
     let (["run" | "ir", file] | ["build", file, _]) = arguments else {
         return Err("usage: toy run FILE | toy ir FILE | toy build FILE PROGRAM".into());
     };
-    let text = std::fs::read_to_string(file).map_err(|cause| format!("cannot read `{file}`: {cause}"))?;
+    let text =
+        std::fs::read_to_string(file).map_err(|cause| format!("cannot read `{file}`: {cause}"))?;
     let program = parse::parse(file, &text)?;
     let runtime = Runtime::new()?;
     let artifact = runtime.with_context(&toy(), |context| {
@@ -52,5 +53,7 @@ fn run(arguments: &[&str]) -> PassResult {
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let outcome = run(&arguments.iter().map(String::as_str).collect::<Vec<_>>());
-    outcome.inspect_err(|error| eprintln!("{error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    outcome
+        .inspect_err(|error| eprintln!("{error}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

@@ -44,7 +44,9 @@ pub(crate) fn parse(file: &str, text: &str) -> Result<Vec<Function>, Error> {
         let mut rest = code.trim_start();
         while let Some(first) = rest.chars().next() {
             let before_range = rest.split("..").next().unwrap_or_default();
-            let word = before_range.find(|c: char| !c.is_ascii_alphanumeric() && !"_.".contains(c)).unwrap_or(before_range.len());
+            let word = before_range
+                .find(|c: char| !c.is_ascii_alphanumeric() && !"_.".contains(c))
+                .unwrap_or(before_range.len());
             let length = if rest.starts_with("..") { 2 } else { word.max(first.len_utf8()) };
             let at = Location::new(file, number, (code.len() - rest.len() + 1) as u32);
             tokens.push(Token { text: rest[..length].to_owned(), at });
@@ -58,7 +60,11 @@ pub(crate) fn parse(file: &str, text: &str) -> Result<Vec<Function>, Error> {
         parser.expect("fn")?;
         let name = parser.name()?;
         parser.expect("(")?;
-        functions.push(Function { name, parameters: parser.list(")", Parser::name)?, body: parser.block()? });
+        functions.push(Function {
+            name,
+            parameters: parser.list(")", Parser::name)?,
+            body: parser.block()?,
+        });
     }
     if !functions.iter().any(|function| function.name.text == "main") {
         return parser.next().error("the program has no `main`");
@@ -103,7 +109,11 @@ impl Parser<'_> {
         Ok(sign * value)
     }
 
-    fn list<T>(&mut self, close: &str, item: fn(&mut Self) -> Result<T, Error>) -> Result<Vec<T>, Error> {
+    fn list<T>(
+        &mut self,
+        close: &str,
+        item: fn(&mut Self) -> Result<T, Error>,
+    ) -> Result<Vec<T>, Error> {
         let mut items = Vec::new();
         while self.accept(&[close]).is_none() {
             if !items.is_empty() {
@@ -129,7 +139,9 @@ impl Parser<'_> {
             }
             "print" => Statement::Print(first, self.expression()?),
             "return" => Statement::Return(first, self.expression()?),
-            "let" => Statement::Let(self.name()?, self.expect("=").and_then(|_| self.expression())?),
+            "let" => {
+                Statement::Let(self.name()?, self.expect("=").and_then(|_| self.expression())?)
+            }
             _ => Statement::Assign(first, self.expect("=").and_then(|_| self.expression())?),
         };
         self.expect(";").map(|_| statement)
@@ -139,7 +151,11 @@ impl Parser<'_> {
         self.chain(&["+", "-"], |parser| parser.chain(&["*", "/"], Self::atom))
     }
 
-    fn chain(&mut self, operators: &[&str], operand: fn(&mut Self) -> Result<Expression, Error>) -> Result<Expression, Error> {
+    fn chain(
+        &mut self,
+        operators: &[&str],
+        operand: fn(&mut Self) -> Result<Expression, Error>,
+    ) -> Result<Expression, Error> {
         let mut left = operand(self)?;
         while let Some(operator) = self.accept(operators) {
             left = Expression::Binary(operator, Box::new([left, operand(self)?]));
@@ -153,7 +169,11 @@ impl Parser<'_> {
             self.expression().and_then(|inner| self.expect(")").map(|_| inner))
         } else if self.accept(&["["]).is_some() {
             let values = self.list("]", Self::number)?;
-            if values.is_empty() { first.error("an array cannot be empty") } else { Ok(Expression::Array(first, values)) }
+            if values.is_empty() {
+                first.error("an array cannot be empty")
+            } else {
+                Ok(Expression::Array(first, values))
+            }
         } else if self.name().is_err() {
             Ok(Expression::Array(first, vec![self.number()?]))
         } else if self.accept(&["("]).is_some() {

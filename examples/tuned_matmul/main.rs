@@ -91,15 +91,21 @@ fn race(runtime: &Runtime, blas: &OpenBlas, size: usize) -> PassResult {
     let space = runtime.search_space(&matmul())?.filter(suits_registers);
     let tuning = Tuner::new(runtime, &matmul(), "matmul").space(space).run(&source)?;
     let best = tuning.best()?;
-    println!("{size} x {size}: tuned {} candidates in {:.1?}; the best is {best}", tuning.trials.len(), start.elapsed());
+    println!(
+        "{size} x {size}: tuned {} candidates in {:.1?}; the best is {best}",
+        tuning.trials.len(),
+        start.elapsed()
+    );
 
     let artifact = runtime.compile(&matmul().set_choices(best)?, &source)?;
-    let tuned = runtime.jit(&artifact)?.function::<fn(In<f32, 2>, In<f32, 2>, InOut<f32, 2>)>("matmul")?;
+    let tuned =
+        runtime.jit(&artifact)?.function::<fn(In<f32, 2>, In<f32, 2>, InOut<f32, 2>)>("matmul")?;
     // Four matrices, each starting on a cache line.
     let stride = (size * size).next_multiple_of(16);
     let mut memory: Vec<_> = (0..4 * stride + 16).map(|index| (index % 13) as f32 - 6.0).collect();
     let skipped = memory.as_ptr().align_offset(64);
-    let mut matrices = memory[skipped..].chunks_mut(stride).map(|matrix| &mut matrix[..size * size]);
+    let mut matrices =
+        memory[skipped..].chunks_mut(stride).map(|matrix| &mut matrix[..size * size]);
     let [a, b, ours, theirs] = [(); 4].map(|()| matrices.next().unwrap_or_default());
 
     // They take turns, so that a slow moment of the machine hits both.
@@ -121,12 +127,21 @@ fn race(runtime: &Runtime, blas: &OpenBlas, size: usize) -> PassResult {
     }
     let rate = |time: Duration| 2.0 * (size as f64).powi(3) / time.as_secs_f64() / 1e9;
     let (ours, theirs) = (rate(our_time), rate(their_time));
-    println!("  {ours:.1} GFLOP/s against OpenBLAS's {theirs:.1} ({}): {:.2} of its speed", blas.kernel(), ours / theirs);
+    println!(
+        "  {ours:.1} GFLOP/s against OpenBLAS's {theirs:.1} ({}): {:.2} of its speed",
+        blas.kernel(),
+        ours / theirs
+    );
     Ok(())
 }
 
 fn main() -> PassResult {
     let (blas, runtime) = (OpenBlas::load()?, Runtime::new()?);
-    let sizes: Vec<usize> = std::env::args().skip(1).map(|size| size.parse()).collect::<Result<_, _>>()?;
-    if sizes.is_empty() { race(&runtime, &blas, 512) } else { sizes.into_iter().try_for_each(|size| race(&runtime, &blas, size)) }
+    let sizes: Vec<usize> =
+        std::env::args().skip(1).map(|size| size.parse()).collect::<Result<_, _>>()?;
+    if sizes.is_empty() {
+        race(&runtime, &blas, 512)
+    } else {
+        sizes.into_iter().try_for_each(|size| race(&runtime, &blas, size))
+    }
 }

@@ -4,7 +4,22 @@ use beaver_runtime::PassResult;
 use libloading::Library;
 use std::ffi::{CStr, c_char};
 
-type Sgemm = unsafe extern "C" fn(i32, i32, i32, i32, i32, i32, f32, *const f32, i32, *const f32, i32, f32, *mut f32, i32);
+type Sgemm = unsafe extern "C" fn(
+    i32,
+    i32,
+    i32,
+    i32,
+    i32,
+    i32,
+    f32,
+    *const f32,
+    i32,
+    *const f32,
+    i32,
+    f32,
+    *mut f32,
+    i32,
+);
 
 pub(crate) struct OpenBlas {
     sgemm: Sgemm,
@@ -26,9 +41,16 @@ impl OpenBlas {
             if is_x86_feature_detected!("avx512vl") {
                 std::env::set_var("OPENBLAS_CORETYPE", "SkylakeX");
             }
-            let library = Library::new("libopenblas.so.0").map_err(|_| "cannot load OpenBLAS; install `libopenblas-dev`")?;
-            let kernel = CStr::from_ptr(library.get::<unsafe extern "C" fn() -> *const c_char>("openblas_get_corename")?());
-            Ok(Self { sgemm: *library.get("cblas_sgemm")?, kernel: kernel.to_string_lossy().into_owned(), _library: library })
+            let library = Library::new("libopenblas.so.0")
+                .map_err(|_| "cannot load OpenBLAS; install `libopenblas-dev`")?;
+            let kernel = CStr::from_ptr(library
+                .get::<unsafe extern "C" fn() -> *const c_char>("openblas_get_corename")?(
+            ));
+            Ok(Self {
+                sgemm: *library.get("cblas_sgemm")?,
+                kernel: kernel.to_string_lossy().into_owned(),
+                _library: library,
+            })
         }
     }
 
@@ -43,6 +65,23 @@ impl OpenBlas {
         assert!([a.len(), b.len(), c.len()] == [size * size; 3]);
         let n = size as i32;
         // SAFETY: each matrix has `size` rows of `size` elements.
-        unsafe { (self.sgemm)(ROW_MAJOR, AS_IS, AS_IS, n, n, n, 1.0, a.as_ptr(), n, b.as_ptr(), n, 1.0, c.as_mut_ptr(), n) }
+        unsafe {
+            (self.sgemm)(
+                ROW_MAJOR,
+                AS_IS,
+                AS_IS,
+                n,
+                n,
+                n,
+                1.0,
+                a.as_ptr(),
+                n,
+                b.as_ptr(),
+                n,
+                1.0,
+                c.as_mut_ptr(),
+                n,
+            )
+        }
     }
 }

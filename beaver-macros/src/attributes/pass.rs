@@ -68,9 +68,11 @@ fn expand_function(arguments: TokenStream, mut function: ItemFn) -> TokenStream 
         let instance = if is_factory {
             quote_spanned!(span=> #private::native_pass(#name(#(#names),*)))
         } else {
+            let with_options = quote_spanned!(span=> move |__cx| __run(__cx, #(::core::clone::Clone::clone(&#names)),*));
+            let run = if names.is_empty() { quote_spanned!(span=> __run) } else { with_options };
             quote_spanned! {span=> {
                 let __run: fn(&mut #root::PassContext<'_>, #(#holes),*) -> #root::PassResult = #name;
-                #private::rust_pass(move |__cx| __run(__cx, #(::core::clone::Clone::clone(&#names)),*))
+                #private::rust_pass(#run)
             }}
         };
         set_code(&mut expansion, quote!(#bindings ::core::result::Result::Ok(#instance)));

@@ -253,7 +253,9 @@ impl Compile<'_> {
         let mut raised = self.context.take_diagnostics();
         // Verifying a schedule repeats its warnings for each use of a named sequence.
         let mut seen = std::collections::BTreeSet::new();
-        raised.retain(|diagnostic| diagnostic.severity != Severity::Warning || seen.insert(to_json(diagnostic)));
+        raised.retain(|diagnostic| {
+            diagnostic.severity != Severity::Warning || seen.insert(to_json(diagnostic))
+        });
         let is_rust = |diagnostic: &Diagnostic| {
             matches!(leaf.node.action, Action::Callback(_)) || diagnostic.message.contains(PANICKED)
         };

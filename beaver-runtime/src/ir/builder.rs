@@ -60,7 +60,10 @@ impl<'a> Builder<'a> {
     /// The block that it is in.
     pub fn block(&self) -> Result<Block<'a>> {
         let Some((raw, _)) = self.cursor.get() else {
-            return refuse("the builder is in no block", "add one with `add_block`, and move there");
+            return refuse(
+                "the builder is in no block",
+                "add one with `add_block`, and move there",
+            );
         };
         raw.parent().map_or(Ok(()), |parent| self.session.check_op(parent))?;
         Ok(Block { raw, session: self.session })
@@ -154,14 +157,29 @@ impl<'a> Builder<'a> {
         // An op's dialect is named before its first dot, and the parser would load it.
         let known = self.session.context.dialects(false);
         let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"_.@%".contains(c));
-        let mut named = words.filter_map(|word| Some((word.split_once('.')?.0, word))).filter(|(dialect, _)| known.iter().any(|name| name == dialect));
-        named.try_for_each(|(dialect, word)| self.session.require_dialect(dialect, word).map(drop))?;
+        let mut named = words
+            .filter_map(|word| Some((word.split_once('.')?.0, word)))
+            .filter(|(dialect, _)| known.iter().any(|name| name == dialect));
+        named.try_for_each(|(dialect, word)| {
+            self.session.require_dialect(dialect, word).map(drop)
+        })?;
         self.require_dialects_in(text)?;
         let name = format!("<text at {}>", std::panic::Location::caller());
-        let module = self.checked("parse this text", || self.session.context.parse_unverified(text.as_bytes(), &name).filter(|module| module.op().verify()))?;
+        let module = self.checked("parse this text", || {
+            self.session
+                .context
+                .parse_unverified(text.as_bytes(), &name)
+                .filter(|module| module.op().verify())
+        })?;
         // Once one op has moved, the rest must follow, since they may use its results.
         self.block()?;
-        module.op().children().collect::<Vec<_>>().into_iter().map(|op| self.place(op.take(), true)).collect()
+        module
+            .op()
+            .children()
+            .collect::<Vec<_>>()
+            .into_iter()
+            .map(|op| self.place(op.take(), true))
+            .collect()
     }
 
     #[track_caller]

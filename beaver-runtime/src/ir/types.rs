@@ -140,7 +140,8 @@ into_attribute! {
 
 impl<'a, T: IntoAttribute<'a> + Clone> IntoAttribute<'a> for &[T] {
     fn into_attribute(self, builder: &Builder<'a>) -> Result<Attribute<'a>> {
-        let element = |element: &T| Ok(element.clone().into_attribute(builder)?.into_attribute(builder)?.raw);
+        let element =
+            |element: &T| Ok(element.clone().into_attribute(builder)?.into_attribute(builder)?.raw);
         let elements: Vec<_> = self.iter().map(element).collect::<Result<_>>()?;
         Ok(Attribute { raw: builder.session.context.array(&elements), session: builder.session })
     }

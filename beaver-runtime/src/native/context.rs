@@ -175,7 +175,10 @@ impl<'c> Ctx<'c> {
     /// checks how deep it nests.
     pub(crate) fn parse_unverified(self, bytes: &[u8], name: &str) -> Option<OwnedOp<'c>> {
         // SAFETY: the shim copies both strings, and returns an owned module or null.
-        Op::optional(unsafe { shim::beaverParseUnverified(self.0, string_ref(bytes), string_ref(name)) }).map(OwnedOp)
+        Op::optional(unsafe {
+            shim::beaverParseUnverified(self.0, string_ref(bytes), string_ref(name))
+        })
+        .map(OwnedOp)
     }
 
     /// Tells contexts apart while they live.

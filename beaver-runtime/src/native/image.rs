@@ -45,8 +45,8 @@ pub(crate) fn image_of(address: usize) -> Option<Image> {
         {
             return 0;
         }
-        // SAFETY: a note segment is mapped for as long as its image is.
         let notes = |(start, size, align)| {
+            // SAFETY: a note segment is mapped for as long as its image is.
             find_build_id(unsafe { std::slice::from_raw_parts(start as *const u8, size) }, align)
         };
         let path = if name.is_empty() {

@@ -41,10 +41,10 @@ fn string_ref(text: &(impl AsRef<[u8]> + ?Sized)) -> MlirStringRef {
 ///
 /// `text` must be empty, or point to bytes that live for `'a`.
 unsafe fn bytes<'a>(text: MlirStringRef) -> &'a [u8] {
-    // SAFETY: the caller vouches for the bytes, and an empty string's null pointer is not read.
     if text.length == 0 {
         &[]
     } else {
+        // SAFETY: the caller vouches for the bytes, and an empty string's null pointer is not read.
         unsafe { std::slice::from_raw_parts(text.data.cast(), text.length) }
     }
 }

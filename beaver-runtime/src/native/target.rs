@@ -58,9 +58,9 @@ pub(crate) fn cpus_and_features(triple: &str) -> Option<(Vec<String>, Vec<String
     initialise();
     let (mut cpus, mut known) = (Vec::new(), false);
     let mut add_cpu = |name: &[u8]| cpus.push(String::from_utf8_lossy(name).into_owned());
-    // SAFETY: the string and both sinks live for the call.
     let features = collect_list(|sink| {
         known =
+            // SAFETY: the string and both sinks live for the call.
             unsafe { shim::beaverTargetNames(string_ref(triple), Sink::new(&mut add_cpu), sink) }
     });
     known.then_some((cpus, features))
@@ -85,9 +85,9 @@ pub(crate) fn archive(members: &[(String, Vec<u8>)]) -> Result<Vec<u8>, String> 
     let (names, objects): (Vec<_>, Vec<_>) =
         members.iter().map(|(name, object)| (string_ref(name), string_ref(object))).unzip();
     let mut written = false;
-    // SAFETY: both lists point into `members` and have one entry for each.
     let output = collect_bytes(|sink| {
         written =
+            // SAFETY: both lists point into `members` and have one entry for each.
             unsafe { shim::beaverArchive(members.len(), names.as_ptr(), objects.as_ptr(), sink) }
     });
     if written { Ok(output) } else { Err(String::from_utf8_lossy(&output).into_owned()) }

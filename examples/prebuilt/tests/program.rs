@@ -5,7 +5,8 @@ const PROGRAM: &str = env!("CARGO_BIN_EXE_prebuilt");
 #[test]
 fn it_runs_its_kernels() {
     let output = std::process::Command::new(PROGRAM).output().unwrap();
-    let expected = "(3, 2) false\nBuffer { shape: [3, 2], elements: [10.0, 40.0, 20.0, 50.0, 30.0, 60.0] }\n";
+    let expected =
+        "(3, 2) false\nBuffer { shape: [3, 2], elements: [10.0, 40.0, 20.0, 50.0, 30.0, 60.0] }\n";
     assert_eq!(String::from_utf8_lossy(&output.stdout), expected);
 }
 

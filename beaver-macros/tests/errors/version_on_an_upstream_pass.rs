@@ -1,0 +1,10 @@
+beaver_macros::defcompiler! {
+    fn compiler() {
+        #[version(1)]
+        pass "cse";
+    }
+}
+
+fn main() {
+    assert_eq!(compiler::IDENTITY, compiler().identity());
+}

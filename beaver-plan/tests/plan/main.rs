@@ -1,0 +1,4 @@
+//! Plans as data.
+
+mod identity;
+mod parsers;

@@ -1,0 +1,31 @@
+//! Every integration test, in one binary, since each binary links all of LLVM.
+
+mod ahead_of_time;
+mod architecture;
+mod builder;
+mod cache_faults;
+mod cache_keys;
+mod calls;
+mod catalogue;
+mod compile_errors;
+mod declaring;
+mod dialects;
+mod examples;
+mod incremental;
+mod inputs;
+mod limits;
+mod linking;
+mod observing;
+mod passes;
+mod program;
+#[cfg(feature = "remote")]
+mod remote;
+mod rewriting;
+mod schedule_functions;
+mod schedules;
+mod stock_plans;
+mod stored_files;
+mod support;
+mod transform_ops;
+mod tuning;
+mod workload;

@@ -1,0 +1,136 @@
+//! The shared tier. Every server here is on loopback, and every client has test credentials.
+
+use crate::support::*;
+use crate::workload::{PIPELINE, kernels};
+use beaver_runtime::cache::{CacheStatus, RemoteCache, Tier};
+use beaver_runtime::{ErrorKind, Plan, Runtime, stock};
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+const SECRET: &str = "a secret for tests only";
+
+fn machine(remote: RemoteCache) -> Runtime {
+    Runtime::builder().no_disk_cache().remote_cache(remote).build().unwrap()
+}
+
+/// The IR's status, and how many functions were compiled.
+fn compile(runtime: &Runtime, plan: &Plan, source: &str) -> (CacheStatus, usize) {
+    let artifact = runtime.compile(plan, source).unwrap();
+    (
+        artifact.cache_status().clone(),
+        runtime.jit(&artifact.with_opt_level(0)).unwrap().report().compiled.len(),
+    )
+}
+
+#[test]
+fn a_second_machine_compiles_only_what_it_edited() {
+    let sandbox = Sandbox::new();
+    let (remote, plan) = (
+        RemoteCache::directory(sandbox.path("shared cache"), SECRET),
+        counting("remote").add_pipeline(PIPELINE).unwrap(),
+    );
+    assert_eq!(compile(&machine(remote.clone()), &plan, &kernels(4, None)).1, 5);
+    assert_eq!(
+        compile(&machine(remote.clone()), &plan, &kernels(4, None)),
+        (CacheStatus::Hit(Tier::Remote), 0)
+    );
+    assert_eq!(runs("remote"), 1);
+    assert_eq!(compile(&machine(remote), &plan, &kernels(4, Some(2))).1, 1);
+}
+
+#[test]
+fn a_read_only_machine_stores_nothing() {
+    let sandbox = Sandbox::new();
+    let remote = RemoteCache::directory(sandbox.path("shared"), SECRET);
+    compile(&machine(remote.clone().read_only(true)), &stock::scalars_to_llvm(), LOOP);
+    assert!(!sandbox.path("shared").exists());
+    compile(&machine(remote.clone()), &stock::scalars_to_llvm(), LOOP);
+    assert_eq!(compile(&machine(remote.read_only(true)), &stock::scalars_to_llvm(), LOOP).1, 0);
+}
+
+#[test]
+fn an_entry_that_fails_authentication_is_a_miss() {
+    let sandbox = Sandbox::new();
+    let misses = |secret: &str| {
+        let runtime = machine(RemoteCache::directory(sandbox.path("shared"), secret));
+        let (status, compiled) = compile(&runtime, &stock::scalars_to_llvm(), LOOP);
+        (
+            !status.is_hit() && compiled == 1,
+            runtime.cache().warnings().concat().contains("failed authentication"),
+        )
+    };
+    assert_eq!(misses("another machine's secret"), (true, false));
+    assert_eq!(misses(SECRET), (true, true));
+    assert_eq!(misses(SECRET), (false, false));
+    let paths: Vec<_> = std::fs::read_dir(sandbox.path("shared/beaver-1"))
+        .unwrap()
+        .map(|file| file.unwrap().path())
+        .collect();
+    let contents: Vec<_> = paths.iter().map(|path| std::fs::read(path).unwrap()).collect();
+    paths
+        .iter()
+        .zip(contents.iter().cycle().skip(1))
+        .for_each(|(path, other)| std::fs::write(path, other).unwrap());
+    assert_eq!(misses(SECRET), (true, true));
+    let weak = Runtime::builder()
+        .no_disk_cache()
+        .remote_cache(RemoteCache::directory(sandbox.path("shared"), "short"))
+        .build();
+    assert_error(weak, ErrorKind::Cache, &["shorter than 16 bytes"]);
+}
+
+fn bucket_at(listener: &TcpListener) -> RemoteCache {
+    RemoteCache::s3("bucket/prefix", SECRET)
+        .endpoint(format!("http://{}", listener.local_addr().unwrap()))
+        .credentials("test", "test")
+}
+
+#[test]
+fn a_server_that_never_answers_costs_one_request() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let runtime = machine(bucket_at(&listener).timeout(Duration::from_millis(300)));
+    for source in [LOOP, ADD] {
+        assert_eq!(compile(&runtime, &stock::scalars_to_llvm(), source).1, 1);
+    }
+    assert_eq!(
+        runtime.cache().warnings(),
+        ["going on without the shared cache: it did not answer within 300ms"]
+    );
+    listener.set_nonblocking(true).unwrap();
+    assert!(listener.incoming().map_while(Result::ok).count() <= 1);
+}
+
+#[test]
+fn units_are_requested_together() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let runtime = machine(bucket_at(&listener).read_only(true).timeout(Duration::from_secs(60)));
+    let (waiting, most) = (Arc::new(AtomicUsize::new(0)), Arc::new(AtomicUsize::new(0)));
+    let most_seen = most.clone();
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().map_while(Result::ok) {
+            let (waiting, most) = (waiting.clone(), most.clone());
+            std::thread::spawn(move || {
+                BufReader::new(&stream)
+                    .lines()
+                    .map_while(Result::ok)
+                    .take_while(|line| !line.is_empty())
+                    .for_each(drop);
+                most.fetch_max(waiting.fetch_add(1, Ordering::SeqCst) + 1, Ordering::SeqCst);
+                std::thread::sleep(Duration::from_millis(500));
+                waiting.fetch_sub(1, Ordering::SeqCst);
+                stream.write_all(
+                    b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\nConnection: close\r\n\r\n",
+                )
+            });
+        }
+    });
+    assert_eq!(
+        compile(&runtime, &Plan::new().add_pipeline(PIPELINE).unwrap(), &kernels(20, None)).1,
+        21
+    );
+    assert_eq!(runtime.cache().warnings(), [""; 0]);
+    assert!(most_seen.load(Ordering::SeqCst) >= 10);
+}

@@ -1,0 +1,9 @@
+use beaver_runtime::{PassContext, PassResult, pass, version};
+
+#[pass(on = "func.fnuc", creates = ["arit"])]
+#[version(1)]
+fn tidy(_: &mut PassContext) -> PassResult {
+    Ok(())
+}
+
+fn main() {}
