@@ -31,10 +31,11 @@ defcompiler! {
             function_boundary_type_conversion: "identity-layout-map",
             allow_return_allocs_from_loops: true,
         };
+        nested "func.func" { pass "lower-vector-mask"; }
         pass "canonicalize, free-tensor-buffers, canonicalize, buffer-deallocation-simplification";
         pass "bufferization-lower-deallocations, convert-bufferization-to-memref, cse, canonicalize";
         nested "func.func" {
-            pass "convert-linalg-to-loops, lower-vector-mask, lower-vector-multi-reduction";
+            pass "convert-linalg-to-loops, lower-vector-multi-reduction";
             pass "convert-vector-to-scf" { full_unroll: true };
             pass "lower-affine, lower-vectors, convert-complex-to-standard";
         }

@@ -5,7 +5,7 @@ use crate::workload::kernels;
 use beaver_runtime::{ErrorKind, Relocation, Runtime, Target, stock};
 
 const KERNELS: &str = "
-func.func private @helper(%x: i32) -> i32 attributes {no_inline} {
+func.func private @helper(%x: i32) -> i32 attributes {passthrough = [\"noinline\"]} {
   %r = arith.muli %x, %x : i32
   return %r : i32
 }

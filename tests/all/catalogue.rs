@@ -70,7 +70,8 @@ fn every_entry_and_option_goes_through_the_validator_and_mlir() {
                         .unwrap_or_else(|error| panic!("{text}: {error}"))
                         .pipeline()
                         .unwrap();
-                    if entry.name != "erase-schedule" {
+                    // MLIR knows the first by another name, and crashes on printing the second's default.
+                    if !matches!(pass.as_str(), "erase-schedule" | "llvm-use-default-visibility") {
                         assert_eq!(as_mlir_reads(&printed), as_mlir_reads(&text), "{text}");
                     }
                     checked += 1;

@@ -32,7 +32,7 @@ fn one_edited_kernel_is_the_only_one_compiled() {
 /// A function with a private constant and an assertion's message, which lowering numbers in order.
 fn table(name: &str, first: i64) -> String {
     format!(
-        "func.func @{name}(%i: index) -> i64 attributes {{no_inline}} {{
+        "func.func @{name}(%i: index) -> i64 attributes {{passthrough = [\"noinline\"]}} {{
           %c3 = arith.constant 3 : index
           %ok = arith.cmpi ult, %i, %c3 : index
           cf.assert %ok, \"out of range\"

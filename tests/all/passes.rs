@@ -404,11 +404,7 @@ fn settings_are_applied() {
     }
     let with = |options| Plan::new().set_context_options(options).unwrap();
     let unknown = "\"new.op\"() : () -> ()";
-    assert_error(
-        runtime.compile(&Plan::new(), unknown),
-        ErrorKind::Verify,
-        &["unregistered dialect"],
-    );
+    assert_error(runtime.compile(&Plan::new(), unknown), ErrorKind::Parse, &["allow_unregistered"]);
     assert_has(
         optimised(&with(ContextOptions::new().with_allow_unregistered(true)), unknown),
         &["new.op"],

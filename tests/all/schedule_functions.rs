@@ -139,7 +139,7 @@ fn cases() -> [(Plan, &'static [&'static str]); 7] {
         ),
         (fusing(), &["vector<4x8x16xf32>", "-> tensor<4x8xf32>"]),
         (padding(), &["tensor<5x16xf32>", "bufferization.alloc_tensor"]),
-        (packing(), &["tensor<4x2x4x8xf32>", "linalg.transpose", "tensor.collapse_shape"]),
+        (packing(), &["tensor<4x2x8x4xf32>", "linalg.transpose", "tensor.collapse_shape"]),
         (bufferizing(), &["%arg0: memref<16x16xf32>", "vector.outerproduct", "memref.view"]),
         (control(), &["visited = 9", "{fallback}", "marked", "tensor<8x16xf32>"]),
     ]

@@ -288,11 +288,9 @@ fn a_rust_schedule_fails_at_its_rust_line() {
         builder.run(Call::new("generalize").argument(matmul));
         builder.run(Call::new("generalize").argument(matmul));
     });
+    let line = line!() - 1;
     assert_has(
         Plan::new().add_pass(twice).unwrap_err(),
-        &[
-            &format!("{}:{}", file!(), line!() - 2),
-            &format!("consumed at {}:{}", file!(), line!() - 3),
-        ],
+        &[&format!("{}:{}", file!(), line - 1), &format!("consumed at {}:{}", file!(), line - 2)],
     );
 }

@@ -158,6 +158,16 @@ fn tensors_beside_the_programs_own_buffers() {
 }
 
 #[test]
+fn tensors_beside_ops_with_unknown_effects() {
+    let body = "%a = func.call @last(%t) : (tensor<4xf32>) -> f32
+        %slot = llvm.intr.stacksave : !llvm.ptr
+        %b = llvm.call_intrinsic \"llvm.fabs.f32\"(%a) : (f32) -> f32
+        llvm.intr.stackrestore %slot : !llvm.ptr
+        return %b : f32";
+    check(&with_tensor(body), 2.0, true);
+}
+
+#[test]
 fn vectors() {
     let body = "%c0 = arith.constant 0 : index
         %c3 = arith.constant 3 : index

@@ -9,14 +9,23 @@ fn fixture(name: &str) -> String {
 
 #[test]
 fn the_stock_plans_keep_their_identities() {
-    assert_eq!(stock::scalars_to_llvm::IDENTITY.to_string(), "SCALARS");
-    assert_eq!(stock::tensors_to_llvm::IDENTITY.to_string(), "TENSORS");
+    assert_eq!(
+        stock::scalars_to_llvm::IDENTITY.to_string(),
+        "9f57c4443a079a281cc0265d9d967c7f17dbafa28b28030a6dd9c39a47a71d58"
+    );
+    assert_eq!(
+        stock::tensors_to_llvm::IDENTITY.to_string(),
+        "8e5c67d31829f576c84f090b499d01ec9dc7dd6ee11eb396b25cb95d4747ca0f"
+    );
 }
 
 #[test]
 fn format_1_plans_and_choices_open() {
     let plan = Plan::load(fixture("format-1.plan.json")).unwrap();
-    assert_eq!(plan.identity().to_string(), "FIXTURE");
+    assert_eq!(
+        plan.identity().to_string(),
+        "81ac430b478c5c40d3a5d79ea5133f1208b0dfb18b1cbbca3a55a2befa5ed6ca"
+    );
     assert_has(
         optimised(&plan, MATMUL),
         &["test.stamp = \"fixture\"", "test.level = 2", "tensor<4x16xf32>"],
@@ -67,49 +76,4 @@ fn a_format_1_lock_opens_whole_and_catches_a_forgotten_version() {
     assert_eq!(sandbox.json("beaver.lock"), lock);
     update_lock(&path, &["fold-doubles"]).unwrap();
     check_lock(&path).unwrap();
-}
-
-#[test]
-fn generate() {
-    use beaver_runtime::*;
-    let plan = Plan::new()
-        .add_pass(
-            "canonicalize{max-iterations=3 disable-patterns=a,b}, inline{default-pipeline=cse}",
-        )
-        .unwrap()
-        .include(&beaver_workspace::stamping())
-        .unwrap()
-        .nested("func.func", [beaver_workspace::stamp.option("label", "fixture")])
-        .unwrap()
-        .add_pass(
-            Schedule::file("tests/inputs/schedule-other-entry.mlir")
-                .unwrap()
-                .with_entry("tile")
-                .with_expensive_checks(false),
-        )
-        .unwrap()
-        .add_dialect(Dialect::text("irdl.dialect @fixture {}").unwrap())
-        .unwrap()
-        .set_target(Target::new().with_cpu("generic").with_opt_level(2))
-        .unwrap()
-        .set_schema_version("fixture/v1")
-        .unwrap()
-        .set_bytecode_version(5)
-        .unwrap()
-        .set_context_options(ContextOptions::new().with_threading(false))
-        .unwrap()
-        .set_telemetry_metadata([("team", "a")])
-        .unwrap();
-    plan.save(fixture("format-1.plan.json")).unwrap();
-    update_lock("/tmp/full.lock", &[]).unwrap();
-    std::fs::write(
-        "/tmp/ids",
-        format!(
-            "{} {} {}",
-            stock::scalars_to_llvm::IDENTITY,
-            stock::tensors_to_llvm::IDENTITY,
-            plan.identity()
-        ),
-    )
-    .unwrap();
 }

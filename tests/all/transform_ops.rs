@@ -188,7 +188,7 @@ fn an_extension_has_data_types_and_constraints() {
     runtime().compile(&cast("%mm"), MATMUL).unwrap();
     assert_error(
         runtime().compile(&cast("%root"), MATMUL),
-        ErrorKind::SilenceableFailure,
+        ErrorKind::DefiniteFailure,
         &["`builtin.module` is not a"],
     );
 

@@ -139,8 +139,12 @@ fn symbol<'c>(op: Op<'c>, fingerprinter: &mut Fingerprinter<'_, 'c>) -> Symbol {
     let (is_function, is_defined) = (op.is("llvm.func"), is_defined(op));
     let (body, references, weight) = fingerprinter.body(op);
     let has = |attribute| op.attribute(attribute).is_some();
+    // Lowering drops `func.func`'s own `no_inline`, but keeps this list.
+    let passed_on = op.attribute("passthrough").map(|list| list.to_string()).unwrap_or_default();
+    let always = has("always_inline") || passed_on.contains("\"alwaysinline\"");
+    let never = has("no_inline") || passed_on.contains("\"noinline\"");
     let is_worth_seeing = if is_function {
-        has("always_inline") || (weight <= SMALL && !has("no_inline"))
+        always || (weight <= SMALL && !never)
     } else {
         has("constant") && weight <= SMALL
     };

@@ -5,7 +5,7 @@ use super::units::{Contents, Role, Unit, Work, placeholder};
 use super::{Purpose, glue};
 use crate::error::{Error, ErrorKind, Result};
 use crate::native::context::{Context, LazyModule};
-use crate::native::ir::{Op, OwnedOp, Parts};
+use crate::native::ir::Op;
 use crate::native::llvm::{Machine, Module, Reach};
 
 /// One thread's view of the artifact. It reads only the bodies that its units need.
@@ -66,24 +66,9 @@ impl<'a> Translator<'a> {
         }
     }
 
-    /// An op with the attributes of `original`, except for `skipped`, and an empty region.
-    fn shell(original: Op<'a>, skipped: &[&str]) -> OwnedOp<'a> {
-        let entries = original.attributes().entries();
-        let attributes: Vec<_> = entries
-            .iter()
-            .map(|(name, value)| (&**name, *value))
-            .filter(|(name, _)| !skipped.contains(name))
-            .collect();
-        OwnedOp::create(
-            &original.name(),
-            original.location(),
-            Parts { attributes: &attributes, regions: 1, ..Parts::default() },
-        )
-    }
-
     fn symbol(&self, members: &[(usize, Role)]) -> Result<Module, String> {
         let external = self.context.handle().parse_attribute("#llvm.linkage<external>");
-        let container = Self::shell(self.source.op(), &["sym_name"]);
+        let container = self.source.op().shell(&["sym_name"]);
         let body = container
             .op()
             .regions()
@@ -93,7 +78,7 @@ impl<'a> Translator<'a> {
         for &(member, role) in members {
             let original = self.symbols[member];
             let copy = match role {
-                Role::Declared => Self::shell(original, &["value"]),
+                Role::Declared => original.shell(&["value"]),
                 Role::Own | Role::Lent => {
                     self.read_body(original).map(|()| original.duplicate())?
                 }

@@ -97,6 +97,8 @@ impl<'c> Op<'c> {
                 mlirOperationSetOperand(self.0, index as isize, value.0);
             }
         }
+        /// The op must once have had operands, or else `values` must be empty.
+        fn set_operands(self, values: &[Value<'c>]) { mlirOperationSetOperands(self.0, values.len() as isize, values.as_ptr().cast()) }
         /// Inherent and discardable attributes, as one dictionary.
         fn attributes(self) -> Attr<'c> { Attr::new(shim::beaverOperationAttributes(self.0)) }
         fn attribute(self, name: &str) -> Option<Attr<'c>> { Attr::optional(mlirOperationGetAttributeByName(self.0, string_ref(name))) }
@@ -141,6 +143,21 @@ impl<'c> Op<'c> {
 
     pub(crate) fn of_module(module: &'c melior::ir::Module<'_>) -> Self {
         Self::new(module.as_operation().to_raw())
+    }
+
+    /// An op with the same name and attributes, except for `skipped`, and one empty region.
+    pub(crate) fn shell(self, skipped: &[&str]) -> OwnedOp<'c> {
+        let entries = self.attributes().entries();
+        let attributes: Vec<_> = entries
+            .iter()
+            .map(|(name, value)| (&**name, *value))
+            .filter(|(name, _)| !skipped.contains(name))
+            .collect();
+        OwnedOp::create(
+            &self.name(),
+            self.location(),
+            Parts { attributes: &attributes, regions: 1, ..Parts::default() },
+        )
     }
 
     /// Moves the op out of its block.

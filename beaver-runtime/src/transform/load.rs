@@ -76,13 +76,11 @@ impl<'c> Prepared<'c> {
             invalid(&title, "cannot be linked with its libraries")
                 .with_help("define each named sequence once, with the type that its users declare")
         };
-        // Merging verifies, so the schedule goes last, once all that it may call is there.
-        let mut libraries = libraries.into_iter();
-        if let Some(all) = libraries.next() {
-            for target in [&all, &module] {
-                target.op().set_attribute("transform.with_named_sequence", context.handle().unit());
-            }
-            if !libraries.all(|library| merge(all.op(), library)) || !merge(module.op(), all) {
+        if !libraries.is_empty() {
+            let modules: Vec<_> =
+                [&module].into_iter().chain(&libraries).map(OwnedOp::op).collect();
+            modules.iter().for_each(|user| declare_foreign_sequences(*user, &modules));
+            if !libraries.into_iter().all(|library| merge(module.op(), library)) {
                 return Err(unlinked());
             }
         }
@@ -142,6 +140,24 @@ impl<'c> Prepared<'c> {
             }
         }
         ops
+    }
+}
+
+/// Merging verifies each module by itself first, so each must declare what it calls in another.
+fn declare_foreign_sequences<'c>(user: Op<'c>, modules: &[Op<'c>]) {
+    let context = user.context();
+    user.set_attribute("transform.with_named_sequence", context.unit());
+    let mut wanted: BTreeSet<_> =
+        user.walk().flat_map(|op| op.attributes().contents(|_| {}).symbols).collect();
+    let name = |op: Op<'c>| op.attribute("sym_name").and_then(|name| name.string_bytes());
+    user.children().filter_map(name).for_each(|own| _ = wanted.remove(own));
+    let sequences =
+        modules.iter().flat_map(|module| module.children()).filter(|op| op.is(NAMED_SEQUENCE));
+    let called: Vec<_> =
+        sequences.filter(|op| name(*op).is_some_and(|name| wanted.remove(name))).collect();
+    for (definition, body) in called.into_iter().zip(user.blocks().next().into_iter().cycle()) {
+        body.insert(None, definition.shell(&[]))
+            .set_attribute("sym_visibility", context.string("private"));
     }
 }
 

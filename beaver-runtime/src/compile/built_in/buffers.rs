@@ -9,6 +9,7 @@ use crate::native::pass::PassManager;
 use crate::native::types::Type;
 use std::collections::{BTreeMap, BTreeSet};
 
+const CAST: &str = "builtin.unrealized_conversion_cast";
 const MANUAL: &str = "bufferization.manual_deallocation";
 /// On a function: the positions of the results that were memrefs before bufferization.
 const OWN_RESULTS: &str = "beaver.own_results";
@@ -121,12 +122,56 @@ pub(super) fn free_the_rest(module: Op<'_>) -> bool {
             .into_iter()
             .flat_map(|op| hide(op, function, &own))
             .collect();
-        if !deallocate.run(function) {
+        let opaque: Vec<_> = function.walk().filter(|op| is_opaque(*op)).collect();
+        let stand_ins: Vec<_> = opaque.into_iter().filter_map(StandIn::replace).collect();
+        let kind = function.attribute("function_type");
+        let succeeded = deallocate.run(function);
+        kind.into_iter().for_each(|kind| function.set_attribute("function_type", kind));
+        stand_ins.into_iter().for_each(StandIn::restore);
+        if !succeeded {
             return false;
         }
         casts.into_iter().for_each(reveal);
     }
     true
+}
+
+/// The analysis refuses any op that does not declare its effects, as many of the LLVM dialect's
+/// and all of a dynamic dialect's do not. One that touches no memref cannot matter to it.
+fn is_opaque(op: Op<'_>) -> bool {
+    const DECLARING: [&str; 9] =
+        ["affine", "arith", "builtin", "func", "index", "linalg", "math", "memref", "vector"];
+    let is_plain = op.regions().len() == 0 && !op.is_terminator() && op.next().is_some();
+    is_plain
+        && !op.name().split_once('.').is_some_and(|(dialect, _)| DECLARING.contains(&dialect))
+        && !op.operands().chain(op.results()).any(|value| value.kind().is_memref())
+}
+
+/// A cast that holds an op's place, operands and results.
+struct StandIn<'c> {
+    cast: Op<'c>,
+    original: OwnedOp<'c>,
+}
+
+impl<'c> StandIn<'c> {
+    fn replace(op: Op<'c>) -> Option<Self> {
+        let (operands, results): (Vec<_>, Vec<_>) =
+            (op.operands().collect(), op.results().map(Value::kind).collect());
+        let parts = Parts { operands: &operands, results: &results, ..Parts::default() };
+        let cast = op.block()?.insert(Some(op), OwnedOp::create(CAST, op.location(), parts));
+        op.results().zip(cast.results()).for_each(|(result, held)| result.replace_uses(held));
+        // The analysis looks for the block of every user.
+        op.set_operands(&[]);
+        Some(Self { cast, original: op.take() })
+    }
+
+    fn restore(self) {
+        let Some(block) = self.cast.block() else { return };
+        let op = block.insert(Some(self.cast), self.original);
+        op.set_operands(&self.cast.operands().collect::<Vec<_>>());
+        self.cast.results().zip(op.results()).for_each(|(held, result)| held.replace_uses(result));
+        self.cast.erase();
+    }
 }
 
 fn cast<'c>(
@@ -136,10 +181,7 @@ fn cast<'c>(
     before: Option<Op<'c>>,
 ) -> Option<(Op<'c>, Value<'c>)> {
     let parts = Parts { operands: &[value], results: &[to], ..Parts::default() };
-    let cast = beside.block()?.insert(
-        before,
-        OwnedOp::create("builtin.unrealized_conversion_cast", beside.location(), parts),
-    );
+    let cast = beside.block()?.insert(before, OwnedOp::create(CAST, beside.location(), parts));
     Some((cast, cast.results().next()?))
 }
 
