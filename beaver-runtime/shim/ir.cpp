@@ -12,6 +12,8 @@
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/ThreadPool.h"
 
+#include <list>
+
 using namespace mlir;
 
 namespace {
@@ -40,18 +42,47 @@ struct LazyModule {
   BytecodeReader reader;
 };
 
-using Rewrite = bool (*)(void *, MlirOperation, MlirRewriterBase);
+enum class Verdict : int { Unchanged, Changed, Stop };
+
+using Rewrite = Verdict (*)(void *, MlirOperation, MlirRewriterBase);
+
+// The driver cannot be told to stop, and would go on to fold IR that a failed pattern left invalid.
+// So the root's contents are kept from it until it has returned.
+struct Parking {
+  explicit Parking(Operation *root) : root(root) {}
+
+  ~Parking() {
+    for (auto [parked, home] : llvm::zip(regions, root->getRegions()))
+      home.takeBody(parked);
+  }
+
+  void park(RewriterBase &rewriter) {
+    for (Region &region : root->getRegions())
+      regions.emplace_back().takeBody(region);
+    if (auto *driver = dyn_cast_if_present<RewriterBase::Listener>(rewriter.getListener()))
+      for (Region &region : regions)
+        region.walk([&](Operation *op) { driver->notifyOperationErased(op); });
+  }
+
+  Operation *root;
+  std::list<Region> regions;
+};
 
 struct RustPattern : RewritePattern {
-  RustPattern(MLIRContext *context, StringRef name, Rewrite rewrite, void *data)
-      : RewritePattern(MatchAnyOpTypeTag(), 1, context), rewrite(rewrite), data(data) {
+  RustPattern(Parking &parking, StringRef name, Rewrite rewrite, void *data)
+      : RewritePattern(MatchAnyOpTypeTag(), 1, parking.root->getContext()), parking(parking),
+        rewrite(rewrite), data(data) {
     setDebugName(name);
   }
 
   LogicalResult matchAndRewrite(Operation *op, PatternRewriter &rewriter) const override {
-    return success(rewrite(data, wrap(op), wrap(static_cast<RewriterBase *>(&rewriter))));
+    Verdict verdict = rewrite(data, wrap(op), wrap(static_cast<RewriterBase *>(&rewriter)));
+    if (verdict == Verdict::Stop)
+      parking.park(rewriter);
+    return success(verdict != Verdict::Unchanged);
   }
 
+  Parking &parking;
   Rewrite rewrite;
   void *data;
 };
@@ -113,6 +144,18 @@ MlirAttribute beaverOperationAttributes(MlirOperation op) {
   return wrap(unwrap(op)->getAttrDictionary());
 }
 
+// As above, with the properties that are no attributes, such as overflow flags.
+MlirAttribute beaverOperationState(MlirOperation wrapped) {
+  Operation *op = unwrap(wrapped);
+  NamedAttrList state(op->getRawDictionaryAttrs());
+  Attribute properties = op->getPropertiesAsAttribute();
+  if (auto named = dyn_cast_if_present<DictionaryAttr>(properties))
+    state.append(named.getValue());
+  else if (properties)
+    state.append("properties", properties);
+  return wrap(state.getDictionary(op->getContext()));
+}
+
 // Reports what printing an attribute leaves out or cannot tell apart.
 bool beaverAttributeContents(MlirAttribute root, Sink symbols, Sink blobs) {
   bool hasDistinct = false;
@@ -149,11 +192,11 @@ void beaverLocationEmit(MlirLocation at, bool warning, MlirStringRef message) {
 // Returns whether the patterns converged.
 bool beaverApplyPatterns(MlirOperation root, size_t count, const MlirStringRef *names,
                          Rewrite rewrite, void *const *data) {
-  MLIRContext *context = unwrap(root)->getContext();
-  RewritePatternSet patterns(context);
+  Parking parking(unwrap(root));
+  RewritePatternSet patterns(unwrap(root)->getContext());
   for (size_t index = 0; index < count; ++index)
     patterns.add(
-        std::make_unique<RustPattern>(context, unwrap(names[index]), rewrite, data[index]));
+        std::make_unique<RustPattern>(parking, unwrap(names[index]), rewrite, data[index]));
   return succeeded(applyPatternsGreedily(unwrap(root), std::move(patterns)));
 }
 

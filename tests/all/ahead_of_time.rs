@@ -22,6 +22,7 @@ func.func @\"odd name */\"(%x: index) -> (index, f64) {
   return %x, %half : index, f64
 }
 func.func @int() { return }
+func.func @wrapped(%m: memref<f32>) attributes {llvm.emit_c_interface} { return }
 func.func @every_other(%t: tensor<2x4xf32>) -> tensor<2x2xf32> {
   %k = arith.constant dense<[[1.0, 2.0], [3.0, 4.0]]> : tensor<2x2xf32>
   %s = tensor.extract_slice %t[0, 1] [2, 2] [1, 2] : tensor<2x4xf32> to tensor<2x2xf32>
@@ -268,6 +269,10 @@ fn a_failure_to_write_is_an_error_and_leaves_the_old_file() {
     sandbox
         .beaver(&["build", &input("add.mlir"), "-o", "absent/add.o"])
         .fails(&["cannot write `absent/add.o`"]);
+    sandbox.write("void.mlir", "func.func @main() { return }");
+    sandbox
+        .beaver(&["build", "void.mlir", "--emit", "exe", "-o", "void"])
+        .fails(&["return its exit status"]);
     sandbox.write("libadd.so", "old");
     Ran::of(
         sandbox

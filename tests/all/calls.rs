@@ -241,6 +241,11 @@ fn writes_are_found_through_views_calls_branches_and_escapes() {
             "%v = vector.load %other[%i] : !m, vector<2xf32>\n vector.store %v, %m[%i] : !m, vector<2xf32>",
             true,
         ),
+        (
+            "%a = memref.extract_aligned_pointer_as_index %m : !m -> index\n %n = arith.index_cast %a : index to i64
+            %slot = memref.alloca() : memref<i64>\n memref.store %n, %slot[] : memref<i64>",
+            true,
+        ),
         ("func.call @unknown(%m) : (!m) -> ()", true),
     ];
     for (body, is_written) in cases {

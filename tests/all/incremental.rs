@@ -123,6 +123,29 @@ fn an_edited_resource_is_seen() {
 }
 
 #[test]
+fn a_flag_that_is_no_attribute_is_in_the_key() {
+    for incremental in [true, false] {
+        let runtime = Runtime::builder().no_disk_cache().incremental(incremental).build().unwrap();
+        let source = |flags| {
+            format!(
+                "func.func @grows(%x: i32) -> i1 {{\n %one = arith.constant 1 : i32\n %y = arith.addi %x, %one {flags} : i32
+                %r = arith.cmpi sgt, %y, %x : i32\n return %r : i1\n}}"
+            )
+        };
+        let load = |flags| {
+            runtime
+                .jit(&runtime.compile(&stock::scalars_to_llvm(), source(flags)).unwrap())
+                .unwrap()
+        };
+        load("overflow<nsw>");
+        // SAFETY: without the flag, the sum wraps.
+        assert!(!unsafe {
+            load("").function::<fn(i32) -> bool>("grows").unwrap().call((i32::MAX,))
+        });
+    }
+}
+
+#[test]
 fn a_module_that_cannot_be_cut_is_compiled_whole() {
     let (runtime, weak) = (runtime(), "llvm.func weak @other() {\n llvm.return\n}\n");
     assert_eq!(run(&runtime, &format!("{weak}{}{}", table("a", 1), calling("a"))).0, 32);

@@ -220,5 +220,15 @@ fn a_pattern_that_loops_fails_panics_or_breaks_the_ir_is_an_error() {
     let invalid = run(|cx| {
         apply(cx, |builder, op| Ok(builder.replace(op, &[builder.integer(1, builder.i32())?])?))
     });
+    let unfoldable = run(|cx| {
+        apply(cx, |builder, op| {
+            let constant = op.operand(1)?;
+            let comparison =
+                builder.compare(beaver_runtime::ir::Comparison::Less, constant, constant)?;
+            builder.replace(op, &[builder.select(comparison, constant, op.operand(0)?)?])?;
+            Ok(builder.remove_attribute(comparison.defining_op().unwrap(), "predicate")?)
+        })
+    });
+    assert_error(unfoldable, ErrorKind::Callback, &["requires attribute 'predicate'"]);
     assert_error(invalid, ErrorKind::Callback, &["must leave the IR valid"]);
 }

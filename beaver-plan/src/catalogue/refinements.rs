@@ -24,6 +24,7 @@ pub(super) fn shape(pass: &str, option: &str) -> Option<Shape<'static>> {
         ("transform-preload-library", "transform-library-paths") => Shape::Path,
         ("gpu-module-to-binary", "l") => Shape::Path,
         (_, "l") if pass.ends_with("-attach-target") => Shape::Path,
+        ("map-memref-spirv-storage-class", "client-api") => Shape::Enum(&["vulkan", "opencl"]),
         // Any other value reaches an `llvm_unreachable`.
         ("one-shot-bufferize", "analysis-heuristic") => {
             Shape::Enum(&["bottom-up", "top-down", "bottom-up-from-terminators", "fuzzer"])

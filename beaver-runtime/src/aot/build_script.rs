@@ -88,7 +88,7 @@ impl Build {
                     .bytes()
                     .to_vec(),
             );
-            for (function, signature) in artifact.signatures()?.functions {
+            for (function, signature) in artifact.signatures()?.without_wrappers().functions {
                 if functions.insert(function.clone(), signature).is_some() {
                     let message = format!(
                         "`{}` defines `{function}`, and so does an earlier file",

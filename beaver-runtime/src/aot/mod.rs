@@ -15,6 +15,7 @@ use crate::codegen::{CodeReport, Purpose};
 use crate::error::{Error, ErrorKind, Result, write_file};
 use crate::native::target::{Triple, archive};
 use crate::runtime::Runtime;
+use crate::signature::{Kind, ScalarKind};
 use crate::telemetry::Phase;
 use std::ffi::OsString;
 use std::path::Path;
@@ -65,7 +66,14 @@ impl Runtime {
         use std::os::unix::fs::PermissionsExt;
         let (path, target) = (path.as_ref(), Resolved::new(&artifact.target)?);
         artifact.outline()?;
-        artifact.signatures()?.get("main")?;
+        let main = artifact.signatures()?.get("main")?.clone();
+        if !matches!(main.results[..], [Kind::Scalar(ScalarKind::I32)]) {
+            let error = Error::new(
+                ErrorKind::Signature,
+                format!("a program cannot start at a `main` of type `{}`", main.text),
+            );
+            return Err(error.with_help("return its exit status, as an `i32`"));
+        }
         let flags: &[&str] = if target.is_pic { &[] } else { &["-no-pie"] };
         let report =
             self.emit(artifact, Purpose::Object, path, |object| link(object, &target, flags))?;
@@ -97,7 +105,7 @@ impl Runtime {
     /// Writes a header for C and C++ that declares the module's public functions.
     pub fn emit_c_header(&self, artifact: &Artifact, path: impl AsRef<Path>) -> Result<()> {
         artifact.outline()?;
-        write_file(path.as_ref(), header::header(&artifact.signatures()?))
+        write_file(path.as_ref(), header::header(&artifact.signatures()?.without_wrappers()))
     }
 
     fn emit(

@@ -40,7 +40,7 @@ impl<'a, 'c> Fingerprinter<'a, 'c> {
 
     /// Covers what a declaration of `op` keeps.
     pub(super) fn interface(&mut self, op: Op<'c>) -> Digest {
-        let summary = self.summarise(op.attributes(), &["sym_name", "value"]);
+        let summary = self.summarise(op.state(), &["sym_name", "value"]);
         self.needs_whole_module |= !summary.references.is_empty();
         Hasher::new("interface").field(op.name_bytes()).field(summary.digest).finish()
     }
@@ -58,7 +58,7 @@ impl<'a, 'c> Fingerprinter<'a, 'c> {
         let number =
             |bytes: &mut Vec<u8>, number: usize| bytes.extend((number as u32).to_le_bytes());
         for &op in &ops {
-            let (name, dictionary) = (op.name_bytes(), op.attributes());
+            let (name, dictionary) = (op.name_bytes(), op.state());
             if !self.dictionaries.contains_key(&dictionary) {
                 let summary = self.summarise(dictionary, &["sym_name"]);
                 self.dictionaries.insert(dictionary, summary);

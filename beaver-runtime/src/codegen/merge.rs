@@ -18,7 +18,7 @@ pub(super) struct Input<'a> {
 
 struct Output {
     object: write::Object<'static>,
-    sections: FxHashMap<Vec<u8>, SectionId>,
+    sections: FxHashMap<(Vec<u8>, SectionFlags), SectionId>,
     /// The symbols that units share, by name and by whether they become local.
     shared: FxHashMap<(Vec<u8>, bool), SymbolId>,
 }
@@ -110,10 +110,10 @@ impl Output {
         Ok(())
     }
 
-    /// Appends to the section of the same name, and returns where.
+    /// Appends to the section of the same name and flags, and returns where.
     fn append<'d>(&mut self, section: &impl ObjectSection<'d>) -> Outcome<(SectionId, u64)> {
         let name = section.name_bytes()?;
-        let id = *self.sections.entry(name.to_vec()).or_insert_with(|| {
+        let id = *self.sections.entry((name.to_vec(), section.flags())).or_insert_with(|| {
             let id = self.object.add_section(Vec::new(), name.to_vec(), section.kind());
             if let SectionFlags::Elf { sh_type, sh_flags } = section.flags() {
                 // Relocations into a merged section would have to name symbols, and not offsets.

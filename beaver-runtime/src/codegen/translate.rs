@@ -97,8 +97,8 @@ impl<'a> Translator<'a> {
             if outlined.is_private {
                 symbol.rename(&placeholder(position));
                 symbol.set_reach(Reach::Hidden);
-            } else if role == Role::Own {
-                symbol.extend_bool_result();
+            } else if role != Role::Lent {
+                symbol.extend_bools();
             }
             if role == Role::Lent {
                 symbol.lend();
@@ -126,11 +126,10 @@ impl<'a> Translator<'a> {
                 .filter(|symbol| symbol.is_private)
                 .map(|symbol| symbol.name.as_str())
         };
-        let public =
-            outline.symbols.iter().filter(|symbol| symbol.is_defined && !symbol.is_private);
+        let public = outline.symbols.iter().filter(|symbol| !symbol.is_private);
         public
             .filter_map(|symbol| module.symbol(&symbol.name))
-            .for_each(|symbol| symbol.extend_bool_result());
+            .for_each(|symbol| symbol.extend_bools());
         // Linking cannot see a local symbol, so those that the glue calls are hidden until then.
         let initialisers = outline
             .constructors

@@ -54,6 +54,9 @@ pub(super) fn dependencies(
             {
                 found.uncacheable = Some(format!("`{name}` has effects outside the IR"));
             }
+            Action::Pass("sparsifier") if node.options.values.contains_key("gpu-triple") => {
+                found.uncacheable = Some("`sparsifier` runs a GPU's tools".to_owned());
+            }
             Action::Extern { name, .. } => {
                 runs_users_code = true;
                 for address in

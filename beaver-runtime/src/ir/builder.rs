@@ -24,6 +24,9 @@ pub enum Position<'a> {
     AfterFirst(Query<'a>),
 }
 
+/// Most ops have so few operands and results that these need no allocation.
+pub(super) type Few<T> = smallvec::SmallVec<[T; 4]>;
+
 /// A block, and the op in it to insert before.
 type Cursor = Option<(RawBlock<'static>, Option<RawOp<'static>>)>;
 
@@ -196,7 +199,7 @@ impl<'a> Builder<'a> {
         &self,
         (op, region): (Op<'a>, usize),
         arguments: &[Type<'a>],
-        terminator: &str,
+        terminator: &'static str,
         body: impl FnOnce(&Self, &[Value<'a>]) -> Result<Vec<Value<'a>>>,
     ) -> Result<()> {
         let block = self.add_block(op, region, arguments)?;
@@ -214,13 +217,13 @@ impl<'a> Builder<'a> {
     #[track_caller]
     pub(super) fn create(
         &self,
-        name: &str,
+        name: &'static str,
         operands: &[Value<'a>],
         results: &[Type<'a>],
         attributes: &[(&str, Attr<'static>)],
         regions: usize,
     ) -> Result<Op<'a>> {
-        self.session.require_op(name)?;
+        self.session.require_own_op(name)?;
         let (operands, results) = (self.raw_values(operands)?, self.raw_types(results)?);
         self.place(
             OwnedOp::create(
@@ -252,7 +255,7 @@ impl<'a> Builder<'a> {
         Ok(self.session.op(raw))
     }
 
-    pub(super) fn raw_values(&self, values: &[Value<'a>]) -> Result<Vec<RawValue<'static>>> {
+    pub(super) fn raw_values(&self, values: &[Value<'a>]) -> Result<Few<RawValue<'static>>> {
         values
             .iter()
             .map(|value| {
@@ -264,7 +267,7 @@ impl<'a> Builder<'a> {
             .collect()
     }
 
-    pub(super) fn raw_types(&self, types: &[Type<'a>]) -> Result<Vec<RawType<'static>>> {
+    pub(super) fn raw_types(&self, types: &[Type<'a>]) -> Result<Few<RawType<'static>>> {
         types.iter().map(|kind| self.session.check_own(kind.session).map(|()| kind.raw)).collect()
     }
 

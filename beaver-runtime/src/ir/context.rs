@@ -13,6 +13,8 @@ pub struct Context(crate::native::context::Context);
 
 impl Runtime {
     /// Lends `work` a context that is set up as one of `plan`'s compiles is. Dialects load on demand.
+    ///
+    /// An isolated compile on another thread waits for `work` to end, so `work` must not wait for one.
     pub fn with_context<T>(
         &self,
         plan: &Plan,

@@ -4,7 +4,7 @@ use super::op_builder::check_attribute_name;
 use super::{Builder, IntoAttribute, Op, Position, Session, Value, refuse, verify};
 use crate::error::{Error, Result};
 use crate::native::ir::{Op as RawOp, Value as RawValue};
-use crate::native::rewrite::{Pattern as RawPattern, Rewriter, apply_greedily};
+use crate::native::rewrite::{Pattern as RawPattern, Rewriter, Verdict, apply_greedily};
 use crate::pass::{PassResult, guarded};
 use std::cell::{Cell, OnceCell};
 
@@ -106,7 +106,7 @@ impl<'a> Builder<'a> {
         &self,
         op: Op<'a>,
         values: &[Value<'a>],
-    ) -> Result<Vec<RawValue<'static>>> {
+    ) -> Result<super::builder::Few<RawValue<'static>>> {
         self.check_erasable(op, true)?;
         let (values, count) = (self.raw_values(values)?, op.raw.results().len());
         if values.len() != count {
@@ -214,9 +214,6 @@ pub(crate) fn apply_patterns(
     verify(root)?;
     let (rewrites, failure) = (Cell::new(0), OnceCell::<Error>::new());
     let attempt = |pattern: &Pattern<'_>, op: RawOp<'_>, rewriter: Rewriter<'_>| {
-        if failure.get().is_some() || op.unbound() == root {
-            return false;
-        }
         let (session, location) = (Session::new(root, Some(rewriter)), op.location());
         let mut outcome = pattern.try_on(&session, session.op(op));
         rewrites.set(rewrites.get() + usize::from(session.has_changed.get()));
@@ -232,8 +229,9 @@ pub(crate) fn apply_patterns(
             failure.get_or_init(|| {
                 if error.cause().is_some() { error } else { error.located(location) }
             });
+            return Verdict::Stop;
         }
-        session.has_changed.get()
+        if session.has_changed.get() { Verdict::Changed } else { Verdict::Unchanged }
     };
     let bound: Vec<_> = patterns
         .iter()

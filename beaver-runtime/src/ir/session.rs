@@ -27,6 +27,8 @@ pub(crate) struct Session {
     pub(super) has_changed: Cell<bool>,
     /// With a driver: the ops that an edit may have left invalid.
     touched: RefCell<Vec<RawOp<'static>>>,
+    /// The addresses of the op names that `require_own_op` has accepted.
+    usable_ops: RefCell<FxHashSet<(usize, usize)>>,
     rust_lines: RefCell<FxHashMap<usize, Loc<'static>>>,
 }
 
@@ -45,6 +47,7 @@ impl Session {
             erased: RefCell::default(),
             has_changed: Cell::new(false),
             touched: RefCell::default(),
+            usable_ops: RefCell::default(),
             rust_lines: RefCell::default(),
         }
     }
@@ -174,6 +177,16 @@ impl Session {
             |nearest| format!("did you mean `{nearest}`?"),
         );
         refuse(format!("cannot create `{wanted}`, because there is no dialect `{dialect}`"), help)
+    }
+
+    /// As `require_op`, but asks MLIR only once for each name.
+    pub(super) fn require_own_op(&self, name: &'static str) -> Result<()> {
+        let key = (name.as_ptr().addr(), name.len());
+        if !self.usable_ops.borrow().contains(&key) {
+            self.require_op(name)?;
+            self.usable_ops.borrow_mut().insert(key);
+        }
+        Ok(())
     }
 
     pub(super) fn require_op(&self, name: &str) -> Result<()> {

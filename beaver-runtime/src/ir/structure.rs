@@ -121,7 +121,12 @@ impl<'a> Builder<'a> {
     }
 
     #[track_caller]
-    fn allocate(&self, name: &str, kind: Type<'a>, sizes: &[Value<'a>]) -> Result<Value<'a>> {
+    fn allocate(
+        &self,
+        name: &'static str,
+        kind: Type<'a>,
+        sizes: &[Value<'a>],
+    ) -> Result<Value<'a>> {
         element_of(name, kind, None)?;
         let segments = self.session.context.dense_i32(&[sizes.len() as i32, 0]);
         self.create(name, sizes, &[kind], &[("operandSegmentSizes", segments)], 0)?.result(0)

@@ -1,7 +1,9 @@
 //! Finds every symbol that a module needs, before any of it runs.
 
 use super::HostFunction;
+use crate::digest::{Digest, Hasher};
 use crate::error::{Error, ErrorKind, Result};
+use crate::native::image::image_of;
 use crate::native::orc::SharedLibrary;
 use crate::signature::Signatures;
 use beaver_plan::__private::quoted_list;
@@ -55,12 +57,35 @@ impl JitOptions {
         self
     }
 
+    /// Stands for the code that it links in, where that affects a cached result.
+    pub(crate) fn digest(&self) -> Digest {
+        let mut hasher = Hasher::new("links");
+        for (name, (address, _)) in &self.symbols {
+            let image = image_of(*address).map(|image| (image.build_id, image.offset));
+            hasher.field(name).field(format!("{image:?}"));
+        }
+        for path in &self.libraries {
+            hasher
+                .field(path.as_os_str().as_encoded_bytes())
+                .field(std::fs::read(path).unwrap_or_default());
+        }
+        hasher.finish()
+    }
+
     pub(super) fn resolve(
         &self,
         object: &[u8],
         signatures: &Signatures,
     ) -> Result<Vec<(String, usize)>> {
         for (name, (_, given)) in &self.symbols {
+            // Rust expects its caller to extend them, and a signless integer does not say how.
+            let mut parameters =
+                given.iter().flat_map(|given| given.split(['(', ')', ',', ' ']).skip(1));
+            if let Some(narrow) = parameters.find(|kind| matches!(*kind, "i8" | "i16")) {
+                let message = format!("the host function `{name}` cannot take an `{narrow}`");
+                return Err(Error::new(ErrorKind::Signature, message)
+                    .with_help("extend it to an `i32` on both sides"));
+            }
             if let Some((given, declared)) = given
                 .as_ref()
                 .zip(signatures.imports.get(name))
@@ -74,6 +99,16 @@ impl JitOptions {
         }
         let file = object::read::elf::ElfFile64::<object::Endianness>::parse(object)
             .map_err(|cause| super::link_error(cause.to_string()))?;
+        // ORC has no run-time support for them here, and would give each a wrong address.
+        if let Some(local) = file.symbols().find(|symbol| symbol.kind() == object::SymbolKind::Tls)
+        {
+            let message = format!(
+                "the JIT cannot load the thread-local global `{}`",
+                local.name().unwrap_or_default()
+            );
+            return Err(Error::new(ErrorKind::Link, message)
+                .with_help("emit a shared library or a program instead"));
+        }
         let undefined = file
             .symbols()
             .filter(|symbol| symbol.is_undefined())

@@ -340,19 +340,33 @@ impl Symbol<'_> {
         unsafe { LLVMSetLinkage(self.0, LLVMLinkage::LLVMAvailableExternallyLinkage) }
     }
 
-    /// Makes a function that returns `i1` clear the other bits, as C and Rust expect of a `bool`.
-    pub(crate) fn extend_bool_result(&self) {
+    /// Makes a function clear the other bits of an `i1` that it returns, or else has its callers
+    /// clear those of each that it takes, as C and Rust expect of a `bool`.
+    pub(crate) fn extend_bools(&self) {
         // SAFETY: the value is checked to be a function before it is treated as one.
         unsafe {
             let context = self.1.context;
-            if !LLVMIsAFunction(self.0).is_null()
-                && LLVMGetReturnType(LLVMGlobalGetValueType(self.0))
-                    == LLVMInt1TypeInContext(context)
-            {
-                let [zero, sign] = ["zeroext", "signext"]
-                    .map(|name| LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
-                if LLVMGetEnumAttributeAtIndex(self.0, 0, sign).is_null() {
-                    LLVMAddAttributeAtIndex(self.0, 0, LLVMCreateEnumAttribute(context, zero, 0));
+            if LLVMIsAFunction(self.0).is_null() {
+                return;
+            }
+            let [zero, sign] = ["zeroext", "signext"]
+                .map(|name| LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
+            // The result is number 0, and parameters count from 1.
+            let places: Vec<_> = match LLVMIsDeclaration(self.0) != 0 {
+                true => (0..LLVMCountParams(self.0))
+                    .map(|index| (index + 1, LLVMTypeOf(LLVMGetParam(self.0, index))))
+                    .collect(),
+                false => vec![(0, LLVMGetReturnType(LLVMGlobalGetValueType(self.0)))],
+            };
+            for (place, kind) in places {
+                if kind == LLVMInt1TypeInContext(context)
+                    && LLVMGetEnumAttributeAtIndex(self.0, place, sign).is_null()
+                {
+                    LLVMAddAttributeAtIndex(
+                        self.0,
+                        place,
+                        LLVMCreateEnumAttribute(context, zero, 0),
+                    );
                 }
             }
         }

@@ -87,6 +87,7 @@ impl Loaded {
 
 impl Drop for Loaded {
     fn drop(&mut self) {
+        let _busy = super::process::Busy::enter();
         // SAFETY: the JIT is ours, and every function handle holds an `Arc` of it.
         let _ = unsafe { take_error(LLVMOrcDisposeLLJIT(self.jit)) };
     }

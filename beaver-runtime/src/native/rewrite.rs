@@ -42,8 +42,16 @@ impl<'c> Rewriter<'c> {
     }
 }
 
-/// Tries one pattern on one op, and returns whether it changed the IR.
-pub(crate) type Pattern<'p> = &'p dyn for<'c> Fn(Op<'c>, Rewriter<'c>) -> bool;
+#[repr(C)]
+pub(crate) enum Verdict {
+    Unchanged,
+    Changed,
+    /// The IR may be invalid, so the driver must not look at it again.
+    Stop,
+}
+
+/// Tries one pattern on one op.
+pub(crate) type Pattern<'p> = &'p dyn for<'c> Fn(Op<'c>, Rewriter<'c>) -> Verdict;
 
 /// Applies named patterns, folding and dead-code removal inside `root`, and returns whether that converged.
 pub(crate) fn apply_greedily(root: Op<'_>, patterns: &[(&str, Pattern<'_>)]) -> bool {
@@ -51,10 +59,10 @@ pub(crate) fn apply_greedily(root: Op<'_>, patterns: &[(&str, Pattern<'_>)]) -> 
         data: *mut c_void,
         op: MlirOperation,
         rewriter: MlirRewriterBase,
-    ) -> bool {
+    ) -> Verdict {
         // SAFETY: `data` points into `patterns`, and the driver runs on the thread that called it.
         let pattern = unsafe { *data.cast::<Pattern<'_>>() };
-        catch(|| pattern(Op::new(op), Rewriter::new(rewriter))).unwrap_or(false)
+        catch(|| pattern(Op::new(op), Rewriter::new(rewriter))).unwrap_or(Verdict::Stop)
     }
     let names: Vec<_> = patterns.iter().map(|(name, _)| string_ref(name)).collect();
     let data: Vec<_> =

@@ -8,7 +8,8 @@ use mlir_sys::{
 use std::ffi::{c_int, c_uint, c_void};
 
 type Data = *mut c_void;
-pub(super) type Rewrite = unsafe extern "C" fn(Data, MlirOperation, MlirRewriterBase) -> bool;
+pub(super) type Rewrite =
+    unsafe extern "C" fn(Data, MlirOperation, MlirRewriterBase) -> super::rewrite::Verdict;
 pub(super) type Predicate = unsafe extern "C" fn(Data, *const MlirOperation, usize) -> bool;
 pub(super) type Decide =
     unsafe extern "C" fn(Data, *const c_void, MlirStringRef, MlirStringRef, MlirOperation) -> bool;
@@ -60,6 +61,7 @@ unsafe extern "C" {
     pub(super) fn beaverLazyModuleMaterialize(module: Data, op: MlirOperation) -> bool;
     pub(super) fn beaverLazyModuleDestroy(module: Data);
     pub(super) fn beaverOperationAttributes(op: MlirOperation) -> MlirAttribute;
+    pub(super) fn beaverOperationState(op: MlirOperation) -> MlirAttribute;
     pub(super) fn beaverAttributeContents(root: MlirAttribute, symbols: Sink, blobs: Sink) -> bool;
     pub(super) fn beaverOperationAccesses(op: MlirOperation, value: MlirValue, write: bool)
     -> bool;

@@ -10,6 +10,8 @@ use std::sync::{LazyLock, Once};
 /// Registers every code generator.
 pub(crate) fn initialise() {
     static ONCE: Once = Once::new();
+    // A fork in the middle of it would leave the child waiting for good.
+    let _busy = (!ONCE.is_completed()).then(super::process::Busy::enter);
     // SAFETY: `Once` keeps two threads from filling LLVM's target registry together.
     ONCE.call_once(|| unsafe { shim::beaverTargetsInitialize() });
 }

@@ -70,6 +70,14 @@ pub(crate) struct BufferKind {
 }
 
 impl Signatures {
+    /// Leaves out the wrappers that `llvm.emit_c_interface` made, which stand for other functions.
+    pub(crate) fn without_wrappers(mut self) -> Self {
+        let wrappers: Vec<_> =
+            self.functions.keys().map(|name| crate::codegen::glue::wrapper_name(name)).collect();
+        wrappers.iter().for_each(|wrapper| _ = self.functions.remove(wrapper));
+        self
+    }
+
     pub(crate) fn get(&self, name: &str) -> Result<&Signature> {
         self.functions.get(name).ok_or_else(|| {
             let names = || self.functions.keys().map(String::as_str);

@@ -64,6 +64,11 @@ impl<'c> Analysis<'c> {
         let holds_pointer =
             |(result, _): &(Value<'c>, Taint)| result.kind().to_string().contains("ptr");
         let name = user.name();
+        // Only pointers are followed out of structs and memory, so an address must not go in as a number.
+        let is_put_away = matches!((&*name, operand), ("llvm.insertvalue", 1) | ("llvm.store", 0));
+        if is_put_away && !holds_pointer(&(user.operands().nth(operand)?, taint)) {
+            return None;
+        }
         Some(match (name.strip_prefix("llvm.")?, operand, taint) {
             (
                 "getelementptr" | "insertvalue" | "select" | "bitcast" | "addrspacecast"

@@ -261,6 +261,7 @@ impl<'a> Tuner<'a> {
             self.tolerance,
             self.dynamic_size,
             evaluator,
+            self.links.digest(),
             model,
             &host().cpu,
             &host().features,
