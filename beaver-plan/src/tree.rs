@@ -94,8 +94,7 @@ impl Plan {
     }
 
     /// A line for each step, with its path, and for each setting.
-    #[doc(hidden)]
-    pub fn diff_lines(&self) -> Vec<String> {
+    fn diff_lines(&self) -> Vec<String> {
         fn add_paths(nodes: &[Node], prefix: &str, lines: &mut Vec<String>) {
             for node in nodes {
                 lines.push(format!("{prefix}{}", describe(node)));
@@ -112,8 +111,7 @@ impl Plan {
 }
 
 impl PlanDiff {
-    #[doc(hidden)]
-    pub fn between(old: &[String], new: &[String]) -> Self {
+    fn between(old: &[String], new: &[String]) -> Self {
         let operations = capture_diff_slices(Algorithm::Myers, old, new);
         let changes = operations.iter().flat_map(|operation| operation.iter_changes(old, new));
         let changes = changes.filter(|change| change.tag() != ChangeTag::Equal);

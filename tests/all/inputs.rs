@@ -192,6 +192,11 @@ fn what_is_not_mlir_is_named() {
         (b"\xff\xfe/\0/", "UTF-16"),
         (b" \n\t", "is empty"),
     ];
+    assert_error(
+        runtime.compile(&Plan::new(), format!("\x1b[1m{ADD}")),
+        ErrorKind::Parse,
+        &["colour code"],
+    );
     for (bytes, part) in cases {
         assert_error(runtime.compile(&Plan::new(), bytes), ErrorKind::Input, &[part]);
     }

@@ -71,7 +71,12 @@ pub(crate) fn is_private(op: Op<'_>) -> bool {
 }
 
 impl Outline {
-    pub(crate) fn of(module: Op<'_>, bytecode: &[u8]) -> Result<Self> {
+    /// Completes the outline, once the module has been written.
+    pub(crate) fn sealed_by(self, bytecode: &[u8]) -> Self {
+        Self { whole: self.whole.map(|_| Digest::of(bytecode)), ..self }
+    }
+
+    pub(crate) fn of(module: Op<'_>) -> Result<Self> {
         let has_only_llvm = check_lowered(module)?;
         let ops: Vec<_> = module.children().filter(is_symbol).collect();
         let names: Vec<_> = ops
@@ -122,7 +127,7 @@ impl Outline {
             && names.iter().all(is_plain_name)
             && ops.iter().all(|op| can_stand_alone(*op))
             && !fingerprinter.assembly.iter().any(is_named_in_assembly);
-        let whole = (!divides).then(|| Digest::of(bytecode));
+        let whole = (!divides).then(Digest::default);
         Ok(Self {
             header,
             symbols,

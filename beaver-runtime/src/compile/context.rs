@@ -148,12 +148,15 @@ fn parse_error(context: &Context, name: &str, bytes: &[u8]) -> Error {
             .trim_start_matches(' ')
             .chars()
             .next()
-            .filter(|character| !character.is_ascii())
+            .filter(|character| !character.is_ascii() || *character == '\x1b')
     });
     let error = Error::new(ErrorKind::Parse, format!("`{name}` does not parse as MLIR"));
     let error = match offender {
         Some('\u{a0}') => {
             error.with_help("this is a no-break space (U+00A0); replace it with a plain space")
+        }
+        Some('\x1b') => {
+            error.with_help("this is a terminal's colour code; save the text without colours")
         }
         Some(other) => error.with_help(format!(
             "this is U+{:04X}; outside strings and comments, MLIR is ASCII",

@@ -18,7 +18,7 @@ use crate::pass::{HELP, PANICKED};
 use crate::runtime::Runtime;
 use crate::sections::{pack, to_json};
 use crate::signature::SignatureLog;
-use crate::source::Input;
+use crate::source::{Input, native_stack_size};
 use crate::telemetry::{Event, Phase, Report};
 use crate::transform::{self, Prepared};
 use beaver_plan::__private::{Action, Node, OptionSpec, Problem, Shape, catalogue, contents};
@@ -100,12 +100,16 @@ pub(super) fn run(
             return Ok(compile.reply(&[], &text));
         }
         let version = contents(plan).settings.bytecode_version;
-        let bytecode = module.bytecode(version).ok_or_else(|| {
+        let (outline, bytecode) =
+            module.read_twice(native_stack_size(limits), Outline::of, |module| {
+                module.bytecode(version)
+            });
+        let bytecode = bytecode.ok_or_else(|| {
             Error::new(ErrorKind::Plan, "the module cannot be written in this bytecode version")
                 .with_help("raise `bytecode_version`")
                 .with_diagnostics(context.take_diagnostics())
         })?;
-        let outline = Outline::of(module, &bytecode);
+        let outline = outline.map(|outline| outline.sealed_by(&bytecode));
         signatures.record(module);
         let signatures = signatures.finish(module);
         Ok(compile.reply(&[to_json(&signatures), to_json(&outline), bytecode], &text))

@@ -147,6 +147,7 @@ impl<'c> Ctx<'c> {
         fn has_loaded(self, dialect: &str) -> bool { shim::beaverContextHasLoaded(self.0, string_ref(dialect)) }
         fn is_registered(self, op: &str) -> bool { mlirContextIsRegisteredOperation(self.0, string_ref(op)) }
         fn allows_unregistered(self) -> bool { mlirContextGetAllowUnregisteredDialects(self.0) }
+        fn has_threads(self) -> bool { mlirContextGetNumThreads(self.0) > 1 }
         fn disable_threading(self) { mlirContextEnableMultithreading(self.0, false) }
         /// Whether the registered op `name` works out its own result types.
         fn infers_types(self, name: &str) -> bool {

@@ -162,6 +162,37 @@ impl<'c> Op<'c> {
         )
     }
 
+    /// Runs two readers of the op, side by side if its context has threads. Neither may change it.
+    pub(crate) fn read_twice<A: Send, B>(
+        self,
+        stack: usize,
+        first: impl Fn(Op<'c>) -> A + Sync,
+        second: impl FnOnce(Op<'c>) -> B,
+    ) -> (A, B) {
+        struct Shared<'c>(Op<'c>);
+        // SAFETY: IR may be read from any thread. Reading can make new attributes, which a context
+        // with threads guards, and the op is shared only in such a context.
+        unsafe impl Sync for Shared<'_> {}
+        let shared = &Shared(self);
+        std::thread::scope(|scope| {
+            let spawn = || {
+                std::thread::Builder::new()
+                    .stack_size(stack)
+                    .spawn_scoped(scope, || first({ shared }.0))
+                    .ok()
+            };
+            let thread = self.context().has_threads().then(spawn).flatten();
+            let second = second(self);
+            (
+                thread.map_or_else(
+                    || first(self),
+                    |thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                ),
+                second,
+            )
+        })
+    }
+
     /// Moves the op out of its block.
     pub(crate) fn take(self) -> OwnedOp<'c> {
         self.detach();
