@@ -24,8 +24,8 @@ defcompiler! {
             pass "tosa-to-linalg-named, tosa-to-linalg, tosa-to-scf, tosa-to-tensor";
             pass "tosa-to-arith" { include_apply_rescale: true };
         }
-        pass "convert-elementwise-to-linalg, canonicalize, convert-tensor-to-linalg, expand-realloc";
-        pass "mark-own-buffers";
+        pass "convert-elementwise-to-linalg, canonicalize, convert-tensor-to-linalg, lower-affine";
+        pass "expand-realloc, mark-own-buffers";
         pass "one-shot-bufferize" {
             bufferize_function_boundaries: true,
             function_boundary_type_conversion: "identity-layout-map",

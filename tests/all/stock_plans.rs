@@ -168,6 +168,53 @@ fn tensors_beside_ops_with_unknown_effects() {
 }
 
 #[test]
+fn a_returned_memref_stays_the_programs_own_beside_a_tensors_buffer() {
+    let helpers = "func.func @copied(%t: tensor<4xf32>) -> (memref<4xf32>, memref<4xf32>) {
+          %b = bufferization.to_buffer %t read_only : tensor<4xf32> to memref<4xf32>
+          %m = memref.alloc() : memref<4xf32>
+          memref.copy %b, %m : memref<4xf32> to memref<4xf32>
+          return %m, %m : memref<4xf32>, memref<4xf32>
+        }
+        func.func @exposed(%x: f32) -> memref<4xf32> {
+          %t = func.call @filled(%x) : (f32) -> tensor<4xf32>
+          %b = bufferization.to_buffer %t : tensor<4xf32> to memref<4xf32>
+          return %b : memref<4xf32>
+        }";
+    let body = "%c0 = arith.constant 0 : index
+        %m, %same = func.call @copied(%t) : (tensor<4xf32>) -> (memref<4xf32>, memref<4xf32>)
+        %five = arith.constant 5.0 : f32
+        %e = func.call @exposed(%five) : (f32) -> memref<4xf32>
+        %a = memref.load %e[%c0] : memref<4xf32>
+        memref.store %a, %same[%c0] : memref<4xf32>
+        %b = memref.load %m[%c0] : memref<4xf32>
+        memref.dealloc %m : memref<4xf32>
+        return %b : f32";
+    check(&(with_tensor(body) + helpers), 5.0, true);
+}
+
+#[test]
+fn tensors_in_an_affine_loop_and_freed_by_hand() {
+    let body = "%start = bufferization.alloc_tensor() copy(%t) : tensor<4xf32>
+        %r = affine.for %i = 0 to 2 iter_args(%so_far = %start) -> tensor<4xf32> {
+          %next = arith.addf %so_far, %so_far : tensor<4xf32>
+          affine.yield %next : tensor<4xf32>
+        }
+        %v = func.call @last(%r) : (tensor<4xf32>) -> f32
+        bufferization.dealloc_tensor %r : tensor<4xf32>
+        return %v : f32";
+    check(&with_tensor(body), 8.0, true);
+}
+
+#[test]
+fn marking_before_a_step_that_bufferizes_frees_its_buffers() {
+    let early =
+        plan("expand-realloc, mark-own-buffers, one-shot-bufferize{bufferize-function-boundaries}");
+    let source = with_tensor(&RETURN_LAST.replace("%r)", "%t)"));
+    let text = optimised(&early.include(&stock::tensors_to_llvm()).unwrap(), &source);
+    assert!(text.contains("llvm.call @free") && !text.contains("beaver."), "{text}");
+}
+
+#[test]
 fn vectors() {
     let body = "%c0 = arith.constant 0 : index
         %c3 = arith.constant 3 : index

@@ -15,7 +15,7 @@ fn the_stock_plans_keep_their_identities() {
     );
     assert_eq!(
         stock::tensors_to_llvm::IDENTITY.to_string(),
-        "8e5c67d31829f576c84f090b499d01ec9dc7dd6ee11eb396b25cb95d4747ca0f"
+        "aed3548dce10cfe0b9b216571b0af5e7f012ee6ddf9899297df302ffd01bc1da"
     );
 }
 

@@ -211,9 +211,7 @@ fn check_lowered(module: Op<'_>) -> Result<bool> {
     let help = match first.name().split('.').next() {
         Some("builtin") => "end the plan with `reconcile-unrealized-casts`",
         Some("transform") => "add the pass `erase-schedule`",
-        _ => {
-            "end the plan with `include stock::tensors_to_llvm`, or with passes that lower these ops"
-        }
+        _ => "add steps that lower them; `stock::tensors_to_llvm` has those for most of MLIR's ops",
     };
     let message = format!("these ops are not lowered to LLVM: {}", counts.join(", "));
     Err(Error::new(ErrorKind::NotLowered, message).with_help(help).located(first.location()))

@@ -25,6 +25,8 @@ enum Message {
 
 /// Returns each unit's object, packed in order.
 pub(super) fn compile_all(work: Work, threads: usize, report: &dyn Report) -> Result<Vec<u8>> {
+    // Here, and not on a new thread, which would wait behind a fork that waits for this one.
+    crate::native::target::initialise();
     let total = work.units.len();
     // The largest go first, so that no thread is left alone with one at the end.
     let mut order: Vec<_> = (0..total).collect();

@@ -192,7 +192,9 @@ impl SearchSpace {
     /// Up to `count` different candidates: the defaults if they make one, and others that `seed` picks.
     pub(super) fn sample(&self, count: usize, seed: u64) -> Result<Vec<Choices>> {
         if count > self.limit {
-            return self.candidates();
+            let help =
+                "lower the budget, or raise `Limits::tuning_candidates` (`--max-candidates`)";
+            return self.candidates().map_err(|error| error.with_help(help));
         }
         let (mut random, mut seen) = (Random(seed), BTreeSet::new());
         let defaults = self.resolve_with(|_| None).ok();

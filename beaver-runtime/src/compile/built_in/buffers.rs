@@ -4,13 +4,16 @@
 //! crosses a call for its own. So the program's buffers are marked before bufferization, and hidden
 //! from the analysis afterwards.
 
-use crate::native::ir::{Op, OwnedOp, Parts, Value};
+use crate::native::ir::{Block, Op, OwnedOp, Parts, Value};
 use crate::native::pass::PassManager;
 use crate::native::types::Type;
-use std::collections::{BTreeMap, BTreeSet};
+use rustc_hash::FxHashSet;
+use std::collections::BTreeMap;
 
 const CAST: &str = "builtin.unrealized_conversion_cast";
 const MANUAL: &str = "bufferization.manual_deallocation";
+/// On the module, between marking and freeing.
+const MARKED: &str = "beaver.buffers_marked";
 /// On a function: the positions of the results that were memrefs before bufferization.
 const OWN_RESULTS: &str = "beaver.own_results";
 
@@ -33,34 +36,82 @@ fn memref_results(function: Op<'_>) -> Vec<i32> {
     (0..).zip(results).filter(|(_, kind)| kind.is_memref()).map(|(position, _)| position).collect()
 }
 
+/// Only the first marking counts, so a plan can mark before a schedule that bufferizes.
 pub(super) fn mark_own(module: Op<'_>) -> bool {
     let context = module.context();
+    // The analysis frees a tensor's buffer anyway, and refuses to share the job.
+    let redundant: Vec<_> =
+        module.walk().filter(|op| op.is("bufferization.dealloc_tensor")).collect();
+    redundant.into_iter().for_each(Op::erase);
+    if module.attribute(MARKED).is_some() {
+        return true;
+    }
+    module.set_attribute(MARKED, context.unit());
     module
         .walk()
         .filter(|op| op.is("memref.alloc") || op.frees())
         .for_each(|op| op.set_attribute(MANUAL, context.unit()));
-    // A memref that may be a tensor's buffer must stay with the analysis, in the callers too.
-    let returning: Vec<_> =
-        functions(module).filter(|function| !memref_results(*function).is_empty()).collect();
-    let mut from_tensors = BTreeSet::new();
-    loop {
-        let known = from_tensors.len();
-        for function in &returning {
-            if function.walk().any(|op| {
-                op.is("bufferization.to_buffer")
-                    || callee(op).is_some_and(|callee| from_tensors.contains(callee))
-            }) {
-                from_tensors.insert(name(*function));
-            }
+    for function in functions(module) {
+        let results = memref_results(function);
+        if !results.is_empty() {
+            function.set_attribute(OWN_RESULTS, context.dense_i32(&results));
         }
-        if from_tensors.len() == known {
-            break;
-        }
-    }
-    for function in returning.iter().filter(|function| !from_tensors.contains(name(**function))) {
-        function.set_attribute(OWN_RESULTS, context.dense_i32(&memref_results(*function)));
     }
     true
+}
+
+fn is_made_by_bufferization(op: Op<'_>) -> bool {
+    (op.is("memref.alloc") && op.attribute(MANUAL).is_none()) || op.is("bufferization.clone")
+}
+
+/// The results that were memrefs in the source, except those that may be a tensor's buffer, which
+/// must stay with the analysis.
+fn own_results(module: Op<'_>) -> OwnResults<'_> {
+    let marked = |function: Op<'_>| function.attribute(OWN_RESULTS)?.dense_integers();
+    let mut own: OwnResults<'_> = functions(module)
+        .filter_map(|function| Some((name(function), marked(function)?)))
+        .collect();
+    // Each result that is given up may give up one of a caller's.
+    loop {
+        let before = own.clone();
+        for function in functions(module) {
+            let Some(positions) = own.get_mut(name(function)) else { continue };
+            let returns: Vec<_> = function.children().filter(|op| op.is("func.return")).collect();
+            positions.retain(|position| {
+                let returned =
+                    returns.iter().filter_map(|op| op.operands().nth(*position as usize));
+                !may_be_a_tensors(returned.collect(), &before)
+            });
+        }
+        if own == before {
+            return own;
+        }
+    }
+}
+
+/// Follows memrefs back through every op that could have passed them on.
+fn may_be_a_tensors<'c>(mut pending: Vec<Value<'c>>, own: &OwnResults<'c>) -> bool {
+    let mut seen = FxHashSet::default();
+    while let Some(value) = pending.pop() {
+        if !value.kind().is_memref() || !seen.insert(value) {
+            continue;
+        }
+        let Some(source) = value.defining_op().or_else(|| value.owner_block()?.parent()) else {
+            continue;
+        };
+        let position = source.results().position(|result| result == value).unwrap_or(0) as i64;
+        let is_handed_over = |callee| own.get(callee).is_none_or(|own| !own.contains(&position));
+        if is_made_by_bufferization(source) || callee(source).is_some_and(is_handed_over) {
+            return true;
+        }
+        let is_parameter = source.is("func.func") && value.owner_block() == source.blocks().next();
+        if !is_parameter {
+            let terminators =
+                source.blocks().filter_map(Block::terminator).filter(|op| !op.is("func.return"));
+            pending.extend(terminators.chain([source]).flat_map(Op::operands));
+        }
+    }
+    false
 }
 
 type OwnResults<'c> = BTreeMap<&'c [u8], Vec<i64>>;
@@ -84,11 +135,8 @@ fn crossing<'c>(op: Op<'c>, function: Op<'c>, own: &OwnResults<'c>) -> Vec<(usiz
 
 pub(super) fn free_the_rest(module: Op<'_>) -> bool {
     let context = module.context();
-    let own: OwnResults<'_> = functions(module)
-        .filter_map(|function| {
-            Some((name(function), function.attribute(OWN_RESULTS)?.dense_integers()?))
-        })
-        .collect();
+    let own = own_results(module);
+    module.remove_attribute(MARKED);
     let manager = |pipeline| {
         let manager = PassManager::new(context, "func.func");
         // While buffers are hidden, calls and returns disagree with their functions' types.
@@ -102,14 +150,10 @@ pub(super) fn free_the_rest(module: Op<'_>) -> bool {
     };
     for function in functions(module) {
         function.remove_attribute(OWN_RESULTS);
-        let is_made = |op: Op<'_>| {
-            (op.is("memref.alloc") && op.attribute(MANUAL).is_none())
-                || op.is("bufferization.clone")
-        };
-        if !function
-            .walk()
-            .any(|op| is_made(op) || crossing(op, function, &own).iter().any(|(_, is_own)| !is_own))
-        {
+        if !function.walk().any(|op| {
+            is_made_by_bufferization(op)
+                || crossing(op, function, &own).iter().any(|(_, is_own)| !is_own)
+        }) {
             continue;
         }
         let has_branches = function.walk().any(|op| op.successors().len() > 0);
