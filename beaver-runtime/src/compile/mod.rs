@@ -12,6 +12,7 @@ mod run;
 pub(crate) mod steps;
 
 pub(crate) use key::named_paths;
+#[cfg(feature = "cli")]
 pub(crate) use options::Wanted;
 pub use options::{CompileOptions, IrDump, PrintAfter};
 pub(crate) use places::{resolve_error, schedule_file};

@@ -48,7 +48,6 @@ pub(crate) enum Wanted {
     #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     ArtifactAndText,
     /// Only with the cache off.
-    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     Text,
     /// The text, with locations, before this step.
     TextBefore(usize),
