@@ -5,6 +5,7 @@ use crate::codegen::outline::Outline;
 use crate::compile::context::context_for;
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, ErrorKind, Result};
+use crate::native::context::Context;
 use crate::native::ir::Style;
 use crate::runtime::Runtime;
 use crate::sections::unpack;
@@ -50,6 +51,12 @@ pub(crate) fn decode<T: DeserializeOwned>(stored: &[u8], wanted: Section) -> Res
     })
 }
 
+/// The error for bytecode of Beaver's own that `context` has just refused.
+pub(crate) fn unreadable(context: &Context) -> Error {
+    Error::new(ErrorKind::Parse, "the artifact cannot be read back")
+        .with_diagnostics(context.take_diagnostics())
+}
+
 impl Artifact {
     /// The module as MLIR bytecode, in the plan's bytecode version.
     pub fn bytecode(&self) -> &[u8] {
@@ -65,11 +72,7 @@ impl Artifact {
         with_native_stack(&self.limits, || {
             let context = context_for(&self.plan, None, &self.limits, true)?;
             let module = context.handle().parse_unverified(self.bytecode(), "<artifact>");
-            let unreadable = || {
-                Error::new(ErrorKind::Parse, "the artifact cannot be read back")
-                    .with_diagnostics(context.take_diagnostics())
-            };
-            Ok(module.ok_or_else(unreadable)?.op().print(Style::Plain))
+            Ok(module.ok_or_else(|| unreadable(&context))?.op().print(Style::Plain))
         })
     }
 

@@ -143,6 +143,11 @@ impl Error {
         self
     }
 
+    pub(crate) fn in_step(mut self, step: &StepPath) -> Self {
+        self.0.step = Some(step.clone());
+        self
+    }
+
     /// Keeps nothing after the first error: which later ones appear depends on thread timing.
     pub(crate) fn with_diagnostics(mut self, mut diagnostics: Vec<Diagnostic>) -> Self {
         if let Some(first) = diagnostics.iter().position(Diagnostic::is_error) {

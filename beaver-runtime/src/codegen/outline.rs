@@ -79,12 +79,8 @@ impl Outline {
     pub(crate) fn of(module: Op<'_>) -> Result<Self> {
         let has_only_llvm = check_lowered(module)?;
         let ops: Vec<_> = module.children().filter(is_symbol).collect();
-        let names: Vec<_> = ops
-            .iter()
-            .map(|op| {
-                op.attribute("sym_name").and_then(|name| name.string_bytes()).unwrap_or_default()
-            })
-            .collect();
+        let names: Vec<_> =
+            ops.iter().map(|op| op.symbol_name_bytes().unwrap_or_default()).collect();
         let positions: FxHashMap<_, _> = names.iter().copied().zip(0..).collect();
         let mut fingerprinter = Fingerprinter::new(&positions);
         let header = fingerprinter.interface(module);

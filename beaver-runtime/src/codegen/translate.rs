@@ -3,6 +3,7 @@
 use super::outline::{CONSTRUCTORS, DESTRUCTORS, is_symbol};
 use super::units::{Contents, Role, Unit, Work, placeholder};
 use super::{Purpose, glue};
+use crate::artifact::unreadable;
 use crate::error::{Error, ErrorKind, Result};
 use crate::native::context::{Context, LazyModule};
 use crate::native::ir::Op;
@@ -19,11 +20,8 @@ pub(super) struct Translator<'a> {
 
 impl<'a> Translator<'a> {
     pub(super) fn new(context: &'a Context, work: &'a Work) -> Result<Self> {
-        let unreadable = || {
-            Error::new(ErrorKind::Parse, "the artifact cannot be read back")
-                .with_diagnostics(context.take_diagnostics())
-        };
-        let source = context.read_lazily(work.artifact.bytecode()).ok_or_else(unreadable)?;
+        let source =
+            context.read_lazily(work.artifact.bytecode()).ok_or_else(|| unreadable(context))?;
         let machine = work.target.machine()?;
         // Translation folds sizes and offsets, which must be the target's.
         source

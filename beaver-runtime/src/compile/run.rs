@@ -49,10 +49,6 @@ pub(super) fn run(
     })?;
     let module = owner.op();
     Resolved::new(plan.target())?.attach(plan, module)?;
-    let blame = |leaf: &Leaf<'_>, mut error: Error| {
-        error.0.step = Some(leaf.path.clone());
-        error
-    };
     let mut compile = Compile {
         plan,
         context: &context,
@@ -65,7 +61,7 @@ pub(super) fn run(
     // As mlir-opt does, load what any pass needs before the first runs: it changes what canonicalises.
     let managers: Vec<_> = leaves
         .iter()
-        .map(|leaf| manager_for(context.handle(), leaf).map_err(|error| blame(leaf, error)))
+        .map(|leaf| manager_for(context.handle(), leaf).map_err(|error| error.in_step(&leaf.path)))
         .collect::<Result<_>>()?;
     let mut signatures = SignatureLog::default();
     let mut knobs = Vec::new();
@@ -82,12 +78,11 @@ pub(super) fn run(
             if let Some(schedule) = &schedule {
                 knobs.extend(schedule.choose(plan.choices())?);
             }
-            compile.observed(leaf, module, |compile| {
-                compile.step(leaf, &manager, schedule.as_ref(), module)
-            })
+            compile
+                .observed(leaf, module, || compile.step(leaf, &manager, schedule.as_ref(), module))
         };
         let outcome = report.step(&leaf.path, step);
-        compile.collect(leaf, outcome).map_err(|error| blame(leaf, error))?;
+        compile.collect(leaf, outcome).map_err(|error| error.in_step(&leaf.path))?;
     }
     transform::check_all_chosen_exist(plan.choices(), &knobs)?;
     let reply = report.span(Phase::Serialise, "write the artifact", || {
@@ -167,15 +162,15 @@ impl Compile<'_> {
         &self,
         leaf: &Leaf<'_>,
         module: Op<'_>,
-        work: impl FnOnce(&Self) -> Result<()>,
+        work: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
         let Some((wanted, _)) =
             self.options.print_after.as_ref().filter(|(wanted, _)| wanted.may_select(&leaf.path))
         else {
-            return work(self);
+            return work();
         };
         let before = module.print(Style::Plain);
-        work(self)?;
+        work()?;
         let after = module.print(Style::Plain);
         if *wanted != PrintAfter::Changed || before != after {
             self.report.send(Event::Ir(IrDump { step: leaf.path.clone(), before, after }));
@@ -199,11 +194,9 @@ impl Compile<'_> {
         let targets = match leaf.targets(module) {
             Ok(targets) => targets,
             Err(position) => {
-                leaf.scopes
-                    .get(position)
-                    .filter(|_| position >= leaf.already_open)
-                    .into_iter()
-                    .for_each(|scope| warn(scope));
+                if position >= leaf.already_open {
+                    warn(leaf.scopes[position]);
+                }
                 return Ok(());
             }
         };

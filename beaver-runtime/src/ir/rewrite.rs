@@ -119,12 +119,9 @@ impl<'a> Builder<'a> {
                 "give one value for each result",
             );
         }
-        let owner = |value: &RawValue<'static>| {
-            value.defining_op().or_else(|| value.owner_block()?.parent())
-        };
         if values
             .iter()
-            .filter_map(owner)
+            .filter_map(|value| value.owner())
             .any(|owner| owner.ancestors().any(|ancestor| ancestor == op.raw))
         {
             return refuse(

@@ -92,10 +92,7 @@ impl Session {
         if self.erased.borrow().is_empty() {
             return Ok(());
         }
-        value
-            .defining_op()
-            .or_else(|| value.owner_block()?.parent())
-            .map_or(Ok(()), |owner| self.check_op(owner))
+        value.owner().map_or(Ok(()), |owner| self.check_op(owner))
     }
 
     /// Handles of another session could outlive their ops in this one.

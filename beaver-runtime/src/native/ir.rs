@@ -208,7 +208,11 @@ impl<'c> Op<'c> {
     }
 
     pub(crate) fn symbol_name(self) -> Option<Cow<'c, str>> {
-        self.attribute("sym_name")?.as_string()
+        self.symbol_name_bytes().map(String::from_utf8_lossy)
+    }
+
+    pub(crate) fn symbol_name_bytes(self) -> Option<&'c [u8]> {
+        self.attribute("sym_name")?.string_bytes()
     }
 
     pub(crate) fn blocks(self) -> impl Iterator<Item = Block<'c>> + use<'c> {
@@ -291,6 +295,11 @@ impl<'c> Block<'c> {
 }
 
 impl<'c> Value<'c> {
+    /// The op whose result it is, or in whose region it is an argument.
+    pub(crate) fn owner(self) -> Option<Op<'c>> {
+        self.defining_op().or_else(|| self.owner_block()?.parent())
+    }
+
     methods! {
         fn kind(self) -> Type<'c> { Type::new(mlirValueGetType(self.0)) }
         fn set_kind(self, kind: Type<'c>) { mlirValueSetType(self.0, kind.0) }

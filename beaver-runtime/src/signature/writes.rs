@@ -27,9 +27,7 @@ impl<'c> Analysis<'c> {
     pub(super) fn new(module: Op<'c>) -> Self {
         let functions = module.children().filter(|op| op.is("llvm.func") && is_defined(*op));
         let definitions: FxHashMap<_, _> = functions
-            .filter_map(|function| {
-                Some((function.attribute("sym_name")?.string_bytes()?, function))
-            })
+            .filter_map(|function| Some((function.symbol_name_bytes()?, function)))
             .collect();
         let mut callers = FxHashMap::<_, Vec<_>>::default();
         for call in module.walk().filter(|op| op.is("llvm.call")) {

@@ -122,7 +122,7 @@ impl<'c> Prepared<'c> {
         }
         let by_name: BTreeMap<_, _> = siblings
             .filter(|op| op.is(NAMED_SEQUENCE))
-            .filter_map(|op| Some((op.attribute("sym_name")?.string_bytes()?, op)))
+            .filter_map(|op| Some((op.symbol_name_bytes()?, op)))
             .collect();
         names.iter().filter_map(|name| by_name.get(&name[..]).copied()).collect()
     }
@@ -149,12 +149,12 @@ fn declare_foreign_sequences<'c>(user: Op<'c>, modules: &[Op<'c>]) {
     user.set_attribute("transform.with_named_sequence", context.unit());
     let mut wanted: BTreeSet<_> =
         user.walk().flat_map(|op| op.attributes().contents(|_| {}).symbols).collect();
-    let name = |op: Op<'c>| op.attribute("sym_name").and_then(|name| name.string_bytes());
-    user.children().filter_map(name).for_each(|own| _ = wanted.remove(own));
+    user.children().filter_map(Op::symbol_name_bytes).for_each(|own| _ = wanted.remove(own));
     let sequences =
         modules.iter().flat_map(|module| module.children()).filter(|op| op.is(NAMED_SEQUENCE));
-    let called: Vec<_> =
-        sequences.filter(|op| name(*op).is_some_and(|name| wanted.remove(name))).collect();
+    let called: Vec<_> = sequences
+        .filter(|op| op.symbol_name_bytes().is_some_and(|name| wanted.remove(name)))
+        .collect();
     for (definition, body) in called.into_iter().zip(user.blocks().next().into_iter().cycle()) {
         body.insert(None, definition.shell(&[]))
             .set_attribute("sym_visibility", context.string("private"));
@@ -219,10 +219,7 @@ impl Runtime {
                 }
             })
         });
-        outcome.map_err(|mut error| {
-            error.0.step = Some(leaf.path.clone());
-            resolve_error(error, plan, None)
-        })
+        outcome.map_err(|error| resolve_error(error.in_step(&leaf.path), plan, None))
     }
 
     /// A step's schedule as one module, with its libraries and choices.

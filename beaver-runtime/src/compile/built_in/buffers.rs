@@ -26,7 +26,7 @@ fn callee(op: Op<'_>) -> Option<&[u8]> {
 }
 
 fn name(function: Op<'_>) -> &[u8] {
-    function.attribute("sym_name").and_then(|name| name.string_bytes()).unwrap_or_default()
+    function.symbol_name_bytes().unwrap_or_default()
 }
 
 fn memref_results(function: Op<'_>) -> Vec<i32> {
@@ -96,7 +96,7 @@ fn may_be_a_tensors<'c>(mut pending: Vec<Value<'c>>, own: &OwnResults<'c>) -> bo
         if !value.kind().is_memref() || !seen.insert(value) {
             continue;
         }
-        let Some(source) = value.defining_op().or_else(|| value.owner_block()?.parent()) else {
+        let Some(source) = value.owner() else {
             continue;
         };
         let position = source.results().position(|result| result == value).unwrap_or(0) as i64;
