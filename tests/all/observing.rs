@@ -209,6 +209,31 @@ fn actions_are_observed_filtered_skipped_and_limited_without_the_cache() {
 }
 
 #[test]
+fn the_program_logs_filters_and_limits_actions() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.mlir", TWO_FOLDS);
+    let flags = [
+        "--log-actions",
+        "--action-tag",
+        "apply-pattern",
+        "--action-location",
+        "in.mlir:4",
+        "--action-limit",
+        "0",
+    ];
+    let ran = sandbox
+        .beaver(&[&["opt", "in.mlir", "--pass-pipeline", "canonicalize"], &flags[..]].concat());
+    assert_has(&ran.stderr, &["action 0: "]);
+    assert!(
+        ran.stderr.lines().all(|line| line.contains("in.mlir:4:") && line.ends_with("(skipped)")),
+        "{ran:?}"
+    );
+    let text = ran.ok();
+    assert!(!text.contains("constant 2") && text.contains("constant 9"), "{text}");
+    assert_eq!(sandbox.entries().len(), 0);
+}
+
+#[test]
 fn the_library_is_shown_the_ir_after_a_step() {
     let (sender, receiver) = std::sync::mpsc::channel();
     let options = CompileOptions::new().print_ir_after(PrintAfter::Changed, move |dump| {

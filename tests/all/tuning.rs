@@ -143,6 +143,18 @@ fn adding_an_option_measures_only_the_new_candidate() {
 }
 
 #[test]
+fn other_linked_code_is_measured_again() {
+    extern "C" fn unused() {}
+    let runtime = runtime();
+    let tune = |links| {
+        measured(&Tuner::new(&runtime, &tiling("4"), "mm").jit_options(links).run(MATMUL).unwrap())
+    };
+    let plain = beaver_runtime::jit::JitOptions::new;
+    assert_eq!([tune(plain()).len(), tune(plain()).len()], [1, 0]);
+    assert_eq!(tune(plain().function("unused", unused as extern "C" fn())), ["n=4"]);
+}
+
+#[test]
 fn a_budget_picks_by_its_seed_and_an_evaluator_ranks() {
     let (runtime, plan) = (runtime(), tiling("1, 2, 3, 4, 5, 6, 7, 8"));
     let tune = |seed| {
