@@ -14,8 +14,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         format!("{} ({})", llvm_config("--version")?, &libraries_digest(&library_dir)?[..16]);
     let shim = sources_digest(Path::new("shim"))?;
     // The version number alone would let two commits of one version share cache entries.
-    let sources =
-        hex(Sha256::new().chain_update(&shim).chain_update(sources_digest(Path::new("src"))?));
+    let plans = Path::new(beaver_plan::__private::SOURCE_DIRECTORY);
+    let sources = [shim.clone(), sources_digest(Path::new("src"))?, sources_digest(plans)?];
+    let sources = hex(Sha256::new().chain_update(sources.concat()));
     println!(
         "cargo::rustc-env=BEAVER_BUILD={} ({})",
         env::var("CARGO_PKG_VERSION")?,
@@ -24,7 +25,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rustc-env=BEAVER_LLVM_BUILD={llvm_build}");
     println!("cargo::rustc-env=BEAVER_LLVM_LIBRARY_DIR={}", library_dir.display());
     println!("cargo::rerun-if-env-changed={PREFIX}");
-    for watched in [Path::new("src"), Path::new("shim"), &library_dir.join("libMLIRIR.a")] {
+    for watched in [Path::new("src"), Path::new("shim"), plans, &library_dir.join("libMLIRIR.a")] {
         println!("cargo::rerun-if-changed={}", watched.display());
     }
 
@@ -41,7 +42,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         .cpp(true)
         .std("c++17")
         .files(
-            ["ir", "lowering", "pass", "target", "transform"]
+            ["edit", "ir", "lowering", "pass", "target", "transform"]
                 .map(|name| format!("shim/{name}.cpp")),
         )
         .flag(format!("-isystem{}", llvm_config("--includedir")?))
@@ -82,7 +83,7 @@ fn sorted_entries(directory: &Path) -> io::Result<Vec<PathBuf>> {
 fn sources_digest(directory: &Path) -> io::Result<String> {
     let mut hasher = Sha256::new();
     for path in sorted_entries(directory)? {
-        hasher.update(path.as_os_str().as_encoded_bytes());
+        hasher.update(path.file_name().unwrap_or_default().as_encoded_bytes());
         hasher.update(if path.is_dir() {
             sources_digest(&path)?.into_bytes()
         } else {

@@ -57,7 +57,9 @@ pub mod __private {
         Descriptor, IsCallback, Kind, Linked, Operand, OperandKind, Payload, StaticVersion,
         callback_of, declared, descriptor_of, unversioned,
     };
-    pub use crate::catalogue::{Catalogue, CatalogueEntry, ERASE_SCHEDULE_ALIAS, catalogue};
+    pub use crate::catalogue::{
+        Catalogue, CatalogueEntry, ERASE_SCHEDULE_ALIAS, TO_LLVM, catalogue,
+    };
     pub use crate::const_check::*;
     pub use crate::declaration::{callback_json, node_declaration, settings_json};
     pub use crate::error::{Problem, Site, closest, quoted_list};
@@ -71,6 +73,10 @@ pub mod __private {
     pub use crate::settings::{ROOT, Settings};
     pub use crate::step::{Action, Draft, Given, Node, new_origin, new_step};
     pub use crate::text::{decode, decode_utf8, is_bytecode, mlir_string, write_atomically};
+    pub use crate::tree::draw_plan;
     pub use crate::validate::{Validator, parse_callback_options};
     pub use inventory;
+
+    /// Where `beaver-runtime`'s build script finds this crate's source, which cache keys cover.
+    pub const SOURCE_DIRECTORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src");
 }

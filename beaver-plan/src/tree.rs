@@ -61,23 +61,33 @@ fn setting_lines(plan: &Plan) -> Vec<String> {
     lines
 }
 
-fn draw(nodes: &[Node], indent: &str, output: &mut String) {
+/// The steps that a named pipeline stands for, or none for any other step.
+type Expand<'a> = &'a dyn Fn(&Node) -> Vec<Node>;
+
+fn draw(nodes: &[Node], indent: &str, expand: Expand<'_>, output: &mut String) {
     for (index, node) in nodes.iter().enumerate() {
         let (branch, trunk) =
             if index + 1 == nodes.len() { ("└─ ", "   ") } else { ("├─ ", "│  ") };
         output.push_str(&format!("\n{indent}{branch}{}", describe(node)));
-        if let Action::Nested { steps, .. } = &node.action {
-            draw(steps, &format!("{indent}{trunk}"), output);
+        match &node.action {
+            Action::Nested { steps, .. } => {
+                draw(steps, &format!("{indent}{trunk}"), expand, output)
+            }
+            _ => draw(&expand(node), &format!("{indent}{trunk}"), expand, output),
         }
     }
 }
 
+/// The plan as it displays, with the steps of each named pipeline beneath its name.
+pub fn draw_plan(plan: &Plan, expand: Expand<'_>) -> String {
+    let mut tree = format!("{} {}", contents(plan).name.unwrap_or("plan"), plan.identity());
+    plan.with_stack(|| draw(&contents(plan).steps, "", expand, &mut tree));
+    [tree].into_iter().chain(setting_lines(plan)).collect::<Vec<_>>().join("\n")
+}
+
 impl fmt::Display for Plan {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut tree = format!("{} {}", contents(self).name.unwrap_or("plan"), self.identity());
-        self.with_stack(|| draw(&contents(self).steps, "", &mut tree));
-        formatter.write_str(&tree)?;
-        setting_lines(self).iter().try_for_each(|line| write!(formatter, "\n{line}"))
+        formatter.write_str(&draw_plan(self, &|_| Vec::new()))
     }
 }
 

@@ -172,6 +172,10 @@ impl Validator {
             if scope != Self::UNKNOWN_SCOPE {
                 self.report(entry.check_scope(scope));
             }
+            if self.inside_pass && entry.is_named_pipeline() {
+                let message = format!("`{name}` cannot run inside `any` or inside another pass");
+                self.problems.push(Problem::new(message, "move it to the top level"));
+            }
             return Some((
                 Action::Pass(entry.name),
                 self.options(name, &entry.options, given, scope),

@@ -4,7 +4,6 @@
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/CAPI/Rewrite.h"
 #include "mlir/IR/BuiltinOps.h"
-#include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/Pass.h"
@@ -144,29 +143,8 @@ MlirAttribute beaverOperationAttributes(MlirOperation op) {
   return wrap(unwrap(op)->getAttrDictionary());
 }
 
-// As above, with the properties that are no attributes, such as overflow flags.
-MlirAttribute beaverOperationState(MlirOperation wrapped) {
-  Operation *op = unwrap(wrapped);
-  NamedAttrList state(op->getRawDictionaryAttrs());
-  Attribute properties = op->getPropertiesAsAttribute();
-  if (auto named = dyn_cast_if_present<DictionaryAttr>(properties))
-    state.append(named.getValue());
-  else if (properties)
-    state.append("properties", properties);
-  return wrap(state.getDictionary(op->getContext()));
-}
-
-// Reports what printing an attribute leaves out or cannot tell apart.
-bool beaverAttributeContents(MlirAttribute root, Sink symbols, Sink blobs) {
-  bool hasDistinct = false;
-  unwrap(root).walk([&](Attribute attribute) {
-    hasDistinct |= isa<DistinctAttr>(attribute);
-    if (auto symbol = dyn_cast<SymbolRefAttr>(attribute))
-      symbols(symbol.getRootReference());
-    if (auto resource = dyn_cast<DenseResourceElementsAttr>(attribute))
-      blobs(StringRef(resource.getData().data(), resource.getData().size()));
-  });
-  return hasDistinct;
+void beaverAttributeSymbols(MlirAttribute root, Sink names) {
+  unwrap(root).walk([&](SymbolRefAttr symbol) { names(symbol.getRootReference()); });
 }
 
 bool beaverOperationAccesses(MlirOperation op, MlirValue value, bool write) {

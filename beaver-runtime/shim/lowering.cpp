@@ -1,6 +1,7 @@
 // What lowering needs beyond MLIR's own passes.
 #include "shim.h"
 
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/Target/LLVMIR/LLVMTranslationInterface.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -14,6 +15,13 @@ bool beaverOperationTranslates(MlirOperation op) {
   return dialect && dialect->getRegisteredInterface<LLVMTranslationDialectInterface>();
 }
 
+// MLIR offers these patterns to schedules alone.
+void beaverDecomposeWinograd(MlirOperation root) {
+  RewritePatternSet patterns(unwrap(root)->getContext());
+  linalg::populateDecomposeWinogradOpsPatterns(patterns);
+  (void)applyPatternsGreedily(unwrap(root), std::move(patterns));
+}
+
 // Leaves only the vector ops that `convert-to-llvm` knows. MLIR does this solely as part of
 // `convert-vector-to-llvm`, which also fixes `index` at 64 bits.
 void beaverLowerVectors(MlirOperation root) {
@@ -22,7 +30,7 @@ void beaverLowerVectors(MlirOperation root) {
   populateVectorContractLoweringPatterns(patterns, VectorContractLowering::OuterProduct);
   populateVectorTransposeLoweringPatterns(patterns, VectorTransposeLowering::EltWise);
   populateVectorTransferLoweringPatterns(patterns, /*maxTransferRank=*/1);
-  populateVectorMaskMaterializationPatterns(patterns, /*force32BitVectorIndices=*/true);
+  populateVectorMaskMaterializationPatterns(patterns, /*force32BitVectorIndices=*/false);
   populateVectorMaskOpLoweringPatterns(patterns);
   populateVectorBitCastLoweringPatterns(patterns);
   populateVectorBroadcastLoweringPatterns(patterns);

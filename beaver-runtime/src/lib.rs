@@ -41,10 +41,12 @@ pub mod ir;
 mod isolation;
 pub mod jit;
 mod linked_catalogue;
+mod lowering;
 mod native;
 mod pass;
 mod random;
 mod render;
+mod runner_libraries;
 mod runtime;
 mod sections;
 mod signature;
@@ -78,7 +80,7 @@ pub use telemetry::{Phase, Timing};
 /// What generated code uses. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::linked_catalogue::describe_linked_mlir;
+    pub use crate::linked_catalogue::{describe_linked_mlir, linked_ops};
     pub use crate::pass::{
         HookCode, Instance, IntoState, PassCode, native_pass, rust_pass, stateful_pass,
     };

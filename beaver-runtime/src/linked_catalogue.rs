@@ -39,6 +39,16 @@ pub fn describe_linked_mlir() -> String {
     lines.join("\n") + "\n"
 }
 
+/// Every op of the linked MLIR, sorted.
+#[doc(hidden)]
+pub fn linked_ops() -> Vec<String> {
+    Runtime::prepare_mlir();
+    let _busy = crate::native::process::Busy::enter();
+    let context = Context::new(None);
+    context.melior().load_all_available_dialects();
+    context.handle().operations(false)
+}
+
 fn place(entry: &Registered<'_>, context: Ctx<'_>, anchors: &[String]) -> String {
     let allowed: Vec<_> =
         anchors.iter().map(String::as_str).filter(|op| entry.can_run_on(context, op)).collect();

@@ -1,10 +1,19 @@
-//! Ready-made plans, to run or to `include`. They never change: a better one takes a new name.
+//! Ready-made plans, to run or to `include`. Their identities never change.
 
 use crate::defcompiler;
 
-pub(crate) const FILE: &str = file!();
-
 defcompiler! {
+    /// Lowers any program in MLIR's dialects for a CPU, and keeps its exact meaning.
+    ///
+    /// A tensor argument is contiguous, borrowed and never written, unless it is marked
+    /// `bufferization.writable = true`. Each tensor result is a new buffer that the caller owns.
+    /// Every other buffer that it makes is freed, and the program's own are left alone.
+    ///
+    /// It is a named pipeline: the identity covers the name, and the steps behind it may improve.
+    pub fn to_llvm() {
+        pass "stock::to_llvm";
+    }
+
     /// Lowers `func`, `arith`, `math`, `index`, `scf`, `cf`, `affine` and `memref` to LLVM.
     pub fn scalars_to_llvm() {
         pass "convert-math-to-funcs, expand-strided-metadata, lower-affine, convert-scf-to-cf";
@@ -14,7 +23,7 @@ defcompiler! {
         pass "reconcile-unrealized-casts";
     }
 
-    /// Lowers `tosa`, `linalg`, `tensor` and `vector` as well.
+    /// Lowers most of `tosa`, `linalg`, `tensor` and `vector` as well. [`to_llvm`] lowers more.
     ///
     /// Tensors cross function boundaries as contiguous buffers. It frees every buffer that it
     /// makes, except those that it returns, and leaves the program's own `memref.alloc` alone.

@@ -9,7 +9,7 @@ mod placement;
 mod refinements;
 
 pub(crate) use refinements::ERASE_SCHEDULE;
-pub use refinements::ERASE_SCHEDULE_ALIAS;
+pub use refinements::{ERASE_SCHEDULE_ALIAS, TO_LLVM};
 
 use crate::option::{OptionSpec, Shape};
 use std::collections::BTreeMap;

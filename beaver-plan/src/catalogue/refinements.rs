@@ -7,12 +7,16 @@ pub(crate) const ERASE_SCHEDULE: &str = "erase-schedule";
 /// mlir-opt's name for the same pass, which real pipelines use though only its test library has it.
 pub const ERASE_SCHEDULE_ALIAS: &str = "test-transform-dialect-erase-schedule";
 
+/// The first named pipeline. No pass of a user's can have a `:` in its name.
+pub const TO_LLVM: &str = "stock::to_llvm";
+
 /// The passes that `beaver-runtime` implements, in the catalogue's format.
 pub(super) const BUILT_IN: &str = "
 pass erase-schedule any
 pass lower-vectors any
 pass mark-own-buffers on builtin.module
 pass free-tensor-buffers on builtin.module
+pipeline stock::to_llvm on builtin.module
 ";
 
 /// The real type of an option that MLIR declares as a string.
@@ -34,6 +38,11 @@ pub(super) fn shape(pass: &str, option: &str) -> Option<Shape<'static>> {
 }
 
 impl CatalogueEntry {
+    /// Whether it stands for steps that `beaver-runtime` runs one by one.
+    pub fn is_named_pipeline(&self) -> bool {
+        self.name.starts_with("stock::")
+    }
+
     /// Whether the pass prints, writes files or runs outside tools, which no cache entry replays.
     pub fn has_outside_effects(&self) -> bool {
         matches!(

@@ -4,6 +4,7 @@ use super::{bindings::bindings, static_library};
 use crate::codegen::Purpose;
 use crate::compile::named_paths;
 use crate::error::{Error, ErrorKind, Result, write_file};
+use crate::runner_libraries;
 use crate::runtime::Runtime;
 use beaver_plan::__private::{Node, contents};
 use beaver_plan::Plan;
@@ -15,7 +16,7 @@ use std::path::PathBuf;
 /// ```no_run
 /// use beaver_runtime::{Build, stock};
 ///
-/// Build::new(&stock::tensors_to_llvm()).file("kernels/saxpy.mlir").compile("kernels")?;
+/// Build::new(&stock::to_llvm()).file("kernels/saxpy.mlir").compile("kernels")?;
 /// # Ok::<(), beaver_runtime::Error>(())
 /// ```
 ///
@@ -103,6 +104,17 @@ impl Build {
         write_file(&directory.join(format!("{name}.rs")), bindings(&functions))?;
         tell_cargo("rustc-link-search", &format!("native={}", directory.display()));
         tell_cargo("rustc-link-lib", &format!("static={name}"));
+        let libraries = runner_libraries::needed_by(&objects);
+        libraries
+            .iter()
+            .for_each(|library| tell_cargo("rustc-link-lib", &format!("dylib={library}")));
+        if !libraries.is_empty() {
+            let place = runner_libraries::directory().display().to_string();
+            tell_cargo("rustc-link-search", &format!("native={place}"));
+            ["-Xlinker", &format!("-rpath={place}")]
+                .iter()
+                .for_each(|argument| tell_cargo("rustc-link-arg", argument));
+        }
         Ok(())
     }
 

@@ -14,6 +14,7 @@ use crate::codegen::target::Resolved;
 use crate::codegen::{CodeReport, Purpose};
 use crate::error::{Error, ErrorKind, Result, write_file};
 use crate::native::target::{Triple, archive};
+use crate::runner_libraries;
 use crate::runtime::Runtime;
 use crate::signature::{Kind, ScalarKind};
 use crate::telemetry::Phase;
@@ -163,10 +164,28 @@ fn link(object: &[u8], target: &Resolved, flags: &[&str]) -> Result<Vec<u8>> {
     } else {
         command[0].clone()
     };
+    let mut libraries: Vec<_> = runner_libraries::needed_by(&[object])
+        .iter()
+        .map(|name| OsString::from(format!("-l{name}")))
+        .collect();
+    if !libraries.is_empty() {
+        let place = std::path::absolute(runner_libraries::directory()).unwrap_or_default();
+        // `-Wl,` would split the path at each comma.
+        let search = [
+            "-L".as_ref(),
+            place.as_os_str(),
+            "-Xlinker".as_ref(),
+            "-rpath".as_ref(),
+            "-Xlinker".as_ref(),
+            place.as_os_str(),
+        ];
+        libraries.extend(search.map(OsString::from));
+    }
     let output = Command::new(program)
         .args(&command[1..])
         .args(flags)
         .args(["module.o", "-lm", "-o", "linked"])
+        .args(libraries)
         .current_dir(directory.path())
         .output();
     let help = "install a C compiler for the target, or name one in `CC`";

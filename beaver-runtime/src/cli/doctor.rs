@@ -27,7 +27,7 @@ pub(super) fn doctor(runtime: &Runtime) -> Result<()> {
         ("cache", cache(runtime)),
         ("linker", linker(&target)),
     ];
-    for path in crate::jit::runner_libraries() {
+    for path in crate::runner_libraries::paths() {
         let fix =
             "install `libmlir-22-dev`, or set `BEAVER_RUNNER_DIR` to the directory that has it";
         findings.push((

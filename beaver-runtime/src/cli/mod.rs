@@ -50,7 +50,7 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(command: Command, common: &Common, console: &Console) -> Result<()> {
-    let lowering = crate::stock::tensors_to_llvm;
+    let lowering = crate::stock::to_llvm;
     match command {
         Command::Opt { job, output, emit_bytecode } => {
             Session::run(&job, common, console, beaver_plan::Plan::new, |session| {

@@ -2,8 +2,12 @@
 
 use super::arguments::{NamedPlan, PlanCommand, PlanOptions, RelocationModel};
 use super::console::print;
+use crate::compile::pipelines::stages_of;
 use crate::error::{Error, ErrorKind, Result};
-use beaver_plan::__private::{OptionSpec, Problem, catalogue, closest, contents, descriptor_of};
+use crate::stock;
+use beaver_plan::__private::{
+    OptionSpec, Problem, catalogue, closest, contents, descriptor_of, draw_plan,
+};
 use beaver_plan::{Choices, Dialect, Limits, Plan, Relocation, Schedule};
 use std::path::Path;
 
@@ -77,12 +81,14 @@ impl PlanOptions {
 }
 
 pub(super) fn run(command: PlanCommand, limits: Limits) -> Result<()> {
-    let build = |plan: &NamedPlan| plan.options.build(plan.name.as_deref(), Plan::new, limits);
+    let build = |plan: &NamedPlan| plan.options.build(plan.name.as_deref(), stock::to_llvm, limits);
     print(match command {
         PlanCommand::List => return list(),
         PlanCommand::Show { plan, pipeline: true, .. } => build(&plan)?.pipeline()? + "\n",
         PlanCommand::Show { plan, json: true, .. } => build(&plan)?.to_json(),
-        PlanCommand::Show { plan, .. } => format!("{}\n", build(&plan)?.to_string().trim_end()),
+        PlanCommand::Show { plan, .. } => {
+            draw_plan(&build(&plan)?, &stages_of).trim_end().to_owned() + "\n"
+        }
         PlanCommand::Identity(plan) => format!("{}\n", build(&plan)?.identity()),
         PlanCommand::Declaration(plan) => build(&plan)?.declaration(),
         PlanCommand::Diff { a, b } => {

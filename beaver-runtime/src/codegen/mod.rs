@@ -1,9 +1,9 @@
 //! From an artifact to one object file: each function is compiled alone, cached, and linked.
 
-mod fingerprint;
 pub(crate) mod glue;
 mod merge;
 pub(crate) mod outline;
+mod pieces;
 pub(crate) mod target;
 mod translate;
 mod units;
@@ -43,6 +43,8 @@ pub(crate) enum Purpose {
 
 pub(crate) struct Image {
     stored: Arc<[u8]>,
+    /// Whether its assembly takes in files, which no key covers.
+    reads_files: bool,
     pub(crate) report: CodeReport,
 }
 
@@ -90,6 +92,7 @@ impl Runtime {
                 .map_or(0, u64::from_le_bytes);
             return Ok(Image {
                 stored,
+                reads_files: false,
                 report: CodeReport { reused: count as usize, ..CodeReport::default() },
             });
         }
@@ -99,6 +102,7 @@ impl Runtime {
             image.inspect_err(|error| recorder.note("code generation failed", error.summary()))?;
         match cached {
             Some(cached) => self.verify_hit(key, "machine code", &cached, &image.stored)?,
+            None if image.reads_files => {}
             None => self.cache.put(&[(key, image.stored.clone())]),
         }
         Ok(image)
@@ -133,7 +137,8 @@ impl Runtime {
         let missing: BTreeMap<_, _> =
             units.iter().filter(is_missing).map(|unit| (unit.key, unit.clone())).collect();
         if !missing.is_empty() {
-            let keys: Vec<_> = missing.keys().copied().collect();
+            let keys: Vec<_> =
+                missing.iter().map(|(key, unit)| (*key, unit.reads_files(&outline))).collect();
             let work = Work {
                 artifact: artifact.clone(),
                 outline: outline.clone(),
@@ -146,9 +151,12 @@ impl Runtime {
                 workers::compile_all(work, runtime.threads(), report)
             })?;
             let mut fresh = Vec::new();
-            for (key, object) in keys.into_iter().zip(unpack(&reply).map(Arc::<[u8]>::from)) {
+            for ((key, reads_files), object) in
+                keys.into_iter().zip(unpack(&reply).map(Arc::<[u8]>::from))
+            {
                 match objects.insert(key, object.clone()) {
                     Some(cached) => self.verify_hit(key, "machine code", &cached, &object)?,
+                    None if reads_files => {}
                     None => fresh.push((key, object)),
                 }
             }
@@ -162,6 +170,7 @@ impl Runtime {
         let stored = pack(&[&linked[..], &(total as u64).to_le_bytes()]).into();
         Ok(Image {
             stored,
+            reads_files: units.iter().any(|unit| unit.reads_files(&outline)),
             report: CodeReport { reused: total - compiled.len(), compiled, timings: Vec::new() },
         })
     }

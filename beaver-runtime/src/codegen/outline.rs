@@ -1,7 +1,7 @@
 //! A lowered module's symbols, with digests of their contents. The artifact keeps it, so that
 //! finding which functions are cached needs no MLIR.
 
-use super::fingerprint::Fingerprinter;
+use super::pieces::{self, Hashed};
 use crate::digest::Digest;
 use crate::error::{Error, ErrorKind, Result};
 use crate::native::ir::Op;
@@ -16,6 +16,8 @@ pub(super) const DESTRUCTORS: &str = "llvm.mlir.global_dtors";
 pub(crate) struct Outline {
     /// The module's own attributes.
     pub(super) header: Digest,
+    /// Whether the module's own assembly takes in a file.
+    pub(super) reads_files: bool,
     /// The functions and globals, in order.
     pub(super) symbols: Vec<Symbol>,
     pub(super) constructors: Vec<Initialiser>,
@@ -39,6 +41,8 @@ pub(super) struct Symbol {
     pub(super) weight: usize,
     /// Whether its users should see its body, to inline or fold it.
     pub(super) is_lendable: bool,
+    /// Whether its inline assembly takes in a file.
+    pub(super) reads_files: bool,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -76,15 +80,21 @@ impl Outline {
         Self { whole: self.whole.map(|_| Digest::of(bytecode)), ..self }
     }
 
-    pub(crate) fn of(module: Op<'_>) -> Result<Self> {
-        let has_only_llvm = check_lowered(module)?;
+    /// `remedy` is the help for an op that is not lowered.
+    pub(crate) fn of(module: Op<'_>, remedy: &str) -> Result<Self> {
+        let has_only_llvm = check_lowered(module, remedy)?;
         let ops: Vec<_> = module.children().filter(is_symbol).collect();
         let names: Vec<_> =
             ops.iter().map(|op| op.symbol_name_bytes().unwrap_or_default()).collect();
         let positions: FxHashMap<_, _> = names.iter().copied().zip(0..).collect();
-        let mut fingerprinter = Fingerprinter::new(&positions);
-        let header = fingerprinter.interface(module);
-        let symbols: Vec<_> = ops.iter().map(|op| symbol(*op, &mut fingerprinter)).collect();
+        let header = pieces::hash(pieces::container(module));
+        let mut reader = Reader {
+            positions: &positions,
+            assembly: Vec::new(),
+            divides: header.stands_alone && header.references.is_empty(),
+        };
+        let symbols: Vec<_> = ops.iter().map(|op| reader.symbol(*op)).collect();
+        let module_assembly = module.attribute("llvm.module_asm");
         let initialisers = |op_name: &str, list: &str| {
             let lists = module.children().filter(|op| op.is(op_name));
             let pairs = lists
@@ -117,15 +127,19 @@ impl Outline {
             symbols.iter().any(|symbol| symbol.is_private && text.contains(&symbol.name))
         };
         let divides = has_only_llvm
-            && !fingerprinter.needs_whole_module
-            && module.attribute("llvm.module_asm").is_none()
+            && reader.divides
+            && module_assembly.is_none()
             && module.children().all(is_simple)
             && names.iter().all(is_plain_name)
             && ops.iter().all(|op| can_stand_alone(*op))
-            && !fingerprinter.assembly.iter().any(is_named_in_assembly);
+            && !reader.assembly.iter().any(is_named_in_assembly);
         let whole = (!divides).then(Digest::default);
         Ok(Self {
-            header,
+            header: header.digest,
+            reads_files: module_assembly.is_some_and(|lines| {
+                let lines = lines.elements().unwrap_or_else(|| vec![lines]);
+                lines.iter().filter_map(|line| line.as_string()).any(|line| takes_in_files(&line))
+            }),
             symbols,
             constructors: initialisers(CONSTRUCTORS, "ctors"),
             destructors: initialisers(DESTRUCTORS, "dtors"),
@@ -134,31 +148,85 @@ impl Outline {
     }
 }
 
-fn symbol<'c>(op: Op<'c>, fingerprinter: &mut Fingerprinter<'_, 'c>) -> Symbol {
-    /// A little over what LLVM inlines unasked.
-    const SMALL: usize = 64;
-    let (is_function, is_defined) = (op.is("llvm.func"), is_defined(op));
-    let (body, references, weight) = fingerprinter.body(op);
-    let has = |attribute| op.attribute(attribute).is_some();
-    // Lowering drops `func.func`'s own `no_inline`, but keeps this list.
-    let passed_on = op.attribute("passthrough").map(|list| list.to_string()).unwrap_or_default();
-    let always = has("always_inline") || passed_on.contains("\"alwaysinline\"");
-    let never = has("no_inline") || passed_on.contains("\"noinline\"");
-    let is_worth_seeing = if is_function {
-        always || (weight <= SMALL && !never)
-    } else {
-        has("constant") && weight <= SMALL
-    };
-    Symbol {
-        name: op.symbol_name().unwrap_or_default().into_owned(),
-        is_function,
-        is_defined,
-        is_private: is_private(op),
-        interface: fingerprinter.interface(op),
-        body,
-        references,
-        weight,
-        is_lendable: is_defined && is_worth_seeing,
+/// A macro could spell either directive in parts, so any macro counts too.
+fn takes_in_files(assembly: &str) -> bool {
+    let assembly = assembly.to_ascii_lowercase();
+    [".incbin", ".include", ".macro", ".irp"].iter().any(|directive| assembly.contains(directive))
+}
+
+/// Whether an op leaves no instruction behind.
+fn is_free(op: &Op<'_>) -> bool {
+    op.name_bytes().starts_with(b"llvm.mlir.")
+        || op.is_any(&[
+            "llvm.insertvalue",
+            "llvm.extractvalue",
+            "llvm.br",
+            "llvm.return",
+            "llvm.func",
+        ])
+}
+
+struct Reader<'a, 'c> {
+    positions: &'a FxHashMap<&'c [u8], usize>,
+    /// Each piece of inline assembly.
+    assembly: Vec<String>,
+    /// Whether every symbol so far can be compiled apart from the others.
+    divides: bool,
+}
+
+impl<'c> Reader<'_, 'c> {
+    fn symbol(&mut self, op: Op<'c>) -> Symbol {
+        /// A little over what LLVM inlines unasked.
+        const SMALL: usize = 64;
+        const BYTES_PER_WEIGHT: usize = 16;
+        let (is_function, is_defined) = (op.is("llvm.func"), is_defined(op));
+        let [body, interface]: [Hashed; 2] =
+            [pieces::definition(op), pieces::declaration(op)].map(pieces::hash);
+        let references: Vec<_> = body
+            .references
+            .iter()
+            .filter_map(|name| self.positions.get(&name[..]).copied())
+            .collect();
+        self.divides &= body.stands_alone
+            && references.len() == body.references.len()
+            && interface.references.is_empty();
+        let (mut weight, mut reads_files) =
+            (if is_function { 0 } else { body.size / BYTES_PER_WEIGHT }, false);
+        for inner in op.walk().filter(|inner| !is_free(inner)) {
+            weight += 1;
+            self.divides &= !inner.is("llvm.blockaddress");
+            if let Some(text) = inner
+                .is("llvm.inline_asm")
+                .then(|| inner.attribute("asm_string")?.as_string())
+                .flatten()
+            {
+                reads_files |= takes_in_files(&text);
+                self.assembly.push(text.into_owned());
+            }
+        }
+        let has = |attribute| op.attribute(attribute).is_some();
+        // Lowering drops `func.func`'s own `no_inline`, but keeps this list.
+        let passed_on =
+            op.attribute("passthrough").map(|list| list.to_string()).unwrap_or_default();
+        let always = has("always_inline") || passed_on.contains("\"alwaysinline\"");
+        let never = has("no_inline") || passed_on.contains("\"noinline\"");
+        let is_worth_seeing = if is_function {
+            always || (weight <= SMALL && !never)
+        } else {
+            has("constant") && weight <= SMALL
+        };
+        Symbol {
+            name: op.symbol_name().unwrap_or_default().into_owned(),
+            is_function,
+            is_defined,
+            is_private: is_private(op),
+            interface: interface.digest,
+            body: body.digest,
+            references,
+            weight,
+            is_lendable: is_defined && is_worth_seeing,
+            reads_files,
+        }
     }
 }
 
@@ -168,7 +236,7 @@ fn can_stand_alone(op: Op<'_>) -> bool {
     let needs_module = ["comdat", "personality", "thread_local_", "dbg_exprs"]
         .iter()
         .any(|name| op.attribute(name).is_some());
-    is_ordinary && !needs_module && !op.location().has_metadata()
+    is_ordinary && !needs_module
 }
 
 /// Translation passes over inner modules, such as one that holds a schedule.
@@ -177,7 +245,7 @@ fn is_ignored(op: Op<'_>) -> bool {
 }
 
 /// Returns whether all ops are of the LLVM dialect, or of one that only adds intrinsics.
-fn check_lowered(module: Op<'_>) -> Result<bool> {
+fn check_lowered(module: Op<'_>, remedy: &str) -> Result<bool> {
     let (mut remaining, mut first, mut has_only_llvm) = (BTreeMap::<_, usize>::new(), None, true);
     let mut known = FxHashSet::default();
     for op in module.children().filter(|op| !is_ignored(*op)).flat_map(Op::walk) {
@@ -207,7 +275,7 @@ fn check_lowered(module: Op<'_>) -> Result<bool> {
     let help = match first.name().split('.').next() {
         Some("builtin") => "end the plan with `reconcile-unrealized-casts`",
         Some("transform") => "add the pass `erase-schedule`",
-        _ => "add steps that lower them; `stock::tensors_to_llvm` has those for most of MLIR's ops",
+        _ => remedy,
     };
     let message = format!("these ops are not lowered to LLVM: {}", counts.join(", "));
     Err(Error::new(ErrorKind::NotLowered, message).with_help(help).located(first.location()))

@@ -2,11 +2,11 @@
 
 use super::outline::{CONSTRUCTORS, DESTRUCTORS, is_symbol};
 use super::units::{Contents, Role, Unit, Work, placeholder};
-use super::{Purpose, glue};
+use super::{Purpose, glue, pieces};
 use crate::artifact::unreadable;
 use crate::error::{Error, ErrorKind, Result};
 use crate::native::context::{Context, LazyModule};
-use crate::native::ir::Op;
+use crate::native::ir::{Op, OwnedOp};
 use crate::native::llvm::{Machine, Module, Reach};
 
 /// One thread's view of the artifact. It reads only the bodies that its units need.
@@ -64,9 +64,24 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn symbol(&self, members: &[(usize, Role)]) -> Result<Module, String> {
+    /// Locations are in no key but that of a module in one piece, so no other is translated with them.
+    fn translate(&self, make: impl Fn() -> Result<OwnedOp<'a>, String>) -> Result<Module, String> {
+        if self.work.outline.whole.is_none() {
+            let module = make()?;
+            module.op().drop_locations();
+            let translated = Module::translate(module.op(), &self.machine);
+            if translated.is_ok() {
+                return translated;
+            }
+            // The second try fails too, and says where.
+            self.context.take_diagnostics();
+        }
+        Module::translate(make()?.op(), &self.machine)
+    }
+
+    fn assemble(&self, members: &[(usize, Role)]) -> Result<OwnedOp<'a>, String> {
         let external = self.context.handle().parse_attribute("#llvm.linkage<external>");
-        let container = self.source.op().shell(&["sym_name"]);
+        let container = pieces::container(self.source.op());
         let body = container
             .op()
             .regions()
@@ -76,9 +91,9 @@ impl<'a> Translator<'a> {
         for &(member, role) in members {
             let original = self.symbols[member];
             let copy = match role {
-                Role::Declared => original.shell(&["value"]),
+                Role::Declared => pieces::declaration(original),
                 Role::Own | Role::Lent => {
-                    self.read_body(original).map(|()| original.duplicate())?
+                    self.read_body(original).map(|()| pieces::definition(original))?
                 }
             };
             if role == Role::Declared {
@@ -86,7 +101,11 @@ impl<'a> Translator<'a> {
             }
             body.insert(None, copy);
         }
-        let module = Module::translate(container.op(), &self.machine)?;
+        Ok(container)
+    }
+
+    fn symbol(&self, members: &[(usize, Role)]) -> Result<Module, String> {
+        let module = self.translate(|| self.assemble(members))?;
         for (position, &(member, role)) in members.iter().enumerate() {
             let outlined = &self.work.outline.symbols[member];
             let symbol = module
@@ -116,7 +135,8 @@ impl<'a> Translator<'a> {
         let lists: Vec<_> =
             top.children().filter(|op| op.is(CONSTRUCTORS) || op.is(DESTRUCTORS)).collect();
         lists.into_iter().for_each(Op::erase);
-        let module = Module::translate(top, &self.machine)?;
+        top.remove_attribute("sym_name");
+        let module = self.translate(|| Ok(top.duplicate()))?;
         let private = || {
             outline
                 .symbols

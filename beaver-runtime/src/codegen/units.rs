@@ -159,6 +159,19 @@ impl Unit {
             .map(|symbol| symbol.name.as_str())
     }
 
+    /// Such a unit is never cached, since its key cannot cover the files.
+    pub(super) fn reads_files(&self, outline: &Outline) -> bool {
+        let is_read = |(member, role): &(usize, Role)| {
+            *role != Role::Declared && outline.symbols[*member].reads_files
+        };
+        match self.contents {
+            Contents::Whole(_) => {
+                outline.reads_files || outline.symbols.iter().any(|symbol| symbol.reads_files)
+            }
+            _ => self.members.iter().any(is_read),
+        }
+    }
+
     pub(super) fn weight(&self, outline: &Outline) -> usize {
         outline.symbols[self.defines(outline)].iter().map(|symbol| symbol.weight).sum()
     }

@@ -33,6 +33,7 @@ pub(super) fn dependencies(
     found.inputs.add("the source's name", &input.name);
     found.inputs.add("the plan", plan.behaviour().as_bytes());
     found.inputs.add("the version of Beaver", BEAVER_BUILD);
+    found.inputs.add("the steps of the stock plans", super::pipelines::description());
     found.inputs.add("the build of LLVM", LLVM_BUILD);
     let trusts_versions = runtime.settings.trust_versions;
     let mut runs_users_code = false;

@@ -1,10 +1,10 @@
 //! From a plan and a source to an artifact, through the cache.
 
-mod built_in;
 pub(crate) mod context;
 mod key;
 mod options;
 mod passes;
+pub(crate) mod pipelines;
 mod places;
 mod registry;
 mod reproducer;

@@ -1,9 +1,9 @@
 //! Turns a step into a pass manager, refusing what MLIR would ignore or abort on.
 
-use super::built_in::BUILT_IN;
 use super::context::load_dialects;
 use super::steps::{ANY, Leaf};
 use crate::error::{Error, ErrorKind, Result};
+use crate::lowering::BuiltIn;
 use crate::native::context::Ctx;
 use crate::native::pass::{Pass, PassManager, Scope};
 use crate::pass::{Code, instantiate};
@@ -20,14 +20,11 @@ pub(super) fn manager_for<'c>(context: Ctx<'c>, leaf: &Leaf<'_>) -> Result<PassM
     add(context, scope, leaf.scopes.last().unwrap_or(&ROOT), leaf.node)?;
     manager.load_dialects();
     for node in Node::all(std::slice::from_ref(leaf.node)) {
-        let built_in = BUILT_IN
-            .iter()
-            .find(|pass| matches!(node.action, Action::Pass(name) if name == pass.name));
-        load_dialects(
-            context,
-            built_in.iter().flat_map(|pass| pass.creates).copied(),
-            "a built-in pass",
-        )?;
+        if let Action::Pass(name) = node.action
+            && let Some(pass) = BuiltIn::named(name)
+        {
+            load_dialects(context, pass.creates.iter().copied(), "a built-in pass")?;
+        }
     }
     Ok(manager)
 }
@@ -54,6 +51,11 @@ fn add(context: Ctx<'_>, scope: Scope<'_>, anchor: &str, node: &Node) -> Result<
                     "declare it with `on = \"{wanted}\"`, and put it in that scope"
                 ))
             })
+        }
+        // MLIR's registry lacks these, so that no schedule can come to rely on one.
+        Action::Pass(name) if let Some(pass) = BuiltIn::private(name) => {
+            let _ = scope.add(anchor, Pass::new(pass.name, ANY, Box::new(pass)));
+            Ok(())
         }
         Action::Pass(_) | Action::Extern { .. } => {
             let text = print_nodes(std::slice::from_ref(node))

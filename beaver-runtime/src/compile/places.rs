@@ -11,8 +11,6 @@ use beaver_plan::__private::is_bytecode;
 use beaver_plan::Plan;
 use beaver_plan::schedule::__private::Code;
 
-pub(super) const MATCHED_NOTHING: &str = "matched no op";
-
 /// The file that MLIR is told a schedule's module is in. The main module is 0.
 pub(crate) fn schedule_file(step: usize, module: usize) -> String {
     format!("<schedule {step}.{module}>")
@@ -56,14 +54,6 @@ pub(super) fn resolve(
             }
         });
     }
-    // A stock plan serves all kinds of program, so its scopes may well match nothing.
-    let is_stock = |step: &StepPath| {
-        step.origin.as_ref().is_some_and(|origin| origin.file == crate::stock::FILE)
-    };
-    diagnostics.retain(|diagnostic| {
-        !(diagnostic.message.ends_with(MATCHED_NOTHING)
-            && diagnostic.step.as_ref().is_some_and(is_stock))
-    });
     diagnostics
 }
 

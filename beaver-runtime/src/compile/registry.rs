@@ -2,8 +2,8 @@
 //!
 //! Each Rust pass is there as a stand-in that runs only in a compile whose plan declares the pass.
 
-use super::built_in::BUILT_IN;
 use crate::error::{Error, ErrorKind, Result};
+use crate::lowering::{BuiltIn, PUBLIC};
 use crate::native::context::Ctx;
 use crate::native::ir::Op;
 use crate::native::pass::{Body, Pass, PassManager, Registered};
@@ -25,10 +25,10 @@ pub(crate) fn register_passes() {
                 Pass::new(name, anchor, body).register();
             }
         };
-        for pass in BUILT_IN {
+        for pass in PUBLIC {
             register(pass.name, pass.anchor, Box::new(*pass));
         }
-        register(ERASE_SCHEDULE_ALIAS, BUILT_IN[0].anchor, Box::new(BUILT_IN[0]));
+        register(ERASE_SCHEDULE_ALIAS, PUBLIC[0].anchor, Box::new(PUBLIC[0]));
         for pass in beaver_plan::passes() {
             register(pass.name(), pass.anchor(), Box::new(StandIn(pass.name())));
         }
@@ -130,6 +130,5 @@ impl Body for StandIn {
 
 /// Whether Beaver, and not MLIR, put `name` in the registry.
 pub(crate) fn is_own_pass(name: &str) -> bool {
-    BUILT_IN.iter().any(|pass| pass.name == name)
-        || beaver_plan::passes().iter().any(|pass| pass.name() == name)
+    BuiltIn::public(name).is_some() || beaver_plan::passes().iter().any(|pass| pass.name() == name)
 }

@@ -3,6 +3,7 @@
 use super::options::{CompileOptions, Wanted};
 use super::steps::leaves;
 use crate::error::{Error, ErrorKind, Result, write_file};
+use crate::lowering::{BuiltIn, PUBLIC};
 use crate::runtime::Runtime;
 use crate::source::Source;
 use beaver_plan::__private::{Action, Node, ROOT, contents, print_nodes};
@@ -60,7 +61,7 @@ impl Runtime {
             leaf.scopes.iter().rev().fold(pass, |inner, scope| format!("{scope}({inner})"))
         };
         let is_upstream = |node: &&Node| match node.action {
-            Action::Pass(name) => super::built_in::BUILT_IN[1..].iter().all(|own| own.name != name),
+            Action::Pass(name) => name == PUBLIC[0].name || BuiltIn::named(name).is_none(),
             Action::Nested { .. } => true,
             _ => false,
         };

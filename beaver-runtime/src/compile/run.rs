@@ -3,9 +3,10 @@
 use super::context::{context_for, parse};
 use super::options::{CompileOptions, IrDump, PrintAfter, Wanted};
 use super::passes::manager_for;
-use super::places::{MATCHED_NOTHING, numbered};
+use super::pipelines::{Census, Needs};
+use super::places::numbered;
 use super::registry::{Declaration, undeclared};
-use super::steps::{Leaf, leaves};
+use super::steps::{Leaf, Stock, leaves};
 use crate::codegen::outline::Outline;
 use crate::codegen::target::Resolved;
 use crate::diagnostic::{Diagnostic, Severity};
@@ -25,6 +26,10 @@ use beaver_plan::__private::{Action, Node, OptionSpec, Problem, Shape, catalogue
 use beaver_plan::Plan;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
+
+const TRY_TO_LLVM: &str =
+    "`stock::to_llvm` (`--plan to_llvm`) lowers every program in MLIR's dialects for a CPU";
+const LOWER_FIRST: &str = "lower them in a step of your own, before the stock plan";
 
 /// Returns three sections: the artifact, its text, and why it must not be cached.
 pub(super) fn run(
@@ -59,16 +64,29 @@ pub(super) fn run(
         diagnostics: context.take_diagnostics(),
     };
     // As mlir-opt does, load what any pass needs before the first runs: it changes what canonicalises.
+    // A stage that may be skipped waits, since most programs never need its dialects.
+    let prepare = |leaf: &Leaf<'_>| {
+        manager_for(context.handle(), leaf).map_err(|error| error.in_step(&leaf.path))
+    };
     let managers: Vec<_> = leaves
         .iter()
-        .map(|leaf| manager_for(context.handle(), leaf).map_err(|error| error.in_step(&leaf.path)))
+        .map(|leaf| matches!(leaf.needs, Needs::Nothing).then(|| prepare(leaf)).transpose())
         .collect::<Result<_>>()?;
+    let mut census = None;
     let mut signatures = SignatureLog::default();
     let mut knobs = Vec::new();
     for (leaf, manager) in leaves.iter().zip(managers) {
         if options.wanted == Wanted::TextBefore(leaf.path.index) {
             return Ok(compile.reply(&[], &module.print(Style::WithLocations)));
         }
+        let manager = match manager {
+            Some(manager) => manager,
+            None if census.get_or_insert_with(|| Census::of(module)).meets(leaf.needs) => {
+                prepare(leaf)?
+            }
+            None => continue,
+        };
+        census = None;
         signatures.record(module);
         let step = || {
             let schedule = leaf
@@ -82,7 +100,10 @@ pub(super) fn run(
                 .observed(leaf, module, || compile.step(leaf, &manager, schedule.as_ref(), module))
         };
         let outcome = report.step(&leaf.path, step);
-        compile.collect(leaf, outcome).map_err(|error| error.in_step(&leaf.path))?;
+        compile.collect(leaf, outcome).map_err(|error| {
+            let is_unexplained = leaf.stock == Some(Stock::TensorsToLlvm) && error.help().is_none();
+            if is_unexplained { error.with_help(TRY_TO_LLVM) } else { error }.in_step(&leaf.path)
+        })?;
     }
     transform::check_all_chosen_exist(plan.choices(), &knobs)?;
     let reply = report.span(Phase::Serialise, "write the artifact", || {
@@ -94,11 +115,14 @@ pub(super) fn run(
         if options.wanted == Wanted::Text {
             return Ok(compile.reply(&[], &text));
         }
+        let has_named = leaves.iter().any(|leaf| leaf.stock == Some(Stock::NamedPipeline));
+        let remedy = if has_named { LOWER_FIRST } else { TRY_TO_LLVM };
         let version = contents(plan).settings.bytecode_version;
-        let (outline, bytecode) =
-            module.read_twice(native_stack_size(limits), Outline::of, |module| {
-                module.bytecode(version)
-            });
+        let (outline, bytecode) = module.read_twice(
+            native_stack_size(limits),
+            |module| Outline::of(module, remedy),
+            |module| module.bytecode(version),
+        );
         let bytecode = bytecode.ok_or_else(|| {
             Error::new(ErrorKind::Plan, "the module cannot be written in this bytecode version")
                 .with_help("raise `bytecode_version`")
@@ -186,15 +210,13 @@ impl Compile<'_> {
         module: Op<'c>,
     ) -> Result<()> {
         let warn = |scope: &str| {
-            module
-                .context()
-                .unknown_location()
-                .warn(&format!("the scope `{scope}` {MATCHED_NOTHING}"))
+            module.context().unknown_location().warn(&format!("the scope `{scope}` matched no op"))
         };
         let targets = match leaf.targets(module) {
             Ok(targets) => targets,
             Err(position) => {
-                if position >= leaf.already_open {
+                // A stock plan serves all kinds of program, so its scopes may well match nothing.
+                if position >= leaf.already_open && leaf.stock.is_none() {
                     warn(leaf.scopes[position]);
                 }
                 return Ok(());

@@ -2,10 +2,11 @@
 //!
 //! Each gets a pass manager of its own, so that a failure, a timing or a dump belongs to one step.
 
+use super::pipelines::{self, Expanded, Needs, REPORT_SCHEDULE};
 use crate::diagnostic::StepPath;
 use crate::native::ir::Op;
 use beaver_plan::__private::{Action, Node, contents};
-use beaver_plan::{Plan, Schedule};
+use beaver_plan::{Origin, Plan, Schedule};
 
 pub(crate) const ANY: &str = "any";
 
@@ -16,42 +17,117 @@ pub(crate) struct Leaf<'p> {
     /// How many of the scopes an earlier step was in as well.
     pub(crate) already_open: usize,
     pub(crate) path: StepPath,
+    pub(crate) needs: Needs,
+    pub(crate) stock: Option<Stock>,
+}
+
+/// The kind of stock plan that a step comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stock {
+    NamedPipeline,
+    TensorsToLlvm,
 }
 
 pub(crate) fn leaves(plan: &Plan) -> Vec<Leaf<'_>> {
     let contents = contents(plan);
-    let (mut leaves, mut scopes, mut already_open) = (Vec::new(), Vec::new(), 0);
-    let mut pending = vec![contents.steps.iter()];
-    while let Some(siblings) = pending.last_mut() {
-        match siblings.next() {
-            None => {
-                pending.pop();
-                scopes.pop();
-                already_open = already_open.min(scopes.len());
+    let mut list = List {
+        leaves: Vec::new(),
+        scopes: Vec::new(),
+        already_open: 0,
+        labels: Vec::from_iter(contents.name.map(str::to_owned)),
+    };
+    contents.limits.with_plan_stack(|| list.add_all(&contents.steps));
+    list.leaves
+}
+
+struct List<'p> {
+    leaves: Vec<Leaf<'p>>,
+    scopes: Vec<&'p str>,
+    already_open: usize,
+    /// The path so far.
+    labels: Vec<String>,
+}
+
+/// What a step passes on to the steps inside it.
+#[derive(Clone, Copy)]
+struct Inherited<'p> {
+    origin: Option<&'p Origin>,
+    needs: Needs,
+    stock: Option<Stock>,
+}
+
+impl<'p> List<'p> {
+    fn add_all(&mut self, steps: &'p [Node]) {
+        let last_named = steps.iter().rposition(|node| pipelines::named(node).is_some());
+        let mut released_until = 0;
+        for (position, node) in steps.iter().enumerate() {
+            if let Some(length) = pipelines::released_prefix(&steps[position..]) {
+                released_until = position + length;
             }
-            Some(Node { action: Action::Nested { op, steps }, .. }) if op != ANY => {
-                scopes.push(op.as_str());
-                pending.push(steps.iter());
-            }
-            Some(node) => {
-                let label = node.label();
-                let parts: Vec<_> = contents
-                    .name
-                    .into_iter()
-                    .chain(scopes.iter().copied())
-                    .chain([label.as_str()])
-                    .collect();
-                let path = StepPath {
-                    path: parts.join(" > "),
-                    origin: node.origin.clone(),
-                    index: leaves.len(),
-                };
-                leaves.push(Leaf { node, scopes: scopes.clone(), already_open, path });
-                already_open = scopes.len();
+            let stock = (position < released_until).then_some(Stock::TensorsToLlvm);
+            let own = Inherited { origin: node.origin.as_ref(), needs: Needs::Nothing, stock };
+            let named = Inherited { stock: Some(Stock::NamedPipeline), ..own };
+            if let Some(stages) = pipelines::named(node) {
+                self.labels.push(node.label());
+                self.add_stages(stages, named);
+                self.labels.pop();
+            } else if let Some(stages) = stock.and_then(|_| pipelines::mended(node)) {
+                self.add_stages(stages, own);
+            } else if let Some(around) = pipelines::around_bufferizing(node)
+                .filter(|_| stock.is_none() && Some(position) < last_named)
+            {
+                self.add_stages(&around[..1], named);
+                self.add(node, own);
+                self.add_stages(&around[1..], named);
+            } else {
+                self.add(node, own);
             }
         }
     }
-    leaves
+
+    fn add_stages(&mut self, stages: &'p [Expanded], inherited: Inherited<'p>) {
+        let may_have_run_schedule = self.leaves.iter().any(|leaf| {
+            matches!(leaf.node.action, Action::Schedule(_) | Action::Pass("transform-interpreter"))
+        });
+        for Expanded { needs, node } in stages {
+            if !(may_have_run_schedule && matches!(node.action, Action::Pass(REPORT_SCHEDULE))) {
+                self.add(node, Inherited { needs: *needs, ..inherited });
+            }
+        }
+    }
+
+    fn add(&mut self, node: &'p Node, inherited: Inherited<'p>) {
+        self.labels.push(node.label());
+        match &node.action {
+            Action::Nested { op, steps } if op != ANY => {
+                self.scopes.push(op);
+                match inherited.stock {
+                    Some(_) => steps.iter().for_each(|step| self.add(step, inherited)),
+                    None => self.add_all(steps),
+                }
+                self.scopes.pop();
+                self.already_open = self.already_open.min(self.scopes.len());
+            }
+            _ => {
+                let Inherited { origin, needs, stock } = inherited;
+                let path = StepPath {
+                    path: self.labels.join(" > "),
+                    origin: node.origin.as_ref().or(origin).cloned(),
+                    index: self.leaves.len(),
+                };
+                let already_open = std::mem::replace(&mut self.already_open, self.scopes.len());
+                self.leaves.push(Leaf {
+                    node,
+                    scopes: self.scopes.clone(),
+                    already_open,
+                    path,
+                    needs,
+                    stock,
+                });
+            }
+        }
+        self.labels.pop();
+    }
 }
 
 impl<'p> Leaf<'p> {

@@ -5,6 +5,7 @@ use crate::digest::{Digest, Hasher};
 use crate::error::{Error, ErrorKind, Result};
 use crate::native::image::image_of;
 use crate::native::orc::SharedLibrary;
+use crate::runner_libraries;
 use crate::signature::Signatures;
 use beaver_plan::__private::quoted_list;
 use object::{Object, ObjectSymbol};
@@ -21,14 +22,6 @@ pub struct JitOptions {
     /// Each address, with the function's LLVM type if that is known.
     symbols: BTreeMap<String, (usize, Option<String>)>,
     libraries: Vec<PathBuf>,
-}
-
-/// MLIR's libraries for printing, timing, sparse tensors and `async`, which are loaded on need.
-pub(crate) fn runner_libraries() -> [PathBuf; 3] {
-    let directory = std::env::var_os("BEAVER_RUNNER_DIR")
-        .map_or_else(|| PathBuf::from(env!("BEAVER_LLVM_LIBRARY_DIR")), PathBuf::from);
-    ["c_runner_utils", "runner_utils", "async_runtime"]
-        .map(|name| directory.join(format!("libmlir_{name}.so")))
 }
 
 impl JitOptions {
@@ -140,7 +133,7 @@ impl JitOptions {
         }
         let process = SharedLibrary::process();
         search(&mut missing, &|name| process.address(name));
-        for path in runner_libraries() {
+        for path in runner_libraries::paths() {
             if let Some(library) =
                 (!missing.is_empty()).then(|| SharedLibrary::open(&path).ok()).flatten()
             {

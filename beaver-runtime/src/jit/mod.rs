@@ -21,8 +21,6 @@ mod view;
 pub use buffer::Buffer;
 pub use function::Function;
 pub use link::JitOptions;
-#[cfg(feature = "cli")]
-pub(crate) use link::runner_libraries;
 pub use scalar::{HostFunction, Scalar};
 pub use types::{
     Argument, Arguments, FunctionType, In, InOut, Output, Parameter, Results, ScalarFunctionType,

@@ -97,12 +97,8 @@ impl<'c> Op<'c> {
                 mlirOperationSetOperand(self.0, index as isize, value.0);
             }
         }
-        /// The op must once have had operands, or else `values` must be empty.
-        fn set_operands(self, values: &[Value<'c>]) { mlirOperationSetOperands(self.0, values.len() as isize, values.as_ptr().cast()) }
         /// Inherent and discardable attributes, as one dictionary.
         fn attributes(self) -> Attr<'c> { Attr::new(shim::beaverOperationAttributes(self.0)) }
-        /// Those, and the properties that are no attributes: all that the op holds.
-        fn state(self) -> Attr<'c> { Attr::new(shim::beaverOperationState(self.0)) }
         fn attribute(self, name: &str) -> Option<Attr<'c>> { Attr::optional(mlirOperationGetAttributeByName(self.0, string_ref(name))) }
         fn set_attribute(self, name: &str, value: Attr<'c>) { mlirOperationSetAttributeByName(self.0, string_ref(name), value.0) }
         fn remove_attribute(self, name: &str) -> bool { mlirOperationRemoveAttributeByName(self.0, string_ref(name)) }

@@ -5,6 +5,7 @@
 pub(crate) mod actions;
 pub(crate) mod context;
 pub(crate) mod diagnostics;
+mod edit;
 pub(crate) mod image;
 pub(crate) mod ir;
 pub(crate) mod llvm;
@@ -12,6 +13,7 @@ pub(crate) mod orc;
 pub(crate) mod pass;
 pub(crate) mod process;
 pub(crate) mod rewrite;
+mod shapes;
 mod shim;
 pub(crate) mod target;
 pub(crate) mod transform;

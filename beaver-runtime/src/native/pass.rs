@@ -98,7 +98,6 @@ impl<'c> PassManager<'c> {
     methods! {
         fn new(context: Ctx<'c>, anchor: &str) -> Self { Self(mlirPassManagerCreateOnOperation(context.0, string_ref(anchor)), PhantomData) }
         fn scope(&self) -> Scope<'_> { Scope(mlirPassManagerGetAsOpPassManager(self.0), PhantomData) }
-        fn set_verify_each(&self, enabled: bool) { mlirPassManagerEnableVerifier(self.0, enabled) }
         fn load_dialects(&self) { shim::beaverPassManagerLoadDialects(self.0) }
         fn run(&self, op: Op<'c>) -> bool { mlirPassManagerRunOnOp(self.0, op.0).value != 0 }
     }

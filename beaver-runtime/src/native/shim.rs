@@ -61,8 +61,7 @@ unsafe extern "C" {
     pub(super) fn beaverLazyModuleMaterialize(module: Data, op: MlirOperation) -> bool;
     pub(super) fn beaverLazyModuleDestroy(module: Data);
     pub(super) fn beaverOperationAttributes(op: MlirOperation) -> MlirAttribute;
-    pub(super) fn beaverOperationState(op: MlirOperation) -> MlirAttribute;
-    pub(super) fn beaverAttributeContents(root: MlirAttribute, symbols: Sink, blobs: Sink) -> bool;
+    pub(super) fn beaverAttributeSymbols(root: MlirAttribute, names: Sink);
     pub(super) fn beaverOperationAccesses(op: MlirOperation, value: MlirValue, write: bool)
     -> bool;
     pub(super) fn beaverOperationFrees(op: MlirOperation) -> bool;
@@ -87,6 +86,15 @@ unsafe extern "C" {
     );
     pub(super) fn beaverActionPrint(action: *const c_void, sink: Sink);
 
+    pub(super) fn beaverSplitEdge(op: MlirOperation, index: usize) -> mlir_sys::MlirBlock;
+    pub(super) fn beaverResultDestination(value: MlirValue) -> isize;
+    pub(super) fn beaverOperationUpdates(op: MlirOperation, operand: usize) -> bool;
+    pub(super) fn beaverTypeWithElement(shaped: MlirType, element: MlirType) -> MlirType;
+    pub(super) fn beaverOperationHasDebugInformation(root: MlirOperation) -> bool;
+    pub(super) fn beaverOperationDropLocations(root: MlirOperation);
+    pub(super) fn beaverOperationNumberSymbols(root: MlirOperation, names: Sink) -> bool;
+
+    pub(super) fn beaverDecomposeWinograd(root: MlirOperation);
     pub(super) fn beaverOperationTranslates(op: MlirOperation) -> bool;
     pub(super) fn beaverLowerVectors(root: MlirOperation);
 

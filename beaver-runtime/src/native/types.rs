@@ -80,13 +80,6 @@ impl<'c> Type<'c> {
     }
 }
 
-/// What printing an attribute leaves out or cannot tell apart.
-#[derive(Default)]
-pub(crate) struct Contents {
-    pub(crate) symbols: Vec<Vec<u8>>,
-    pub(crate) has_distinct: bool,
-}
-
 impl<'c> Attr<'c> {
     methods! {
         fn context(self) -> Ctx<'c> { Ctx::new(mlirAttributeGetContext(self.0)) }
@@ -120,11 +113,11 @@ impl<'c> Attr<'c> {
             };
             (0..count).map(entry).collect()
         }
-        /// `blob` is given the data of each resource inside.
-        fn contents(self, mut blob: impl FnMut(&[u8])) -> Contents {
-            let mut symbols = Vec::new();
-            let has_distinct = shim::beaverAttributeContents(self.0, Sink::new(&mut |name: &[u8]| symbols.push(name.to_vec())), Sink::new(&mut blob));
-            Contents { symbols, has_distinct }
+        /// The symbols that it names, at any depth.
+        fn symbols(self) -> Vec<Vec<u8>> {
+            let mut names = Vec::new();
+            shim::beaverAttributeSymbols(self.0, Sink::new(&mut |name: &[u8]| names.push(name.to_vec())));
+            names
         }
         fn to_melior(self) -> melior::ir::Attribute<'c> { melior::ir::Attribute::from_raw(self.0) }
     }
@@ -144,8 +137,6 @@ impl<'c> Attr<'c> {
 
 impl Loc<'_> {
     methods! {
-        /// Whether it is fused with metadata, as a location that carries debug information is.
-        fn has_metadata(self) -> bool { mlirLocationIsAFused(self.0) && !mlirLocationFusedGetMetadata(self.0).ptr.is_null() }
         /// The first file, line and column inside.
         fn position(self) -> Option<(String, u32, u32)> {
             let mut pending = vec![self.0];

@@ -2,14 +2,19 @@
 
 use super::{BufferKind, Convention, Kind, ScalarKind, Signature, Signatures, writes};
 use crate::codegen::outline::{is_defined, is_private};
+use crate::lowering::functions::{Side, WRITABLE};
 use crate::native::ir::Op;
 use crate::native::types::{Attr, DYNAMIC, Type};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Each function's first type, which its author knows, and its last before LLVM's, which fixes how
 /// it is called.
 #[derive(Default)]
-pub(crate) struct SignatureLog<'c>(FxHashMap<Attr<'c>, (Type<'c>, Type<'c>)>);
+pub(crate) struct SignatureLog<'c> {
+    types: FxHashMap<Attr<'c>, (Type<'c>, Type<'c>)>,
+    /// The tensor arguments that bufferization was told never to write, by function and position.
+    borrowed: FxHashSet<(Attr<'c>, usize)>,
+}
 
 fn name_and_type(function: Op<'_>) -> Option<(Attr<'_>, Type<'_>)> {
     Some((function.attribute("sym_name")?, function.attribute("function_type")?.as_type()?))
@@ -17,10 +22,16 @@ fn name_and_type(function: Op<'_>) -> Option<(Attr<'_>, Type<'_>)> {
 
 impl<'c> SignatureLog<'c> {
     pub(crate) fn record(&mut self, module: Op<'c>) {
-        for (name, kind) in
-            module.children().filter(|op| op.is("func.func")).filter_map(name_and_type)
-        {
-            self.0.entry(name).or_insert((kind, kind)).1 = kind;
+        for function in module.children().filter(|op| op.is("func.func")) {
+            let Some((name, kind)) = name_and_type(function) else { continue };
+            self.types.entry(name).or_insert((kind, kind)).1 = kind;
+            let inputs = function.attribute("arg_attrs").and_then(|_| kind.signature());
+            for (position, input) in inputs.iter().flat_map(|(inputs, _)| inputs).enumerate() {
+                let writable = Side::Arguments.get(function, position, WRITABLE);
+                if input.is_tensor() && writable.and_then(Attr::as_bool) == Some(false) {
+                    self.borrowed.insert((name, position));
+                }
+            }
         }
     }
 
@@ -35,16 +46,23 @@ impl<'c> SignatureLog<'c> {
             if !is_defined(function) {
                 signatures.imports.insert(text.into_owned(), llvm_spelling(lowered));
             } else if !is_private(function) {
-                let (first, last) = self.0.get(&name).copied().unwrap_or((lowered, lowered));
+                let (first, last) = self.types.get(&name).copied().unwrap_or((lowered, lowered));
                 let mut signature = signature(first, last, lowered);
                 if let Some((convention, entry)) =
                     signature.convention.zip(function.blocks().next())
                 {
                     let mut arguments = entry.arguments();
-                    for kind in &mut signature.parameters {
+                    // A step that adds or drops arguments leaves their positions meaningless.
+                    let count = |kind: Type<'_>| kind.signature().map(|(inputs, _)| inputs.len());
+                    let is_borrowed = |position| {
+                        count(first) == count(last) && self.borrowed.contains(&(name, position))
+                    };
+                    for (position, kind) in signature.parameters.iter_mut().enumerate() {
                         let parts: Vec<_> =
                             arguments.by_ref().take(kind.parts(convention).len()).collect();
-                        if let Kind::Buffer(buffer) = kind {
+                        if let Kind::Buffer(buffer) = kind
+                            && !is_borrowed(position)
+                        {
                             let analysis =
                                 analysis.get_or_insert_with(|| writes::Analysis::new(module));
                             buffer.is_written =

@@ -111,7 +111,7 @@ impl<'c> Prepared<'c> {
 
     /// The named sequences that `op` refers to.
     pub(super) fn callees(&self, op: Op<'c>) -> Vec<Op<'c>> {
-        let names = op.attributes().contents(|_| {}).symbols;
+        let names = op.attributes().symbols();
         let siblings = op
             .ancestors()
             .find(|outer| outer.is("builtin.module"))
@@ -147,8 +147,7 @@ impl<'c> Prepared<'c> {
 fn declare_foreign_sequences<'c>(user: Op<'c>, modules: &[Op<'c>]) {
     let context = user.context();
     user.set_attribute("transform.with_named_sequence", context.unit());
-    let mut wanted: BTreeSet<_> =
-        user.walk().flat_map(|op| op.attributes().contents(|_| {}).symbols).collect();
+    let mut wanted: BTreeSet<_> = user.walk().flat_map(|op| op.attributes().symbols()).collect();
     user.children().filter_map(Op::symbol_name_bytes).for_each(|own| _ = wanted.remove(own));
     let sequences =
         modules.iter().flat_map(|module| module.children()).filter(|op| op.is(NAMED_SEQUENCE));

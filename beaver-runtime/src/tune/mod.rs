@@ -192,8 +192,8 @@ impl<'a> Tuner<'a> {
             .map_or_else(|| space.candidates(), |(count, seed)| space.sample(count, seed))?;
         // If the rest of the plan needs the schedule in order to lower, the stock plan stands in.
         let reference = self.build(&unscheduled(&self.plan, &space.steps), &input);
-        let reference = reference
-            .or_else(|error| self.build(&stock::tensors_to_llvm(), &input).map_err(|_| error))?;
+        let reference =
+            reference.or_else(|error| self.build(&stock::to_llvm(), &input).map_err(|_| error))?;
         let expected: Vec<Observed> = self.in_worker(&reference, |jit| {
             Call::new(&jit.entry(&self.function)?, self.dynamic_size).observe()
         })?;

@@ -1,0 +1,110 @@
+//! Runs `async` ops in order, where they touch tensors.
+//!
+//! Nothing tells bufferization when a task has finished with a buffer. Running each task where it
+//! is launched is one of the orders that the dialect allows, and then nothing has to.
+
+use super::buffers::is_tensor_allocation;
+use super::emit::{Emitter, rewrite_each};
+use super::functions::{Side, retype};
+use super::refusals::refuse;
+use crate::error::Result;
+use crate::native::ir::{Op, Parts, Value};
+use crate::native::types::Type;
+
+/// What a value of an `async` type is once its task is done. A token is an index that means nothing,
+/// and a group is a count of its members, since adding one gives its rank.
+fn finished(kind: Type<'_>) -> Type<'_> {
+    let (text, index) = (kind.to_string(), kind.context().index_type());
+    let held = text.strip_prefix("!async.value<").and_then(|rest| rest.strip_suffix('>'));
+    match held.and_then(|held| kind.context().parse_type(held)) {
+        Some(held) => finished(held),
+        None if text == "!async.group" => index.buffer(Some(&[]), index),
+        None if text == "!async.token" => index,
+        None => kind.map_signature(&finished),
+    }
+}
+
+fn is_async(op: &Op<'_>) -> bool {
+    op.dialect() == b"async"
+}
+
+pub(super) fn serialise_beside_tensors(module: Op<'_>) -> Result<()> {
+    let has_tensor = |op: Op<'_>| {
+        op.operands().chain(op.defined_values()).any(|value| finished(value.kind()).is_tensor())
+    };
+    let shares_buffer = |op: Op<'_>| op.is("bufferization.to_buffer") || is_tensor_allocation(op);
+    if !module.walk().filter(is_async).flat_map(Op::walk).any(has_tensor)
+        && !module.walk().any(shares_buffer)
+    {
+        return Ok(());
+    }
+    let is_low = |op: &Op<'_>| {
+        op.name_bytes().starts_with(b"async.runtime.")
+            || op.name_bytes().starts_with(b"async.coro.")
+    };
+    if let Some(op) = module.walk().find(is_low) {
+        return refuse(
+            op,
+            "the module's tasks use tensors, so they run in order",
+            "use only `async.execute`, `async.func` and `async.await`, or give the tasks memrefs",
+        );
+    }
+    rewrite_each(module, |op| {
+        if is_async(&op) {
+            serialise(op);
+        }
+    });
+    retype(module, finished);
+    Ok(())
+}
+
+fn serialise<'c>(op: Op<'c>) {
+    let emit = Emitter::before(op);
+    let operands: Vec<_> = op.operands().collect();
+    let with_token = |values: Vec<Value<'c>>| [vec![emit.index(0)], values].concat();
+    let replacement = match op.name_bytes() {
+        b"async.execute" => {
+            let given = &operands[op.integers("operandSegmentSizes")[0] as usize..];
+            with_token(op.blocks().flat_map(|body| emit.inline(body, given)).collect())
+        }
+        b"async.await" => operands[..op.results().len()].to_vec(),
+        b"async.await_all" => Vec::new(),
+        b"async.create_group" => {
+            let counter = emit.allocate("memref.alloca", finished(op.result().kind()), &[]);
+            vec![emit.write(emit.index(0), counter, &[])]
+        }
+        b"async.add_to_group" => {
+            let rank = emit.value("memref.load", &operands[1..], op.result().kind());
+            emit.effect("memref.store", &[emit.by("arith.addi", rank, 1), operands[1]]);
+            vec![rank]
+        }
+        b"async.return" => {
+            let function = op.ancestors().find(|around| around.is("async.func"));
+            let count = function.map_or(0, |function| Side::Results.types(function).len());
+            emit.effect(
+                "func.return",
+                &if count > operands.len() { with_token(operands) } else { operands },
+            );
+            Vec::new()
+        }
+        b"async.call" | b"async.func" => {
+            let entries = op.attributes().entries();
+            let attributes: Vec<_> =
+                entries.iter().map(|(name, value)| (&**name, *value)).collect();
+            let results: Vec<_> = op.results().map(Value::kind).collect();
+            let parts = Parts {
+                operands: &operands,
+                results: &results,
+                attributes: &attributes,
+                regions: op.regions().len(),
+                ..Parts::default()
+            };
+            let plain =
+                emit.build(if op.is("async.call") { "func.call" } else { "func.func" }, parts);
+            plain.regions().zip(op.regions()).for_each(|(new, old)| new.take_body(old));
+            plain.results().collect()
+        }
+        _ => return,
+    };
+    op.replace(&replacement);
+}

@@ -1,0 +1,171 @@
+//! Prepares tensors for MLIR's bufferization, by keeping from it what it gets wrong.
+//!
+//! Its analysis loses track of aliases through branches, calls and most loops. So wherever a tensor
+//! crosses one of those, this pass passes a contiguous memref instead, and makes sure that whoever
+//! may write that memref is its only owner. What is left for MLIR is straight-line code, `scf.if`,
+//! `scf.forall`, and loops that update their own tensors in place, as tiled ones do.
+
+mod boundary;
+mod sharing;
+
+pub(super) use boundary::Arguments;
+
+use super::buffers::copy_of;
+use super::channels::{Channel, Use, channels, sent, split_edges};
+use super::emit::Emitter;
+use super::functions::{Side, functions, retype};
+use crate::native::ir::{Op, Value};
+use crate::native::types::Type;
+use boundary::Boundaries;
+use sharing::{Sharing, updates_in_place};
+
+fn is_dense_tensor(kind: Type<'_>) -> bool {
+    kind.is_tensor() && !kind.is_sparse()
+}
+
+/// The memref that stands for a dense tensor. Any other type stands for itself.
+fn buffer_type(kind: Type<'_>) -> Type<'_> {
+    if is_dense_tensor(kind) { kind.scalar().buffer(kind.shape().as_deref(), kind) } else { kind }
+}
+
+/// How a tensor becomes a memref.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Transfer {
+    /// The receiver only reads it, and only for now.
+    Lend,
+    /// The receiver takes its buffer. Bufferization still copies one that is read again.
+    Move,
+    Copy,
+}
+
+pub(super) fn isolate(module: Op<'_>, arguments: Arguments) {
+    let boundaries = Boundaries::of(module, arguments);
+    for function in functions(module) {
+        if function.walk().flat_map(Op::defined_values).any(|value| value.kind().is_tensor()) {
+            isolate_function(function, &boundaries);
+        }
+    }
+    retype(module, |kind| kind.map_signature(&buffer_type));
+    functions(module).for_each(|function| boundaries.apply_layouts(function));
+}
+
+fn isolate_function<'c>(function: Op<'c>, boundaries: &Boundaries<'c>) {
+    split_edges(function);
+    function.walk().collect::<Vec<_>>().into_iter().for_each(restrict);
+    let is_safe = |channel: &Channel<'c>| channel.op.is("scf.if") || updates_in_place(channel);
+    let mut hidden = channels(function, is_dense_tensor);
+    hidden.retain(|channel| !is_safe(channel));
+    // What crosses, each with the type that it crosses as.
+    let mut given: Vec<(Use<'c>, Type<'c>)> = Vec::new();
+    let mut lent = Vec::new();
+    let mut received: Vec<(Value<'c>, Type<'c>)> = Vec::new();
+    let mut borrowed = Vec::new();
+    for channel in &hidden {
+        let kind = buffer_type(channel.receives[0].kind());
+        given.extend(channel.sends.iter().map(|send| (*send, kind)));
+        received.extend(channel.receives.iter().map(|receiver| (*receiver, kind)));
+    }
+    let parameters = function.blocks().take(1).flat_map(|entry| entry.arguments()).enumerate();
+    for (position, parameter) in parameters.filter(|(_, value)| is_dense_tensor(value.kind())) {
+        let list =
+            if boundaries.is_writable(function, position) { &mut received } else { &mut borrowed };
+        list.push((parameter, boundaries.parameter_type(function, position)));
+    }
+    // Lowering a sparse result moves the others, so they cannot be marked for a copy later.
+    let returns_sparse = Side::Results.types(function).iter().any(|kind| kind.is_sparse());
+    for op in
+        function.walk().filter(|op| op.is_any(&["func.call", "func.call_indirect", "func.return"]))
+    {
+        let callee = boundaries.functions.named_by(op);
+        for (position, operand) in
+            op.operands().enumerate().filter(|(_, value)| is_dense_tensor(value.kind()))
+        {
+            let is_given = callee.map_or(op.is("func.return") && returns_sparse, |callee| {
+                boundaries.is_writable(callee, position)
+            });
+            let kind = callee.map_or(buffer_type(operand.kind()), |callee| {
+                boundaries.parameter_type(callee, position)
+            });
+            if is_given { &mut given } else { &mut lent }.push(((op, position), kind));
+        }
+        let results = op.results().filter(|result| is_dense_tensor(result.kind()));
+        received.extend(results.map(|result| (result, buffer_type(result.kind()))));
+    }
+    let mut sharing = Sharing::new(&lent, &received, &borrowed);
+    let mut transfers: Vec<_> = given
+        .iter()
+        .map(|(send, kind)| {
+            let is_movable = !send.0.is("func.return") && sharing.is_sole(*send);
+            (*send, *kind, if is_movable { Transfer::Move } else { Transfer::Copy })
+        })
+        .collect();
+    // These come last, so that bufferization sees their reads after the moves of the same call.
+    transfers.extend(lent.iter().map(|(send, kind)| (*send, *kind, Transfer::Lend)));
+    let is_exposed = |op: &Op<'c>| {
+        op.is("bufferization.to_buffer")
+            && is_dense_tensor(op.operand(0).kind())
+            && !sharing.may_expose(*op)
+    };
+    let exposed: Vec<_> = function.walk().filter(is_exposed).collect();
+    for op in exposed {
+        op.replace(&[to_buffer(
+            Emitter::before(op),
+            op.operand(0),
+            op.result().kind(),
+            Transfer::Copy,
+        )]);
+    }
+    for ((op, operand), kind, transfer) in transfers {
+        op.set_operand(
+            operand,
+            to_buffer(Emitter::before(op), sent((op, operand)), kind, transfer),
+        );
+    }
+    received.into_iter().for_each(|(value, kind)| receive(value, kind, true));
+    borrowed.into_iter().for_each(|(value, kind)| receive(value, kind, false));
+}
+
+fn to_buffer<'c>(
+    emit: Emitter<'c>,
+    mut tensor: Value<'c>,
+    kind: Type<'c>,
+    transfer: Transfer,
+) -> Value<'c> {
+    let is_ranked = tensor.kind().shape().is_some();
+    if transfer == Transfer::Copy && is_ranked {
+        let copy = emit.op(
+            "bufferization.alloc_tensor",
+            &[tensor],
+            &[tensor.kind()],
+            &[emit.segments(&[0, 1, 0])],
+        );
+        tensor = copy.result();
+    }
+    let read_only =
+        (transfer == Transfer::Lend || !is_ranked).then(|| ("read_only", emit.context().unit()));
+    let buffer =
+        emit.op("bufferization.to_buffer", &[tensor], &[kind], read_only.as_slice()).result();
+    // Bufferization cannot copy an unranked tensor.
+    if transfer != Transfer::Lend && !is_ranked { copy_of(emit, buffer) } else { buffer }
+}
+
+/// Turns a tensor into a memref, and gives its users a tensor that is made from that.
+fn receive<'c>(value: Value<'c>, kind: Type<'c>, is_writable: bool) {
+    let (emit, tensor) = (Emitter::after_definition(value), value.kind());
+    let unit = emit.context().unit();
+    let attributes = &[("restrict", unit), ("writable", unit)][..=usize::from(is_writable)];
+    let op = emit.op("bufferization.to_tensor", &[value], &[tensor], attributes);
+    value.replace_uses(op.result());
+    op.set_operand(0, value);
+    value.set_kind(kind);
+}
+
+/// Bufferization takes a memref only if nothing else refers to it, so any other is copied.
+fn restrict(op: Op<'_>) {
+    if op.is("bufferization.to_tensor") && op.attribute("restrict").is_none() {
+        op.set_operand(0, copy_of(Emitter::before(op), op.operand(0)));
+        ["restrict", "writable"]
+            .iter()
+            .for_each(|name| op.set_attribute(name, op.context().unit()));
+    }
+}

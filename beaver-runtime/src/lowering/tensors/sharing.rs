@@ -1,0 +1,194 @@
+//! Decides whether a tensor can give its buffer away. When in doubt, it cannot.
+//!
+//! Bufferization notices a later read of a tensor that was given away, but not a later write: it
+//! would let `linalg.fill` reuse the buffer, since no tensor needs what is in it. So a buffer is
+//! given away only if no other op that runs could be handed it as a destination.
+
+use crate::lowering::channels::{Channel, Use, channels_of, sent};
+use crate::native::ir::{Block, Op, Value};
+use crate::native::types::Type;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Their result shares the buffer of their first operand.
+const VIEWS: [&str; 5] = [
+    "tensor.cast",
+    "tensor.collapse_shape",
+    "tensor.expand_shape",
+    "tensor.extract_slice",
+    "tensor.reshape",
+];
+
+/// Their result is a buffer that no other tensor has.
+const NEW: [&str; 8] = [
+    "bufferization.alloc_tensor",
+    "bufferization.to_tensor",
+    "tensor.concat",
+    "tensor.empty",
+    "tensor.from_elements",
+    "tensor.generate",
+    "tensor.pad",
+    "tensor.splat",
+];
+
+/// The operands that `value` is an update of, if it is a result of such an op, of an `scf.if` or of
+/// a loop that works in place.
+fn updated(value: Value<'_>) -> Option<Vec<Use<'_>>> {
+    let op = value.defining_op()?;
+    if !op.is_any(&["scf.for", "scf.if"]) {
+        return Some(vec![(op, value.destination()?)]);
+    }
+    let channel = channels_of(op).into_iter().find(|channel| channel.receives[0] == value)?;
+    match op.is("scf.if") {
+        true => Some(channel.sends),
+        false => updates_in_place(&channel)
+            .then(|| channel.sends.into_iter().filter(|send| send.0 == op).collect()),
+    }
+}
+
+/// Whether the channel is an `scf.for`'s, and each trip yields an update of the tensor that it got.
+pub(super) fn updates_in_place(channel: &Channel<'_>) -> bool {
+    let (true, [_, carried]) = (channel.op.is("scf.for"), &channel.receives[..]) else {
+        return false;
+    };
+    let (mut pending, mut seen) = (vec![sent(channel.sends[0])], FxHashSet::from_iter([*carried]));
+    while let Some(value) = pending.pop() {
+        if seen.insert(value) {
+            let is_inside = value.block() == carried.block()
+                || value
+                    .owner()
+                    .is_some_and(|owner| owner.ancestors().skip(1).any(|op| op == channel.op));
+            let Some(sources) = is_inside.then(|| updated(value)).flatten() else { return false };
+            pending.extend(sources.into_iter().map(sent));
+        }
+    }
+    true
+}
+
+pub(super) struct Sharing<'c> {
+    lent: FxHashSet<Use<'c>>,
+    received: FxHashSet<Value<'c>>,
+    borrowed: FxHashSet<Value<'c>>,
+    known: FxHashMap<Use<'c>, bool>,
+}
+
+impl<'c> Sharing<'c> {
+    pub(super) fn new(
+        lent: &[(Use<'c>, Type<'c>)],
+        received: &[(Value<'c>, Type<'c>)],
+        borrowed: &[(Value<'c>, Type<'c>)],
+    ) -> Self {
+        let values =
+            |list: &[(Value<'c>, Type<'c>)]| list.iter().map(|(value, _)| *value).collect();
+        Self {
+            lent: lent.iter().map(|(send, _)| *send).collect(),
+            received: values(received),
+            borrowed: values(borrowed),
+            known: FxHashMap::default(),
+        }
+    }
+
+    /// Whether the program's own `bufferization.to_buffer` can do without a copy.
+    pub(super) fn may_expose(&mut self, op: Op<'c>) -> bool {
+        let mut source = op.operand(0);
+        while let Some(view) = source.defining_op().filter(|op| op.is_any(&VIEWS)) {
+            source = view.operand(0);
+        }
+        let is_never_written =
+            self.borrowed.contains(&source) || source.defining_op().is_some_and(Op::is_constant);
+        (is_never_written && op.attribute("read_only").is_some()) || self.is_sole((op, 0))
+    }
+
+    /// Whether this use is the only one that can get the tensor's buffer, all the way back to where
+    /// the buffer comes from.
+    pub(super) fn is_sole(&mut self, taker: Use<'c>) -> bool {
+        let (mut pending, mut seen) = (vec![taker], FxHashSet::default());
+        while let Some(taker) = pending.pop() {
+            if !seen.insert(taker) || self.known.get(&taker) == Some(&true) {
+                continue;
+            }
+            let value = sent(taker);
+            let source = value.defining_op();
+            let earlier = match source {
+                _ if self.has_rival(taker) => None,
+                _ if self.received.contains(&value) => Some(Vec::new()),
+                Some(op) if op.is_any(&NEW) => Some(Vec::new()),
+                Some(op) if op.is_any(&VIEWS) => Some(vec![(op, 0)]),
+                _ => updated(value),
+            };
+            let Some(earlier) = earlier else { return false };
+            pending.extend(earlier);
+        }
+        self.known.extend(seen.into_iter().map(|taker| (taker, true)));
+        true
+    }
+
+    fn only_reads(&self, (op, operand): Use<'c>) -> bool {
+        let gives_nothing_on = op.regions().len() == 0
+            && !op.is_terminator()
+            && !op.is_any(&[
+                "bufferization.to_buffer",
+                "func.call",
+                "func.call_indirect",
+                "tensor.parallel_insert_slice",
+            ])
+            && !op.results().any(|result| result.kind().is_tensor());
+        gives_nothing_on
+            || op.is_input(operand)
+            || op.is_any(&NEW)
+            || self.lent.contains(&(op, operand))
+    }
+
+    fn has_rival(&self, taker: Use<'c>) -> bool {
+        let value = sent(taker);
+        let Some(home) = value.block() else { return true };
+        let mut others =
+            value.uses().into_iter().filter(|other| *other != taker && !self.only_reads(*other));
+        repeats(taker.0, home) || others.any(|(other, _)| may_both_run(taker.0, other, home))
+    }
+}
+
+/// `op` and the ops around it, up to the one that is in the same region as `home`.
+fn nesting<'c>(op: Op<'c>, home: Block<'c>) -> Vec<Op<'c>> {
+    let is_deeper = |op: &Op<'c>| op.block().and_then(Block::region) != home.region();
+    let depth = op.ancestors().take_while(is_deeper).count();
+    op.ancestors().take(depth + 1).collect()
+}
+
+fn is_choice(op: Op<'_>) -> bool {
+    op.is_any(&["scf.if", "scf.index_switch"])
+}
+
+/// Whether `op` can run twice for one run of `home`.
+fn repeats<'c>(op: Op<'c>, home: Block<'c>) -> bool {
+    let nesting = nesting(op, home);
+    let outermost = nesting[nesting.len() - 1];
+    !nesting[1..].iter().copied().all(is_choice) || leads_to(outermost, outermost, home)
+}
+
+/// Whether both ops can run, in either order, for one run of `home`.
+fn may_both_run<'c>(first: Op<'c>, second: Op<'c>, home: Block<'c>) -> bool {
+    let (first, second) = (nesting(first, home), nesting(second, home));
+    let mut pairs = first.iter().rev().zip(second.iter().rev()).enumerate();
+    match pairs.find(|(_, (first, second))| first != second) {
+        None => true,
+        Some((_, (first, second))) if first.block() == second.block() => true,
+        Some((0, (first, second))) => {
+            leads_to(*first, *second, home) || leads_to(*second, *first, home)
+        }
+        // They are in different regions of one op, which `repeats` has seen to be a choice.
+        Some(_) => false,
+    }
+}
+
+/// Whether branches lead from one op's block to another's without passing through `avoided`.
+fn leads_to<'c>(from: Op<'c>, to: Op<'c>, avoided: Block<'c>) -> bool {
+    let successors = |block: Block<'c>| block.terminator().into_iter().flat_map(Op::successors);
+    let mut pending: Vec<_> = from.block().into_iter().flat_map(successors).collect();
+    let mut seen = FxHashSet::default();
+    while let Some(block) = pending.pop() {
+        if block != avoided && seen.insert(block) {
+            pending.extend(successors(block));
+        }
+    }
+    to.block().is_some_and(|block| seen.contains(&block))
+}

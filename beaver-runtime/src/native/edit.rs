@@ -1,0 +1,131 @@
+//! The queries and edits that Beaver's own passes need, on the handles of `ir.rs`.
+
+use super::ir::{Block, Op, Region, Value, methods};
+use super::types::{Loc, Type};
+use super::{Sink, bytes, shim, string_ref};
+use mlir_sys::*;
+
+/// What an op referred to before [`Op::number_symbols`].
+pub(crate) struct References {
+    pub(crate) names: Vec<Vec<u8>>,
+    pub(crate) has_distinct_attribute: bool,
+}
+
+impl<'c> Op<'c> {
+    methods! {
+        fn set_location(self, location: Loc<'c>) { mlirOperationSetLocation(self.0, location.0) }
+        /// Sends an edge through a new block that ends in `cf.br`, unless the branch does not say
+        /// what it passes along that edge. The `cf` dialect must be loaded.
+        fn split_edge(self, index: usize) -> Option<Block<'c>> {
+            (index < self.successors().len()).then(|| Block::optional(shim::beaverSplitEdge(self.0, index)))?
+        }
+        /// Whether the op is in destination-passing style, and only reads this operand.
+        fn is_input(self, operand: usize) -> bool { operand < self.operands().len() && !shim::beaverOperationUpdates(self.0, operand) }
+        /// Whether any location inside it carries metadata, as debug information does.
+        fn has_debug_information(self) -> bool { shim::beaverOperationHasDebugInformation(self.0) }
+        fn drop_locations(self) { shim::beaverOperationDropLocations(self.0) }
+        /// Replaces each symbol that it names by the position of that name in the result.
+        fn number_symbols(self) -> References {
+            let mut names = Vec::new();
+            let has_distinct_attribute = shim::beaverOperationNumberSymbols(self.0, Sink::new(&mut |name: &[u8]| names.push(name.to_vec())));
+            References { names, has_distinct_attribute }
+        }
+        /// Renames a symbol, and its uses inside `table`.
+        fn rename_symbol(self, name: &str, table: Op<'c>) {
+            let old = self.symbol_name_bytes().unwrap_or_default();
+            mlirSymbolTableReplaceAllSymbolUses(string_ref(old), string_ref(name), table.0);
+            self.set_attribute("sym_name", self.context().string(name));
+        }
+        fn decompose_winograd(self) { shim::beaverDecomposeWinograd(self.0) }
+    }
+
+    /// # Panics
+    ///
+    /// If there is no such operand, which verified IR rules out for the op that the caller matched.
+    pub(crate) fn operand(self, index: usize) -> Value<'c> {
+        self.operands().nth(index).expect("a verified op has its operands")
+    }
+
+    /// The first result. It panics as [`operand`](Self::operand) does.
+    pub(crate) fn result(self) -> Value<'c> {
+        self.results().next().expect("a verified op has its results")
+    }
+
+    /// The part of the name before the first dot.
+    pub(crate) fn dialect(self) -> &'c [u8] {
+        self.name_bytes().split(|byte| *byte == b'.').next().unwrap_or_default()
+    }
+
+    pub(crate) fn is_any(self, names: &[&str]) -> bool {
+        names.iter().any(|name| self.is(name))
+    }
+
+    /// Its results, and the arguments of its blocks.
+    pub(crate) fn defined_values(self) -> impl Iterator<Item = Value<'c>> + use<'c> {
+        self.results().chain(self.blocks().flat_map(Block::arguments))
+    }
+
+    /// A dense array of integers, or nothing if the op lacks the attribute.
+    pub(crate) fn integers(self, name: &str) -> Vec<i64> {
+        self.attribute(name).and_then(|list| list.dense_integers()).unwrap_or_default()
+    }
+
+    pub(crate) fn integer(self, name: &str) -> Option<i64> {
+        self.attribute(name)?.as_integer()
+    }
+
+    /// Gives each result's uses to one of `values`, and destroys the op.
+    pub(crate) fn replace(self, values: &[Value<'c>]) {
+        assert_eq!(self.results().len(), values.len(), "`{}` needs other values", self.name());
+        self.results().zip(values).for_each(|(result, value)| result.replace_uses(*value));
+        self.erase();
+    }
+}
+
+impl<'c> Region<'c> {
+    methods! {
+        /// Moves the blocks of `other` here, in place of any that this region had.
+        fn take_body(self, other: Region<'c>) { mlirRegionTakeBody(self.0, other.0) }
+    }
+}
+
+impl<'c> Value<'c> {
+    methods! {
+        /// For a result in destination-passing style, the position of the operand that it updates.
+        fn destination(self) -> Option<usize> { shim::beaverResultDestination(self.0).try_into().ok() }
+    }
+
+    /// The block that defines it.
+    pub(crate) fn block(self) -> Option<Block<'c>> {
+        self.owner_block().or_else(|| self.defining_op()?.block())
+    }
+}
+
+impl Loc<'_> {
+    methods! {
+        /// The same place under a label, which rewrites carry over to the ops that they make.
+        fn labelled(self, label: &str) -> Self { Self::new(mlirLocationNameGet(mlirLocationGetContext(self.0), string_ref(label), self.0)) }
+        /// The place without `label`, if it has that one. It looks through the calls of inlining.
+        fn without_label(self, label: &str) -> Option<Self> {
+            if mlirLocationIsACallSite(self.0) {
+                let callee = Self::new(mlirLocationCallSiteGetCallee(self.0)).without_label(label)?;
+                return Some(Self::new(mlirLocationCallSiteGet(callee.0, mlirLocationCallSiteGetCaller(self.0))));
+            }
+            (mlirLocationIsAName(self.0) && bytes(mlirIdentifierStr(mlirLocationNameGetName(self.0))) == label.as_bytes())
+                .then(|| Self::new(mlirLocationNameGetChildLoc(self.0)))
+        }
+    }
+}
+
+impl<'c> Type<'c> {
+    /// A function type with each input and result changed, and any other type as it is.
+    pub(crate) fn map_signature(self, change: &impl Fn(Type<'c>) -> Type<'c>) -> Type<'c> {
+        let Some((inputs, results)) = self.is_function().then(|| self.signature()).flatten() else {
+            return self;
+        };
+        let all = |kinds: Vec<Type<'c>>| -> Vec<_> {
+            kinds.into_iter().map(|kind| change(kind.map_signature(change))).collect()
+        };
+        self.context().function_type(&all(inputs), &all(results))
+    }
+}

@@ -1,0 +1,80 @@
+//! Shaped types and the attributes that go with them, for Beaver's own passes.
+
+use super::context::Ctx;
+use super::ir::methods;
+use super::types::{Attr, Type};
+use super::{shim, string_ref};
+use mlir_sys::*;
+
+impl<'c> Type<'c> {
+    methods! {
+        fn is_vector(self) -> bool { mlirTypeIsAVector(self.0) }
+        fn is_scalable(self) -> bool { mlirTypeIsAVector(self.0) && mlirVectorTypeIsScalable(self.0) }
+        fn is_function(self) -> bool { mlirTypeIsAFunction(self.0) }
+        fn is_unsigned(self) -> bool { mlirTypeIsAInteger(self.0) && mlirIntegerTypeIsUnsigned(self.0) }
+        fn is_sparse(self) -> bool {
+            self.has_encoding() && mlirAttributeIsASparseTensorEncodingAttr(mlirRankedTensorTypeGetEncoding(self.0))
+        }
+        /// The width of an integer or a float.
+        fn bits(self) -> Option<u32> { self.integer_width().or_else(|| self.is_float().then(|| mlirFloatTypeGetWidth(self.0))) }
+        /// The same shape with another element, or for a scalar that element itself.
+        fn with_element(self, element: Type<'c>) -> Type<'c> {
+            if mlirTypeIsAShaped(self.0) { Type::new(shim::beaverTypeWithElement(self.0, element.0)) } else { element }
+        }
+        /// A vector of this element, whose sizes must be positive.
+        fn vector(self, shape: &[i64]) -> Type<'c> { Type::new(mlirVectorTypeGet(shape.len() as isize, shape.as_ptr(), self.0)) }
+        /// A contiguous memref of this element, in the memory space of `beside` if that is a memref.
+        /// Without a shape it is unranked.
+        fn buffer(self, shape: Option<&[i64]>, beside: Type<'c>) -> Type<'c> {
+            let space = match (mlirTypeIsAMemRef(beside.0), mlirTypeIsAUnrankedMemRef(beside.0)) {
+                (true, _) => mlirMemRefTypeGetMemorySpace(beside.0),
+                (_, true) => mlirUnrankedMemrefGetMemorySpace(beside.0),
+                _ => mlirAttributeGetNull(),
+            };
+            Type::new(match shape {
+                Some(shape) => mlirMemRefTypeContiguousGet(self.0, shape.len() as isize, shape.as_ptr(), space),
+                None => mlirUnrankedMemRefTypeGet(self.0, space),
+            })
+        }
+        /// A ranked memref with another layout, if `layout` is one for its rank.
+        fn with_layout(self, layout: Attr<'c>) -> Option<Type<'c>> {
+            let shape = self.shape().filter(|_| mlirTypeIsAMemRef(self.0) && (mlirAttributeIsAAffineMap(layout.0) || mlirAttributeIsAStridedLayout(layout.0)))?;
+            let (at, space) = (self.context().unknown_location(), mlirMemRefTypeGetMemorySpace(self.0));
+            Type::optional(mlirMemRefTypeGetChecked(at.0, self.scalar().0, shape.len() as isize, shape.as_ptr(), layout.0, space))
+        }
+        /// A constant of this type with `element` everywhere. A shaped type must have a static shape.
+        fn splat(self, element: Attr<'c>) -> Attr<'c> {
+            if mlirTypeIsAShaped(self.0) { Attr::new(mlirDenseElementsAttrSplatGet(self.0, element.0)) } else { element }
+        }
+    }
+
+    /// The element of a shaped type, or else the type itself.
+    pub(crate) fn scalar(self) -> Type<'c> {
+        self.element().unwrap_or(self)
+    }
+
+    /// The sizes of a ranked type. Any other has none.
+    pub(crate) fn sizes(self) -> Vec<i64> {
+        self.shape().unwrap_or_default()
+    }
+}
+
+impl<'c> Attr<'c> {
+    methods! {
+        fn entry(self, name: &str) -> Option<Attr<'c>> {
+            mlirAttributeIsADictionary(self.0).then(|| Attr::optional(mlirDictionaryAttrGetElementByName(self.0, string_ref(name))))?
+        }
+    }
+}
+
+impl<'c> Ctx<'c> {
+    methods! {
+        fn dense_i64(self, values: &[i64]) -> Attr<'c> { Attr::new(mlirDenseI64ArrayGet(self.0, values.len() as isize, values.as_ptr())) }
+        /// The names must differ from each other.
+        fn dictionary(self, entries: &[(&str, Attr<'c>)]) -> Attr<'c> {
+            let named = |(name, value): &(&str, Attr<'c>)| mlirNamedAttributeGet(mlirIdentifierGet(self.0, string_ref(name)), value.0);
+            let entries: Vec<_> = entries.iter().map(named).collect();
+            Attr::new(mlirDictionaryAttrGet(self.0, entries.len() as isize, entries.as_ptr()))
+        }
+    }
+}
