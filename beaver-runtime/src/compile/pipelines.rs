@@ -5,6 +5,7 @@
 
 use crate::lowering::BuiltIn;
 use crate::native::ir::Op;
+use crate::native::types::Type;
 use beaver_plan::__private::{Action, Node, TO_LLVM, contents, node_declaration};
 use beaver_plan::Plan;
 use rustc_hash::FxHashSet;
@@ -19,26 +20,31 @@ pub(crate) enum Needs {
     Ops(&'static [&'static str]),
     Tensors,
     SparseTensors,
+    Vectors,
     NarrowFloats,
+    /// A memref whose layout no strides describe.
+    AffineLayouts,
+    /// A region of several blocks.
+    Branches,
 }
 
-use Needs::{NarrowFloats, Nothing, Ops, SparseTensors, Tensors};
+use Needs::{AffineLayouts, Branches, NarrowFloats, Nothing, Ops, SparseTensors, Tensors, Vectors};
 
 /// One pass in pipeline text, in a scope or not.
 type Stage = (Needs, &'static str);
 
 /// The first pattern gives a loop the wrong value where one result of an `scf.if` is forwarded
-/// twice. The second assumes that a tensor keeps the size that it had on entering a loop.
+/// twice. The second assumes that a tensor keeps the size that it had on entering a loop. The third
+/// reads from a tensor what should come from its buffer, and so misses any store between.
 const CANONICALIZE: &str = "canonicalize{disable-patterns={\
-    \"(anonymous namespace)::WhileMoveIfDown\",\"(anonymous namespace)::ForOpTensorCastFolder\"}}";
+    \"(anonymous namespace)::WhileMoveIfDown\",\"(anonymous namespace)::ForOpTensorCastFolder\",\
+    \"(anonymous namespace)::LoadOfToBuffer\"}}";
 
 const ASYNC: Needs = Ops(&["async."]);
 const TOSA: Needs = Ops(&["tosa."]);
 const VECTOR: Needs = Ops(&["vector."]);
 const AFFINE: Needs = Ops(&["affine."]);
 const SCHEDULE: Needs = Ops(&["transform."]);
-const CHOICES: Needs =
-    Ops(&["scf.index_switch", "arith.select", "vector.extract", "vector.insert"]);
 
 pub(super) const REPORT_SCHEDULE: &str = "beaver::report-schedule";
 
@@ -46,22 +52,27 @@ const TO_LLVM_STAGES: &[Stage] = &[
     (SCHEDULE, REPORT_SCHEDULE),
     (SCHEDULE, "erase-schedule"),
     (Nothing, "beaver::check-ops"),
+    (Nothing, "beaver::mend-ops"),
+    (AffineLayouts, "normalize-memrefs"),
     (AFFINE, "lower-affine"),
     (ASYNC, "beaver::serialise-async"),
     (ASYNC, "async-func-to-async-runtime"),
     (ASYNC, "async-to-async-runtime"),
     (ASYNC, "async-runtime-ref-counting"),
+    // No conversion touches a block that cannot be reached, so such blocks must go.
+    (Branches, "canonicalize{enable-patterns=none}"),
     (TOSA, "func.func(tosa-infer-shapes)"),
     (TOSA, "beaver::expand-tosa"),
     (TOSA, "func.func(tosa-optional-decompositions)"),
     (TOSA, "tosa-to-scf"),
-    (Ops(&["tosa.variable"]), "tosa-to-mlprogram"),
     (TOSA, "func.func(tosa-to-linalg-named)"),
     (TOSA, "func.func(tosa-to-linalg)"),
     (TOSA, "tosa-to-tensor"),
     (TOSA, "tosa-to-arith{include-apply-rescale=true}"),
     (Tensors, "beaver::expand-tensor-ops"),
-    (CHOICES, "beaver::mend-choices"),
+    (Ops(&["sparse_tensor.extract_iteration_space"]), "func.func(lower-sparse-iteration-to-scf)"),
+    (Ops(&["sparse_tensor.push_back"]), "sparse-buffer-rewrite"),
+    (Ops(&["vector.mask"]), "func.func(lower-vector-mask)"),
     (Tensors, "convert-elementwise-to-linalg"),
     (Tensors, CANONICALIZE),
     (Ops(&["tensor.pad"]), "convert-tensor-to-linalg"),
@@ -75,7 +86,6 @@ const TO_LLVM_STAGES: &[Stage] = &[
     (Ops(&["sparse_tensor."]), "sparse-storage-specifier-to-llvm"),
     (Ops(&["memref.realloc"]), "expand-realloc{emit-deallocs=false}"),
     (Tensors, "one-shot-bufferize{allow-return-allocs-from-loops=true}"),
-    (Ops(&["vector.mask"]), "func.func(lower-vector-mask)"),
     (Ops(&["memref.subview"]), "cse"),
     (Ops(&["memref.subview", "memref.cast", "vector.", "bufferization."]), CANONICALIZE),
     (Nothing, "free-tensor-buffers"),
@@ -88,11 +98,10 @@ const TO_LLVM_STAGES: &[Stage] = &[
         Ops(&["memref.alloca", "memref.atomic_", "memref.cast", "vector.type_cast"]),
         "beaver::expand-memory-ops",
     ),
-    (CHOICES, "beaver::mend-choices"),
-    (Ops(&["vector.", "arith.select"]), "func.func(lower-vectors)"),
+    (Vectors, "func.func(lower-vectors)"),
     (Ops(&["complex."]), "func.func(convert-complex-to-standard)"),
     (NarrowFloats, "beaver::emulate-narrow-floats"),
-    (Ops(&["math.", "arith.remf"]), "beaver::expand-math"),
+    (Ops(&["math.", "arith.remf", "complex.bitcast"]), "beaver::expand-math"),
     (Ops(&["math.ipowi", "math.fpowi"]), "convert-math-to-funcs"),
     (Ops(&["vector.from_elements"]), "func.func(lower-vectors)"),
     (Ops(&["memref.reshape"]), "memref-expand"),
@@ -121,11 +130,7 @@ const AFTER_BUFFERIZING: Stage = (Nothing, "beaver::claim-buffers");
 const MENDED: [(&str, &[Stage]); 3] = [
     (
         "erase-schedule",
-        &[
-            (SCHEDULE, REPORT_SCHEDULE),
-            (Nothing, "erase-schedule"),
-            (CHOICES, "beaver::mend-choices"),
-        ],
+        &[(SCHEDULE, REPORT_SCHEDULE), (Nothing, "erase-schedule"), (Nothing, "beaver::mend-ops")],
     ),
     ("canonicalize", &[(Nothing, CANONICALIZE)]),
     (
@@ -219,13 +224,15 @@ pub(super) fn description() -> &'static str {
 #[derive(Default)]
 pub(super) struct Census<'c> {
     names: FxHashSet<&'c [u8]>,
-    types: FxHashSet<crate::native::types::Type<'c>>,
+    types: FxHashSet<Type<'c>>,
+    has_branches: bool,
 }
 
 impl<'c> Census<'c> {
     pub(super) fn of(module: Op<'c>) -> Self {
         let mut census = Self::default();
         for op in module.walk() {
+            census.has_branches |= op.regions().any(|region| region.blocks().nth(1).is_some());
             census.names.insert(op.name_bytes());
             census.types.extend(op.defined_values().map(|value| value.kind()));
         }
@@ -240,20 +247,23 @@ impl<'c> Census<'c> {
 
     pub(super) fn meets(&self, needs: Needs) -> bool {
         let has = |start: &str| self.names.iter().any(|name| name.starts_with(start.as_bytes()));
+        let any = |test: fn(Type<'c>) -> bool| self.types.iter().copied().any(test);
         match needs {
             Nothing => true,
             Ops(starts) => starts.iter().copied().any(has),
-            Tensors => has("linalg.softmax") || self.types.iter().any(|kind| kind.is_tensor()),
-            SparseTensors => {
-                has("sparse_tensor.") || self.types.iter().any(|kind| kind.is_sparse())
-            }
+            // On memrefs too, it is expanded along with the ops on tensors.
+            Tensors => has("linalg.softmax") || any(Type::is_tensor),
+            SparseTensors => has("sparse_tensor.") || any(Type::is_sparse),
+            Vectors => any(Type::is_vector),
             NarrowFloats => {
-                has("arith.scaling_")
-                    || self
-                        .types
-                        .iter()
-                        .any(|kind| kind.scalar().is_float() && kind.scalar().bits() <= Some(8))
+                has("arith.truncf")
+                    || has("arith.scaling_")
+                    || any(|kind| kind.scalar().is_float() && kind.scalar().bits() <= Some(16))
             }
+            AffineLayouts => any(|kind| {
+                kind.is_memref() && kind.shape().is_some() && kind.strides_and_offset().is_none()
+            }),
+            Branches => self.has_branches,
         }
     }
 }

@@ -60,6 +60,10 @@ impl<'c> Emitter<'c> {
         }
     }
 
+    pub(super) fn labelled(self, label: &str) -> Self {
+        Self { location: self.location.labelled(label), ..self }
+    }
+
     pub(super) fn context(self) -> Ctx<'c> {
         self.block.parent().expect("the block is in an op").context()
     }
@@ -102,6 +106,20 @@ impl<'c> Emitter<'c> {
         let entries = op.attributes().entries();
         let attributes: Vec<_> = entries.iter().map(|(name, value)| (&**name, *value)).collect();
         self.op(&op.name(), operands, results, &attributes)
+    }
+
+    /// Changes the type of `value` to `kind`, and gives its users the op `name` that converts it back.
+    pub(super) fn interpose(
+        self,
+        name: &str,
+        value: Value<'c>,
+        kind: Type<'c>,
+        attributes: Attributes<'_, 'c>,
+    ) {
+        let op = self.op(name, &[value], &[value.kind()], attributes);
+        value.replace_uses(op.result());
+        op.set_operand(0, value);
+        value.set_kind(kind);
     }
 
     /// Moves the ops of `body` here, and returns the operands of its terminator, which stays.
@@ -279,6 +297,17 @@ impl<'c> Emitter<'c> {
             vec![element(inside, index)]
         });
         op.result()
+    }
+
+    /// A ranked tensor with the same elements, whose buffer no other has.
+    pub(super) fn copy_tensor(self, tensor: Value<'c>) -> Value<'c> {
+        self.op(
+            "bufferization.alloc_tensor",
+            &[tensor],
+            &[tensor.kind()],
+            &[self.segments(&[0, 1, 0])],
+        )
+        .result()
     }
 
     /// A `memref.alloc` or `memref.alloca` of type `kind` and of these sizes.

@@ -68,11 +68,14 @@ const fn private(name: &'static str, run: Run) -> BuiltIn {
 /// The passes that only stock plans run. No pass of a user's can have a `:` in its name.
 const PRIVATE: &[BuiltIn] = &[
     private("beaver::report-schedule", Always(schedules::report)),
-    private("beaver::check-ops", OrRefuse(refusals::check)),
+    BuiltIn { creates: &[], ..private("beaver::check-ops", OrRefuse(refusals::check)) },
     private("beaver::serialise-async", OrRefuse(asynchrony::serialise_beside_tensors)),
     private("beaver::expand-tosa", OrRefuse(ops::tosa::expand)),
     private("beaver::expand-tensor-ops", Always(ops::tensors::expand)),
-    private("beaver::mend-choices", Always(ops::choices::mend)),
+    BuiltIn {
+        creates: &["arith", "bufferization", "memref", "scf"],
+        ..private("beaver::mend-ops", Always(ops::mend::all))
+    },
     private("beaver::mark-buffers", Always(buffers::mark_own_and_borrowed)),
     private("beaver::claim-buffers", Always(buffers::claim_new)),
     private("beaver::isolate-tensors", Always(|op| tensors::isolate(op, Arguments::Borrowed))),

@@ -18,7 +18,7 @@ const REFUSED: [(&[&str], &str, &str); 4] = [
     ),
     (
         &["sparse_tensor.coiterate"],
-        "it is an experimental part of the sparsifier",
+        "MLIR's lowering of it is experimental, and gives wrong results",
         "use `linalg.generic` with `sparse_tensor.binary`",
     ),
 ];
@@ -39,6 +39,13 @@ pub(super) fn check(module: Op<'_>) -> Result<()> {
     for op in module.walk() {
         if let Some((_, reason, help)) = REFUSED.iter().find(|(names, ..)| op.is_any(names)) {
             return refuse(op, reason, help);
+        }
+        if op.is("sparse_tensor.new") && op.result().kind().sizes().len() == 1 {
+            return refuse(
+                op,
+                "MLIR never finishes lowering it for one axis",
+                "read a matrix of one column",
+            );
         }
         let is_scalable =
             || op.operands().chain(op.results()).any(|value| value.kind().is_scalable());

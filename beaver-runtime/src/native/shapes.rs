@@ -12,6 +12,7 @@ impl<'c> Type<'c> {
         fn is_scalable(self) -> bool { mlirTypeIsAVector(self.0) && mlirVectorTypeIsScalable(self.0) }
         fn is_function(self) -> bool { mlirTypeIsAFunction(self.0) }
         fn is_unsigned(self) -> bool { mlirTypeIsAInteger(self.0) && mlirIntegerTypeIsUnsigned(self.0) }
+        fn complex_part(self) -> Option<Type<'c>> { mlirTypeIsAComplex(self.0).then(|| Type::new(mlirComplexTypeGetElementType(self.0))) }
         fn is_sparse(self) -> bool {
             self.has_encoding() && mlirAttributeIsASparseTensorEncodingAttr(mlirRankedTensorTypeGetEncoding(self.0))
         }
@@ -42,6 +43,12 @@ impl<'c> Type<'c> {
             let (at, space) = (self.context().unknown_location(), mlirMemRefTypeGetMemorySpace(self.0));
             Type::optional(mlirMemRefTypeGetChecked(at.0, self.scalar().0, shape.len() as isize, shape.as_ptr(), layout.0, space))
         }
+        /// A tensor of one axis with these elements, if this type is `index` or an integer.
+        fn dense(self, values: &[i64]) -> Option<Attr<'c>> {
+            let elements: Vec<_> = values.iter().map(|value| self.integer(*value)).collect::<Option<_>>()?;
+            let kind = self.tensor(&[values.len() as i64], self.context().unknown_location())?;
+            Some(Attr::new(mlirDenseElementsAttrGet(kind.0, elements.len() as isize, elements.as_ptr().cast())))
+        }
         /// A constant of this type with `element` everywhere. A shaped type must have a static shape.
         fn splat(self, element: Attr<'c>) -> Attr<'c> {
             if mlirTypeIsAShaped(self.0) { Attr::new(mlirDenseElementsAttrSplatGet(self.0, element.0)) } else { element }
@@ -61,6 +68,23 @@ impl<'c> Type<'c> {
 
 impl<'c> Attr<'c> {
     methods! {
+        /// The elements of a dense tensor of `index`, `i64` or `i32`.
+        fn dense_elements(self) -> Option<Vec<i64>> {
+            let element = mlirAttributeIsADenseIntElements(self.0).then(|| Type::new(mlirAttributeGetType(self.0)).scalar())?;
+            let read = |position| match element.integer_width() {
+                Some(32) => Some(mlirDenseElementsAttrGetInt32Value(self.0, position as isize).into()),
+                Some(64) => Some(mlirDenseElementsAttrGetInt64Value(self.0, position as isize)),
+                None => Some(mlirDenseElementsAttrGetIndexValue(self.0, position as isize) as i64),
+                Some(_) => None,
+            };
+            (0..mlirElementsAttrGetNumElements(self.0)).map(read).collect()
+        }
+        /// The axis that each result of an affine map is, if each is one.
+        fn projected_axes(self) -> Option<Vec<usize>> {
+            let map = mlirAttributeIsAAffineMap(self.0).then(|| mlirAffineMapAttrGetValue(self.0))?;
+            let results = (0..mlirAffineMapGetNumResults(map)).map(|position| mlirAffineMapGetResult(map, position));
+            results.map(|result| mlirAffineExprIsADim(result).then(|| mlirAffineDimExprGetPosition(result) as usize)).collect()
+        }
         fn entry(self, name: &str) -> Option<Attr<'c>> {
             mlirAttributeIsADictionary(self.0).then(|| Attr::optional(mlirDictionaryAttrGetElementByName(self.0, string_ref(name))))?
         }

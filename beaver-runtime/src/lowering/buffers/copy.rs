@@ -4,9 +4,9 @@ use crate::lowering::emit::Emitter;
 use crate::native::ir::{Op, Value};
 use crate::native::types::DYNAMIC;
 
-/// The copy has the same type as `source`.
+/// The copy has the same type as `source`, and is marked as a tensor's buffer.
 pub(crate) fn copy_of<'c>(emit: Emitter<'c>, source: Value<'c>) -> Value<'c> {
-    let kind = source.kind();
+    let (emit, kind) = (emit.labelled(super::marks::TENSOR), source.kind());
     let copy = match kind.strides_and_offset() {
         _ if kind.shape().is_none() => unranked_like(emit, source),
         Some(layout) if !kind.has_identity_layout() => strided_like(emit, source, layout),

@@ -8,7 +8,7 @@ use crate::native::ir::Op;
 use crate::native::types::Type;
 
 const OWN: &str = "beaver.own_buffer";
-const TENSOR: &str = "beaver.tensor_buffer";
+pub(super) const TENSOR: &str = "beaver.tensor_buffer";
 /// On the module, from marking until the new buffers are claimed.
 const MARKED: &str = "beaver.buffers_marked";
 /// On a function's result that was a tensor, or on an indirect call with the positions of such results.
@@ -95,7 +95,7 @@ pub(super) fn remove(module: Op<'_>) {
     for op in module.walk() {
         if op.is("func.call_indirect") {
             op.remove_attribute(HANDED_OVER);
-        } else if op.is("memref.alloc") {
+        } else {
             let plain = [OWN, TENSOR].iter().find_map(|label| op.location().without_label(label));
             op.set_location(plain.unwrap_or(op.location()));
         }

@@ -4,7 +4,8 @@
 //! result once more gives the correctly rounded one. The conversions are plain arithmetic, so the
 //! code needs no library and works on vectors as they are.
 
-use crate::lowering::emit::{Emitter, FloatOrder, Order, positions, rewrite_each};
+use super::contract::unroll_reduction;
+use crate::lowering::emit::{Emitter, FloatOrder, Order, rewrite_each};
 use crate::native::ir::{Op, Value};
 use crate::native::types::Type;
 
@@ -29,12 +30,14 @@ struct Format {
 }
 
 impl Format {
+    /// The format of a type that LLVM lacks.
     fn of(kind: Type<'_>) -> Option<Self> {
-        use Specials::*;
         let element = kind.scalar();
-        if !element.is_float() || element.bits() > Some(8) {
-            return Option::None;
-        }
+        (element.is_float() && element.bits() <= Some(8)).then(|| Self::named(element))?
+    }
+
+    fn named(element: Type<'_>) -> Option<Self> {
+        use Specials::*;
         let (exponent_bits, mantissa_bits, bias, specials) = match element.to_string().as_str() {
             "f4E2M1FN" => (2, 1, 1, None),
             "f6E2M3FN" => (2, 3, 1, None),
@@ -47,6 +50,9 @@ impl Format {
             "f8E5M2" => (5, 2, 15, Ieee),
             "f8E5M2FNUZ" => (5, 2, 16, NanAtZero),
             "f8E8M0FNU" => (8, 0, 127, NanAtTop),
+            "bf16" => (8, 7, 127, Ieee),
+            "f16" => (5, 10, 15, Ieee),
+            "f32" => (8, 23, 127, Ieee),
             _ => return Option::None,
         };
         Some(Self { exponent_bits, mantissa_bits, bias, specials })
@@ -139,7 +145,10 @@ impl Format {
         let scaled = emit
             .same("arith.mulf", &[wide, power_of_two(emit, emit.by("arith.maxsi", places, -1022))]);
         let units = emit.same("math.absf", &[emit.same(rounding.op(), &[scaled])]);
-        let units = emit.same("arith.minnumf", &[units, emit.float(wide.kind(), 1024.0)]);
+        let units = emit.same(
+            "arith.minnumf",
+            &[units, emit.float(wide.kind(), f64::from(4 << self.mantissa_bits))],
+        );
         let below = emit.by("arith.shli", emit.by("arith.subi", field, 1), self.mantissa_bits);
         let magnitude =
             emit.same("arith.addi", &[below, emit.convert("arith.fptosi", units, long)]);
@@ -250,43 +259,37 @@ fn scale<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {
     emit.same(name, &[to_f64(emit, op.operand(0)), emit.select(is_nan, factor, power)])
 }
 
-/// The kinds of `vector.reduction` on floats, with the op of each.
-const REDUCTIONS: [(&str, &str); 6] = [
-    ("<add>", "arith.addf"),
-    ("<mul>", "arith.mulf"),
-    ("<minnumf>", "arith.minnumf"),
-    ("<maxnumf>", "arith.maxnumf"),
-    ("<minimumf>", "arith.minimumf"),
-    ("<maximumf>", "arith.maximumf"),
-];
-
-/// Each step of a reduction rounds, so it is written out.
-fn unroll_reduction(op: Op<'_>) -> Option<()> {
-    let kind = op.attribute("kind")?.to_string();
-    let (emit, (_, name)) =
-        (Emitter::before(op), REDUCTIONS.iter().find(|(case, _)| kind.ends_with(case))?);
-    let lanes = positions(&op.operand(0).kind().sizes())
-        .into_iter()
-        .map(|at| emit.lane(op.operand(0), &at));
-    let total =
-        op.operands().skip(1).chain(lanes).reduce(|total, lane| emit.same(name, &[total, lane]))?;
-    op.replace(&[total]);
-    Some(())
+/// LLVM ignores a rounding mode, and goes to `bf16` by way of `f32`, which rounds twice.
+fn convert_exactly(op: Op<'_>) {
+    let (emit, source, element) = (Emitter::before(op), op.operand(0), op.result().kind().scalar());
+    let rounds_twice = element.to_string() == "bf16"
+        && source.kind().scalar().bits() > Some(if op.is("arith.truncf") { 32 } else { 24 });
+    let has_mode = !matches!(Rounding::of(op), Rounding::NearestEven);
+    if let Some(format) = Format::named(element).filter(|_| rounds_twice || has_mode) {
+        let wide = if op.is("arith.truncf") {
+            to_f64(emit, source)
+        } else {
+            emit.convert(&op.name(), source, emit.context().f64_type())
+        };
+        op.replace(&[format.narrow(emit, wide, element, Rounding::of(op))]);
+    }
 }
 
 pub(crate) fn emulate(module: Op<'_>) {
     let is_narrow = |value: Value<'_>| Format::of(value.kind()).is_some();
-    rewrite_each(module, |op| {
-        if op.is("vector.reduction") && is_narrow(op.result()) {
-            unroll_reduction(op);
-        }
-    });
+    // Each step of a reduction rounds.
+    let reductions: Vec<_> =
+        module.walk().filter(|op| op.is("vector.reduction") && is_narrow(op.result())).collect();
+    reductions.into_iter().for_each(unroll_reduction);
     rewrite_each(module, |op| {
         let is_scaling = op.is_any(&["arith.scaling_extf", "arith.scaling_truncf"]);
         let computes = (matches!(op.dialect(), b"arith" | b"math")
             || op.is_any(&["vector.fma", "vector.print"]))
             && !op.is_any(&["arith.constant", "arith.select", "arith.bitcast"]);
         if !is_scaling && !(computes && op.operands().chain(op.results()).any(is_narrow)) {
+            if op.is_any(&["arith.truncf", "arith.sitofp", "arith.uitofp"]) {
+                convert_exactly(op);
+            }
             return;
         }
         let (emit, double) = (Emitter::before(op), op.context().f64_type());

@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::lowering::emit::{Emitter, rewrite_each};
 use crate::lowering::refusals::refuse;
-use crate::native::ir::{Op, Parts};
+use crate::native::ir::{Op, Parts, Value};
 use crate::native::types::Type;
 use rustc_hash::FxHashMap;
 
@@ -13,6 +13,13 @@ const CALLED: [&str; 8] = ["acosh", "asinh", "atanh", "cbrt", "erf", "erfc", "ex
 pub(crate) fn expand(module: Op<'_>) -> Result<()> {
     let mut library = Library::of(module)?;
     rewrite_each(module, |op| {
+        if op.is("complex.bitcast") {
+            return op.replace(&[bitcast_complex(
+                Emitter::before(op),
+                op.operand(0),
+                op.result().kind(),
+            )]);
+        }
         let Some(name) =
             op.name_bytes().strip_prefix(b"math.").and_then(|name| str::from_utf8(name).ok())
         else {
@@ -61,6 +68,36 @@ pub(crate) fn expand(module: Op<'_>) -> Result<()> {
         op.replace(&[replacement]);
     });
     Ok(())
+}
+
+/// The real part is the low half of the bits.
+fn bitcast_complex<'c>(emit: Emitter<'c>, value: Value<'c>, to: Type<'c>) -> Value<'c> {
+    let Some(part) =
+        value.kind().complex_part().or(to.complex_part()).filter(|_| value.kind() != to)
+    else {
+        return value;
+    };
+    let bits = part.bits().unwrap_or(32);
+    let [half, whole] = [bits, 2 * bits].map(|width| emit.context().integer_type(width));
+    if to.complex_part().is_some() {
+        let low = emit.convert("arith.bitcast", value, whole);
+        let parts = [low, emit.by("arith.shrui", low, bits.into())].map(|bits| {
+            emit.convert("arith.bitcast", emit.convert("arith.trunci", bits, half), part)
+        });
+        return emit.value("complex.create", &parts, to);
+    }
+    let [low, high] = ["complex.re", "complex.im"].map(|name| {
+        emit.convert(
+            "arith.extui",
+            emit.convert("arith.bitcast", emit.value(name, &[value], part), half),
+            whole,
+        )
+    });
+    emit.convert(
+        "arith.bitcast",
+        emit.same("arith.ori", &[low, emit.by("arith.shli", high, bits.into())]),
+        to,
+    )
 }
 
 /// The name in C's library of a function of `kind`, and the type that it computes in.

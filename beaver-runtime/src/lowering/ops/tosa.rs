@@ -2,6 +2,7 @@
 
 use super::tensors::reinterpret;
 use crate::error::Result;
+use crate::lowering::buffers::copy_of;
 use crate::lowering::emit::{Emitter, FloatOrder, Order, rewrite_each};
 use crate::lowering::refusals::refuse;
 use crate::native::ir::{Op, Value};
@@ -40,25 +41,169 @@ pub(crate) fn expand(module: Op<'_>) -> Result<()> {
             "widen its operands with `tosa.cast`",
         );
     }
+    super::tosa_shapes::fold(module)?;
     rewrite_each(module, |op| {
+        if op.dialect() != b"tosa"
+            || !op.operands().chain(op.results()).all(|value| value.kind().shape().is_some())
+        {
+            return;
+        }
         let emit = Emitter::before(op);
+        let is_float = || op.result().kind().scalar().is_float();
         let replacement = match op.name_bytes() {
-            b"tosa.cast"
-                if op
-                    .operands()
-                    .chain(op.results())
-                    .all(|value| value.kind().shape().is_some()) =>
-            {
-                let (source, kind) = (op.operand(0), op.result().kind());
-                emit.generate(kind, &emit.sizes(source), |emit, index| {
-                    cast(emit, emit.read(source, index), kind.scalar())
-                })
+            b"tosa.cast" => map(emit, op, cast),
+            b"tosa.clamp" if is_unsigned(op.operand(0)) => {
+                map(emit, op, |emit, value, kind| clamp_unsigned(emit, op, value, kind))
+            }
+            b"tosa.reduce_max" | b"tosa.reduce_min" if is_float() => reduce_floats(emit, op),
+            b"tosa.max_pool2d" if is_float() => pool_floats(emit, op),
+            b"tosa.variable" => return declare_variable(emit, op),
+            b"tosa.variable_read" => {
+                let (kind, unit) = (op.result().kind(), emit.context().unit());
+                let copy = copy_of(emit, variable(emit, op, kind));
+                emit.op(
+                    "bufferization.to_tensor",
+                    &[copy],
+                    &[kind],
+                    &[("restrict", unit), ("writable", unit)],
+                )
+                .result()
+            }
+            b"tosa.variable_write" => {
+                let operands = [op.operand(0), variable(emit, op, op.operand(0).kind())];
+                emit.op(
+                    "bufferization.materialize_in_destination",
+                    &operands,
+                    &[],
+                    &[("writable", emit.context().unit())],
+                );
+                return op.erase();
             }
             _ => return,
         };
         op.replace(&[replacement]);
     });
     Ok(())
+}
+
+fn map<'c>(
+    emit: Emitter<'c>,
+    op: Op<'c>,
+    element: impl FnOnce(Emitter<'c>, Value<'c>, Type<'c>) -> Value<'c>,
+) -> Value<'c> {
+    let (source, kind) = (op.operand(0), op.result().kind());
+    emit.generate(kind, &emit.sizes(source), |emit, index| {
+        element(emit, emit.read(source, index), kind.scalar())
+    })
+}
+
+fn clamp_unsigned<'c>(
+    emit: Emitter<'c>,
+    op: Op<'c>,
+    value: Value<'c>,
+    kind: Type<'c>,
+) -> Value<'c> {
+    let plain = reinterpret(emit, value, emit.context().integer_type(kind.bits().unwrap_or(8)));
+    let bounds = [("arith.maxui", "min_val"), ("arith.minui", "max_val")];
+    let clamped = bounds
+        .iter()
+        .fold(plain, |value, (name, bound)| emit.by(name, value, op.integer(bound).unwrap_or(0)));
+    reinterpret(emit, clamped, kind)
+}
+
+/// The op that takes the larger or smaller of two floats, and the start that loses to every float.
+/// MLIR starts at a finite one, which is the result if all others are infinite.
+fn extremum<'c>(emit: Emitter<'c>, op: Op<'c>) -> (&'static str, Value<'c>) {
+    let ignores_nan =
+        op.attribute("nan_mode").is_some_and(|mode| mode.to_string().contains("IGNORE"));
+    let (name, start) = match (op.is("tosa.reduce_min"), ignores_nan) {
+        (true, true) => ("arith.minnumf", f64::NAN),
+        (true, false) => ("arith.minimumf", f64::INFINITY),
+        (false, true) => ("arith.maxnumf", f64::NAN),
+        (false, false) => ("arith.maximumf", f64::NEG_INFINITY),
+    };
+    (name, emit.float(op.result().kind().scalar(), start))
+}
+
+fn reduce_floats<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {
+    let (source, axis, (name, start)) =
+        (op.operand(0), op.integer("axis").unwrap_or(0) as usize, extremum(emit, op));
+    let mut sizes = emit.sizes(source);
+    let Some(length) = sizes.get_mut(axis).map(|size| std::mem::replace(size, emit.index(1)))
+    else {
+        return source;
+    };
+    emit.generate(op.result().kind(), &sizes, |emit, index| {
+        emit.fold(&[length], start, &|emit, along, so_far| {
+            emit.same(
+                name,
+                &[so_far, emit.read(source, &[&index[..axis], along, &index[axis + 1..]].concat())],
+            )
+        })
+    })
+}
+
+fn pool_floats<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {
+    let (source, (name, start)) = (op.operand(0), extremum(emit, op));
+    let ([kernel, stride, pad], bounds) =
+        (["kernel", "stride", "pad"].map(|name| op.integers(name)), emit.sizes(source));
+    let mut sizes = bounds.clone();
+    for axis in 0..2 {
+        let room = emit.by(
+            "arith.addi",
+            bounds[axis + 1],
+            pad[2 * axis] + pad[2 * axis + 1] - kernel[axis],
+        );
+        sizes[axis + 1] = emit.by("arith.addi", emit.by("arith.divsi", room, stride[axis]), 1);
+    }
+    emit.generate(op.result().kind(), &sizes, |emit, index| {
+        emit.fold(
+            &[emit.index(kernel[0]), emit.index(kernel[1])],
+            start,
+            &|emit, offset, so_far| {
+                let mut at = index.to_vec();
+                // In the padding it takes the nearest element, which is in the window as well.
+                for axis in 0..2 {
+                    let corner = emit.by(
+                        "arith.subi",
+                        emit.by("arith.muli", index[axis + 1], stride[axis]),
+                        pad[2 * axis],
+                    );
+                    let inside =
+                        emit.by("arith.maxsi", emit.same("arith.addi", &[corner, offset[axis]]), 0);
+                    at[axis + 1] = emit
+                        .same("arith.minsi", &[inside, emit.by("arith.subi", bounds[axis + 1], 1)]);
+                }
+                emit.same(name, &[so_far, emit.read(source, &at)])
+            },
+        )
+    })
+}
+
+/// Through `ml_program`, a tensor that was read would change with the next write.
+fn declare_variable<'c>(emit: Emitter<'c>, op: Op<'c>) {
+    let (context, shape) =
+        (emit.context(), op.attribute("var_shape").and_then(|shape| shape.dense_elements()));
+    let (Some(name), Some(element)) =
+        (op.attribute("sym_name"), op.attribute("type").and_then(|kind| kind.as_type()))
+    else {
+        return;
+    };
+    let Some(shape) = shape.filter(|shape| shape.iter().all(|size| *size >= 0)) else { return };
+    let attributes = [
+        ("sym_name", name),
+        ("sym_visibility", context.string("private")),
+        ("type", element.buffer(Some(&shape), element).to_attribute()),
+        ("initial_value", op.attribute("initial_value").unwrap_or(context.unit())),
+    ];
+    emit.op("memref.global", &[], &[], &attributes);
+    op.erase();
+}
+
+fn variable<'c>(emit: Emitter<'c>, op: Op<'c>, tensor: Type<'c>) -> Value<'c> {
+    let name = op.attribute("name").and_then(|name| name.as_string()).unwrap_or_default();
+    let kind = tensor.scalar().buffer(tensor.shape().as_deref(), tensor);
+    emit.op("memref.get_global", &[], &[kind], &[("name", emit.context().symbol(&name))]).result()
 }
 
 fn cast<'c>(emit: Emitter<'c>, value: Value<'c>, to: Type<'c>) -> Value<'c> {

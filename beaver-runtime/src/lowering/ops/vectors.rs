@@ -3,16 +3,25 @@
 //! LLVM packs the lanes of a vector, whereas each element of a memref takes a power of two of bytes.
 //! So a vector of `i1`, `i4` or `i24` must go to and from memory one lane at a time.
 
+use super::contract::unroll_contraction;
 use crate::lowering::emit::{Emitter, positions, rewrite_each};
 use crate::native::ir::{Op, Value};
+use crate::native::types::Type;
 
 pub(crate) fn lower(root: Op<'_>) {
-    let is_vector = |op: Op<'_>| op.dialect() == b"vector" || is_select_of_rows(op);
+    let is_vector = |op: Op<'_>| {
+        op.dialect() == b"vector" || op.results().any(|result| result.kind().is_vector())
+    };
     if !root.walk().any(is_vector) {
         return;
     }
     rewrite_each(root, flatten);
     root.lower_vectors();
+    let contractions: Vec<_> = root
+        .walk()
+        .filter(|op| op.is("vector.contract") && !op.operand(0).kind().is_scalable())
+        .collect();
+    contractions.into_iter().for_each(unroll_contraction);
     rewrite_each(root, |op| {
         if let Some(access) = Access::of(op) {
             access.split();
@@ -55,17 +64,33 @@ fn unroll_broadcast(op: Op<'_>) {
 }
 
 /// These ops treat their lanes alike whatever the shape, and MLIR lowers them for one axis only.
+const ONE_AXIS: [&str; 7] = [
+    "arith.addui_extended",
+    "arith.mulsi_extended",
+    "arith.mului_extended",
+    "math.isfinite",
+    "math.isnan",
+    "math.sincos",
+    "vector.scatter",
+];
+
 fn flatten<'c>(op: Op<'c>) {
     let has_rows = |value: Value<'c>| {
         value.kind().is_vector() && value.kind().sizes().len() > 1 && !value.kind().is_scalable()
     };
-    if op.is("vector.scatter") {
+    let flat = |kind: Type<'c>| kind.scalar().vector(&[kind.sizes().iter().product()]);
+    if op.is_any(&ONE_AXIS) && op.operands().any(has_rows) {
         let emit = Emitter::before(op);
         for (position, operand) in
             op.operands().enumerate().filter(|(_, operand)| has_rows(*operand))
         {
-            let flat = operand.kind().scalar().vector(&[operand.kind().sizes().iter().product()]);
-            op.set_operand(position, emit.value("vector.shape_cast", &[operand], flat));
+            op.set_operand(
+                position,
+                emit.value("vector.shape_cast", &[operand], flat(operand.kind())),
+            );
+        }
+        for result in op.results().filter(|result| has_rows(*result)) {
+            Emitter::after(op).interpose("vector.shape_cast", result, flat(result.kind()), &[]);
         }
     } else if op.is("vector.shuffle") && has_rows(op.result()) {
         let (emit, count) = (Emitter::before(op), op.operand(0).kind().sizes()[0]);

@@ -51,7 +51,6 @@ pub(super) fn isolate(module: Op<'_>, arguments: Arguments) {
 
 fn isolate_function<'c>(function: Op<'c>, boundaries: &Boundaries<'c>) {
     split_edges(function);
-    function.walk().collect::<Vec<_>>().into_iter().for_each(restrict);
     let is_safe = |channel: &Channel<'c>| channel.op.is("scf.if") || updates_in_place(channel);
     let mut hidden = channels(function, is_dense_tensor);
     hidden.retain(|channel| !is_safe(channel));
@@ -133,13 +132,7 @@ fn to_buffer<'c>(
 ) -> Value<'c> {
     let is_ranked = tensor.kind().shape().is_some();
     if transfer == Transfer::Copy && is_ranked {
-        let copy = emit.op(
-            "bufferization.alloc_tensor",
-            &[tensor],
-            &[tensor.kind()],
-            &[emit.segments(&[0, 1, 0])],
-        );
-        tensor = copy.result();
+        tensor = emit.copy_tensor(tensor);
     }
     let read_only =
         (transfer == Transfer::Lend || !is_ranked).then(|| ("read_only", emit.context().unit()));
@@ -151,21 +144,7 @@ fn to_buffer<'c>(
 
 /// Turns a tensor into a memref, and gives its users a tensor that is made from that.
 fn receive<'c>(value: Value<'c>, kind: Type<'c>, is_writable: bool) {
-    let (emit, tensor) = (Emitter::after_definition(value), value.kind());
-    let unit = emit.context().unit();
+    let unit = kind.context().unit();
     let attributes = &[("restrict", unit), ("writable", unit)][..=usize::from(is_writable)];
-    let op = emit.op("bufferization.to_tensor", &[value], &[tensor], attributes);
-    value.replace_uses(op.result());
-    op.set_operand(0, value);
-    value.set_kind(kind);
-}
-
-/// Bufferization takes a memref only if nothing else refers to it, so any other is copied.
-fn restrict(op: Op<'_>) {
-    if op.is("bufferization.to_tensor") && op.attribute("restrict").is_none() {
-        op.set_operand(0, copy_of(Emitter::before(op), op.operand(0)));
-        ["restrict", "writable"]
-            .iter()
-            .for_each(|name| op.set_attribute(name, op.context().unit()));
-    }
+    Emitter::after_definition(value).interpose("bufferization.to_tensor", value, kind, attributes);
 }

@@ -1,16 +1,97 @@
-//! Ops that choose by a value known only at run time, where MLIR would choose wrongly.
+//! Ops that MLIR would fold or lower to something with another meaning. They are rewritten before
+//! any of its passes sees them.
 
+use crate::lowering::buffers::copy_of;
 use crate::lowering::emit::{Emitter, Order, rewrite_each};
 use crate::native::ir::{Op, Value};
 use crate::native::types::DYNAMIC;
 
-pub(crate) fn mend(module: Op<'_>) {
+pub(crate) fn all(module: Op<'_>) {
+    let reads_memrefs = module.walk().any(|op| op.is("bufferization.to_tensor"));
     rewrite_each(module, |op| match op.name_bytes() {
         b"scf.index_switch" => number_cases(op),
+        b"scf.for" => count_trips(op),
         b"arith.select" => select_whole_tensor(op),
         b"vector.extract" | b"vector.insert" => choose_rows(op),
+        b"bufferization.to_tensor" if op.attribute("restrict").is_none() => snapshot(op),
+        b"bufferization.to_buffer" if reads_memrefs => keep_apart(op),
+        b"sparse_tensor.convert" => keep_conversion(op),
+        // The sparse tensor takes over their buffers, and may sort them where they are.
+        b"sparse_tensor.assemble" => {
+            (0..op.operands().len()).for_each(|operand| copy_operand(op, operand))
+        }
+        _ if op.dialect() == b"arith" => keep_sizes(op),
         _ => {}
     });
+}
+
+fn copy_operand(op: Op<'_>, operand: usize) {
+    op.set_operand(operand, Emitter::before(op).copy_tensor(op.operand(operand)));
+}
+
+/// Bufferization takes a memref only if nothing else refers to it, so any other is copied.
+fn snapshot(op: Op<'_>) {
+    op.set_operand(0, copy_of(Emitter::before(op), op.operand(0)));
+    ["restrict", "writable"].iter().for_each(|name| op.set_attribute(name, op.context().unit()));
+}
+
+/// Folding would give back the memref that the tensor came from, and a store would change the tensor.
+fn keep_apart(op: Op<'_>) {
+    let tensor = op.operand(0);
+    let is_parameter =
+        tensor.owner_block().is_some() && tensor.owner().is_some_and(|owner| owner.is("func.func"));
+    if op.attribute("read_only").is_none() && tensor.kind().shape().is_some() && !is_parameter {
+        copy_operand(op, 0);
+    }
+}
+
+/// The sparsifier would make the producer write a dense tensor, without the zeros of a sparse one.
+fn keep_conversion(op: Op<'_>) {
+    let source = op.operand(0);
+    if source.kind().is_sparse()
+        && source.defining_op().is_some_and(|producer| producer.dialect() == b"linalg")
+    {
+        op.set_operand(0, Emitter::before(op).same("sparse_tensor.load", &[source]));
+    }
+}
+
+/// `x - x` and its like fold to a constant, which cannot have sizes that are known only at run time.
+fn keep_sizes(op: Op<'_>) {
+    if op.operands().len() != 2 || op.results().len() != 1 || op.operand(0) != op.operand(1) {
+        return;
+    }
+    let (emit, source, kind) = (Emitter::before(op), op.operand(0), op.result().kind());
+    if kind.is_tensor() && kind.sizes().contains(&DYNAMIC) && !kind.is_sparse() {
+        op.replace(&[emit.generate(kind, &emit.sizes(source), |emit, index| {
+            emit.like(op, &[emit.read(source, index); 2], &[kind.scalar()]).result()
+        })]);
+    }
+}
+
+/// Lowering adds the step before it tests the bound, and a narrow counter can overflow on the way.
+fn count_trips(op: Op<'_>) {
+    let [start, end, step] = [0, 1, 2].map(|operand| op.operand(operand));
+    let is_one = step
+        .defining_op()
+        .is_some_and(|step| step.is("arith.constant") && step.integer("value") == Some(1));
+    let Some(body) = op.blocks().next().filter(|_| !is_one && !start.kind().is_index()) else {
+        return;
+    };
+    let (emit, kind) = (Emitter::before(op), start.kind());
+    let larger = if op.attribute("unsignedCmp").is_some() { "arith.maxui" } else { "arith.maxsi" };
+    let length = emit.same("arith.subi", &[emit.same(larger, &[start, end]), start]);
+    let bounds = [
+        emit.integer(kind, 0),
+        emit.same("arith.ceildivui", &[length, step]),
+        emit.integer(kind, 1),
+    ];
+    bounds.into_iter().enumerate().for_each(|(operand, bound)| op.set_operand(operand, bound));
+    op.set_attribute("unsignedCmp", emit.context().unit());
+    for trip in body.arguments().take(1) {
+        let (emit, uses) = (Emitter::at_start(body), trip.uses());
+        let counter = emit.same("arith.addi", &[start, emit.same("arith.muli", &[trip, step])]);
+        uses.into_iter().for_each(|(user, operand)| user.set_operand(operand, counter));
+    }
 }
 
 /// Lowering compares only the low 32 bits of the index, so it is given the number of the case.
