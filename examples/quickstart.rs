@@ -32,7 +32,7 @@ defcompiler! {
             let generic = match_ops(root, ["linalg.generic"]);
             tile_using_for(generic, tile_sizes: [4]);
         };
-        include stock::tensors_to_llvm;
+        include stock::to_llvm;
     }
 }
 

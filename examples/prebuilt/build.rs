@@ -3,7 +3,7 @@
 use beaver_runtime::{Build, Error, stock};
 
 fn main() -> Result<(), Error> {
-    Build::new(&stock::tensors_to_llvm())
+    Build::new(&stock::to_llvm())
         .file("kernels/scalars.mlir")
         .file("kernels/arrays.mlir")
         .compile("kernels")

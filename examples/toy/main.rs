@@ -18,7 +18,7 @@ defcompiler! {
             pass optimise::fold_arrays;
         }
         pass lower::lower_toy;
-        include stock::tensors_to_llvm;
+        include stock::to_llvm;
         schema_version "toy/v1";
     }
 }

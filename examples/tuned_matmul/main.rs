@@ -56,7 +56,7 @@ defcompiler! {
             apply_licm(loops);
             hoist_loop_invariant_subsets(loops);
         };
-        include stock::tensors_to_llvm;
+        include stock::to_llvm;
     }
 }
 

@@ -40,6 +40,14 @@ extern "C" fn malloc(size: usize) -> *mut c_void {
     aligned_alloc(16, size)
 }
 
+/// LLVM makes this of a `malloc` whose block is then cleared.
+extern "C" fn calloc(count: usize, size: usize) -> *mut c_void {
+    let block = malloc(count * size);
+    // SAFETY: the block is new, and has that many bytes.
+    unsafe { block.cast::<u8>().write_bytes(0, count * size) };
+    block
+}
+
 extern "C" fn free(pointer: *mut c_void) {
     let mut heap = HEAP.lock().unwrap();
     match heap.blocks.get_mut(&pointer.addr()) {
@@ -56,6 +64,7 @@ pub(crate) fn options() -> JitOptions {
     JitOptions::new()
         .function("malloc", malloc as extern "C" fn(_) -> _)
         .function("aligned_alloc", aligned_alloc as extern "C" fn(_, _) -> _)
+        .function("calloc", calloc as extern "C" fn(_, _) -> _)
         .function("free", free as extern "C" fn(_))
 }
 

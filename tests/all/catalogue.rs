@@ -54,7 +54,7 @@ fn every_entry_and_option_goes_through_the_validator_and_mlir() {
                     .unwrap_or_else(|error| panic!("{text}: {error}"));
                 manager.as_operation_pass_manager().to_string()
             };
-            for entry in catalogue().entries.values() {
+            for entry in catalogue().entries.values().filter(|entry| !entry.is_named_pipeline()) {
                 let with_option = |option: &OptionSpec<'_>| {
                     sample_values(option)
                         .into_iter()

@@ -132,7 +132,7 @@ fn the_program_prints_timings_dumps_and_a_timeline() {
             .all(|event| event["ph"] == "X" && event["ts"].is_u64() && event["dur"].is_u64())
     );
     assert!(
-        ["main", "tensors_to_llvm > cse", "load machine code"]
+        ["main", "to_llvm > stock::to_llvm > convert-to-llvm", "load machine code"]
             .iter()
             .all(|name| events.iter().any(|event| event["name"] == *name))
     );

@@ -22,15 +22,28 @@ struct Literal {
 
 impl Literal {
     fn parse(text: &str) -> Self {
-        let (values, kind) = text.rsplit_once(':').unwrap_or_else(|| panic!("`{text}` has no type"));
+        let (values, kind) =
+            text.rsplit_once(':').unwrap_or_else(|| panic!("`{text}` has no type"));
         let (is_vector, kind) = kind.strip_prefix('v').map_or((false, kind), |rest| (true, rest));
         let element = kind.trim_start_matches(|c: char| c.is_ascii_digit() || c == 'x');
         let sizes = &kind[..kind.len() - element.len()];
         let shape = sizes.split('x').filter_map(|size| size.parse().ok()).collect();
-        let is_float = element.trim_start_matches(['b']).starts_with('f') || element.starts_with("complex");
-        let spell = |value: &str| if is_float && !value.contains(['.', 'x']) { format!("{value}.0") } else { value.to_owned() };
+        let is_float =
+            element.trim_start_matches(['b']).starts_with('f') || element.starts_with("complex");
+        let spell = |value: &str| {
+            if is_float && !value.contains(['.', 'x']) {
+                format!("{value}.0")
+            } else {
+                value.to_owned()
+            }
+        };
         let elements = values.split(',').map(spell).collect();
-        Self { elements, shape: (!sizes.is_empty()).then_some(shape), element: element.to_owned(), is_vector }
+        Self {
+            elements,
+            shape: (!sizes.is_empty()).then_some(shape),
+            element: element.to_owned(),
+            is_vector,
+        }
     }
 
     fn kind(&self) -> String {
@@ -41,7 +54,9 @@ impl Literal {
 
     fn dense(&self) -> String {
         let sizes = self.shape.iter().flatten().rev().filter(|_| self.elements.len() > 1);
-        let nest = |items: Vec<String>, size: &usize| items.chunks(*size).map(|row| format!("[{}]", row.join(", "))).collect();
+        let nest = |items: Vec<String>, size: &usize| {
+            items.chunks(*size).map(|row| format!("[{}]", row.join(", "))).collect()
+        };
         format!("dense<{}> : {}", sizes.fold(self.elements.clone(), nest).join(", "), self.kind())
     }
 
@@ -51,7 +66,10 @@ impl Literal {
 
     fn constant(&self) -> String {
         match self.element.strip_prefix("complex<").map(|part| part.trim_end_matches('>')) {
-            Some(part) => format!("complex.constant [{} : {part}, {} : {part}] : {}", self.elements[0], self.elements[1], self.element),
+            Some(part) => format!(
+                "complex.constant [{} : {part}, {} : {part}] : {}",
+                self.elements[0], self.elements[1], self.element
+            ),
             None if self.element.starts_with("ui") => self.tosa_constant(),
             None if self.shape.is_some() => format!("arith.constant {}", self.dense()),
             None => format!("arith.constant {} : {}", self.elements[0], self.element),
@@ -70,12 +88,19 @@ impl Literal {
         }
         for n in 0..count {
             let index = |prefix: &str| {
-                let along = |axis| format!("{prefix}{}", n / shape[axis + 1..].iter().product::<usize>() % shape[axis]);
+                let along = |axis| {
+                    format!(
+                        "{prefix}{}",
+                        n / shape[axis + 1..].iter().product::<usize>() % shape[axis]
+                    )
+                };
                 (0..shape.len()).map(along).collect::<Vec<_>>().join(", ")
             };
             let read = match &self.shape {
                 _ if part.is_some() => format!("complex.{} %r : {kind}", ["re", "im"][n]),
-                Some(_) if self.is_vector => format!("vector.extract %r[{}] : {element} from {kind}", index("")),
+                Some(_) if self.is_vector => {
+                    format!("vector.extract %r[{}] : {element} from {kind}", index(""))
+                }
                 Some(_) => format!("tensor.extract %r[{}] : {kind}", index("%at")),
                 None => format!("scf.execute_region -> {kind} {{ scf.yield %r : {kind} }}"),
             };
@@ -95,13 +120,17 @@ fn difference(kind: &str) -> String {
         return format!("%differs = arith.cmpi ne, %a, %b : {kind}");
     };
     let bits = rest.split('E').next().unwrap();
-    let tolerance = if bits.parse::<u32>().unwrap() < 32 { "%differs = arith.andi %other, %other : i1".to_owned() } else {
+    let tolerance = if bits.parse::<u32>().unwrap() < 32 {
+        "%differs = arith.andi %other, %other : i1".to_owned()
+    } else {
         format!("%apart = arith.subf %a, %b : {kind}\n%error = arith.divf %apart, %b : {kind}\n%size = math.absf %error : {kind}
             %most = arith.constant 1.0e-6 : {kind}\n%far = arith.cmpf ugt, %size, %most : {kind}
             %differs = arith.andi %other, %far : i1")
     };
-    format!("%x = arith.bitcast %a : {kind} to i{bits}\n%y = arith.bitcast %b : {kind} to i{bits}
-        %other = arith.cmpi ne, %x, %y : i{bits}\n{tolerance}")
+    format!(
+        "%x = arith.bitcast %a : {kind} to i{bits}\n%y = arith.bitcast %b : {kind} to i{bits}
+        %other = arith.cmpi ne, %x, %y : i{bits}\n{tolerance}"
+    )
 }
 
 #[derive(Default)]
@@ -113,11 +142,19 @@ struct Operands {
 impl Operands {
     /// Returns its name and its type.
     fn add(&mut self, text: &str) -> (String, String) {
-        let (literal, name) = (Literal::parse(text.trim_start_matches('!')), format!("%fixed{}", self.constants.len()));
+        let (literal, name) = (
+            Literal::parse(text.trim_start_matches('!')),
+            format!("%fixed{}", self.constants.len()),
+        );
         let (definition, kind) = if literal.element == "shape" {
             let (values, rank) = (literal.elements.join(", "), literal.elements.len());
             let kind = format!("!tosa.shape<{rank}>");
-            (format!("tosa.const_shape {{values = dense<[{values}]> : tensor<{rank}xindex>}} : () -> {kind}"), kind)
+            (
+                format!(
+                    "tosa.const_shape {{values = dense<[{values}]> : tensor<{rank}xindex>}} : () -> {kind}"
+                ),
+                kind,
+            )
         } else if text.starts_with('!') {
             (literal.tosa_constant(), literal.kind())
         } else {
@@ -133,11 +170,21 @@ impl Operands {
         let (mut text, mut kinds) = (op.to_owned(), String::new());
         let is_generic = op.starts_with('"') && op.contains("\" $(");
         while let Some(start) = text.find("$(").into_iter().chain(text.find("$:(")).min() {
-            let (open, end) = (start + text[start..].find('(').unwrap(), start + text[start..].find(')').unwrap());
-            let (names, types): (Vec<_>, Vec<_>) = text[open + 1..end].split_whitespace().map(|literal| self.add(literal)).unzip();
+            let (open, end) = (
+                start + text[start..].find('(').unwrap(),
+                start + text[start..].find(')').unwrap(),
+            );
+            let (names, types): (Vec<_>, Vec<_>) =
+                text[open + 1..end].split_whitespace().map(|literal| self.add(literal)).unzip();
             let names = names.join(", ");
             kinds = types.join(", ");
-            let typed = if open == start + 2 { format!("{names} : {kinds}") } else if is_generic { format!("({names})") } else { names };
+            let typed = if open == start + 2 {
+                format!("{names} : {kinds}")
+            } else if is_generic {
+                format!("({names})")
+            } else {
+                names
+            };
             text.replace_range(start..=end, &typed);
         }
         if is_generic { format!("{text} : ({kinds}) -> $R") } else { text }
@@ -148,11 +195,18 @@ impl Operands {
 fn program(case: &str) -> String {
     let (ops, expected) = case.rsplit_once("=>").unwrap_or_else(|| panic!("`{case}` has no `=>`"));
     let (expected, mut operands) = (Literal::parse(expected.trim()), Operands::default());
-    let (top, ops): (Vec<_>, Vec<_>) = ops.split(";;").map(str::trim).partition(|op| op.starts_with('@'));
+    let (top, ops): (Vec<_>, Vec<_>) =
+        ops.split(";;").map(str::trim).partition(|op| op.starts_with('@'));
     let mut ops: Vec<_> = ops.iter().map(|op| operands.substitute(op)).collect();
     ops.last_mut().unwrap().insert_str(0, "%r = ");
     let each = |part: &dyn Fn(usize, &Literal) -> String, separator| {
-        operands.parameters.iter().enumerate().map(|(n, literal)| part(n, literal)).collect::<Vec<_>>().join(separator)
+        operands
+            .parameters
+            .iter()
+            .enumerate()
+            .map(|(n, literal)| part(n, literal))
+            .collect::<Vec<_>>()
+            .join(separator)
     };
     let text = format!(
         "// {}\n// Returns 0.\n{}\nfunc.func @case({}) -> $R {{\n{}\n{}\nreturn %r : $R\n}}
@@ -173,7 +227,9 @@ fn program(case: &str) -> String {
 /// The program of each case in `text`, with its line.
 pub(crate) fn programs(text: &str) -> Vec<(usize, String)> {
     let mut cases: Vec<(usize, String)> = Vec::new();
-    for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.is_empty() && !line.starts_with("//")) {
+    for (number, line) in
+        (1..).zip(text.lines()).filter(|(_, line)| !line.is_empty() && !line.starts_with("//"))
+    {
         match cases.last_mut().filter(|_| line.starts_with(' ')) {
             Some((_, case)) => write!(case, "\n{line}").unwrap(),
             None => cases.push((number, line.to_owned())),

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use beaver_runtime::jit::{Buffer, In, JitOptions};
-use beaver_runtime::stock;
+use beaver_runtime::{Plan, stock};
 use std::cell::RefCell;
 use std::ffi::c_void;
 
@@ -31,11 +31,11 @@ extern "C" fn tracked_free(pointer: *mut c_void) {
     });
 }
 
-/// Runs `main` without optimisation, which would remove allocations.
+/// Runs `main` without optimisation, which would remove allocations. Returns how many it made.
 #[track_caller]
-fn check(source: &str, expected: f32, allocates: bool) {
+fn allocations(plan: &Plan, source: &str, expected: f32) -> usize {
     let runtime = runtime();
-    let artifact = runtime.compile(&stock::tensors_to_llvm(), source).unwrap().with_opt_level(0);
+    let artifact = runtime.compile(plan, source).unwrap().with_opt_level(0);
     assert!(artifact.diagnostics().is_empty());
     let options = JitOptions::new()
         .function("malloc", tracked_malloc as extern "C" fn(_) -> _)
@@ -46,7 +46,15 @@ fn check(source: &str, expected: f32, allocates: bool) {
     // SAFETY: these programs stay within their buffers.
     let (result, (live, total)) = (unsafe { main.call((2.0,)) }, HEAP.take());
     assert!((result - expected).abs() < 1e-4, "{result} is not {expected}");
-    assert_eq!((live.len(), total > 0), (0, allocates));
+    assert_eq!(live.len(), 0);
+    total
+}
+
+#[track_caller]
+fn check(source: &str, expected: f32, allocates: bool) {
+    for plan in [stock::to_llvm(), stock::tensors_to_llvm()] {
+        assert_eq!(allocations(&plan, source, expected) > 0, allocates);
+    }
 }
 
 const FILLED: &str = "
@@ -127,6 +135,32 @@ fn tensors_beside_a_cf_loop() {
         ^done:
           return %next : f32";
     check(&with_tensor(body), 20.0, true);
+}
+
+#[test]
+fn a_loop_of_any_kind_updates_its_tensor_without_a_copy() {
+    let constants = "%c0 = arith.constant 0 : index\n%c1 = arith.constant 1 : index\n%c4 = arith.constant 4 : index\n%y = arith.mulf %x, %x : f32";
+    let update =
+        "%new = tensor.insert %y into %old[%i] : tensor<4xf32>\n%next = arith.addi %i, %c1 : index";
+    let loops = [
+        format!("%r = scf.for %i = %c0 to %c4 step %c1 iter_args(%old = %t) -> tensor<4xf32> {{\n{update}\nscf.yield %new : tensor<4xf32>\n}}"),
+        format!(
+            "%end, %r = scf.while (%j = %c0, %u = %t) : (index, tensor<4xf32>) -> (index, tensor<4xf32>) {{
+              %more = arith.cmpi ult, %j, %c4 : index
+              scf.condition(%more) %j, %u : index, tensor<4xf32>
+            }} do {{\n^bb0(%i: index, %old: tensor<4xf32>):\n{update}\nscf.yield %next, %new : index, tensor<4xf32>\n}}"
+        ),
+        format!(
+            "cf.br ^head(%c0, %t : index, tensor<4xf32>)\n^head(%i: index, %old: tensor<4xf32>):
+              %more = arith.cmpi ult, %i, %c4 : index
+              cf.cond_br %more, ^body, ^exit(%old : tensor<4xf32>)
+            ^body:\n{update}\ncf.br ^head(%next, %new : index, tensor<4xf32>)\n^exit(%r: tensor<4xf32>):"
+        ),
+    ];
+    for repeated in loops {
+        let source = with_tensor(&format!("{constants}\n{repeated}\n{RETURN_LAST}"));
+        assert_eq!(allocations(&stock::to_llvm(), &source, 4.0), 1, "{repeated}");
+    }
 }
 
 #[test]

@@ -10,6 +10,10 @@ fn fixture(name: &str) -> String {
 #[test]
 fn the_stock_plans_keep_their_identities() {
     assert_eq!(
+        stock::to_llvm::IDENTITY.to_string(),
+        "ce7324e4e006cb46c8f447056b66271ea2e853480d092515357de531af7501dd"
+    );
+    assert_eq!(
         stock::scalars_to_llvm::IDENTITY.to_string(),
         "9f57c4443a079a281cc0265d9d967c7f17dbafa28b28030a6dd9c39a47a71d58"
     );

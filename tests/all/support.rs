@@ -18,6 +18,16 @@ pub(crate) fn input(name: &str) -> String {
     format!("{}/tests/inputs/{name}", env!("CARGO_MANIFEST_DIR"))
 }
 
+/// The paths of the files in a folder of `tests/programs`, sorted.
+pub(crate) fn programs_in(folder: &str) -> Vec<String> {
+    let files =
+        std::fs::read_dir(format!("{}/tests/programs/{folder}", env!("CARGO_MANIFEST_DIR")));
+    let mut paths: Vec<_> =
+        files.unwrap().map(|file| file.unwrap().path().display().to_string()).collect();
+    paths.sort();
+    paths
+}
+
 /// A runtime with a memory cache of its own.
 pub(crate) fn runtime() -> Runtime {
     Runtime::builder().no_disk_cache().build().unwrap()
@@ -35,7 +45,7 @@ pub(crate) fn optimised(plan: &Plan, source: &str) -> String {
 #[track_caller]
 pub(crate) fn jit(source: &str) -> Jit {
     let runtime = runtime();
-    runtime.jit(&runtime.compile(&stock::tensors_to_llvm(), source).unwrap()).unwrap()
+    runtime.jit(&runtime.compile(&stock::to_llvm(), source).unwrap()).unwrap()
 }
 
 #[track_caller]
@@ -173,6 +183,14 @@ impl Sandbox {
 
     pub(crate) fn beaver(&self, arguments: &[&str]) -> Ran {
         Ran::of(&mut self.beaver_command(arguments))
+    }
+
+    /// What the differential tester printed, which must have found nothing wrong.
+    #[track_caller]
+    pub(crate) fn differential(&self, arguments: &[&str]) -> String {
+        let ran = Ran::of(self.command(env!("CARGO_BIN_EXE_differential")).args(arguments));
+        assert_eq!(ran.code, Some(0), "{}{}", ran.stdout, ran.stderr);
+        ran.stdout
     }
 
     /// Runs a program that is installed, or that is in the sandbox if its name starts with `./`.

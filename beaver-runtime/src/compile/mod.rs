@@ -1,6 +1,7 @@
 //! From a plan and a source to an artifact, through the cache.
 
 pub(crate) mod context;
+mod faulty_patterns;
 mod key;
 mod options;
 mod passes;

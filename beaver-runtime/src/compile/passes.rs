@@ -17,7 +17,7 @@ pub(super) fn manager_for<'c>(context: Ctx<'c>, leaf: &Leaf<'_>) -> Result<PassM
         check_scope(context, op)?;
         scope = scope.nest(op);
     }
-    add(context, scope, leaf.scopes.last().unwrap_or(&ROOT), leaf.node)?;
+    add(context, scope, leaf.scopes.last().unwrap_or(&ROOT), &leaf.effective())?;
     manager.load_dialects();
     for node in Node::all(std::slice::from_ref(leaf.node)) {
         if let Action::Pass(name) = node.action

@@ -33,13 +33,6 @@ use Needs::{AffineLayouts, Branches, NarrowFloats, Nothing, Ops, SparseTensors, 
 /// One pass in pipeline text, in a scope or not.
 type Stage = (Needs, &'static str);
 
-/// The first pattern gives a loop the wrong value where one result of an `scf.if` is forwarded
-/// twice. The second assumes that a tensor keeps the size that it had on entering a loop. The third
-/// reads from a tensor what should come from its buffer, and so misses any store between.
-const CANONICALIZE: &str = "canonicalize{disable-patterns={\
-    \"(anonymous namespace)::WhileMoveIfDown\",\"(anonymous namespace)::ForOpTensorCastFolder\",\
-    \"(anonymous namespace)::LoadOfToBuffer\"}}";
-
 const ASYNC: Needs = Ops(&["async."]);
 const TOSA: Needs = Ops(&["tosa."]);
 const VECTOR: Needs = Ops(&["vector."]);
@@ -74,7 +67,7 @@ const TO_LLVM_STAGES: &[Stage] = &[
     (Ops(&["sparse_tensor.push_back"]), "sparse-buffer-rewrite"),
     (Ops(&["vector.mask"]), "func.func(lower-vector-mask)"),
     (Tensors, "convert-elementwise-to-linalg"),
-    (Tensors, CANONICALIZE),
+    (Tensors, "canonicalize"),
     (Ops(&["tensor.pad"]), "convert-tensor-to-linalg"),
     (Ops(&["memref.realloc"]), "expand-realloc"),
     (Ops(&["memref.alloca_scope"]), "beaver::expand-memory-ops"),
@@ -87,7 +80,7 @@ const TO_LLVM_STAGES: &[Stage] = &[
     (Ops(&["memref.realloc"]), "expand-realloc{emit-deallocs=false}"),
     (Tensors, "one-shot-bufferize{allow-return-allocs-from-loops=true}"),
     (Ops(&["memref.subview"]), "cse"),
-    (Ops(&["memref.subview", "memref.cast", "vector.", "bufferization."]), CANONICALIZE),
+    (Ops(&["memref.subview", "memref.cast", "vector.", "bufferization."]), "canonicalize"),
     (Nothing, "free-tensor-buffers"),
     (Ops(&["bufferization.dealloc"]), "bufferization-lower-deallocations"),
     (Ops(&["bufferization."]), "convert-bufferization-to-memref"),
@@ -127,12 +120,11 @@ const BEFORE_BUFFERIZING: Stage = (Tensors, "beaver::mark-buffers");
 const AFTER_BUFFERIZING: Stage = (Nothing, "beaver::claim-buffers");
 
 /// What runs in place of each of these steps of `tensors_to_llvm`.
-const MENDED: [(&str, &[Stage]); 3] = [
+const MENDED: [(&str, &[Stage]); 2] = [
     (
         "erase-schedule",
         &[(SCHEDULE, REPORT_SCHEDULE), (Nothing, "erase-schedule"), (Nothing, "beaver::mend-ops")],
     ),
-    ("canonicalize", &[(Nothing, CANONICALIZE)]),
     (
         "mark-own-buffers",
         &[(Nothing, "mark-own-buffers"), (Tensors, "beaver::isolate-inner-tensors")],
@@ -165,7 +157,10 @@ pub(super) fn named(node: &Node) -> Option<&'static [Expanded]> {
 
 #[cfg(feature = "cli")]
 pub(crate) fn stages_of(node: &Node) -> Vec<Node> {
-    named(node).into_iter().flatten().map(|stage| stage.node.clone()).collect()
+    let mut nodes: Vec<_> =
+        named(node).into_iter().flatten().map(|stage| stage.node.clone()).collect();
+    nodes.iter_mut().for_each(super::faulty_patterns::disable);
+    nodes
 }
 
 /// The stages before and after `node`, if it is a step that may bufferize.
@@ -188,7 +183,7 @@ pub(super) fn around_bufferizing(node: &Node) -> Option<&'static [Expanded]> {
 
 /// The stages that run in place of a step of `tensors_to_llvm`, if it needs mending.
 pub(super) fn mended(node: &Node) -> Option<&'static [Expanded]> {
-    static STAGES: LazyLock<[Vec<Expanded>; 3]> =
+    static STAGES: LazyLock<[Vec<Expanded>; 2]> =
         LazyLock::new(|| MENDED.map(|(_, stages)| expand(stages)));
     let position = MENDED
         .iter()

@@ -65,7 +65,7 @@ impl Runtime {
             Action::Nested { .. } => true,
             _ => false,
         };
-        let step = std::slice::from_ref(leaf.node);
+        let step = &[leaf.effective()];
         let pipeline = match leaf.schedule().zip(schedule.as_ref()) {
             Some((schedule, text))
                 if schedule.options.arguments.is_empty() && !text.contains("transform.rust") =>

@@ -2,6 +2,7 @@
 //!
 //! Each gets a pass manager of its own, so that a failure, a timing or a dump belongs to one step.
 
+use super::faulty_patterns;
 use super::pipelines::{self, Expanded, Needs, REPORT_SCHEDULE};
 use crate::diagnostic::StepPath;
 use crate::native::ir::Op;
@@ -19,6 +20,8 @@ pub(crate) struct Leaf<'p> {
     pub(crate) path: StepPath,
     pub(crate) needs: Needs,
     pub(crate) stock: Option<Stock>,
+    /// Whether it is in a stock plan, or before one.
+    leads_to_stock: bool,
 }
 
 /// The kind of stock plan that a step comes from.
@@ -37,6 +40,10 @@ pub(crate) fn leaves(plan: &Plan) -> Vec<Leaf<'_>> {
         labels: Vec::from_iter(contents.name.map(str::to_owned)),
     };
     contents.limits.with_plan_stack(|| list.add_all(&contents.steps));
+    let last_stock = list.leaves.iter().rposition(|leaf| leaf.stock.is_some());
+    list.leaves
+        .iter_mut()
+        .for_each(|leaf| leaf.leads_to_stock = Some(leaf.path.index) <= last_stock);
     list.leaves
 }
 
@@ -123,6 +130,7 @@ impl<'p> List<'p> {
                     path,
                     needs,
                     stock,
+                    leads_to_stock: false,
                 });
             }
         }
@@ -131,6 +139,15 @@ impl<'p> List<'p> {
 }
 
 impl<'p> Leaf<'p> {
+    /// The step as MLIR is given it.
+    pub(super) fn effective(&self) -> Node {
+        let mut node = self.node.clone();
+        if self.leads_to_stock {
+            faulty_patterns::disable(&mut node);
+        }
+        node
+    }
+
     pub(crate) fn schedule(&self) -> Option<&'p Schedule> {
         match &self.node.action {
             Action::Schedule(schedule) => Some(schedule),

@@ -1,7 +1,7 @@
 //! The ops that `stock::to_llvm` cannot lower. `docs/stock-plans.md` has the same list.
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::native::ir::Op;
+use crate::native::ir::{Op, Value};
 
 /// Each group of ops, with why it is refused and what to do instead.
 const REFUSED: [(&[&str], &str, &str); 4] = [
@@ -46,6 +46,12 @@ pub(super) fn check(module: Op<'_>) -> Result<()> {
                 "MLIR never finishes lowering it for one axis",
                 "read a matrix of one column",
             );
+        }
+        let is_tf32 = |value: Value<'_>| {
+            value.kind().scalar().is_float() && value.kind().scalar().bits() == Some(19)
+        };
+        if op.operands().chain(op.results()).any(is_tf32) {
+            return refuse(op, "`tf32` has no form in a CPU's memory", "use `f32`");
         }
         let is_scalable =
             || op.operands().chain(op.results()).any(|value| value.kind().is_scalable());
