@@ -56,10 +56,11 @@ fn random_programs_are_right() {
 #[test]
 fn a_plan_that_leaks_is_caught_and_its_program_is_shrunk() {
     let sandbox = Sandbox::new();
-    let leaky = plan("convert-elementwise-to-linalg, one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops}")
-        .add_pass("func.func(convert-linalg-to-loops)")
-        .and_then(|plan| plan.include(&stock::scalars_to_llvm()));
-    sandbox.write("leaky.json", leaky.unwrap().to_json());
+    // What is bufferized before the marking counts as the program's own, and is never freed.
+    let leaky = plan(
+        "lower-affine, convert-elementwise-to-linalg, one-shot-bufferize{allow-unknown-ops allow-return-allocs-from-loops}",
+    );
+    sandbox.write("leaky.json", leaky.include(&stock::tensors_to_llvm()).unwrap().to_json());
     let run = |arguments: &[&str]| {
         Ran::of(sandbox.command(env!("CARGO_BIN_EXE_differential")).args(arguments))
     };

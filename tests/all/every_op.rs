@@ -61,7 +61,7 @@ const REFUSED: [(&str, &str); 12] = [
     ("%t: memref<1xi32>, %i: index", "memref.dma_wait %t[%i], %i : memref<1xi32>"),
     (
         "%s: !sparse_tensor.iter_space<#sparse_tensor.encoding<{map = (i) -> (i : compressed)}>, lvls = 0>",
-        "sparse_tensor.coiterate (%s) : (!sparse_tensor.iter_space<#sparse_tensor.encoding<{map = (i) -> (i : compressed)}>, lvls = 0>) case %i { sparse_tensor.yield }",
+        "sparse_tensor.coiterate (%s) : (!sparse_tensor.iter_space<#sparse_tensor.encoding<{map = (i) -> (i : compressed)}>, lvls = 0>) case %i { \"sparse_tensor.yield\"() : () -> () }",
     ),
     (
         "%x: tensor<32xf4E2M1FN>, %s: tensor<1xf8E8M0FNU>",
@@ -121,8 +121,10 @@ fn what_is_refused_gets_an_error_at_the_op() {
 #[test]
 fn every_op_runs_in_a_case_or_is_refused_in_the_manual() {
     let sandbox = Sandbox::new();
-    let examples =
-        programs_in("unlowered").into_iter().map(|path| std::fs::read_to_string(path).unwrap());
+    let examples = ["miscompiled", "unlowered"]
+        .into_iter()
+        .flat_map(programs_in)
+        .map(|path| std::fs::read_to_string(path).unwrap());
     let all: Vec<_> = cases().into_iter().map(|(_, program)| program).chain(examples).collect();
     sandbox.write("all.mlir", all.join("\n// -----\n"));
     let generic = sandbox
@@ -159,12 +161,18 @@ fn narrow_floats_widen_as_apfloat_does_and_round_to_the_nearest() {
     ];
     for kind in formats {
         let bits: u32 = kind[1..2].parse().unwrap();
-        let (count, patterns) =
-            (1 << bits, (0..1 << bits).map(|n| format!("{n:#x}")).collect::<Vec<_>>().join(", "));
+        let count = 1 << bits;
+        // The folder leaves a signalling NaN alone, so each pattern is folded by itself.
+        let constant = |n| {
+            format!(
+                "%n{n} = arith.constant {n:#x} : {kind}\n%w{n} = arith.extf %n{n} : {kind} to f64\n"
+            )
+        };
+        let constants: String = (0..count).map(constant).collect();
+        let all = (0..count).map(|n| format!("%w{n}")).collect::<Vec<_>>().join(", ");
         let source = format!(
             "func.func @table() -> tensor<{count}xf64> {{
-              %all = arith.constant dense<[{patterns}]> : tensor<{count}x{kind}>
-              %wide = arith.extf %all : tensor<{count}x{kind}> to tensor<{count}xf64>
+              {constants}%wide = tensor.from_elements {all} : tensor<{count}xf64>
               return %wide : tensor<{count}xf64>
             }}
             func.func @widen(%n: i32) -> f64 {{
@@ -181,7 +189,10 @@ fn narrow_floats_widen_as_apfloat_does_and_round_to_the_nearest() {
             }}"
         );
         let folded = optimised(&plan("canonicalize"), &source);
-        assert_eq!(folded.matches("arith.extf").count(), 1, "{folded}");
+        let unfolded = |line: &&str| {
+            line.contains("arith.constant") && line.ends_with(kind) && !line.contains(" 0x")
+        };
+        assert_eq!(folded.lines().find(unfolded), None);
         let jit = jit(&folded);
         let (widen, narrow) = (
             jit.function::<fn(u32) -> f64>("widen").unwrap(),
@@ -196,7 +207,8 @@ fn narrow_floats_widen_as_apfloat_does_and_round_to_the_nearest() {
             )
         };
         for (n, value) in (0..).zip(table.iter().copied()) {
-            if value.is_nan() {
+            // `APFloat` widens the NaN of `f8E8M0FNU` to an infinity, which that format lacks.
+            if value.is_nan() || (kind == "f8E8M0FNU" && n == 255) {
                 assert!(widen(n).is_nan() && widen(narrow(value)).is_nan(), "{kind} {n}");
                 continue;
             }

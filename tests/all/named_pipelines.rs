@@ -59,7 +59,14 @@ fn the_program_shows_times_reproduces_and_bisects_its_steps() {
     assert_has(&timed.stderr, &["to_llvm > stock::to_llvm > func.func > convert-linalg-to-loops"]);
     assert!(!timed.stderr.contains("tosa"), "{timed:?}");
     let found = sandbox
-        .beaver(&["bisect", &matmul, "--plan", "to_llvm", "--check", "! grep -q scf.for \"$1\""])
+        .beaver(&[
+            "bisect",
+            &matmul,
+            "--plan",
+            "to_llvm",
+            "--check",
+            "! grep -qE 'scf.for|llvm.br' \"$1\"",
+        ])
         .ok();
     assert_has(
         found,
@@ -134,7 +141,7 @@ func.func @twice(%t: tensor<?xi32>) -> (tensor<?xi32>, tensor<?xi32>, tensor<?xi
   return %u, %u, %t : tensor<?xi32>, tensor<?xi32>, tensor<?xi32>
 }
 func.func @in_place(%t: tensor<?xi32> {bufferization.writable = true}) -> tensor<?xi32> {
-  %u = arith.addi %t, %t : tensor<?xi32>
+  %u = linalg.add ins(%t, %t : tensor<?xi32>, tensor<?xi32>) outs(%t : tensor<?xi32>) -> tensor<?xi32>
   %v = bufferization.materialize_in_destination %u in %t : (tensor<?xi32>, tensor<?xi32>) -> tensor<?xi32>
   return %v : tensor<?xi32>
 }";

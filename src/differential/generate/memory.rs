@@ -153,14 +153,18 @@ pub(super) fn write_vector(b: &mut Builder<'_>) {
         vector = b.binary(operator, vector, vector);
     }
     let is_whole = target.kind.class == Class::Buffer && b.one_in(2);
-    let start = if is_whole { vec![b.constant(INDEX, 0)] } else { b.position(target) };
+    let zero = vec![b.constant(INDEX, 0); target.kind.shape().len()];
+    let start = if is_whole || b.one_in(2) { zero } else { b.position(target) };
+    let mask = (!is_whole && b.one_in(3))
+        .then(|| b.convert(vector, Kind::shaped(Class::Vector, 1, vector.kind.shape())));
+    let masked: String = mask.iter().map(|mask| format!(", {mask}")).collect();
     let text = match is_whole {
         true => format!(
             "vector.store {vector}, {target}[{}] : {}, {}",
             start[0], target.kind, vector.kind
         ),
         false => format!(
-            "vector.transfer_write {vector}, {target}[{}] : {}, {}",
+            "vector.transfer_write {vector}, {target}[{}]{masked} : {}, {}",
             join(&start),
             vector.kind,
             target.kind
@@ -174,7 +178,8 @@ pub(super) fn write_vector(b: &mut Builder<'_>) {
                 .map(|(at, start)| at.wrapping_sub(start))
                 .collect();
             let (outer, inner) = lane.split_at(lane.len() - vector.kind.shape().len());
-            m.data(vector).get(inner).filter(|_| outer.iter().all(|offset| *offset == 0))
+            let is_on = mask.is_none_or(|mask| m.data(mask).get(inner) == Some(1));
+            m.data(vector).get(inner).filter(|_| is_on && outer.iter().all(|offset| *offset == 0))
         })
     };
     if target.kind.class == Class::Tensor {

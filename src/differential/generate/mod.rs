@@ -39,7 +39,7 @@ func.func private @observe(%x: i32) {
 type Statement = fn(&mut Builder<'_>);
 
 /// Each kind of statement, with how often it comes.
-const SIMPLE: [(u64, Statement); 25] = [
+const SIMPLE: [(u64, Statement); 26] = [
     (2, scalars::arithmetic),
     (1, scalars::narrow_floats),
     (3, |b| _ = b.new_tensor()),
@@ -53,6 +53,7 @@ const SIMPLE: [(u64, Statement); 25] = [
     (2, tensors::grow),
     (2, tensors::reshape),
     (1, tensors::transpose),
+    (1, tensors::set_diagonal),
     (1, tensors::multiply),
     (1, tensors::change_width),
     (2, tensors::update_tiles),

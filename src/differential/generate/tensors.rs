@@ -84,9 +84,15 @@ impl Builder<'_> {
     }
 
     pub(super) fn new_tensor(&mut self) -> Variable {
-        let (bits, rank) = (self.width(), self.one_of(&[1, 1, 1, 2]));
+        let (bits, rank, length) = (self.width(), self.one_of(&[1, 1, 2]), self.one_of(&[3, 4]));
         let sizes = (0..rank)
-            .map(|_| if self.one_in(2) { self.constant(INDEX, 4 / rank) } else { self.small(1, 5) })
+            .map(|_| {
+                if self.one_in(2) {
+                    self.constant(INDEX, if rank == 1 { length } else { 2 })
+                } else {
+                    self.small(1, 5)
+                }
+            })
             .collect();
         self.tensor_of(bits, sizes)
     }
@@ -482,6 +488,22 @@ fn transposed(b: &mut Builder<'_>, tensor: Variable) -> Variable {
     b.shared(into.kind, text, move |m| {
         m.data(into).changed(|at| m.data(tensor).get(&[at[1], at[0]]))
     })
+}
+
+/// Overwrites the diagonal of a square part, without looking at what was there.
+pub(super) fn set_diagonal(b: &mut Builder<'_>) {
+    let whole = matrix(b);
+    let (mut window, value) = (b.window(whole), b.integer(whole.kind.element()));
+    window.sizes = vec![b.minimum(window.sizes[0], window.sizes[1]); 2];
+    let square = b.slice(whole, window);
+    let text = format!(
+        "linalg.generic {{indexing_maps = [affine_map<(i) -> (i, i)>], iterator_types = [\"parallel\"]}} outs({square} : {0}) {{\n\
+        ^bb0(%old: {1}):\nlinalg.yield {value} : {1}\n}} -> {0}",
+        square.kind, value.kind
+    );
+    b.shared(square.kind, text, move |m| {
+        m.data(square).changed(|at| (at[0] == at[1]).then(|| m.scalar(value)))
+    });
 }
 
 pub(super) fn transpose(b: &mut Builder<'_>) {

@@ -4,7 +4,7 @@
 //! that control flow or an op chose among several. Only roots are followed.
 
 use super::marks::{is_tensor_allocation, was_tensor};
-use crate::lowering::channels::{Channel, channels, sent};
+use crate::lowering::channels::{Channel, SEQUENTIAL, channels, sent};
 use crate::lowering::functions::Functions;
 use crate::native::ir::{Op, Value};
 use crate::native::types::Type;
@@ -44,12 +44,14 @@ pub(super) struct Summaries<'c> {
     taken_arguments: FxHashSet<(Op<'c>, usize)>,
     /// Results that are memrefs in the source, and may yet be a tensor's buffer.
     exposed_results: FxHashSet<(Op<'c>, usize)>,
+    /// Results that may be a view of an argument.
+    borrowed_results: FxHashSet<(Op<'c>, usize)>,
 }
 
 impl<'c> Summaries<'c> {
     pub(super) fn new(functions: Functions<'c>) -> Self {
-        let (taken_arguments, exposed_results) = Default::default();
-        Self { functions, taken_arguments, exposed_results }
+        let (taken_arguments, exposed_results, borrowed_results) = Default::default();
+        Self { functions, taken_arguments, exposed_results, borrowed_results }
     }
 
     /// Whether this result of a function is a new buffer that its caller must free.
@@ -57,15 +59,30 @@ impl<'c> Summaries<'c> {
         was_tensor(function, result) || self.exposed_results.contains(&(function, result))
     }
 
+    fn count(&self) -> usize {
+        self.taken_arguments.len() + self.exposed_results.len() + self.borrowed_results.len()
+    }
+
+    /// Whether this result of `op` may be a view of one of its operands.
+    fn may_pass_on(&self, op: Op<'c>, result: usize) -> bool {
+        match self.functions.named_by(op).filter(|callee| callee.blocks().next().is_some()) {
+            Some(callee) => self.borrowed_results.contains(&(callee, result)),
+            None => !op.is_any(&SEQUENTIAL),
+        }
+    }
+
     /// Returns whether anything was new.
     pub(super) fn learn(&mut self, flows: &[Flow<'c>]) -> bool {
-        let known = self.taken_arguments.len() + self.exposed_results.len();
+        let known = self.count();
         for flow in flows {
             let arguments = flow.function.blocks().take(1).flat_map(|entry| entry.arguments());
             let taken = arguments.enumerate().filter(|(_, value)| flow.taken.contains(value));
             self.taken_arguments.extend(taken.map(|(position, _)| (flow.function, position)));
             for end in flow.function.children().filter(|op| op.is("func.return")) {
                 for (position, value) in end.operands().enumerate() {
+                    if flow.borrowed.contains(&root(value)) {
+                        self.borrowed_results.insert((flow.function, position));
+                    }
                     if flow.classes.contains_key(&root(value))
                         && !was_tensor(flow.function, position)
                     {
@@ -74,7 +91,7 @@ impl<'c> Summaries<'c> {
                 }
             }
         }
-        self.taken_arguments.len() + self.exposed_results.len() > known
+        self.count() > known
     }
 
     /// Whether `op` frees an operand or puts it away, so that the program answers for it.
@@ -105,6 +122,8 @@ pub(super) struct Flow<'c> {
     pub(super) classes: FxHashMap<Value<'c>, usize>,
     /// Those of them that are always a new buffer.
     pub(super) fresh: FxHashSet<Value<'c>>,
+    /// The roots that may be one of the function's arguments.
+    borrowed: FxHashSet<Value<'c>>,
     /// The roots that the program may free by itself.
     taken: FxHashSet<Value<'c>>,
     /// The roots that may be a tensor's buffer which an earlier step has already arranged to free.
@@ -134,7 +153,7 @@ impl<'c> Flow<'c> {
                 }
                 if summaries.allocates(op, position) {
                     allocations.push(result);
-                } else if !op.is_any(&crate::lowering::channels::SEQUENTIAL) {
+                } else if summaries.may_pass_on(op, position) {
                     operand_roots(op).for_each(|from| graph.add(from, result));
                 }
             }
@@ -150,8 +169,21 @@ impl<'c> Flow<'c> {
                 classes.extend(joined.intersection(&tracked).map(|member| (*member, class)));
             }
         }
+        let arguments = function.blocks().take(1).flat_map(|entry| entry.arguments());
+        let borrowed = reachable(
+            arguments.filter(|argument| argument.kind().is_memref()).collect(),
+            &[&graph.forward],
+        );
         let managed = reachable(managed, &[&graph.forward]);
-        Self { function, channels, classes, fresh: fresh.into_iter().collect(), taken, managed }
+        Self {
+            function,
+            channels,
+            classes,
+            fresh: fresh.into_iter().collect(),
+            borrowed,
+            taken,
+            managed,
+        }
     }
 }
 

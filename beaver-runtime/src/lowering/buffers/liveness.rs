@@ -2,7 +2,7 @@
 
 use super::flow::{Flow, operand_roots, root};
 use crate::lowering::channels::Use;
-use crate::lowering::emit::Emitter;
+use crate::lowering::emit::{CAST, Emitter};
 use crate::native::ir::{Block, Op, Region, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
@@ -69,9 +69,8 @@ impl<'a, 'c> Liveness<'a, 'c> {
 
     /// A buffer whose address is taken lives to the end of each block that uses the address.
     fn follow_addresses(&mut self) {
-        let takes_address = |op: &Op<'c>| {
-            op.is("memref.extract_aligned_pointer_as_index") || op.is(crate::lowering::emit::CAST)
-        };
+        let takes_address =
+            |op: &Op<'c>| op.is("memref.extract_aligned_pointer_as_index") || op.is(CAST);
         for taker in self.flow.function.walk().filter(takes_address) {
             let roots = self.numbered(operand_roots(taker));
             let (mut pending, mut seen) = (vec![taker], FxHashSet::default());

@@ -20,7 +20,7 @@ pub(crate) fn all(module: Op<'_>) {
         b"sparse_tensor.assemble" => {
             (0..op.operands().len()).for_each(|operand| copy_operand(op, operand))
         }
-        _ if op.dialect() == b"arith" => keep_sizes(op),
+        b"arith.subi" | b"arith.xori" | b"arith.cmpi" => keep_sizes(op),
         _ => {}
     });
 }
@@ -57,11 +57,12 @@ fn keep_conversion(op: Op<'_>) {
 
 /// `x - x` and its like fold to a constant, which cannot have sizes that are known only at run time.
 fn keep_sizes(op: Op<'_>) {
-    if op.operands().len() != 2 || op.results().len() != 1 || op.operand(0) != op.operand(1) {
-        return;
-    }
     let (emit, source, kind) = (Emitter::before(op), op.operand(0), op.result().kind());
-    if kind.is_tensor() && kind.sizes().contains(&DYNAMIC) && !kind.is_sparse() {
+    if source == op.operand(1)
+        && kind.is_tensor()
+        && kind.sizes().contains(&DYNAMIC)
+        && !kind.is_sparse()
+    {
         op.replace(&[emit.generate(kind, &emit.sizes(source), |emit, index| {
             emit.like(op, &[emit.read(source, index); 2], &[kind.scalar()]).result()
         })]);

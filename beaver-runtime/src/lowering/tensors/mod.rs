@@ -6,6 +6,8 @@
 //! `scf.forall`, and loops that update their own tensors in place, as tiled ones do.
 
 mod boundary;
+mod forks;
+mod partial_writes;
 mod sharing;
 
 pub(super) use boundary::Arguments;
@@ -51,6 +53,8 @@ pub(super) fn isolate(module: Op<'_>, arguments: Arguments) {
 
 fn isolate_function<'c>(function: Op<'c>, boundaries: &Boundaries<'c>) {
     split_edges(function);
+    function.walk().collect::<Vec<_>>().into_iter().for_each(partial_writes::reveal);
+    let forks = forks::fork_tensors(function);
     let is_safe = |channel: &Channel<'c>| channel.op.is("scf.if") || updates_in_place(channel);
     let mut hidden = channels(function, is_dense_tensor);
     hidden.retain(|channel| !is_safe(channel));
@@ -63,6 +67,11 @@ fn isolate_function<'c>(function: Op<'c>, boundaries: &Boundaries<'c>) {
         let kind = buffer_type(channel.receives[0].kind());
         given.extend(channel.sends.iter().map(|send| (*send, kind)));
         received.extend(channel.receives.iter().map(|receiver| (*receiver, kind)));
+    }
+    for fork in &forks {
+        let kind = buffer_type(fork.take.result().kind());
+        given.push(((fork.take, 0), kind));
+        received.extend(fork.sides.iter().map(|side| (*side, kind)));
     }
     let parameters = function.blocks().take(1).flat_map(|entry| entry.arguments()).enumerate();
     for (position, parameter) in parameters.filter(|(_, value)| is_dense_tensor(value.kind())) {
@@ -122,6 +131,11 @@ fn isolate_function<'c>(function: Op<'c>, boundaries: &Boundaries<'c>) {
     }
     received.into_iter().for_each(|(value, kind)| receive(value, kind, true));
     borrowed.into_iter().for_each(|(value, kind)| receive(value, kind, false));
+    for fork in forks {
+        let buffer = fork.take.operand(0);
+        let casts = fork.sides.iter().filter_map(|side| side.defining_op());
+        casts.chain([fork.take]).for_each(|cast| cast.replace(&[buffer]));
+    }
 }
 
 fn to_buffer<'c>(

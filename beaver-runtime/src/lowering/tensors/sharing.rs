@@ -64,6 +64,21 @@ pub(super) fn updates_in_place(channel: &Channel<'_>) -> bool {
     true
 }
 
+/// Whether nothing that the op gives or keeps can share this operand's buffer.
+pub(super) fn only_reads((op, operand): Use<'_>) -> bool {
+    const KEEPING: [&str; 4] = [
+        "bufferization.to_buffer",
+        "func.call",
+        "func.call_indirect",
+        "tensor.parallel_insert_slice",
+    ];
+    let gives_nothing_on = op.regions().len() == 0
+        && !op.is_terminator()
+        && !op.is_any(&KEEPING)
+        && !op.results().any(|result| result.kind().is_tensor());
+    gives_nothing_on || op.is_input(operand) || op.is_any(&NEW)
+}
+
 pub(super) struct Sharing<'c> {
     lent: FxHashSet<Use<'c>>,
     received: FxHashSet<Value<'c>>,
@@ -122,33 +137,19 @@ impl<'c> Sharing<'c> {
         true
     }
 
-    fn only_reads(&self, (op, operand): Use<'c>) -> bool {
-        let gives_nothing_on = op.regions().len() == 0
-            && !op.is_terminator()
-            && !op.is_any(&[
-                "bufferization.to_buffer",
-                "func.call",
-                "func.call_indirect",
-                "tensor.parallel_insert_slice",
-            ])
-            && !op.results().any(|result| result.kind().is_tensor());
-        gives_nothing_on
-            || op.is_input(operand)
-            || op.is_any(&NEW)
-            || self.lent.contains(&(op, operand))
-    }
-
     fn has_rival(&self, taker: Use<'c>) -> bool {
         let value = sent(taker);
         let Some(home) = value.block() else { return true };
-        let mut others =
-            value.uses().into_iter().filter(|other| *other != taker && !self.only_reads(*other));
+        let mut others = value
+            .uses()
+            .into_iter()
+            .filter(|other| *other != taker && !only_reads(*other) && !self.lent.contains(other));
         repeats(taker.0, home) || others.any(|(other, _)| may_both_run(taker.0, other, home))
     }
 }
 
 /// `op` and the ops around it, up to the one that is in the same region as `home`.
-fn nesting<'c>(op: Op<'c>, home: Block<'c>) -> Vec<Op<'c>> {
+pub(super) fn nesting<'c>(op: Op<'c>, home: Block<'c>) -> Vec<Op<'c>> {
     let is_deeper = |op: &Op<'c>| op.block().and_then(Block::region) != home.region();
     let depth = op.ancestors().take_while(is_deeper).count();
     op.ancestors().take(depth + 1).collect()
@@ -180,15 +181,16 @@ fn may_both_run<'c>(first: Op<'c>, second: Op<'c>, home: Block<'c>) -> bool {
     }
 }
 
-/// Whether branches lead from one op's block to another's without passing through `avoided`.
-fn leads_to<'c>(from: Op<'c>, to: Op<'c>, avoided: Block<'c>) -> bool {
-    let successors = |block: Block<'c>| block.terminator().into_iter().flat_map(Op::successors);
-    let mut pending: Vec<_> = from.block().into_iter().flat_map(successors).collect();
-    let mut seen = FxHashSet::default();
+/// The blocks that branches lead to from `start`, without passing through `avoided`.
+pub(super) fn blocks_after<'c>(start: Block<'c>, avoided: Block<'c>) -> FxHashSet<Block<'c>> {
+    let (mut pending, mut seen) = (vec![start], FxHashSet::default());
     while let Some(block) = pending.pop() {
-        if block != avoided && seen.insert(block) {
-            pending.extend(successors(block));
-        }
+        let successors = block.terminator().into_iter().flat_map(Op::successors);
+        pending.extend(successors.filter(|next| *next != avoided && seen.insert(*next)));
     }
-    to.block().is_some_and(|block| seen.contains(&block))
+    seen
+}
+
+fn leads_to<'c>(from: Op<'c>, to: Op<'c>, avoided: Block<'c>) -> bool {
+    from.block().zip(to.block()).is_some_and(|(from, to)| blocks_after(from, avoided).contains(&to))
 }
