@@ -64,13 +64,13 @@ fn a_plan_that_leaks_is_caught_and_its_program_is_shrunk() {
     let run = |arguments: &[&str]| {
         Ran::of(sandbox.command(env!("CARGO_BIN_EXE_differential")).args(arguments))
     };
-    let ran = run(&["--plan", "leaky.json", "--may-refuse", "", "--seed", "3", "--count", "1"]);
+    let ran = run(&["--plan", "leaky.json", "--may-refuse", "", "--seed", "4", "--count", "1"]);
     assert_eq!(ran.code, Some(1), "{ran:?}");
-    assert_has(&ran.stdout, &["leaks a buffer", "shrunk to ./failure-3.mlir"]);
-    let whole = run(&["--print", "--seed", "3", "--count", "1"]).ok();
-    assert!(3 * sandbox.read("failure-3.mlir").lines().count() < whole.lines().count());
-    assert_has(run(&["--plan", "leaky.json", "failure-3.mlir"]).stdout, &["leaks a buffer"]);
-    assert_has(sandbox.differential(&["failure-3.mlir"]), &["1 right"]);
+    assert_has(&ran.stdout, &["leaks a buffer", "shrunk to ./failure-4.mlir"]);
+    let whole = run(&["--print", "--seed", "4", "--count", "1"]).ok();
+    assert!(3 * sandbox.read("failure-4.mlir").lines().count() < whole.lines().count());
+    assert_has(run(&["--plan", "leaky.json", "failure-4.mlir"]).stdout, &["leaks a buffer"]);
+    assert_has(sandbox.differential(&["failure-4.mlir"]), &["1 right"]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! A lowered module's symbols, with digests of their contents. The artifact keeps it, so that
 //! finding which functions are cached needs no MLIR.
 
-use super::pieces::{self, Hashed};
+use super::pieces;
 use crate::digest::Digest;
 use crate::error::{Error, ErrorKind, Result};
 use crate::native::ir::Op;
@@ -81,19 +81,15 @@ impl Outline {
     }
 
     /// `remedy` is the help for an op that is not lowered.
-    pub(crate) fn of(module: Op<'_>, remedy: &str) -> Result<Self> {
+    pub(crate) fn of(module: Op<'_>, remedy: &str, stack: usize) -> Result<Self> {
         let has_only_llvm = check_lowered(module, remedy)?;
         let ops: Vec<_> = module.children().filter(is_symbol).collect();
         let names: Vec<_> =
             ops.iter().map(|op| op.symbol_name_bytes().unwrap_or_default()).collect();
         let positions: FxHashMap<_, _> = names.iter().copied().zip(0..).collect();
         let header = pieces::hash(pieces::container(module));
-        let mut reader = Reader {
-            positions: &positions,
-            assembly: Vec::new(),
-            divides: header.stands_alone && header.references.is_empty(),
-        };
-        let symbols: Vec<_> = ops.iter().map(|op| reader.symbol(*op)).collect();
+        let (symbols, ties): (Vec<_>, Vec<_>) =
+            module.read_each(stack, &ops, |op| symbol(op, &positions)).into_iter().unzip();
         let module_assembly = module.attribute("llvm.module_asm");
         let initialisers = |op_name: &str, list: &str| {
             let lists = module.children().filter(|op| op.is(op_name));
@@ -127,12 +123,14 @@ impl Outline {
             symbols.iter().any(|symbol| symbol.is_private && text.contains(&symbol.name))
         };
         let divides = has_only_llvm
-            && reader.divides
+            && header.stands_alone
+            && header.references.is_empty()
+            && ties.iter().all(|ties| ties.stands_alone)
             && module_assembly.is_none()
             && module.children().all(is_simple)
             && names.iter().all(is_plain_name)
             && ops.iter().all(|op| can_stand_alone(*op))
-            && !reader.assembly.iter().any(is_named_in_assembly);
+            && !ties.iter().flat_map(|ties| &ties.assembly).any(is_named_in_assembly);
         let whole = (!divides).then(Digest::default);
         Ok(Self {
             header: header.digest,
@@ -166,68 +164,62 @@ fn is_free(op: &Op<'_>) -> bool {
         ])
 }
 
-struct Reader<'a, 'c> {
-    positions: &'a FxHashMap<&'c [u8], usize>,
-    /// Each piece of inline assembly.
+/// What may tie a symbol to the rest of its module.
+struct Ties {
+    stands_alone: bool,
+    /// Each piece of its inline assembly.
     assembly: Vec<String>,
-    /// Whether every symbol so far can be compiled apart from the others.
-    divides: bool,
 }
 
-impl<'c> Reader<'_, 'c> {
-    fn symbol(&mut self, op: Op<'c>) -> Symbol {
-        /// A little over what LLVM inlines unasked.
-        const SMALL: usize = 64;
-        const BYTES_PER_WEIGHT: usize = 16;
-        let (is_function, is_defined) = (op.is("llvm.func"), is_defined(op));
-        let [body, interface]: [Hashed; 2] =
-            [pieces::definition(op), pieces::declaration(op)].map(pieces::hash);
-        let references: Vec<_> = body
-            .references
-            .iter()
-            .filter_map(|name| self.positions.get(&name[..]).copied())
-            .collect();
-        self.divides &= body.stands_alone
-            && references.len() == body.references.len()
-            && interface.references.is_empty();
-        let (mut weight, mut reads_files) =
-            (if is_function { 0 } else { body.size / BYTES_PER_WEIGHT }, false);
-        for inner in op.walk().filter(|inner| !is_free(inner)) {
-            weight += 1;
-            self.divides &= !inner.is("llvm.blockaddress");
-            if let Some(text) = inner
-                .is("llvm.inline_asm")
-                .then(|| inner.attribute("asm_string")?.as_string())
-                .flatten()
-            {
-                reads_files |= takes_in_files(&text);
-                self.assembly.push(text.into_owned());
-            }
-        }
-        let has = |attribute| op.attribute(attribute).is_some();
-        // Lowering drops `func.func`'s own `no_inline`, but keeps this list.
-        let passed_on =
-            op.attribute("passthrough").map(|list| list.to_string()).unwrap_or_default();
-        let always = has("always_inline") || passed_on.contains("\"alwaysinline\"");
-        let never = has("no_inline") || passed_on.contains("\"noinline\"");
-        let is_worth_seeing = if is_function {
-            always || (weight <= SMALL && !never)
-        } else {
-            has("constant") && weight <= SMALL
-        };
-        Symbol {
-            name: op.symbol_name().unwrap_or_default().into_owned(),
-            is_function,
-            is_defined,
-            is_private: is_private(op),
-            interface: interface.digest,
-            body: body.digest,
-            references,
-            weight,
-            is_lendable: is_defined && is_worth_seeing,
-            reads_files,
+fn symbol<'c>(op: Op<'c>, positions: &FxHashMap<&'c [u8], usize>) -> (Symbol, Ties) {
+    /// A little over what LLVM inlines unasked.
+    const SMALL: usize = 64;
+    const BYTES_PER_WEIGHT: usize = 16;
+    let (is_function, is_defined) = (op.is("llvm.func"), is_defined(op));
+    let [body, interface] = [pieces::definition(op), pieces::declaration(op)].map(pieces::hash);
+    let references: Vec<_> =
+        body.references.iter().filter_map(|name| positions.get(&name[..]).copied()).collect();
+    let stands_alone = body.stands_alone
+        && references.len() == body.references.len()
+        && interface.references.is_empty();
+    let mut ties = Ties { stands_alone, assembly: Vec::new() };
+    let (mut weight, mut reads_files) =
+        (if is_function { 0 } else { body.size / BYTES_PER_WEIGHT }, false);
+    for inner in op.walk().filter(|inner| !is_free(inner)) {
+        weight += 1;
+        ties.stands_alone &= !inner.is("llvm.blockaddress");
+        if let Some(text) = inner
+            .is("llvm.inline_asm")
+            .then(|| inner.attribute("asm_string")?.as_string())
+            .flatten()
+        {
+            reads_files |= takes_in_files(&text);
+            ties.assembly.push(text.into_owned());
         }
     }
+    let has = |attribute| op.attribute(attribute).is_some();
+    // Lowering drops `func.func`'s own `no_inline`, but keeps this list.
+    let passed_on = op.attribute("passthrough").map(|list| list.to_string()).unwrap_or_default();
+    let always = has("always_inline") || passed_on.contains("\"alwaysinline\"");
+    let never = has("no_inline") || passed_on.contains("\"noinline\"");
+    let is_worth_seeing = if is_function {
+        always || (weight <= SMALL && !never)
+    } else {
+        has("constant") && weight <= SMALL
+    };
+    let symbol = Symbol {
+        name: op.symbol_name().unwrap_or_default().into_owned(),
+        is_function,
+        is_defined,
+        is_private: is_private(op),
+        interface: interface.digest,
+        body: body.digest,
+        references,
+        weight,
+        is_lendable: is_defined && is_worth_seeing,
+        reads_files,
+    };
+    (symbol, ties)
 }
 
 fn can_stand_alone(op: Op<'_>) -> bool {

@@ -85,12 +85,11 @@ const TO_LLVM_STAGES: &[Stage] = &[
     (Ops(&["bufferization.dealloc"]), "bufferization-lower-deallocations"),
     (Ops(&["bufferization."]), "convert-bufferization-to-memref"),
     (Ops(&["linalg."]), "func.func(convert-linalg-to-loops)"),
+    // The step above uses every core, and this one reaches what is not in a `func.func`.
+    (Ops(&["linalg."]), "convert-linalg-to-loops"),
     (Ops(&["vector.multi_reduction"]), "func.func(lower-vector-multi-reduction)"),
     (VECTOR, "func.func(convert-vector-to-scf{full-unroll=true})"),
-    (
-        Ops(&["memref.alloca", "memref.atomic_", "memref.cast", "vector.type_cast"]),
-        "beaver::expand-memory-ops",
-    ),
+    (Ops(&["memref.", "vector.type_cast"]), "beaver::expand-memory-ops"),
     (Vectors, "func.func(lower-vectors)"),
     (Ops(&["complex."]), "func.func(convert-complex-to-standard)"),
     (NarrowFloats, "beaver::emulate-narrow-floats"),

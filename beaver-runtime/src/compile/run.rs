@@ -117,10 +117,11 @@ pub(super) fn run(
         }
         let has_named = leaves.iter().any(|leaf| leaf.stock == Some(Stock::NamedPipeline));
         let remedy = if has_named { LOWER_FIRST } else { TRY_TO_LLVM };
+        let stack = native_stack_size(limits);
         let version = contents(plan).settings.bytecode_version;
         let (outline, bytecode) = module.read_twice(
-            native_stack_size(limits),
-            |module| Outline::of(module, remedy),
+            stack,
+            |module| Outline::of(module, remedy, stack),
             |module| module.bytecode(version),
         );
         let bytecode = bytecode.ok_or_else(|| {

@@ -1,9 +1,10 @@
-//! Runs `async` ops in order, where they touch tensors.
+//! Runs `async` ops in order, where they touch tensors or where MLIR cannot lower them.
 //!
 //! Nothing tells bufferization when a task has finished with a buffer. Running each task where it
 //! is launched is one of the orders that the dialect allows, and then nothing has to.
 
 use super::buffers::is_tensor_allocation;
+use super::channels::channels_of;
 use super::emit::{Emitter, rewrite_each};
 use super::functions::{Side, retype};
 use super::refusals::refuse;
@@ -28,26 +29,34 @@ fn is_async(op: &Op<'_>) -> bool {
     op.dialect() == b"async"
 }
 
-pub(super) fn serialise_beside_tensors(module: Op<'_>) -> Result<()> {
+/// MLIR cannot pass a token or a value through control flow, nor suspend a task inside a loop.
+fn is_beyond_mlir(op: Op<'_>) -> bool {
+    let waits = |inner: Op<'_>| inner.is_any(&["async.await", "async.await_all"]);
+    let is_in_task = || op.ancestors().any(|around| is_async(&around));
+    channels_of(op)
+        .iter()
+        .any(|channel| finished(channel.receives[0].kind()) != channel.receives[0].kind())
+        || (op.dialect() == b"scf" && is_in_task() && op.walk().any(waits))
+}
+
+pub(super) fn serialise_where_needed(module: Op<'_>) -> Result<()> {
     let has_tensor = |op: Op<'_>| {
         op.operands().chain(op.defined_values()).any(|value| finished(value.kind()).is_tensor())
     };
     let shares_buffer = |op: Op<'_>| op.is("bufferization.to_buffer") || is_tensor_allocation(op);
-    if !module.walk().filter(is_async).flat_map(Op::walk).any(has_tensor)
-        && !module.walk().any(shares_buffer)
-    {
-        return Ok(());
-    }
+    let uses_tensors = module.walk().filter(is_async).flat_map(Op::walk).any(has_tensor)
+        || module.walk().any(shares_buffer);
     let is_low = |op: &Op<'_>| {
         op.name_bytes().starts_with(b"async.runtime.")
             || op.name_bytes().starts_with(b"async.coro.")
     };
-    if let Some(op) = module.walk().find(is_low) {
-        return refuse(
-            op,
-            "the module's tasks use tensors, so they run in order",
-            "use only `async.execute`, `async.func` and `async.await`, or give the tasks memrefs",
-        );
+    match module.walk().find(is_low) {
+        Some(op) if uses_tensors => {
+            let help = "use only `async.execute`, `async.func` and `async.await`, or give the tasks memrefs";
+            return refuse(op, "the module's tasks use tensors, so they run in order", help);
+        }
+        None if uses_tensors || module.walk().any(is_beyond_mlir) => {}
+        _ => return Ok(()),
     }
     rewrite_each(module, |op| {
         if is_async(&op) {

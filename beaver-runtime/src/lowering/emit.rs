@@ -18,6 +18,8 @@ pub(super) enum Order {
     Unequal = 1,
     Less = 2,
     Greater = 4,
+    /// Less, as unsigned numbers.
+    Below = 6,
 }
 
 /// The predicates of `arith.cmpf`, by MLIR's numbers. Only the last holds for a NaN.

@@ -62,6 +62,11 @@ pub(super) fn functions(module: Op<'_>) -> impl Iterator<Item = Op<'_>> {
     module.children().filter(|op| op.is("func.func"))
 }
 
+/// The ops directly in `module` that may have tensors inside, whether or not in their type.
+pub(super) fn bodies(module: Op<'_>) -> impl Iterator<Item = Op<'_>> {
+    module.children().filter(|op| op.is_any(&["func.func", "llvm.func"]))
+}
+
 /// A module's functions by name.
 pub(super) struct Functions<'c>(FxHashMap<&'c [u8], Op<'c>>);
 

@@ -69,7 +69,7 @@ const fn private(name: &'static str, run: Run) -> BuiltIn {
 const PRIVATE: &[BuiltIn] = &[
     private("beaver::report-schedule", Always(schedules::report)),
     BuiltIn { creates: &[], ..private("beaver::check-ops", OrRefuse(refusals::check)) },
-    private("beaver::serialise-async", OrRefuse(asynchrony::serialise_beside_tensors)),
+    private("beaver::serialise-async", OrRefuse(asynchrony::serialise_where_needed)),
     private("beaver::expand-tosa", OrRefuse(ops::tosa::expand)),
     private("beaver::expand-tensor-ops", Always(ops::tensors::expand)),
     BuiltIn {

@@ -13,6 +13,12 @@ pub(crate) struct References {
 
 impl<'c> Op<'c> {
     methods! {
+        fn drop_last_operand(self) {
+            let operands: Vec<_> = self.operands().collect();
+            if let Some((_, kept)) = operands.split_last() {
+                mlirOperationSetOperands(self.0, kept.len() as isize, kept.as_ptr().cast());
+            }
+        }
         fn set_location(self, location: Loc<'c>) { mlirOperationSetLocation(self.0, location.0) }
         /// Sends an edge through a new block that ends in `cf.br`, unless the branch does not say
         /// what it passes along that edge. The `cf` dialect must be loaded.

@@ -165,10 +165,6 @@ impl<'c> Op<'c> {
         first: impl Fn(Op<'c>) -> A + Sync,
         second: impl FnOnce(Op<'c>) -> B,
     ) -> (A, B) {
-        struct Shared<'c>(Op<'c>);
-        // SAFETY: IR may be read from any thread. Reading can make new attributes, which a context
-        // with threads guards, and the op is shared only in such a context.
-        unsafe impl Sync for Shared<'_> {}
         let shared = &Shared(self);
         std::thread::scope(|scope| {
             let spawn = || {
@@ -187,6 +183,21 @@ impl<'c> Op<'c> {
                 second,
             )
         })
+    }
+
+    /// Runs a reader on each of `ops`, which are inside this one, in two halves side by side.
+    pub(crate) fn read_each<T: Send>(
+        self,
+        stack: usize,
+        ops: &[Op<'c>],
+        read: impl Fn(Op<'c>) -> T + Sync,
+    ) -> Vec<T> {
+        let ops: Vec<_> = ops.iter().copied().map(Shared).collect();
+        let (front, back) = ops.split_at(ops.len() / 2);
+        let read_all = |half: &[Shared<'c>]| half.iter().map(|op| read(op.0)).collect::<Vec<_>>();
+        let (mut first, second) = self.read_twice(stack, |_| read_all(front), |_| read_all(back));
+        first.extend(second);
+        first
     }
 
     /// Moves the op out of its block.
@@ -242,6 +253,12 @@ impl<'c> Op<'c> {
         successors(Some(self), |op| op.parent())
     }
 }
+
+struct Shared<'c>(Op<'c>);
+
+// SAFETY: IR may be read from any thread. Reading can make new attributes, which a context with
+// threads guards, and an op is shared only in such a context.
+unsafe impl Sync for Shared<'_> {}
 
 #[derive(Clone, Copy)]
 pub(crate) enum Style {

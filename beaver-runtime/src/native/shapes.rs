@@ -60,6 +60,16 @@ impl<'c> Type<'c> {
         self.element().unwrap_or(self)
     }
 
+    /// An integer without its sign, and any other type as it is.
+    pub(crate) fn signless(self) -> Type<'c> {
+        self.integer_width().map_or(self, |width| self.context().integer_type(width))
+    }
+
+    /// Whether a vector of this element is packed tighter than a memref of it.
+    pub(crate) fn has_padding(self) -> bool {
+        self.bits().is_some_and(|bits| bits < 8 || !bits.is_power_of_two())
+    }
+
     /// The sizes of a ranked type. Any other has none.
     pub(crate) fn sizes(self) -> Vec<i64> {
         self.shape().unwrap_or_default()

@@ -2,14 +2,16 @@
 
 use crate::lowering::emit::Emitter;
 use crate::native::ir::{Op, Value};
-use crate::native::types::DYNAMIC;
+use crate::native::types::{DYNAMIC, Type};
 
 /// The copy has the same type as `source`, and is marked as a tensor's buffer.
 pub(crate) fn copy_of<'c>(emit: Emitter<'c>, source: Value<'c>) -> Value<'c> {
     let (emit, kind) = (emit.labelled(super::marks::TENSOR), source.kind());
     let copy = match kind.strides_and_offset() {
         _ if kind.shape().is_none() => unranked_like(emit, source),
-        Some(layout) if !kind.has_identity_layout() => strided_like(emit, source, layout),
+        Some(layout) if !kind.has_identity_layout() => {
+            allocate_strided(emit, "memref.alloc", kind, &emit.sizes(source), layout)
+        }
         _ => emit.allocate("memref.alloc", kind, &emit.sizes(source)),
     };
     emit.effect("memref.copy", &[source, copy]);
@@ -24,12 +26,8 @@ pub(super) fn metadata<'c>(emit: Emitter<'c>, source: Value<'c>) -> Op<'c> {
     emit.op("memref.extract_strided_metadata", &[source], &results, &[])
 }
 
-fn flat<'c>(emit: Emitter<'c>, like: Value<'c>, count: Value<'c>) -> Value<'c> {
-    emit.allocate(
-        "memref.alloc",
-        like.kind().scalar().buffer(Some(&[DYNAMIC]), like.kind()),
-        &[count],
-    )
+fn flat<'c>(emit: Emitter<'c>, name: &str, like: Type<'c>, count: Value<'c>) -> Value<'c> {
+    emit.allocate(name, like.scalar().buffer(Some(&[DYNAMIC]), like), &[count])
 }
 
 fn unranked_like<'c>(emit: Emitter<'c>, source: Value<'c>) -> Value<'c> {
@@ -41,17 +39,22 @@ fn unranked_like<'c>(emit: Emitter<'c>, source: Value<'c>) -> Value<'c> {
         emit.write(size, shape, axis);
         emit.same("arith.muli", &[count, size])
     });
-    emit.value("memref.reshape", &[flat(emit, source, count), shape], source.kind())
+    emit.value(
+        "memref.reshape",
+        &[flat(emit, "memref.alloc", source.kind(), count), shape],
+        source.kind(),
+    )
 }
 
 /// Whatever the layout leaves open is chosen as in a contiguous buffer, as far as that can be.
-fn strided_like<'c>(
+pub(crate) fn allocate_strided<'c>(
     emit: Emitter<'c>,
-    source: Value<'c>,
+    name: &str,
+    kind: Type<'c>,
+    sizes: &[Value<'c>],
     (strides, offset): (Vec<i64>, i64),
 ) -> Value<'c> {
-    let (shape, sizes) = (source.kind().sizes(), emit.sizes(source));
-    let (mut extent, mut steps) = (emit.index(1), sizes.clone());
+    let (shape, mut extent, mut steps) = (kind.sizes(), emit.index(1), sizes.to_vec());
     // Fixed strides go first, so that each open one can step over all that they span.
     let mut axes: Vec<_> = (0..shape.len()).rev().collect();
     axes.sort_by_key(|axis| strides[*axis] == DYNAMIC);
@@ -70,9 +73,9 @@ fn strided_like<'c>(
             .collect()
     };
     let groups = [
-        vec![flat(emit, source, emit.by("arith.addi", extent, start))],
+        vec![flat(emit, name, kind, emit.by("arith.addi", extent, start))],
         open(&[offset], &[emit.index(start)]),
-        open(&shape, &sizes),
+        open(&shape, sizes),
         open(&strides, &steps),
     ];
     let context = emit.context();
@@ -82,5 +85,5 @@ fn strided_like<'c>(
         ("static_strides", context.dense_i64(&strides)),
         emit.segments(&groups.each_ref().map(Vec::len)),
     ];
-    emit.op("memref.reinterpret_cast", &groups.concat(), &[source.kind()], &attributes).result()
+    emit.op("memref.reinterpret_cast", &groups.concat(), &[kind], &attributes).result()
 }

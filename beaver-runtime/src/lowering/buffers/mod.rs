@@ -11,11 +11,11 @@ mod liveness;
 mod marks;
 mod release;
 
-pub(super) use copy::copy_of;
+pub(super) use copy::{allocate_strided, copy_of};
 pub(super) use marks::{claim_new, is_tensor_allocation, mark_own, mark_own_and_borrowed};
 
 use super::channels::split_edges;
-use super::functions::{Functions, functions};
+use super::functions::{Functions, bodies};
 use crate::native::ir::Op;
 use flow::{Flow, Summaries};
 
@@ -24,7 +24,7 @@ pub(super) fn free_the_rest(module: Op<'_>) {
     let has_memrefs = |function: &Op<'_>| {
         function.walk().flat_map(Op::defined_values).any(|value| value.kind().is_memref())
     };
-    let definitions: Vec<_> = functions(module).filter(has_memrefs).collect();
+    let definitions: Vec<_> = bodies(module).filter(has_memrefs).collect();
     definitions.iter().copied().for_each(split_edges);
     let mut summaries = Summaries::new(Functions::of(module));
     // What one function frees or hands over changes what its callers do.

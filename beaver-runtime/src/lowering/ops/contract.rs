@@ -3,27 +3,39 @@
 use crate::lowering::emit::{Emitter, positions};
 use crate::native::ir::{Op, Value};
 
-/// Each `#vector.kind`, with its op on integers and its op on floats.
-const KINDS: [(&str, &str, &str); 13] = [
-    ("<add>", "arith.addi", "arith.addf"),
-    ("<mul>", "arith.muli", "arith.mulf"),
-    ("<and>", "arith.andi", ""),
-    ("<or>", "arith.ori", ""),
-    ("<xor>", "arith.xori", ""),
-    ("<minui>", "arith.minui", ""),
-    ("<minsi>", "arith.minsi", ""),
-    ("<maxui>", "arith.maxui", ""),
-    ("<maxsi>", "arith.maxsi", ""),
-    ("<minnumf>", "", "arith.minnumf"),
-    ("<maxnumf>", "", "arith.maxnumf"),
-    ("<minimumf>", "", "arith.minimumf"),
-    ("<maximumf>", "", "arith.maximumf"),
+/// Each `#vector.kind` on integers, with its op and the result for no lanes at 64 bits.
+const ON_INTEGERS: [(&str, &str, i64); 9] = [
+    ("<add>", "arith.addi", 0),
+    ("<mul>", "arith.muli", 1),
+    ("<and>", "arith.andi", -1),
+    ("<or>", "arith.ori", 0),
+    ("<xor>", "arith.xori", 0),
+    ("<minui>", "arith.minui", -1),
+    ("<minsi>", "arith.minsi", i64::MAX),
+    ("<maxui>", "arith.maxui", 0),
+    ("<maxsi>", "arith.maxsi", i64::MIN),
 ];
 
-fn combiner(op: Op<'_>) -> Option<&'static str> {
+const ON_FLOATS: [(&str, &str, f64); 6] = [
+    ("<add>", "arith.addf", 0.0),
+    ("<mul>", "arith.mulf", 1.0),
+    ("<minnumf>", "arith.minnumf", f64::NAN),
+    ("<maxnumf>", "arith.maxnumf", f64::NAN),
+    ("<minimumf>", "arith.minimumf", f64::INFINITY),
+    ("<maximumf>", "arith.maximumf", f64::NEG_INFINITY),
+];
+
+fn entry<T: Copy>(op: Op<'_>, table: &[(&str, &'static str, T)]) -> Option<(&'static str, T)> {
     let kind = op.attribute("kind").map_or("<add>".to_owned(), |kind| kind.to_string());
-    let (_, on_integers, on_floats) = KINDS.iter().find(|(case, ..)| kind.ends_with(case))?;
-    Some(if op.result().kind().scalar().is_float() { on_floats } else { on_integers })
+    table.iter().find(|(case, ..)| kind.ends_with(case)).map(|(_, name, empty)| (*name, *empty))
+}
+
+/// The `arith` op that stands for the op's kind.
+pub(super) fn combiner(op: Op<'_>) -> Option<&'static str> {
+    match op.result().kind().scalar().is_float() {
+        true => entry(op, &ON_FLOATS).map(|(name, _)| name),
+        false => entry(op, &ON_INTEGERS).map(|(name, _)| name),
+    }
 }
 
 /// Gives the op's result to `compute`, which also gets the mask of the `vector.mask` around it.
@@ -49,17 +61,44 @@ fn under_mask<'c>(
     mask.map_or(new, |mask| emit.select(emit.lane(mask, at), new, old))
 }
 
-pub(super) fn unroll_reduction(op: Op<'_>) {
+/// Under a mask, MLIR starts a maximum at the wrong float and cannot reduce indices. It starts a sum at
+/// the positive zero, which loses a negative one. And each step on a narrow float must round.
+pub(super) fn mend_reduction(op: Op<'_>) {
+    let (kind, source) = (op.result().kind(), op.operand(0));
+    let is_masked = op.parent().is_some_and(|parent| parent.is("vector.mask"));
+    let is_sum = combiner(op) == Some("arith.addf");
+    let is_narrow = kind.is_float() && kind.bits() <= Some(8);
+    if source.kind().is_scalable()
+        || !(is_narrow || (is_masked && !is_sum && kind.integer_width().is_none()))
+    {
+        if is_sum && !is_masked && op.operands().len() == 1 {
+            let emit = Emitter::before(op);
+            op.replace(&[emit.like(op, &[source, emit.float(kind, -0.0)], &[kind]).result()]);
+        }
+        return;
+    }
     replace(op, |emit, mask| {
-        let (name, source) = (combiner(op)?, op.operand(0));
-        let mut lanes = positions(&source.kind().sizes()).into_iter();
-        let start = match op.operands().nth(1) {
-            Some(start) => start,
-            None => emit.lane(source, &lanes.next().filter(|_| mask.is_none())?),
+        let empty = match kind.is_float() {
+            true => emit.float(kind, entry(op, &ON_FLOATS)?.1),
+            false => emit.integer(kind, entry(op, &ON_INTEGERS)?.1),
         };
-        Some(lanes.fold(start, |total, at| {
-            under_mask(emit, mask, &at, emit.same(name, &[total, emit.lane(source, &at)]), total)
-        }))
+        // A narrow float may have no number that leaves all others as they are, so the first lane is the start.
+        let (name, start, boolean) =
+            (combiner(op)?, op.operands().nth(1), emit.context().integer_type(1));
+        let (mut total, mut has_begun) =
+            (start.unwrap_or(empty), emit.integer(boolean, start.is_some().into()));
+        for at in positions(&source.kind().sizes()) {
+            let lane = emit.lane(source, &at);
+            total = under_mask(
+                emit,
+                mask,
+                &at,
+                emit.select(has_begun, emit.same(name, &[total, lane]), lane),
+                total,
+            );
+            has_begun = under_mask(emit, mask, &at, emit.integer(boolean, 1), has_begun);
+        }
+        Some(total)
     });
 }
 

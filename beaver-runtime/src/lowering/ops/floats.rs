@@ -4,7 +4,6 @@
 //! result once more gives the correctly rounded one. The conversions are plain arithmetic, so the
 //! code needs no library and works on vectors as they are.
 
-use super::contract::unroll_reduction;
 use crate::lowering::emit::{Emitter, FloatOrder, Order, rewrite_each};
 use crate::native::ir::{Op, Value};
 use crate::native::types::Type;
@@ -275,13 +274,27 @@ fn convert_exactly(op: Op<'_>) {
     }
 }
 
+fn split_constant(op: Op<'_>) {
+    let (emit, kind) = (Emitter::before(op), op.result().kind());
+    let values = op.attribute("value").and_then(|pair| pair.elements()).unwrap_or_default();
+    let part = |value| {
+        emit.op("arith.constant", &[], kind.complex_part().as_slice(), &[("value", value)]).result()
+    };
+    op.replace(&[emit.value(
+        "complex.create",
+        &values.into_iter().map(part).collect::<Vec<_>>(),
+        kind,
+    )]);
+}
+
 pub(crate) fn emulate(module: Op<'_>) {
     let is_narrow = |value: Value<'_>| Format::of(value.kind()).is_some();
-    // Each step of a reduction rounds.
-    let reductions: Vec<_> =
-        module.walk().filter(|op| op.is("vector.reduction") && is_narrow(op.result())).collect();
-    reductions.into_iter().for_each(unroll_reduction);
     rewrite_each(module, |op| {
+        if op.is("complex.constant")
+            && op.result().kind().complex_part().is_some_and(|part| Format::of(part).is_some())
+        {
+            return split_constant(op);
+        }
         let is_scaling = op.is_any(&["arith.scaling_extf", "arith.scaling_truncf"]);
         let computes = (matches!(op.dialect(), b"arith" | b"math")
             || op.is_any(&["vector.fma", "vector.print"]))

@@ -49,6 +49,11 @@ pub(crate) fn expand(module: Op<'_>) -> Result<()> {
                     .collect();
                 emit.convert("arith.index_cast", emit.same("math.ipowi", &operands), kind.scalar())
             }
+            "fpowi" if operands[1].kind().scalar().is_index() => {
+                let exponent =
+                    emit.convert("arith.index_cast", operands[1], emit.context().integer_type(64));
+                return op.set_operand(1, exponent);
+            }
             _ if CALLED.contains(&name) => {
                 let (symbol, wide) = c_function(name, kind.scalar());
                 library.declare(&symbol, wide);

@@ -1,16 +1,22 @@
 //! Ops on memrefs and on the stack that MLIR's lowering refuses or gets wrong.
 
 use crate::error::Result;
+use crate::lowering::buffers::allocate_strided;
 use crate::lowering::emit::{CAST, Emitter, rewrite_each};
 use crate::lowering::refusals::refuse;
 use crate::native::ir::{Op, Parts, Value};
+use crate::native::types::DYNAMIC;
 
 pub(crate) fn expand(module: Op<'_>) -> Result<()> {
     let mut outcome = Ok(());
     rewrite_each(module, |op| match op.name_bytes() {
         b"memref.alloca_scope" => inline_scope(op),
-        b"memref.atomic_rmw" => retry_product(op),
-        b"memref.generic_atomic_rmw" if op.result().kind().is_float() => {
+        b"memref.atomic_rmw" => retry(op),
+        b"memref.alloc" | b"memref.alloca" => allocate_flat(op),
+        b"memref.dealloc" => free_in_default_space(op),
+        b"memref.generic_atomic_rmw"
+            if op.result().kind().is_float() || op.result().kind().has_padding() =>
+        {
             let body = op.blocks().next().expect("the op has a body");
             update_bits(op, 0, |emit, old| emit.inline(body, &[old])[0]);
         }
@@ -61,15 +67,51 @@ fn release_stack_each_trip(repeated: Op<'_>) {
     }
 }
 
-/// LLVM has no atomic multiplication, so it is tried until no other thread came between.
-fn retry_product(op: Op<'_>) {
-    let kind = op.attribute("kind").and_then(|kind| kind.as_integer());
-    let name = match kind {
-        Some(MULF) => "arith.mulf",
-        Some(MULI) => "arith.muli",
-        _ => return,
+/// Lowering allocates only contiguous memrefs.
+fn allocate_flat(op: Op<'_>) {
+    let (emit, kind, mut given) = (Emitter::before(op), op.result().kind(), op.operands());
+    let is_known = |(strides, offset): &(Vec<i64>, i64)| {
+        *offset != DYNAMIC && strides.iter().all(|stride| *stride >= 0)
     };
-    update_bits(op, 1, |emit, old| emit.same(name, &[old, op.operand(0)]));
+    if let Some(layout) =
+        kind.strides_and_offset().filter(|layout| !kind.has_identity_layout() && is_known(layout))
+    {
+        let size = |size| if size == DYNAMIC { given.next() } else { Some(emit.index(size)) };
+        let sizes: Vec<_> = kind.sizes().into_iter().filter_map(size).collect();
+        op.replace(&[allocate_strided(emit, &op.name(), kind, &sizes, layout)]);
+    }
+}
+
+/// Lowering takes every memory space from `malloc`, but gives only the default one to `free`.
+fn free_in_default_space(op: Op<'_>) {
+    let (kind, element) = (op.operand(0).kind(), op.operand(0).kind().scalar());
+    let plain = element.buffer(kind.shape().as_deref(), op.context().index_type());
+    if kind.has_identity_layout() && plain != kind {
+        op.set_operand(
+            0,
+            Emitter::before(op).value("memref.memory_space_cast", &[op.operand(0)], plain),
+        );
+    }
+}
+
+/// The op of each case of `arith::AtomicRMWKind`, in order.
+const UPDATES: [&str; 16] = [
+    "addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxsi", "maxui", "minimumf",
+    "minnumf", "minsi", "minui", "mulf", "muli", "ori", "xori",
+];
+
+/// LLVM has no atomic multiplication and no narrow atomics, so those are tried until no other thread
+/// came between.
+fn retry(op: Op<'_>) {
+    let (given, kind) = (op.operand(0), op.result().kind());
+    let is_narrow = kind.has_padding() || (kind.is_float() && kind.bits() == Some(8));
+    match op.integer("kind").and_then(|case| UPDATES.get(case as usize)) {
+        Some(&"assign") if is_narrow => update_bits(op, 1, |_, _| given),
+        Some(name) if is_narrow || name.starts_with("mul") => {
+            update_bits(op, 1, |emit, old| emit.same(&format!("arith.{name}"), &[old, given]))
+        }
+        _ => {}
+    }
 }
 
 /// Replaces an atomic op by a `memref.generic_atomic_rmw` on integers, the only numbers that LLVM can
@@ -80,21 +122,23 @@ fn update_bits<'c>(
     update: impl FnOnce(Emitter<'c>, Value<'c>) -> Value<'c>,
 ) {
     let (emit, kind) = (Emitter::before(op), op.result().kind());
-    let bits = kind.bits().map_or(kind, |width| emit.context().integer_type(width));
+    let integer = |width: fn(u32) -> u32| {
+        kind.bits().map_or(kind, |bits| emit.context().integer_type(width(bits)))
+    };
+    let (bits, stored) = (integer(|bits| bits), integer(|bits| bits.next_power_of_two().max(8)));
+    let decode = |emit: Emitter<'c>, value| {
+        emit.convert("arith.bitcast", emit.convert("arith.trunci", value, bits), kind)
+    };
     let mut operands: Vec<_> = op.operands().skip(memref).collect();
-    operands[0] = emit.convert(CAST, operands[0], bits);
-    let parts = Parts { operands: &operands, results: &[bits], regions: 1, ..Parts::default() };
+    operands[0] = emit.convert(CAST, operands[0], stored);
+    let parts = Parts { operands: &operands, results: &[stored], regions: 1, ..Parts::default() };
     let atomic = emit.build("memref.generic_atomic_rmw", parts);
-    emit.fill((atomic, 0), &[bits], "memref.atomic_yield", |emit, old| {
-        let new = update(emit, emit.convert("arith.bitcast", old[0], kind));
-        vec![emit.convert("arith.bitcast", new, bits)]
+    emit.fill((atomic, 0), &[stored], "memref.atomic_yield", |emit, old| {
+        let new = emit.convert("arith.bitcast", update(emit, decode(emit, old[0])), bits);
+        vec![emit.convert("arith.extui", new, stored)]
     });
-    op.replace(&[emit.convert("arith.bitcast", atomic.result(), kind)]);
+    op.replace(&[decode(emit, atomic.result())]);
 }
-
-/// The cases of `arith::AtomicRMWKind`.
-const MULF: i64 = 12;
-const MULI: i64 = 13;
 
 /// As one vector, the buffer would need a vector's alignment and padding, which it does not have.
 fn access_elements(cast: Op<'_>) -> Result<()> {

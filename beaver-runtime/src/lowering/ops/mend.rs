@@ -1,6 +1,7 @@
 //! Ops that MLIR would fold or lower to something with another meaning. They are rewritten before
 //! any of its passes sees them.
 
+use super::contract::combiner;
 use crate::lowering::buffers::copy_of;
 use crate::lowering::emit::{Emitter, Order, rewrite_each};
 use crate::native::ir::{Op, Value};
@@ -13,6 +14,9 @@ pub(crate) fn all(module: Op<'_>) {
         b"scf.for" => count_trips(op),
         b"arith.select" => select_whole_tensor(op),
         b"vector.extract" | b"vector.insert" => choose_rows(op),
+        b"vector.mask" if op.operands().len() == 2 => pass_through(op),
+        b"vector.multi_reduction" if op.integers("reduction_dims").is_empty() => accumulate(op),
+        b"arith.addui_extended" if op.result().kind().scalar().is_index() => add_with_carry(op),
         b"bufferization.to_tensor" if op.attribute("restrict").is_none() => snapshot(op),
         b"bufferization.to_buffer" if reads_memrefs => keep_apart(op),
         b"sparse_tensor.convert" => keep_conversion(op),
@@ -23,6 +27,33 @@ pub(crate) fn all(module: Op<'_>) {
         b"arith.subi" | b"arith.xori" | b"arith.cmpi" => keep_sizes(op),
         _ => {}
     });
+}
+
+/// MLIR lowers what a mask leaves out only for a gather.
+fn pass_through(op: Op<'_>) {
+    let (mask, other) = (op.operand(0), op.operand(1));
+    if mask.kind().sizes() == other.kind().sizes() {
+        let uses = op.result().uses();
+        let chosen = Emitter::after(op).select(mask, op.result(), other);
+        uses.into_iter().for_each(|(user, operand)| user.set_operand(operand, chosen));
+        op.drop_last_operand();
+    }
+}
+
+/// With no axis to reduce, it folds to its source and forgets the accumulator.
+fn accumulate(op: Op<'_>) {
+    if let Some(name) =
+        combiner(op).filter(|_| !op.parent().is_some_and(|parent| parent.is("vector.mask")))
+    {
+        op.replace(&[Emitter::before(op).same(name, &[op.operand(1), op.operand(0)])]);
+    }
+}
+
+/// Its lowering forgets to convert `index`.
+fn add_with_carry(op: Op<'_>) {
+    let emit = Emitter::before(op);
+    let sum = emit.same("arith.addi", &[op.operand(0), op.operand(1)]);
+    op.replace(&[sum, emit.compare(sum, Order::Below, op.operand(0))]);
 }
 
 fn copy_operand(op: Op<'_>, operand: usize) {
@@ -38,8 +69,9 @@ fn snapshot(op: Op<'_>) {
 /// Folding would give back the memref that the tensor came from, and a store would change the tensor.
 fn keep_apart(op: Op<'_>) {
     let tensor = op.operand(0);
+    let function = tensor.owner().filter(|owner| owner.is("func.func"));
     let is_parameter =
-        tensor.owner_block().is_some() && tensor.owner().is_some_and(|owner| owner.is("func.func"));
+        function.is_some_and(|function| function.blocks().next() == tensor.owner_block());
     if op.attribute("read_only").is_none() && tensor.kind().shape().is_some() && !is_parameter {
         copy_operand(op, 0);
     }

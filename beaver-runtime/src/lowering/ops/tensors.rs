@@ -30,10 +30,51 @@ pub(crate) fn expand(module: Op<'_>) {
             }
             b"tensor.bitcast" if gives_tensor && is_ranked(op.operand(0)) => bitcast(emit, op),
             _ if op.is(CAST) && gives_tensor && changes_only_sign(op) => bitcast(emit, op),
+            _ if matches!(op.dialect(), b"arith" | b"math") => return give_one_axis(op),
             _ => return,
         };
         op.replace(&[replacement][..op.results().len()]);
     });
+}
+
+/// An elementwise op on unranked tensors works on their elements in a row.
+fn give_one_axis<'c>(op: Op<'c>) {
+    let is_unranked =
+        |value: &Value<'c>| value.kind().is_tensor() && value.kind().shape().is_none();
+    let Some(first) =
+        op.operands().find(is_unranked).filter(|_| op.results().all(|result| is_unranked(&result)))
+    else {
+        return;
+    };
+    let (emit, index) = (Emitter::before(op), op.context().index_type());
+    let row = |element: Type<'c>, size| {
+        element.tensor(&[size], op.location()).expect("a tensor's element suits any tensor")
+    };
+    let rank = emit.value("tensor.rank", &[first], index);
+    let shape = emit.generate(row(index, DYNAMIC), &[rank], |emit, axis| {
+        emit.same("tensor.dim", &[first, axis[0]])
+    });
+    let count = emit.fold(&[rank], emit.index(1), &|emit, axis, count| {
+        emit.same("arith.muli", &[count, emit.read(shape, axis)])
+    });
+    let length = emit.value("tensor.from_elements", &[count], row(index, 1));
+    let flat = |value: Value<'c>| row(value.kind().scalar(), DYNAMIC);
+    let operands: Vec<_> = op
+        .operands()
+        .map(|operand| {
+            if is_unranked(&operand) {
+                emit.value("tensor.reshape", &[operand, length], flat(operand))
+            } else {
+                operand
+            }
+        })
+        .collect();
+    let ranked = emit.like(op, &operands, &op.results().map(flat).collect::<Vec<_>>());
+    let results = op
+        .results()
+        .zip(ranked.results())
+        .map(|(old, new)| emit.value("tensor.reshape", &[new, shape], old.kind()));
+    op.replace(&results.collect::<Vec<_>>());
 }
 
 /// TOSA's lowering leaves such casts around unsigned tensors.
@@ -49,11 +90,8 @@ fn changes_only_sign(cast: Op<'_>) -> bool {
 
 /// The same bits as another scalar type. `arith` takes only signless integers.
 pub(super) fn reinterpret<'c>(emit: Emitter<'c>, value: Value<'c>, to: Type<'c>) -> Value<'c> {
-    let signless = |kind: Type<'c>| {
-        kind.integer_width().map_or(kind, |width| emit.context().integer_type(width))
-    };
-    let bits = emit.convert(CAST, value, signless(value.kind()));
-    emit.convert(CAST, emit.convert("arith.bitcast", bits, signless(to)), to)
+    let bits = emit.convert(CAST, value, value.kind().signless());
+    emit.convert(CAST, emit.convert("arith.bitcast", bits, to.signless()), to)
 }
 
 fn bitcast<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {

@@ -44,7 +44,10 @@ pub(crate) fn expand(module: Op<'_>) -> Result<()> {
     super::tosa_shapes::fold(module)?;
     rewrite_each(module, |op| {
         if op.dialect() != b"tosa"
-            || !op.operands().chain(op.results()).all(|value| value.kind().shape().is_some())
+            || !op
+                .operands()
+                .chain(op.results())
+                .all(|value| !value.kind().is_tensor() || value.kind().shape().is_some())
         {
             return;
         }
@@ -57,6 +60,7 @@ pub(crate) fn expand(module: Op<'_>) -> Result<()> {
             }
             b"tosa.reduce_max" | b"tosa.reduce_min" if is_float() => reduce_floats(emit, op),
             b"tosa.max_pool2d" if is_float() => pool_floats(emit, op),
+            b"tosa.argmax" if op.operand(0).kind().scalar().is_float() => argmax_floats(emit, op),
             b"tosa.variable" => return declare_variable(emit, op),
             b"tosa.variable_read" => {
                 let (kind, unit) = (op.result().kind(), emit.context().unit());
@@ -79,7 +83,8 @@ pub(crate) fn expand(module: Op<'_>) -> Result<()> {
                 );
                 return op.erase();
             }
-            _ => return,
+            b"tosa.const" | b"tosa.rescale" => return,
+            _ => return drop_signs(op),
         };
         op.replace(&[replacement]);
     });
@@ -97,6 +102,29 @@ fn map<'c>(
     })
 }
 
+/// The op does the same to signed and unsigned integers, and its lowering knows only the former.
+fn drop_signs(op: Op<'_>) {
+    if op.regions().len() > 0 || op.is_terminator() {
+        return;
+    }
+    for (position, operand) in
+        op.operands().enumerate().filter(|(_, operand)| is_unsigned(*operand))
+    {
+        op.set_operand(
+            position,
+            Emitter::before(op).convert(
+                "tensor.bitcast",
+                operand,
+                operand.kind().scalar().signless(),
+            ),
+        );
+    }
+    for result in op.results().filter(|result| is_unsigned(*result)) {
+        let kind = result.kind().with_element(result.kind().scalar().signless());
+        Emitter::after(op).interpose("tensor.bitcast", result, kind, &[]);
+    }
+}
+
 fn clamp_unsigned<'c>(
     emit: Emitter<'c>,
     op: Op<'c>,
@@ -111,12 +139,14 @@ fn clamp_unsigned<'c>(
     reinterpret(emit, clamped, kind)
 }
 
+fn ignores_nan(op: Op<'_>) -> bool {
+    op.attribute("nan_mode").is_some_and(|mode| mode.to_string().contains("IGNORE"))
+}
+
 /// The op that takes the larger or smaller of two floats, and the start that loses to every float.
 /// MLIR starts at a finite one, which is the result if all others are infinite.
 fn extremum<'c>(emit: Emitter<'c>, op: Op<'c>) -> (&'static str, Value<'c>) {
-    let ignores_nan =
-        op.attribute("nan_mode").is_some_and(|mode| mode.to_string().contains("IGNORE"));
-    let (name, start) = match (op.is("tosa.reduce_min"), ignores_nan) {
+    let (name, start) = match (op.is("tosa.reduce_min"), ignores_nan(op)) {
         (true, true) => ("arith.minnumf", f64::NAN),
         (true, false) => ("arith.minimumf", f64::INFINITY),
         (false, true) => ("arith.maxnumf", f64::NAN),
@@ -140,6 +170,34 @@ fn reduce_floats<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {
                 &[so_far, emit.read(source, &[&index[..axis], along, &index[axis + 1..]].concat())],
             )
         })
+    })
+}
+
+fn argmax_floats<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {
+    let (source, axis, kind) =
+        (op.operand(0), op.integer("axis").unwrap_or(0) as usize, op.result().kind());
+    let mut sizes = emit.sizes(source);
+    let length = sizes.remove(axis);
+    emit.generate(kind, &sizes, |emit, index| {
+        let best = emit.fold(&[length], emit.index(0), &|emit, along, best| {
+            let [old, new] = [best, along[0]]
+                .map(|at| emit.read(source, &[&index[..axis], &[at], &index[axis..]].concat()));
+            let [old_is_nan, new_is_nan] =
+                [old, new].map(|value| emit.compare_floats(value, FloatOrder::Unordered, value));
+            let order =
+                if ignores_nan(op) { [new_is_nan, old_is_nan] } else { [old_is_nan, new_is_nan] };
+            let wins_by_nan =
+                emit.same("arith.andi", &[emit.by("arith.xori", order[0], 1), order[1]]);
+            emit.select(
+                emit.same(
+                    "arith.ori",
+                    &[emit.compare_floats(old, FloatOrder::Less, new), wins_by_nan],
+                ),
+                along[0],
+                best,
+            )
+        });
+        emit.convert("arith.index_cast", best, kind.scalar())
     })
 }
 
@@ -208,9 +266,7 @@ fn variable<'c>(emit: Emitter<'c>, op: Op<'c>, tensor: Type<'c>) -> Value<'c> {
 
 fn cast<'c>(emit: Emitter<'c>, value: Value<'c>, to: Type<'c>) -> Value<'c> {
     let (from, context) = (value.kind(), emit.context());
-    let signless =
-        |kind: Type<'c>| kind.integer_width().map_or(kind, |width| context.integer_type(width));
-    let (value, plain) = (reinterpret(emit, value, signless(from)), signless(to));
+    let (value, plain) = (reinterpret(emit, value, from.signless()), to.signless());
     let has_sign = !from.is_unsigned() && from.bits() != Some(1);
     let converted = match (from.is_float(), to.is_float()) {
         _ if value.kind() == plain => value,

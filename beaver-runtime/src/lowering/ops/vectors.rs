@@ -3,7 +3,7 @@
 //! LLVM packs the lanes of a vector, whereas each element of a memref takes a power of two of bytes.
 //! So a vector of `i1`, `i4` or `i24` must go to and from memory one lane at a time.
 
-use super::contract::unroll_contraction;
+use super::contract::{mend_reduction, unroll_contraction};
 use crate::lowering::emit::{Emitter, positions, rewrite_each};
 use crate::native::ir::{Op, Value};
 use crate::native::types::Type;
@@ -15,6 +15,7 @@ pub(crate) fn lower(root: Op<'_>) {
     if !root.walk().any(is_vector) {
         return;
     }
+    rewrite_each(root, index_by_lane);
     rewrite_each(root, flatten);
     root.lower_vectors();
     let contractions: Vec<_> = root
@@ -22,6 +23,11 @@ pub(crate) fn lower(root: Op<'_>) {
         .filter(|op| op.is("vector.contract") && !op.operand(0).kind().is_scalable())
         .collect();
     contractions.into_iter().for_each(unroll_contraction);
+    root.walk()
+        .filter(|op| op.is("vector.reduction"))
+        .collect::<Vec<_>>()
+        .into_iter()
+        .for_each(mend_reduction);
     rewrite_each(root, |op| {
         if let Some(access) = Access::of(op) {
             access.split();
@@ -64,7 +70,10 @@ fn unroll_broadcast(op: Op<'_>) {
 }
 
 /// These ops treat their lanes alike whatever the shape, and MLIR lowers them for one axis only.
-const ONE_AXIS: [&str; 7] = [
+const ONE_AXIS: [&str; 10] = [
+    "math.absi",
+    "math.ctlz",
+    "math.cttz",
     "arith.addui_extended",
     "arith.mulsi_extended",
     "arith.mului_extended",
@@ -104,6 +113,40 @@ fn flatten<'c>(op: Op<'c>) {
     }
 }
 
+/// A gather or a scatter counts elements in row-major order, and lowering takes that count for an
+/// address. So it is right only on a contiguous memref.
+fn index_by_lane(op: Op<'_>) {
+    if !op.is_any(&["vector.gather", "vector.scatter"]) {
+        return;
+    }
+    let [base, ref start @ .., offsets, mask, data] = op.operands().collect::<Vec<_>>()[..] else {
+        return;
+    };
+    if !base.kind().is_memref() || base.kind().has_identity_layout() || data.kind().is_scalable() {
+        return;
+    }
+    let emit = Emitter::before(op);
+    let (sizes, access) =
+        (emit.sizes(base), Access { op, base, start: Vec::new(), mask: None, data: None });
+    let gathered = positions(&data.kind().sizes()).iter().fold(data, |so_far, at| {
+        let mut carry =
+            emit.convert("arith.index_cast", emit.lane(offsets, at), op.context().index_type());
+        let mut index = start.to_vec();
+        for axis in (0..index.len()).rev() {
+            index[axis] = emit.same("arith.addi", &[index[axis], carry]);
+            if axis > 0 {
+                let size = emit.by("arith.maxsi", sizes[axis], 1);
+                carry = emit.same("arith.floordivsi", &[index[axis], size]);
+                index[axis] = emit
+                    .same("arith.subi", &[index[axis], emit.same("arith.muli", &[carry, size])]);
+            }
+        }
+        let lane = access.lane(emit, &index, Some(emit.lane(mask, at)), Some(emit.lane(data, at)));
+        lane.map_or(so_far, |lane| emit.with_lane(so_far, at, lane))
+    });
+    op.replace(&[gathered][..op.results().len()]);
+}
+
 /// A load or a store of a vector, with or without a mask.
 struct Access<'c> {
     op: Op<'c>,
@@ -141,8 +184,7 @@ impl<'c> Access<'c> {
         let (op, emit) = (self.op, Emitter::before(self.op));
         let kind = self.data.unwrap_or_else(|| op.result()).kind();
         let (sizes, is_load) = (kind.sizes(), op.results().len() > 0);
-        let is_packed =
-            kind.scalar().bits().is_some_and(|bits| bits < 8 || !bits.is_power_of_two());
+        let is_packed = kind.scalar().has_padding();
         let is_dense = op.is_any(&["vector.expandload", "vector.compressstore"]);
         let is_strided = self
             .base

@@ -5,9 +5,9 @@
 //! may write that memref is its only owner. What is left for MLIR is straight-line code, `scf.if`,
 //! `scf.forall`, and loops that update their own tensors in place, as tiled ones do.
 
+mod blind_spots;
 mod boundary;
 mod forks;
-mod partial_writes;
 mod sharing;
 
 pub(super) use boundary::Arguments;
@@ -15,7 +15,7 @@ pub(super) use boundary::Arguments;
 use super::buffers::copy_of;
 use super::channels::{Channel, Use, channels, sent, split_edges};
 use super::emit::Emitter;
-use super::functions::{Side, functions, retype};
+use super::functions::{Side, bodies, functions, retype};
 use crate::native::ir::{Op, Value};
 use crate::native::types::Type;
 use boundary::Boundaries;
@@ -40,22 +40,31 @@ enum Transfer {
     Copy,
 }
 
-pub(super) fn isolate(module: Op<'_>, arguments: Arguments) {
-    let boundaries = Boundaries::of(module, arguments);
-    for function in functions(module) {
-        if function.walk().flat_map(Op::defined_values).any(|value| value.kind().is_tensor()) {
-            isolate_function(function, &boundaries);
+pub(super) fn isolate(root: Op<'_>, arguments: Arguments) {
+    let has = |op: Op<'_>, test: fn(Type<'_>) -> bool| {
+        op.walk().flat_map(Op::defined_values).any(|value| test(value.kind()))
+    };
+    // The sparsifier bufferizes by itself, and refuses a loop that needs a copy on the way.
+    let keeps_loops = !has(root, |kind| kind.is_sparse());
+    for module in
+        root.walk().filter(|op| op.is("builtin.module")).collect::<Vec<_>>().into_iter().rev()
+    {
+        let boundaries = Boundaries::of(module, arguments);
+        for function in bodies(module).filter(|function| has(*function, |kind| kind.is_tensor())) {
+            isolate_function(function, &boundaries, keeps_loops);
         }
+        retype(module, |kind| kind.map_signature(&buffer_type));
+        functions(module).for_each(|function| boundaries.apply_layouts(function));
     }
-    retype(module, |kind| kind.map_signature(&buffer_type));
-    functions(module).for_each(|function| boundaries.apply_layouts(function));
 }
 
-fn isolate_function<'c>(function: Op<'c>, boundaries: &Boundaries<'c>) {
+fn isolate_function<'c>(function: Op<'c>, boundaries: &Boundaries<'c>, keeps_loops: bool) {
     split_edges(function);
-    function.walk().collect::<Vec<_>>().into_iter().for_each(partial_writes::reveal);
+    function.walk().collect::<Vec<_>>().into_iter().for_each(blind_spots::mend);
     let forks = forks::fork_tensors(function);
-    let is_safe = |channel: &Channel<'c>| channel.op.is("scf.if") || updates_in_place(channel);
+    let is_safe = |channel: &Channel<'c>| {
+        channel.op.is("scf.if") || (keeps_loops && updates_in_place(channel))
+    };
     let mut hidden = channels(function, is_dense_tensor);
     hidden.retain(|channel| !is_safe(channel));
     // What crosses, each with the type that it crosses as.
@@ -109,6 +118,16 @@ fn isolate_function<'c>(function: Op<'c>, boundaries: &Boundaries<'c>) {
         .collect();
     // These come last, so that bufferization sees their reads after the moves of the same call.
     transfers.extend(lent.iter().map(|(send, kind)| (*send, *kind, Transfer::Lend)));
+    for (send, _, transfer) in &mut transfers {
+        // An unranked tensor crosses as the ranked one that it was cast from.
+        let cast = sent(*send)
+            .defining_op()
+            .filter(|op| op.is("tensor.cast") && op.result().kind().shape().is_none());
+        let tensor = cast.map_or(sent(*send), |cast| cast.operand(0));
+        if sharing.needs_packing(tensor, buffer_type(tensor.kind())) {
+            *transfer = Transfer::Copy;
+        }
+    }
     let is_exposed = |op: &Op<'c>| {
         op.is("bufferization.to_buffer")
             && is_dense_tensor(op.operand(0).kind())
@@ -140,20 +159,40 @@ fn isolate_function<'c>(function: Op<'c>, boundaries: &Boundaries<'c>) {
 
 fn to_buffer<'c>(
     emit: Emitter<'c>,
-    mut tensor: Value<'c>,
+    tensor: Value<'c>,
     kind: Type<'c>,
     transfer: Transfer,
 ) -> Value<'c> {
-    let is_ranked = tensor.kind().shape().is_some();
-    if transfer == Transfer::Copy && is_ranked {
-        tensor = emit.copy_tensor(tensor);
+    if tensor.kind().shape().is_none() {
+        return unranked_to_buffer(emit, tensor, kind, transfer);
     }
-    let read_only =
-        (transfer == Transfer::Lend || !is_ranked).then(|| ("read_only", emit.context().unit()));
-    let buffer =
-        emit.op("bufferization.to_buffer", &[tensor], &[kind], read_only.as_slice()).result();
-    // Bufferization cannot copy an unranked tensor.
-    if transfer != Transfer::Lend && !is_ranked { copy_of(emit, buffer) } else { buffer }
+    let source = if transfer == Transfer::Copy { emit.copy_tensor(tensor) } else { tensor };
+    let read_only = (transfer == Transfer::Lend).then(|| ("read_only", emit.context().unit()));
+    emit.op("bufferization.to_buffer", &[source], &[kind], read_only.as_slice()).result()
+}
+
+/// Bufferization can neither copy an unranked tensor nor make one contiguous.
+fn unranked_to_buffer<'c>(
+    emit: Emitter<'c>,
+    tensor: Value<'c>,
+    kind: Type<'c>,
+    transfer: Transfer,
+) -> Value<'c> {
+    let cast = tensor.defining_op().filter(|op| op.is("tensor.cast"));
+    if let Some(ranked) =
+        cast.map(|cast| cast.operand(0)).filter(|source| source.kind().shape().is_some())
+    {
+        return emit.value(
+            "memref.cast",
+            &[to_buffer(emit, ranked, buffer_type(ranked.kind()), transfer)],
+            kind,
+        );
+    }
+    let buffer = emit
+        .op("bufferization.to_buffer", &[tensor], &[kind], &[("read_only", emit.context().unit())])
+        .result();
+    let is_contiguous = tensor.defining_op().is_none_or(|op| op.dialect() == b"func");
+    if transfer == Transfer::Lend && is_contiguous { buffer } else { copy_of(emit, buffer) }
 }
 
 /// Turns a tensor into a memref, and gives its users a tensor that is made from that.

@@ -6,7 +6,7 @@
 
 use crate::lowering::channels::{Channel, Use, channels_of, sent};
 use crate::native::ir::{Block, Op, Value};
-use crate::native::types::Type;
+use crate::native::types::{DYNAMIC, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Their result shares the buffer of their first operand.
@@ -83,6 +83,8 @@ pub(super) struct Sharing<'c> {
     lent: FxHashSet<Use<'c>>,
     received: FxHashSet<Value<'c>>,
     borrowed: FxHashSet<Value<'c>>,
+    /// Those of both kinds that come without gaps between their rows.
+    contiguous: FxHashSet<Value<'c>>,
     known: FxHashMap<Use<'c>, bool>,
 }
 
@@ -98,8 +100,47 @@ impl<'c> Sharing<'c> {
             lent: lent.iter().map(|(send, _)| *send).collect(),
             received: values(received),
             borrowed: values(borrowed),
+            contiguous: received
+                .iter()
+                .chain(borrowed)
+                .filter(|(_, kind)| kind.has_identity_layout())
+                .map(|(value, _)| *value)
+                .collect(),
             known: FxHashMap::default(),
         }
+    }
+
+    /// Whether the tensor must be copied to cross as `kind`, though bufferization would only cast it.
+    /// It takes the rows of a slice to be packed wherever their length is not known.
+    pub(super) fn needs_packing(&self, tensor: Value<'c>, kind: Type<'c>) -> bool {
+        if !kind.has_identity_layout() || !kind.sizes().iter().skip(1).any(|size| *size == DYNAMIC)
+        {
+            return false;
+        }
+        let (mut pending, mut seen) = (vec![tensor], FxHashSet::default());
+        while let Some(value) = pending.pop() {
+            let carried = || {
+                let channels = channels_of(value.owner().filter(|owner| owner.is("scf.for"))?);
+                channels.into_iter().find(|channel| channel.receives.contains(&value))?.sends.pop()
+            };
+            match value.defining_op() {
+                _ if !seen.insert(value) || self.contiguous.contains(&value) => {}
+                Some(op)
+                    if op.is("bufferization.to_tensor")
+                        && !op.operand(0).kind().has_identity_layout() =>
+                {
+                    return true;
+                }
+                Some(op) if op.is("tensor.extract_slice") => return true,
+                Some(op) if op.is_any(&NEW) || op.is_constant() => {}
+                Some(op) if op.is_any(&VIEWS) => pending.push(op.operand(0)),
+                _ => match updated(value).or_else(|| Some(vec![carried()?])) {
+                    Some(sources) => pending.extend(sources.into_iter().map(sent)),
+                    None => return true,
+                },
+            }
+        }
+        false
     }
 
     /// Whether the program's own `bufferization.to_buffer` can do without a copy.
@@ -110,7 +151,8 @@ impl<'c> Sharing<'c> {
         }
         let is_never_written =
             self.borrowed.contains(&source) || source.defining_op().is_some_and(Op::is_constant);
-        (is_never_written && op.attribute("read_only").is_some()) || self.is_sole((op, 0))
+        !self.needs_packing(op.operand(0), op.result().kind())
+            && ((is_never_written && op.attribute("read_only").is_some()) || self.is_sole((op, 0)))
     }
 
     /// Whether this use is the only one that can get the tensor's buffer, all the way back to where
@@ -160,10 +202,38 @@ fn is_choice(op: Op<'_>) -> bool {
 }
 
 /// Whether `op` can run twice for one run of `home`.
-fn repeats<'c>(op: Op<'c>, home: Block<'c>) -> bool {
+pub(super) fn repeats<'c>(op: Op<'c>, home: Block<'c>) -> bool {
     let nesting = nesting(op, home);
     let outermost = nesting[nesting.len() - 1];
     !nesting[1..].iter().copied().all(is_choice) || leads_to(outermost, outermost, home)
+}
+
+pub(super) fn repeats_by_branches<'c>(op: Op<'c>, home: Block<'c>) -> bool {
+    nesting(op, home).into_iter().any(|around| leads_to(around, around, home))
+}
+
+/// Whether `tensor` may be a view of one that stays the same while `op` runs again, as `repeats` sees it.
+pub(super) fn outlives<'c>(
+    op: Op<'c>,
+    tensor: Value<'c>,
+    repeats: fn(Op<'c>, Block<'c>) -> bool,
+) -> bool {
+    let (mut pending, mut seen) = (vec![(op, tensor)], FxHashSet::default());
+    while let Some((user, value)) = pending.pop() {
+        if value.block().is_some_and(|home| repeats(user, home)) {
+            return true;
+        }
+        match value.defining_op().filter(|_| seen.insert(value)) {
+            Some(view) if view.is_any(&VIEWS) => pending.push((view, view.operand(0))),
+            Some(select) if select.is("arith.select") => {
+                pending.extend(select.operands().skip(1).map(|side| (select, side)))
+            }
+            Some(choice) if choice.is("scf.if") => pending
+                .extend(updated(value).into_iter().flatten().map(|send| (send.0, sent(send)))),
+            _ => {}
+        }
+    }
+    false
 }
 
 /// Whether both ops can run, in either order, for one run of `home`.
