@@ -49,8 +49,9 @@ fn in_turns(
 }
 
 fn main() {
-    let groups: [(&str, fn()); 8] = [
+    let groups: [(&str, fn()); 9] = [
         ("startup", program::source_to_running_code),
+        ("plan", program::default_plan),
         ("opt", program::opt),
         ("hit", library::memory_hit),
         ("code", library::generated_code),

@@ -249,6 +249,18 @@ fn marking_before_a_step_that_bufferizes_frees_its_buffers() {
 }
 
 #[test]
+fn mlirs_own_deallocation_respects_the_marks() {
+    let steps = "mark-own-buffers, one-shot-bufferize{bufferize-function-boundaries}, buffer-deallocation-pipeline";
+    let body = "%m = memref.alloc() : memref<f32>
+        memref.store %x, %m[] : memref<f32>
+        %v = memref.load %m[] : memref<f32>
+        memref.dealloc %m : memref<f32>
+        return %v : f32";
+    let whole = plan(steps).include(&stock::to_llvm()).unwrap();
+    assert_eq!(allocations(&whole, &with_tensor(body), 2.0), 2);
+}
+
+#[test]
 fn vectors() {
     let body = "%c0 = arith.constant 0 : index
         %c3 = arith.constant 3 : index

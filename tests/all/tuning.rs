@@ -40,12 +40,12 @@ defcompiler! {
                 tile_using_for(matmul, tile_sizes: [rows, knob("columns", [4, 8, 16], default: 8)]);
             });
         };
-        include stock::tensors_to_llvm;
+        include stock::to_llvm;
     }
 
     fn sabotaged() {
         transform |root| { sabotage(match_ops(root, ["func.func"]), knob("how", [1, 2, 3, 4, 0])); };
-        include stock::tensors_to_llvm;
+        include stock::to_llvm;
     }
 
     fn pinned_by_file() {
@@ -121,7 +121,7 @@ fn tiling(options: &str) -> Plan {
     let body = format!(
         "%n = transform.tune.knob<\"n\"> options = [{options}] -> !size\n%t, %l = transform.structured.tile_using_for %mm tile_sizes [%n] : (!op, !size) -> (!op, !op)"
     );
-    stock::tensors_to_llvm().set_transform_schedule(on_matmul(&body)).unwrap()
+    stock::to_llvm().set_transform_schedule(on_matmul(&body)).unwrap()
 }
 
 fn measured(tuning: &Tuning) -> Vec<String> {

@@ -111,6 +111,8 @@ const TO_LLVM_STAGES: &[Stage] = &[
     (ASYNC, "convert-async-to-llvm"),
     // Only the dynamic conversion gives `index` the width of the module's data layout.
     (Nothing, "convert-to-llvm{dynamic=true}"),
+    // Folding during the conversion can make a constant that the conversion never sees.
+    (Ops(&["arith."]), "convert-to-llvm{dynamic=true}"),
     (Nothing, "reconcile-unrealized-casts"),
 ];
 

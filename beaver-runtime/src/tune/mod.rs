@@ -324,15 +324,16 @@ impl<'a> Tuner<'a> {
     }
 }
 
-/// `plan` without its choices, and without the steps that have these numbers.
+/// `plan` without its choices, and without the schedules that have these numbers.
 fn unscheduled(plan: &Plan, steps: &[usize]) -> Plan {
     fn remove(nodes: &mut Vec<Node>, steps: &[usize], next: &mut usize) {
         nodes.retain_mut(|node| match &mut node.action {
-            Action::Nested { op, steps: inner } if op != crate::compile::steps::ANY => {
+            Action::Nested { steps: inner, .. } => {
                 remove(inner, steps, next);
                 !inner.is_empty()
             }
-            _ => !steps.contains(&std::mem::replace(next, *next + 1)),
+            Action::Schedule(_) => !steps.contains(&std::mem::replace(next, *next + 1)),
+            _ => true,
         });
     }
     let mut contents = contents(plan).clone();

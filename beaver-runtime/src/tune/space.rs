@@ -54,7 +54,7 @@ pub struct SearchSpace {
     points: Vec<Point>,
     filters: Vec<Filter>,
     limit: usize,
-    /// The numbers of the steps that have a knob or alternatives.
+    /// The schedules that have a knob or alternatives, by their order among the plan's schedules.
     pub(super) steps: Vec<usize>,
 }
 
@@ -67,13 +67,15 @@ impl Runtime {
             limit: self.settings.limits.tuning_candidates,
             steps: Vec::new(),
         };
-        for leaf in leaves(plan).iter().filter(|leaf| leaf.schedule().is_some()) {
+        for (number, leaf) in
+            leaves(plan).iter().filter(|leaf| leaf.schedule().is_some()).enumerate()
+        {
             let points =
                 self.inspect_schedule(plan, leaf, |schedule| Ok(to_json(&schedule.points())))?;
             let points: Vec<Point> = serde_json::from_slice(&points).map_err(|_| {
                 Error::new(ErrorKind::Limit, "the schedule's alternatives nest too deep")
             })?;
-            space.steps.extend((!points.is_empty()).then_some(leaf.path.index));
+            space.steps.extend((!points.is_empty()).then_some(number));
             space.points.extend(points);
         }
         let mut pending: Vec<_> = space.points.iter_mut().collect();

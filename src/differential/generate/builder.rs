@@ -6,11 +6,13 @@ use super::values::{Class, Data, Kind, Machine, Variable};
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
+type Action = Rc<dyn Fn(&mut Machine)>;
+
 /// A run of ops: their text, and what they do.
 #[derive(Clone, Default)]
 pub(super) struct Code {
     pub(super) text: String,
-    actions: Vec<Rc<dyn Fn(&mut Machine)>>,
+    actions: Vec<Action>,
 }
 
 impl Code {

@@ -108,23 +108,17 @@ fn assigned(targets: &[Variable], sources: &[Variable]) -> String {
 pub(super) fn select(b: &mut Builder<'_>) {
     let (yes, condition) = (b.some_values()[0], b.condition());
     let no = b.values_like(&[yes])[0];
-    // As an elementwise op, it needs both sides to have one shape.
-    if yes.kind.class == Class::Tensor && yes.kind.shape().contains(&OPEN) {
-        let text = format!(
+    // As an elementwise op, `arith.select` needs both sides to have one shape.
+    let text = match yes.kind.class == Class::Tensor && yes.kind.shape().contains(&OPEN) {
+        true => format!(
             "scf.if {condition} -> {0} {{\nscf.yield {yes} : {0}\n}} else {{\nscf.yield {no} : {0}\n}}",
             yes.kind
-        );
-        return b.with_results(&[yes], text, move |m, results| {
-            m.bind(results, &[[no, yes][m.scalar(condition) as usize]])
-        });
-    }
-    b.with_results(
-        &[yes],
-        format!("arith.select {condition}, {yes}, {no} : {}", yes.kind),
-        move |m, results| {
-            m.bind(results, &[[no, yes][m.scalar(condition) as usize]]);
-        },
-    );
+        ),
+        false => format!("arith.select {condition}, {yes}, {no} : {}", yes.kind),
+    };
+    b.with_results(&[yes], text, move |m, results| {
+        m.bind(results, &[[no, yes][m.scalar(condition) as usize]])
+    });
 }
 
 fn choose(b: &mut Builder<'_>, condition: Variable, examples: &[Variable]) {

@@ -45,7 +45,7 @@ impl Builder<'_> {
         buffer
     }
 
-    /// Ends the lives of the region's buffers. Any memref that the region made may be one of them.
+    /// Frees the buffers that the current region allocated.
     pub(super) fn free_buffers(&mut self) {
         for buffer in std::mem::take(&mut self.allocated) {
             self.emit(format!("memref.dealloc {buffer} : {}", buffer.kind), |_| {});

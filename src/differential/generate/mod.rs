@@ -8,6 +8,7 @@ mod builder;
 mod control;
 mod memory;
 mod scalars;
+mod tensor_parts;
 mod tensors;
 mod values;
 

@@ -9,6 +9,7 @@ use crate::native::types::Type;
 
 const OWN: &str = "beaver.own_buffer";
 pub(super) const TENSOR: &str = "beaver.tensor_buffer";
+const MANUAL: &str = "bufferization.manual_deallocation";
 /// On the module, from marking until the new buffers are claimed.
 const MARKED: &str = "beaver.buffers_marked";
 /// On a function's result that was a tensor, or on an indirect call with the positions of such results.
@@ -30,8 +31,19 @@ fn dense_tensors(kinds: &[Type<'_>]) -> Vec<usize> {
     (0..kinds.len()).filter(|position| kinds[*position].is_tensor() && !has_sparse).collect()
 }
 
-/// Only the first marking counts, so a plan can mark before a schedule that bufferizes.
+/// As [`mark`], and tells MLIR's own deallocation too, in case a plan goes on with that.
 pub(crate) fn mark_own(module: Op<'_>) {
+    if module.attribute(MARKED).is_none() {
+        let managed = module.walk().filter(|op| op.is("memref.alloc") || op.frees());
+        managed
+            .filter(|op| !has_label(*op, TENSOR))
+            .for_each(|op| op.set_attribute(MANUAL, module.context().unit()));
+    }
+    mark(module);
+}
+
+/// Only the first marking counts, so a plan can mark before a schedule that bufferizes.
+fn mark(module: Op<'_>) {
     let context = module.context();
     // A tensor's buffer is freed anyway, and once is enough.
     let redundant: Vec<_> =
@@ -55,9 +67,9 @@ pub(crate) fn mark_own(module: Op<'_>) {
     }
 }
 
-/// As [`mark_own`], and tells whoever bufferizes next that tensor arguments are only borrowed.
+/// As [`mark`], and tells whoever bufferizes next that tensor arguments are only borrowed.
 pub(crate) fn mark_own_and_borrowed(module: Op<'_>) {
-    mark_own(module);
+    mark(module);
     let no = module.context().boolean(false);
     for function in functions(module).filter(|function| function.blocks().next().is_some()) {
         for position in dense_tensors(&Side::Arguments.types(function)) {
@@ -73,7 +85,7 @@ pub(super) fn claim_unmarked(module: Op<'_>) {
     label_unmarked(module, TENSOR);
 }
 
-/// Marks the buffers that were made since [`mark_own`] as those of tensors.
+/// Marks the buffers that were made since [`mark`] as those of tensors.
 pub(crate) fn claim_new(module: Op<'_>) {
     if module.attribute(MARKED).is_some() {
         claim_unmarked(module);
@@ -82,7 +94,7 @@ pub(crate) fn claim_new(module: Op<'_>) {
 
 pub(crate) fn is_tensor_allocation(op: Op<'_>) -> bool {
     let is_made = (op.is("memref.alloc") && has_label(op, TENSOR)) || op.is("bufferization.clone");
-    is_made && op.attribute("bufferization.manual_deallocation").is_none()
+    is_made && op.attribute(MANUAL).is_none()
 }
 
 /// Whether this result of a function or of an indirect call was a tensor.

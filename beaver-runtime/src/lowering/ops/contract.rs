@@ -82,7 +82,8 @@ pub(super) fn mend_reduction(op: Op<'_>) {
             true => emit.float(kind, entry(op, &ON_FLOATS)?.1),
             false => emit.integer(kind, entry(op, &ON_INTEGERS)?.1),
         };
-        // A narrow float may have no number that leaves all others as they are, so the first lane is the start.
+        // A narrow float may have no number that leaves all others as they are, so the first lane
+        // is the start.
         let (name, start, boolean) =
             (combiner(op)?, op.operands().nth(1), emit.context().integer_type(1));
         let (mut total, mut has_begun) =

@@ -299,7 +299,9 @@ pub(crate) fn emulate(module: Op<'_>) {
         let computes = (matches!(op.dialect(), b"arith" | b"math")
             || op.is_any(&["vector.fma", "vector.print"]))
             && !op.is_any(&["arith.constant", "arith.select", "arith.bitcast"]);
-        if !is_scaling && !(computes && op.operands().chain(op.results()).any(is_narrow)) {
+        let is_emulated =
+            is_scaling || (computes && op.operands().chain(op.results()).any(is_narrow));
+        if !is_emulated {
             if op.is_any(&["arith.truncf", "arith.sitofp", "arith.uitofp"]) {
                 convert_exactly(op);
             }

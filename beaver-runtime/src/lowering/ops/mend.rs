@@ -88,15 +88,16 @@ fn keep_conversion(op: Op<'_>) {
 }
 
 /// `x - x` and its like fold to a constant, which cannot have sizes that are known only at run time.
+/// Other folds may yet make the two operands one.
 fn keep_sizes(op: Op<'_>) {
-    let (emit, source, kind) = (Emitter::before(op), op.operand(0), op.result().kind());
-    if source == op.operand(1)
-        && kind.is_tensor()
+    let (emit, kind) = (Emitter::before(op), op.result().kind());
+    if kind.is_tensor()
         && kind.sizes().contains(&DYNAMIC)
-        && !kind.is_sparse()
+        && !op.operands().chain(op.results()).any(|value| value.kind().is_sparse())
     {
-        op.replace(&[emit.generate(kind, &emit.sizes(source), |emit, index| {
-            emit.like(op, &[emit.read(source, index); 2], &[kind.scalar()]).result()
+        op.replace(&[emit.generate(kind, &emit.sizes(op.operand(0)), |emit, index| {
+            let elements: Vec<_> = op.operands().map(|operand| emit.read(operand, index)).collect();
+            emit.like(op, &elements, &[kind.scalar()]).result()
         })]);
     }
 }
