@@ -14,7 +14,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         format!("{} ({})", llvm_config("--version")?, &libraries_digest(&library_dir)?[..16]);
     let shim = sources_digest(Path::new("shim"))?;
     // The version number alone would let two commits of one version share cache entries.
-    let plans = Path::new(beaver_plan::__private::SOURCE_DIRECTORY);
+    let plans = Path::new(beaver_plan::__internal::SOURCE_DIRECTORY);
     let sources = [shim.clone(), sources_digest(Path::new("src"))?, sources_digest(plans)?];
     let sources = hex(Sha256::new().chain_update(sources.concat()));
     println!(

@@ -1,4 +1,4 @@
-//! Declarations that the tests use from another crate, and the manual's pages as doctests.
+//! Declarations that the tests use from another crate, and the README as a doctest.
 
 use beaver_runtime::{PassContext, PassResult, defcompiler, pass, version};
 
@@ -22,20 +22,5 @@ defcompiler! {
 }
 
 #[cfg(doctest)]
-mod manual {
-    macro_rules! pages {
-        ($($name:ident => $path:literal,)*) => {$(
-            #[doc = include_str!($path)]
-            mod $name {}
-        )*};
-    }
-
-    pages! {
-        readme => "../README.md",
-        guide => "../docs/guide.md",
-        defcompiler => "../docs/defcompiler.md",
-        passes => "../docs/passes.md",
-        schedules => "../docs/schedules.md",
-        shipping => "../docs/shipping.md",
-    }
-}
+#[doc = include_str!("../README.md")]
+mod readme {}

@@ -1,14 +1,13 @@
 //! The constant that every kind of callback expands to.
 
 use crate::paths::Beaver;
-use beaver_plan::__private::callback_json;
 use beaver_plan::Version;
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 
 /// The fields of a `Descriptor`, as tokens where rustc must work them out.
 pub(crate) struct Definition {
-    /// A variant of `Kind`.
+    /// A variant of `CallbackKind`.
     pub(crate) kind: &'static str,
     pub(crate) name: String,
     pub(crate) anchor: String,
@@ -65,21 +64,19 @@ impl Definition {
                 quote!(Text(#text))
             }
         };
-        let json = callback_json(name, anchor, &self.version);
         let line = self.span.start().line as u32;
         quote! {{
             const __DESCRIPTOR: &#private::Descriptor = &#private::Descriptor {
-                kind: #private::Kind::#kind,
+                kind: #private::CallbackKind::#kind,
                 name: #name,
                 anchor: #anchor,
-                version: #private::StaticVersion::#version,
+                version: #private::VersionRef::#version,
                 fingerprint: #fingerprint,
                 options: &[#(#options),*],
                 operands: &[#(#operands),*],
                 results: #results,
                 members: &[#(#members),*],
                 provides: &[#(#provides),*],
-                json: [#(#json),*],
                 file: ::core::file!(),
                 line: #line,
                 payload: &#payload,

@@ -1,6 +1,6 @@
 //! Collects mistakes, so that one build reports all of them.
 
-use beaver_plan::__private::Problem;
+use beaver_plan::__internal::Problem;
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 

@@ -1,6 +1,32 @@
 //! Macros that declare MLIR compilers and check them at compile time.
 //!
 //! This crate needs no LLVM. Most programs depend on `beaver-runtime`, which re-exports it.
+//!
+//! [`defcompiler!`] turns a block of steps into a function that returns a plan. A misspelt pass, a wrong option or
+//! a pass in the wrong scope fails `cargo build`, on the tokens that are at fault.
+//!
+//! ```
+//! use beaver_macros::defcompiler;
+//!
+//! defcompiler! {
+//!     fn tidy() {
+//!         nested "func.func" { pass "cse"; }
+//!     }
+//!
+//!     fn thorough() {
+//!         pass "canonicalize" { max_iterations: 4 };
+//!         include tidy;
+//!     }
+//! }
+//!
+//! let text = "builtin.module(canonicalize{max-iterations=4},func.func(cse))";
+//! assert_eq!(thorough().pipeline()?, text);
+//! assert_eq!(thorough::IDENTITY, thorough().identity());
+//! # Ok::<(), beaver_plan::PlanError>(())
+//! ```
+//!
+//! The attributes, such as [`macro@pass`], declare Rust code that a plan can run. Each needs a [`macro@version`], which
+//! stands for the code in identities. Their examples are in `beaver-runtime`, since such code needs MLIR.
 
 mod attributes;
 mod compiler;

@@ -44,14 +44,13 @@ impl Beaver {
         quote::quote!(#private::inventory::submit!(#value);)
     }
 
-    /// An item that fails the build at `span` with the message that `check` gives, unless it is empty.
+    /// An item that fails the build at `span` if `check` finds a problem.
     pub(crate) fn const_check(&self, span: Span, check: TokenStream) -> TokenStream {
         let private = self.private(span);
         quote_spanned! {span=>
             const _: () = {
-                let __message = #private::#check;
-                if !__message.text().is_empty() {
-                    ::core::panic!("{}", __message.text())
+                if let ::core::option::Option::Some(__problem) = #private::#check {
+                    ::core::panic!("{}", __problem.render().as_str())
                 }
             };
         }

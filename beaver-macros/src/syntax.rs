@@ -1,7 +1,7 @@
 //! The small expression language of options, settings, attribute arguments and schedules.
 
 use crate::errors::{Errors, error};
-use beaver_plan::__private::Problem;
+use beaver_plan::__internal::Problem;
 use beaver_plan::OptionValue;
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::ToTokens;
@@ -12,12 +12,12 @@ use syn::{Ident, Lit, LitStr, Pat, Path, Token, braced, bracketed, parenthesized
 
 #[derive(Clone)]
 pub(crate) struct Value {
-    pub(crate) kind: Kind,
+    pub(crate) kind: ValueForm,
     tokens: TokenStream,
 }
 
 #[derive(Clone)]
-pub(crate) enum Kind {
+pub(crate) enum ValueForm {
     /// Anything but a list.
     Literal(OptionValue),
     List(Vec<Value>),
@@ -75,7 +75,7 @@ impl Parse for Value {
     }
 }
 
-impl Parse for Kind {
+impl Parse for ValueForm {
     fn parse(input: ParseStream) -> syn::Result<Self> {
         let inside;
         if input.peek(Lit) || input.peek(Token![-]) {
@@ -214,7 +214,7 @@ impl Value {
 
     fn mismatch(&self, what: &str) -> syn::Error {
         match self.kind {
-            Kind::Literal(_) | Kind::List(_) => {
+            ValueForm::Literal(_) | ValueForm::List(_) => {
                 error(self, "this value has the wrong type", format!("give {what}"))
             }
             _ => self.expected(what),
@@ -223,8 +223,8 @@ impl Value {
 
     pub(crate) fn option_value(&self) -> syn::Result<OptionValue> {
         match &self.kind {
-            Kind::Literal(value) => Ok(value.clone()),
-            Kind::List(items) => items
+            ValueForm::Literal(value) => Ok(value.clone()),
+            ValueForm::List(items) => items
                 .iter()
                 .map(Self::option_value)
                 .collect::<Result<_, _>>()
@@ -235,21 +235,21 @@ impl Value {
 
     pub(crate) fn string(&self) -> syn::Result<String> {
         match &self.kind {
-            Kind::Literal(OptionValue::Text(text)) => Ok(text.clone()),
+            ValueForm::Literal(OptionValue::Text(text)) => Ok(text.clone()),
             _ => Err(self.mismatch("a string")),
         }
     }
 
     pub(crate) fn boolean(&self) -> syn::Result<bool> {
         match self.kind {
-            Kind::Literal(OptionValue::Bool(value)) => Ok(value),
+            ValueForm::Literal(OptionValue::Bool(value)) => Ok(value),
             _ => Err(self.mismatch("`true` or `false`")),
         }
     }
 
     pub(crate) fn integer<T: TryFrom<i128>>(&self, what: &str) -> syn::Result<T> {
         match self.kind {
-            Kind::Literal(OptionValue::Integer(value)) => value.try_into().map_err(|_| {
+            ValueForm::Literal(OptionValue::Integer(value)) => value.try_into().map_err(|_| {
                 error(self, format!("{value} is out of range"), format!("give {what}"))
             }),
             _ => Err(self.mismatch(what)),
@@ -258,7 +258,7 @@ impl Value {
 
     pub(crate) fn list(&self) -> syn::Result<&[Value]> {
         match &self.kind {
-            Kind::List(items) => Ok(items),
+            ValueForm::List(items) => Ok(items),
             _ => Err(self.mismatch("a list in `[..]`")),
         }
     }
@@ -269,7 +269,7 @@ impl Value {
 
     pub(crate) fn path(&self) -> syn::Result<&Path> {
         match &self.kind {
-            Kind::Path(path) => Ok(path),
+            ValueForm::Path(path) => Ok(path),
             _ => Err(error(self, "expected a name", "write it without quotes")),
         }
     }
@@ -277,7 +277,7 @@ impl Value {
     /// The name and only argument of a call like `file("..")`.
     pub(crate) fn simple_call(&self) -> Option<(String, &Value)> {
         match &self.kind {
-            Kind::Call { function, arguments, named }
+            ValueForm::Call { function, arguments, named }
                 if named.is_empty() && arguments.len() == 1 =>
             {
                 Some((function.get_ident()?.to_string(), &arguments[0]))
@@ -287,7 +287,7 @@ impl Value {
     }
 
     pub(crate) fn flag(token: &Ident) -> Self {
-        Self { kind: Kind::Literal(true.into()), tokens: token.to_token_stream() }
+        Self { kind: ValueForm::Literal(true.into()), tokens: token.to_token_stream() }
     }
 }
 
@@ -313,4 +313,16 @@ pub(crate) fn checked_fields<'a>(
         }
     }
     kept
+}
+
+pub(crate) fn dialect_name(value: &Value) -> syn::Result<String> {
+    let name = value.string()?;
+    match name.split_once('.') {
+        Some((dialect, _)) => Err(error(
+            value,
+            format!("`{name}` is an op, not a dialect"),
+            format!("write \"{dialect}\""),
+        )),
+        None => Ok(name),
+    }
 }

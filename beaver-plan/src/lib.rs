@@ -1,81 +1,131 @@
-//! MLIR compiler plans as data: steps, validation, identity and the registry of declared items.
+//! MLIR compiler plans as data, with no LLVM. Most programs depend on `beaver-runtime`, which re-exports this crate.
 //!
-//! This crate needs no LLVM. Most programs depend on `beaver-runtime`, which re-exports it.
+//! A [`Plan`] is a list of [`Step`]s and a few settings. Each builder function checks its change against a
+//! catalogue of MLIR's passes, so a plan that exists is valid. Its [`Identity`] is the SHA-256 of what it says, and is
+//! the same in every release.
+//!
+//! ```
+//! use beaver_plan::{Plan, PlanErrorKind, Step, Target};
+//!
+//! let plan = Plan::new()
+//!     .add_pass(Step::from("canonicalize").option("max_iterations", 4))?
+//!     .nested("func.func", ["cse"])?;
+//!
+//! // The identity depends on what a plan does, and not on how it was written.
+//! let from_text = Plan::new().add_pipeline("canonicalize{max-iterations=4}, func.func(cse)")?;
+//! assert_eq!(plan.identity(), from_text.identity());
+//!
+//! // A mistake is refused with its remedy.
+//! let error = plan.add_pass("csee").unwrap_err();
+//! assert_eq!(error.kind(), PlanErrorKind::UnknownName);
+//! assert!(error.to_string().contains("did you mean `cse`?"));
+//!
+//! // Plans can be saved, loaded and compared.
+//! let quick = Plan::from_json(plan.to_json())?.set_target(Target::new().with_opt_level(1))?;
+//! assert_eq!(plan.diff(&quick).added(), ["target.opt_level = 1"]);
+//! # Ok::<(), beaver_plan::PlanError>(())
+//! ```
+//!
+//! The `defcompiler!` macro of `beaver-macros` makes the same plans and checks them during `cargo build`.
+//! [`compilers`] lists those that a program declares, and [`check_lock`] catches a callback that changed without a
+//! new version.
 
 #![forbid(unsafe_code)]
 
-#[doc(hidden)]
-mod block;
-mod callback;
-#[doc(hidden)]
-mod catalogue;
-mod choices;
-#[doc(hidden)]
-mod const_check;
-#[doc(hidden)]
+// The layers, lowest first. Each imports only from those above it in this list.
+mod base;
+
+mod config;
+
+mod callbacks;
+
+mod definitions;
+
+mod steps;
+
 mod declaration;
-mod dialect;
-mod error;
-mod file;
-mod identity;
-mod json;
-mod limits;
-mod lock;
-mod mlir_tokens;
-mod option;
-mod pipeline;
-mod plan;
-mod registry;
-pub mod schedule;
-mod settings;
-mod step;
-mod text;
-mod tree;
-#[doc(hidden)]
-mod validate;
 
-pub use callback::{Callback, Unversioned, Version, extern_pass, versioned};
-pub use choices::{Choice, Choices};
-pub use dialect::Dialect;
-pub use error::PlanError;
-pub use identity::Identity;
-pub use limits::Limits;
-pub use lock::{check_lock, update_lock};
-pub use option::OptionValue;
-pub use plan::Plan;
-pub use registry::{Compiler, check_names, compiler, compilers, extensions, passes};
-pub use schedule::Schedule;
-pub use settings::{ContextOptions, Relocation, Target};
-pub use step::{Origin, Step};
-pub use tree::PlanDiff;
+mod plans;
 
-/// What generated code and Beaver's other crates use. It may change in any release.
+mod declared;
+
+pub use base::error::{PlanError, PlanErrorKind};
+pub use base::identity::Identity;
+pub use base::limits::Limits;
+pub use base::origin::Origin;
+pub use callbacks::callback::Callback;
+pub use callbacks::registered::{extensions, passes};
+pub use callbacks::version::Version;
+pub use config::choices::{Choice, Choices};
+pub use config::option_value::OptionValue;
+pub use config::settings::{ContextOptions, Relocation, Target};
+pub use declared::compilers::{Compiler, check_names, compiler, compilers};
+pub use declared::lock::{check_lock, update_lock};
+pub use definitions::dialect::Dialect;
+pub use definitions::schedule;
+pub use definitions::schedule::Schedule;
+pub use plans::plan::Plan;
+pub use plans::tree::PlanDiff;
+pub use steps::step::Step;
+pub use steps::unversioned::{Unversioned, extern_pass, versioned};
+
+/// What the code that Beaver's macros generate uses. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::block::{Block, Entry, IntoPlan, IsBlock, Piece, Section, unwrap_plan};
-    pub use crate::callback::{
-        Descriptor, IsCallback, Kind, Linked, Operand, OperandKind, Payload, StaticVersion,
-        callback_of, declared, descriptor_of, unversioned,
+    pub use crate::base::identity::identity_from_bytes;
+    pub use crate::callbacks::callback::{
+        CallbackKind, Descriptor, Operand, OperandKind, callback_of, declared,
     };
-    pub use crate::catalogue::{
-        Catalogue, CatalogueEntry, ERASE_SCHEDULE_ALIAS, TO_LLVM, catalogue,
+    pub use crate::callbacks::checks::{
+        check_member, check_not_consumed, check_op_call, check_option_key, check_option_value,
+        check_step,
     };
-    pub use crate::const_check::*;
-    pub use crate::declaration::{callback_json, node_declaration, settings_json};
-    pub use crate::error::{Problem, Site, closest, quoted_list};
-    pub use crate::file::node_file_json;
-    pub use crate::identity::identity_from_bytes;
-    pub use crate::json::canonical;
-    pub use crate::option::{FromOption, OptionSpec, Options, Shape, option_argument};
-    pub use crate::pipeline::{print_nodes, strip_outer_module};
-    pub use crate::plan::{Contents, contents};
-    pub use crate::registry::new_compiler;
-    pub use crate::settings::{ROOT, Settings};
-    pub use crate::step::{Action, Draft, Given, Node, new_origin, new_step};
-    pub use crate::text::{decode, decode_utf8, is_bytecode, mlir_string, write_atomically};
-    pub use crate::tree::draw_plan;
-    pub use crate::validate::{Validator, parse_callback_options};
+    pub use crate::callbacks::version::VersionRef;
+    pub use crate::config::from_option::option_argument;
+    pub use crate::config::option_spec::{Literal, OptionSpec};
+    pub use crate::declared::block::{Block, Entry, GivenOption, IsBlock, Piece};
+    pub use crate::declared::compilers::new_compiler;
+    pub use crate::declared::expression::{IntoPlan, unwrap_plan};
+    pub use crate::declared::merge::check_conflicts;
     pub use inventory;
+}
+
+/// What `beaver-macros` and `beaver-runtime` use, which are released together with this crate.
+/// Neither passes it on to users.
+#[doc(hidden)]
+pub mod __internal {
+    pub use crate::base::canonical::canonical;
+    pub use crate::base::error::{Cause, Problem, Site, closest, quoted_list};
+    pub use crate::base::origin::new_origin;
+    pub use crate::base::text::{decode, is_bytecode, mlir_string, write_atomically};
+    pub use crate::callbacks::callback::{
+        CallbackKind, Descriptor, Linked, OperandKind, descriptor_of,
+    };
+    pub use crate::config::catalogue::entries::{Catalogue, CatalogueEntry, catalogue};
+    pub use crate::config::catalogue::placement::UNKNOWN_SCOPE;
+    pub use crate::config::catalogue::refinements::{ERASE_SCHEDULE_ALIAS, TO_LLVM};
+    pub use crate::config::option_spec::{OptionSpec, Shape};
+    pub use crate::config::option_value::OptionValues;
+    pub use crate::config::settings::{ANY, ROOT, Settings};
+    pub use crate::declaration::json::{Form, settings_json, steps_json};
+    pub use crate::declaration::parts::PlanParts;
+    pub use crate::declared::block::option_spellings;
+    pub use crate::plans::plan::{edited, parts};
+    pub use crate::plans::tree::draw_plan;
+    pub use crate::steps::node::{Action, Node, Options};
+    pub use crate::steps::pipeline::print::{Reader, print_nodes, registered_name};
+    pub use crate::steps::step::{Draft, Given, new_step};
+    pub use crate::steps::unversioned::unversioned;
+    pub use crate::steps::validate::{Validator, built_in_steps, parse_callback_options};
+
+    pub mod schedule {
+        pub use crate::definitions::schedule::check::checker::check;
+        pub use crate::definitions::schedule::check::report::{Deferred, Mistake, Part};
+        pub use crate::definitions::schedule::module::{Code, Module};
+        pub use crate::definitions::schedule::options::RunOptions;
+        pub use crate::definitions::schedule::table::{FUNCTIONS, Function, function};
+        pub use crate::definitions::schedule::tree::{Node, RUST_PREFIX, Region, handle};
+    }
 
     /// Where `beaver-runtime`'s build script finds this crate's source, which cache keys cover.
     pub const SOURCE_DIRECTORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src");

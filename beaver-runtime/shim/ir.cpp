@@ -2,6 +2,7 @@
 #include "shim.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/CAPI/Diagnostics.h"
 #include "mlir/CAPI/Rewrite.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
@@ -165,6 +166,22 @@ bool beaverOperationIsTerminator(MlirOperation op) {
 void beaverLocationEmit(MlirLocation at, bool warning, MlirStringRef message) {
   Location location = unwrap(at);
   (warning ? emitWarning(location) : emitRemark(location)) << unwrap(message).str();
+}
+
+// Emits an error whose metadata holds `ticket`, which stays with it through MLIR's own handlers.
+void beaverLocationRaise(MlirLocation at, MlirStringRef message, uint64_t ticket) {
+  InFlightDiagnostic error = emitError(unwrap(at)) << unwrap(message).str();
+  error.getUnderlyingDiagnostic()->getMetadata().append(
+      {DiagnosticArgument(StringRef("beaver")), DiagnosticArgument(ticket)});
+}
+
+// Returns 0 for a diagnostic that has no ticket.
+uint64_t beaverDiagnosticTicket(MlirDiagnostic diagnostic) {
+  auto &metadata = unwrap(diagnostic).getMetadata();
+  bool isOurs = metadata.size() == 2 &&
+                metadata[0].getKind() == DiagnosticArgument::DiagnosticArgumentKind::String &&
+                metadata[0].getAsString() == "beaver";
+  return isOurs ? metadata[1].getAsUnsigned() : 0;
 }
 
 // Returns whether the patterns converged.

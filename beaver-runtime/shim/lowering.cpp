@@ -1,6 +1,7 @@
 // What lowering needs beyond MLIR's own passes.
 #include "shim.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/Target/LLVMIR/LLVMTranslationInterface.h"
@@ -13,6 +14,17 @@ extern "C" {
 bool beaverOperationTranslates(MlirOperation op) {
   Dialect *dialect = unwrap(op)->getDialect();
   return dialect && dialect->getRegisteredInterface<LLVMTranslationDialectInterface>();
+}
+
+bool beaverTypeIsLlvmVariadic(MlirType type) {
+  auto function = dyn_cast<LLVM::LLVMFunctionType>(unwrap(type));
+  return function && function.isVarArg();
+}
+
+// Returns -1 for any other type.
+intptr_t beaverTypeLlvmArrayLength(MlirType type) {
+  auto array = dyn_cast<LLVM::LLVMArrayType>(unwrap(type));
+  return array ? static_cast<intptr_t>(array.getNumElements()) : -1;
 }
 
 // MLIR offers these patterns to schedules alone.

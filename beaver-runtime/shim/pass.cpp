@@ -148,7 +148,7 @@ bool beaverRegisteredCanRunOn(MlirStringRef name, MlirContext context, MlirStrin
   return canRunOn(manager, context, op);
 }
 
-// Reports each option as its name, its C++ type and its enum cases, separated by tabs.
+// Reports each option as three strings: its name, its C++ type and its enum cases.
 void beaverRegisteredOptions(MlirStringRef name, Sink sink) {
   lookUp(unwrap(name))->optHandler([&](const detail::PassOptions &options) {
     for (auto *base : options.options) {
@@ -159,7 +159,9 @@ void beaverRegisteredOptions(MlirStringRef name, Sink sink) {
       StringRef optionName = std::exchange(option->ArgStr, "");
       option->getExtraOptionNames(cases);
       option->ArgStr = optionName;
-      sink((optionName + "\t" + type + "\t" + llvm::join(cases, " ")).str());
+      sink(optionName);
+      sink(type);
+      sink(llvm::join(cases, " "));
     }
   });
 }

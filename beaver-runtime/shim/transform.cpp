@@ -119,7 +119,8 @@ DiagnosedSilenceableFailure RustOp::apply(TransformRewriter &rewriter, Transform
   case Outcome::Silenceable:
     return emitSilenceableFailure(getLoc(), frame.message);
   default:
-    return mlir::emitDefiniteFailure(getLoc(), frame.message);
+    // Rust has reported it already.
+    return DiagnosedSilenceableFailure::definiteFailure();
   }
 }
 

@@ -1,12 +1,15 @@
 //! Build a compiler on MLIR: declare a plan, and run it down to cached machine code.
 //!
+//! A [`Plan`] lists a compiler's steps, and [`defcompiler!`] checks one during `cargo build`. A [`Runtime`] takes a
+//! source through a plan to an [`Artifact`], and the artifact to machine code. Both results are cached.
+//!
 //! ```
 //! use beaver_runtime::{Runtime, defcompiler, stock};
 //!
 //! defcompiler! {
 //!     fn arithmetic() {
 //!         pass "canonicalize";
-//!         include stock::scalars_to_llvm;
+//!         include stock::to_llvm;
 //!     }
 //! }
 //!
@@ -20,71 +23,85 @@
 //! let add = runtime.jit(&artifact)?.function::<fn(i32, i32) -> i32>("add")?;
 //! // SAFETY: the compiled code only adds.
 //! assert_eq!(unsafe { add.call((2, 3)) }, 5);
+//!
+//! // The second time, no step runs.
+//! assert!(runtime.compile(&arithmetic(), source)?.cache_status().is_hit());
 //! # Ok(())
 //! # }
 //! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | Learn the whole of it | The [`manual`], starting with its [guide](manual::guide) |
+//! | Lower MLIR's own dialects | [`stock`] |
+//! | Write a pass or a front end | [`PassContext`] and [`ir`] |
+//! | Schedule and tune kernels | [`Schedule`], [`transform`] and [`tune`] |
+//! | Call the code, or ship it | [`jit`], [`Runtime::emit_object`] and [`Build`] |
+//! | Look inside a compile | [`CompileOptions`] and [`Error`] |
 
 extern crate self as beaver_runtime;
 
-pub mod actions;
-mod aot;
-mod artifact;
-pub mod cache;
-#[cfg(feature = "cli")]
-pub mod cli;
-mod codegen;
-mod compile;
-mod diagnostic;
-mod digest;
-mod error;
-pub mod ir;
-mod isolation;
-pub mod jit;
-mod linked_catalogue;
-mod lowering;
-mod native;
-mod pass;
-mod random;
-mod render;
-mod runner_libraries;
-mod runtime;
-mod sections;
-mod signature;
-mod source;
-pub mod stock;
-mod telemetry;
-pub mod transform;
-pub mod tune;
+// The layers, lowest first. Each imports only from those above it in this list.
+mod base;
 
-pub use aot::Build;
-pub use artifact::Artifact;
+#[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "only the program lists MLIR's passes"))]
+mod native;
+
+mod observe;
+
+mod services;
+
+mod extend;
+
+mod lowered;
+
+pub mod stock;
+
+mod engine;
+
+mod runtime;
+
+mod tools;
+
+#[cfg(any(doc, doctest))]
+pub mod manual;
+
+pub use base::diagnostic::{Diagnostic, Location, Severity, StepPath};
+pub use base::error::{Error, ErrorKind};
 pub use beaver_macros::{
     defcompiler, dialect_hook, pass, transform_extension, transform_op, version,
 };
 pub use beaver_plan::{
     Callback, Choice, Choices, Compiler, ContextOptions, Dialect, Identity, Limits, OptionValue,
-    Origin, Plan, PlanDiff, PlanError, Relocation, Schedule, Step, Target, Unversioned, Version,
-    check_lock, check_names, compiler, compilers, extensions, extern_pass, passes, schedule,
-    update_lock, versioned,
+    Origin, Plan, PlanDiff, PlanError, PlanErrorKind, Relocation, Schedule, Step, Target,
+    Unversioned, Version, check_lock, check_names, compiler, compilers, extensions, extern_pass,
+    passes, schedule, update_lock, versioned,
 };
-pub use codegen::CodeReport;
-pub use compile::{CompileOptions, IrDump, PrintAfter, Reproducer};
-pub use diagnostic::{Diagnostic, Location, Severity, StepPath};
-pub use error::{Error, ErrorKind};
+pub use engine::codegen::image::CodeReport;
+pub use engine::compile::reproducer::Reproducer;
+pub use extend::failure::{PassError, PassResult};
+pub use extend::pass::{PassContext, callback, pass_factory};
+pub use extend::{ir, transform};
+pub use lowered::artifact::Artifact;
 pub use melior;
-pub use pass::{PassContext, PassError, PassResult, callback, pass_factory};
-pub use runtime::{Runtime, RuntimeBuilder};
-pub use source::Source;
-pub use telemetry::{Phase, Timing};
+pub use observe::actions;
+pub use observe::dump::IrDump;
+pub use observe::events::{Phase, Timing};
+pub use observe::options::{CompileOptions, PrintAfter};
+pub use runtime::builder::RuntimeBuilder;
+pub use runtime::state::Runtime;
+pub use services::cache;
+pub use services::source::Source;
+pub use tools::aot::build_script::Build;
+#[cfg(feature = "cli")]
+pub use tools::cli;
+pub use tools::{jit, tune};
 
-/// What generated code uses. It may change in any release.
+/// What the code that Beaver's macros generate uses. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::linked_catalogue::{describe_linked_mlir, linked_ops};
-    pub use crate::pass::{
-        HookCode, Instance, IntoState, PassCode, native_pass, rust_pass, stateful_pass,
-    };
-    pub use crate::transform::extension::ExtensionCode;
-    pub use crate::transform::rust_op::{FromOperand, IntoResults, TransformOpCode};
+    pub use crate::extend::pass::{HookCode, PassCode, native_pass, rust_pass, stateful_pass};
+    pub use crate::extend::transform::extension::ExtensionCode;
+    pub use crate::extend::transform::rust_op::{FromOperand, IntoResults, TransformOpCode};
     pub use beaver_plan::__private::*;
 }

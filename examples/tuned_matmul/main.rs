@@ -1,14 +1,26 @@
 //! Tunes a matrix multiplication whose schedule is written in Rust, and races it against OpenBLAS.
-//!
-//! `tuned_matmul [SIZE..]`, by default 512.
 
 mod openblas;
 
 use beaver_runtime::jit::{In, InOut};
 use beaver_runtime::tune::Tuner;
 use beaver_runtime::{Choices, PassResult, Runtime, defcompiler, stock};
+use clap::Parser;
 use openblas::OpenBlas;
 use std::time::{Duration, Instant};
+
+#[derive(Parser)]
+struct Arguments {
+    /// The sizes of the square matrices
+    #[arg(default_value = "512")]
+    sizes: Vec<usize>,
+    /// Try only this many candidates
+    #[arg(long)]
+    budget: Option<usize>,
+    /// How long to race for
+    #[arg(long, default_value_t = 3)]
+    seconds: u64,
+}
 
 defcompiler! {
     fn matmul() {
@@ -86,10 +98,14 @@ fn suits_registers(choices: &Choices) -> bool {
     columns >= lanes && (registers / 3..registers).contains(&((rows + 1) * columns / lanes))
 }
 
-fn race(runtime: &Runtime, blas: &OpenBlas, size: usize) -> PassResult {
+fn race(runtime: &Runtime, blas: &OpenBlas, size: usize, arguments: &Arguments) -> PassResult {
     let (source, start) = (source(size), Instant::now());
     let space = runtime.search_space(&matmul())?.filter(suits_registers);
-    let tuning = Tuner::new(runtime, &matmul(), "matmul").space(space).run(&source)?;
+    let mut tuner = Tuner::new(runtime, &matmul(), "matmul").space(space);
+    if let Some(count) = arguments.budget {
+        tuner = tuner.budget(count, 0);
+    }
+    let tuning = tuner.run(&source)?;
     let best = tuning.best()?;
     println!(
         "{size} x {size}: tuned {} candidates in {:.1?}; the best is {best}",
@@ -110,7 +126,7 @@ fn race(runtime: &Runtime, blas: &OpenBlas, size: usize) -> PassResult {
 
     // They take turns, so that a slow moment of the machine hits both.
     let (mut our_time, mut their_time, start) = (Duration::MAX, Duration::MAX, Instant::now());
-    while start.elapsed() < Duration::from_secs(3) {
+    while our_time == Duration::MAX || start.elapsed().as_secs() < arguments.seconds {
         ours.fill(0.0);
         let turn = Instant::now();
         // SAFETY: the kernel stays within its three matrices.
@@ -136,12 +152,7 @@ fn race(runtime: &Runtime, blas: &OpenBlas, size: usize) -> PassResult {
 }
 
 fn main() -> PassResult {
+    let arguments = Arguments::parse();
     let (blas, runtime) = (OpenBlas::load()?, Runtime::new()?);
-    let sizes: Vec<usize> =
-        std::env::args().skip(1).map(|size| size.parse()).collect::<Result<_, _>>()?;
-    if sizes.is_empty() {
-        race(&runtime, &blas, 512)
-    } else {
-        sizes.into_iter().try_for_each(|size| race(&runtime, &blas, size))
-    }
+    arguments.sizes.iter().try_for_each(|size| race(&runtime, &blas, *size, &arguments))
 }

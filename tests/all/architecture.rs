@@ -1,15 +1,8 @@
 //! The invariants of `docs/architecture.md` that no other test holds.
 
+use crate::layers::Imports;
 use crate::support::*;
 use std::path::{Path, PathBuf};
-
-fn rust_files(directory: &Path) -> Vec<PathBuf> {
-    let paths = std::fs::read_dir(directory).unwrap().map(|file| file.unwrap().path());
-    paths
-        .flat_map(|path| if path.is_dir() { rust_files(&path) } else { vec![path] })
-        .filter(|path| path.extension().is_some_and(|kind| kind == "rs"))
-        .collect()
-}
 
 #[test]
 fn plans_and_macros_depend_on_no_llvm() {
@@ -30,6 +23,40 @@ fn plans_and_macros_depend_on_no_llvm() {
         );
     }
     assert_has(include_str!("../../beaver-plan/src/lib.rs"), &["#![forbid(unsafe_code)]"]);
+}
+
+#[test]
+fn imports_go_one_way() {
+    for source in ["beaver-plan/src", "beaver-runtime/src"] {
+        assert_eq!(Imports::of(Path::new(source)).upward(), [""; 0], "in {source}");
+    }
+    for source in ["beaver-plan/src", "beaver-macros/src", "beaver-runtime/src", "src/differential"]
+    {
+        assert_eq!(Imports::of(Path::new(source)).circular(), [""; 0], "in {source}");
+    }
+}
+
+#[test]
+fn an_import_that_points_up_or_closes_a_circle_is_found() {
+    let check = |first: &str, second: &str| {
+        let sandbox = Sandbox::new();
+        std::fs::create_dir(sandbox.path("low")).unwrap();
+        sandbox.write("lib.rs", "mod low; mod high; pub use high::Top;");
+        sandbox.write("high.rs", "use crate::low::{a::A, b::B};");
+        sandbox.write("low/mod.rs", "pub(crate) mod a; pub(crate) mod b;");
+        sandbox.write("low/a.rs", first);
+        sandbox.write("low/b.rs", second);
+        let imports = Imports::of(&sandbox.path(""));
+        (imports.upward(), imports.circular())
+    };
+    let harmless = "/// [`crate::Top`]\npub(in crate::low) struct B; mod tests { use super::B; }";
+    assert_eq!(check("use super::b::B;", harmless), (vec![], vec![]));
+    assert_eq!(check("use crate::{low::b, high::Top};", "").0, ["low::a -> high"]);
+    assert_eq!(check("fn f() { println!(\"{}\", crate::Top::NAME) }", "").0, ["low::a -> crate"]);
+    assert_eq!(
+        check("use super::b::B;", "type B = crate::low::a::A;").1,
+        ["low::a -> low::b", "low::b -> low::a"]
+    );
 }
 
 #[test]

@@ -181,14 +181,11 @@ fn another_build_of_the_program_or_of_llvm_misses() {
         .collect();
     let edited = rebuilt(&sandbox, "edited", &build_id, b"edit");
     explain(&original, "test-nothing,", &[]);
-    assert_has(
-        explain(&edited, "test-nothing,", &[]),
-        &["the program that holds the callbacks changed", "1 functions reused, 0 compiled"],
-    );
+    snapshot!(explain(&edited, "test-nothing,", &[]));
     explain(&original, "test-nothing,", &["--trust-versions"]);
-    assert_has(explain(&edited, "test-nothing,", &["--trust-versions"]), &["hit on disk"]);
+    snapshot!(explain(&edited, "test-nothing,", &["--trust-versions"]));
     explain(&original, "", &[]);
-    assert_has(explain(&edited, "", &[]), &["hit on disk"]);
+    snapshot!(explain(&edited, "", &[]));
 
     let doctor = sandbox.beaver(&["doctor"]).stdout;
     let cases =
@@ -203,10 +200,7 @@ fn another_build_of_the_program_or_of_llvm_misses() {
     }
     explain(&original, "test-nothing,", &["--trust-versions"]);
     let retyped = rebuilt(&sandbox, "retyped", fingerprint(&sandbox).as_bytes(), b"~");
-    assert_has(
-        explain(&retyped, "test-nothing,", &["--trust-versions"]),
-        &["the code of `test-nothing` changed"],
-    );
+    snapshot!(explain(&retyped, "test-nothing,", &["--trust-versions"]));
 }
 
 /// `test-nothing` reports its own fingerprint.

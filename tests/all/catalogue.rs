@@ -1,7 +1,7 @@
 //! The catalogue against the linked MLIR.
 
 use crate::support::*;
-use beaver_runtime::__private::{Catalogue, CatalogueEntry, OptionSpec, Shape, catalogue};
+use beaver_plan::__internal::{Catalogue, CatalogueEntry, OptionSpec, Shape, catalogue};
 use beaver_runtime::melior::pass::PassManager;
 use beaver_runtime::melior::utility::parse_pass_pipeline;
 use beaver_runtime::{ErrorKind, Plan, Runtime};
@@ -116,13 +116,29 @@ fn printed_pipelines_mean_the_same_to_mlir_opt() {
 #[test]
 fn the_program_searches_it() {
     let sandbox = Sandbox::new();
-    assert_has(
-        sandbox.beaver(&["plan", "passes", "canonicalize"]).ok(),
-        &["canonicalize (on any)", "region-simplify: one of `disabled`"],
-    );
+    snapshot!(sandbox.beaver(&["plan", "passes", "canonicalize"]).ok());
     assert_has(
         sandbox.beaver(&["plan", "passes", "tile-sizes"]).ok(),
         &["affine-loop-tile (on func.func)"],
     );
     sandbox.beaver(&["plan", "passes", "canonicalise"]).fails(&["did you mean `canonicalize`?"]);
+}
+
+#[test]
+fn the_newest_bytecode_version_is_that_of_the_linked_mlir() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .run(&[&mlir_tool("mlir-opt"), &input("add.mlir"), "--emit-bytecode", "-o", "add.mlirbc"])
+        .ok();
+    let version = std::fs::read(sandbox.path("add.mlirbc")).unwrap()[4] >> 1;
+    assert_eq!(u32::from(version), beaver_plan::__internal::Settings::NEWEST_BYTECODE);
+}
+
+#[test]
+fn every_case_of_an_enum_fits_in_its_description() {
+    for option in catalogue().entries.values().flat_map(|entry| &entry.options) {
+        if let Shape::Enum(cases) = option.shape {
+            assert_has(option.description().as_str(), cases);
+        }
+    }
 }

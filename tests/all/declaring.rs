@@ -99,16 +99,46 @@ fn the_builder_makes_the_same_plan_as_the_macro() {
     assert_eq!(built.declaration(), across_crates().declaration());
 }
 
+#[pass]
+#[version(1)]
+fn weigh(_: &mut PassContext, scale: f64, weights: Vec<f64>) -> PassResult {
+    Err(format!("{scale:?} {weights:?}").into())
+}
+
+defcompiler! {
+    fn whole_numbers() { pass weigh { scale: 2, weights: 3 }; }
+}
+
+#[test]
+fn the_macro_and_the_builder_convert_values_alike() {
+    for step in [
+        weigh.option("scale", 2).option("weights", 3),
+        weigh.option("scale", 2.0).option("weights", [3.0]),
+    ] {
+        assert_eq!(
+            [whole_numbers::IDENTITY, whole_numbers().identity()],
+            [plan(step).identity(); 2]
+        );
+    }
+    assert_has(runtime().compile(&whole_numbers(), ADD).unwrap_err(), &["2.0 [3.0]"]);
+}
+
+#[test]
+fn a_plan_that_names_no_bytecode_version_gets_version_6() {
+    let version = |plan: &Plan| runtime().compile(plan, ADD).unwrap().bytecode()[4] >> 1;
+    assert_eq!(
+        [Plan::new(), Plan::new().set_bytecode_version(5).unwrap()].each_ref().map(version),
+        [6, 5]
+    );
+}
+
 #[test]
 fn include_carries_steps_and_choices_but_no_settings() {
     let plan = Plan::new().include(&beaver_workspace::stamping()).unwrap();
     assert_has(optimised(&plan, ADD), &["test.level = 2", "test.stamp = \"library\""]);
     assert!(!plan.declaration().contains("library/v1"));
     let chosen = Plan::new().set_choices(&Choices::new().with("level", 3)).unwrap();
-    assert_has(
-        chosen.include(&beaver_workspace::stamping()).unwrap_err(),
-        &["`level` is chosen twice"],
-    );
+    snapshot!(chosen.include(&beaver_workspace::stamping()).unwrap_err());
 }
 
 #[test]
@@ -168,7 +198,7 @@ fn a_plan_file_finds_its_callbacks_again() {
     assert_eq!(optimised(&loaded, MATMUL), optimised(&plan, MATMUL));
     assert_eq!(Plan::from_json(across_crates().to_json()).unwrap(), across_crates());
     let newer = plan.to_json().replace("\"version\": 3", "\"version\": 4");
-    assert_has(Plan::from_json(newer).unwrap_err(), &["needs version 4 of `fold-doubles`"]);
+    snapshot!(Plan::from_json(newer).unwrap_err());
 }
 
 #[test]

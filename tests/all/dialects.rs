@@ -44,10 +44,7 @@ fn two_definitions_of_one_dialect_work_in_one_process() {
             assert_error(runtime.compile(plan, using(wrong)), ErrorKind::Verify, &["<source>:2:2"]);
         }
     }
-    assert_has(
-        plans[0].include(&plans[1]).unwrap_err(),
-        &["two different definitions of dialect `meter`"],
-    );
+    snapshot!(plans[0].include(&plans[1]).unwrap_err());
     assert_eq!(Plan::from_json(plans[0].to_json()).unwrap(), plans[0]);
 }
 

@@ -136,8 +136,11 @@ fn every_op_runs_in_a_case_or_is_refused_in_the_manual() {
         include_str!("../../docs/stock-plans.md").split("## What is refused").nth(1).unwrap();
     let refused = REFUSED.map(|(_, op)| op_name(op));
     assert_has(manual, &refused.map(|op| format!("`{op}`")).each_ref().map(String::as_str));
-    let mut ops = beaver_runtime::__private::linked_ops();
-    ops.retain(|op| DIALECTS.iter().any(|dialect| op.split('.').next() == Some(dialect)));
+    let list = |context: &beaver_runtime::ir::Context| {
+        context.to_melior().load_all_available_dialects();
+        Ok(DIALECTS.map(|dialect| context.operations(dialect).unwrap()).concat())
+    };
+    let mut ops = runtime().with_context(&beaver_runtime::Plan::new(), list).unwrap();
     assert!(ops.len() > 500, "{}", ops.len());
     ops.retain(|op| run.contains(op.as_str()) == refused.contains(&op.as_str()));
     assert_eq!(ops, [""; 0]);

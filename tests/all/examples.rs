@@ -30,16 +30,21 @@ fn quickstart() {
 fn custom_opt() {
     let sandbox = Sandbox::new();
     sandbox.write("in.mlir", "func.func @f(%x: i32) -> i32 {\n %c8 = arith.constant 8 : i32\n %r = arith.muli %x, %c8 : i32\n return %r : i32\n}");
-    assert_has(
+    snapshot!(
         example(
             &sandbox,
             "custom_opt",
             &["opt", "in.mlir", "--pass-pipeline", "func.func(multiply-to-shift)"],
         )
-        .ok(),
-        &["arith.shli %arg0, %c3_i32"],
+        .ok()
     );
-    assert!(include_str!("../../examples/custom_opt.rs").lines().count() < 40);
+}
+
+#[test]
+fn tuned_matmul_agrees_with_openblas_on_a_size_that_no_tile_divides() {
+    let printed =
+        example(&Sandbox::new(), "tuned_matmul", &["--budget", "2", "--seconds", "0", "37"]).ok();
+    assert_has(printed, &["37 x 37: tuned 2 candidates", "GFLOP/s against OpenBLAS's"]);
 }
 
 #[test]

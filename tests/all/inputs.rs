@@ -67,7 +67,7 @@ fn pipelines() {
         &Sandbox::new(),
         &["opt", "add.mlir", "--pass-pipeline", "builtin.module(builtin.module(cse))"],
     );
-    assert_has(&ran.stderr, &["warning: the scope `builtin.module` matched no op"]);
+    snapshot!(ran.stderr);
     ran.ok();
 }
 
@@ -76,7 +76,7 @@ fn schedules() {
     let run = |schedule| beaver(&Sandbox::new(), &["opt", "matmul.mlir", "--schedule", schedule]);
     assert_eq!(run("schedule-tile.mlir").ok().matches("scf.for").count(), 1);
     let idle = run("schedule-matches-nothing.mlir");
-    assert_has(&idle.stderr, &["warning: the schedule changed nothing"]);
+    snapshot!(idle.stderr);
     idle.ok();
     let cases: [(&str, &[&str]); 6] = [
         ("schedule-other-entry.mlir", &["entry points: `tile`"]),

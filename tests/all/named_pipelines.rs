@@ -34,7 +34,7 @@ fn its_identity_covers_only_its_name() {
             &["cannot run inside", "move it to the top level"],
         );
     }
-    assert_has(Plan::new().add_pass("beaver::mend-ops").unwrap_err(), &["unknown pass"]);
+    snapshot!(Plan::new().add_pass("beaver::mend-ops").unwrap_err());
 }
 
 #[test]
@@ -68,10 +68,7 @@ fn the_program_shows_times_reproduces_and_bisects_its_steps() {
             "! grep -qE 'scf.for|llvm.br' \"$1\"",
         ])
         .ok();
-    assert_has(
-        found,
-        &["in step `to_llvm > stock::to_llvm > func.func > convert-linalg-to-loops`"],
-    );
+    snapshot!(found);
     sandbox.write("foreign.mlir", "func.func @f(%t: tensor<2xindex>) -> tensor<?xindex> {\n%r = shape.shape_of %t : tensor<2xindex> -> tensor<?xindex>\nreturn %r : tensor<?xindex>\n}");
     sandbox.beaver(&["run", "foreign.mlir", "--reproducer", "saved"]).fails(&["foreign.mlir:2:6"]);
     assert_has(sandbox.read("saved/run.sh"), &["builtin.module(one-shot-bufferize{"]);

@@ -254,14 +254,8 @@ fn bisect_finds_the_action_that_breaks_a_check() {
     let bisect = |pipeline, check| {
         sandbox.beaver(&["bisect", "in.mlir", "--pass-pipeline", pipeline, "--check", check])
     };
-    assert_has(
-        bisect("cse, canonicalize, convert-to-llvm", "! grep -q 'constant.9' \"$1\"").ok(),
-        &["MulIMulIConstant", "in.mlir:8:", "step `canonicalize`"],
-    );
-    assert_has(
-        bisect("cse, canonicalize, convert-to-llvm, cse", "! grep -q llvm.func").ok(),
-        &["step `convert-to-llvm`"],
-    );
+    snapshot!(bisect("cse, canonicalize, convert-to-llvm", "! grep -q 'constant.9' \"$1\"").ok());
+    snapshot!(bisect("cse, canonicalize, convert-to-llvm, cse", "! grep -q llvm.func").ok());
     bisect("cse", "true").fails(&["the check passes"]);
     bisect("cse", "false").fails(&["even with every action skipped"]);
     bisect("cse", "no-such-check").fails(&["cannot run `no-such-check`"]);

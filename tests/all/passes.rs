@@ -37,8 +37,8 @@ fn steps_run_in_order_with_their_typed_options() {
         .add_pass(append.option("text", "c"))
         .unwrap();
     assert_has(optimised(&plan, ADD), &["test.log = \"abb-c\""]);
-    assert_has(Plan::new().add_pass("append{text=b times=-1}").unwrap_err(), &["option `times`"]);
-    assert_has(Plan::new().add_pass(append).unwrap_err(), &["needs option `text`"]);
+    snapshot!(Plan::new().add_pass("append{text=b times=-1}").unwrap_err());
+    snapshot!(Plan::new().add_pass(append).unwrap_err());
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! Every function of a Rust schedule, against MLIR.
 
 use crate::support::*;
-use beaver_runtime::__private::{Action, contents};
-use beaver_runtime::schedule::__private::FUNCTIONS;
+use beaver_plan::__internal::schedule::FUNCTIONS;
+use beaver_plan::__internal::{Action, parts};
 use beaver_runtime::{ErrorKind, Plan, Schedule, defcompiler};
 
 const SOURCE: &str = "
@@ -146,7 +146,7 @@ fn cases() -> [(Plan, &'static [&'static str]); 7] {
 }
 
 fn text(plan: &Plan) -> String {
-    let Action::Schedule(schedule) = &contents(plan).steps[0].action else { unreachable!() };
+    let Action::Schedule(schedule) = &parts(plan).steps[0].action else { unreachable!() };
     schedule.to_text().unwrap()
 }
 

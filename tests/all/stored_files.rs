@@ -41,7 +41,7 @@ fn format_1_plans_and_choices_open() {
     let newer = std::fs::read_to_string(fixture("format-1.plan.json"))
         .unwrap()
         .replace("\"format\": 1", "\"format\": 99");
-    assert_has(Plan::from_json(newer).unwrap_err(), &["99"]);
+    snapshot!(Plan::from_json(newer).unwrap_err());
 }
 
 #[test]

@@ -48,6 +48,23 @@ pub(crate) fn jit(source: &str) -> Jit {
     runtime.jit(&runtime.compile(&stock::to_llvm(), source).unwrap()).unwrap()
 }
 
+/// Compares all of a message or a log with its file in `snapshots`.
+macro_rules! snapshot {
+    ($text:expr) => {
+        crate::support::snapshot_settings().bind(|| insta::assert_snapshot!($text))
+    };
+}
+pub(crate) use snapshot;
+
+/// Hides what differs between checkouts, and what moves when a test is edited.
+pub(crate) fn snapshot_settings() -> insta::Settings {
+    let mut settings = insta::Settings::new();
+    settings.set_omit_expression(true);
+    settings.add_filter(r"/\S*/tests/inputs/", "tests/inputs/");
+    settings.add_filter(r"(\S*/)?(\w+\.rs):\d+(:\d+)?", "$2:LINE");
+    settings
+}
+
 #[track_caller]
 pub(crate) fn assert_has(text: impl ToString, parts: &[&str]) {
     let text = text.to_string();
@@ -203,4 +220,13 @@ impl Sandbox {
 /// One of the tools of the MLIR that the tests are linked with.
 pub(crate) fn mlir_tool(name: &str) -> String {
     format!("{}/bin/{name}", env!("MLIR_SYS_220_PREFIX"))
+}
+
+/// Every Rust file in `directory`, at any depth.
+pub(crate) fn rust_files(directory: &Path) -> Vec<PathBuf> {
+    let paths = std::fs::read_dir(directory).unwrap().map(|file| file.unwrap().path());
+    paths
+        .flat_map(|path| if path.is_dir() { rust_files(&path) } else { vec![path] })
+        .filter(|path| path.extension().is_some_and(|kind| kind == "rs"))
+        .collect()
 }

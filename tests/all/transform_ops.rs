@@ -104,16 +104,7 @@ fn rust_ops_return_results_and_keep_other_handles_valid() {
     assert_eq!(with_rust_ops::IDENTITY, with_rust_ops().identity());
     assert_eq!(Plan::from_json(with_rust_ops().to_json()).unwrap(), with_rust_ops());
     let source = "func.func @f(%a: i32) -> i32 {\n %k = arith.constant 1 : i32\n %s = arith.addi %a, %k : i32\n return %s : i32\n}";
-    assert_has(
-        optimised(&with_rust_ops(), source),
-        &[
-            "arith.constant {followed} 6",
-            "arith.muli",
-            "{made = 1",
-            "test.count = 1",
-            "{recovered}",
-        ],
-    );
+    snapshot!(optimised(&with_rust_ops(), source));
 }
 
 #[test]
@@ -123,7 +114,7 @@ fn a_text_schedule_calls_them_and_has_their_versions_in_its_identity() {
             "%how = transform.param.constant {how} -> !size\ntransform.rust.misbehave %mm, %how : (!op, !size) -> ()"
         )))
     };
-    assert_has(calling(0).declaration(), &[r#""misbehave":{"kind":"transform op","version":1}"#]);
+    snapshot!(calling(0).declaration());
     assert_error(
         runtime().compile(&calling(0), MATMUL),
         ErrorKind::SilenceableFailure,
@@ -170,10 +161,7 @@ fn a_schedule_in_the_source_reaches_only_declared_ops() {
 #[test]
 fn an_extension_has_data_types_and_constraints() {
     assert_eq!(with_extension::IDENTITY, with_extension().identity());
-    assert_has(
-        with_extension().declaration(),
-        &[r#""hardware":{"kind":"extension","ops":[["cache_line",1]],"version":5}"#],
-    );
+    snapshot!(with_extension().declaration());
     assert_has(optimised(&with_extension(), MATMUL), &["step %c8"]);
     assert_eq!(
         beaver_runtime::extensions().iter().map(|extension| extension.name()).collect::<Vec<_>>(),

@@ -1,6 +1,7 @@
-//! `#[dialect_hook]`.
+//! Expands `#[dialect_hook]`, which lets a plan bring in dialects that are written in C++.
 
-use super::{Expansion, behaviour, check_signature, with_function};
+use super::expansion::{Expansion, with_function};
+use super::signature::{behaviour, check_signature};
 use proc_macro2::TokenStream;
 use quote::quote;
 

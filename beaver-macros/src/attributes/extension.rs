@@ -1,6 +1,8 @@
-//! `#[transform_extension]`.
+//! Expands `#[transform_extension]`, which groups Transform ops with the types, constraints and dialects that they
+//! need.
 
-use super::{Expansion, behaviour, check_signature, with_function};
+use super::expansion::{Expansion, with_function};
+use super::signature::{behaviour, check_signature};
 use crate::definition::declared;
 use crate::syntax::first_span;
 use proc_macro2::TokenStream;

@@ -1,9 +1,10 @@
 //! `#[pass]` on a function, a factory, or the `impl` block of a type with state.
 
-use super::{Expansion, behaviour, check_signature, parameter, with_function};
+use super::expansion::{Expansion, with_function};
+use super::signature::{behaviour, check_signature, parameter};
 use crate::errors::error;
 use crate::syntax::first_span;
-use beaver_plan::__private::{ROOT, catalogue};
+use beaver_plan::__internal::{ROOT, catalogue};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;

@@ -1,8 +1,9 @@
-//! `#[transform_op]`.
+//! Expands `#[transform_op]`. The op's operands and results are read from the function's signature.
 
-use super::{Expansion, behaviour, check_signature, parameter, with_function};
+use super::expansion::{Expansion, with_function};
+use super::signature::{behaviour, check_signature, parameter};
 use crate::syntax::first_span;
-use beaver_plan::__private::Problem;
+use beaver_plan::__internal::Problem;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::visit_mut::VisitMut;

@@ -1,38 +1,25 @@
 //! Checks a block's statements with the plan validator, and turns them into a constant `Block`.
 
-use super::parse::{Kind, Statement};
+use super::files::on;
+use super::parse::{Statement, StatementForm};
+use super::state::Block;
 use super::{files, settings, transform};
-use crate::attributes::dialect_name;
 use crate::definition::{Definition, declared};
 use crate::errors::{Errors, error};
 use crate::fingerprint::fingerprint;
 use crate::paths::Beaver;
-use crate::syntax::{Field, Value, checked_fields, first_span};
+use crate::syntax::{Field, Value, checked_fields, dialect_name, first_span};
 use crate::version;
-use beaver_plan::__private::{
-    Action, Contents, Draft, Given, Node, Options, ROOT, Site, Validator, canonical, new_step,
-    node_declaration, node_file_json, settings_json,
+use beaver_plan::__internal::{
+    Action, Draft, Form, Given, Node, Options, PlanParts, Site, UNKNOWN_SCOPE, Validator,
+    canonical, new_step, option_spellings, settings_json, steps_json,
 };
-use beaver_plan::{Choice, Choices, Dialect, OptionValue, Plan, PlanError, Version};
+use beaver_plan::{Choice, Choices, Dialect, OptionValue, Version};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
+use std::collections::BTreeMap;
 use syn::ext::IdentExt;
 use syn::{Attribute, Expr, Ident, LitStr, Path};
-
-pub(super) struct Block<'a> {
-    name: &'a Ident,
-    pub(super) beaver: &'a Beaver,
-    pub(super) errors: &'a mut Errors,
-    /// Items that stand beside the block: inline passes, constant checks and tracked files.
-    pub(super) items: TokenStream,
-    entries: Vec<TokenStream>,
-    /// What the macro can see of the plan, which is all of it while `is_literal` holds.
-    contents: Contents,
-    is_literal: bool,
-    scopes: Vec<String>,
-    settings_seen: Vec<String>,
-    inline_passes: Vec<String>,
-}
 
 /// Steps as generated code has them, and as far as the macro knows them.
 #[derive(Default)]
@@ -54,20 +41,20 @@ pub(super) fn expand(
         errors,
         items: TokenStream::new(),
         entries: Vec::new(),
-        contents: Contents::default(),
+        parts: PlanParts::default(),
         is_literal: true,
         scopes: Vec::new(),
         settings_seen: Vec::new(),
         inline_passes: Vec::new(),
     };
     let Steps { pieces, nodes } = block.statements(statements);
-    let Block { mut items, entries, mut contents, is_literal, .. } = block;
+    let Block { mut items, entries, mut parts, is_literal, .. } = block;
     let (root, private) = (beaver.root(Span::call_site()), beaver.private(Span::call_site()));
-    let (settings, runs) = settings_json(&contents.settings);
+    let settings = settings_json(&parts.settings);
+    let settings = settings.iter().map(|(key, value)| quote!((#key, #value)));
     let identity = if is_literal {
-        contents.steps = nodes;
-        let bytes =
-            syn::LitByteStr::new(Plan::from(contents).identity().as_bytes(), Span::call_site());
+        parts.steps = nodes;
+        let bytes = syn::LitByteStr::new(parts.identity().as_bytes(), Span::call_site());
         quote!(#private::identity_from_bytes(*#bytes))
     } else {
         items.extend(beaver.const_check(
@@ -85,8 +72,7 @@ pub(super) fn expand(
                 file: ::core::file!(),
                 steps: &[#(#private::Piece::#pieces),*],
                 entries: &[#(#private::Entry::#entries),*],
-                settings: #settings,
-                runs: [#(#runs),*],
+                settings: &[#(#settings),*],
             };
         }
         impl #name {
@@ -102,20 +88,15 @@ fn position(span: Span) -> TokenStream {
     quote!((#line, #column))
 }
 
-fn json_string(text: &str) -> String {
-    canonical(&text.into())
-}
-
 impl Block<'_> {
-    fn scope(&self) -> &str {
-        self.scopes.last().map_or(ROOT, String::as_str)
-    }
-
     fn statements(&mut self, statements: Vec<Statement>) -> Steps {
         let mut steps = Steps::default();
         for Statement { mut attributes, keyword, kind } in statements {
             let at = position(keyword.span());
-            let is_step = !matches!(kind, Kind::Include(_) | Kind::Uses(_) | Kind::Declaration(_));
+            let is_step = !matches!(
+                kind,
+                StatementForm::Include(_) | StatementForm::Uses(_) | StatementForm::Declaration(_)
+            );
             match kind {
                 _ if !is_step && !self.scopes.is_empty() => {
                     self.errors.add(
@@ -124,10 +105,10 @@ impl Block<'_> {
                         "move it out of `nested`, to the top level",
                     );
                 }
-                Kind::Pipeline(text, fields) => {
+                StatementForm::Pipeline(text, fields) => {
                     self.literal(Draft::Text(text.value()), &text, &fields, at, &mut steps)
                 }
-                Kind::ExternPass(text, fields) => {
+                StatementForm::ExternPass(text, fields) => {
                     let version = self.version(&mut attributes, &text);
                     self.literal(
                         Draft::Extern { text: text.value(), version },
@@ -137,7 +118,7 @@ impl Block<'_> {
                         &mut steps,
                     );
                 }
-                Kind::Transform(source, fields) => {
+                StatementForm::Transform(source, fields) => {
                     if let Some(schedule) = transform::schedule(self, &source, &fields) {
                         self.literal(
                             Draft::Schedule(Box::new(schedule)),
@@ -148,24 +129,24 @@ impl Block<'_> {
                         );
                     }
                 }
-                Kind::RustPass(path, fields) => {
+                StatementForm::RustPass(path, fields) => {
                     steps.pieces.push(self.rust_pass(&path, &fields, at))
                 }
-                Kind::InlinePass(name, fields, code) => {
+                StatementForm::InlinePass(name, fields, code) => {
                     let version = self.version(&mut attributes, &name);
                     steps.pieces.extend(self.inline_pass(&name, version, &fields, &code, at));
                 }
-                Kind::Nested(op, body) => self.nested(&op, body, at, &mut steps),
-                Kind::Include(path) if path.is_ident(self.name) => {
+                StatementForm::Nested(op, body) => self.nested(&op, body, at, &mut steps),
+                StatementForm::Include(path) if path.is_ident(self.name) => {
                     self.errors.add(path, "a compiler cannot include itself", "remove this")
                 }
-                Kind::Include(path) => {
+                StatementForm::Include(path) => {
                     let private = self.beaver.private(first_span(&path));
                     steps.pieces.push(quote!(Include(<#path as #private::IsBlock>::BLOCK)));
                     self.is_literal = false;
                 }
-                Kind::Uses(path) => self.uses(&path),
-                Kind::Declaration(value) => self.declaration(&keyword, &value),
+                StatementForm::Uses(path) => self.uses(&path),
+                StatementForm::Declaration(value) => self.declaration(&keyword, &value),
             }
             for attribute in attributes.iter().filter(|attribute| !attribute.path().is_ident("doc"))
             {
@@ -211,11 +192,9 @@ impl Block<'_> {
             };
             self.errors.problem(tokens.unwrap_or_else(|| name.to_token_stream()), problem);
         }
-        let join =
-            |print: fn(&Node) -> String| nodes.iter().map(print).collect::<Vec<_>>().join(",");
-        let declaration = join(node_declaration);
+        let declaration = steps_json(&nodes, Form::Declaration);
         let has_schedule = nodes.iter().any(|node| matches!(node.action, Action::Schedule(_)));
-        let stored = if has_schedule { join(node_file_json) } else { String::new() };
+        let stored = if has_schedule { steps_json(&nodes, Form::Block) } else { String::new() };
         steps.pieces.push(quote!(Literal { declaration: #declaration, stored: #stored, at: #at }));
         steps.nodes.extend(nodes);
     }
@@ -230,15 +209,16 @@ impl Block<'_> {
         let mut validator = Validator::for_macro(&self.scopes);
         let is_known = validator.open_scope(&op.value(), body.is_none());
         validator.problems.into_iter().for_each(|problem| self.errors.problem(op, problem));
-        self.scopes.push(if is_known { op.value() } else { Validator::UNKNOWN_SCOPE.to_owned() });
+        self.scopes.push(if is_known { op.value() } else { UNKNOWN_SCOPE.to_owned() });
         let Steps { pieces, nodes } = self.statements(body.unwrap_or_default());
         self.scopes.pop();
-        let (private, quoted) = (self.beaver.private(Span::call_site()), json_string(&op.value()));
+        let name = op.value();
+        let private = self.beaver.private(Span::call_site());
         steps
             .pieces
-            .push(quote!(Nested { op: #quoted, steps: &[#(#private::Piece::#pieces),*], at: #at }));
+            .push(quote!(Nested { op: #name, steps: &[#(#private::Piece::#pieces),*], at: #at }));
         steps.nodes.push(Node {
-            action: Action::Nested { op: op.value(), steps: nodes },
+            action: Action::Nested { op: name, steps: nodes },
             options: Options::default(),
             origin: None,
         });
@@ -250,7 +230,7 @@ impl Block<'_> {
         let callback = declared(self.beaver, path);
         let mut fields = fields.to_vec();
         fields.iter_mut().for_each(|field| field.key = field.key.replace('_', "-"));
-        let (mut keys, mut options) = (Vec::new(), Vec::new());
+        let (mut keys, mut options) = (Vec::new(), BTreeMap::new());
         for Field { key, key_token, value } in checked_fields(&fields, "", None, self.errors) {
             keys.push(key);
             self.items.extend(
@@ -263,7 +243,8 @@ impl Block<'_> {
                 first_span(value),
                 quote!(check_option_value(#callback, #key, #literal)),
             ));
-            options.push((key.clone(), given.to_json()));
+            let [json, with_floats] = option_spellings(&given);
+            options.insert(key, quote!(GivenOption { key: #key, value: #literal, json: #json, json_with_floats: #with_floats }));
         }
         let scope = self.scope();
         let span =
@@ -271,12 +252,8 @@ impl Block<'_> {
         let check =
             self.beaver.const_check(span, quote!(check_step(#callback, #scope, &[#(#keys),*])));
         self.items.extend(check);
-        let options = if options.is_empty() {
-            String::new()
-        } else {
-            canonical(&options.into_iter().collect())
-        };
-        quote!(Callback { callback: #callback, options: #options, at: #at })
+        let (private, options) = (self.beaver.private(Span::call_site()), options.into_values());
+        quote!(Callback { callback: #callback, options: &[#(#private::#options),*], at: #at })
     }
 
     fn literal_type(&self, value: &OptionValue) -> TokenStream {
@@ -284,12 +261,19 @@ impl Block<'_> {
         let variant = match value {
             OptionValue::Bool(_) => quote!(Bool),
             OptionValue::Integer(value) => quote!(Integer(#value)),
-            OptionValue::Float(_) => quote!(Float),
+            OptionValue::Float(value) => {
+                // A number too large for an `f64` is infinite by now, and that has no literal.
+                let bits = value.to_bits();
+                quote!(Float(::core::primitive::f64::from_bits(#bits)))
+            }
             OptionValue::List(items) => {
                 let items = items.iter().map(|item| self.literal_type(item));
                 quote!(List(&[#(#items),*]))
             }
-            _ => quote!(Text),
+            text => {
+                let text = text.texts().concat();
+                quote!(Text(#text))
+            }
         };
         quote!(#private::Literal::#variant)
     }
@@ -346,13 +330,7 @@ impl Block<'_> {
             const #constant: #root::Callback = #callback;
             #registration
         });
-        Some(quote!(Callback { callback: #constant, options: "", at: #at }))
-    }
-
-    pub(super) fn uses(&mut self, path: &Path) {
-        self.is_literal = false;
-        let callback = declared(self.beaver, path);
-        self.entries.push(quote!(Use(#callback)));
+        Some(quote!(Callback { callback: #constant, options: &[], at: #at }))
     }
 
     fn declaration(&mut self, keyword: &Ident, value: &Value) {
@@ -365,7 +343,7 @@ impl Block<'_> {
             }
             _ => {
                 self.settings_seen.push(word);
-                settings::apply(keyword, value, &mut self.contents.settings, self.errors);
+                settings::apply(keyword, value, &mut self.parts.settings, self.errors);
                 Ok(())
             }
         };
@@ -375,19 +353,18 @@ impl Block<'_> {
     fn dialect(&mut self, value: &Value) -> syn::Result<()> {
         let source = files::read(value, &mut self.items)?;
         let dialect = Dialect::text(source.bytes).map_err(|error| on(value, error))?;
-        self.contents.add_dialect(dialect.clone()).map_err(|problem| on(value, problem.into()))?;
-        let (digest, text) = (json_string(&dialect.digest()), &*dialect.text);
+        self.parts.add_dialect(dialect.clone()).map_err(|problem| on(value, problem.into()))?;
+        let (digest, text) = (dialect.digest(), &*dialect.text);
         let file = source.file.map_or_else(|| quote!(None), |file| quote!(Some(#file)));
         for name in dialect.names() {
-            let quoted = json_string(name);
-            self.entries.push(quote!(Dialect { name: #name, quoted: #quoted, digest: #digest, text: #text, file: ::core::option::Option::#file }));
+            self.entries.push(quote!(Dialect { name: #name, digest: #digest, text: #text, file: ::core::option::Option::#file }));
         }
         Ok(())
     }
 
     fn choices(&mut self, value: &Value) -> syn::Result<()> {
         let choices = match &value.kind {
-            crate::syntax::Kind::Map(fields) => {
+            crate::syntax::ValueForm::Map(fields) => {
                 let choice = |Field { key, value, .. }: &Field| match value.option_value()? {
                     OptionValue::Bool(flag) => Ok((key.clone(), Choice::Bool(flag))),
                     OptionValue::Text(text) => Ok((key.clone(), Choice::Text(text))),
@@ -403,21 +380,15 @@ impl Block<'_> {
             _ => Choices::from_json(files::read(value, &mut self.items)?.bytes)
                 .map_err(|error| on(value, error))?,
         };
-        self.contents.merge_choices(&choices).map_err(|problem| on(value, problem.into()))?;
+        self.parts.merge_choices(&choices).map_err(|problem| on(value, problem.into()))?;
         for (name, choice) in choices.iter() {
             let value = if let Choice::Text(text) = choice {
-                json_string(text)
+                canonical(&text.as_str().into())
             } else {
                 choice.to_string()
             };
-            let quoted = json_string(name);
-            self.entries.push(quote!(Choice { name: #name, quoted: #quoted, value: #value }));
+            self.entries.push(quote!(Choice { name: #name, value: #value }));
         }
         Ok(())
     }
-}
-
-/// An error about the contents of `file(..)` or `text(..)`, put on its argument.
-pub(super) fn on(source: &Value, error: PlanError) -> syn::Error {
-    syn::Error::new_spanned(source.simple_call().map_or(source, |(_, argument)| argument), error)
 }

@@ -1,20 +1,21 @@
-//! `file(..)` and `text(..)`.
+//! Reads `file(..)` and `text(..)`, whose contents are embedded in the plan.
 
 use crate::errors::error;
 use crate::syntax::Value;
-use beaver_plan::__private::closest;
+use beaver_plan::__internal::closest;
+use beaver_plan::PlanError;
 use proc_macro2::TokenStream;
 use quote::quote;
 use std::path::{Path, PathBuf};
 
-pub(super) struct Contents {
+pub(super) struct Embedded {
     pub(super) bytes: Vec<u8>,
     /// The path as written, for `file(..)`.
     pub(super) file: Option<String>,
 }
 
 /// Reads `value`, and adds to `items` what makes Cargo rebuild when the file changes.
-pub(super) fn read(value: &Value, items: &mut TokenStream) -> syn::Result<Contents> {
+pub(super) fn read(value: &Value, items: &mut TokenStream) -> syn::Result<Embedded> {
     let (function, argument) = match value.simple_call() {
         Some((function, argument)) if function == "file" || function == "text" => {
             (function, argument)
@@ -29,7 +30,7 @@ pub(super) fn read(value: &Value, items: &mut TokenStream) -> syn::Result<Conten
     };
     let text = argument.string()?;
     if function == "text" {
-        return Ok(Contents { bytes: text.into_bytes(), file: None });
+        return Ok(Embedded { bytes: text.into_bytes(), file: None });
     }
     let path =
         PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default()).join(&text);
@@ -48,7 +49,7 @@ pub(super) fn read(value: &Value, items: &mut TokenStream) -> syn::Result<Conten
     items.extend(quote!(
         const _: &[u8] = ::core::include_bytes!(#tracked);
     ));
-    Ok(Contents { bytes, file: Some(text) })
+    Ok(Embedded { bytes, file: Some(text) })
 }
 
 /// The file beside `path` that it is most likely a misspelling of.
@@ -57,4 +58,9 @@ fn neighbour(path: &Path) -> Option<String> {
         std::fs::read_dir(path.parent()?).ok()?.flatten().filter(|entry| entry.path().is_file());
     let names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
     closest(path.file_name()?.to_str()?, names.iter().map(String::as_str)).map(str::to_owned)
+}
+
+/// An error about the contents of `file(..)` or `text(..)`, put on its argument.
+pub(super) fn on(source: &Value, error: PlanError) -> syn::Error {
+    syn::Error::new_spanned(source.simple_call().map_or(source, |(_, argument)| argument), error)
 }

@@ -1,11 +1,15 @@
-//! `defcompiler!`: parse, then check and expand. A compiler with mistakes is still emitted, so that
-//! the code that uses it draws no further errors.
+//! Expands `defcompiler!`.
+//!
+//! `parse` turns tokens into statements. `block` runs each statement through the plan validator and emits it as
+//! constant data, with the help of `settings`, `transform`, `schedule` and `files`. A compiler with mistakes is
+//! still emitted, so that the code that uses it draws no further errors.
 
 mod block;
 mod files;
 mod parse;
 mod schedule;
 mod settings;
+mod state;
 mod transform;
 
 use crate::errors::Errors;

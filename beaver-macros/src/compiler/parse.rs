@@ -2,7 +2,7 @@
 
 use crate::errors::{Errors, error};
 use crate::syntax::{Field, Value, fields};
-use beaver_plan::__private::Problem;
+use beaver_plan::__internal::Problem;
 use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
@@ -23,10 +23,10 @@ pub(super) enum Body {
 pub(super) struct Statement {
     pub(super) attributes: Vec<Attribute>,
     pub(super) keyword: Ident,
-    pub(super) kind: Kind,
+    pub(super) kind: StatementForm,
 }
 
-pub(super) enum Kind {
+pub(super) enum StatementForm {
     Pipeline(LitStr, Vec<Field>),
     RustPass(Path, Vec<Field>),
     InlinePass(LitStr, Vec<Field>, Box<Expr>),
@@ -227,8 +227,8 @@ fn statement(input: ParseStream, errors: &mut Errors) -> syn::Result<Statement> 
         "pass" if input.peek(LitStr) => {
             let (text, options) = (input.parse()?, optional_fields(input)?);
             match input.parse::<Option<Token![=]>>()? {
-                Some(_) => Kind::InlinePass(text, options, input.parse()?),
-                None => Kind::Pipeline(text, options),
+                Some(_) => StatementForm::InlinePass(text, options, input.parse()?),
+                None => StatementForm::Pipeline(text, options),
             }
         }
         "pass" if input.peek(Token![|]) => {
@@ -237,7 +237,7 @@ fn statement(input: ParseStream, errors: &mut Errors) -> syn::Result<Statement> 
                 "write `#[version(1)] pass \"name\" = |cx| { .. };`",
             )));
         }
-        "pass" => Kind::RustPass(path(input, "pass")?, optional_fields(input)?),
+        "pass" => StatementForm::RustPass(path(input, "pass")?, optional_fields(input)?),
         "extern" => {
             if !input.parse::<Ident>().is_ok_and(|word| word == "pass") {
                 return Err(error(
@@ -246,19 +246,19 @@ fn statement(input: ParseStream, errors: &mut Errors) -> syn::Result<Statement> 
                     "write `extern pass \"name\";`",
                 ));
             }
-            Kind::ExternPass(
+            StatementForm::ExternPass(
                 string(input, "the pass's name", "extern pass \"name\";")?,
                 optional_fields(input)?,
             )
         }
-        "nested" => Kind::Nested(
+        "nested" => StatementForm::Nested(
             string(input, "an op's name", "nested \"func.func\" { .. }")?,
             block(input, errors)?,
         ),
-        "transform" => Kind::Transform(input.parse()?, optional_fields(input)?),
-        "include" => Kind::Include(path(input, "include")?),
-        "uses" => Kind::Uses(path(input, "uses")?),
-        word if KEYWORDS.contains(&word) => Kind::Declaration(input.parse()?),
+        "transform" => StatementForm::Transform(input.parse()?, optional_fields(input)?),
+        "include" => StatementForm::Include(path(input, "include")?),
+        "uses" => StatementForm::Uses(path(input, "uses")?),
+        word if KEYWORDS.contains(&word) => StatementForm::Declaration(input.parse()?),
         word => {
             let problem =
                 Problem::unknown(format!("unknown step or setting `{word}`"), word, KEYWORDS);

@@ -1,13 +1,13 @@
 //! Turns `|root| { .. }` into a schedule's tree, and puts the checker's findings on its tokens.
 
-use super::block::Block;
+use super::state::Block;
 use crate::definition::declared;
 use crate::errors::error;
-use crate::syntax::{Closure, Field, Kind, Value, checked_fields, first_span};
-use beaver_plan::__private::{OperandKind, closest, new_origin};
-use beaver_plan::schedule::__private::{
+use crate::syntax::{Closure, Field, Value, ValueForm, checked_fields, first_span};
+use beaver_plan::__internal::schedule::{
     Code, Deferred, FUNCTIONS, Mistake, Node, Part, RUST_PREFIX, Region, check, function, handle,
 };
+use beaver_plan::__internal::{OperandKind, closest, new_origin};
 use beaver_plan::schedule::{Argument, Handle, HandleKind};
 use beaver_plan::{OptionValue, Schedule};
 use proc_macro2::TokenStream;
@@ -125,7 +125,7 @@ impl Lowering<'_, '_> {
 
     fn yields(&mut self, tail: &Value) -> Vec<Handle> {
         let items = match &tail.kind {
-            Kind::Tuple(items) | Kind::List(items) => items.as_slice(),
+            ValueForm::Tuple(items) | ValueForm::List(items) => items.as_slice(),
             _ => std::slice::from_ref(tail),
         };
         let mut handle = |item: &Value| match self.value(item)? {
@@ -145,7 +145,7 @@ impl Lowering<'_, '_> {
             .is_none_or(|pattern| self.block.errors.keep(names(pattern, &mut bound)).is_some());
         let pattern = pattern.filter(|pattern| is_sound && !matches!(pattern, Pat::Wild(_)));
         let values: Vec<_> = match (&value.kind, pattern) {
-            (Kind::Call { .. }, _) if !is_constant_call(value) => {
+            (ValueForm::Call { .. }, _) if !is_constant_call(value) => {
                 let node = self
                     .call(value, pattern.map(|pattern| (bound.len(), pattern.to_token_stream())));
                 (0..bound.len())
@@ -173,17 +173,17 @@ impl Lowering<'_, '_> {
     fn value(&mut self, value: &Value) -> Option<Argument> {
         let integer = |value: &Value| value.integer::<i64>("an `i64`");
         let argument = match &value.kind {
-            Kind::Literal(OptionValue::Bool(flag)) => Ok((*flag).into()),
-            Kind::Literal(OptionValue::Text(text)) => Ok(text.as_str().into()),
-            Kind::Literal(OptionValue::Float(_)) => {
+            ValueForm::Literal(OptionValue::Bool(flag)) => Ok((*flag).into()),
+            ValueForm::Literal(OptionValue::Text(text)) => Ok(text.as_str().into()),
+            ValueForm::Literal(OptionValue::Float(_)) => {
                 Err(error(value, "a float needs its MLIR type", "write `attribute(\"0.0 : f32\")`"))
             }
-            Kind::Literal(_) => integer(value).map(Argument::Integer),
-            Kind::List(items) | Kind::Tuple(items) => {
+            ValueForm::Literal(_) => integer(value).map(Argument::Integer),
+            ValueForm::List(items) | ValueForm::Tuple(items) => {
                 return self.values(items, Self::value).map(Argument::List);
             }
-            Kind::Map(fields) => return self.fields(fields).map(Argument::Map),
-            Kind::Path(path) => match self.variable(path) {
+            ValueForm::Map(fields) => return self.fields(fields).map(Argument::Map),
+            ValueForm::Path(path) => match self.variable(path) {
                 Some(known) => Ok(known?),
                 None if path.is_ident("all") => Ok(Argument::All),
                 None => {
@@ -195,7 +195,7 @@ impl Lowering<'_, '_> {
                     Err(error(path, format!("cannot find `{name}` in this schedule"), help))
                 }
             },
-            Kind::Call { .. } => match value.simple_call() {
+            ValueForm::Call { .. } => match value.simple_call() {
                 Some((name, text)) if name == "attribute" => text.string().map(Argument::Attribute),
                 Some((name, list)) if name == "except" => list
                     .list()
@@ -203,7 +203,7 @@ impl Lowering<'_, '_> {
                     .map(Argument::Except),
                 _ => Ok(handle(self.call(value, Some((1, value.to_token_stream())))?, 0).into()),
             },
-            Kind::Closure(closure) => {
+            ValueForm::Closure(closure) => {
                 let number =
                     self.open(Tokens { function: value.to_token_stream(), ..Tokens::default() });
                 let regions = vec![self.region(value, closure)];
@@ -245,9 +245,9 @@ impl Lowering<'_, '_> {
     /// `vector::lower_contraction(..)` names a pattern set, not a variable or a function.
     fn pattern_set(&mut self, value: &Value) -> Option<Argument> {
         match &value.kind {
-            Kind::List(items) => self.values(items, Self::pattern_set).map(Argument::List),
-            Kind::Path(path) if self.variable(path).is_none() => Some(dotted(path).into()),
-            Kind::Call { function, arguments, named } if arguments.is_empty() => {
+            ValueForm::List(items) => self.values(items, Self::pattern_set).map(Argument::List),
+            ValueForm::Path(path) if self.variable(path).is_none() => Some(dotted(path).into()),
+            ValueForm::Call { function, arguments, named } if arguments.is_empty() => {
                 Some(Argument::List(vec![
                     dotted(function).into(),
                     Argument::Map(self.fields(named)?),
@@ -259,14 +259,14 @@ impl Lowering<'_, '_> {
 
     /// Appends a call and returns its number, unless it has a mistake that the checker need not repeat.
     fn call(&mut self, value: &Value, results: Option<(usize, TokenStream)>) -> Option<u32> {
-        let Kind::Call { function: path, arguments, named } = &value.kind else { return None };
+        let ValueForm::Call { function: path, arguments, named } = &value.kind else { return None };
         let name = dotted(path);
         let takes_regions =
             matches!(name.as_str(), "match_structured" | "foreach" | "alternatives");
         let (regions, arguments): (Vec<_>, Vec<_>) = arguments
             .iter()
             .cloned()
-            .partition(|argument| takes_regions && matches!(argument.kind, Kind::Closure(_)));
+            .partition(|argument| takes_regions && matches!(argument.kind, ValueForm::Closure(_)));
         let outer_uses = std::mem::take(&mut self.uses);
         let lowered = match arguments.split_first() {
             Some((target, sets)) if name == "apply_patterns" => self
@@ -300,7 +300,7 @@ impl Lowering<'_, '_> {
         }
         let number = self.open(tokens);
         for region in &regions {
-            if let Kind::Closure(closure) = &region.kind {
+            if let ValueForm::Closure(closure) = &region.kind {
                 node.regions.push(self.region(region, closure));
             }
         }
@@ -386,19 +386,19 @@ impl Lowering<'_, '_> {
                 let messages = [
                     (
                         &place,
-                        format!(
-                            "`{place}` is used after `{name}` consumed it\nhelp: use a result of the op that consumed it, or match the payload again"
-                        ),
+                        format!("`{place}` is used after `{name}` consumed it"),
+                        "use a result of the op that consumed it, or match the payload again",
                     ),
                     (
                         &consumption,
                         format!("`{consumption}` is consumed here, and used again on line {line}"),
+                        "",
                     ),
                 ];
-                for (tokens, message) in messages {
+                for (tokens, message, help) in messages {
                     self.block.items.extend(beaver.const_check(
                         first_span(tokens),
-                        quote!(check_not_consumed(#op, #operand, #message)),
+                        quote!(check_not_consumed(#op, #operand, #message, #help)),
                     ));
                 }
             }

@@ -1,8 +1,8 @@
 //! The five settings of a block.
 
 use crate::errors::{Errors, error};
-use crate::syntax::{Field, Kind, Value, checked_fields};
-use beaver_plan::__private::{Problem, Settings, Site};
+use crate::syntax::{Field, Value, ValueForm, checked_fields};
+use beaver_plan::__internal::{Problem, Settings, Site};
 use beaver_plan::{ContextOptions, Relocation, Target};
 use syn::Ident;
 
@@ -25,7 +25,7 @@ pub(super) fn apply(keyword: &Ident, value: &Value, settings: &mut Settings, err
         ("bytecode_version", _) => value
             .integer("a version from 0 to 6")
             .map(|version| changed.bytecode_version = Some(version)),
-        (_, Kind::Map(given)) => {
+        (_, ValueForm::Map(given)) => {
             fields = checked_fields(given, &name, known, errors);
             for field in &fields {
                 errors.keep(match name.as_str() {

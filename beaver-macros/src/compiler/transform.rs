@@ -1,10 +1,11 @@
 //! The `transform` statement: its schedule and its options.
 
-use super::block::{Block, on};
+use super::files::on;
+use super::state::Block;
 use super::{files, schedule};
 use crate::errors::error;
-use crate::syntax::{Field, Kind, Value, checked_fields};
-use beaver_plan::__private::is_bytecode;
+use crate::syntax::{Field, Value, ValueForm, checked_fields};
+use beaver_plan::__internal::is_bytecode;
 use beaver_plan::Schedule;
 use beaver_plan::schedule::Binding;
 
@@ -47,7 +48,7 @@ pub(super) fn schedule(block: &mut Block, source: &Value, fields: &[Field]) -> O
 }
 
 fn module(block: &mut Block, source: &Value) -> Option<Schedule> {
-    if let Kind::Closure(closure) = &source.kind {
+    if let ValueForm::Closure(closure) = &source.kind {
         return Some(schedule::lower(block, source, closure));
     }
     let contents = block.errors.keep(files::read(source, &mut block.items))?;
@@ -70,10 +71,10 @@ fn binding(value: &Value) -> syn::Result<Binding> {
         (_, Some((function, texts))) if function == "attributes" => {
             texts.strings().map(Binding::Attributes)
         }
-        (Kind::List(items), _) => {
+        (ValueForm::List(items), _) => {
             items.iter().map(integer).collect::<Result<_, _>>().map(Binding::Integers)
         }
-        (Kind::Literal(_), _) => Ok(Binding::Integers(vec![integer(value)?])),
+        (ValueForm::Literal(_), _) => Ok(Binding::Integers(vec![integer(value)?])),
         _ => Err(error(
             value,
             "this cannot be bound to an argument",

@@ -1,8 +1,8 @@
 //! MLIR's action handler, which is asked before each pass runs and each pattern is tried.
 
-use super::context::Ctx;
-use super::ir::Op;
-use super::{bytes, catch, collect_text, shim};
+use super::ffi::{bytes, catch, collect_text};
+use super::handles::{Ctx, Op};
+use super::shim;
 use mlir_sys::{MlirOperation, MlirStringRef};
 use std::borrow::Cow;
 use std::ffi::c_void;

@@ -1,9 +1,11 @@
 //! Contexts, and the registry and thread pool that they share.
 
 use super::diagnostics::Collector;
-use super::ir::{Op, OwnedOp, handle, methods};
-use super::{collect_list, shim, string_ref};
-use crate::diagnostic::Diagnostic;
+use super::ffi::{collect_list, string_ref};
+use super::handles::{Ctx, Op, methods};
+use super::ir::OwnedOp;
+use super::shim;
+use crate::base::diagnostic::Diagnostic;
 use melior::dialect::DialectRegistry;
 use mlir_sys::*;
 use std::any::Any;
@@ -136,8 +138,6 @@ impl Drop for LazyModule<'_> {
         unsafe { shim::beaverLazyModuleDestroy(self.reader) }
     }
 }
-
-handle!(Ctx(MlirContext));
 
 impl<'c> Ctx<'c> {
     methods! {

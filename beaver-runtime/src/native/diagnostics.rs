@@ -1,12 +1,15 @@
 //! Copies MLIR's diagnostics into Rust values.
 
-use super::collect_text;
-use super::context::Ctx;
-use super::types::Loc;
-use crate::diagnostic::{Diagnostic, Location, Severity};
+use super::ffi::{collect_text, string_ref};
+use super::handles::{Ctx, Loc, Op};
+use super::shim;
+use crate::base::diagnostic::{Diagnostic, Location, Raised, Severity};
+use crate::base::error::{Error, ErrorKind, Result};
 use mlir_sys::*;
+use std::collections::BTreeMap;
 use std::ffi::c_void;
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 
 /// Receives a context's diagnostics until it is dropped.
@@ -42,6 +45,10 @@ impl Drop for Collector {
     fn drop(&mut self) {
         // SAFETY: the context outlives the collector.
         unsafe { mlirContextDetachDiagnosticHandler(self.context, self.id) }
+        if self.inbox.only_from.is_none() {
+            // The context is ending, and a handler of MLIR's may have swallowed some diagnostics.
+            raised().retain(|(context, _), _| *context != self.context.ptr as usize);
+        }
     }
 }
 
@@ -72,7 +79,10 @@ unsafe fn copy(raw: MlirDiagnostic) -> Diagnostic {
             severity,
             collect_text(|sink| mlirDiagnosticPrint(raw, sink.callback, sink.data)),
         );
-        diagnostic.location = Location::of(Loc::new(mlirDiagnosticGetLocation(raw)));
+        let location = Loc::new(mlirDiagnosticGetLocation(raw));
+        diagnostic.location = Location::of(location);
+        let ticket = (location.context().address(), shim::beaverDiagnosticTicket(raw));
+        diagnostic.raised = raised().remove(&ticket).map(Box::new);
         diagnostic.notes = (0..mlirDiagnosticGetNumNotes(raw))
             .map(|index| copy(mlirDiagnosticGetNote(raw, index)))
             .collect();
@@ -85,5 +95,59 @@ impl Ctx<'_> {
     pub(crate) fn capturing<T>(self, work: impl FnOnce() -> T) -> (T, Vec<Diagnostic>) {
         let collector = Collector::attach(self, Some(thread::current().id()));
         (work(), collector.take())
+    }
+}
+
+/// What Rust code has raised in each context, under the tickets that its diagnostics carry.
+static RAISED: Mutex<BTreeMap<(usize, u64), Raised>> = Mutex::new(BTreeMap::new());
+
+fn raised() -> MutexGuard<'static, BTreeMap<(usize, u64), Raised>> {
+    RAISED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Loc<'_> {
+    /// Reports an error of Rust code through MLIR, which puts those of parallel runs in source order.
+    /// The [`Diagnostic`] that is collected in the end has `details` again.
+    pub(crate) fn raise(self, message: &str, details: Raised) {
+        static TICKETS: AtomicU64 = AtomicU64::new(1);
+        let ticket = TICKETS.fetch_add(1, Ordering::Relaxed);
+        raised().insert((self.context().address(), ticket), details);
+        // SAFETY: the location is live, and the shim copies the message.
+        unsafe {
+            shim::beaverLocationRaise(self.0, string_ref(&message.replace('\0', "\\0")), ticket)
+        }
+    }
+}
+
+/// Checks `op`, and keeps MLIR's reasons for the error, so that a caller who handles it leaves no trace.
+pub(crate) fn verify(op: Op<'_>) -> Result<()> {
+    let (is_valid, mut diagnostics) = op.context().capturing(|| op.verify());
+    diagnostics
+        .iter_mut()
+        .for_each(|diagnostic| diagnostic.for_each_location(&mut Location::quote_from_disk));
+    if is_valid {
+        Ok(())
+    } else {
+        Err(Error::new(ErrorKind::Verify, "the IR is not valid").with_diagnostics(diagnostics))
+    }
+}
+
+impl Location {
+    pub(crate) fn of(location: Loc<'_>) -> Option<Self> {
+        location.position().map(|(file, line, column)| Self::new(file, line, column))
+    }
+}
+
+impl Diagnostic {
+    pub(crate) fn at(self, location: Loc<'_>) -> Self {
+        Self { location: Location::of(location), ..self }
+    }
+}
+
+impl Error {
+    /// Points the error at a place in the IR.
+    pub(crate) fn located(self, location: Loc<'_>) -> Self {
+        let diagnostic = Diagnostic::new(Severity::Error, self.message()).at(location);
+        self.with_diagnostics(vec![diagnostic])
     }
 }

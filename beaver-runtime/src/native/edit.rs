@@ -1,8 +1,8 @@
 //! The queries and edits that Beaver's own passes need, on the handles of `ir.rs`.
 
-use super::ir::{Block, Op, Region, Value, methods};
-use super::types::{Loc, Type};
-use super::{Sink, bytes, shim, string_ref};
+use super::ffi::{Sink, bytes, string_ref};
+use super::handles::{Block, Loc, Op, Region, Type, Value, methods};
+use super::shim;
 use mlir_sys::*;
 
 /// What an op referred to before [`Op::number_symbols`].

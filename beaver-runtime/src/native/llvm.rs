@@ -1,8 +1,8 @@
 //! LLVM modules, the optimiser and the code generator.
 
-use super::ir::Op;
+use super::handles::Op;
+use super::llvm_strings::{c_string, take_error, take_message};
 use llvm_sys::core::*;
-use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
 use llvm_sys::prelude::*;
 use llvm_sys::target::{LLVMCopyStringRepOfTargetData, LLVMDisposeTargetData, LLVMPointerSize};
 use llvm_sys::target_machine::*;
@@ -12,41 +12,6 @@ use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::ptr::null_mut;
 use std::sync::Once;
-
-/// # Safety
-///
-/// `message` must be null, or a string that `LLVMDisposeMessage` frees.
-pub(super) unsafe fn take_message(message: *mut c_char) -> String {
-    if message.is_null() {
-        return String::new();
-    }
-    // SAFETY: the caller hands over the string, which is copied before it is freed.
-    unsafe {
-        let text = CStr::from_ptr(message).to_string_lossy().into_owned();
-        LLVMDisposeMessage(message);
-        text
-    }
-}
-
-/// # Safety
-///
-/// `error` must be null, or an error that nobody has consumed.
-pub(super) unsafe fn take_error(error: LLVMErrorRef) -> Result<(), String> {
-    if error.is_null() {
-        return Ok(());
-    }
-    // SAFETY: getting the message consumes the error, and the message is copied before it is freed.
-    unsafe {
-        let message = LLVMGetErrorMessage(error);
-        let text = CStr::from_ptr(message).to_string_lossy().into_owned();
-        LLVMDisposeErrorMessage(message);
-        Err(text)
-    }
-}
-
-pub(super) fn c_string(text: &str) -> Result<CString, String> {
-    CString::new(text).map_err(|_| format!("{text:?} holds a NUL, which LLVM cannot take"))
-}
 
 type Reporter = Box<dyn FnOnce(String)>;
 
@@ -92,7 +57,7 @@ impl Machine {
         pic: bool,
     ) -> Result<Self, String> {
         use LLVMCodeGenOptLevel::*;
-        super::target::initialise();
+        crate::native::target::initialise();
         let (triple, cpu, features) = (c_string(triple)?, c_string(cpu)?, c_string(features)?);
         let effort = match level {
             0 => LLVMCodeGenLevelNone,

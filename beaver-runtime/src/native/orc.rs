@@ -1,6 +1,6 @@
 //! Loads an object file into this process with ORC, and finds symbols in shared libraries.
 
-use super::llvm::{c_string, take_error};
+use super::llvm_strings::{c_string, take_error};
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use llvm_sys::core::LLVMCreateMemoryBufferWithMemoryRangeCopy;
 use llvm_sys::error::LLVMErrorRef;
@@ -33,7 +33,7 @@ impl Loaded {
                 unsafe { (&*errors.cast::<Mutex<Vec<String>>>(), take_error(error)) };
             errors.lock().unwrap_or_else(PoisonError::into_inner).extend(message.err());
         }
-        super::target::initialise();
+        crate::native::target::initialise();
         let names =
             imports.iter().map(|(name, _)| c_string(name)).collect::<Result<Vec<_>, _>>()?;
         let mut jit = null_mut();
@@ -87,7 +87,7 @@ impl Loaded {
 
 impl Drop for Loaded {
     fn drop(&mut self) {
-        let _busy = super::process::Busy::enter();
+        let _busy = crate::native::process::Busy::enter();
         // SAFETY: the JIT is ours, and every function handle holds an `Arc` of it.
         let _ = unsafe { take_error(LLVMOrcDisposeLLJIT(self.jit)) };
     }

@@ -1,8 +1,9 @@
 //! Pass managers, passes whose body is Rust, and MLIR's global pass registry.
 
-use super::context::Ctx;
-use super::ir::{Op, methods};
-use super::{bytes, catch, collect_list, collect_pointers, collect_text, shim, string_ref};
+use super::ffi::{bytes, catch, collect_list, collect_pointers, collect_text, string_ref};
+use super::handles::{Ctx, Op, methods};
+use super::shim;
+use crate::base::diagnostic::Raised;
 use mlir_sys::*;
 use std::ffi::c_void;
 use std::marker::PhantomData;
@@ -48,7 +49,7 @@ impl Pass {
                 .map_err(|message| message.clone())
                 .and_then(|body| catch(|| body.run(op, &options)));
             outcome.unwrap_or_else(|message| {
-                op.location().emit_error(&format!("the pass panicked: {message}"));
+                op.location().raise(&format!("the pass panicked: {message}"), Raised::panic());
                 false
             })
         }
@@ -133,6 +134,14 @@ impl Scope<'_> {
     }
 }
 
+pub(crate) struct RegisteredOption {
+    pub(crate) name: String,
+    /// Its C++ class, which is all that MLIR knows of its type.
+    pub(crate) class: String,
+    /// The cases of an enum, with spaces between.
+    pub(crate) cases: String,
+}
+
 /// An entry of MLIR's registry: a pass or a pipeline.
 pub(crate) struct Registered<'a>(&'a str);
 
@@ -145,8 +154,10 @@ impl<'a> Registered<'a> {
         /// The ops that its passes are restricted to.
         fn anchors(&self) -> Vec<String> { collect_list(|sink| shim::beaverRegisteredAnchors(string_ref(self.0), sink)) }
         fn can_run_on(&self, context: Ctx<'_>, op: &str) -> bool { shim::beaverRegisteredCanRunOn(string_ref(self.0), context.0, string_ref(op)) }
-        /// Each option's name, C++ type and enum cases, separated by tabs.
-        fn options(&self) -> Vec<String> { collect_list(|sink| shim::beaverRegisteredOptions(string_ref(self.0), sink)) }
+        fn options(&self) -> Vec<RegisteredOption> {
+            let strings = collect_list(|sink| shim::beaverRegisteredOptions(string_ref(self.0), sink));
+            strings.as_chunks().0.iter().cloned().map(|[name, class, cases]| RegisteredOption { name, class, cases }).collect()
+        }
         /// An address in the image of each of its passes.
         fn addresses(&self) -> Vec<usize> {
             collect_pointers(|report, data| shim::beaverPassAddresses(string_ref(self.0), report, data)).iter().map(|pointer| pointer.addr()).collect()

@@ -78,7 +78,7 @@ impl Worker {
                     CRASHES.iter().for_each(|(signal, _)| _ = libc::signal(*signal, libc::SIG_DFL));
                     libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
                     libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
-                    let finished = super::catch(|| work(input)).is_ok();
+                    let finished = crate::native::ffi::catch(|| work(input)).is_ok();
                     libc::_exit(if finished { 0 } else { 101 })
                 }
             }
@@ -89,31 +89,9 @@ impl Worker {
         }
     }
 
-    /// Fills `buffer` from the pipe. It fails with `TimedOut` at the deadline, and with
-    /// `UnexpectedEof` if the child is gone.
-    pub(crate) fn read(
-        &mut self,
-        mut buffer: &mut [u8],
-        deadline: Option<Instant>,
-    ) -> io::Result<()> {
-        while !buffer.is_empty() {
-            let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-            if left == Some(Duration::ZERO) {
-                return Err(io::ErrorKind::TimedOut.into());
-            }
-            let milliseconds =
-                left.map_or(-1, |left| (left.as_millis() + 1).try_into().unwrap_or(i32::MAX));
-            let mut descriptor =
-                libc::pollfd { fd: self.output.as_raw_fd(), events: libc::POLLIN, revents: 0 };
-            // SAFETY: the list has one entry, which outlives the call.
-            if unsafe { libc::poll(&mut descriptor, 1, milliseconds) } > 0 {
-                match self.output.read(buffer)? {
-                    0 => return Err(io::ErrorKind::UnexpectedEof.into()),
-                    count => buffer = &mut buffer[count..],
-                }
-            }
-        }
-        Ok(())
+    /// What the child writes. Reading it fails with `TimedOut` at the deadline.
+    pub(crate) fn output(&mut self, deadline: Option<Instant>) -> impl Read {
+        Output { pipe: &mut self.output, deadline }
     }
 
     /// Waits for the child, and says how it ended.
@@ -127,6 +105,31 @@ impl Worker {
             signal_name(libc::WTERMSIG(status)).to_owned()
         } else {
             format!("exit status {}", libc::WEXITSTATUS(status))
+        }
+    }
+}
+
+struct Output<'a> {
+    pipe: &'a mut PipeReader,
+    deadline: Option<Instant>,
+}
+
+impl Read for Output<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let left =
+                self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+            if left == Some(Duration::ZERO) {
+                return Err(io::ErrorKind::TimedOut.into());
+            }
+            let milliseconds =
+                left.map_or(-1, |left| (left.as_millis() + 1).try_into().unwrap_or(i32::MAX));
+            let mut descriptor =
+                libc::pollfd { fd: self.pipe.as_raw_fd(), events: libc::POLLIN, revents: 0 };
+            // SAFETY: the list has one entry, which outlives the call.
+            if unsafe { libc::poll(&mut descriptor, 1, milliseconds) } > 0 {
+                return self.pipe.read(buffer);
+            }
         }
     }
 }

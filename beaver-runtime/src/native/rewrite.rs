@@ -1,11 +1,12 @@
 //! Rewriters, through which a driver learns of changes, and the greedy driver.
 
-use super::ir::{Block, Op, OwnedOp, Value, handle, methods};
-use super::{catch, shim, string_ref};
+use super::ffi::{catch, string_ref};
+use super::handles::{Block, Op, Rewriter, Value, methods};
+use super::ir::OwnedOp;
+use super::shim;
+use super::shim::Verdict;
 use mlir_sys::*;
 use std::ffi::c_void;
-
-handle!(Rewriter(MlirRewriterBase));
 
 impl<'c> Rewriter<'c> {
     methods! {
@@ -40,14 +41,6 @@ impl<'c> Rewriter<'c> {
             mlirRewriterBaseFinalizeOpModification(self.0, op.0);
         }
     }
-}
-
-#[repr(C)]
-pub(crate) enum Verdict {
-    Unchanged,
-    Changed,
-    /// The IR may be invalid, so the driver must not look at it again.
-    Stop,
 }
 
 /// Tries one pattern on one op.

@@ -1,9 +1,8 @@
 //! Shaped types and the attributes that go with them, for Beaver's own passes.
 
-use super::context::Ctx;
-use super::ir::methods;
-use super::types::{Attr, Type};
-use super::{shim, string_ref};
+use super::ffi::string_ref;
+use super::handles::{Attr, Ctx, Type, methods};
+use super::shim;
 use mlir_sys::*;
 
 impl<'c> Type<'c> {

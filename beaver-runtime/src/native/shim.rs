@@ -1,6 +1,6 @@
 //! The functions of `shim/*.cpp`.
 
-use super::{PointerCallback, Sink};
+use super::ffi::{PointerCallback, Sink};
 use mlir_sys::{
     MlirAttribute, MlirContext, MlirLlvmThreadPool, MlirOperation, MlirPass, MlirPassManager,
     MlirRewriterBase, MlirStringRef, MlirType, MlirValue,
@@ -8,11 +8,19 @@ use mlir_sys::{
 use std::ffi::{c_int, c_uint, c_void};
 
 type Data = *mut c_void;
-pub(super) type Rewrite =
-    unsafe extern "C" fn(Data, MlirOperation, MlirRewriterBase) -> super::rewrite::Verdict;
+pub(super) type Rewrite = unsafe extern "C" fn(Data, MlirOperation, MlirRewriterBase) -> Verdict;
 pub(super) type Predicate = unsafe extern "C" fn(Data, *const MlirOperation, usize) -> bool;
 pub(super) type Decide =
     unsafe extern "C" fn(Data, *const c_void, MlirStringRef, MlirStringRef, MlirOperation) -> bool;
+
+/// What a pattern did.
+#[repr(C)]
+pub(crate) enum Verdict {
+    Unchanged,
+    Changed,
+    /// The IR may be invalid, so the driver must not look at it again.
+    Stop,
+}
 
 #[repr(C)]
 pub(super) struct PassFunctions {
@@ -72,6 +80,12 @@ unsafe extern "C" {
         warning: bool,
         message: MlirStringRef,
     );
+    pub(super) fn beaverLocationRaise(
+        location: mlir_sys::MlirLocation,
+        message: MlirStringRef,
+        ticket: u64,
+    );
+    pub(super) fn beaverDiagnosticTicket(diagnostic: mlir_sys::MlirDiagnostic) -> u64;
     pub(super) fn beaverApplyPatterns(
         root: MlirOperation,
         count: usize,
@@ -96,6 +110,8 @@ unsafe extern "C" {
 
     pub(super) fn beaverDecomposeWinograd(root: MlirOperation);
     pub(super) fn beaverOperationTranslates(op: MlirOperation) -> bool;
+    pub(super) fn beaverTypeIsLlvmVariadic(kind: MlirType) -> bool;
+    pub(super) fn beaverTypeLlvmArrayLength(kind: MlirType) -> isize;
     pub(super) fn beaverLowerVectors(root: MlirOperation);
 
     pub(super) fn beaverPassCreate(

@@ -1,7 +1,8 @@
 //! What LLVM knows about the host and about other targets.
 
-use super::llvm::take_message;
-use super::{Sink, collect_bytes, collect_list, shim, string_ref};
+use super::ffi::{Sink, collect_bytes, collect_list, string_ref};
+use super::llvm_strings::take_message;
+use super::shim;
 use llvm_sys::target_machine::{
     LLVMGetDefaultTargetTriple, LLVMGetHostCPUFeatures, LLVMGetHostCPUName,
 };
@@ -11,7 +12,7 @@ use std::sync::{LazyLock, Once};
 pub(crate) fn initialise() {
     static ONCE: Once = Once::new();
     // A fork in the middle of it would leave the child waiting for good.
-    let _busy = (!ONCE.is_completed()).then(super::process::Busy::enter);
+    let _busy = (!ONCE.is_completed()).then(crate::native::process::Busy::enter);
     // SAFETY: `Once` keeps two threads from filling LLVM's target registry together.
     ONCE.call_once(|| unsafe { shim::beaverTargetsInitialize() });
 }

@@ -1,10 +1,11 @@
 //! The Transform interpreter, and additions to its dialect that call Rust.
 
 use super::context::Context;
-use super::ir::{Op, OwnedOp};
-use super::rewrite::Rewriter;
-use super::types::Attr;
-use super::{catch, collect_pointers, shim, string_ref};
+use super::ffi::{catch, collect_pointers, string_ref};
+use super::handles::{Attr, Op, Rewriter};
+use super::ir::OwnedOp;
+use super::shim;
+use crate::base::diagnostic::Raised;
 use mlir_sys::{MlirAttribute, MlirOperation, MlirRewriterBase};
 use std::ffi::{c_int, c_void};
 
@@ -67,6 +68,13 @@ pub(crate) fn merge(target: Op<'_>, library: OwnedOp<'_>) -> bool {
     unsafe { shim::beaverTransformMerge(target.0, library.release().0) }
 }
 
+/// Why an op written in Rust failed.
+#[derive(Clone, Debug)]
+pub(crate) enum OpFailure {
+    Silenceable(String),
+    Definite(String, Raised),
+}
+
 /// One application of an op written in Rust.
 pub(crate) struct Application<'c> {
     pub(crate) op: Op<'c>,
@@ -83,10 +91,7 @@ pub(crate) trait TransformOp: Send + Sync {
     /// Must refuse an operand or result that is neither a handle to ops nor a parameter.
     fn verify(&self, op: Op<'_>) -> Result<(), String>;
 
-    fn apply<'c>(
-        &self,
-        application: Application<'c>,
-    ) -> Result<Vec<Payload<'c>>, (Failure, String)>;
+    fn apply<'c>(&self, application: Application<'c>) -> Result<Vec<Payload<'c>>, OpFailure>;
 }
 
 pub(crate) type Predicate = Box<dyn for<'c> Fn(&[Op<'c>]) -> bool + Send + Sync>;
@@ -142,7 +147,7 @@ unsafe extern "C" fn run(
     // SAFETY: the shim passes back the data that it was given.
     let outcome = catch(|| unsafe { transform_op(data) }.apply(application));
     let outcome = outcome.unwrap_or_else(|message| {
-        Err((Failure::Definite, format!("`{}` panicked: {message}", op.name())))
+        Err(OpFailure::Definite(format!("`{}` panicked: {message}", op.name()), Raised::panic()))
     });
     // The interpreter reads every result, also after a silenceable failure.
     let empty = Payload::Ops(Vec::new());
@@ -151,10 +156,18 @@ unsafe extern "C" fn run(
         // SAFETY: the frame is live, `index` is one of its op's results, and the shim copies the list.
         unsafe { shim::beaverFrameSetResult(frame, index, result.binding()) }
     }
-    let Err((failure, message)) = outcome else { return 0 };
-    // SAFETY: the frame is live, and the shim copies the message.
-    unsafe { shim::beaverFrameSetMessage(frame, string_ref(&message)) }
-    failure as c_int
+    match outcome {
+        Ok(_) => 0,
+        Err(OpFailure::Silenceable(message)) => {
+            // SAFETY: the frame is live, and the shim copies the message.
+            unsafe { shim::beaverFrameSetMessage(frame, string_ref(&message)) }
+            Failure::Silenceable as c_int
+        }
+        Err(OpFailure::Definite(message, details)) => {
+            op.location().raise(&message, details);
+            Failure::Definite as c_int
+        }
+    }
 }
 
 unsafe extern "C" fn holds(data: *mut c_void, ops: *const MlirOperation, count: usize) -> bool {

@@ -1,16 +1,12 @@
 //! Thin handles to types, attributes and locations, which live as long as their context.
 
-use super::context::Ctx;
-use super::ir::{handle, methods};
-use super::{Sink, bytes, collect_text, shim, string_ref};
+use super::ffi::{Sink, bytes, collect_text, string_ref};
+use super::handles::{Attr, Ctx, Loc, Type, methods};
+use super::shim;
 use melior::ir::{AttributeLike, TypeLike};
 use mlir_sys::*;
 use std::borrow::Cow;
 use std::fmt;
-
-handle!(Type(MlirType));
-handle!(Attr(MlirAttribute));
-handle!(Loc(MlirLocation));
 
 /// How MLIR writes a size, stride or offset that is known only at run time.
 pub(crate) const DYNAMIC: i64 = i64::MIN;
@@ -50,6 +46,21 @@ impl<'c> Type<'c> {
                 let inputs = (0..mlirLLVMFunctionTypeGetNumInputs(self.0)).map(|index| Type::new(mlirLLVMFunctionTypeGetInput(self.0, index)));
                 let result = Type::new(mlirLLVMFunctionTypeGetReturnType(self.0));
                 (inputs.collect(), Vec::from_iter((result.to_string() != "!llvm.void").then_some(result)))
+            })
+        }
+        fn is_llvm_variadic(self) -> bool { shim::beaverTypeIsLlvmVariadic(self.0) }
+        fn is_llvm_pointer(self) -> bool { mlirTypeIsALLVMPointerType(self.0) && mlirLLVMPointerTypeGetAddressSpace(self.0) == 0 }
+        fn is_f32(self) -> bool { mlirTypeIsAF32(self.0) }
+        fn is_f64(self) -> bool { mlirTypeIsAF64(self.0) }
+        /// The length and the element type of an `!llvm.array`.
+        fn llvm_array(self) -> Option<(usize, Type<'c>)> {
+            let length = shim::beaverTypeLlvmArrayLength(self.0).try_into().ok()?;
+            Some((length, Type::new(mlirLLVMArrayTypeGetElementType(self.0))))
+        }
+        /// The fields of an `!llvm.struct` that has no name and is not packed.
+        fn llvm_fields(self) -> Option<Vec<Type<'c>>> {
+            (mlirTypeIsALLVMStructType(self.0) && mlirLLVMStructTypeIsLiteral(self.0) && !mlirLLVMStructTypeIsPacked(self.0)).then(|| {
+                (0..mlirLLVMStructTypeGetNumElementTypes(self.0)).map(|index| Type::new(mlirLLVMStructTypeGetElementType(self.0, index))).collect()
             })
         }
         fn to_attribute(self) -> Attr<'c> { Attr::new(mlirTypeAttrGet(self.0)) }
@@ -135,8 +146,9 @@ impl<'c> Attr<'c> {
     }
 }
 
-impl Loc<'_> {
+impl<'c> Loc<'c> {
     methods! {
+        fn context(self) -> Ctx<'c> { Ctx::new(mlirLocationGetContext(self.0)) }
         /// The first file, line and column inside.
         fn position(self) -> Option<(String, u32, u32)> {
             let mut pending = vec![self.0];

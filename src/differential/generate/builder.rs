@@ -1,25 +1,11 @@
 //! Writes ops and their meaning side by side, and makes the random choices.
 
-use super::Statement;
-use super::control::Function;
-use super::values::{Class, Data, Kind, Machine, Variable};
+use super::code::{Code, Function};
+use super::values::{Class, Data, Machine, ValueType, Variable};
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
-type Action = Rc<dyn Fn(&mut Machine)>;
-
-/// A run of ops: their text, and what they do.
-#[derive(Clone, Default)]
-pub(super) struct Code {
-    pub(super) text: String,
-    actions: Vec<Action>,
-}
-
-impl Code {
-    pub(super) fn run(&self, machine: &mut Machine) {
-        self.actions.iter().for_each(|action| action(machine));
-    }
-}
+pub(super) type Statement = fn(&mut Builder<'_>);
 
 pub(super) struct Builder<'a> {
     code: Code,
@@ -34,7 +20,7 @@ pub(super) struct Builder<'a> {
     pub(super) declarations: String,
     pub(super) functions: Vec<Function>,
     /// The function that observes each type of tensor.
-    pub(super) observers: HashMap<Kind, usize>,
+    pub(super) observers: HashMap<ValueType, usize>,
     state: u64,
     numbers: usize,
     statement: Statement,
@@ -116,7 +102,7 @@ impl<'a> Builder<'a> {
     }
 
     /// A variable in scope: as often the latest that fits as any other.
-    pub(super) fn find(&mut self, fits: impl Fn(Kind) -> bool) -> Option<Variable> {
+    pub(super) fn find(&mut self, fits: impl Fn(ValueType) -> bool) -> Option<Variable> {
         let (wants_latest, salt) = (self.one_in(2), self.draw());
         let mut candidates = self.scope.iter().copied().filter(|variable| fits(variable.kind));
         if wants_latest {
@@ -128,7 +114,7 @@ impl<'a> Builder<'a> {
 
     pub(super) fn find_or(
         &mut self,
-        fits: impl Fn(Kind) -> bool,
+        fits: impl Fn(ValueType) -> bool,
         make: impl FnOnce(&mut Self) -> Variable,
     ) -> Variable {
         self.apart(|b| b.find(fits).unwrap_or_else(|| make(b)))
@@ -144,7 +130,7 @@ impl<'a> Builder<'a> {
         self.numbers
     }
 
-    pub(super) fn variable(&mut self, kind: Kind) -> Variable {
+    pub(super) fn variable(&mut self, kind: ValueType) -> Variable {
         Variable { number: self.number(), tag: self.draw(), kind, known: None }
     }
 
@@ -160,7 +146,7 @@ impl<'a> Builder<'a> {
     /// An op with one result, which only the current statement knows of.
     pub(super) fn op<D: Into<Data>>(
         &mut self,
-        kind: Kind,
+        kind: ValueType,
         text: impl AsRef<str>,
         value: impl Fn(&Machine) -> D + 'static,
     ) -> Variable {
@@ -172,7 +158,7 @@ impl<'a> Builder<'a> {
     /// As [`op`](Self::op), for a result that later statements may use.
     pub(super) fn shared<D: Into<Data>>(
         &mut self,
-        kind: Kind,
+        kind: ValueType,
         text: impl AsRef<str>,
         value: impl Fn(&Machine) -> D + 'static,
     ) -> Variable {

@@ -1,36 +1,8 @@
 //! Control flow and calls, which pass on any mixture of values.
 
-use super::builder::{Builder, Code};
+use super::builder::Builder;
+use super::code::{Body, Function};
 use super::values::{Class, I32, INDEX, Machine, OPEN, Variable, declared, join, typed, types};
-
-/// Code, and the values that it passes on at its end.
-#[derive(Clone)]
-struct Body {
-    code: Code,
-    passed: Vec<Variable>,
-}
-
-impl Body {
-    fn run(&self, machine: &mut Machine, receivers: &[Variable]) {
-        self.code.run(machine);
-        machine.bind(receivers, &self.passed);
-    }
-
-    fn ending(&self, terminator: &str) -> String {
-        format!("{}{terminator} {}\n", self.code.text, typed(&self.passed))
-    }
-
-    fn branching(&self, target: &str) -> String {
-        format!("{}cf.br {target}({})\n", self.code.text, typed(&self.passed))
-    }
-}
-
-#[derive(Clone)]
-pub(super) struct Function {
-    name: String,
-    parameters: Vec<Variable>,
-    body: Body,
-}
 
 impl Builder<'_> {
     /// One to three values, mostly tensors, and now and then the same one twice.

@@ -2,7 +2,7 @@
 
 use super::builder::Builder;
 use super::scalars::OPERATORS;
-use super::values::{Class, Data, INDEX, Kind, OPEN, Variable, join};
+use super::values::{Class, Data, INDEX, OPEN, ValueType, Variable, join};
 
 /// Every buffer has at least this many elements, so that a vector of as many can be loaded whole.
 const SHORTEST: usize = 3;
@@ -25,7 +25,7 @@ impl Builder<'_> {
 
     pub(super) fn new_buffer(&mut self) -> Variable {
         let (kind, size) =
-            (Kind::shaped(Class::Buffer, self.width(), &[OPEN]), self.small(SHORTEST, 4));
+            (ValueType::shaped(Class::Buffer, self.width(), &[OPEN]), self.small(SHORTEST, 4));
         let place = self.one_of(&["alloc", "alloc", "alloca"]);
         let mut buffer = self.op(kind, format!("memref.{place}({size}) : {kind}"), move |m| {
             Data::from_fn(m.indices(&[size]), |_| 0)
@@ -72,7 +72,7 @@ impl Builder<'_> {
             &[SHORTEST]
         };
         let (kind, padding) = (
-            Kind::shaped(Class::Vector, source.kind.bits, shape),
+            ValueType::shaped(Class::Vector, source.kind.bits, shape),
             self.integer(source.kind.element()),
         );
         let is_whole = source.kind.class == Class::Buffer && self.one_in(2);
@@ -118,7 +118,7 @@ pub(super) fn exchange(b: &mut Builder<'_>) {
         b.buffer()
     } else {
         let tensor = b.tensor();
-        let kind = Kind::shaped(Class::Buffer, tensor.kind.bits, tensor.kind.shape());
+        let kind = ValueType::shaped(Class::Buffer, tensor.kind.bits, tensor.kind.shape());
         let buffer = b.op(
             kind,
             format!("bufferization.to_buffer {tensor} : {} to {kind}", tensor.kind),
@@ -133,7 +133,7 @@ pub(super) fn exchange(b: &mut Builder<'_>) {
         });
         buffer
     };
-    let kind = Kind::shaped(Class::Tensor, buffer.kind.bits, buffer.kind.shape());
+    let kind = ValueType::shaped(Class::Tensor, buffer.kind.bits, buffer.kind.shape());
     b.shared(
         kind,
         format!("bufferization.to_tensor {buffer} : {} to {kind}", buffer.kind),
@@ -143,7 +143,7 @@ pub(super) fn exchange(b: &mut Builder<'_>) {
 
 pub(super) fn write_vector(b: &mut Builder<'_>) {
     let target = b.tensor_or_buffer();
-    let fits = |kind: Kind| {
+    let fits = |kind: ValueType| {
         kind.class == Class::Vector
             && kind.bits == target.kind.bits
             && kind.shape().len() <= target.kind.shape().len()
@@ -156,7 +156,7 @@ pub(super) fn write_vector(b: &mut Builder<'_>) {
     let zero = vec![b.constant(INDEX, 0); target.kind.shape().len()];
     let start = if is_whole || b.one_in(2) { zero } else { b.position(target) };
     let mask = (!is_whole && b.one_in(3))
-        .then(|| b.convert(vector, Kind::shaped(Class::Vector, 1, vector.kind.shape())));
+        .then(|| b.convert(vector, ValueType::shaped(Class::Vector, 1, vector.kind.shape())));
     let masked: String = mask.iter().map(|mask| format!(", {mask}")).collect();
     let text = match is_whole {
         true => format!(

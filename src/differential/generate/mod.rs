@@ -5,6 +5,7 @@
 //! scope. So any statement can be left out, and the rest is a valid program much like the first.
 
 mod builder;
+mod code;
 mod control;
 mod memory;
 mod scalars;
@@ -12,7 +13,7 @@ mod tensor_parts;
 mod tensors;
 mod values;
 
-use builder::Builder;
+use builder::{Builder, Statement};
 use std::collections::BTreeSet;
 use values::Machine;
 
@@ -36,8 +37,6 @@ func.func private @observe(%x: i32) {
   return
 }
 ";
-
-type Statement = fn(&mut Builder<'_>);
 
 /// Each kind of statement, with how often it comes.
 const SIMPLE: [(u64, Statement); 26] = [

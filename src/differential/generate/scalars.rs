@@ -1,7 +1,7 @@
 //! Integers, indices and narrow floats.
 
 use super::builder::Builder;
-use super::values::{BOOL, Class, Data, I32, INDEX, Kind, Variable};
+use super::values::{BOOL, Class, Data, I32, INDEX, ValueType, Variable};
 
 pub(super) type Operator = (&'static str, fn(u64, u64) -> u64);
 
@@ -20,7 +20,7 @@ pub(super) const DIVIDE_UP: Operator = ("arith.ceildivui", u64::div_ceil);
 const REMAINDER: Operator = ("arith.remui", |a, b| a % b);
 
 impl Builder<'_> {
-    pub(super) fn constant(&mut self, kind: Kind, value: usize) -> Variable {
+    pub(super) fn constant(&mut self, kind: ValueType, value: usize) -> Variable {
         let variable =
             self.op(kind, format!("arith.constant {value} : {kind}"), move |_| value as u64);
         Variable { known: Some(value), ..variable }
@@ -40,7 +40,7 @@ impl Builder<'_> {
     }
 
     /// Extends with zeros, or truncates.
-    pub(super) fn convert(&mut self, value: Variable, kind: Kind) -> Variable {
+    pub(super) fn convert(&mut self, value: Variable, kind: ValueType) -> Variable {
         let name = match value.kind {
             from if from == kind => return value,
             from if from == INDEX || kind == INDEX => "index_castui",
@@ -55,7 +55,7 @@ impl Builder<'_> {
     }
 
     /// An integer that may be a constant, or one that no pass can know.
-    pub(super) fn integer(&mut self, kind: Kind) -> Variable {
+    pub(super) fn integer(&mut self, kind: ValueType) -> Variable {
         let value = self.apart(|b| {
             let number = b.below(100);
             match (b.below(3), b.find(|kind| kind == I32)) {
@@ -120,7 +120,7 @@ impl Builder<'_> {
 }
 
 pub(super) fn arithmetic(b: &mut Builder<'_>) {
-    let kind = Kind::shaped(Class::Integer, b.one_of(&[32, 32, 4, 13]), &[]);
+    let kind = ValueType::shaped(Class::Integer, b.one_of(&[32, 32, 4, 13]), &[]);
     let (operator, left, right) = (b.one_of(&OPERATORS), b.integer(kind), b.integer(kind));
     let result = b.binary(operator, left, right);
     b.observe(result);

@@ -2,7 +2,7 @@
 
 use super::builder::Builder;
 use super::scalars::{ADD, DIVIDE_UP, MINIMUM, OPERATORS, SUBTRACT};
-use super::values::{Class, Data, INDEX, Kind, OPEN, Variable, declared, join};
+use super::values::{Class, Data, INDEX, OPEN, ValueType, Variable, declared, join};
 
 /// A part of a tensor.
 #[derive(Clone)]
@@ -70,7 +70,7 @@ impl Builder<'_> {
 
     /// Its elements mean nothing, so it must be overwritten.
     pub(super) fn empty(&mut self, bits: u32, sizes: Vec<Variable>) -> Variable {
-        let kind = Kind::shaped(Class::Tensor, bits, &known_sizes(&sizes));
+        let kind = ValueType::shaped(Class::Tensor, bits, &known_sizes(&sizes));
         self.op(kind, format!("tensor.empty({}) : {kind}", open(&sizes)), move |m| {
             Data::from_fn(m.indices(&sizes), |_| 0)
         })
@@ -98,8 +98,8 @@ impl Builder<'_> {
     }
 
     pub(super) fn tensor_of(&mut self, bits: u32, sizes: Vec<Variable>) -> Variable {
-        let (shape, first) = (known_sizes(&sizes), self.integer(Kind::integer(bits)));
-        let kind = Kind::shaped(Class::Tensor, bits, &shape);
+        let (shape, first) = (known_sizes(&sizes), self.integer(ValueType::integer(bits)));
+        let kind = ValueType::shaped(Class::Tensor, bits, &shape);
         match (self.below(5), &shape[..]) {
             (0, &[count]) if count != OPEN => {
                 let elements: Vec<_> =
@@ -162,7 +162,7 @@ impl Builder<'_> {
 
     /// Another tensor with the same element and rank, or the same one.
     pub(super) fn relative(&mut self, tensor: Variable) -> Variable {
-        let Kind { class, bits, .. } = tensor.kind;
+        let ValueType { class, bits, .. } = tensor.kind;
         self.find(|kind| {
             (kind.class, kind.bits, kind.shape().len()) == (class, bits, tensor.kind.shape().len())
         })

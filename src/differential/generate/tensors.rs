@@ -3,7 +3,7 @@
 use super::builder::Builder;
 use super::scalars::{MINIMUM, OPERATORS, SUBTRACT};
 use super::tensor_parts::{Window, mixed};
-use super::values::{Class, Data, INDEX, Kind, OPEN, Variable, join};
+use super::values::{Class, Data, INDEX, OPEN, ValueType, Variable, join};
 
 pub(super) fn insert(b: &mut Builder<'_>) {
     let tensor = b.tensor();
@@ -231,7 +231,7 @@ pub(super) fn multiply(b: &mut Builder<'_>) {
 
 pub(super) fn change_width(b: &mut Builder<'_>) {
     let (tensor, bits) = (b.tensor(), b.width());
-    let changed = b.convert(tensor, Kind::shaped(Class::Tensor, bits, tensor.kind.shape()));
+    let changed = b.convert(tensor, ValueType::shaped(Class::Tensor, bits, tensor.kind.shape()));
     b.scope.push(changed);
 }
 

@@ -18,18 +18,18 @@ pub(super) enum Class {
 pub(super) const OPEN: usize = 0;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Kind {
+pub(super) struct ValueType {
     pub(super) class: Class,
     pub(super) bits: u32,
     rank: usize,
     sizes: [usize; 3],
 }
 
-pub(super) const I32: Kind = Kind::integer(32);
-pub(super) const BOOL: Kind = Kind::integer(1);
-pub(super) const INDEX: Kind = Kind { class: Class::Index, ..Kind::integer(64) };
+pub(super) const I32: ValueType = ValueType::integer(32);
+pub(super) const BOOL: ValueType = ValueType::integer(1);
+pub(super) const INDEX: ValueType = ValueType { class: Class::Index, ..ValueType::integer(64) };
 
-impl Kind {
+impl ValueType {
     pub(super) const fn integer(bits: u32) -> Self {
         Self { class: Class::Integer, bits, rank: 0, sizes: [OPEN; 3] }
     }
@@ -61,7 +61,7 @@ impl Kind {
     }
 }
 
-impl fmt::Display for Kind {
+impl fmt::Display for ValueType {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let size = |size: &usize| if *size == OPEN { "?x".to_owned() } else { format!("{size}x") };
         match self.class {
@@ -83,7 +83,7 @@ pub(super) struct Variable {
     pub(super) number: usize,
     /// Stays the same when other statements are left out.
     pub(super) tag: u64,
-    pub(super) kind: Kind,
+    pub(super) kind: ValueType,
     /// The number that an index is written as, where it is a constant.
     pub(super) known: Option<usize>,
 }

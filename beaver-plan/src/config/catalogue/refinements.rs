@@ -1,0 +1,37 @@
+//! What MLIR's registry does not say about its passes, and Beaver's own passes.
+
+use crate::config::option_spec::Shape;
+
+pub(crate) const ERASE_SCHEDULE: &str = "erase-schedule";
+/// mlir-opt's name for the same pass, which real pipelines use though only its test library has it.
+pub const ERASE_SCHEDULE_ALIAS: &str = "test-transform-dialect-erase-schedule";
+
+/// The first named pipeline. No pass of a user's can have a `:` in its name.
+pub const TO_LLVM: &str = "stock::to_llvm";
+
+/// The passes that `beaver-runtime` implements, in the catalogue's format.
+pub(super) const BUILT_IN: &str = "
+pass erase-schedule any
+pass lower-vectors any
+pass mark-own-buffers on builtin.module
+pass free-tensor-buffers on builtin.module
+pipeline stock::to_llvm on builtin.module
+";
+
+/// The real type of an option that MLIR declares as a string.
+pub(super) fn shape(pass: &str, option: &str) -> Option<Shape<'static>> {
+    Some(match (pass, option) {
+        ("inline", "default-pipeline") | ("composite-fixed-point-pass", "pipeline") => {
+            Shape::Pipeline
+        }
+        ("transform-preload-library", "transform-library-paths") => Shape::Path,
+        ("gpu-module-to-binary", "l") => Shape::Path,
+        (_, "l") if pass.ends_with("-attach-target") => Shape::Path,
+        ("map-memref-spirv-storage-class", "client-api") => Shape::Enum(&["vulkan", "opencl"]),
+        // Any other value reaches an `llvm_unreachable`.
+        ("one-shot-bufferize", "analysis-heuristic") => {
+            Shape::Enum(&["bottom-up", "top-down", "bottom-up-from-terminators", "fuzzer"])
+        }
+        _ => return None,
+    })
+}

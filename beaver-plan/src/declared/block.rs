@@ -1,0 +1,99 @@
+//! What `defcompiler!` expands to: constant data that gives both the plan and its identity.
+
+use crate::base::canonical::{JsonWriter, canonical};
+use crate::callbacks::callback::Callback;
+use crate::callbacks::checks::find_option;
+use crate::config::option_spec::Literal;
+use crate::config::option_value::OptionValue;
+use crate::declaration::writer::Setting;
+
+/// A block-form compiler.
+#[doc(hidden)]
+pub struct Block {
+    pub name: &'static str,
+    pub file: &'static str,
+    pub steps: &'static [Piece],
+    pub entries: &'static [Entry],
+    pub settings: &'static [Setting<'static>],
+}
+
+/// Implemented by the struct that stands beside a block-form compiler's function.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a compiler in block form",
+    label = "cannot be included",
+    note = "an expression-form compiler has no compile-time identity; write this one as an expression too, with `Plan::include`"
+)]
+#[doc(hidden)]
+pub trait IsBlock {
+    const BLOCK: &'static Block;
+}
+
+/// A statement that adds steps. `at` is its line and column.
+#[doc(hidden)]
+pub enum Piece {
+    /// Steps as they are declared and, if that differs, as a plan file has them; both comma-separated.
+    Literal {
+        declaration: &'static str,
+        stored: &'static str,
+        at: (u32, u32),
+    },
+    Nested {
+        op: &'static str,
+        steps: &'static [Piece],
+        at: (u32, u32),
+    },
+    /// `options` are sorted by key.
+    Callback {
+        callback: Callback,
+        options: &'static [GivenOption],
+        at: (u32, u32),
+    },
+    Include(&'static Block),
+}
+
+/// An option of a Rust pass. The macro cannot see its type, and a constant expression cannot print a
+/// float, so the value comes in both of the spellings that a declaration might need.
+#[doc(hidden)]
+pub struct GivenOption {
+    pub key: &'static str,
+    pub value: Literal<'static>,
+    pub json: &'static str,
+    pub json_with_floats: &'static str,
+}
+
+/// The two spellings of `value` that a [`GivenOption`] holds.
+#[doc(hidden)]
+pub fn option_spellings(value: &OptionValue) -> [String; 2] {
+    [value.clone(), value.clone().with_floats()].map(|value| canonical(&value.to_json()))
+}
+
+impl GivenOption {
+    /// Writes the value as the validator would have converted it.
+    pub(super) const fn write(&self, pass: Callback, json: &mut JsonWriter<'_>) {
+        let Some(spec) = find_option(pass, self.key) else { return json.raw(self.json) };
+        let Ok(conversion) = spec.fit(self.value) else { return json.raw(self.json) };
+        if conversion.to_list {
+            json.open("[");
+        }
+        json.raw(if conversion.to_float { self.json_with_floats } else { self.json });
+        if conversion.to_list {
+            json.close("]");
+        }
+    }
+}
+
+/// A named item that `include` merges. A choice's value is JSON.
+#[doc(hidden)]
+pub enum Entry {
+    Choice {
+        name: &'static str,
+        value: &'static str,
+    },
+    Dialect {
+        name: &'static str,
+        digest: &'static str,
+        text: &'static str,
+        file: Option<&'static str>,
+    },
+    Use(Callback),
+}

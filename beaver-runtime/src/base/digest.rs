@@ -1,0 +1,72 @@
+//! SHA-256 over fields that cannot run into each other.
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest as _, Sha256};
+use std::fmt;
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub(crate) struct Digest(#[serde(with = "serde_bytes")] pub(crate) [u8; 32]);
+
+impl Digest {
+    pub(crate) fn of(bytes: impl AsRef<[u8]>) -> Self {
+        Self(Sha256::digest(bytes).into())
+    }
+
+    pub(crate) fn parse(hex: &str) -> Option<Self> {
+        let (pairs, []) = hex.as_bytes().as_chunks::<2>() else { return None };
+        let digit = |byte: u8| char::from(byte).to_digit(16).map(|digit| digit as u8);
+        let bytes: Option<Vec<_>> =
+            pairs.iter().map(|&[high, low]| Some(digit(high)? << 4 | digit(low)?)).collect();
+        bytes?.try_into().ok().map(Self)
+    }
+}
+
+impl AsRef<[u8]> for Digest {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl fmt::Display for Digest {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|byte| write!(formatter, "{byte:02x}"))
+    }
+}
+
+pub(crate) struct Hasher(Sha256);
+
+impl Hasher {
+    /// `purpose` keeps digests of different kinds of thing apart.
+    pub(crate) fn new(purpose: &str) -> Self {
+        let mut hasher = Self(Sha256::new());
+        hasher.field(purpose);
+        hasher
+    }
+
+    /// For a cache key, which another Beaver or another LLVM must not share.
+    pub(crate) fn for_key(purpose: &str) -> Self {
+        let mut hasher = Self::new(purpose);
+        hasher.field(BEAVER_BUILD).field(LLVM_BUILD);
+        hasher
+    }
+
+    pub(crate) fn field(&mut self, bytes: impl AsRef<[u8]>) -> &mut Self {
+        self.number(bytes.as_ref().len());
+        self.0.update(bytes);
+        self
+    }
+
+    pub(crate) fn number(&mut self, number: usize) -> &mut Self {
+        self.0.update((number as u64).to_le_bytes());
+        self
+    }
+
+    pub(crate) fn finish(&mut self) -> Digest {
+        Digest(self.0.finalize_reset().into())
+    }
+}
+
+pub(crate) const BEAVER_BUILD: &str = env!("BEAVER_BUILD");
+pub(crate) const LLVM_BUILD: &str = env!("BEAVER_LLVM_BUILD");

@@ -1,0 +1,13 @@
+//! Takes an artifact to one object file.
+//!
+//! `units` cuts the module into functions and globals, each with a key. `workers` runs the missing ones through
+//! `translate` on all cores, and `merge` joins their objects with the `glue` that callers need. `image` drives this
+//! through the cache.
+
+pub(crate) mod glue;
+pub(crate) mod image;
+mod merge;
+pub(crate) mod purpose;
+mod translate;
+mod units;
+mod workers;

@@ -1,0 +1,10 @@
+//! What machine code is generated for, which decides its entry points and its form.
+
+/// What the machine code is wanted for, which decides its form and its glue.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Jit,
+    Object,
+    Assembly,
+    LlvmIr,
+}

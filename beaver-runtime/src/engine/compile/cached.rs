@@ -1,0 +1,112 @@
+//! Looks for an artifact in the cache, and runs the steps and stores their result if it is not there.
+
+use super::key::dependencies;
+use super::places::resolve;
+use super::run::{Compiled, run};
+use crate::base::error::Result;
+use crate::base::wire::decode;
+use crate::extend::registry::prepare_mlir;
+use crate::lowered::artifact::{Artifact, Sections};
+use crate::observe::events::Phase;
+use crate::observe::options::CompileOptions;
+use crate::observe::recorder::Recorder;
+use crate::services::cache::key::CacheKey;
+use crate::services::cache::status::{CacheStatus, Lookup, MissReason};
+use crate::services::cache::tiers::Cache;
+use crate::services::executor::Executor;
+use crate::services::source::Input;
+use beaver_plan::__internal::parts;
+use beaver_plan::Plan;
+use std::sync::Arc;
+
+/// What a compile needs of a runtime.
+pub(crate) struct CachedCompile<'a> {
+    pub(crate) executor: &'a Executor,
+    pub(crate) cache: &'a Cache,
+    pub(crate) trust_versions: bool,
+    pub(crate) verify_hits: bool,
+}
+
+impl CachedCompile<'_> {
+    pub(crate) fn look_up_or_run(
+        &self,
+        plan: &Plan,
+        input: &Input<'_>,
+        options: &CompileOptions,
+        recorder: &Recorder<'_>,
+    ) -> Result<Artifact> {
+        let gather = || dependencies(parts(plan), plan.behaviour(), input, self.trust_versions);
+        let run = || {
+            prepare_mlir();
+            self.executor.run(recorder, |executor, report| {
+                run(executor, parts(plan), input, options, report)
+            })
+        };
+        let dependencies = gather()?;
+        let key = dependencies.inputs.key();
+        let bypass = match dependencies.uncacheable {
+            _ if !self.cache.is_enabled() => Some(MissReason::Disabled),
+            _ if options.observes() => {
+                Some(MissReason::Uncacheable("the compile is observed".to_owned()))
+            }
+            reason => reason.map(MissReason::Uncacheable),
+        };
+        let may_store = bypass.is_none();
+        let _claim = may_store.then(|| self.cache.claim(key));
+        let found = match bypass {
+            Some(reason) => Err(reason),
+            None => recorder.report().span(Phase::Lookup, "look up the artifact", || {
+                let found = self.cache.get(key);
+                let source = if input.is_named() { input.name.as_bytes() } else { &input.bytes };
+                let reason = self.cache.compare_with_last(source, &dependencies.inputs);
+                match found {
+                    Lookup::Found(stored, tier) => Ok((stored, tier)),
+                    Lookup::Damaged => Err(MissReason::Damaged),
+                    Lookup::Absent => Err(reason),
+                }
+            }),
+        };
+        let (stored, printed, status) = match found {
+            Ok((stored, tier)) => {
+                recorder.note("cache hit", CacheStatus::Hit(tier));
+                if self.verify_hits {
+                    self.cache.verify_hit(key, "artifact", &stored, &run()?.stored)?;
+                }
+                (stored, None, CacheStatus::Hit(tier))
+            }
+            Err(reason) => {
+                recorder.note("cache miss", &reason);
+                let Compiled { stored, printed, uncacheable } = run()?;
+                let stored = Arc::<[u8]>::from(stored);
+                // A file that an option names may have been edited while the steps ran.
+                let is_current = || {
+                    !dependencies.reads_files
+                        || gather().is_ok_and(|now| now.inputs == dependencies.inputs)
+                };
+                if may_store && uncacheable.is_none() && is_current() {
+                    self.cache.put(&[(key, stored.clone())]);
+                }
+                (
+                    stored,
+                    printed,
+                    CacheStatus::Miss(uncacheable.map_or(reason, MissReason::Uncacheable)),
+                )
+            }
+        };
+        Ok(Artifact {
+            diagnostics: resolve(
+                decode::<Sections<'_>>(&stored)?.diagnostics.decode()?,
+                parts(plan),
+                Some(input),
+            ),
+            stored,
+            plan: plan.clone(),
+            target: plan.target().clone(),
+            limits: self.executor.limits,
+            key: CacheKey(key),
+            status,
+            timings: recorder.take_timings(),
+            printed: printed.map(Arc::from),
+        })
+    }
+}

@@ -1,0 +1,164 @@
+//! A plan's tree as the list of steps that run.
+//!
+//! Each gets a pass manager of its own, so that a failure, a timing or a dump belongs to one step.
+
+use crate::base::diagnostic::StepPath;
+use crate::native::handles::Op;
+use crate::stock::census::Needs;
+use crate::stock::pipelines::{Expanded, REPORT_SCHEDULE};
+use crate::stock::{faulty_patterns, pipelines};
+use beaver_plan::__internal::{ANY, Action, Node, PlanParts};
+use beaver_plan::{Origin, Schedule};
+
+pub(crate) struct Leaf<'p> {
+    /// A pass or a schedule, or else a whole `any` scope, whose passes decide together where it runs.
+    pub(crate) node: &'p Node,
+    pub(crate) scopes: Vec<&'p str>,
+    /// How many of the scopes an earlier step was in as well.
+    pub(crate) already_open: usize,
+    pub(crate) path: StepPath,
+    pub(crate) needs: Needs,
+    pub(crate) stock: Option<Stock>,
+    /// Whether it is in a stock plan, or before one.
+    leads_to_stock: bool,
+}
+
+/// The kind of stock plan that a step comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stock {
+    NamedPipeline,
+    TensorsToLlvm,
+}
+
+pub(crate) fn leaves(parts: &PlanParts) -> Vec<Leaf<'_>> {
+    let mut list = List {
+        leaves: Vec::new(),
+        scopes: Vec::new(),
+        already_open: 0,
+        labels: Vec::from_iter(parts.name.map(str::to_owned)),
+    };
+    parts.limits.with_plan_stack(|| list.add_all(&parts.steps));
+    let last_stock = list.leaves.iter().rposition(|leaf| leaf.stock.is_some());
+    list.leaves
+        .iter_mut()
+        .for_each(|leaf| leaf.leads_to_stock = Some(leaf.path.index) <= last_stock);
+    list.leaves
+}
+
+struct List<'p> {
+    leaves: Vec<Leaf<'p>>,
+    scopes: Vec<&'p str>,
+    already_open: usize,
+    /// The path so far.
+    labels: Vec<String>,
+}
+
+/// What a step passes on to the steps inside it.
+#[derive(Clone, Copy)]
+struct Inherited<'p> {
+    origin: Option<&'p Origin>,
+    needs: Needs,
+    stock: Option<Stock>,
+}
+
+impl<'p> List<'p> {
+    fn add_all(&mut self, steps: &'p [Node]) {
+        let last_named = steps.iter().rposition(|node| pipelines::named(node).is_some());
+        let mut released_until = 0;
+        for (position, node) in steps.iter().enumerate() {
+            if let Some(length) = pipelines::released_prefix(&steps[position..]) {
+                released_until = position + length;
+            }
+            let stock = (position < released_until).then_some(Stock::TensorsToLlvm);
+            let own = Inherited { origin: node.origin.as_ref(), needs: Needs::Nothing, stock };
+            let named = Inherited { stock: Some(Stock::NamedPipeline), ..own };
+            if let Some(stages) = pipelines::named(node) {
+                self.labels.push(node.label());
+                self.add_stages(stages, named);
+                self.labels.pop();
+            } else if let Some(stages) = stock.and_then(|_| pipelines::mended(node)) {
+                self.add_stages(stages, own);
+            } else if let Some(around) = pipelines::around_bufferizing(node)
+                .filter(|_| stock.is_none() && Some(position) < last_named)
+            {
+                self.add_stages(&around[..1], named);
+                self.add(node, own);
+                self.add_stages(&around[1..], named);
+            } else {
+                self.add(node, own);
+            }
+        }
+    }
+
+    fn add_stages(&mut self, stages: &'p [Expanded], inherited: Inherited<'p>) {
+        let may_have_run_schedule = self.leaves.iter().any(|leaf| {
+            matches!(leaf.node.action, Action::Schedule(_) | Action::Pass("transform-interpreter"))
+        });
+        for Expanded { needs, node } in stages {
+            if !(may_have_run_schedule && matches!(node.action, Action::Pass(REPORT_SCHEDULE))) {
+                self.add(node, Inherited { needs: *needs, ..inherited });
+            }
+        }
+    }
+
+    fn add(&mut self, node: &'p Node, inherited: Inherited<'p>) {
+        self.labels.push(node.label());
+        match &node.action {
+            Action::Nested { op, steps } if op != ANY => {
+                self.scopes.push(op);
+                match inherited.stock {
+                    Some(_) => steps.iter().for_each(|step| self.add(step, inherited)),
+                    None => self.add_all(steps),
+                }
+                self.scopes.pop();
+                self.already_open = self.already_open.min(self.scopes.len());
+            }
+            _ => {
+                let Inherited { origin, needs, stock } = inherited;
+                let path = StepPath {
+                    path: self.labels.join(" > "),
+                    origin: node.origin.as_ref().or(origin).cloned(),
+                    index: self.leaves.len(),
+                };
+                let already_open = std::mem::replace(&mut self.already_open, self.scopes.len());
+                self.leaves.push(Leaf {
+                    node,
+                    scopes: self.scopes.clone(),
+                    already_open,
+                    path,
+                    needs,
+                    stock,
+                    leads_to_stock: false,
+                });
+            }
+        }
+        self.labels.pop();
+    }
+}
+
+impl<'p> Leaf<'p> {
+    /// The step as MLIR is given it.
+    pub(super) fn effective(&self) -> Node {
+        let mut node = self.node.clone();
+        if self.leads_to_stock {
+            faulty_patterns::disable(&mut node);
+        }
+        node
+    }
+
+    pub(crate) fn schedule(&self) -> Option<&'p Schedule> {
+        match &self.node.action {
+            Action::Schedule(schedule) => Some(schedule),
+            _ => None,
+        }
+    }
+
+    /// The ops that the step runs on, or else the position of the first scope that matches none.
+    pub(crate) fn targets<'c>(&self, module: Op<'c>) -> Result<Vec<Op<'c>>, usize> {
+        self.scopes.iter().enumerate().try_fold(vec![module], |outer, (position, scope)| {
+            let inner: Vec<_> =
+                outer.iter().flat_map(|op| op.children()).filter(|op| op.is(scope)).collect();
+            if inner.is_empty() { Err(position) } else { Ok(inner) }
+        })
+    }
+}

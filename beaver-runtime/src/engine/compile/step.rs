@@ -1,0 +1,173 @@
+//! Runs one step under the caller's observers, and files its diagnostics under it.
+
+use super::admit::admit;
+use super::leaves::Leaf;
+use super::places::numbered;
+use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::wire::encode;
+use crate::engine::schedule::load::Prepared;
+use crate::engine::schedule::own_passes::OwnPasses;
+use crate::native::actions::Action as NativeAction;
+use crate::native::context::Context;
+use crate::native::handles::Op;
+use crate::native::ir::Style;
+use crate::native::pass::PassManager;
+use crate::observe::dump::IrDump;
+use crate::observe::events::{Event, Report};
+use crate::observe::options::{CompileOptions, PrintAfter};
+use beaver_plan::__internal::{ANY, Action, Node, PlanParts};
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicUsize;
+
+/// What one compile keeps from step to step.
+pub(super) struct Compile<'a> {
+    pub(super) parts: &'a PlanParts,
+    pub(super) context: &'a Context,
+    pub(super) options: &'a CompileOptions,
+    pub(super) report: &'a dyn Report,
+    pub(super) actions: AtomicUsize,
+    pub(super) uncacheable: OnceLock<String>,
+    pub(super) own_passes: OwnPasses,
+    pub(super) diagnostics: Vec<Diagnostic>,
+}
+
+impl Compile<'_> {
+    pub(super) fn observed(
+        &self,
+        leaf: &Leaf<'_>,
+        module: Op<'_>,
+        work: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let Some((wanted, _)) =
+            self.options.print_after.as_ref().filter(|(wanted, _)| wanted.may_select(&leaf.path))
+        else {
+            return work();
+        };
+        let before = module.print(Style::Plain);
+        work()?;
+        let after = module.print(Style::Plain);
+        if *wanted != PrintAfter::Changed || before != after {
+            self.report.send(Event::Ir(IrDump { step: leaf.path.clone(), before, after }));
+        }
+        Ok(())
+    }
+
+    pub(super) fn step<'c>(
+        &self,
+        leaf: &Leaf<'_>,
+        manager: &PassManager<'c>,
+        schedule: Option<&Prepared<'c>>,
+        module: Op<'c>,
+    ) -> Result<()> {
+        let warn = |scope: &str| {
+            module.context().unknown_location().warn(&format!("the scope `{scope}` matched no op"))
+        };
+        let targets = match leaf.targets(module) {
+            Ok(targets) => targets,
+            Err(position) => {
+                // A stock plan serves all kinds of program, so its scopes may well match nothing.
+                if position >= leaf.already_open && leaf.stock.is_none() {
+                    warn(leaf.scopes[position]);
+                }
+                return Ok(());
+            }
+        };
+        let is_interpreter =
+            |node: &&Node| matches!(node.action, Action::Pass("transform-interpreter"));
+        let interprets = Node::all(std::slice::from_ref(leaf.node)).iter().any(is_interpreter);
+        if interprets && module.walk().any(|op| op.is("transform.print")) {
+            self.uncacheable.get_or_init(|| "a schedule in the source prints".to_owned());
+        }
+        let is_open_ended = interprets || schedule.is_some();
+        let is_any = matches!(leaf.node.action, Action::Nested { .. });
+        let own = &self.own_passes;
+        let work = || match schedule {
+            Some(schedule) => own.preferred_in(schedule.module.op(), || {
+                schedule.apply(self.context, module, &targets)
+            }),
+            None if own.preferred_in(module, || manager.run(module)) => Ok(()),
+            None => {
+                let kind = if matches!(leaf.node.action, Action::Callback(_)) {
+                    ErrorKind::Callback
+                } else {
+                    ErrorKind::Pass
+                };
+                Err(Error::new(kind, format!("the pass `{}` failed", leaf.node.label())))
+            }
+        };
+        if !is_open_ended && !is_any && self.options.actions.is_none() {
+            return work();
+        }
+        let (parts, actions, count, report, uncacheable) =
+            (self.parts, &self.options.actions, &self.actions, self.report, &self.uncacheable);
+        let (refusal, has_run) = (OnceLock::new(), OnceLock::new());
+        let decide = |action: &NativeAction<'_>| {
+            if !action.pass.is_empty() {
+                has_run.get_or_init(|| ());
+                if is_open_ended && let Err(error) = admit(parts, own, &action.pass, uncacheable) {
+                    refusal.get_or_init(|| error);
+                    return false;
+                }
+            }
+            actions.as_ref().is_none_or(|actions| {
+                actions.decide(action, &leaf.path.path, count, |action| {
+                    report.send(Event::Action(action))
+                })
+            })
+        };
+        let outcome = self.context.handle().with_action_handler(&decide, work);
+        if is_any && has_run.get().is_none() {
+            warn(ANY);
+        }
+        refusal.into_inner().map_or(outcome, Err)
+    }
+
+    /// Files the step's diagnostics under it, or under its error.
+    pub(super) fn collect(&mut self, leaf: &Leaf<'_>, outcome: Result<()>) -> Result<()> {
+        let mut raised = self.context.take_diagnostics();
+        // Verifying a schedule repeats its warnings for each use of a named sequence.
+        let mut seen = std::collections::BTreeSet::new();
+        raised.retain(|diagnostic| {
+            diagnostic.severity != Severity::Warning || seen.insert(encode(diagnostic))
+        });
+        let is_rust = |diagnostic: &Diagnostic| {
+            matches!(leaf.node.action, Action::Callback(_))
+                || diagnostic.raised.as_ref().is_some_and(|raised| raised.is_panic)
+        };
+        let outcome = match outcome {
+            // MLIR lets a pass report an error and yet succeed. From Rust code, that is a failure.
+            Ok(())
+                if raised.iter().any(|diagnostic| diagnostic.is_error() && is_rust(diagnostic)) =>
+            {
+                Err(Error::new(
+                    ErrorKind::Callback,
+                    format!("`{}` reported an error", leaf.node.label()),
+                ))
+            }
+            other => other,
+        };
+        if let Err(error) = &outcome {
+            raised.splice(..0, error.diagnostics().iter().cloned());
+        }
+        for diagnostic in &mut raised {
+            diagnostic.step = Some(numbered(leaf.path.index));
+            if outcome.is_ok() && diagnostic.is_error() {
+                diagnostic.severity = Severity::Warning;
+            }
+        }
+        self.diagnostics.append(&mut raised);
+        outcome.map_err(|error| {
+            let mut error = error.with_diagnostics(std::mem::take(&mut self.diagnostics));
+            let details = &mut *error.0;
+            if let Some(raised) =
+                details.diagnostics.last_mut().and_then(|cause| cause.raised.take())
+            {
+                details.kind = if raised.is_panic { ErrorKind::Panic } else { details.kind };
+                details.help = raised.help.or(details.help.take());
+                details.source = raised.source;
+            }
+            error
+        })
+    }
+}

@@ -1,0 +1,80 @@
+//! Sets up a fresh context for a plan.
+
+use super::dialects::load_dialects;
+use super::failure::guarded;
+use super::parse::parse;
+use super::pass::{HookCode, PassCode};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::native::context::{Context, ThreadPool};
+use beaver_plan::__internal::PlanParts;
+use beaver_plan::{Dialect, Limits};
+use melior::dialect::DialectRegistry;
+use std::sync::Arc;
+
+/// A `build_only` context can hold the plan's IR, but skips the dialects that its steps generate.
+pub(crate) fn context_for(
+    parts: &PlanParts,
+    pool: Option<Arc<ThreadPool>>,
+    limits: &Limits,
+    build_only: bool,
+) -> Result<Context> {
+    let options = &parts.settings.context;
+    let context = Context::new(pool.filter(|_| options.threading));
+    context.melior().set_allow_unregistered_dialects(options.allow_unregistered);
+    context.handle().set_diagnostic_notes(options.attach_op, options.attach_stack_trace);
+    let callbacks = parts.callbacks();
+    for callback in &callbacks {
+        if let Some(HookCode(hook)) = callback.payload() {
+            let registry = DialectRegistry::new();
+            guarded(&format!("the dialect hook `{}`", callback.name), || {
+                hook(&registry);
+                Ok(())
+            })?;
+            context.melior().append_dialect_registry(&registry);
+        }
+    }
+    // One text may define several dialects, and is listed under each.
+    for (_, dialect) in
+        parts.dialects.iter().filter(|(name, dialect)| dialect.names().first() == Some(name))
+    {
+        load_irdl(&context, dialect, limits)?;
+    }
+    load_dialects(
+        context.handle(),
+        options.preload.iter().map(String::as_str),
+        "the context's `preload`",
+    )?;
+    crate::extend::transform::extension::install(&context, &callbacks, build_only)?;
+    for callback in callbacks.iter().filter(|_| !build_only) {
+        let creates = callback.payload::<PassCode>().map_or(&[][..], |code| code.creates);
+        load_dialects(context.handle(), creates.iter().copied(), &format!("`{}`", callback.name))?;
+    }
+    Ok(context)
+}
+
+fn load_irdl(context: &Context, dialect: &Dialect, limits: &Limits) -> Result<()> {
+    let name =
+        dialect.file.clone().unwrap_or_else(|| format!("<dialect {}>", dialect.names().join(", ")));
+    // Loading a dialect under a name that is taken crashes.
+    if let Some(taken) = dialect.names().iter().find(|name| context.handle().load_dialect(name)) {
+        let message = format!("`{name}` defines the dialect `{taken}`, which already exists");
+        return Err(
+            Error::new(ErrorKind::Plan, message).with_help("give your dialect another name")
+        );
+    }
+    let loaded = parse(context, &name, &name, dialect.text.as_bytes(), limits).and_then(|module| {
+        let is_loaded = module.op().verify() && context.handle().load_irdl(module.op());
+        let invalid = || {
+            Error::new(ErrorKind::Plan, format!("`{name}` is not valid IRDL"))
+                .with_diagnostics(context.take_diagnostics())
+        };
+        is_loaded.then_some(()).ok_or_else(invalid)
+    });
+    loaded.map_err(|mut error| {
+        error.0.kind = ErrorKind::Plan;
+        for diagnostic in &mut error.0.diagnostics {
+            diagnostic.for_each_location(&mut |location| location.quote(dialect.text.as_bytes()));
+        }
+        error
+    })
+}

@@ -1,0 +1,266 @@
+//! Ops, values and blocks, for reading. Every change goes through a [`Builder`](super::Builder).
+
+use super::refusal::refuse;
+use super::session::Session;
+use crate::base::diagnostic::Location;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::native::handles::{
+    Attr, Block as RawBlock, Op as RawOp, Type as RawType, Value as RawValue,
+};
+use crate::native::ir::Style;
+use std::fmt;
+
+macro_rules! public_handle {
+    ($(#[$about:meta])* $name:ident($raw:ident)) => {
+        $(#[$about])*
+        #[derive(Clone, Copy)]
+        pub struct $name<'a> {
+            pub(crate) raw: $raw<'static>,
+            pub(super) session: &'a Session,
+        }
+
+        impl PartialEq for $name<'_> {
+            fn eq(&self, other: &Self) -> bool {
+                self.raw == other.raw
+            }
+        }
+
+        impl Eq for $name<'_> {}
+
+        impl std::hash::Hash for $name<'_> {
+            fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+                self.raw.hash(state);
+            }
+        }
+    };
+}
+
+public_handle! {
+    /// An operation.
+    Op(RawOp)
+}
+
+public_handle! {
+    /// An op's result or a block's argument.
+    Value(RawValue)
+}
+
+public_handle! {
+    /// A list of ops, with arguments.
+    Block(RawBlock)
+}
+
+public_handle! {
+    /// A type. It displays as MLIR writes it.
+    Type(RawType)
+}
+
+public_handle! {
+    /// A constant that is part of an op. It displays as MLIR writes it.
+    Attribute(Attr)
+}
+
+impl Session {
+    pub(crate) fn root(&self) -> Op<'_> {
+        self.op(self.root)
+    }
+
+    pub(crate) fn op(&self, raw: RawOp<'_>) -> Op<'_> {
+        Op { raw: raw.unbound(), session: self }
+    }
+}
+
+impl<'a> Op<'a> {
+    /// Its name, such as `arith.addf`.
+    pub fn name(self) -> String {
+        self.raw.name().into_owned()
+    }
+
+    /// Whether that is its name.
+    pub fn is(self, name: &str) -> bool {
+        self.raw.is(name)
+    }
+
+    /// Whether it, or an op around it, has been erased.
+    pub fn is_erased(self) -> bool {
+        self.session.is_erased(self.raw)
+    }
+
+    /// Its place in a source, if it has one.
+    pub fn location(self) -> Option<Location> {
+        Location::of(self.raw.location())
+    }
+
+    /// Its operands.
+    pub fn operands(self) -> Vec<Value<'a>> {
+        self.raw.operands().map(|raw| Value { raw, session: self.session }).collect()
+    }
+
+    /// Its results.
+    pub fn results(self) -> Vec<Value<'a>> {
+        self.raw.results().map(|raw| Value { raw, session: self.session }).collect()
+    }
+
+    fn nth<T>(self, what: &str, index: usize, mut items: impl Iterator<Item = T>) -> Result<T> {
+        self.session.check_op(self.raw)?;
+        let missing = || {
+            refuse(format!("`{}` has no {what} {index}", self.name()), "count from 0")
+                .map_err(|error| error.located(self.raw.location()))
+        };
+        items.nth(index).map_or_else(missing, Ok)
+    }
+
+    /// One operand, counted from 0.
+    ///
+    /// # Errors
+    ///
+    /// If it has no such part, or has been erased.
+    pub fn operand(self, index: usize) -> Result<Value<'a>> {
+        self.nth("operand", index, self.raw.operands())
+            .map(|raw| Value { raw, session: self.session })
+    }
+
+    /// One result, counted from 0.
+    ///
+    /// # Errors
+    ///
+    /// If it has no such part, or has been erased.
+    pub fn result(self, index: usize) -> Result<Value<'a>> {
+        self.nth("result", index, self.raw.results())
+            .map(|raw| Value { raw, session: self.session })
+    }
+
+    /// The attribute `name`, inherent or not.
+    pub fn attribute(self, name: &str) -> Option<Attribute<'a>> {
+        self.raw.attribute(name).map(|raw| Attribute { raw, session: self.session })
+    }
+
+    /// The op around it, except outside the op that the pass runs on.
+    pub fn parent(self) -> Option<Op<'a>> {
+        self.block()?.parent()
+    }
+
+    /// The block that it is in, with the same exception.
+    pub fn block(self) -> Option<Block<'a>> {
+        self.raw
+            .block()
+            .filter(|_| self.raw != self.session.root)
+            .map(|raw| Block { raw, session: self.session })
+    }
+
+    /// The blocks of all its regions.
+    pub fn blocks(self) -> Vec<Block<'a>> {
+        self.raw.blocks().map(|raw| Block { raw, session: self.session }).collect()
+    }
+
+    /// Its first block.
+    ///
+    /// # Errors
+    ///
+    /// If it has no such part, or has been erased.
+    pub fn body(self) -> Result<Block<'a>> {
+        self.nth("block", 0, self.raw.blocks()).map(|raw| Block { raw, session: self.session })
+    }
+
+    /// An error at this op, for a pass to return.
+    pub fn error(self, message: impl Into<String>) -> Error {
+        Error::new(ErrorKind::Callback, message).located(self.raw.location())
+    }
+
+    /// Reports a warning at this op.
+    pub fn warn(self, message: &str) {
+        self.raw.location().warn(message);
+    }
+
+    /// Reports a remark at this op.
+    pub fn remark(self, message: &str) {
+        self.raw.location().remark(message);
+    }
+
+    /// melior's handle to it.
+    pub fn to_melior(self) -> melior::ir::OperationRef<'a, 'a> {
+        self.raw.to_melior()
+    }
+}
+
+impl<'a> Value<'a> {
+    /// Its type.
+    pub fn ty(self) -> Type<'a> {
+        Type { raw: self.raw.kind(), session: self.session }
+    }
+
+    /// The op whose result it is.
+    pub fn defining_op(self) -> Option<Op<'a>> {
+        self.raw.defining_op().map(|raw| self.session.op(raw))
+    }
+
+    /// The ops that use it, once for each use.
+    pub fn users(self) -> Vec<Op<'a>> {
+        self.raw
+            .uses()
+            .into_iter()
+            .map(|(raw, _)| self.session.op(raw))
+            .filter(|op| !op.is_erased())
+            .collect()
+    }
+
+    /// Its value, if it is a constant.
+    pub fn constant(self) -> Option<Attribute<'a>> {
+        self.defining_op().filter(|op| op.raw.is_constant())?.attribute("value")
+    }
+
+    /// melior's handle to it.
+    pub fn to_melior(self) -> melior::ir::Value<'a, 'a> {
+        self.raw.to_melior()
+    }
+}
+
+impl<'a> Block<'a> {
+    /// Its arguments.
+    pub fn arguments(self) -> Vec<Value<'a>> {
+        self.raw.arguments().map(|raw| Value { raw, session: self.session }).collect()
+    }
+
+    /// The ops directly in it.
+    pub fn ops(self) -> Vec<Op<'a>> {
+        self.raw.ops().map(|raw| self.session.op(raw)).collect()
+    }
+
+    /// The op that holds it.
+    pub fn parent(self) -> Option<Op<'a>> {
+        self.raw.parent().map(|raw| self.session.op(raw))
+    }
+
+    /// melior's handle to it.
+    pub fn to_melior(self) -> melior::ir::BlockRef<'a, 'a> {
+        self.raw.to_melior()
+    }
+}
+
+impl fmt::Display for Op<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_erased() {
+            write!(formatter, "<erased {}>", self.name())
+        } else {
+            formatter.write_str(self.raw.print(Style::Local).trim_end())
+        }
+    }
+}
+
+impl fmt::Debug for Op<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "Op({})", self.name())
+    }
+}
+
+impl fmt::Debug for Value<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "Value({})", self.ty())
+    }
+}
+
+impl fmt::Debug for Block<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Block").field(&self.ops()).finish()
+    }
+}

@@ -1,0 +1,122 @@
+//! Runs users' rewrites on MLIR's greedy driver, and stops it before it can see invalid IR.
+
+use super::builder::{Builder, Position};
+use super::handles::Op;
+use super::refusal::refuse;
+use super::session::Session;
+use crate::base::error::{Error, Result};
+use crate::extend::failure::{PassResult, guarded};
+use crate::native::diagnostics::verify;
+use crate::native::handles::{Op as RawOp, Rewriter};
+use crate::native::rewrite::{Pattern as RawPattern, apply_greedily};
+use crate::native::shim::Verdict;
+use std::cell::{Cell, OnceCell};
+
+type Rewrite<'p> = Box<dyn for<'a> Fn(&Builder<'a>, Op<'a>) -> PassResult + 'p>;
+
+/// A rewrite that [`PassContext::apply_patterns`](crate::PassContext::apply_patterns) tries on every op.
+///
+/// ```
+/// use beaver_runtime::ir::Pattern;
+/// use beaver_runtime::{PassContext, PassResult, Plan, Runtime, pass, version};
+///
+/// #[pass(creates = ["arith"])]
+/// #[version(1)]
+/// fn expand_squares(cx: &mut PassContext) -> PassResult {
+///     let square = Pattern::new("square", |builder, op| {
+///         if op.is("math.powf") && op.operand(1)?.constant().and_then(|power| power.as_float()) == Some(2.0) {
+///             builder.replace(op, &[builder.mulf(op.operand(0)?, op.operand(0)?)?])?;
+///         }
+///         Ok(())
+///     });
+///     cx.apply_patterns(&[square], 1000)?;
+///     Ok(())
+/// }
+///
+/// let runtime = Runtime::builder().no_disk_cache().build()?;
+/// let source = "func.func @f(%x: f32) -> f32 {
+///   %two = arith.constant 2.0 : f32
+///   %y = math.powf %x, %two : f32
+///   return %y : f32
+/// }";
+/// let artifact = runtime.compile(&Plan::new().add_pass(expand_squares)?, source)?;
+/// assert!(artifact.text()?.contains("arith.mulf %arg0, %arg0"));
+/// # Ok::<(), Box<dyn std::error::Error + Send + Sync>>(())
+/// ```
+pub struct Pattern<'p> {
+    name: String,
+    rewrite: Rewrite<'p>,
+}
+
+impl<'p> Pattern<'p> {
+    /// `rewrite` gets a builder just before the op, with the op's location. It has matched if it
+    /// changed anything, and must leave the IR valid.
+    pub fn new(
+        name: impl Into<String>,
+        rewrite: impl for<'a> Fn(&Builder<'a>, Op<'a>) -> PassResult + 'p,
+    ) -> Self {
+        Self { name: name.into(), rewrite: Box::new(rewrite) }
+    }
+
+    fn try_on(&self, session: &Session, op: Op<'_>) -> Result<()> {
+        let (builder, op) = (Builder::new(session), session.op(op.raw));
+        builder.move_to(Position::Before(op))?;
+        builder.locate_like(op)?;
+        guarded(&format!("the pattern `{}`", self.name), || (self.rewrite)(&builder, op))?;
+        let invalid = |error: Error| {
+            error.with_help(format!(
+                "the pattern `{}` must leave the IR valid; to change types, iterate over `find`",
+                self.name
+            ))
+        };
+        session.verify_touched().map_err(invalid)
+    }
+}
+
+pub(crate) fn apply_patterns(
+    outer: &mut Session,
+    patterns: &[Pattern<'_>],
+    max_rewrites: usize,
+) -> Result<usize> {
+    outer.flush();
+    let root = outer.root;
+    // The driver folds, and folding trusts the IR.
+    verify(root)?;
+    let (rewrites, failure) = (Cell::new(0), OnceCell::<Error>::new());
+    let attempt = |pattern: &Pattern<'_>, op: RawOp<'_>, rewriter: Rewriter<'_>| {
+        let (session, location) = (Session::new(root, Some(rewriter)), op.location());
+        let mut outcome = pattern.try_on(&session, session.op(op));
+        rewrites.set(rewrites.get() + usize::from(session.has_changed.get()));
+        if outcome.is_ok() && rewrites.get() > max_rewrites {
+            let message = format!(
+                "the patterns made more than {max_rewrites} rewrites, the last by `{}`",
+                pattern.name
+            );
+            outcome =
+                refuse(message, "check that no pattern matches its own output, or raise the bound");
+        }
+        if let Err(error) = outcome {
+            failure.get_or_init(|| {
+                if error.cause().is_some() { error } else { error.located(location) }
+            });
+            return Verdict::Stop;
+        }
+        if session.has_changed.get() { Verdict::Changed } else { Verdict::Unchanged }
+    };
+    let bound: Vec<_> = patterns
+        .iter()
+        .map(|pattern| move |op: RawOp<'_>, rewriter: Rewriter<'_>| attempt(pattern, op, rewriter))
+        .collect();
+    let named: Vec<_> = patterns
+        .iter()
+        .zip(&bound)
+        .map(|(pattern, bound)| (pattern.name.as_str(), bound as RawPattern<'_>))
+        .collect();
+    // The driver gives up after ten sweeps. Go on for as long as the patterns make progress.
+    let mut before = None;
+    while before.replace(rewrites.get()) != Some(rewrites.get())
+        && !apply_greedily(root, &named)
+        && failure.get().is_none()
+    {}
+    failure.get().cloned().map_or(Ok(rewrites.get()), Err)
+}

@@ -1,0 +1,196 @@
+//! Changes, replaces and erases ops, after checking that no use would be left dangling.
+
+use super::builder::Builder;
+use super::handles::{Op, Value};
+use super::op_builder::check_attribute_name;
+use super::refusal::refuse;
+use super::types::IntoAttribute;
+use crate::base::error::Result;
+use crate::native::handles::{Op as RawOp, Value as RawValue};
+
+/// Rewriting. Under a pattern driver or a schedule, these keep its worklist and its handles right.
+impl<'a> Builder<'a> {
+    /// Erases an op, whose results must have no uses.
+    ///
+    /// # Errors
+    ///
+    /// If something still uses the op, or it is the op that the pass runs on.
+    pub fn erase(&self, op: Op<'a>) -> Result<()> {
+        self.check_erasable(op, false)?;
+        if op.raw.is_terminator() {
+            op.raw.parent().into_iter().for_each(|parent| self.session.touch(parent));
+        }
+        self.session.retire(op.raw);
+        Ok(())
+    }
+
+    /// Gives the uses of each of `op`'s results to one of `values`, and erases it.
+    ///
+    /// # Errors
+    ///
+    /// If there is not one value for each result, or `op` defines one of them itself.
+    pub fn replace(&self, op: Op<'a>, values: &[Value<'a>]) -> Result<()> {
+        let values = self.check_replacement(op, values)?;
+        match self.session.rewriter {
+            Some(rewriter) => rewriter.replace_uses(op.raw, &values),
+            None => {
+                op.raw.results().zip(values).for_each(|(result, value)| result.replace_uses(value))
+            }
+        }
+        self.erase(op)
+    }
+
+    /// As [`replace`](Self::replace) with another op's results. A schedule's handles then follow
+    /// that op, even if it has none.
+    ///
+    /// # Errors
+    ///
+    /// If there is not one value for each result, or `op` defines one of them itself.
+    pub fn replace_with_op(&self, op: Op<'a>, replacement: Op<'a>) -> Result<()> {
+        self.check_inside(replacement)?;
+        let Some(rewriter) = self.session.rewriter else {
+            return self.replace(op, &replacement.results());
+        };
+        self.check_replacement(op, &replacement.results())?;
+        if replacement.raw.ancestors().any(|ancestor| ancestor == op.raw) {
+            return refuse(
+                format!("`{}` cannot be replaced by itself, or by an op inside it", op.name()),
+                "make the replacement beside it",
+            );
+        }
+        rewriter.replace_with_op(op.raw, replacement.raw);
+        self.erase(op)
+    }
+
+    /// Makes every use of `old` a use of `new`, except in the op that defines `new`.
+    ///
+    /// # Errors
+    ///
+    /// If a user of `old` is outside the op that is being rewritten.
+    pub fn replace_uses(&self, old: Value<'a>, new: Value<'a>) -> Result<()> {
+        self.raw_values(&[old, new])?;
+        let uses = old.raw.uses().into_iter().filter(|(user, _)| {
+            !self.session.is_erased(*user) && Some(*user) != new.raw.defining_op()
+        });
+        uses.collect::<Vec<_>>()
+            .into_iter()
+            .try_for_each(|(user, index)| self.set_operand(self.session.op(user), index, new))
+    }
+
+    /// Replaces one operand.
+    ///
+    /// # Errors
+    ///
+    /// If `op` has no such operand.
+    pub fn set_operand(&self, op: Op<'a>, index: usize, value: Value<'a>) -> Result<()> {
+        self.check_inside(op)?;
+        self.raw_values(&[op.operand(index)?, value])?;
+        self.modify(op.raw, || op.raw.set_operand(index, value.raw));
+        Ok(())
+    }
+
+    /// Adds or replaces an attribute.
+    ///
+    /// # Errors
+    ///
+    /// If the name is empty, or the value belongs to another context.
+    pub fn set_attribute(
+        &self,
+        op: Op<'a>,
+        name: &str,
+        value: impl IntoAttribute<'a>,
+    ) -> Result<()> {
+        self.check_within(op)?;
+        check_attribute_name(name)?;
+        let value = value.into_attribute(self)?.into_attribute(self)?;
+        if op.attribute(name) != Some(value) {
+            self.modify(op.raw, || op.raw.set_attribute(name, value.raw));
+        }
+        Ok(())
+    }
+
+    /// Removes an attribute, if the op has it.
+    ///
+    /// # Errors
+    ///
+    /// As for [any edit](Self#errors).
+    pub fn remove_attribute(&self, op: Op<'a>, name: &str) -> Result<()> {
+        self.check_within(op)?;
+        if op.attribute(name).is_some() {
+            self.modify(op.raw, || _ = op.raw.remove_attribute(name));
+        }
+        Ok(())
+    }
+
+    fn modify(&self, op: RawOp<'static>, change: impl FnOnce()) {
+        self.session.touch(op);
+        match self.session.rewriter {
+            Some(rewriter) => rewriter.modify(op, change),
+            None => change(),
+        }
+    }
+
+    fn check_replacement(
+        &self,
+        op: Op<'a>,
+        values: &[Value<'a>],
+    ) -> Result<crate::extend::ir::builder::Few<RawValue<'static>>> {
+        self.check_erasable(op, true)?;
+        let (values, count) = (self.raw_values(values)?, op.raw.results().len());
+        if values.len() != count {
+            return refuse(
+                format!(
+                    "`{}` has {count} results, and cannot be replaced by {} values",
+                    op.name(),
+                    values.len()
+                ),
+                "give one value for each result",
+            );
+        }
+        if values
+            .iter()
+            .filter_map(|value| value.owner())
+            .any(|owner| owner.ancestors().any(|ancestor| ancestor == op.raw))
+        {
+            return refuse(
+                format!("`{}` cannot be replaced by a value that it defines itself", op.name()),
+                "make the replacement beside it",
+            );
+        }
+        for (result, _) in
+            op.raw.results().zip(&values).filter(|(result, value)| result.kind() != value.kind())
+        {
+            result.uses().into_iter().for_each(|(user, _)| self.session.touch(user));
+        }
+        Ok(values)
+    }
+
+    fn check_erasable(&self, op: Op<'a>, is_replaced: bool) -> Result<()> {
+        self.check_inside(op)?;
+        let is_outside = |user: &RawOp<'static>| {
+            !self.session.is_erased(*user) && user.ancestors().all(|ancestor| ancestor != op.raw)
+        };
+        for inner in op.raw.walk() {
+            if self.session.rewriter.is_some() && inner.name_bytes().starts_with(b"transform.") {
+                return refuse(
+                    "a schedule cannot be erased while it may be running",
+                    "use the pass `erase-schedule` afterwards",
+                );
+            }
+            let results = inner.results().filter(|_| !is_replaced || inner != op.raw);
+            let defined = results.chain(inner.blocks().flat_map(|block| block.arguments()));
+            if let Some(user) =
+                defined.flat_map(RawValue::uses).map(|(user, _)| user).find(is_outside)
+            {
+                let message = format!(
+                    "`{}` cannot be erased, because `{}` still uses it",
+                    op.name(),
+                    user.name()
+                );
+                return refuse(message, "use `replace`, or erase its users first")
+                    .map_err(|error| error.located(op.raw.location()));
+            }
+        }
+        Ok(())
+    }
+}

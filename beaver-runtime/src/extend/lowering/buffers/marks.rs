@@ -1,0 +1,119 @@
+//! Tells the buffers that a program manages from those that bufferization makes.
+//!
+//! An allocation's mark is a label on its location. An attribute would not do, because a
+//! canonicalisation that replaces the op keeps its location and drops its attributes.
+
+use crate::extend::lowering::functions::{Side, WRITABLE, functions};
+use crate::native::handles::{Op, Type};
+
+const OWN: &str = "beaver.own_buffer";
+pub(super) const TENSOR: &str = "beaver.tensor_buffer";
+const MANUAL: &str = "bufferization.manual_deallocation";
+/// On the module, from marking until the new buffers are claimed.
+const MARKED: &str = "beaver.buffers_marked";
+/// On a function's result that was a tensor, or on an indirect call with the positions of such results.
+const HANDED_OVER: &str = "beaver.handed_over";
+
+fn has_label(op: Op<'_>, label: &str) -> bool {
+    op.location().without_label(label).is_some()
+}
+
+fn label_unmarked(module: Op<'_>, label: &str) {
+    let is_unmarked =
+        |op: &Op<'_>| op.is("memref.alloc") && !has_label(*op, OWN) && !has_label(*op, TENSOR);
+    module.walk().filter(is_unmarked).for_each(|op| op.set_location(op.location().labelled(label)));
+}
+
+/// A sparse tensor becomes several values, so positions after one mean nothing once it is lowered.
+fn dense_tensors(kinds: &[Type<'_>]) -> Vec<usize> {
+    let has_sparse = kinds.iter().any(|kind| kind.is_sparse());
+    (0..kinds.len()).filter(|position| kinds[*position].is_tensor() && !has_sparse).collect()
+}
+
+/// As [`mark`], and tells MLIR's own deallocation too, in case a plan goes on with that.
+pub(crate) fn mark_own(module: Op<'_>) {
+    if module.attribute(MARKED).is_none() {
+        let managed = module.walk().filter(|op| op.is("memref.alloc") || op.frees());
+        managed
+            .filter(|op| !has_label(*op, TENSOR))
+            .for_each(|op| op.set_attribute(MANUAL, module.context().unit()));
+    }
+    mark(module);
+}
+
+/// Only the first marking counts, so a plan can mark before a schedule that bufferizes.
+fn mark(module: Op<'_>) {
+    let context = module.context();
+    // A tensor's buffer is freed anyway, and once is enough.
+    let redundant: Vec<_> =
+        module.walk().filter(|op| op.is("bufferization.dealloc_tensor")).collect();
+    redundant.into_iter().for_each(Op::erase);
+    if module.attribute(MARKED).is_none() {
+        module.set_attribute(MARKED, context.unit());
+        label_unmarked(module, OWN);
+    }
+    for function in functions(module) {
+        for position in dense_tensors(&Side::Results.types(function)) {
+            Side::Results.set(function, position, HANDED_OVER, Some(context.unit()));
+        }
+    }
+    for call in module.walk().filter(|op| op.is("func.call_indirect")) {
+        let kinds: Vec<_> = call.results().map(|result| result.kind()).collect();
+        let positions: Vec<_> = dense_tensors(&kinds).iter().map(|at| *at as i64).collect();
+        if !positions.is_empty() {
+            call.set_attribute(HANDED_OVER, context.dense_i64(&positions));
+        }
+    }
+}
+
+/// As [`mark`], and tells whoever bufferizes next that tensor arguments are only borrowed.
+pub(crate) fn mark_own_and_borrowed(module: Op<'_>) {
+    mark(module);
+    let no = module.context().boolean(false);
+    for function in functions(module).filter(|function| function.blocks().next().is_some()) {
+        for position in dense_tensors(&Side::Arguments.types(function)) {
+            if Side::Arguments.get(function, position, WRITABLE).is_none() {
+                Side::Arguments.set(function, position, WRITABLE, Some(no));
+            }
+        }
+    }
+}
+
+pub(super) fn claim_unmarked(module: Op<'_>) {
+    module.remove_attribute(MARKED);
+    label_unmarked(module, TENSOR);
+}
+
+/// Marks the buffers that were made since [`mark`] as those of tensors.
+pub(crate) fn claim_new(module: Op<'_>) {
+    if module.attribute(MARKED).is_some() {
+        claim_unmarked(module);
+    }
+}
+
+pub(crate) fn is_tensor_allocation(op: Op<'_>) -> bool {
+    let is_made = (op.is("memref.alloc") && has_label(op, TENSOR)) || op.is("bufferization.clone");
+    is_made && op.attribute(MANUAL).is_none()
+}
+
+/// Whether this result of a function or of an indirect call was a tensor.
+pub(super) fn was_tensor(op: Op<'_>, result: usize) -> bool {
+    Side::Results.get(op, result, HANDED_OVER).is_some()
+        || op.integers(HANDED_OVER).contains(&(result as i64))
+}
+
+pub(super) fn remove(module: Op<'_>) {
+    for op in module.walk() {
+        if op.is("func.call_indirect") {
+            op.remove_attribute(HANDED_OVER);
+        } else {
+            let plain = [OWN, TENSOR].iter().find_map(|label| op.location().without_label(label));
+            op.set_location(plain.unwrap_or(op.location()));
+        }
+    }
+    for function in functions(module) {
+        for position in 0..Side::Results.types(function).len() {
+            Side::Results.set(function, position, HANDED_OVER, None);
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! Frees the buffers that bufferization makes, and leaves a program's own memory management alone.
+//!
+//! MLIR's own deallocation refuses `memref.dealloc`, loops of branches and unknown ops, and takes
+//! every memref that crosses a call for its own. So Beaver has one of its own, in three parts:
+//! `marks` tells the program's buffers from those of tensors, `flow` finds where each of the latter
+//! can go, and `release` frees it after its last use.
+
+pub(crate) mod copy;
+mod flow;
+mod liveness;
+pub(crate) mod marks;
+mod release;
+
+use super::channels::split_edges;
+use super::functions::{Functions, bodies};
+use crate::native::handles::Op;
+use flow::{Flow, Summaries};
+
+pub(super) fn free_the_rest(module: Op<'_>) {
+    marks::claim_unmarked(module);
+    let has_memrefs = |function: &Op<'_>| {
+        function.walk().flat_map(Op::defined_values).any(|value| value.kind().is_memref())
+    };
+    let definitions: Vec<_> = bodies(module).filter(has_memrefs).collect();
+    definitions.iter().copied().for_each(split_edges);
+    let mut summaries = Summaries::new(Functions::of(module));
+    // What one function frees or hands over changes what its callers do.
+    let flows = loop {
+        let flows: Vec<_> =
+            definitions.iter().map(|function| Flow::of(*function, &summaries)).collect();
+        if !summaries.learn(&flows) {
+            break flows;
+        }
+    };
+    flows.iter().for_each(|flow| release::release(flow, &summaries));
+    marks::remove(module);
+}

@@ -1,0 +1,14 @@
+//! Layer 5 is where Rust code meets IR: users' passes and Transform ops, and Beaver's own passes.
+//!
+//! `ir` is the safe builder that they are given. `context` sets up a fresh MLIR context with what a plan declares,
+//! and `registry` lets MLIR find Rust passes by name. `failure` carries their errors and panics back out.
+
+pub(crate) mod context;
+pub(crate) mod dialects;
+pub(crate) mod failure;
+pub mod ir;
+pub(crate) mod lowering;
+pub(crate) mod parse;
+pub(crate) mod pass;
+pub(crate) mod registry;
+pub mod transform;

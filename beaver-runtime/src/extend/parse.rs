@@ -1,0 +1,77 @@
+//! Parses a module within the limits, and adds a remedy to the parse errors that people often meet.
+
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::native::context::Context;
+use crate::native::ir::OwnedOp;
+use crate::native::wording::is_unknown_dialect;
+use crate::services::screen::{check_nesting, screen};
+use beaver_plan::__internal::is_bytecode;
+use beaver_plan::Limits;
+
+/// Reads a module without verifying it. Errors call it `name`, and its locations are in `file`.
+pub(crate) fn parse<'c>(
+    context: &'c Context,
+    name: &str,
+    file: &str,
+    bytes: &[u8],
+    limits: &Limits,
+) -> Result<OwnedOp<'c>> {
+    /// MLIR's threads have ordinary stacks, which deeper IR could overflow.
+    const DEEPEST_ON_THREADS: usize = 100;
+    screen(name, bytes, limits)?;
+    let Some(module) = context.handle().parse_unverified(bytes, file) else {
+        return Err(parse_error(context, name, bytes));
+    };
+    let depth = module.op().walk_with_depth().map(|(_, depth)| depth).max().unwrap_or(0);
+    if let Err(error) = check_nesting(name, depth.saturating_sub(1), limits) {
+        // Destroying it would recurse as deep as it nests.
+        module.release();
+        return Err(error);
+    }
+    if depth > DEEPEST_ON_THREADS {
+        context.handle().disable_threading();
+    }
+    Ok(module)
+}
+
+fn parse_error(context: &Context, name: &str, bytes: &[u8]) -> Error {
+    let diagnostics = context.take_diagnostics();
+    let cause = diagnostics.iter().find(|diagnostic| diagnostic.is_error());
+    let unknown_dialect = cause.is_some_and(is_unknown_dialect);
+    let declare = "add its dialect to the plan, or set `context { allow_unregistered: true }` (`--allow-unregistered-dialect`)";
+    if is_bytecode(bytes) {
+        let (cause, help) = if unknown_dialect {
+            ("uses an unknown dialect", declare)
+        } else {
+            ("is damaged bytecode", "write it again, or give the text")
+        };
+        return Error::new(ErrorKind::Input, format!("`{name}` {cause}"))
+            .with_help(help)
+            .with_diagnostics(diagnostics);
+    }
+    let offender = cause.and_then(|cause| cause.location.as_ref()).and_then(|at| {
+        let line = bytes.split(|&byte| byte == b'\n').nth(at.line.checked_sub(1)? as usize)?;
+        let rest = line.get(at.column.saturating_sub(1) as usize..)?;
+        String::from_utf8_lossy(rest)
+            .trim_start_matches(' ')
+            .chars()
+            .next()
+            .filter(|character| !character.is_ascii() || *character == '\x1b')
+    });
+    let error = Error::new(ErrorKind::Parse, format!("`{name}` does not parse as MLIR"));
+    let error = match offender {
+        Some('\u{a0}') => {
+            error.with_help("this is a no-break space (U+00A0); replace it with a plain space")
+        }
+        Some('\x1b') => {
+            error.with_help("this is a terminal's colour code; save the text without colours")
+        }
+        Some(other) => error.with_help(format!(
+            "this is U+{:04X}; outside strings and comments, MLIR is ASCII",
+            u32::from(other)
+        )),
+        None if unknown_dialect => error.with_help(declare),
+        None => error,
+    };
+    error.with_diagnostics(diagnostics)
+}

@@ -1,0 +1,156 @@
+//! Follows each function's type through the steps.
+
+use super::types::{BufferType, Convention, ScalarKind, Signature, Signatures, ValueType};
+use super::writes;
+use crate::extend::lowering::functions::{Side, WRITABLE};
+use crate::lowered::llvm_type::{LlvmFunctionType, LlvmType};
+use crate::lowered::outline::{is_defined, is_private};
+use crate::native::handles::{Attr, Op, Type};
+use crate::native::types::DYNAMIC;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Each function's first type, which its author knows, and its last before LLVM's, which fixes how
+/// it is called.
+#[derive(Default)]
+pub(crate) struct SignatureLog<'c> {
+    types: FxHashMap<Attr<'c>, (Type<'c>, Type<'c>)>,
+    /// The tensor arguments that bufferization was told never to write, by function and position.
+    borrowed: FxHashSet<(Attr<'c>, usize)>,
+}
+
+fn name_and_type(function: Op<'_>) -> Option<(Attr<'_>, Type<'_>)> {
+    Some((function.attribute("sym_name")?, function.attribute("function_type")?.as_type()?))
+}
+
+impl<'c> SignatureLog<'c> {
+    pub(crate) fn record(&mut self, module: Op<'c>) {
+        for function in module.children().filter(|op| op.is("func.func")) {
+            let Some((name, kind)) = name_and_type(function) else { continue };
+            self.types.entry(name).or_insert((kind, kind)).1 = kind;
+            let inputs = function.attribute("arg_attrs").and_then(|_| kind.signature());
+            for (position, input) in inputs.iter().flat_map(|(inputs, _)| inputs).enumerate() {
+                let writable = Side::Arguments.get(function, position, WRITABLE);
+                if input.is_tensor() && writable.and_then(Attr::as_bool) == Some(false) {
+                    self.borrowed.insert((name, position));
+                }
+            }
+        }
+    }
+
+    pub(crate) fn finish(&self, module: Op<'c>) -> Signatures {
+        let mut signatures = Signatures::default();
+        let mut analysis = None;
+        for function in module.children().filter(|op| op.is("llvm.func")) {
+            let Some(((name, lowered), text)) = name_and_type(function).zip(function.symbol_name())
+            else {
+                continue;
+            };
+            if !is_defined(function) {
+                signatures.imports.insert(text.into_owned(), LlvmFunctionType::of(lowered));
+            } else if !is_private(function) {
+                let (first, last) = self.types.get(&name).copied().unwrap_or((lowered, lowered));
+                let mut signature = signature(first, last, lowered);
+                if let Some((convention, entry)) =
+                    signature.convention.zip(function.blocks().next())
+                {
+                    let mut arguments = entry.arguments();
+                    // A step that adds or drops arguments leaves their positions meaningless.
+                    let count = |kind: Type<'_>| kind.signature().map(|(inputs, _)| inputs.len());
+                    let is_borrowed = |position| {
+                        count(first) == count(last) && self.borrowed.contains(&(name, position))
+                    };
+                    for (position, kind) in signature.parameters.iter_mut().enumerate() {
+                        let parts: Vec<_> =
+                            arguments.by_ref().take(kind.parts(convention).len()).collect();
+                        if let ValueType::Buffer(buffer) = kind
+                            && !is_borrowed(position)
+                        {
+                            let analysis =
+                                analysis.get_or_insert_with(|| writes::Analysis::new(module));
+                            buffer.is_written =
+                                analysis.may_write_through(&parts[..parts.len().min(2)]);
+                        }
+                    }
+                }
+                signatures.functions.insert(text.into_owned(), signature);
+            }
+        }
+        signatures
+    }
+}
+
+fn signature(first: Type<'_>, last: Type<'_>, lowered: Type<'_>) -> Signature {
+    let ((inputs, results), (first_inputs, _)) =
+        (last.signature().unwrap_or_default(), first.signature().unwrap_or_default());
+    let was_tensor =
+        |position: usize| first_inputs.get(position).is_some_and(|kind| kind.is_tensor());
+    let mut signature = Signature {
+        text: first.to_string(),
+        parameters: inputs
+            .iter()
+            .enumerate()
+            .map(|(position, input)| kind(*input, was_tensor(position)))
+            .collect(),
+        results: results.iter().map(|result| kind(*result, false)).collect(),
+        convention: None,
+    };
+    if !signature
+        .parameters
+        .iter()
+        .chain(&signature.results)
+        .any(|kind| matches!(kind, ValueType::Other(_)))
+    {
+        let returns_buffer =
+            signature.results.iter().any(|kind| matches!(kind, ValueType::Buffer(_)));
+        let conventions = [(64, false), (32, false), (64, true), (32, true)]
+            .map(|(index_bits, bare_pointers)| Convention { index_bits, bare_pointers });
+        let lowered = LlvmFunctionType::of(lowered);
+        let fits = |convention: &Convention| {
+            !(convention.bare_pointers && returns_buffer) && signature.llvm(*convention) == lowered
+        };
+        signature.convention = conventions.into_iter().find(fits);
+    }
+    signature
+}
+
+fn scalar(kind: Type<'_>) -> Option<ScalarKind> {
+    Some(match LlvmType::of(kind) {
+        _ if kind.is_index() => ScalarKind::Index,
+        LlvmType::Integer(1) => ScalarKind::I1,
+        LlvmType::Integer(8) => ScalarKind::I8,
+        LlvmType::Integer(16) => ScalarKind::I16,
+        LlvmType::Integer(32) => ScalarKind::I32,
+        LlvmType::Integer(64) => ScalarKind::I64,
+        LlvmType::Float => ScalarKind::F32,
+        LlvmType::Double => ScalarKind::F64,
+        LlvmType::Pointer => ScalarKind::Pointer,
+        _ => return None,
+    })
+}
+
+fn kind(kind: Type<'_>, is_tensor: bool) -> ValueType {
+    let known = |value: i64| (value != DYNAMIC).then_some(value);
+    let buffer = || {
+        let layout = match kind.is_memref() && !kind.has_identity_layout() {
+            true => kind.strides_and_offset().map(|(strides, offset)| {
+                Some((strides.into_iter().map(known).collect(), known(offset)))
+            })?,
+            false => None,
+        };
+        let shape = kind.shape()?.into_iter().map(known).collect();
+        let buffer = BufferType {
+            text: kind.to_string(),
+            element: scalar(kind.element()?)?,
+            shape,
+            layout,
+            is_written: false,
+            is_tensor,
+        };
+        ((kind.is_memref() || kind.is_tensor()) && !kind.has_encoding())
+            .then_some(ValueType::Buffer(buffer))
+    };
+    scalar(kind)
+        .map(ValueType::Scalar)
+        .or_else(buffer)
+        .unwrap_or_else(|| ValueType::Other(kind.to_string()))
+}

@@ -1,0 +1,137 @@
+//! Decides whether lowered code may write through a pointer. When in doubt, it may.
+//!
+//! It follows the pointer through the module. A value is a `Pointer` if it may point into the
+//! buffer, and a `Holder` if it may point to stack memory with such a pointer in it, as an unranked
+//! memref does.
+
+use crate::lowered::outline::is_defined;
+use crate::native::handles::{Op, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Taint {
+    Pointer,
+    Holder,
+}
+
+pub(super) struct Analysis<'c> {
+    definitions: FxHashMap<&'c [u8], Op<'c>>,
+    callers: FxHashMap<Op<'c>, Vec<Op<'c>>>,
+}
+
+fn callee(call: Op<'_>) -> Option<&[u8]> {
+    call.attribute("callee")?.symbol_bytes()
+}
+
+impl<'c> Analysis<'c> {
+    pub(super) fn new(module: Op<'c>) -> Self {
+        let functions = module.children().filter(|op| op.is("llvm.func") && is_defined(*op));
+        let definitions: FxHashMap<_, _> = functions
+            .filter_map(|function| Some((function.symbol_name_bytes()?, function)))
+            .collect();
+        let mut callers = FxHashMap::<_, Vec<_>>::default();
+        for call in module.walk().filter(|op| op.is("llvm.call")) {
+            if let Some(function) = callee(call).and_then(|name| definitions.get(name)) {
+                callers.entry(*function).or_default().push(call);
+            }
+        }
+        Self { definitions, callers }
+    }
+
+    pub(super) fn may_write_through(&self, pointers: &[Value<'c>]) -> bool {
+        let mut pending: Vec<_> =
+            pointers.iter().map(|pointer| (*pointer, Taint::Pointer)).collect();
+        let mut seen = FxHashSet::default();
+        while let Some((value, taint)) = pending.pop() {
+            if !seen.insert((value, taint)) {
+                continue;
+            }
+            for (user, operand) in value.uses() {
+                match self.flows(user, operand, taint) {
+                    Some(reached) => pending.extend(reached),
+                    None => return true,
+                }
+            }
+        }
+        false
+    }
+
+    /// Where an operand flows, or `None` if `user` may write through it or lets it escape.
+    fn flows(&self, user: Op<'c>, operand: usize, taint: Taint) -> Option<Vec<(Value<'c>, Taint)>> {
+        let results = |taint| user.results().map(move |result| (result, taint));
+        let holds_pointer =
+            |(result, _): &(Value<'c>, Taint)| result.kind().to_string().contains("ptr");
+        let name = user.name();
+        // Only pointers are followed out of structs and memory, so an address must not go in as a number.
+        let is_put_away = matches!((&*name, operand), ("llvm.insertvalue", 1) | ("llvm.store", 0));
+        if is_put_away && !holds_pointer(&(user.operands().nth(operand)?, taint)) {
+            return None;
+        }
+        Some(match (name.strip_prefix("llvm.")?, operand, taint) {
+            (
+                "getelementptr" | "insertvalue" | "select" | "bitcast" | "addrspacecast"
+                | "ptrtoint" | "inttoptr" | "freeze",
+                ..,
+            )
+            | (
+                "add" | "sub" | "and" | "or" | "urem" | "insertelement" | "extractelement"
+                | "shufflevector",
+                ..,
+            ) => results(taint).collect(),
+            ("extractvalue", ..) => results(taint).filter(holds_pointer).collect(),
+            ("load", _, Taint::Holder) => results(Taint::Pointer)
+                .chain(results(Taint::Holder))
+                .filter(holds_pointer)
+                .collect(),
+            ("store", 0, _) => {
+                let slot = user.operands().nth(1)?;
+                slot.defining_op().filter(|op| op.is("llvm.alloca"))?;
+                vec![(slot, Taint::Holder)]
+            }
+            ("store", _, Taint::Holder)
+            | (
+                "load"
+                | "icmp"
+                | "intr.assume"
+                | "intr.prefetch"
+                | "intr.lifetime.start"
+                | "intr.lifetime.end",
+                ..,
+            )
+            | (
+                "intr.masked.load"
+                | "intr.masked.gather"
+                | "intr.masked.expandload"
+                | "intr.matrix.column.major.load",
+                0,
+                Taint::Pointer,
+            )
+            | ("intr.memcpy" | "intr.memmove", 1, Taint::Pointer) => Vec::new(),
+            (branch @ ("br" | "cond_br" | "switch"), ..) => {
+                let mut arguments = user.successors().flat_map(|block| block.arguments());
+                vec![(arguments.nth(operand.checked_sub(usize::from(branch != "br"))?)?, taint)]
+            }
+            ("return", ..) => {
+                let calls = self.callers.get(&user.parent()?).into_iter().flatten();
+                calls.flat_map(|call| call.results()).map(|result| (result, taint)).collect()
+            }
+            ("call", ..) => match (callee(user)?, operand) {
+                (name, _) if self.definitions.contains_key(name) => {
+                    vec![(self.definitions[name].blocks().next()?.arguments().nth(operand)?, taint)]
+                }
+                // Deallocation leaves conditional frees of arguments that never happen.
+                (b"memrefCopy", 1) | (b"free", _) => Vec::new(),
+                (name, _)
+                    if name
+                        .strip_prefix(b"_mlir_ciface_")
+                        .unwrap_or(name)
+                        .starts_with(b"printMemref") =>
+                {
+                    Vec::new()
+                }
+                _ => return None,
+            },
+            _ => return None,
+        })
+    }
+}

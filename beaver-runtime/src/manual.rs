@@ -1,0 +1,32 @@
+//! Beaver's manual. This module exists only in the documentation.
+
+// A page links to another by a label that it defines at its end. Markdown takes a label's first
+// definition, so those here turn the same links into rustdoc's.
+macro_rules! pages {
+    ($($name:ident = $file:literal, $summary:literal;)*) => {$(
+        #[doc = $summary]
+        ///
+        /// [cache]: crate::manual::cache
+        /// [passes]: crate::manual::passes
+        /// [schedules]: crate::manual::schedules
+        /// [schedules#tuning]: crate::manual::schedules#tuning
+        /// [shipping#files]: crate::manual::shipping#files
+        /// [stock-plans]: crate::manual::stock_plans
+        /// [stock-plans#tensors-at-a-functions-boundary]: crate::manual::stock_plans#tensors-at-a-functions-boundary
+        ///
+        #[doc = include_str!(concat!("../docs/", $file))]
+        pub mod $name {}
+    )*};
+}
+
+pages! {
+    guide = "guide.md", "Plans, errors, and looking inside a compile.";
+    stock_plans = "stock-plans.md", "What `to_llvm` takes and refuses, and who owns a buffer.";
+    defcompiler = "defcompiler.md", "The macro's syntax, identities and the lock file.";
+    passes = "passes.md", "Rust passes, queries, rewrites and front ends.";
+    schedules = "schedules.md", "Transform schedules, ops in Rust, and the tuner.";
+    cache = "cache.md", "Keys, incremental code, bounds and sharing.";
+    shipping = "shipping.md", "Typed calls, linking, object files and `build.rs`.";
+    program = "program.md", "The commands and flags of `beaver`.";
+    formats = "formats.md", "Stored files, encodings and bounds on input.";
+}

@@ -1,0 +1,10 @@
+//! Layer 4 has what a compile runs on.
+//!
+//! `source` loads the input and `screen` refuses what MLIR must not see. The `executor` runs native work on a deep
+//! stack, in this process or in one of `workers`. The `cache` keeps bytes by key, and does not know what they mean.
+
+pub mod cache;
+pub(crate) mod executor;
+pub(crate) mod screen;
+pub(crate) mod source;
+pub(crate) mod workers;

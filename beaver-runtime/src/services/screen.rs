@@ -1,0 +1,104 @@
+//! Looks at a source's bytes before MLIR does, and refuses what is not MLIR or nests too deep.
+
+use crate::base::error::{Error, ErrorKind, Result};
+use beaver_plan::__internal::{Settings, is_bytecode};
+use beaver_plan::Limits;
+
+/// Refuses what MLIR would accept by mistake, crash on, or explain badly.
+pub(crate) fn screen(name: &str, bytes: &[u8], limits: &Limits) -> Result<()> {
+    let refuse = |cause: String, help: &str| {
+        Err(Error::new(ErrorKind::Input, format!("`{name}` {cause}")).with_help(help))
+    };
+    if is_bytecode(bytes) {
+        // A version below 128 is one byte, whose lowest bit is set.
+        return match bytes.get(4) {
+            None => refuse("is bytecode that is cut short".to_owned(), "write it again"),
+            Some(byte) if byte & 1 == 1 && u32::from(byte >> 1) <= Settings::NEWEST_BYTECODE => {
+                Ok(())
+            }
+            Some(_) => refuse(
+                format!(
+                    "is bytecode of a version newer than {}, the newest that MLIR 22 reads",
+                    Settings::NEWEST_BYTECODE
+                ),
+                "write it as text, or with `--emit-bytecode-version=6`",
+            ),
+        };
+    }
+    if bytes.trim_ascii().is_empty() {
+        return refuse(
+            "is empty".to_owned(),
+            "give MLIR text or bytecode; if a program wrote this input, check that it succeeded",
+        );
+    }
+    let signatures: [(&[u8], &str); 7] = [
+        (b"\x7fELF", "an object file or a program"),
+        (b"BC\xc0\xde", "LLVM bitcode"),
+        (b"; ModuleID", "LLVM IR"),
+        (b"\x1f\x8b", "compressed with gzip"),
+        (b"PK\x03\x04", "a zip archive"),
+        (b"\x89PNG", "an image"),
+        (b"%PDF-", "a PDF document"),
+    ];
+    let known = signatures
+        .iter()
+        .find(|(signature, _)| bytes.starts_with(signature))
+        .map(|(_, what)| *what);
+    let binary = bytes.iter().take(1024).filter(|byte| matches!(byte, 0..=8 | 14..=26)).count() > 4;
+    if let Some(what) = known.or(binary.then_some("binary data")) {
+        return refuse(format!("is not MLIR: it is {what}"), "give MLIR text or bytecode");
+    }
+    check_nesting(name, bracket_depth(bytes), limits)
+}
+
+pub(crate) fn check_nesting(name: &str, depth: usize, limits: &Limits) -> Result<()> {
+    if depth <= limits.source_nesting {
+        return Ok(());
+    }
+    let message =
+        format!("`{name}` nests deeper than the limit of {} levels", limits.source_nesting);
+    Err(Error::new(ErrorKind::Limit, message)
+        .with_help("flatten it, or raise `Limits::source_nesting` (`--max-source-nesting`)"))
+}
+
+/// The deepest that any one kind of bracket nests. MLIR's parser recurses on each kind.
+fn bracket_depth(text: &[u8]) -> usize {
+    let (mut depths, mut deepest, mut index) = ([0usize; 4], 0, 0);
+    while let Some(&byte) = text.get(index) {
+        index += 1;
+        let next = text.get(index);
+        match byte {
+            b'"' => {
+                while let Some(&inner) =
+                    text.get(index).filter(|inner| !matches!(inner, b'"' | b'\n'))
+                {
+                    index += if inner == b'\\' { 2 } else { 1 };
+                }
+                index += 1;
+            }
+            b'/' if next == Some(&b'/') => {
+                index += text[index..].iter().take_while(|&&inner| inner != b'\n').count()
+            }
+            b'-' if next == Some(&b'>') => index += 1,
+            b'<' | b'>' if next == Some(&b'=') => {}
+            b'{' | b'(' | b'[' | b'<' | b'}' | b')' | b']' | b'>' => {
+                let position = b"{([<})]>".iter().position(|&bracket| bracket == byte).unwrap_or(0);
+                let depth = &mut depths[position % 4];
+                *depth = if position < 4 { *depth + 1 } else { depth.saturating_sub(1) };
+                deepest = deepest.max(*depth);
+            }
+            _ => {}
+        }
+    }
+    deepest
+}
+
+/// For a type or an attribute, which is parsed on whichever stack the caller has.
+pub(crate) fn check_text_nesting(text: &str) -> Result<()> {
+    const DEEPEST: usize = 200;
+    if bracket_depth(text.as_bytes()) <= DEEPEST {
+        return Ok(());
+    }
+    Err(Error::new(ErrorKind::Limit, format!("this text nests deeper than {DEEPEST} levels"))
+        .with_help("flatten it"))
+}

@@ -1,0 +1,102 @@
+//! Runs work in a worker process, so that its crash or hang becomes an error that names the step.
+
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::native::process::Worker;
+use crate::observe::events::{Event, Report};
+use rmp_serde::decode::Error as DecodeError;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use std::io::{self, BufReader, BufWriter, PipeWriter, Write};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+/// What a worker tells its parent: any number of events, and then its result.
+#[derive(Serialize, Deserialize)]
+enum Message<T> {
+    Event(Event),
+    Success(T),
+    /// Of an error's source, only the text can leave its process.
+    Failure {
+        error: Error,
+        source: Option<String>,
+    },
+}
+
+/// A worker's end of its pipe.
+struct Pipe(Mutex<BufWriter<PipeWriter>>);
+
+impl Pipe {
+    fn write(&self, message: &Message<impl Serialize>) {
+        let mut pipe = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        // If the parent is gone, so is this process in a moment.
+        let _ = rmp_serde::encode::write(&mut *pipe, message).map(|()| pipe.flush());
+    }
+}
+
+impl Report for Pipe {
+    fn send(&self, event: Event) {
+        self.write(&Message::<()>::Event(event));
+    }
+}
+
+/// Runs `work` in a child process. Its events go to `report` as they happen.
+pub(crate) fn in_worker<T: Serialize + DeserializeOwned>(
+    report: &dyn Report,
+    timeout: Option<Duration>,
+    work: impl FnOnce(&dyn Report) -> Result<T>,
+) -> Result<T> {
+    let mut worker = Worker::spawn(|pipe| {
+        let pipe = Pipe(Mutex::new(BufWriter::new(pipe)));
+        pipe.write(&match work(&pipe) {
+            Ok(reply) => Message::Success(reply),
+            Err(error) => {
+                let source = std::error::Error::source(&error).map(ToString::to_string);
+                Message::Failure { error, source }
+            }
+        });
+    })
+    .map_err(|cause| {
+        Error::new(ErrorKind::Io, format!("cannot start a worker process: {cause}"))
+            .with_help("free some memory or processes")
+            .caused_by(cause)
+    })?;
+    let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+    let (mut output, mut open) = (BufReader::new(worker.output(deadline)), Vec::new());
+    let silence = loop {
+        match rmp_serde::from_read(&mut output) {
+            Ok(Message::Success(reply)) => return Ok(reply),
+            Ok(Message::Failure { error, source }) => {
+                return Err(source.into_iter().fold(error, Error::caused_by));
+            }
+            Ok(Message::Event(event)) => {
+                match &event {
+                    Event::Begin { name, step, .. } => {
+                        open.push((name.clone(), step.clone(), Instant::now()))
+                    }
+                    Event::End(_) => drop(open.pop()),
+                    _ => {}
+                }
+                report.send(event);
+            }
+            Err(DecodeError::InvalidMarkerRead(cause) | DecodeError::InvalidDataRead(cause)) => {
+                break Ok(cause.kind());
+            }
+            Err(damage) => break Err(damage),
+        }
+    };
+    drop(output);
+    open.iter().rev().for_each(|(_, _, start)| report.send(Event::End(start.elapsed())));
+    let (doing, step) = match open.pop() {
+        Some((name, step, _)) => (format!("`{name}`"), step),
+        None => ("the worker process".to_owned(), None),
+    };
+    let mut error = match (silence, timeout) {
+        (Err(damage), _) => Error::new(ErrorKind::Crash, format!("the reply of {doing} is damaged: {damage}")).caused_by(damage),
+        (Ok(io::ErrorKind::TimedOut), Some(timeout)) => Error::new(ErrorKind::Timeout, format!("time ran out after {timeout:?}, in {doing}"))
+            .with_help("raise the timeout (`--timeout`), or check the step for a rewrite that never ends"),
+        _ => Error::new(ErrorKind::Crash, format!("{doing} crashed with {}", worker.wait()))
+            .with_help("MLIR and LLVM crash on some input that they should refuse; check what this step is given"),
+    };
+    error.0.step = step;
+    Err(error)
+}

@@ -1,0 +1,190 @@
+//! The steps behind the stock plans, beyond those that they spell out.
+//!
+//! A named pipeline is one step of a plan, and stands for a list of [`Stage`]s that may change in
+//! any release. `tensors_to_llvm` spells out its steps, so its faults are mended around them.
+
+use super::census::Needs;
+use crate::extend::lowering::BuiltIn;
+use Needs::{AffineLayouts, Branches, NarrowFloats, Nothing, Ops, SparseTensors, Tensors, Vectors};
+use beaver_plan::__internal::{Action, Form, Node, TO_LLVM, built_in_steps, parts, steps_json};
+use std::sync::LazyLock;
+
+/// One pass in pipeline text, in a scope or not.
+type Stage = (Needs, &'static str);
+
+const ASYNC: Needs = Ops(&["async."]);
+const TOSA: Needs = Ops(&["tosa."]);
+const VECTOR: Needs = Ops(&["vector."]);
+const AFFINE: Needs = Ops(&["affine."]);
+const SCHEDULE: Needs = Ops(&["transform."]);
+
+pub(crate) const REPORT_SCHEDULE: &str = "beaver::report-schedule";
+
+const TO_LLVM_STAGES: &[Stage] = &[
+    (SCHEDULE, REPORT_SCHEDULE),
+    (SCHEDULE, "erase-schedule"),
+    (Nothing, "beaver::check-ops"),
+    (Nothing, "beaver::mend-ops"),
+    (AffineLayouts, "normalize-memrefs"),
+    (AFFINE, "lower-affine"),
+    (ASYNC, "beaver::serialise-async"),
+    (ASYNC, "async-func-to-async-runtime"),
+    (ASYNC, "async-to-async-runtime"),
+    (ASYNC, "async-runtime-ref-counting"),
+    // No conversion touches a block that cannot be reached, so such blocks must go.
+    (Branches, "canonicalize{enable-patterns=none}"),
+    (TOSA, "func.func(tosa-infer-shapes)"),
+    (TOSA, "beaver::expand-tosa"),
+    (TOSA, "func.func(tosa-optional-decompositions)"),
+    (TOSA, "tosa-to-scf"),
+    (TOSA, "func.func(tosa-to-linalg-named)"),
+    (TOSA, "func.func(tosa-to-linalg)"),
+    (TOSA, "tosa-to-tensor"),
+    (TOSA, "tosa-to-arith{include-apply-rescale=true}"),
+    (Tensors, "beaver::expand-tensor-ops"),
+    (Ops(&["sparse_tensor.extract_iteration_space"]), "func.func(lower-sparse-iteration-to-scf)"),
+    (Ops(&["sparse_tensor.push_back"]), "sparse-buffer-rewrite"),
+    (Ops(&["vector.mask"]), "func.func(lower-vector-mask)"),
+    (Tensors, "convert-elementwise-to-linalg"),
+    (Tensors, "canonicalize"),
+    (Ops(&["tensor.pad"]), "convert-tensor-to-linalg"),
+    (Ops(&["memref.realloc"]), "expand-realloc"),
+    (Ops(&["memref.alloca_scope"]), "beaver::expand-memory-ops"),
+    (Nothing, "beaver::mark-buffers"),
+    (Tensors, "beaver::isolate-tensors"),
+    (SparseTensors, "func.func(linalg-generalize-named-ops)"),
+    (SparseTensors, "sparsification-and-bufferization"),
+    (Ops(&["sparse_tensor."]), "beaver::inline-sparse-helpers"),
+    (Ops(&["sparse_tensor."]), "sparse-storage-specifier-to-llvm"),
+    (Ops(&["memref.realloc"]), "expand-realloc{emit-deallocs=false}"),
+    (Tensors, "one-shot-bufferize{allow-return-allocs-from-loops=true}"),
+    (Ops(&["memref.subview"]), "cse"),
+    (Ops(&["memref.subview", "memref.cast", "vector.", "bufferization."]), "canonicalize"),
+    (Nothing, "free-tensor-buffers"),
+    (Ops(&["bufferization.dealloc"]), "bufferization-lower-deallocations"),
+    (Ops(&["bufferization."]), "convert-bufferization-to-memref"),
+    (Ops(&["linalg."]), "func.func(convert-linalg-to-loops)"),
+    // The step above uses every core, and this one reaches what is not in a `func.func`.
+    (Ops(&["linalg."]), "convert-linalg-to-loops"),
+    (Ops(&["vector.multi_reduction"]), "func.func(lower-vector-multi-reduction)"),
+    (VECTOR, "func.func(convert-vector-to-scf{full-unroll=true})"),
+    (Ops(&["memref.", "vector.type_cast"]), "beaver::expand-memory-ops"),
+    (Vectors, "func.func(lower-vectors)"),
+    (Ops(&["complex."]), "func.func(convert-complex-to-standard)"),
+    (NarrowFloats, "beaver::emulate-narrow-floats"),
+    (Ops(&["math.", "arith.remf", "complex.bitcast"]), "beaver::expand-math"),
+    (Ops(&["math.ipowi", "math.fpowi"]), "convert-math-to-funcs"),
+    (Ops(&["vector.from_elements"]), "func.func(lower-vectors)"),
+    (Ops(&["memref.reshape"]), "memref-expand"),
+    (
+        Ops(&[
+            "memref.subview",
+            "memref.expand_shape",
+            "memref.collapse_shape",
+            "memref.extract_strided",
+        ]),
+        "expand-strided-metadata",
+    ),
+    (AFFINE, "lower-affine"),
+    (Ops(&["scf."]), "convert-scf-to-cf"),
+    (ASYNC, "convert-async-to-llvm"),
+    // Only the dynamic conversion gives `index` the width of the module's data layout.
+    (Nothing, "convert-to-llvm{dynamic=true}"),
+    // Folding during the conversion can make a constant that the conversion never sees.
+    (Ops(&["arith."]), "convert-to-llvm{dynamic=true}"),
+    (Nothing, "reconcile-unrealized-casts"),
+];
+
+/// What runs around a step that may bufferize, if a named pipeline follows it.
+const BEFORE_BUFFERIZING: Stage = (Tensors, "beaver::mark-buffers");
+const AFTER_BUFFERIZING: Stage = (Nothing, "beaver::claim-buffers");
+
+/// What runs in place of each of these steps of `tensors_to_llvm`.
+const MENDED: [(&str, &[Stage]); 2] = [
+    (
+        "erase-schedule",
+        &[(SCHEDULE, REPORT_SCHEDULE), (Nothing, "erase-schedule"), (Nothing, "beaver::mend-ops")],
+    ),
+    (
+        "mark-own-buffers",
+        &[(Nothing, "mark-own-buffers"), (Tensors, "beaver::isolate-inner-tensors")],
+    ),
+];
+
+/// A stage, checked as any step is.
+pub(crate) struct Expanded {
+    pub(crate) needs: Needs,
+    pub(crate) node: Node,
+}
+
+fn expand(stages: &[Stage]) -> Vec<Expanded> {
+    let node = |text| match BuiltIn::private(text) {
+        Some(pass) => {
+            Node { action: Action::Pass(pass.name), options: Default::default(), origin: None }
+        }
+        None => built_in_steps(text).expect("a stage is valid").remove(0),
+    };
+    stages.iter().map(|&(needs, text)| Expanded { needs, node: node(text) }).collect()
+}
+
+/// The stages of a named pipeline.
+pub(crate) fn named(node: &Node) -> Option<&'static [Expanded]> {
+    static STAGES: LazyLock<Vec<Expanded>> = LazyLock::new(|| expand(TO_LLVM_STAGES));
+    matches!(node.action, Action::Pass(TO_LLVM)).then(|| &STAGES[..])
+}
+
+#[cfg(feature = "cli")]
+pub(crate) fn stages_of(node: &Node) -> Vec<Node> {
+    let mut nodes: Vec<_> =
+        named(node).into_iter().flatten().map(|stage| stage.node.clone()).collect();
+    nodes.iter_mut().for_each(crate::stock::faulty_patterns::disable);
+    nodes
+}
+
+/// The stages before and after `node`, if it is a step that may bufferize.
+pub(crate) fn around_bufferizing(node: &Node) -> Option<&'static [Expanded]> {
+    static STAGES: LazyLock<Vec<Expanded>> =
+        LazyLock::new(|| expand(&[BEFORE_BUFFERIZING, AFTER_BUFFERIZING]));
+    let may_bufferize = |node: &&Node| {
+        matches!(
+            node.action,
+            Action::Schedule(_)
+                | Action::Pass(
+                    "one-shot-bufferize"
+                        | "transform-interpreter"
+                        | "sparsification-and-bufferization"
+                )
+        )
+    };
+    Node::all(std::slice::from_ref(node)).iter().any(may_bufferize).then(|| &STAGES[..])
+}
+
+/// The stages that run in place of a step of `tensors_to_llvm`, if it needs mending.
+pub(crate) fn mended(node: &Node) -> Option<&'static [Expanded]> {
+    static STAGES: LazyLock<[Vec<Expanded>; 2]> =
+        LazyLock::new(|| MENDED.map(|(_, stages)| expand(stages)));
+    let position = MENDED
+        .iter()
+        .position(|(pass, _)| matches!(node.action, Action::Pass(name) if name == *pass))?;
+    Some(&STAGES[position])
+}
+
+/// How many steps `tensors_to_llvm` has, if `steps` starts with them. Plans of one identity must
+/// behave alike, so it is known by its steps, and not by where they were declared.
+pub(crate) fn released_prefix(steps: &[Node]) -> Option<usize> {
+    static DECLARED: LazyLock<(usize, String)> = LazyLock::new(|| {
+        let plan = crate::stock::tensors_to_llvm();
+        (parts(&plan).steps.len(), steps_json(&parts(&plan).steps, Form::Declaration))
+    });
+    let may_match = matches!(steps.first()?.action, Action::Pass("erase-schedule"));
+    (may_match && steps_json(steps.get(..DECLARED.0)?, Form::Declaration) == DECLARED.1)
+        .then(|| DECLARED.0)
+}
+
+/// Stands for all the stages in a cache key.
+pub(crate) fn description() -> &'static str {
+    static TEXT: LazyLock<String> = LazyLock::new(|| {
+        format!("{:?}", (TO_LLVM_STAGES, BEFORE_BUFFERIZING, AFTER_BUFFERIZING, MENDED))
+    });
+    &TEXT
+}

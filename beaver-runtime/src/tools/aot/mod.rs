@@ -1,0 +1,12 @@
+//! Writes output files: objects, libraries, programs, assembly, LLVM IR and bindings.
+//!
+//! `emit` has the runtime's methods, `link` calls the linker, `header` and `bindings` declare the functions to C
+//! and Rust, and `build_script` does it all from a `build.rs`. Each file is written atomically, and is the same
+//! whatever the directory, the cache or the threads.
+
+mod bindings;
+pub(crate) mod build_script;
+mod emit;
+mod header;
+pub(crate) mod link;
+mod names;

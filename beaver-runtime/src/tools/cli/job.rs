@@ -1,0 +1,297 @@
+//! The commands that compile one input: `opt`, `run` and `build`.
+
+use super::arguments::{Common, Emit, Job, ResultType};
+use super::console::{Console, print};
+use super::timeline::Timeline;
+use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::files::write_file;
+use crate::engine::codegen::image::CodeReport;
+use crate::lowered::artifact::Artifact;
+use crate::lowered::signature::types::{ScalarKind, ValueType};
+use crate::native::process::{flush_c_streams, name_crashes};
+use crate::observe::actions::{Action, Actions};
+use crate::observe::options::{CompileOptions, PrintAfter, Wanted};
+use crate::runtime::state::Runtime;
+use crate::services::source::{Input, Source, read_bounded};
+use crate::tools::jit::link::JitOptions;
+use crate::tools::jit::module::Jit;
+use crate::tools::jit::types::Results;
+use beaver_plan::Plan;
+use std::path::Path;
+
+pub(super) struct Session<'a> {
+    pub(super) job: &'a Job,
+    pub(super) console: &'a Console,
+    pub(super) runtime: Runtime,
+    pub(super) plan: Plan,
+    pub(super) input: Input<'a>,
+}
+
+pub(super) fn libraries(paths: &[String]) -> JitOptions {
+    paths.iter().filter(|path| !path.is_empty()).fold(JitOptions::new(), JitOptions::library)
+}
+
+pub(super) fn describe(action: &Action) -> String {
+    let place =
+        action.location.as_ref().map_or_else(String::new, |location| format!(" at {location}"));
+    format!("action {}: {}{place}, in step `{}`", action.index, action.description, action.step)
+}
+
+impl<'a> Session<'a> {
+    /// Sets up, does `work`, and reports on the time and the cache whether or not that fails.
+    pub(super) fn run(
+        job: &'a Job,
+        common: &Common,
+        console: &'a Console,
+        default_plan: fn() -> Plan,
+        work: impl FnOnce(&Self) -> Result<()>,
+    ) -> Result<()> {
+        let (limits, timeline) = (common.limits(), Timeline::new());
+        let plan = job.plan.build(None, default_plan, limits)?;
+        let source = match job.input.as_deref().filter(|path| *path != "-") {
+            Some(path) => Source::from(path),
+            None => {
+                let bytes = read_bounded(std::io::stdin().lock(), 0, &limits)
+                    .map_err(|cause| Error::io("read", "standard input".as_ref(), cause))?;
+                Source::from(bytes).with_name("<stdin>")
+            }
+        };
+        let mut builder = common.runtime()?;
+        builder.settings.listener = Some(timeline.listener(Some(console.clone())));
+        let session =
+            Self { job, console, runtime: builder.build()?, plan, input: source.load(&limits)? };
+        let outcome = work(&session);
+        console.end_progress();
+        for warning in session.runtime.cache().warnings() {
+            console.diagnostic(&Diagnostic::new(Severity::Warning, warning));
+        }
+        if job.observers.timing {
+            console.note(timeline.table());
+        }
+        let traced =
+            job.observers.trace.iter().try_for_each(|path| write_file(path, timeline.trace()));
+        outcome.and(traced)
+    }
+
+    /// The actions that the flags count.
+    pub(super) fn counted_actions(&self) -> Actions {
+        let observers = &self.job.observers;
+        let actions = observers.action_tag.iter().fold(Actions::new(), Actions::tag);
+        observers
+            .action_location
+            .iter()
+            .cloned()
+            .fold(actions, |actions, (file, lines)| actions.at(file, lines))
+    }
+
+    fn options(&self, wanted: Wanted) -> CompileOptions {
+        let (observers, mut options) = (&self.job.observers, CompileOptions::new());
+        options.wanted = wanted;
+        if let Some(steps) = observers.print_ir_after.as_deref() {
+            let console = self.console.clone();
+            options = match steps {
+                "changed" => options.print_ir_after(PrintAfter::Changed, move |dump| {
+                    console.note(format!("// Changed by {}\n{}", dump.step.path, dump.diff()))
+                }),
+                name => {
+                    let steps = if name == "all" {
+                        PrintAfter::All
+                    } else {
+                        PrintAfter::Step(name.to_owned())
+                    };
+                    options.print_ir_after(steps, move |dump| {
+                        console.note(format!("// After {}\n{}", dump.step.path, dump.after))
+                    })
+                }
+            };
+        }
+        if observers.log_actions || observers.action_limit.is_some() {
+            let mut actions =
+                observers.action_limit.into_iter().fold(self.counted_actions(), Actions::limit);
+            if observers.log_actions {
+                let console = self.console.clone();
+                actions = actions.observe(move |action| {
+                    console.note(describe(action) + if action.skipped { " (skipped)" } else { "" })
+                });
+            }
+            options = options.actions(actions);
+        }
+        options
+    }
+
+    fn compile(&self, wanted: Wanted, opt_level: Option<u8>) -> Result<Artifact> {
+        let artifact = self
+            .runtime
+            .compile_with(&self.plan, self.input.as_source(), &self.options(wanted))
+            .map_err(|error| self.with_reproducer(error))?;
+        artifact.diagnostics().iter().for_each(|diagnostic| self.console.diagnostic(diagnostic));
+        if self.job.observers.explain {
+            self.console.note(format!("IR cache: {}", artifact.cache_status()));
+        }
+        Ok(opt_level.map_or_else(|| artifact.clone(), |level| artifact.with_opt_level(level)))
+    }
+
+    /// Saves one if asked to, or if MLIR is at fault.
+    fn with_reproducer(&self, error: Error) -> Error {
+        let wanted = self.job.observers.reproducer.clone();
+        if error.step().is_none() || (wanted.is_none() && !error.0.crashes_mlir) {
+            return error;
+        }
+        let save = || {
+            let reproducer = self.runtime.reproduce(&self.plan, self.input.as_source(), &error)?;
+            let temporary = || {
+                tempfile::Builder::new()
+                    .prefix("beaver-reproducer-")
+                    .tempdir()
+                    .map(tempfile::TempDir::keep)
+            };
+            let directory = wanted
+                .map_or_else(temporary, Ok)
+                .map_err(|cause| Error::io("make a directory in", &std::env::temp_dir(), cause))?;
+            reproducer.save(&directory).map(|()| directory)
+        };
+        let note = match save() {
+            Ok(directory) => format!("a reproducer is in `{}`", directory.display()),
+            Err(cause) => format!("no reproducer was saved: {}", cause.summary()),
+        };
+        let help = error.help().map_or_else(|| note.clone(), |help| format!("{help}\n{note}"));
+        error.with_help(help)
+    }
+
+    fn report(&self, artifact: &Artifact, code: Option<&CodeReport>) -> Result<()> {
+        self.console.end_progress();
+        let (compiled, reused) = code.map_or((&[][..], 0), |code| (&code.compiled, code.reused));
+        if self.job.observers.explain && code.is_some() {
+            let shown = beaver_plan::__internal::quoted_list(compiled.iter().take(10));
+            let names = if compiled.is_empty() {
+                String::new()
+            } else {
+                format!(" ({shown}{})", if compiled.len() > 10 { ", .." } else { "" })
+            };
+            self.console.note(format!(
+                "machine code: {reused} functions reused, {} compiled{names}",
+                compiled.len()
+            ));
+        }
+        let Some(path) = &self.job.observers.report else { return Ok(()) };
+        let report = serde_json::json!({
+            "format": 1,
+            "plan": self.plan.identity().to_string(),
+            "key": artifact.key().to_string(),
+            "ir_cache": if artifact.cache_status().is_hit() { "hit" } else { "miss" },
+            "explanation": artifact.cache_status().to_string(),
+            "functions_compiled": compiled.len(),
+            "functions_reused": reused,
+        });
+        write_file(path, format!("{report:#}\n"))
+    }
+
+    pub(super) fn opt(&self, output: Option<&Path>, emit_bytecode: bool) -> Result<()> {
+        let text =
+            if self.runtime.cache().is_enabled() { Wanted::ArtifactAndText } else { Wanted::Text };
+        let artifact = self.compile(if emit_bytecode { Wanted::Artifact } else { text }, None)?;
+        let bytes = if emit_bytecode {
+            artifact.bytecode().to_vec()
+        } else {
+            (artifact.text()? + "\n").into_bytes()
+        };
+        self.report(&artifact, None)?;
+        match output.filter(|path| *path != "-") {
+            Some(path) => write_file(path, bytes),
+            None => print(bytes),
+        }
+    }
+
+    pub(super) fn build(
+        &self,
+        emit: Emit,
+        output: &Path,
+        header: Option<&Path>,
+        opt_level: Option<u8>,
+    ) -> Result<()> {
+        let (artifact, runtime) = (self.compile(Wanted::Artifact, opt_level)?, &self.runtime);
+        let failed = |cause| Error::io("use a temporary file in", &std::env::temp_dir(), cause);
+        let piped =
+            (output == "-").then(tempfile::NamedTempFile::new).transpose().map_err(failed)?;
+        let path = piped.as_ref().map_or(output, tempfile::NamedTempFile::path);
+        let code = match emit {
+            Emit::Obj => runtime.emit_object(&artifact, path),
+            Emit::Static => runtime.emit_static_library(&artifact, path),
+            Emit::Shared => runtime.emit_shared_library(&artifact, path),
+            Emit::Exe => runtime.emit_executable(&artifact, path),
+            Emit::Asm => runtime.emit_assembly(&artifact, path),
+            Emit::LlvmIr => runtime.emit_llvm_ir(&artifact, path),
+            Emit::Header => runtime.emit_c_header(&artifact, path).map(|()| CodeReport::default()),
+        }?;
+        header.iter().try_for_each(|header| runtime.emit_c_header(&artifact, header))?;
+        self.report(&artifact, Some(&code))?;
+        piped.iter().try_for_each(|file| print(std::fs::read(file).map_err(failed)?))
+    }
+
+    pub(super) fn call(
+        &self,
+        entry: &str,
+        result: Option<ResultType>,
+        shared_libs: &[String],
+        opt_level: Option<u8>,
+    ) -> Result<()> {
+        let artifact = self.compile(Wanted::Artifact, opt_level)?;
+        // Constructors run as the code loads, so it can crash from here on.
+        name_crashes();
+        let jit = self.runtime.jit_with(&artifact, &libraries(shared_libs))?;
+        let signature = jit.entry(entry)?.signature;
+        let own = match signature.results[..] {
+            _ if !signature.parameters.is_empty() => None,
+            [] => Some(ResultType::Void),
+            [ValueType::Scalar(ScalarKind::I32)] => Some(ResultType::I32),
+            [ValueType::Scalar(ScalarKind::I64 | ScalarKind::Index)] => Some(ResultType::I64),
+            [ValueType::Scalar(ScalarKind::F32)] => Some(ResultType::F32),
+            [ValueType::Scalar(ScalarKind::F64)] => Some(ResultType::F64),
+            _ => None,
+        };
+        let refuse = |help: &str| {
+            Error::new(
+                ErrorKind::Signature,
+                format!("cannot run `{entry}`, whose type is `{}`", signature.text),
+            )
+            .with_help(help)
+        };
+        let own = own.ok_or_else(|| refuse("name a function with no arguments that returns nothing, an `i32`, `i64`, `f32` or `f64`"))?;
+        if result.is_some_and(|result| result != own) {
+            return Err(refuse("leave out `--entry-point-result`, or make it agree"));
+        }
+        self.report(&artifact, Some(jit.report()))?;
+        let printed = match (own, &signature.results[..]) {
+            (_, [ValueType::Scalar(ScalarKind::Index)]) => {
+                format!("{}\n", invoke::<isize>(&jit, entry)?)
+            }
+            (ResultType::I32, _) => format!("{}\n", invoke::<i32>(&jit, entry)?),
+            (ResultType::I64, _) => format!("{}\n", invoke::<i64>(&jit, entry)?),
+            (ResultType::F32, _) => scientific(invoke::<f32>(&jit, entry)?.into()),
+            (ResultType::F64, _) => scientific(invoke::<f64>(&jit, entry)?),
+            (ResultType::Void, _) => invoke::<()>(&jit, entry).map(|()| String::new())?,
+        };
+        // mlir-runner's result, too, comes before what is still in C's buffer.
+        print(printed)?;
+        jit.finish();
+        flush_c_streams();
+        Ok(())
+    }
+}
+
+fn invoke<R: Results>(jit: &Jit, entry: &str) -> Result<R> {
+    // SAFETY: running this code is what the user asked for, and a crash in it is reported as one.
+    jit.function::<fn() -> R>(entry).map(|function| unsafe { function.call(()) })
+}
+
+/// A line as LLVM's streams print a float.
+fn scientific(value: f64) -> String {
+    match format!("{value:.6e}").split_once('e') {
+        Some((digits, exponent)) => {
+            format!("{digits}e{:+03}\n", exponent.parse::<i32>().unwrap_or(0))
+        }
+        None if value.is_nan() => "nan\n".to_owned(),
+        None => format!("{}INF\n", if value < 0.0 { "-" } else { "" }),
+    }
+}

@@ -1,0 +1,132 @@
+//! Lays out the arguments of one call, and checks each buffer against its type in the IR.
+
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::lowered::signature::types::{BufferType, Signature, ValueType};
+
+/// What MLIR puts where a buffer's allocation would be, if it has none to free.
+pub(super) const NOT_ALLOCATED: u64 = 0xdead_beef;
+
+pub(super) fn row_major(shape: &[usize]) -> Vec<isize> {
+    let inner = |axis: usize| {
+        shape[axis + 1..].iter().fold(1isize, |stride, size| stride.wrapping_mul(*size as isize))
+    };
+    (0..shape.len()).map(inner).collect()
+}
+
+pub(crate) struct RawView<'a> {
+    pub(crate) first: usize,
+    pub(crate) shape: &'a [usize],
+    /// `None` is row-major.
+    pub(crate) strides: Option<&'a [isize]>,
+}
+
+/// The arguments of one call, a slot for each scalar.
+pub struct Frame<'a> {
+    pub(super) name: &'a str,
+    pub(super) signature: &'a Signature,
+    pub(super) bare_pointers: bool,
+    pub(super) slots: Vec<u64>,
+    pub(super) position: usize,
+}
+
+impl<'a> Frame<'a> {
+    pub(crate) fn push_scalar(&mut self, slot: u64) {
+        self.slots.push(slot);
+        self.position += 1;
+    }
+
+    fn next_buffer(&self) -> Result<&'a BufferType> {
+        match self.signature.parameters.get(self.position) {
+            Some(ValueType::Buffer(kind)) => Ok(kind),
+            _ => Err(Error::new(
+                ErrorKind::Signature,
+                format!("argument {} of `{}` is not a buffer", self.position + 1, self.name),
+            )),
+        }
+    }
+
+    fn refuse(&self, kind: &BufferType, given: String, help: &str) -> Error {
+        let message = format!(
+            "argument {} of `{}` is a `{}`, and was given {given}",
+            self.position + 1,
+            self.name,
+            kind.text
+        );
+        Error::new(ErrorKind::Signature, message).with_help(help)
+    }
+
+    pub(super) fn push_slice<T>(&mut self, data: *const [T]) -> Result<()> {
+        let kind = self.next_buffer()?;
+        let given = || format!("a slice of {} elements", data.len());
+        let shape: Option<Vec<_>> = if kind.shape.len() == 1 {
+            Some(vec![data.len()])
+        } else {
+            kind.shape.iter().map(|size| size.map(|size| size as usize)).collect()
+        };
+        let shape = shape.ok_or_else(|| {
+            self.refuse(kind, given(), "say what its shape is, with `View::new` or `ViewMut::new`")
+        })?;
+        if shape.iter().try_fold(1usize, |count, size| count.checked_mul(*size)) != Some(data.len())
+        {
+            return Err(self.refuse(
+                kind,
+                given(),
+                "give exactly as many elements as the type has",
+            ));
+        }
+        self.push_buffer(RawView { first: data.expose_provenance(), shape: &shape, strides: None })
+    }
+
+    pub(crate) fn push_buffer(
+        &mut self,
+        RawView { first, shape, strides }: RawView<'_>,
+    ) -> Result<()> {
+        let kind = self.next_buffer()?;
+        if shape.len() != kind.shape.len()
+            || kind
+                .shape
+                .iter()
+                .zip(shape)
+                .any(|(wanted, size)| wanted.is_some_and(|wanted| wanted as usize != *size))
+        {
+            return Err(self.refuse(
+                kind,
+                format!("the shape {shape:?}"),
+                "give a buffer of that shape, or make the size dynamic with `?`",
+            ));
+        }
+        let dense = row_major(shape);
+        let given = strides.unwrap_or(&dense);
+        let wanted = |axis: usize| match &kind.layout {
+            None => dense[axis],
+            Some((strides, _)) => strides[axis].map_or(given[axis], |stride| stride as isize),
+        };
+        // No step is ever taken along an axis of one element, nor in an empty buffer.
+        if !shape.contains(&0)
+            && (0..shape.len()).any(|axis| shape[axis] > 1 && wanted(axis) != given[axis])
+        {
+            let help = "copy it to that layout, or give the memref a layout like `strided<[?, ?], offset: ?>`";
+            return Err(self.refuse(
+                kind,
+                format!("the strides {given:?} for the shape {shape:?}"),
+                help,
+            ));
+        }
+        let offset = kind.layout.as_ref().and_then(|(_, offset)| *offset).unwrap_or(0);
+        let aligned =
+            (first as u64).wrapping_sub((offset as u64).wrapping_mul(kind.element.size() as u64));
+        if self.bare_pointers {
+            self.slots.push(aligned);
+        } else {
+            self.slots.extend([NOT_ALLOCATED, aligned, offset as u64]);
+            self.slots.extend(
+                shape
+                    .iter()
+                    .map(|size| *size as u64)
+                    .chain((0..shape.len()).map(|axis| wanted(axis) as u64)),
+            );
+        }
+        self.position += 1;
+        Ok(())
+    }
+}

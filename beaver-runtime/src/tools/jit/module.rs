@@ -1,0 +1,193 @@
+//! Loads an artifact into this process, and finds its functions and globals.
+
+use super::code::{Code, link_error};
+use super::entry::{Entry, Trampoline};
+use super::function::Function;
+use super::link::JitOptions;
+use super::types::FunctionType;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::engine::codegen::glue::{CONSTRUCT, DESTRUCT, trampoline_name};
+use crate::engine::codegen::image::CodeReport;
+use crate::engine::codegen::purpose::Purpose;
+use crate::lowered::artifact::Artifact;
+use crate::lowered::signature::types::{Signatures, ValueType};
+use crate::native::orc::Loaded;
+use crate::native::process::Busy;
+use crate::observe::events::Phase;
+use crate::runtime::state::Runtime;
+use std::sync::Arc;
+
+/// A module that is loaded and ready to call. Clones share it, and so do its [`Function`]s: when
+/// the last is dropped, its destructors run and its code is released.
+///
+/// ```
+/// use beaver_runtime::jit::{Buffer, In};
+/// use beaver_runtime::{Runtime, stock};
+///
+/// let runtime = Runtime::builder().no_disk_cache().build()?;
+/// let source = "func.func @negate(%x: tensor<?xf32>) -> tensor<?xf32> {
+///   %y = arith.negf %x : tensor<?xf32>
+///   return %y : tensor<?xf32>
+/// }";
+/// let jit = runtime.jit(&runtime.compile(&stock::to_llvm(), source)?)?;
+/// assert!(jit.function::<fn(f32) -> f32>("negate").is_err());
+/// let negate = jit.function::<fn(In<f32, 1>) -> Buffer<f32, 1>>("negate")?;
+/// // SAFETY: the kernel stays within its buffers.
+/// assert_eq!(unsafe { negate.try_call((&[1.0, 2.0],)) }?[..], [-1.0, -2.0]);
+/// # Ok::<(), Box<dyn std::error::Error + Send + Sync>>(())
+/// ```
+#[derive(Clone)]
+pub struct Jit(Arc<Code>);
+
+impl Runtime {
+    /// Generates `artifact`'s machine code, unless the cache has it, loads it, and runs its global
+    /// constructors. Load only modules whose constructors and destructors you trust.
+    ///
+    /// # Errors
+    ///
+    /// If the module is not fully lowered, its target cannot run here, or it needs a symbol that cannot be found.
+    /// No constructor has then run.
+    pub fn jit(&self, artifact: &Artifact) -> Result<Jit> {
+        self.jit_with(artifact, &JitOptions::new())
+    }
+
+    /// As [`jit`](Self::jit), with host functions and libraries to link against.
+    ///
+    /// # Errors
+    ///
+    /// As for [`jit`](Self::jit), or if a library cannot be opened or a host function has the wrong type.
+    pub fn jit_with(&self, artifact: &Artifact, options: &JitOptions) -> Result<Jit> {
+        let recorder = self.recorder(&artifact.plan, None);
+        let image = self.image(artifact, Purpose::Jit, &recorder)?;
+        let loaded = recorder.report().span(Phase::Load, "load machine code", || {
+            Jit::load(image.bytes(), artifact.signatures()?, options)
+        });
+        let mut jit =
+            loaded.inspect_err(|error| recorder.note("loading failed", error.summary()))?;
+        if let Some(code) = Arc::get_mut(&mut jit.0) {
+            code.report = CodeReport { timings: recorder.take_timings(), ..image.report };
+        }
+        Ok(jit)
+    }
+}
+
+impl Jit {
+    pub(crate) fn load(
+        object: &[u8],
+        signatures: Signatures,
+        options: &JitOptions,
+    ) -> Result<Self> {
+        let busy = Busy::enter();
+        let loaded =
+            Loaded::new(object, &options.resolve(object, &signatures)?).map_err(link_error)?;
+        let procedure = |name| {
+            // SAFETY: the glue defines both names as functions without parameters or results.
+            loaded
+                .address(name)
+                .map(|address| unsafe { std::mem::transmute::<usize, extern "C" fn()>(address) })
+                .map_err(link_error)
+        };
+        let (construct, destruct) = (procedure(CONSTRUCT)?, procedure(DESTRUCT)?);
+        drop(busy);
+        construct();
+        Ok(Self(Arc::new(Code { loaded, destruct, signatures, report: CodeReport::default() })))
+    }
+
+    /// The public function `name`, if `F` matches its type from before lowering.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such public function, or it has another type. The message gives the right one.
+    pub fn function<F: FunctionType>(&self, name: &str) -> Result<Function<F>> {
+        Function::new(self.entry(name)?)
+    }
+
+    /// The address of a public function or global. It is valid for as long as this module is loaded.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such public symbol.
+    pub fn address(&self, name: &str) -> Result<*const ()> {
+        let _busy = Busy::enter();
+        let address = self.0.loaded.address(name).map_err(|_| {
+            Error::new(ErrorKind::Link, format!("the module has no public symbol `{name}`"))
+        })?;
+        Ok(std::ptr::with_exposed_provenance(address))
+    }
+
+    /// Which functions were compiled, and how many were cached.
+    pub fn report(&self) -> &CodeReport {
+        &self.0.report
+    }
+
+    /// Runs the destructors but leaves the code loaded, for threads that it started.
+    #[cfg(feature = "cli")]
+    pub(crate) fn finish(self) {
+        (self.0.destruct)();
+        std::mem::forget(self);
+    }
+
+    pub(crate) fn entry(&self, name: &str) -> Result<Entry> {
+        let signature = self.0.signatures.get(name)?.clone();
+        let refuse = |reason: String, help: &str| {
+            Err(Error::new(
+                ErrorKind::Signature,
+                format!("`{name}` of type `{}` cannot be called: {reason}", signature.text),
+            )
+            .with_help(help))
+        };
+        let unsupported = signature
+            .parameters
+            .iter()
+            .chain(&signature.results)
+            .find_map(|kind| if let ValueType::Other(text) = kind { Some(text) } else { None });
+        let convention = match (signature.convention, unsupported) {
+            (_, Some(text)) => {
+                return refuse(
+                    format!("Rust cannot pass `{text}`"),
+                    "wrap it in a function of integers, `f32`, `f64` and ranked buffers",
+                );
+            }
+            (Some(convention), _) if convention.index_bits == 64 => convention,
+            (Some(_), _) => {
+                return refuse(
+                    "its `index` has 32 bits".to_owned(),
+                    "leave `index-bitwidth` at its default",
+                );
+            }
+            (None, _) => {
+                return refuse(
+                    "lowering gave it an unexpected type".to_owned(),
+                    "bufferize and lower to LLVM in separate steps",
+                );
+            }
+        };
+        let (address, trampoline) = (
+            self.address(name)?.expose_provenance(),
+            self.address(&trampoline_name(&signature, convention))?,
+        );
+        // SAFETY: that is the type of every trampoline.
+        let trampoline = unsafe { std::mem::transmute::<*const (), Trampoline>(trampoline) };
+        let result_slots = signature.results.iter().map(|kind| kind.parts(convention).len()).sum();
+        Ok(Entry {
+            _code: self.0.clone(),
+            name: name.to_owned(),
+            signature,
+            bare_pointers: convention.bare_pointers,
+            address,
+            trampoline,
+            result_slots,
+        })
+    }
+}
+
+impl std::fmt::Debug for Jit {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter
+            .debug_map()
+            .entries(
+                self.0.signatures.functions.iter().map(|(name, signature)| (name, &signature.text)),
+            )
+            .finish()
+    }
+}
