@@ -57,6 +57,7 @@ impl PlanParts {
         validator.finish(())
     }
 
+    #[doc(hidden)]
     pub fn add_dialect(&mut self, dialect: Dialect) -> Result<(), Problem> {
         for name in &dialect.names {
             let known = self.dialects.entry(name.clone()).or_insert_with(|| dialect.clone());
@@ -82,6 +83,7 @@ impl PlanParts {
         Ok(())
     }
 
+    #[doc(hidden)]
     pub fn merge_choices(&mut self, choices: &Choices) -> Result<(), Problem> {
         for (name, choice) in choices.iter() {
             let known = self.choices.0.entry(name.to_owned()).or_insert_with(|| choice.clone());

@@ -15,6 +15,7 @@ use crate::steps::step::{Draft, Step};
 
 impl Block {
     /// Builds the plan, through the same validator as any other.
+    #[doc(hidden)]
     pub fn plan(&self) -> Result<Plan, PlanError> {
         Plan::new().change(|parts| {
             parts.name = Some(self.name);

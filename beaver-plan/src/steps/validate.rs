@@ -227,6 +227,7 @@ impl Validator {
     }
 
     /// Checks the name and version of a pass that the user defines.
+    #[doc(hidden)]
     pub fn check_definition(name: &str, version: &Version) -> Result<(), Problem> {
         let plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
         if name.is_empty() || !name.chars().all(plain) {

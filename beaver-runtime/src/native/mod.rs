@@ -19,7 +19,7 @@ pub(crate) mod pass;
 pub(crate) mod process;
 pub(crate) mod rewrite;
 mod shapes;
-pub(crate) mod shim;
+mod shim;
 pub(crate) mod stack;
 pub(crate) mod target;
 pub(crate) mod transform;

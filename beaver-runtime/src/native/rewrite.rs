@@ -4,9 +4,10 @@ use super::ffi::{catch, string_ref};
 use super::handles::{Block, Op, Rewriter, Value, methods};
 use super::ir::OwnedOp;
 use super::shim;
-use super::shim::Verdict;
 use mlir_sys::*;
 use std::ffi::c_void;
+
+pub(crate) use shim::Verdict;
 
 impl<'c> Rewriter<'c> {
     methods! {

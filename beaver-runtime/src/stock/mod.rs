@@ -27,7 +27,7 @@ defcompiler! {
         pass "reconcile-unrealized-casts";
     }
 
-    /// Lowers most of `tosa`, `linalg`, `tensor` and `vector` as well. [`to_llvm`] lowers more.
+    /// Lowers most of `tosa`, `linalg`, `tensor` and `vector` as well. [`to_llvm()`] lowers more.
     ///
     /// Tensors cross function boundaries as contiguous buffers. It frees every buffer that it
     /// makes, except those that it returns, and leaves the program's own `memref.alloc` alone.

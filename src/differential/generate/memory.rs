@@ -2,7 +2,7 @@
 
 use super::builder::Builder;
 use super::scalars::OPERATORS;
-use super::values::{Class, Data, INDEX, OPEN, ValueType, Variable, join};
+use super::values::{Class, Data, INDEX, Machine, OPEN, ValueType, Variable, join};
 
 /// Every buffer has at least this many elements, so that a vector of as many can be loaded whole.
 const SHORTEST: usize = 3;
@@ -170,7 +170,7 @@ pub(super) fn write_vector(b: &mut Builder<'_>) {
             target.kind
         ),
     };
-    let written = move |m: &super::Machine| {
+    let written = move |m: &Machine| {
         m.data(target).changed(|at| {
             let lane: Vec<_> = at
                 .iter()

@@ -10,6 +10,7 @@ pub const UNKNOWN_SCOPE: &str = "";
 
 impl Catalogue {
     /// Checks the op of a scope. Ops of users' dialects pass, to be checked at run time.
+    #[doc(hidden)]
     pub fn check_anchor(&self, op: &str) -> Result<(), Problem> {
         if op == ANY || self.anchors.contains(&op) {
             return Ok(());

@@ -22,7 +22,7 @@ use crate::native::ir::{OwnedOp, Parts};
 pub struct Context(pub(crate) crate::native::context::Context);
 
 impl Context {
-    /// Builds and verifies a module, which [`Runtime::compile`] takes as a source.
+    /// Builds and verifies a module, which [`compile`](crate::Runtime::compile) takes as a source.
     ///
     /// # Errors
     ///

@@ -8,8 +8,7 @@ use crate::base::error::{Error, Result};
 use crate::extend::failure::{PassResult, guarded};
 use crate::native::diagnostics::verify;
 use crate::native::handles::{Op as RawOp, Rewriter};
-use crate::native::rewrite::{Pattern as RawPattern, apply_greedily};
-use crate::native::shim::Verdict;
+use crate::native::rewrite::{Pattern as RawPattern, Verdict, apply_greedily};
 use std::cell::{Cell, OnceCell};
 
 type Rewrite<'p> = Box<dyn for<'a> Fn(&Builder<'a>, Op<'a>) -> PassResult + 'p>;

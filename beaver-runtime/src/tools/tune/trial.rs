@@ -46,7 +46,7 @@ pub struct Tuning {
 }
 
 impl Tuning {
-    /// The best choices, for [`Plan::set_choices`] or [`Choices::save`].
+    /// The best choices, for [`set_choices`](crate::Plan::set_choices) or [`Choices::save`].
     ///
     /// # Errors
     ///
