@@ -46,6 +46,14 @@ fn second_twin(_: &mut PassContext) -> PassResult {
     Ok(())
 }
 
+beaver_runtime::defcompiler! {
+    fn metered(#[default("own")] label: &str, #[default(2)] level: u8) {
+        dialect text("irdl.dialect @meter { irdl.operation @reset }");
+        nested "func.func" { pass beaver_workspace::stamp { label }; }
+        target { opt_level: level };
+    }
+}
+
 fn main() -> std::process::ExitCode {
     beaver_runtime::cli::main()
 }

@@ -13,8 +13,13 @@ pub(crate) fn fingerprint(code: TokenStream, settings: &[String]) -> String {
         Err(_) => return String::new(),
     };
     WithoutOptionalBraces.visit_block_mut(&mut block);
+    fingerprint_of_tokens(block.into_token_stream(), settings)
+}
+
+/// As [`fingerprint`], for tokens that are not Rust.
+pub(crate) fn fingerprint_of_tokens(tokens: TokenStream, settings: &[String]) -> String {
     let mut words = settings.to_vec();
-    add_words(block.into_token_stream(), false, &mut words);
+    add_words(tokens, false, &mut words);
     Identity::of(words.join("\0").as_bytes()).to_string()
 }
 

@@ -33,13 +33,16 @@ mod compiler;
 mod definition;
 mod errors;
 mod fingerprint;
+mod fragments;
+mod literals;
 mod paths;
 mod syntax;
 mod version;
 
+use fragments::expand_with;
 use proc_macro::TokenStream;
 
-/// Declares compilers: functions with no arguments that return a checked `Plan`.
+/// Declares compilers: functions that return a checked `Plan`, or with parameters a `Result` of one.
 ///
 /// ```
 /// # use beaver_macros::defcompiler;
@@ -59,15 +62,17 @@ use proc_macro::TokenStream;
 ///
 /// A block holds the steps `pass`, `extern pass`, `nested`, `transform` and `include`; the
 /// declarations `dialect`, `uses` and `choices`; and the settings `target`, `schema_version`,
-/// `bytecode_version`, `context` and `telemetry`. `docs/defcompiler.md` is the reference.
+/// `bytecode_version`, `context` and `telemetry`. Statements may stand in `if` and `else`, and values
+/// may be Rust expressions. The reference is `beaver_runtime::manual::defcompiler`.
 ///
 /// # Panics
 ///
-/// A compiler in expression form is checked when it is called, and panics if it is invalid.
+/// Without parameters, an expression or a computed value is checked when the compiler is called, and
+/// panics if it is invalid.
 /// `NAME::try_plan()` returns the error instead.
 #[proc_macro]
 pub fn defcompiler(input: TokenStream) -> TokenStream {
-    compiler::expand(input.into()).into()
+    expand_with(input, compiler::expand)
 }
 
 /// Declares a Rust pass, and turns the function's name into a `Callback`. It needs a `#[version]`.
@@ -84,7 +89,7 @@ pub fn defcompiler(input: TokenStream) -> TokenStream {
 /// it declares a pass with state as `Type::PASS`.
 #[proc_macro_attribute]
 pub fn pass(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    attributes::pass::expand(arguments.into(), item.into()).into()
+    expand_with(item, |item| attributes::pass::expand(arguments.into(), item))
 }
 
 /// Gives a callback its version, an integer or a string. Change it whenever the behaviour changes.
@@ -97,7 +102,7 @@ pub fn version(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// It needs a `#[version]`, and takes an optional `name = ".."`.
 #[proc_macro_attribute]
 pub fn dialect_hook(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    attributes::dialect_hook::expand(arguments.into(), item.into()).into()
+    expand_with(item, |item| attributes::dialect_hook::expand(arguments.into(), item))
 }
 
 /// Makes a function the Transform op `transform.rust.NAME`. It needs a `#[version]`.
@@ -112,7 +117,7 @@ pub fn dialect_hook(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// | `creates = [".."]` | The dialects whose ops or types it creates |
 #[proc_macro_attribute]
 pub fn transform_op(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    attributes::transform_op::expand(arguments.into(), item.into()).into()
+    expand_with(item, |item| attributes::transform_op::expand(arguments.into(), item))
 }
 
 /// Declares an extension of the Transform dialect, whose set-up step is the function:
@@ -128,5 +133,5 @@ pub fn transform_op(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// | `generates = [".."]` | Dialects that its ops create, which a build-only context skips |
 #[proc_macro_attribute]
 pub fn transform_extension(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    attributes::extension::expand(arguments.into(), item.into()).into()
+    expand_with(item, |item| attributes::extension::expand(arguments.into(), item))
 }

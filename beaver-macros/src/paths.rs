@@ -27,6 +27,16 @@ impl Beaver {
         )
     }
 
+    /// The crate through which generated code can call a macro again.
+    pub(crate) fn macros(&self) -> TokenStream {
+        Self(
+            find("beaver-runtime")
+                .or_else(|| find("beaver-macros"))
+                .unwrap_or_else(|| self.0.clone()),
+        )
+        .root(Span::call_site())
+    }
+
     pub(crate) fn root(&self, span: Span) -> TokenStream {
         let name = format_ident!("{}", self.0, span = span);
         quote_spanned!(span=> ::#name)

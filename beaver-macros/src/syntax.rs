@@ -1,13 +1,17 @@
 //! The small expression language of options, settings, attribute arguments and schedules.
 
 use crate::errors::{Errors, error};
+use crate::literals::is_known_macro;
 use beaver_plan::__internal::Problem;
 use beaver_plan::OptionValue;
+use proc_macro2::Delimiter;
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::ext::IdentExt;
+use syn::parse::discouraged::Speculative;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
+use syn::{Attribute, Expr};
 use syn::{Ident, Lit, LitStr, Pat, Path, Token, braced, bracketed, parenthesized, token};
 
 #[derive(Clone)]
@@ -30,6 +34,8 @@ pub(crate) enum ValueForm {
         named: Vec<Field>,
     },
     Closure(Closure),
+    /// Any other Rust expression.
+    Expression,
 }
 
 #[derive(Clone)]
@@ -43,7 +49,7 @@ pub(crate) struct Field {
 pub(crate) struct Closure {
     /// Each with its type, if it has one.
     pub(crate) parameters: Vec<(Ident, Option<Ident>)>,
-    pub(crate) statements: Vec<(Option<Pat>, Value)>,
+    pub(crate) statements: Vec<(Vec<Attribute>, Option<Pat>, Value)>,
     pub(crate) tail: Option<Box<Value>>,
 }
 
@@ -62,10 +68,39 @@ fn separated<T: Parse>(input: ParseStream) -> syn::Result<Vec<T>> {
     Ok(Punctuated::<T, Token![,]>::parse_terminated(input)?.into_iter().collect())
 }
 
+fn is_at_end(input: ParseStream) -> bool {
+    input.is_empty() || input.peek(Token![,]) || input.peek(Token![;]) || input.peek(token::Brace)
+}
+
+/// Reads Beaver's own forms where they account for the whole value, and otherwise any Rust expression.
+fn form(input: ParseStream) -> syn::Result<ValueForm> {
+    // Whatever is wrong with these, taking them for Rust would only hide it.
+    if input.peek(Token![|]) || is_known_macro(input) {
+        return input.parse();
+    }
+    let (own, rust) = (input.fork(), input.fork());
+    let parsed = own.parse::<ValueForm>();
+    if (parsed.is_err() || !is_at_end(&own)) && rust.parse::<Expr>().is_ok() && is_at_end(&rust) {
+        input.advance_to(&rust);
+        return Ok(ValueForm::Expression);
+    }
+    input.advance_to(&own);
+    parsed
+}
+
 impl Parse for Value {
     fn parse(input: ParseStream) -> syn::Result<Self> {
+        // A fragment of `macro_rules!` comes in invisible brackets.
+        if let Some((inside, _, _)) = input.cursor().group(Delimiter::None) {
+            let after = input.fork();
+            after.parse::<TokenTree>()?;
+            if is_at_end(&after) {
+                input.advance_to(&after);
+                return syn::parse2(inside.token_stream());
+            }
+        }
         let mut cursor = input.cursor();
-        let kind = input.parse()?;
+        let kind = form(input)?;
         let mut tokens = TokenStream::new();
         while let Some((token, next)) = cursor.token_tree().filter(|_| cursor < input.cursor()) {
             tokens.extend([token]);
@@ -78,8 +113,8 @@ impl Parse for Value {
 impl Parse for ValueForm {
     fn parse(input: ParseStream) -> syn::Result<Self> {
         let inside;
-        if input.peek(Lit) || input.peek(Token![-]) {
-            literal(input.parse()?).map(Self::Literal)
+        if input.peek(Lit) || input.peek(Token![-]) || is_known_macro(input) {
+            literal(crate::literals::literal(input)?).map(Self::Literal)
         } else if input.peek(token::Bracket) {
             bracketed!(inside in input);
             separated(&inside).map(Self::List)
@@ -146,6 +181,9 @@ impl Parse for Field {
             let key = Ident::parse_any(input)?;
             (key.unraw().to_string(), key.into())
         };
+        if matches!(key_token, TokenTree::Ident(_)) && (input.is_empty() || input.peek(Token![,])) {
+            return Ok(Self { key, value: syn::parse2(key_token.to_token_stream())?, key_token });
+        }
         if input.parse::<Option<Token![:]>>()?.is_none() {
             return Err(error(
                 key_token,
@@ -174,12 +212,13 @@ impl Parse for Closure {
         let body;
         braced!(body in input);
         while !body.is_empty() {
+            let attributes = Attribute::parse_outer(&body)?;
             if body.peek(Token![for])
                 || body.peek(Token![if])
                 || body.peek(Token![while])
                 || body.peek(Token![match])
             {
-                let help = "use `foreach` or `alternatives`, or build the schedule at run time with `Schedule::build`";
+                let help = "use `foreach` or `alternatives`, put `if` around the whole `transform`, or use `Schedule::build`";
                 return Err(error(
                     body.parse::<TokenTree>()?,
                     "a schedule is a list of calls, with no Rust control flow",
@@ -192,11 +231,11 @@ impl Parse for Closure {
                 body.parse::<Token![=]>()?;
             }
             let value = body.parse()?;
-            if body.is_empty() && pattern.is_none() {
+            if body.is_empty() && pattern.is_none() && attributes.is_empty() {
                 closure.tail = Some(Box::new(value));
             } else {
                 body.parse::<Token![;]>()?;
-                closure.statements.push((pattern, value));
+                closure.statements.push((attributes, pattern, value));
             }
         }
         Ok(closure)
@@ -204,11 +243,23 @@ impl Parse for Closure {
 }
 
 impl Value {
+    /// Whether any part of it is a Rust expression, which only generated code can work out.
+    pub(crate) fn is_computed(&self) -> bool {
+        match &self.kind {
+            ValueForm::Literal(_) | ValueForm::Map(_) | ValueForm::Closure(_) => false,
+            ValueForm::List(items) => items.iter().any(Self::is_computed),
+            ValueForm::Tuple(_)
+            | ValueForm::Path(_)
+            | ValueForm::Call { .. }
+            | ValueForm::Expression => true,
+        }
+    }
+
     pub(crate) fn expected(&self, what: &str) -> syn::Error {
         error(
             self,
             format!("expected {what}"),
-            "write the value itself; a macro cannot see variables or constants",
+            "this is checked at compile time, where a macro cannot see variables or constants; write a literal, `env!` or `concat!`",
         )
     }
 

@@ -1,6 +1,7 @@
 //! `#[version(..)]`, which the attribute beside it reads.
 
 use crate::errors::{Errors, error};
+use crate::literals::track_environment;
 use beaver_plan::Version;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -61,14 +62,17 @@ pub(crate) fn take(
     for extra in found.iter().skip(1) {
         errors.add(extra, "this callback has two versions", "keep one `#[version]`");
     }
-    let spent = quote::format_ident!("{SPENT}");
+    let (spent, tracked) = (quote::format_ident!("{SPENT}"), track_environment(quote!(#(#found)*)));
     let paths =
         found.iter().filter(|attribute| is_named(attribute, "version")).map(Attribute::path);
-    (version.unwrap_or(Version::Integer(0)), quote!(#(#[#paths()] const #spent: () = ();)*))
+    (
+        version.unwrap_or(Version::Integer(0)),
+        quote!(#tracked #(#[#paths()] const #spent: () = ();)*),
+    )
 }
 
 fn read(attribute: &Attribute) -> syn::Result<Version> {
-    let version = match attribute.parse_args() {
+    let version = match attribute.parse_args_with(crate::literals::literal) {
         Ok(Lit::Int(number)) => number.base10_parse().ok().map(Version::Integer),
         Ok(Lit::Str(text)) if !text.value().trim().is_empty() => Some(text.value().into()),
         _ => None,

@@ -61,6 +61,7 @@ pub use config::option_value::OptionValue;
 pub use config::settings::{ContextOptions, Relocation, Target};
 pub use declared::compilers::{Compiler, check_names, compiler, compilers};
 pub use declared::lock::{check_lock, update_lock};
+pub use declared::parameters::Parameter;
 pub use definitions::dialect::Dialect;
 pub use definitions::schedule;
 pub use definitions::schedule::Schedule;
@@ -76,17 +77,25 @@ pub mod __private {
     pub use crate::callbacks::callback::{
         CallbackKind, Descriptor, Operand, OperandKind, callback_of, declared,
     };
+    pub use crate::callbacks::checks::option_kind;
     pub use crate::callbacks::checks::{
         check_member, check_not_consumed, check_op_call, check_option_key, check_option_value,
         check_step,
     };
     pub use crate::callbacks::version::VersionRef;
+    pub use crate::config::computed::{computed, computed_list};
     pub use crate::config::from_option::option_argument;
     pub use crate::config::option_spec::{Literal, OptionSpec};
+    pub use crate::declared::assembly::{Assembly, KeptPlan};
+    pub use crate::declared::block::Demand;
     pub use crate::declared::block::{Block, Entry, GivenOption, IsBlock, Piece};
     pub use crate::declared::compilers::new_compiler;
+    pub use crate::declared::demands::{check_defaults, check_include};
     pub use crate::declared::expression::{IntoPlan, unwrap_plan};
     pub use crate::declared::merge::check_conflicts;
+    pub use crate::declared::parameters::{
+        Arguments, Probe, ReadAsOption, ReadFromStr, ReadNothing, ReadOptional, new_parameter,
+    };
     pub use inventory;
 }
 
@@ -104,15 +113,18 @@ pub mod __internal {
     pub use crate::config::catalogue::entries::{Catalogue, CatalogueEntry, catalogue};
     pub use crate::config::catalogue::placement::UNKNOWN_SCOPE;
     pub use crate::config::catalogue::refinements::{ERASE_SCHEDULE_ALIAS, TO_LLVM};
+    pub use crate::config::computed::ValueKind;
     pub use crate::config::option_spec::{OptionSpec, Shape};
     pub use crate::config::option_value::OptionValues;
     pub use crate::config::settings::{ANY, ROOT, Settings};
     pub use crate::declaration::json::{Form, settings_json, steps_json};
     pub use crate::declaration::parts::PlanParts;
     pub use crate::declared::block::option_spellings;
+    pub use crate::declared::demands::{refusing_scopes, scope_bit};
     pub use crate::plans::plan::{edited, parts};
     pub use crate::plans::tree::draw_plan;
     pub use crate::steps::node::{Action, Node, Options};
+    pub use crate::steps::pipeline::parse::named_step;
     pub use crate::steps::pipeline::print::{Reader, print_nodes, registered_name};
     pub use crate::steps::step::{Draft, Given, new_step};
     pub use crate::steps::unversioned::unversioned;
@@ -121,6 +133,7 @@ pub mod __internal {
     pub mod schedule {
         pub use crate::definitions::schedule::check::checker::check;
         pub use crate::definitions::schedule::check::report::{Deferred, Mistake, Part};
+        pub use crate::definitions::schedule::computed::{bound_results, with_stand_ins};
         pub use crate::definitions::schedule::module::{Code, Module};
         pub use crate::definitions::schedule::options::RunOptions;
         pub use crate::definitions::schedule::table::{FUNCTIONS, Function, function};

@@ -18,14 +18,6 @@ using namespace mlir;
 
 namespace {
 
-// The lexer needs a final NUL, and bytecode with resources needs alignment. The copy has both.
-std::unique_ptr<llvm::MemoryBuffer> copyBuffer(MlirStringRef bytes, StringRef name) {
-  auto buffer =
-      llvm::WritableMemoryBuffer::getNewUninitMemBuffer(bytes.length, name, llvm::Align(4096));
-  std::copy_n(bytes.data, bytes.length, buffer->getBufferStart());
-  return buffer;
-}
-
 struct LazyModule {
   LazyModule(MLIRContext *context, MlirStringRef bytes)
       : buffer(copyBuffer(bytes, "")), config(context, /*verifyAfterParse=*/false),

@@ -5,6 +5,7 @@
 #include "mlir-c/IR.h"
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 // Hands a string to Rust.
 struct Sink {
@@ -13,3 +14,11 @@ struct Sink {
 
   void operator()(llvm::StringRef text) const { callback(wrap(text), data); }
 };
+
+// The lexer needs a final NUL, and bytecode with resources needs alignment. The copy has both.
+inline std::unique_ptr<llvm::MemoryBuffer> copyBuffer(MlirStringRef bytes, llvm::StringRef name) {
+  auto buffer =
+      llvm::WritableMemoryBuffer::getNewUninitMemBuffer(bytes.length, name, llvm::Align(4096));
+  std::copy_n(bytes.data, bytes.length, buffer->getBufferStart());
+  return buffer;
+}

@@ -73,9 +73,9 @@ pub use beaver_macros::{
 };
 pub use beaver_plan::{
     Callback, Choice, Choices, Compiler, ContextOptions, Dialect, Identity, Limits, OptionValue,
-    Origin, Plan, PlanDiff, PlanError, PlanErrorKind, Relocation, Schedule, Step, Target,
-    Unversioned, Version, check_lock, check_names, compiler, compilers, extensions, extern_pass,
-    passes, schedule, update_lock, versioned,
+    Origin, Parameter, Plan, PlanDiff, PlanError, PlanErrorKind, Relocation, Schedule, Step,
+    Target, Unversioned, Version, check_lock, check_names, compiler, compilers, extensions,
+    extern_pass, passes, schedule, update_lock, versioned,
 };
 pub use engine::codegen::image::CodeReport;
 pub use engine::compile::reproducer::Reproducer;

@@ -7,6 +7,7 @@ macro_rules! pages {
         #[doc = $summary]
         ///
         /// [cache]: crate::manual::cache
+        /// [defcompiler]: crate::manual::defcompiler
         /// [passes]: crate::manual::passes
         /// [schedules]: crate::manual::schedules
         /// [schedules#tuning]: crate::manual::schedules#tuning

@@ -123,6 +123,29 @@ fn the_macro_and_the_builder_convert_values_alike() {
     assert_has(runtime().compile(&whole_numbers(), ADD).unwrap_err(), &["2.0 [3.0]"]);
 }
 
+macro_rules! with_inline_pass {
+    ($pass:path, $code:expr) => {
+        defcompiler! {
+            fn from_fragments() {
+                pass $pass { scale: SCALE, weights: [SCALE, 1] };
+                #[version(env!("CARGO_PKG_VERSION"))]
+                pass "from-a-fragment" = $code;
+            }
+        }
+    };
+}
+
+const SCALE: u8 = 2;
+with_inline_pass!(self::weigh, |_| Ok(()));
+
+#[test]
+fn a_rust_pass_takes_computed_options_and_comes_from_fragments() {
+    let inline = callback("from-a-fragment", "builtin.module", |_| Ok(()));
+    let built = plan(weigh.option("scale", 2.0).option("weights", [2.0, 1.0]))
+        .add_pass(versioned(inline, env!("CARGO_PKG_VERSION")));
+    assert_eq!(Ok(from_fragments()), built);
+}
+
 #[test]
 fn a_plan_that_names_no_bytecode_version_gets_version_6() {
     let version = |plan: &Plan| runtime().compile(plan, ADD).unwrap().bytecode()[4] >> 1;

@@ -71,3 +71,18 @@ fn the_words_of_a_message_decide_nothing() {
     let error = assert_error(runtime().compile(&plan, ADD), ErrorKind::Callback, &[]);
     assert_eq!((error.diagnostics()[0].message.as_str(), error.help()), (MESSAGE, None));
 }
+
+#[test]
+fn the_question_mark_works_in_both_directions() {
+    fn planning(pass: &str, source: &str) -> Result<Plan, beaver_runtime::PlanError> {
+        compiling(pass, source)?;
+        Ok(Plan::new())
+    }
+    fn compiling(pass: &str, source: &str) -> Result<String, beaver_runtime::Error> {
+        runtime().compile(&Plan::new().add_pass(pass)?, source)?.text()
+    }
+    assert_eq!(planning("csee", ADD), Plan::new().add_pass("csee"));
+    let error = planning("cse", "nonsense").unwrap_err();
+    let source = error.source().and_then(|source| source.downcast_ref::<beaver_runtime::Error>());
+    assert_eq!(source.map(beaver_runtime::Error::kind), Some(ErrorKind::Parse));
+}

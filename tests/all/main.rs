@@ -24,6 +24,7 @@ mod name_clashes;
 mod named_pipelines;
 mod observing;
 mod op_cases;
+mod opt_flags;
 mod passes;
 mod program;
 #[cfg(feature = "remote")]

@@ -130,7 +130,7 @@ fn a_mistake_in_usage_exits_with_two() {
         &[][..],
         &["opt", "--plann"],
         &["run", "-O7"],
-        &["opt", "--plan", "a", "--pass-pipeline", "cse"],
+        &["opt", "--schedule-entry", "main"],
         &["opt", "--timeout", "-1"],
         &["plan", "show"],
     ] {

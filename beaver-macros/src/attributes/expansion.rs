@@ -4,6 +4,7 @@
 use crate::definition::Definition;
 use crate::errors::Errors;
 use crate::fingerprint::fingerprint;
+use crate::literals::track_environment;
 use crate::paths::Beaver;
 use crate::syntax::{Field, Value, checked_fields, dialect_name};
 use crate::version;
@@ -34,13 +35,15 @@ impl Expansion {
         attributes: &mut Vec<Attribute>,
     ) -> Self {
         let mut errors = Errors::default();
+        let tracked = track_environment(arguments.clone());
         let arguments = errors.keep(parse_arguments.parse2(arguments)).unwrap_or_default();
         let owner = format!("#[{attribute}]");
         let arguments: Vec<_> = checked_fields(&arguments, &owner, Some(known), &mut errors)
             .into_iter()
             .cloned()
             .collect();
-        let (version, spent_versions) = version::take(attributes, item, &mut errors);
+        let (version, mut spent_versions) = version::take(attributes, item, &mut errors);
+        spent_versions.extend(tracked);
         let given = arguments.iter().find(|field| field.key == "name").map(|field| &field.value);
         let name = match given.and_then(|name| errors.keep(name.string())) {
             Some(name) => name,

@@ -1,11 +1,14 @@
 //! Reads `file(..)` and `text(..)`, whose contents are embedded in the plan.
 
+use super::state::Block;
 use crate::errors::error;
 use crate::syntax::Value;
 use beaver_plan::__internal::closest;
+use beaver_plan::__internal::decode;
+use beaver_plan::Identity;
 use beaver_plan::PlanError;
-use proc_macro2::TokenStream;
 use quote::quote;
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 pub(super) struct Embedded {
@@ -14,8 +17,8 @@ pub(super) struct Embedded {
     pub(super) file: Option<String>,
 }
 
-/// Reads `value`, and adds to `items` what makes Cargo rebuild when the file changes.
-pub(super) fn read(value: &Value, items: &mut TokenStream) -> syn::Result<Embedded> {
+/// Reads `value`, and adds to the block what makes Cargo rebuild when the file changes.
+pub(super) fn read(block: &mut Block, value: &Value) -> syn::Result<Embedded> {
     let (function, argument) = match value.simple_call() {
         Some((function, argument)) if function == "file" || function == "text" => {
             (function, argument)
@@ -46,7 +49,10 @@ pub(super) fn read(value: &Value, items: &mut TokenStream) -> syn::Result<Embedd
     } else {
         quote!(::core::concat!(::core::env!("CARGO_MANIFEST_DIR"), "/", #text))
     };
-    items.extend(quote!(
+    block
+        .file_digests
+        .push(Identity::of(&decode(&bytes).unwrap_or(Cow::Borrowed(&bytes))).to_string());
+    block.items.extend(quote!(
         const _: &[u8] = ::core::include_bytes!(#tracked);
     ));
     Ok(Embedded { bytes, file: Some(text) })

@@ -4,9 +4,11 @@ use super::state::Block;
 use crate::definition::declared;
 use crate::errors::error;
 use crate::syntax::{Closure, Field, Value, ValueForm, checked_fields, first_span};
+use beaver_plan::__internal::ValueKind;
 use beaver_plan::__internal::schedule::{
     Code, Deferred, FUNCTIONS, Mistake, Node, Part, RUST_PREFIX, Region, check, function, handle,
 };
+use beaver_plan::__internal::schedule::{bound_results, with_stand_ins};
 use beaver_plan::__internal::{OperandKind, closest, new_origin};
 use beaver_plan::schedule::{Argument, Handle, HandleKind};
 use beaver_plan::{OptionValue, Schedule};
@@ -26,7 +28,18 @@ struct Tokens {
     bound: Option<usize>,
 }
 
+/// What a `transform` statement computes at run time.
+#[derive(Default)]
+pub(super) struct Gaps {
+    /// An expression for each gap in its trees.
+    pub(super) values: Vec<TokenStream>,
+    pub(super) bound: Vec<Option<usize>>,
+}
+
 struct Lowering<'a, 'b> {
+    /// The Rust expressions met so far, and the number of the first one's gap.
+    computed: Vec<Value>,
+    first_gap: usize,
     block: &'a mut Block<'b>,
     nodes: Vec<Tokens>,
     /// `None` follows a mistake, so that its uses stay quiet.
@@ -36,11 +49,18 @@ struct Lowering<'a, 'b> {
     uses: Vec<(Handle, TokenStream)>,
 }
 
-pub(super) fn lower(block: &mut Block, source: &Value, closure: &Closure) -> Schedule {
+pub(super) fn lower(
+    block: &mut Block,
+    source: &Value,
+    closure: &Closure,
+    gaps: &mut Gaps,
+) -> Schedule {
     let mut closure = closure.clone();
     // The entry point yields nothing, so a last call without `;` is a statement like the others.
-    closure.statements.extend(closure.tail.take().map(|tail| (None, *tail)));
+    closure.statements.extend(closure.tail.take().map(|tail| (Vec::new(), None, *tail)));
     let mut lowering = Lowering {
+        computed: Vec::new(),
+        first_gap: gaps.values.len(),
         block,
         nodes: Vec::new(),
         variables: Vec::new(),
@@ -48,7 +68,13 @@ pub(super) fn lower(block: &mut Block, source: &Value, closure: &Closure) -> Sch
         uses: Vec::new(),
     };
     let tree = lowering.region(source, &closure);
-    let report = check(&tree, true);
+    let (checkable, kinds) = with_stand_ins(&tree);
+    for value in &lowering.computed {
+        let kind = kinds.get(&gaps.values.len()).copied().unwrap_or(ValueKind::Anything);
+        gaps.values.push(lowering.block.computed(value, &(kind as u8)));
+    }
+    gaps.bound.extend(bound_results(&tree));
+    let report = check(&checkable, true);
     report.mistakes.into_iter().for_each(|mistake| lowering.report(mistake));
     report.deferred.into_iter().for_each(|deferred| lowering.defer(deferred));
     let mut schedule = Schedule::of(Code::Tree(tree.into()));
@@ -111,8 +137,18 @@ impl Lowering<'_, '_> {
             });
             self.variables.push((name.to_string(), Some(handle(number, index).into())));
         }
-        for (pattern, value) in &closure.statements {
-            self.statement(pattern.as_ref(), value);
+        for (attributes, pattern, value) in &closure.statements {
+            let mut others = attributes.clone();
+            if self.block.conditions.hold(&mut others) {
+                self.statement(pattern.as_ref(), value);
+            }
+            for attribute in others.iter().filter(|attribute| !attribute.path().is_ident("doc")) {
+                self.block.errors.add(
+                    attribute,
+                    "this attribute has no meaning here",
+                    "a schedule's statements take only `#[cfg(..)]`",
+                );
+            }
         }
         if let Some(tail) = &closure.tail {
             region.yields = self.yields(tail);
@@ -170,6 +206,18 @@ impl Lowering<'_, '_> {
         self.variables.iter().rfind(|(name, _)| path.is_ident(name)).map(|(_, value)| value.clone())
     }
 
+    /// Whether `path` is a parameter, a name from `if let`, or by its spelling a constant.
+    fn is_rust_value(&self, path: &Path) -> bool {
+        path.get_ident().is_none_or(|name| {
+            self.block.variables.contains(name) || name.to_string().starts_with(char::is_uppercase)
+        })
+    }
+
+    fn gap(&mut self, value: &Value) -> Argument {
+        self.computed.push(value.clone());
+        Argument::Computed(self.first_gap + self.computed.len() - 1)
+    }
+
     fn value(&mut self, value: &Value) -> Option<Argument> {
         let integer = |value: &Value| value.integer::<i64>("an `i64`");
         let argument = match &value.kind {
@@ -179,18 +227,23 @@ impl Lowering<'_, '_> {
                 Err(error(value, "a float needs its MLIR type", "write `attribute(\"0.0 : f32\")`"))
             }
             ValueForm::Literal(_) => integer(value).map(Argument::Integer),
+            ValueForm::Expression => Ok(self.gap(value)),
             ValueForm::List(items) | ValueForm::Tuple(items) => {
                 return self.values(items, Self::value).map(Argument::List);
             }
             ValueForm::Map(fields) => return self.fields(fields).map(Argument::Map),
             ValueForm::Path(path) => match self.variable(path) {
                 Some(known) => Ok(known?),
+                None if self.is_rust_value(path) => Ok(self.gap(value)),
                 None if path.is_ident("all") => Ok(Argument::All),
                 None => {
                     let name = dotted(path);
-                    let help = match closest(&name, self.variables.iter().map(|(name, _)| name.as_str())) {
+                    let outside: Vec<_> =
+                        self.block.variables.iter().map(ToString::to_string).collect();
+                    let known = self.variables.iter().map(|(name, _)| name).chain(&outside);
+                    let help = match closest(&name, known.map(String::as_str)) {
                         Some(nearest) => format!("did you mean `{nearest}`?"),
-                        None => "a schedule sees only its own `let`s; for outside values, use `knob` or `Schedule::build`".to_owned(),
+                        None => "a schedule sees its own `let`s, the compiler's parameters, and constants in capitals".to_owned(),
                     };
                     Err(error(path, format!("cannot find `{name}` in this schedule"), help))
                 }

@@ -163,7 +163,7 @@ impl Problem {
         Self { kind, ..self }
     }
 
-    pub(crate) fn caused_by(self, cause: impl std::error::Error + Send + Sync + 'static) -> Self {
+    pub fn caused_by(self, cause: impl std::error::Error + Send + Sync + 'static) -> Self {
         Self { cause: Some(Cause::new(cause)), ..self }
     }
 

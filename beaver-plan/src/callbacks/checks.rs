@@ -4,6 +4,7 @@
 use super::callback::{Callback, CallbackKind, Descriptor, OperandKind};
 use crate::base::const_text::{ConstProblem, ConstText, contains, same};
 use crate::config::catalogue::placement::check_placement;
+use crate::config::computed::ValueKind;
 use crate::config::option_spec::{Literal, OptionSpec};
 
 const fn wrong_kind(callback: Callback, wanted: &str, help: &str) -> Option<ConstProblem> {
@@ -163,5 +164,14 @@ pub const fn check_member(op: Callback) -> Option<ConstProblem> {
     match op.0.kind {
         CallbackKind::TransformOp => None,
         _ => wrong_kind(op, "Transform op", "list functions that have `#[transform_op]`"),
+    }
+}
+
+/// The number of the kind of value that option `key` of `pass` takes. An unknown key has its own error.
+#[doc(hidden)]
+pub const fn option_kind(pass: Callback, key: &str) -> u8 {
+    match find_option(pass, key) {
+        Some(spec) => ValueKind::of(spec) as u8,
+        None => ValueKind::Anything as u8,
     }
 }

@@ -5,6 +5,7 @@
 
 pub(crate) mod catalogue;
 pub(crate) mod choices;
+pub(crate) mod computed;
 pub(crate) mod from_option;
 pub(crate) mod option_spec;
 pub(crate) mod option_value;

@@ -96,6 +96,13 @@ impl PlanParts {
         Ok(())
     }
 
+    /// Takes over what `include` carries besides steps: dialects, `uses` and choices.
+    pub(crate) fn merge_declarations(&mut self, other: &Self) -> Result<(), Problem> {
+        other.dialects.values().try_for_each(|dialect| self.add_dialect(dialect.clone()))?;
+        other.uses.values().try_for_each(|callback| self.add_use(callback.clone()))?;
+        self.merge_choices(&other.choices)
+    }
+
     /// Every callback that a compile may reach: steps first, then `uses` and their members.
     pub fn callbacks(&self) -> Vec<Arc<Linked>> {
         let steps = Node::all(&self.steps).into_iter().filter_map(|node| match &node.action {

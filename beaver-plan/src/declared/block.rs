@@ -1,20 +1,26 @@
 //! What `defcompiler!` expands to: constant data that gives both the plan and its identity.
 
 use crate::base::canonical::{JsonWriter, canonical};
+use crate::base::error::PlanError;
 use crate::callbacks::callback::Callback;
 use crate::callbacks::checks::find_option;
 use crate::config::option_spec::Literal;
 use crate::config::option_value::OptionValue;
 use crate::declaration::writer::Setting;
+use crate::plans::plan::Plan;
 
 /// A block-form compiler.
 #[doc(hidden)]
 pub struct Block {
     pub name: &'static str,
     pub file: &'static str,
+    /// Whether it can be included without arguments.
+    pub has_defaults: bool,
     pub steps: &'static [Piece],
     pub entries: &'static [Entry],
     pub settings: &'static [Setting<'static>],
+    /// What an `include` in a scope must check, on every branch.
+    pub demands: &'static [Demand],
 }
 
 /// Implemented by the struct that stands beside a block-form compiler's function.
@@ -49,6 +55,26 @@ pub enum Piece {
         at: (u32, u32),
     },
     Include(&'static Block),
+    /// A whole compiler whose plan is known only at run time.
+    Computed(fn() -> Result<Plan, PlanError>),
+}
+
+/// What one of a block's steps asks of the scope that the block is included in.
+#[doc(hidden)]
+pub enum Demand {
+    /// A step that is refused in the scopes whose bits are set. `scope_bit` gives a scope's.
+    NotIn {
+        step: &'static str,
+        scopes: u128,
+    },
+    Callback(Callback),
+    /// `is_nested` says that the block has a scope of its own around this.
+    Include {
+        block: &'static Block,
+        is_nested: bool,
+    },
+    /// A schedule or a named pipeline, at any depth.
+    NotInsidePass(&'static str),
 }
 
 /// An option of a Rust pass. The macro cannot see its type, and a constant expression cannot print a
@@ -96,4 +122,15 @@ pub enum Entry {
         file: Option<&'static str>,
     },
     Use(Callback),
+}
+
+/// Whether `pieces` add no step. A scope around those is left out, as it would be if written out.
+pub(super) const fn is_empty(pieces: &[Piece]) -> bool {
+    match pieces {
+        [] => true,
+        [Piece::Nested { steps, .. } | Piece::Include(Block { steps, .. }), rest @ ..] => {
+            is_empty(steps) && is_empty(rest)
+        }
+        _ => false,
+    }
 }

@@ -1,5 +1,6 @@
 //! Computes a block's identity in a constant expression, by feeding the block to the writer of declarations.
 
+use super::block::is_empty;
 use super::block::{Block, Entry, GivenOption, Piece};
 use crate::base::canonical::JsonWriter;
 use crate::base::identity::{Identity, identity_from_bytes};
@@ -21,7 +22,7 @@ impl Block {
     }
 
     const fn write_entries(&self, declaration: &mut Declaration<'_, '_>, section: Section) {
-        let mut next = self.first_after(section, None);
+        let mut next = self.merged().first_after(section, None);
         while let Some(entry) = next {
             let json = declaration.entry(entry.name());
             match entry {
@@ -29,7 +30,7 @@ impl Block {
                 Entry::Dialect { digest, .. } => json.string(digest),
                 Entry::Use(Callback(used)) => json.used(used.kind, used.version, used.members),
             }
-            next = self.first_after(section, Some(entry.name()));
+            next = self.merged().first_after(section, Some(entry.name()));
         }
     }
 }
@@ -38,6 +39,7 @@ const fn write_pieces(json: &mut JsonWriter<'_>, mut pieces: &[Piece]) {
     while let [piece, rest @ ..] = pieces {
         match *piece {
             Piece::Literal { declaration, .. } => json.raw(declaration),
+            Piece::Nested { steps, .. } if is_empty(steps) => {}
             Piece::Nested { op, steps, .. } => {
                 json.open_step(Head::Scope(op), false);
                 write_pieces(json, steps);
@@ -45,6 +47,9 @@ const fn write_pieces(json: &mut JsonWriter<'_>, mut pieces: &[Piece]) {
             }
             Piece::Callback { callback, options, .. } => write_callback(json, callback, options),
             Piece::Include(block) => write_pieces(json, block.steps),
+            Piece::Computed(_) => panic!(
+                "this compiler includes one that is computed at run time, so it has no `IDENTITY`\nhelp: call its function, and then `identity()`"
+            ),
         }
         pieces = rest;
     }

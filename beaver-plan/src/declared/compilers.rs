@@ -1,5 +1,6 @@
 //! The compilers and callbacks that are declared anywhere in this program.
 
+use super::parameters::{Arguments, Parameter};
 use crate::base::error::{PlanError, PlanErrorKind, Problem, quoted_list};
 use crate::callbacks::registered::{callback_clash, callbacks};
 use crate::plans::plan::Plan;
@@ -10,7 +11,10 @@ use std::fmt;
 pub struct Compiler {
     name: &'static str,
     module: &'static str,
-    build: fn() -> Result<Plan, PlanError>,
+    parameters: &'static [Parameter],
+    /// A digest of its tokens, if it has parameters. No one identity covers all of its branches.
+    pub(super) fingerprint: &'static str,
+    build: fn(&Arguments) -> Result<Plan, PlanError>,
 }
 
 inventory::collect!(Compiler);
@@ -19,9 +23,11 @@ inventory::collect!(Compiler);
 pub const fn new_compiler(
     name: &'static str,
     module: &'static str,
-    build: fn() -> Result<Plan, PlanError>,
+    parameters: &'static [Parameter],
+    fingerprint: &'static str,
+    build: fn(&Arguments) -> Result<Plan, PlanError>,
 ) -> Compiler {
-    Compiler { name, module, build }
+    Compiler { name, module, parameters, fingerprint, build }
 }
 
 impl Compiler {
@@ -35,13 +41,33 @@ impl Compiler {
         format!("{}::{}", self.module, self.name)
     }
 
-    /// Its plan. Only the expression form can fail.
+    /// Its parameters, in order.
+    pub fn parameters(&self) -> &'static [Parameter] {
+        self.parameters
+    }
+
+    /// Its plan, with each parameter at its default.
     ///
     /// # Errors
     ///
-    /// If the compiler is an expression, and that gives an invalid plan.
+    /// If a parameter has no default, or a value that is computed at run time makes the plan invalid.
     pub fn plan(&self) -> Result<Plan, PlanError> {
-        (self.build)()
+        self.plan_with("")
+    }
+
+    /// Its plan for arguments that are written like a pass's options, as in `level=3 unroll=true`.
+    ///
+    /// # Errors
+    ///
+    /// If an argument is unknown, missing or of the wrong type, or makes the plan invalid.
+    pub fn plan_with(&self, arguments: &str) -> Result<Plan, PlanError> {
+        (self.build)(&Arguments::parse(self.name, self.parameters, arguments)?)
+    }
+
+    /// Whether [`plan`](Self::plan) has a value for every parameter.
+    #[doc(hidden)]
+    pub fn has_defaults(&self) -> bool {
+        self.parameters.iter().all(|parameter| parameter.default().is_some())
     }
 
     pub(crate) fn is_stock(&self) -> bool {

@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::Path;
 
-const FORMAT: u64 = 1;
+/// Format 2 adds `parameters`. A lock that has none is still written in format 1.
+const FORMAT: u64 = 2;
 const UPDATE: &str = "run the test again with `BEAVER_LOCK=update`, and commit the lock file";
 
 #[derive(Default, Serialize, Deserialize)]
@@ -20,6 +21,16 @@ struct Lock {
     callbacks: BTreeMap<String, BTreeMap<String, String>>,
     /// Name to identity.
     compilers: BTreeMap<String, String>,
+    /// By name, the compilers that have parameters. `compilers` has their identity at the defaults.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    parameters: BTreeMap<String, Parameterised>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Parameterised {
+    parameters: Vec<String>,
+    fingerprint: String,
 }
 
 impl Lock {
@@ -36,9 +47,23 @@ fn version_key(callback: &Callback) -> String {
 
 /// Stock plans are left out, so that a release that adds one fails nobody's test.
 fn identities() -> Result<BTreeMap<String, String>, PlanError> {
-    let own = compilers().into_iter().filter(|compiler| !compiler.is_stock());
+    let own =
+        compilers().into_iter().filter(|compiler| !compiler.is_stock() && compiler.has_defaults());
     own.map(|compiler| Ok((compiler.name().to_owned(), compiler.plan()?.identity().to_string())))
         .collect()
+}
+
+fn parameterised() -> impl Iterator<Item = (String, Parameterised)> {
+    let own = compilers()
+        .into_iter()
+        .filter(|compiler| !compiler.is_stock() && !compiler.parameters().is_empty());
+    own.map(|compiler| {
+        let parameters = compiler.parameters().iter().map(ToString::to_string).collect();
+        (
+            compiler.name().to_owned(),
+            Parameterised { parameters, fingerprint: compiler.fingerprint.to_owned() },
+        )
+    })
 }
 
 fn out_of_date(message: String) -> Problem {
@@ -104,6 +129,20 @@ pub fn check_lock(path: impl AsRef<Path>) -> Result<(), PlanError> {
         };
         problems.push(out_of_date(message));
     }
+    for (name, now) in parameterised() {
+        problems.push(out_of_date(match lock.parameters.get(&name) {
+            Some(locked) if *locked == now => continue,
+            Some(locked) if locked.parameters == now.parameters => {
+                format!("the steps of `{name}` changed")
+            }
+            Some(locked) => format!(
+                "the parameters of `{name}` changed from `{}` to `{}`",
+                locked.parameters.join(", "),
+                now.parameters.join(", ")
+            ),
+            None => format!("the parameters of `{name}` are not in the lock file"),
+        }));
+    }
     PlanError::check(problems)
 }
 
@@ -137,7 +176,8 @@ pub fn update_lock(path: impl AsRef<Path>, unchanged: &[&str]) -> Result<(), Pla
         }
     }
     PlanError::check(problems)?;
-    lock.format = FORMAT;
+    lock.parameters.extend(parameterised());
+    lock.format = if lock.parameters.is_empty() { 1 } else { FORMAT };
     lock.compilers.extend(identities()?);
     stored::write_file(path, &stored::pretty(&serde_json::json!(lock)))
 }

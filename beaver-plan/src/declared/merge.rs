@@ -39,27 +39,46 @@ impl Entry {
     }
 }
 
+/// Entries, with the steps that may include more.
+#[derive(Clone, Copy)]
+pub(super) struct Merged(&'static [Entry], &'static [Piece]);
+
 impl Block {
-    /// The entry with the least name above `after`, here or in an included block. Constant
-    /// expressions cannot allocate, so this stands in for sorting.
+    pub(super) const fn merged(&self) -> Merged {
+        Merged(self.entries, self.steps)
+    }
+}
+
+impl Piece {
+    const fn merged(&self) -> Merged {
+        match self {
+            Self::Include(block) => block.merged(),
+            Self::Nested { steps, .. } => Merged(&[], steps),
+            _ => Merged(&[], &[]),
+        }
+    }
+}
+
+const fn lesser(
+    best: Option<&'static Entry>,
+    other: Option<&'static Entry>,
+) -> Option<&'static Entry> {
+    match (best, other) {
+        (Some(best), Some(other)) if compare(other.name(), best.name()).is_lt() => Some(other),
+        (None, other) => other,
+        (best, _) => best,
+    }
+}
+
+impl Merged {
+    /// The entry with the least name above `after`. Constant expressions cannot allocate, so this
+    /// stands in for sorting.
     pub(super) const fn first_after(
-        &self,
+        self,
         section: Section,
         after: Option<&str>,
     ) -> Option<&'static Entry> {
-        const fn lesser(
-            best: Option<&'static Entry>,
-            other: Option<&'static Entry>,
-        ) -> Option<&'static Entry> {
-            match (best, other) {
-                (Some(best), Some(other)) if compare(other.name(), best.name()).is_lt() => {
-                    Some(other)
-                }
-                (None, other) => other,
-                (best, _) => best,
-            }
-        }
-        let (mut best, mut entries, mut pieces) = (None, self.entries, self.steps);
+        let (mut best, Self(mut entries, mut pieces)) = (None, self);
         while let [entry, rest @ ..] = entries {
             let order = match after {
                 Some(after) => compare(entry.name(), after),
@@ -71,16 +90,13 @@ impl Block {
             entries = rest;
         }
         while let [piece, rest @ ..] = pieces {
-            if let Piece::Include(block) = piece {
-                best = lesser(best, block.first_after(section, after));
-            }
-            pieces = rest;
+            (best, pieces) = (lesser(best, piece.merged().first_after(section, after)), rest);
         }
         best
     }
 
-    /// An entry whose name is given another value here or in an included block.
-    const fn conflict(&self, section: Section) -> Option<&'static Entry> {
+    /// An entry whose name is given another value as well.
+    const fn conflict(self, section: Section) -> Option<&'static Entry> {
         let mut next = self.first_after(section, None);
         while let Some(entry) = next {
             if self.contradicts(section, entry) {
@@ -91,8 +107,8 @@ impl Block {
         None
     }
 
-    const fn contradicts(&self, section: Section, wanted: &Entry) -> bool {
-        let (mut entries, mut pieces) = (self.entries, self.steps);
+    const fn contradicts(self, section: Section, wanted: &Entry) -> bool {
+        let Self(mut entries, mut pieces) = self;
         while let [entry, rest @ ..] = entries {
             if entry.is_in(section)
                 && compare(entry.name(), wanted.name()).is_eq()
@@ -103,7 +119,7 @@ impl Block {
             entries = rest;
         }
         while let [piece, rest @ ..] = pieces {
-            if matches!(piece, Piece::Include(block) if block.contradicts(section, wanted)) {
+            if piece.merged().contradicts(section, wanted) {
                 return true;
             }
             pieces = rest;
@@ -115,11 +131,11 @@ impl Block {
 /// Checks that `block` and what it includes agree on every dialect, choice and callback.
 #[doc(hidden)]
 pub const fn check_conflicts(block: &Block) -> Option<ConstProblem> {
-    let (what, name) = if let Some(entry) = block.conflict(Section::Choices) {
+    let (what, name) = if let Some(entry) = block.merged().conflict(Section::Choices) {
         ("choices for", entry.name())
-    } else if let Some(entry) = block.conflict(Section::Dialects) {
+    } else if let Some(entry) = block.merged().conflict(Section::Dialects) {
         ("definitions of dialect", entry.name())
-    } else if let Some(entry) = block.conflict(Section::Uses) {
+    } else if let Some(entry) = block.merged().conflict(Section::Uses) {
         ("callbacks named", entry.name())
     } else {
         return None;

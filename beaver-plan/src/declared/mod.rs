@@ -1,13 +1,15 @@
 //! Layer 8 has what `defcompiler!` expands to, and what knows every compiler in a program.
 //!
-//! A `Block` is constant data. `block_identity` hashes it at compile time and `block_plan` builds its plan at run
-//! time, with `merge` settling what included blocks bring. `compilers` is the registry, and `lock` records it in a
-//! file.
+//! A `Block` is constant data. `block_identity` hashes it at compile time and `assembly` builds its plan at run
+//! time, with `merge` and `demands` checking what it includes. `compilers` is the registry, `parameters` reads a
+//! compiler's arguments from text, and `lock` records the registry in a file.
 
+pub(crate) mod assembly;
 pub(crate) mod block;
 mod block_identity;
-mod block_plan;
 pub(crate) mod compilers;
+pub(crate) mod demands;
 pub(crate) mod expression;
 pub(crate) mod lock;
 pub(crate) mod merge;
+pub(crate) mod parameters;

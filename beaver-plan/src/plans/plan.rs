@@ -146,9 +146,7 @@ impl Plan {
         let other = parts(other);
         self.change(|parts| {
             parts.steps.extend(other.steps.iter().cloned());
-            other.dialects.values().try_for_each(|dialect| parts.add_dialect(dialect.clone()))?;
-            other.uses.values().try_for_each(|callback| parts.add_use(callback.clone()))?;
-            Ok(parts.merge_choices(&other.choices)?)
+            Ok(parts.merge_declarations(other)?)
         })
     }
 

@@ -118,6 +118,8 @@ pub enum Given {
     Text(Option<String>),
     Value(OptionValue),
     Steps(Vec<Step>),
+    /// A Rust expression, of which the macro can check only the key.
+    Computed,
 }
 
 impl Node {

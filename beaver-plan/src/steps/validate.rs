@@ -12,10 +12,12 @@ use crate::callbacks::registered::{find_callback, passes};
 use crate::callbacks::version::Version;
 use crate::config::catalogue::entries::catalogue;
 use crate::config::catalogue::placement::{UNKNOWN_SCOPE, check_placement};
+use crate::config::computed::ValueKind;
 use crate::config::option_spec::{OptionSpec, Shape};
 use crate::config::option_value::OptionValue;
 use crate::config::settings::{ANY, ROOT};
 use crate::steps::pipeline::parse::parse;
+use std::collections::BTreeMap;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -25,6 +27,8 @@ type GivenOptions = Vec<(String, Given)>;
 #[doc(hidden)]
 pub struct Validator {
     pub problems: Vec<Problem>,
+    /// What each option that is [`Given::Computed`] takes, by its key.
+    pub computed: BTreeMap<String, ValueKind>,
     /// How many more scopes may be opened.
     levels: usize,
     /// Whether the steps at hand run inside one MLIR pass, where a schedule cannot.
@@ -62,6 +66,7 @@ impl Validator {
     pub(crate) fn new(limits: &Limits, precedence: Precedence) -> Self {
         Self {
             problems: Vec::new(),
+            computed: BTreeMap::new(),
             levels: limits.pipeline_nesting,
             inside_pass: false,
             in_macro: false,
@@ -297,6 +302,7 @@ impl Validator {
                 }
                 Given::Value(value) => write_value(&value),
                 Given::Steps(_) => None,
+                Given::Computed => continue,
             };
             let plain_key = !key.is_empty()
                 && key.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
@@ -340,7 +346,9 @@ impl Validator {
                 continue;
             }
             let first_new = self.problems.len();
-            if spec.shape == Shape::Pipeline {
+            if matches!(value, Given::Computed) {
+                self.computed.insert(key.clone(), ValueKind::of(spec));
+            } else if spec.shape == Shape::Pipeline {
                 self.pipeline_option(pass, spec, value, scope, &mut options);
             } else if let Some(value) = self.report(plain_value(pass, spec, value)) {
                 match (options.values.get_mut(spec.name), value) {
@@ -403,7 +411,9 @@ fn plain_value(pass: &str, spec: &OptionSpec<'_>, value: Given) -> Result<Option
         Given::Text(None) if spec.shape == Shape::Bool => true.into(),
         Given::Text(Some(text)) => read_value(spec, &text),
         Given::Value(value) => value,
-        Given::Text(None) | Given::Steps(_) => return Err(needs_value(pass, spec)),
+        Given::Text(None) | Given::Steps(_) | Given::Computed => {
+            return Err(needs_value(pass, spec));
+        }
     };
     spec.check(pass, value)
 }
@@ -422,7 +432,7 @@ fn needs_value(pass: &str, spec: &OptionSpec<'_>) -> Problem {
 /// Suggests names in the spelling that the user's form of options calls for.
 fn unknown_option(pass: &str, key: &str, value: &Given, specs: &[OptionSpec<'_>]) -> Problem {
     let spell = |name: &str| match value {
-        Given::Value(_) if !key.contains('-') => name.replace('-', "_"),
+        Given::Value(_) | Given::Computed if !key.contains('-') => name.replace('-', "_"),
         _ => name.to_owned(),
     };
     let names: Vec<_> = specs.iter().map(|spec| spell(spec.name)).collect();

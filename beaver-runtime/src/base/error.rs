@@ -3,6 +3,7 @@
 use super::diagnostic::{Diagnostic, Location, Severity, StepPath};
 use beaver_plan::__internal::{Cause, Problem};
 use beaver_plan::PlanError;
+use beaver_plan::PlanErrorKind;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
@@ -200,6 +201,26 @@ impl From<PlanError> for Error {
         };
         let earlier: String = problems.iter().map(|problem| format!("{problem}\n")).collect();
         Self::new(ErrorKind::Plan, earlier + &last.message).with_help(last.help).caused_by(error)
+    }
+}
+
+/// Lets `?` pass on an error of the runtime where a plan is being built. It stays the `source`.
+impl From<Error> for PlanError {
+    fn from(error: Error) -> Self {
+        if let Some(own) =
+            error.0.source.as_ref().and_then(|source| source.get().downcast_ref::<Self>())
+        {
+            return own.clone();
+        }
+        let kind = match error.kind() {
+            ErrorKind::Io => PlanErrorKind::Io,
+            ErrorKind::Limit => PlanErrorKind::Limit,
+            _ => PlanErrorKind::Invalid,
+        };
+        let mut problem =
+            Problem::new(error.summary(), error.help().unwrap_or("see this error's source"));
+        problem.kind = kind;
+        problem.caused_by(error).into()
     }
 }
 

@@ -16,10 +16,21 @@ pub(crate) fn parse<'c>(
     bytes: &[u8],
     limits: &Limits,
 ) -> Result<OwnedOp<'c>> {
+    parse_with(context, name, bytes, limits, || context.handle().parse_unverified(bytes, file))
+}
+
+/// As [`parse`], where `read` calls the parser.
+pub(crate) fn parse_with<'c>(
+    context: &'c Context,
+    name: &str,
+    bytes: &[u8],
+    limits: &Limits,
+    read: impl FnOnce() -> Option<OwnedOp<'c>>,
+) -> Result<OwnedOp<'c>> {
     /// MLIR's threads have ordinary stacks, which deeper IR could overflow.
     const DEEPEST_ON_THREADS: usize = 100;
     screen(name, bytes, limits)?;
-    let Some(module) = context.handle().parse_unverified(bytes, file) else {
+    let Some(module) = read() else {
         return Err(parse_error(context, name, bytes));
     };
     let depth = module.op().walk_with_depth().map(|(_, depth)| depth).max().unwrap_or(0);

@@ -42,8 +42,6 @@ pub struct Artifact {
     pub(crate) status: CacheStatus,
     pub(crate) diagnostics: Vec<Diagnostic>,
     pub(crate) timings: Vec<Timing>,
-    /// The text, if the compile was asked to print it while it had the module.
-    pub(crate) printed: Option<Arc<str>>,
 }
 
 /// An artifact as the cache holds it.
@@ -58,6 +56,9 @@ pub(crate) struct Sections<'a> {
     pub(crate) outline: Encoded<'a, Result<Outline>>,
     #[serde(with = "serde_bytes")]
     pub(crate) bytecode: &'a [u8],
+    /// What the program is to write, if it asked for that in place of an artifact.
+    #[serde(with = "serde_bytes")]
+    pub(crate) output: &'a [u8],
 }
 
 impl Sections<'_> {
@@ -66,6 +67,7 @@ impl Sections<'_> {
         signatures: &Signatures,
         outline: &Result<Outline>,
         bytecode: &[u8],
+        output: &[u8],
     ) -> Vec<u8> {
         let [first, second, third] = &mut <[Vec<u8>; 3]>::default();
         encode(&Sections {
@@ -73,6 +75,7 @@ impl Sections<'_> {
             signatures: Encoded::new(signatures, second),
             outline: Encoded::new(outline, third),
             bytecode,
+            output,
         })
     }
 }
@@ -95,9 +98,6 @@ impl Artifact {
     ///
     /// If the plan's dialects cannot be set up again, or cannot read the bytecode.
     pub fn text(&self) -> Result<String> {
-        if let Some(printed) = &self.printed {
-            return Ok(printed.to_string());
-        }
         prepare_mlir();
         with_native_stack(&self.limits, || {
             let context = context_for(parts(&self.plan), None, &self.limits, true)?;
@@ -139,6 +139,10 @@ impl Artifact {
 
     pub(crate) fn sections(&self) -> Sections<'_> {
         decode(&self.stored).expect("the compile that made the artifact has read its sections")
+    }
+
+    pub(crate) fn output_text(&self) -> String {
+        String::from_utf8_lossy(self.sections().output).into_owned()
     }
 
     pub(crate) fn signatures(&self) -> Result<Signatures> {

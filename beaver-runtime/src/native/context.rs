@@ -95,6 +95,16 @@ impl Context {
         self.collector.take()
     }
 
+    /// From now on, keeps every diagnostic just as MLIR gave it.
+    pub(crate) fn start_log(&self) {
+        *self.collector.log() = Some(Vec::new());
+    }
+
+    pub(crate) fn take_log(&self) -> Vec<Diagnostic> {
+        self.take_diagnostics();
+        self.collector.log().take().unwrap_or_default()
+    }
+
     /// Moves `value` to the heap until the context is gone, and returns its address.
     pub(super) fn keep<T: Any>(&self, value: T) -> *mut c_void {
         let value = Arc::new(value);

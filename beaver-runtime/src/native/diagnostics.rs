@@ -21,6 +21,8 @@ pub(super) struct Collector {
 
 struct Inbox {
     diagnostics: Mutex<Vec<Diagnostic>>,
+    /// A copy of all that has been taken, once a log is asked for.
+    log: Mutex<Option<Vec<Diagnostic>>>,
     /// Leaves other threads' diagnostics to the handlers beneath.
     only_from: Option<ThreadId>,
 }
@@ -28,7 +30,8 @@ struct Inbox {
 impl Collector {
     /// The collector must be dropped before the context.
     pub(super) fn attach(context: Ctx<'_>, only_from: Option<ThreadId>) -> Self {
-        let inbox = Box::new(Inbox { diagnostics: Mutex::default(), only_from });
+        let inbox =
+            Box::new(Inbox { diagnostics: Mutex::default(), log: Mutex::default(), only_from });
         let data = std::ptr::from_ref(&*inbox).cast_mut().cast();
         // SAFETY: the inbox is on the heap, and `drop` detaches the handler before freeing it.
         let id =
@@ -37,7 +40,15 @@ impl Collector {
     }
 
     pub(super) fn take(&self) -> Vec<Diagnostic> {
-        std::mem::take(&mut self.inbox.diagnostics.lock().unwrap_or_else(PoisonError::into_inner))
+        let taken = std::mem::take(
+            &mut *self.inbox.diagnostics.lock().unwrap_or_else(PoisonError::into_inner),
+        );
+        self.log().iter_mut().for_each(|log| log.extend(taken.iter().cloned()));
+        taken
+    }
+
+    pub(super) fn log(&self) -> MutexGuard<'_, Option<Vec<Diagnostic>>> {
+        self.inbox.log.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -52,16 +52,13 @@ impl<'c> Op<'c> {
         fn erase(self) { mlirOperationDestroy(self.0) }
         fn to_melior(self) -> melior::ir::OperationRef<'c, 'c> { melior::ir::OperationRef::from_raw(self.0) }
         fn print(self, style: Style) -> String {
-            let flags = mlirOpPrintingFlagsCreate();
-            match style {
-                Style::Plain => {}
-                Style::Local => mlirOpPrintingFlagsUseLocalScope(flags),
-                Style::WithLocations => mlirOpPrintingFlagsEnableDebugInfo(flags, true, false),
-            }
-            let text = collect_text(|sink| mlirOperationPrintWithFlags(self.0, flags, sink.callback, sink.data));
-            mlirOpPrintingFlagsDestroy(flags);
-            text
+            let (generic, local) = (style == Style::Generic, style == Style::Local);
+            collect_text(|sink| match style {
+                Style::Plain => mlirOperationPrint(self.0, sink.callback, sink.data),
+                _ => shim::beaverOperationPrintWhole(self.0, generic, !local, local, sink),
+            })
         }
+
         fn bytecode(self, version: Option<u32>) -> Option<Vec<u8>> {
             let config = mlirBytecodeWriterConfigCreate();
             if let Some(version) = version {
@@ -195,13 +192,15 @@ struct Shared<'c>(Op<'c>);
 // threads guards, and an op is shared only in such a context.
 unsafe impl Sync for Shared<'_> {}
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Style {
-    /// As mlir-opt prints.
+    /// As mlir-opt prints. Only this style heeds the printing flags.
     Plain,
     /// Without looking at the IR around the op.
     Local,
     WithLocations,
+    /// In generic form, with locations.
+    Generic,
 }
 
 impl<'c> Region<'c> {

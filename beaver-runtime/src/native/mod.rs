@@ -14,6 +14,7 @@ pub(crate) mod image;
 pub(crate) mod ir;
 pub(crate) mod llvm;
 mod llvm_strings;
+pub(crate) mod opt;
 pub(crate) mod orc;
 pub(crate) mod pass;
 pub(crate) mod process;

@@ -89,7 +89,7 @@ impl Drop for Pass {
     }
 }
 
-pub(crate) struct PassManager<'c>(MlirPassManager, PhantomData<Ctx<'c>>);
+pub(crate) struct PassManager<'c>(pub(super) MlirPassManager, PhantomData<Ctx<'c>>);
 
 /// A manager, or a scope nested in one.
 #[derive(Clone, Copy)]
@@ -99,6 +99,7 @@ impl<'c> PassManager<'c> {
     methods! {
         fn new(context: Ctx<'c>, anchor: &str) -> Self { Self(mlirPassManagerCreateOnOperation(context.0, string_ref(anchor)), PhantomData) }
         fn scope(&self) -> Scope<'_> { Scope(mlirPassManagerGetAsOpPassManager(self.0), PhantomData) }
+        fn verify_each(&self, enabled: bool) { mlirPassManagerEnableVerifier(self.0, enabled) }
         fn load_dialects(&self) { shim::beaverPassManagerLoadDialects(self.0) }
         fn run(&self, op: Op<'c>) -> bool { mlirPassManagerRunOnOp(self.0, op.0).value != 0 }
     }

@@ -46,7 +46,67 @@ pub(super) struct Binding {
     pub(super) attribute_count: usize,
 }
 
+#[repr(C)]
+pub(super) struct FlatDiagnostic {
+    /// In MLIR's C++ order: note, warning, error, remark.
+    pub(super) severity: c_int,
+    pub(super) message: MlirStringRef,
+    pub(super) has_location: bool,
+    pub(super) file: MlirStringRef,
+    pub(super) line: c_uint,
+    pub(super) column: c_uint,
+}
+
 unsafe extern "C" {
+    pub(super) fn beaverDriverCreate(
+        count: usize,
+        flags: *const *const std::ffi::c_char,
+        errors: Sink,
+    ) -> Data;
+    pub(super) fn beaverDriverDestroy(driver: Data);
+    pub(super) fn beaverDriverParse(
+        driver: Data,
+        context: MlirContext,
+        bytes: MlirStringRef,
+        name: MlirStringRef,
+        implicit_module: bool,
+    ) -> MlirOperation;
+    pub(super) fn beaverDriverInstrument(
+        driver: Data,
+        manager: MlirPassManager,
+        with_flags: bool,
+        dump: bool,
+    ) -> bool;
+    pub(super) fn beaverDriverPrint(driver: Data, op: MlirOperation, sink: Sink);
+    pub(super) fn beaverDriverWriteBytecode(
+        driver: Data,
+        op: MlirOperation,
+        version: c_uint,
+        elide_resources: bool,
+        sink: Sink,
+    ) -> bool;
+    pub(super) fn beaverOperationPrintWhole(
+        op: MlirOperation,
+        generic: bool,
+        locations: bool,
+        local: bool,
+        sink: Sink,
+    );
+    pub(super) fn beaverSplitInput(
+        text: MlirStringRef,
+        name: MlirStringRef,
+        marker: MlirStringRef,
+        chunks: Sink,
+    );
+    pub(super) fn beaverCheckExpectations(
+        text: MlirStringRef,
+        name: MlirStringRef,
+        only_expected: bool,
+        count: usize,
+        diagnostics: *const FlatDiagnostic,
+        mismatches: Sink,
+    ) -> bool;
+
     pub(super) fn beaverThreadPoolCreate(threads: c_uint) -> MlirLlvmThreadPool;
     pub(super) fn beaverContextSetDiagnosticNotes(
         context: MlirContext,

@@ -6,5 +6,6 @@
 pub mod actions;
 pub(crate) mod dump;
 pub(crate) mod events;
+pub(crate) mod manner;
 pub(crate) mod options;
 pub(crate) mod recorder;

@@ -2,6 +2,7 @@
 
 use super::actions::{Action, Actions};
 use super::dump::IrDump;
+use super::manner::Manner;
 use crate::base::diagnostic::StepPath;
 use std::sync::Arc;
 
@@ -17,15 +18,14 @@ pub enum PrintAfter {
     Step(String),
 }
 
-/// What a compile must produce. The program can do without the parts that it will not use.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+/// What a compile must produce.
+#[derive(Clone, Default)]
 pub(crate) enum Wanted {
     #[default]
     Artifact,
+    /// What mlir-opt would write, and nothing for code generation.
     #[cfg_attr(not(feature = "cli"), expect(dead_code))]
-    ArtifactAndText,
-    /// Only with the cache off.
-    Text,
+    Output(Manner),
     /// The text, with locations, before this step.
     TextBefore(usize),
 }
@@ -78,6 +78,11 @@ impl CompileOptions {
         self.print_after.is_some()
             || self.actions.is_some()
             || matches!(self.wanted, Wanted::TextBefore(_))
+            || self.manner().is_some_and(Manner::is_watched)
+    }
+
+    pub(crate) fn manner(&self) -> Option<&Manner> {
+        if let Wanted::Output(manner) = &self.wanted { Some(manner) } else { None }
     }
 
     pub(crate) fn show_ir(&self, dump: &IrDump) {

@@ -70,7 +70,7 @@ impl Runtime {
         })?;
         let options =
             CompileOptions { wanted: Wanted::TextBefore(leaf.path.index), ..CompileOptions::new() };
-        let ir = self.compile_with(plan, source, &options)?.text()?;
+        let ir = self.compile_with(plan, source, &options)?.output_text();
         Ok(Reproducer::of(&self.executor, parts(plan), leaf, ir))
     }
 

@@ -6,6 +6,7 @@
 
 mod builder;
 pub(crate) mod check;
+pub(crate) mod computed;
 pub(crate) mod module;
 pub(crate) mod options;
 mod print;

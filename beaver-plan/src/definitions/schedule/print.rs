@@ -108,7 +108,9 @@ fn constant(argument: &Argument) -> String {
         Argument::List(items) => format!("[{}]", join(items.iter().map(constant))),
         Argument::Map(items) => format!("{{{}}}", join(entries(items))),
         // MLIR's mark for a size that an operand gives.
-        Argument::Handle(_) | Argument::All | Argument::Except(_) => i64::MIN.to_string(),
+        Argument::Handle(_) | Argument::All | Argument::Except(_) | Argument::Computed(_) => {
+            i64::MIN.to_string()
+        }
     }
 }
 

@@ -58,6 +58,9 @@ pub enum Argument {
     All,
     /// All but these positions, in a structured matcher. Negative ones count from the end.
     Except(Vec<i64>),
+    /// The value with this number among those that a block computes. No plan ever holds one.
+    #[doc(hidden)]
+    Computed(usize),
 }
 
 macro_rules! argument_from {

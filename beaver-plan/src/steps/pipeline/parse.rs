@@ -79,7 +79,7 @@ impl<'a> Parser<'a> {
         }
         match self.peek() {
             Some('(') => self.scope(name, levels),
-            Some('{') => Ok(new_step(Draft::Named(name), split_options(self.braced()?), None)),
+            Some('{') => Ok(named_step(&name, self.braced()?)),
             _ => Ok(Draft::Named(name).into()),
         }
     }
@@ -121,4 +121,10 @@ impl<'a> Parser<'a> {
         let indent = " ".repeat(line.len());
         Problem::new(format!("malformed pipeline: {message}\n  {before}{after}\n  {indent}^"), help)
     }
+}
+
+/// The pass `name`, with `options` as they stand between its braces or after its flag.
+#[doc(hidden)]
+pub fn named_step(name: &str, options: &str) -> Step {
+    new_step(Draft::Named(name.to_owned()), split_options(options), None)
 }

@@ -3,8 +3,10 @@
 use super::key::dependencies;
 use super::places::resolve;
 use super::run::{Compiled, run};
+use crate::base::error::Error;
 use crate::base::error::Result;
 use crate::base::wire::decode;
+use crate::base::wire::encode;
 use crate::extend::registry::prepare_mlir;
 use crate::lowered::artifact::{Artifact, Sections};
 use crate::observe::events::Phase;
@@ -35,7 +37,12 @@ impl CachedCompile<'_> {
         options: &CompileOptions,
         recorder: &Recorder<'_>,
     ) -> Result<Artifact> {
-        let gather = || dependencies(parts(plan), plan.behaviour(), input, self.trust_versions);
+        let gather = || {
+            let mut found =
+                dependencies(parts(plan), plan.behaviour(), input, self.trust_versions)?;
+            found.inputs.add("the form of the output", encode(&options.manner()));
+            Ok::<_, Error>(found)
+        };
         let run = || {
             prepare_mlir();
             self.executor.run(recorder, |executor, report| {
@@ -66,17 +73,17 @@ impl CachedCompile<'_> {
                 }
             }),
         };
-        let (stored, printed, status) = match found {
+        let (stored, status) = match found {
             Ok((stored, tier)) => {
                 recorder.note("cache hit", CacheStatus::Hit(tier));
                 if self.verify_hits {
                     self.cache.verify_hit(key, "artifact", &stored, &run()?.stored)?;
                 }
-                (stored, None, CacheStatus::Hit(tier))
+                (stored, CacheStatus::Hit(tier))
             }
             Err(reason) => {
                 recorder.note("cache miss", &reason);
-                let Compiled { stored, printed, uncacheable } = run()?;
+                let Compiled { stored, uncacheable } = run()?;
                 let stored = Arc::<[u8]>::from(stored);
                 // A file that an option names may have been edited while the steps ran.
                 let is_current = || {
@@ -86,11 +93,7 @@ impl CachedCompile<'_> {
                 if may_store && uncacheable.is_none() && is_current() {
                     self.cache.put(&[(key, stored.clone())]);
                 }
-                (
-                    stored,
-                    printed,
-                    CacheStatus::Miss(uncacheable.map_or(reason, MissReason::Uncacheable)),
-                )
+                (stored, CacheStatus::Miss(uncacheable.map_or(reason, MissReason::Uncacheable)))
             }
         };
         Ok(Artifact {
@@ -106,7 +109,6 @@ impl CachedCompile<'_> {
             key: CacheKey(key),
             status,
             timings: recorder.take_timings(),
-            printed: printed.map(Arc::from),
         })
     }
 }

@@ -137,6 +137,27 @@ impl<'p> List<'p> {
 }
 
 impl<'p> Leaf<'p> {
+    /// The number of a leaf that is no single step of the plan.
+    const WHOLE: usize = usize::MAX;
+
+    /// One leaf for a scope on the root op, which holds every step.
+    pub(super) fn whole(node: &'p Node) -> Self {
+        let path = StepPath { path: node.label(), origin: None, index: Self::WHOLE };
+        Self {
+            node,
+            scopes: Vec::new(),
+            already_open: 0,
+            path,
+            needs: Needs::Nothing,
+            stock: None,
+            leads_to_stock: false,
+        }
+    }
+
+    pub(super) fn is_whole(&self) -> bool {
+        self.path.index == Self::WHOLE
+    }
+
     /// The step as MLIR is given it.
     pub(super) fn effective(&self) -> Node {
         let mut node = self.node.clone();

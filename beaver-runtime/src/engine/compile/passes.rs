@@ -7,17 +7,26 @@ use crate::extend::lowering::BuiltIn;
 use crate::extend::pass::{PassBody, instantiate};
 use crate::native::handles::Ctx;
 use crate::native::pass::{Pass, PassManager, Scope};
-use beaver_plan::__internal::{ANY, Action, Node, ROOT, Reader, catalogue, closest, print_nodes};
+use beaver_plan::__internal::{ANY, Action, Node, Reader, catalogue, closest, print_nodes};
 
 /// Also loads every dialect that the step needs, which would be unsafe once it runs on threads.
-pub(super) fn manager_for<'c>(context: Ctx<'c>, leaf: &Leaf<'_>) -> Result<PassManager<'c>> {
-    let manager = PassManager::new(context, ROOT);
+pub(super) fn manager_for<'c>(
+    context: Ctx<'c>,
+    root: &str,
+    leaf: &Leaf<'_>,
+) -> Result<PassManager<'c>> {
+    let manager = PassManager::new(context, root);
     let mut scope = manager.scope();
     for op in &leaf.scopes {
         check_scope(context, op)?;
         scope = scope.nest(op);
     }
-    add(context, scope, leaf.scopes.last().unwrap_or(&ROOT), &leaf.effective())?;
+    match &leaf.node.action {
+        Action::Nested { steps, .. } if leaf.is_whole() => {
+            steps.iter().try_for_each(|step| add(context, scope, root, step))?
+        }
+        _ => add(context, scope, leaf.scopes.last().unwrap_or(&root), &leaf.effective())?,
+    }
     manager.load_dialects();
     for node in Node::all(std::slice::from_ref(leaf.node)) {
         if let Action::Pass(name) = node.action

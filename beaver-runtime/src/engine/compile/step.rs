@@ -16,12 +16,14 @@ use crate::native::pass::PassManager;
 use crate::observe::dump::IrDump;
 use crate::observe::events::{Event, Report};
 use crate::observe::options::{CompileOptions, PrintAfter};
+use crate::services::executor::Executor;
 use beaver_plan::__internal::{ANY, Action, Node, PlanParts};
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 
 /// What one compile keeps from step to step.
 pub(super) struct Compile<'a> {
+    pub(super) executor: &'a Executor,
     pub(super) parts: &'a PlanParts,
     pub(super) context: &'a Context,
     pub(super) options: &'a CompileOptions,
@@ -67,7 +69,9 @@ impl Compile<'_> {
             Ok(targets) => targets,
             Err(position) => {
                 // A stock plan serves all kinds of program, so its scopes may well match nothing.
-                if position >= leaf.already_open && leaf.stock.is_none() {
+                let is_expected = leaf.stock.is_some()
+                    || self.options.manner().is_some_and(|manner| manner.allows_idle_scopes);
+                if position >= leaf.already_open && !is_expected {
                     warn(leaf.scopes[position]);
                 }
                 return Ok(());
@@ -80,13 +84,14 @@ impl Compile<'_> {
             self.uncacheable.get_or_init(|| "a schedule in the source prints".to_owned());
         }
         let is_open_ended = interprets || schedule.is_some();
-        let is_any = matches!(leaf.node.action, Action::Nested { .. });
+        let is_any = matches!(leaf.node.action, Action::Nested { .. }) && !leaf.is_whole();
         let own = &self.own_passes;
         let work = || match schedule {
             Some(schedule) => own.preferred_in(schedule.module.op(), || {
                 schedule.apply(self.context, module, &targets)
             }),
             None if own.preferred_in(module, || manager.run(module)) => Ok(()),
+            None if leaf.is_whole() => Err(Error::new(ErrorKind::Pass, "a pass failed")),
             None => {
                 let kind = if matches!(leaf.node.action, Action::Callback(_)) {
                     ErrorKind::Callback

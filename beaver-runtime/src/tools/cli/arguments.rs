@@ -1,13 +1,16 @@
 //! Declares the program's commands and flags. The doc comments are its `--help`.
 
+use super::opt_flags::{OptFlags, Switch};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub(super) const PASS_FLAG: &str = "beaver-pass";
+
 /// Runs MLIR through a plan, down to cached machine code.
 #[derive(Parser)]
-#[command(name = "beaver", version, args_override_self = true)]
+#[command(name = "beaver", version, propagate_version = true, args_override_self = true)]
 pub(super) struct Cli {
     #[command(subcommand)]
     pub(super) command: Command,
@@ -18,16 +21,7 @@ pub(super) struct Cli {
 #[derive(Subcommand)]
 pub(super) enum Command {
     /// Run a plan and print the IR, as mlir-opt does
-    Opt {
-        #[command(flatten)]
-        job: Job,
-        /// Write here, and not to standard output
-        #[arg(short, long, value_name = "OUT")]
-        output: Option<PathBuf>,
-        /// Write bytecode, and not text
-        #[arg(long)]
-        emit_bytecode: bool,
-    },
+    Opt(Box<Opt>),
     /// Compile and call a function, as mlir-runner does
     Run {
         #[command(flatten)]
@@ -85,6 +79,20 @@ pub(super) enum Command {
         /// The shell that it is for
         shell: clap_complete::Shell,
     },
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "Each pass is a flag too, as in `-cse` or `--canonicalize=\"max-iterations=2\"`. Any flag may have one dash."
+)]
+pub(super) struct Opt {
+    #[command(flatten)]
+    pub(super) job: Job,
+    /// Write here, and not to standard output
+    #[arg(short, long, value_name = "OUT", help_heading = "Options")]
+    pub(super) output: Option<PathBuf>,
+    #[command(flatten)]
+    pub(super) flags: OptFlags,
 }
 
 #[derive(Args)]
@@ -198,7 +206,7 @@ pub(super) enum MessageFormat {
 #[derive(Args)]
 pub(super) struct NamedPlan {
     /// A compiler's name or a plan file, as for --plan
-    #[arg(value_name = "PLAN", conflicts_with_all = ["plan", "pass_pipeline"], required_unless_present_any = ["plan", "pass_pipeline", "schedule"])]
+    #[arg(value_name = "PLAN", conflicts_with = "plan", required_unless_present_any = ["plan", "pass_pipeline", "pass", "schedule"])]
     pub(super) name: Option<String>,
     #[command(flatten)]
     pub(super) options: PlanOptions,
@@ -217,12 +225,18 @@ pub(super) struct Job {
 #[derive(Args)]
 #[command(next_help_heading = "Plan")]
 pub(super) struct PlanOptions {
-    /// A compiler's name or a plan file
-    #[arg(long, value_name = "NAME_OR_FILE", conflicts_with = "pass_pipeline")]
+    /// A compiler's name, with any arguments as in `name{level=3}`, or a plan file
+    #[arg(long, value_name = "NAME_OR_FILE")]
     pub(super) plan: Option<String>,
-    /// Passes, in mlir-opt's syntax
-    #[arg(long, value_name = "TEXT")]
+    /// Passes, in mlir-opt's syntax. With --plan, they run in place of its steps
+    #[arg(short, long, value_name = "TEXT")]
     pub(super) pass_pipeline: Option<String>,
+    /// What each flag that names a pass is turned into
+    #[arg(long = PASS_FLAG, hide = true, value_name = "NAME=OPTIONS")]
+    pub(super) pass: Vec<String>,
+    /// Whether the root may turn out to be a function, and not a module.
+    #[arg(skip)]
+    pub(super) may_run_on_functions: bool,
     /// A Transform schedule that runs first
     #[arg(long, value_name = "FILE")]
     pub(super) schedule: Option<PathBuf>,
@@ -236,11 +250,11 @@ pub(super) struct PlanOptions {
     #[arg(long, value_name = "FILE")]
     pub(super) choices: Option<PathBuf>,
     /// Dialects in IRDL
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, visible_alias = "irdl-file", value_name = "FILE")]
     pub(super) dialect: Vec<PathBuf>,
     /// Accept ops of unknown dialects
-    #[arg(long)]
-    pub(super) allow_unregistered_dialect: bool,
+    #[arg(long, switch = ())]
+    pub(super) allow_unregistered_dialect: Option<bool>,
     /// The target's triple
     #[arg(long, value_name = "TRIPLE")]
     pub(super) target: Option<String>,
@@ -338,6 +352,9 @@ pub(super) struct Common {
     /// Candidates for tuning [default: 10000]
     #[arg(long, global = true, value_name = "COUNT")]
     pub(super) max_candidates: Option<usize>,
+    /// Colour errors and warnings [default: on a terminal, unless NO_COLOR is set]
+    #[arg(long, global = true, switch = ())]
+    pub(super) color: Option<bool>,
     /// How errors and warnings are written
     #[arg(long, global = true, default_value = "human", value_name = "FORMAT")]
     pub(super) message_format: MessageFormat,

@@ -5,6 +5,7 @@ use super::job::{Session, describe};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::files::write_file;
 use crate::observe::actions::{Action, Actions};
+use crate::observe::manner::Manner;
 use crate::observe::options::{CompileOptions, Wanted};
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
@@ -12,8 +13,11 @@ use std::sync::mpsc;
 pub(super) fn bisect(session: &Session<'_>, check: &str) -> Result<()> {
     let compile = |actions: Actions| {
         let mut options = CompileOptions::new().actions(actions);
-        options.wanted = Wanted::Text;
-        session.runtime.compile_with(&session.plan, session.input.as_source(), &options)?.text()
+        options.wanted = Wanted::Output(Manner::default());
+        session
+            .runtime
+            .compile_with(&session.plan, session.input.as_source(), &options)
+            .map(|artifact| artifact.output_text())
     };
     let (sender, receiver) = mpsc::channel();
     let whole =

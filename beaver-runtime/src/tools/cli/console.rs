@@ -28,7 +28,7 @@ pub(super) struct Console {
 }
 
 impl Console {
-    pub(super) fn new(format: MessageFormat) -> Self {
+    pub(super) fn new(format: MessageFormat, is_coloured: Option<bool>) -> Self {
         let is_watched = format == MessageFormat::Human && io::stderr().is_terminal();
         let style = || {
             ProgressStyle::with_template("{elapsed:>4} {wide_msg}")
@@ -41,8 +41,9 @@ impl Console {
         };
         Self {
             format,
-            is_coloured: is_watched
-                && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()),
+            is_coloured: is_coloured.unwrap_or_else(|| {
+                is_watched && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+            }),
             progress,
         }
     }

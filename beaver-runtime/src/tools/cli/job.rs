@@ -1,4 +1,4 @@
-//! The commands that compile one input: `opt`, `run` and `build`.
+//! Sets up the commands that compile one input, and carries out `run` and `build`.
 
 use super::arguments::{Common, Emit, Job, ResultType};
 use super::console::{Console, print};
@@ -44,11 +44,10 @@ impl<'a> Session<'a> {
         job: &'a Job,
         common: &Common,
         console: &'a Console,
-        default_plan: fn() -> Plan,
+        plan: Plan,
         work: impl FnOnce(&Self) -> Result<()>,
     ) -> Result<()> {
         let (limits, timeline) = (common.limits(), Timeline::new());
-        let plan = job.plan.build(None, default_plan, limits)?;
         let source = match job.input.as_deref().filter(|path| *path != "-") {
             Some(path) => Source::from(path),
             None => {
@@ -120,26 +119,33 @@ impl<'a> Session<'a> {
         options
     }
 
-    fn compile(&self, wanted: Wanted, opt_level: Option<u8>) -> Result<Artifact> {
-        let artifact = self
-            .runtime
-            .compile_with(&self.plan, self.input.as_source(), &self.options(wanted))
-            .map_err(|error| self.with_reproducer(error))?;
-        artifact.diagnostics().iter().for_each(|diagnostic| self.console.diagnostic(diagnostic));
+    pub(super) fn compile_quietly(&self, source: Source<'_>, wanted: Wanted) -> Result<Artifact> {
+        self.runtime
+            .compile_with(&self.plan, source.clone(), &self.options(wanted))
+            .map_err(|error| self.with_reproducer(source, error))
+    }
+
+    pub(super) fn explain(&self, artifact: &Artifact) {
         if self.job.observers.explain {
             self.console.note(format!("IR cache: {}", artifact.cache_status()));
         }
+    }
+
+    fn compile(&self, opt_level: Option<u8>) -> Result<Artifact> {
+        let artifact = self.compile_quietly(self.input.as_source(), Wanted::Artifact)?;
+        artifact.diagnostics().iter().for_each(|diagnostic| self.console.diagnostic(diagnostic));
+        self.explain(&artifact);
         Ok(opt_level.map_or_else(|| artifact.clone(), |level| artifact.with_opt_level(level)))
     }
 
     /// Saves one if asked to, or if MLIR is at fault.
-    fn with_reproducer(&self, error: Error) -> Error {
+    fn with_reproducer(&self, source: Source<'_>, error: Error) -> Error {
         let wanted = self.job.observers.reproducer.clone();
         if error.step().is_none() || (wanted.is_none() && !error.0.crashes_mlir) {
             return error;
         }
         let save = || {
-            let reproducer = self.runtime.reproduce(&self.plan, self.input.as_source(), &error)?;
+            let reproducer = self.runtime.reproduce(&self.plan, source, &error)?;
             let temporary = || {
                 tempfile::Builder::new()
                     .prefix("beaver-reproducer-")
@@ -159,7 +165,7 @@ impl<'a> Session<'a> {
         error.with_help(help)
     }
 
-    fn report(&self, artifact: &Artifact, code: Option<&CodeReport>) -> Result<()> {
+    pub(super) fn report(&self, artifact: &Artifact, code: Option<&CodeReport>) -> Result<()> {
         self.console.end_progress();
         let (compiled, reused) = code.map_or((&[][..], 0), |code| (&code.compiled, code.reused));
         if self.job.observers.explain && code.is_some() {
@@ -187,22 +193,6 @@ impl<'a> Session<'a> {
         write_file(path, format!("{report:#}\n"))
     }
 
-    pub(super) fn opt(&self, output: Option<&Path>, emit_bytecode: bool) -> Result<()> {
-        let text =
-            if self.runtime.cache().is_enabled() { Wanted::ArtifactAndText } else { Wanted::Text };
-        let artifact = self.compile(if emit_bytecode { Wanted::Artifact } else { text }, None)?;
-        let bytes = if emit_bytecode {
-            artifact.bytecode().to_vec()
-        } else {
-            (artifact.text()? + "\n").into_bytes()
-        };
-        self.report(&artifact, None)?;
-        match output.filter(|path| *path != "-") {
-            Some(path) => write_file(path, bytes),
-            None => print(bytes),
-        }
-    }
-
     pub(super) fn build(
         &self,
         emit: Emit,
@@ -210,7 +200,7 @@ impl<'a> Session<'a> {
         header: Option<&Path>,
         opt_level: Option<u8>,
     ) -> Result<()> {
-        let (artifact, runtime) = (self.compile(Wanted::Artifact, opt_level)?, &self.runtime);
+        let (artifact, runtime) = (self.compile(opt_level)?, &self.runtime);
         let failed = |cause| Error::io("use a temporary file in", &std::env::temp_dir(), cause);
         let piped =
             (output == "-").then(tempfile::NamedTempFile::new).transpose().map_err(failed)?;
@@ -236,7 +226,7 @@ impl<'a> Session<'a> {
         shared_libs: &[String],
         opt_level: Option<u8>,
     ) -> Result<()> {
-        let artifact = self.compile(Wanted::Artifact, opt_level)?;
+        let artifact = self.compile(opt_level)?;
         // Constructors run as the code loads, so it can crash from here on.
         name_crashes();
         let jit = self.runtime.jit_with(&artifact, &libraries(shared_libs))?;

@@ -3,18 +3,25 @@
 mod arguments;
 mod bisect;
 mod console;
+mod dashes;
 mod doctor;
 mod job;
 mod linked_catalogue;
+mod opt;
+mod opt_flags;
+mod plan_flags;
 mod plans;
 mod timeline;
 mod tune;
 
+use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::runtime::builder::RuntimeBuilder;
 use crate::runtime::state::Runtime;
+use arguments::Job;
 use arguments::{CacheCommand, Cli, Command, Common};
 use beaver_plan::Limits;
+use beaver_plan::Plan;
 use clap::{CommandFactory, Parser};
 use console::{Console, print};
 use indicatif::HumanBytes;
@@ -30,8 +37,15 @@ use std::process::ExitCode;
 /// }
 /// ```
 pub fn main() -> ExitCode {
-    let Cli { command, common } = Cli::parse();
-    let console = Console::new(common.message_format);
+    let mut grammar = Cli::command();
+    grammar.build();
+    let line =
+        dashes::rewrite(&grammar, std::env::args_os()).unwrap_or_else(|mistake| mistake.exit());
+    let Cli { command, common } = Cli::parse_from(line.words);
+    let console = Console::new(common.message_format, common.color);
+    line.warnings
+        .into_iter()
+        .for_each(|warning| console.diagnostic(&Diagnostic::new(Severity::Warning, warning)));
     // A callback's panic comes back as an error, with its step.
     if std::env::var_os("RUST_BACKTRACE").is_none_or(|value| value == "0") {
         let report = std::panic::take_hook();
@@ -52,32 +66,41 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(command: Command, common: &Common, console: &Console) -> Result<()> {
+    let plan = |job: &Job, default| job.plan.build(None, default, common.limits());
+    let session = |job: &Job, default, work: &dyn Fn(&Session<'_>) -> Result<()>| {
+        Session::run(job, common, console, plan(job, default)?, work)
+    };
     let lowering = crate::stock::to_llvm;
     match command {
-        Command::Opt { job, output, emit_bytecode } => {
-            Session::run(&job, common, console, beaver_plan::Plan::new, |session| {
-                session.opt(output.as_deref(), emit_bytecode)
-            })
+        Command::Opt(options) if options.flags.list_passes => print(plans::passes("")?),
+        Command::Opt(options) if options.flags.show_dialects => {
+            let dialects = common
+                .runtime()?
+                .build()?
+                .with_context(&plan(&options.job, Plan::new)?, |context| Ok(context.dialects()))?;
+            print(format!("Available Dialects: {}\n", dialects.join(",")))
+        }
+        Command::Opt(mut options) => {
+            options.job.plan.may_run_on_functions = options.flags.no_implicit_module == Some(true);
+            let plan =
+                options.flags.apply(options.job.plan.build(None, Plan::new, common.limits())?)?;
+            Session::run(&options.job, common, console, plan, |session| opt::opt(session, &options))
         }
         Command::Run { job, entry, entry_point_result, shared_libs, opt_level } => {
-            Session::run(&job, common, console, lowering, |session| {
+            session(&job, lowering, &|session| {
                 session.call(&entry, entry_point_result, &shared_libs, opt_level)
             })
         }
         Command::Build { job, emit, output, header, opt_level } => {
-            Session::run(&job, common, console, lowering, |session| {
+            session(&job, lowering, &|session| {
                 session.build(emit, &output, header.as_deref(), opt_level)
             })
         }
         Command::Tune(options) => {
-            Session::run(&options.job, common, console, lowering, |session| {
-                tune::tune(session, &options)
-            })
+            session(&options.job, lowering, &|session| tune::tune(session, &options))
         }
         Command::Bisect { job, check } => {
-            Session::run(&job, common, console, beaver_plan::Plan::new, |session| {
-                bisect::bisect(session, &check)
-            })
+            session(&job, Plan::new, &|session| bisect::bisect(session, &check))
         }
         Command::Plan(command) => plans::run(command, common.limits()),
         Command::Cache(command) => cache(&command, &common.runtime()?.build()?),

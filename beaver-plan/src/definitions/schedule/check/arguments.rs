@@ -260,7 +260,7 @@ pub(super) fn is_constant(argument: &Argument, depth: usize) -> bool {
         Argument::Attribute(text) => stays_in_place(text),
         Argument::List(items) => items.iter().all(|item| is_constant(item, depth + 1)),
         Argument::Map(items) => items.values().all(|item| is_constant(item, depth + 1)),
-        Argument::Handle(_) | Argument::All | Argument::Except(_) => false,
+        Argument::Handle(_) | Argument::All | Argument::Except(_) | Argument::Computed(_) => false,
     }
 }
 

@@ -5,5 +5,5 @@ beaver_macros::defcompiler! {
 }
 
 fn main() {
-    assert_eq!(compiler::IDENTITY, compiler().identity());
+    let _ = compiler();
 }

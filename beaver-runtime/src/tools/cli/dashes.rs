@@ -1,0 +1,111 @@
+//! Rewrites a command line in mlir-opt's style into one that clap reads.
+//!
+//! LLVM's flags take one dash or two, and every pass is a flag. A word with one dash may also be a
+//! short flag with its value, as in `-oFILE`, and stays that unless it names a pass.
+
+use super::arguments::PASS_FLAG;
+use super::opt_flags::remedy;
+use beaver_plan::__internal::{catalogue, closest};
+use clap::error::ErrorKind;
+use clap::{Arg, Command};
+use std::ffi::OsString;
+
+pub(super) struct Rewritten {
+    pub(super) words: Vec<OsString>,
+    pub(super) warnings: Vec<String>,
+}
+
+pub(super) fn pass_names() -> Vec<&'static str> {
+    let own = beaver_plan::passes();
+    catalogue().entries.keys().copied().chain(own.iter().map(|pass| pass.name())).collect()
+}
+
+pub(super) fn is_pass(name: &str) -> bool {
+    catalogue().get(name).is_some() || beaver_plan::passes().iter().any(|pass| pass.name() == name)
+}
+
+fn long<'a>(command: &'a Command, name: &str) -> Option<&'a Arg> {
+    command
+        .get_arguments()
+        .find(|flag| flag.get_long_and_visible_aliases().is_some_and(|names| names.contains(&name)))
+}
+
+fn takes_next_word(flag: &Arg) -> bool {
+    flag.get_action().takes_values() && !flag.is_require_equals_set()
+}
+
+fn refuse(command: &Command, name: &str) -> clap::Error {
+    let flags =
+        command.get_arguments().filter(|flag| !flag.is_hide_set()).filter_map(Arg::get_long);
+    let nearest = closest(name, pass_names().into_iter().chain(flags))
+        .map(|nearest| format!("did you mean `--{nearest}`?"));
+    let other = "`beaver plan passes` lists the passes; in place of LLVM's own flags, use `--target`, `--cpu`, `--features` and `-O`";
+    let help = remedy(name).or(nearest.as_deref()).unwrap_or(other);
+    command.clone().error(
+        ErrorKind::UnknownArgument,
+        format!("`--{name}` is no flag or pass of this program\n\n  tip: {help}"),
+    )
+}
+
+/// `command` must be built.
+pub(super) fn rewrite(
+    mut command: &Command,
+    mut given: impl Iterator<Item = OsString>,
+) -> Result<Rewritten, clap::Error> {
+    let mut line = Rewritten { words: Vec::from_iter(given.next()), warnings: Vec::new() };
+    while let Some(word) = given.next() {
+        let text = word.to_string_lossy().into_owned();
+        let Some(flag) = text.strip_prefix('-').filter(|flag| !flag.is_empty()) else {
+            command = command.find_subcommand(&word).unwrap_or(command);
+            line.words.push(word);
+            continue;
+        };
+        if flag == "-" {
+            line.words.extend([word].into_iter().chain(given));
+            break;
+        }
+        let (has_two_dashes, flag) =
+            flag.strip_prefix('-').map_or((false, flag), |flag| (true, flag));
+        let (name, value) =
+            flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
+        let short = command.get_arguments().find(|known| {
+            !has_two_dashes
+                && known.get_short() == name.chars().next()
+                && known.get_short().is_some()
+        });
+        let takes_passes = long(command, PASS_FLAG).is_some();
+        // `-output` has always been `-o utput`. Nobody names a file or a function after a longer flag.
+        let is_short = short.is_some_and(takes_next_word) && !name.contains('-');
+        let (word, needs_value) = match (long(command, name), short) {
+            (Some(known), _) if has_two_dashes => (word, value.is_none() && takes_next_word(known)),
+            _ if takes_passes && is_pass(name) => (format!("--{PASS_FLAG}={flag}").into(), false),
+            (Some(known), _) if takes_passes && !is_short => {
+                (OsString::from_iter(["-".into(), word]), value.is_none() && takes_next_word(known))
+            }
+            _ if ["help-hidden", "help-list", "help-list-hidden"].contains(&name) => {
+                ("--help".into(), false)
+            }
+            // `-p` is new, so no command line relies on a value that follows it directly.
+            (_, Some(known))
+                if name.len() == 1
+                    || (takes_next_word(known) && known.get_short() != Some('p')) =>
+            {
+                let nearest = closest(name, pass_names())
+                    .filter(|nearest| nearest.len().abs_diff(name.len()) < 3 && name.contains('-'));
+                line.warnings.extend(nearest.map(|pass| {
+                    format!(
+                        "`{text}` is taken as `-{} {}`; did you mean the pass `{pass}`?",
+                        &flag[..1],
+                        &flag[1..]
+                    )
+                }));
+                (word, flag.len() == 1 && takes_next_word(known))
+            }
+            _ if takes_passes => return Err(refuse(command, name)),
+            _ => (word, false),
+        };
+        line.words.push(word);
+        line.words.extend(needs_value.then(|| given.next()).flatten());
+    }
+    Ok(line)
+}

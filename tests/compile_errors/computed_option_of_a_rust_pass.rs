@@ -1,0 +1,12 @@
+use beaver_runtime::defcompiler;
+use beaver_workspace::stamp;
+
+defcompiler! {
+    fn stamping(count: u32) {
+        if count > 1 {
+            nested "func.func" { pass stamp { label: count, lable: count }; }
+        }
+    }
+}
+
+fn main() {}
