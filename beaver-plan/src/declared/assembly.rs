@@ -3,6 +3,8 @@
 //! A block of literals is constant data, which an [`Assembly`] reads whole. A block with parameters,
 //! conditions or computed values becomes Rust code that hands it the same pieces one at a time.
 
+#![allow(clippy::missing_errors_doc, reason = "only generated code calls these functions")]
+
 use super::block::{Block, Entry, Piece};
 use crate::base::canonical::JsonWriter;
 use crate::base::error::{PlanError, Problem};

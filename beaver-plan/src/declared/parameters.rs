@@ -97,6 +97,7 @@ impl Arguments {
         PlanError::check(problems).map(|()| arguments)
     }
 
+    #[doc(hidden)]
     pub fn get<T>(
         &self,
         name: &str,

@@ -23,8 +23,8 @@ impl Driver {
         let owned: Vec<_> = owned.collect::<Result<_, _>>()?;
         let (pointers, mut raw) =
             (Vec::from_iter(owned.iter().map(|flag| flag.as_ptr())), std::ptr::null_mut());
-        // SAFETY: the strings outlive the call, and LLVM copies the values that it keeps.
         let refusal = collect_text(|sink| {
+            // SAFETY: the strings outlive the call, and LLVM copies the values that it keeps.
             raw = unsafe { shim::beaverDriverCreate(pointers.len(), pointers.as_ptr(), sink) }
         });
         if raw.is_null() { Err(refusal) } else { Ok(Self { raw, has_flags: !flags.is_empty() }) }
@@ -69,8 +69,8 @@ impl Driver {
         elide_resources: bool,
     ) -> Option<Vec<u8>> {
         let mut is_written = false;
-        // SAFETY: the driver and the op are live.
         let bytes = collect_bytes(|sink| {
+            // SAFETY: the driver and the op are live.
             is_written = unsafe {
                 shim::beaverDriverWriteBytecode(self.raw, op.0, version, elide_resources, sink)
             }

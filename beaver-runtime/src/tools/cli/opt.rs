@@ -135,7 +135,11 @@ pub(super) fn opt(session: &Session<'_>, options: &Opt) -> Result<()> {
     // A pass may print too, so standard output gets each part as soon as it is ready.
     let mut write = |bytes: &[u8]| {
         console.end_progress();
-        if path.is_some() { Ok(kept.extend_from_slice(bytes)) } else { print(bytes) }
+        if path.is_none() {
+            return print(bytes);
+        }
+        kept.extend_from_slice(bytes);
+        Ok(())
     };
     let (count, mut failures, mut diagnostics, mut reported) =
         (sources.len(), 0, Vec::new(), None::<Artifact>);
