@@ -42,7 +42,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         .cpp(true)
         .std("c++17")
         .files(
-            ["edit", "ir", "lowering", "opt", "pass", "target", "transform"]
+            ["dialect", "edit", "ir", "lowering", "opt", "pass", "syntax", "target", "transform"]
                 .map(|name| format!("shim/{name}.cpp")),
         )
         .flag(format!("-isystem{}", llvm_config("--includedir")?))

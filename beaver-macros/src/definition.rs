@@ -1,6 +1,7 @@
 //! The constant that every kind of callback expands to.
 
 use crate::paths::Beaver;
+use beaver_plan::__internal::{catalogue, closest};
 use beaver_plan::Version;
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
@@ -19,6 +20,9 @@ pub(crate) struct Definition {
     pub(crate) results: TokenStream,
     pub(crate) members: Vec<TokenStream>,
     pub(crate) provides: Vec<String>,
+    pub(crate) creates: Vec<String>,
+    /// An `Option` of its `DialectFacts`.
+    pub(crate) dialect: TokenStream,
     pub(crate) payload: TokenStream,
 }
 
@@ -37,6 +41,8 @@ impl Definition {
             results: quote!(&[]),
             members: Vec::new(),
             provides: Vec::new(),
+            creates: Vec::new(),
+            dialect: quote!(::core::option::Option::None),
             payload: quote!(()),
         }
     }
@@ -64,6 +70,20 @@ impl Definition {
                 quote!(Text(#text))
             }
         };
+        let (dialect, upstream) = (&self.dialect, &catalogue().dialects);
+        let creates =
+            self.creates.iter().filter(|name| !upstream.contains(&name.as_str())).map(|name| {
+                // Among short names, two letters apart is another name and no slip.
+                let is_slip = |known: &&str| {
+                    name.len() > 2
+                        && strsim::osa_distance(known, &name.to_lowercase())
+                            <= 1 + usize::from(name.len() > 5)
+                };
+                let near = closest(name, upstream.iter().copied())
+                    .filter(is_slip)
+                    .map_or_else(|| quote!(None), |near| quote!(Some(#near)));
+                quote!((#name, ::core::option::Option::#near))
+            });
         let line = self.span.start().line as u32;
         quote! {{
             const __DESCRIPTOR: &#private::Descriptor = &#private::Descriptor {
@@ -77,6 +97,8 @@ impl Definition {
                 results: #results,
                 members: &[#(#members),*],
                 provides: &[#(#provides),*],
+                creates: &[#(#creates),*],
+                dialect: #dialect,
                 file: ::core::file!(),
                 line: #line,
                 payload: &#payload,

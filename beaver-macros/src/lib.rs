@@ -31,11 +31,13 @@
 mod attributes;
 mod compiler;
 mod definition;
+mod dialect;
 mod errors;
 mod fingerprint;
 mod fragments;
 mod literals;
 mod paths;
+mod pieces;
 mod syntax;
 mod version;
 
@@ -73,6 +75,15 @@ use proc_macro::TokenStream;
 #[proc_macro]
 pub fn defcompiler(input: TokenStream) -> TokenStream {
     expand_with(input, compiler::expand)
+}
+
+/// Declares dialects, each as a Rust module with builder functions, typed views and enums of its ops and types.
+///
+/// A module holds `type`, `attribute`, `enum` and `op` declarations. `dialect path;` brings it into a
+/// `defcompiler!` block. The reference, with an example, is `beaver_runtime::manual::dialects`.
+#[proc_macro]
+pub fn defdialect(input: TokenStream) -> TokenStream {
+    expand_with(input, dialect::expand)
 }
 
 /// Declares a Rust pass, and turns the function's name into a `Callback`. It needs a `#[version]`.

@@ -62,7 +62,7 @@ pub use config::settings::{ContextOptions, Relocation, Target};
 pub use declared::compilers::{Compiler, check_names, compiler, compilers};
 pub use declared::lock::{check_lock, update_lock};
 pub use declared::parameters::Parameter;
-pub use definitions::dialect::Dialect;
+pub use definitions::dialect::value::Dialect;
 pub use definitions::schedule;
 pub use definitions::schedule::Schedule;
 pub use plans::plan::Plan;
@@ -74,6 +74,7 @@ pub use steps::unversioned::{Unversioned, extern_pass, versioned};
 #[doc(hidden)]
 pub mod __private {
     pub use crate::base::identity::identity_from_bytes;
+    pub use crate::callbacks::callback::DialectFacts;
     pub use crate::callbacks::callback::{
         CallbackKind, Descriptor, Operand, OperandKind, callback_of, declared,
     };
@@ -96,6 +97,8 @@ pub mod __private {
     pub use crate::declared::parameters::{
         Arguments, Probe, ReadAsOption, ReadFromStr, ReadNothing, ReadOptional, new_parameter,
     };
+    pub use crate::declared::supply::{check_creates, check_scope, check_scopes};
+    pub use crate::definitions::dialect::value::declared_dialect;
     pub use inventory;
 }
 
@@ -129,6 +132,18 @@ pub mod __internal {
     pub use crate::steps::step::{Draft, Given, new_step};
     pub use crate::steps::unversioned::unversioned;
     pub use crate::steps::validate::{Validator, built_in_steps, parse_callback_options};
+
+    pub mod dialect {
+        pub use crate::definitions::dialect::irdl::irdl_mistake;
+        pub use crate::definitions::dialect::model::*;
+        pub use crate::definitions::dialect::reference::{
+            Described, declared_dialects, trait_name,
+        };
+        pub use crate::definitions::dialect::syntax::{
+            Element, Typed, flattened, item_syntax, op_syntax, syntax_tokens,
+        };
+        pub use crate::definitions::dialect::syntax_rules::{check_item_syntax, check_op_syntax};
+    }
 
     pub mod schedule {
         pub use crate::definitions::schedule::check::checker::check;

@@ -5,6 +5,7 @@
 #include "mlir/CAPI/Diagnostics.h"
 #include "mlir/CAPI/Rewrite.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/Pass.h"
@@ -34,7 +35,6 @@ struct LazyModule {
   BytecodeReader reader;
 };
 
-enum class Verdict : int { Unchanged, Changed, Stop };
 
 using Rewrite = Verdict (*)(void *, MlirOperation, MlirRewriterBase);
 
@@ -146,6 +146,23 @@ bool beaverOperationAccesses(MlirOperation op, MlirValue value, bool write) {
 }
 
 bool beaverOperationFrees(MlirOperation op) { return hasEffect<MemoryEffects::Free>(unwrap(op)); }
+
+bool beaverOperationIsIsolated(MlirOperation op) {
+  return unwrap(op)->hasTrait<OpTrait::IsIsolatedFromAbove>();
+}
+
+// What a constant folds to, whatever its attribute is called.
+MlirAttribute beaverOperationConstant(MlirOperation op) {
+  Attribute value;
+  return wrap(matchPattern(unwrap(op), m_Constant(&value)) ? value : Attribute());
+}
+
+// The C API would fill the high bits of a wide integer with zeros.
+MlirAttribute beaverIntegerAttribute(MlirType wrapped, int64_t value) {
+  Type type = unwrap(wrapped);
+  unsigned width = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
+  return wrap(IntegerAttr::get(type, APInt(64, value).sextOrTrunc(width)));
+}
 
 bool beaverOperationIsConstant(MlirOperation op) {
   return unwrap(op)->hasTrait<OpTrait::ConstantLike>();

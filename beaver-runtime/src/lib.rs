@@ -34,6 +34,7 @@
 //! |---|---|
 //! | Learn the whole of it | The [`manual`], starting with its [guide](manual::guide) |
 //! | Lower MLIR's own dialects | [`stock`] |
+//! | Declare a dialect | [`defdialect!`], and the page on [dialects](manual::dialects) |
 //! | Write a pass or a front end | [`PassContext`] and [`ir`] |
 //! | Schedule and tune kernels | [`Schedule`], [`transform`] and [`tune`] |
 //! | Call the code, or ship it | [`jit`], [`Runtime::emit_object`] and [`Build`] |
@@ -69,7 +70,7 @@ pub mod manual;
 pub use base::diagnostic::{Diagnostic, Location, Severity, StepPath};
 pub use base::error::{Error, ErrorKind};
 pub use beaver_macros::{
-    defcompiler, dialect_hook, pass, transform_extension, transform_op, version,
+    defcompiler, defdialect, dialect_hook, pass, transform_extension, transform_op, version,
 };
 pub use beaver_plan::{
     Callback, Choice, Choices, Compiler, ContextOptions, Dialect, Identity, Limits, OptionValue,
@@ -104,4 +105,12 @@ pub mod __private {
     pub use crate::extend::transform::extension::ExtensionCode;
     pub use crate::extend::transform::rust_op::{FromOperand, IntoResults, TransformOpCode};
     pub use beaver_plan::__private::*;
+
+    /// What the module of a `defdialect!` calls.
+    pub mod dialect {
+        pub use crate::extend::declared::hooks::{DialectCode, Hook, outcome};
+        pub use crate::extend::ir::declared::{Give, Given, make_attribute, make_op, make_type};
+        pub use crate::extend::ir::views::*;
+        pub use beaver_plan::Callback;
+    }
 }

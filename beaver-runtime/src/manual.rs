@@ -8,6 +8,7 @@ macro_rules! pages {
         ///
         /// [cache]: crate::manual::cache
         /// [defcompiler]: crate::manual::defcompiler
+        /// [dialects]: crate::manual::dialects
         /// [passes]: crate::manual::passes
         /// [schedules]: crate::manual::schedules
         /// [schedules#tuning]: crate::manual::schedules#tuning
@@ -24,6 +25,7 @@ pages! {
     guide = "guide.md", "Plans, errors, and looking inside a compile.";
     stock_plans = "stock-plans.md", "What `to_llvm` takes and refuses, and who owns a buffer.";
     defcompiler = "defcompiler.md", "The macro's syntax, identities and the lock file.";
+    dialects = "dialects.md", "Types, attributes and ops in Rust, with their traits and their text.";
     passes = "passes.md", "Rust passes, queries, rewrites and front ends.";
     schedules = "schedules.md", "Transform schedules, ops in Rust, and the tuner.";
     cache = "cache.md", "Keys, incremental code, bounds and sharing.";

@@ -1,4 +1,4 @@
-//! What `defcompiler!` adds to `cargo check`, in a crate that has no LLVM.
+//! What `defcompiler!` and `defdialect!` add to `cargo check`.
 
 use crate::{Goal, in_turns, report, time};
 use std::path::Path;
@@ -26,25 +26,48 @@ fn compilers(count: usize, edit: usize) -> String {
     (0..count).map(compiler).chain([format!("pub const EDIT: usize = {edit};")]).collect()
 }
 
-pub(crate) fn cargo_check() {
+fn dialect(ops: usize, edit: usize) -> String {
+    let op = |number: usize| match number % 4 {
+        0 => format!(
+            "#[pure, commutative, fold = |_| None] #[syntax = \"$left `,` $right attr-dict `:` type($result)\"] op op{number}<T: Num>(left: T, right: T) -> T;"
+        ),
+        1 => format!(
+            "#[effects(write)] op op{number}(values: [Num], limit: Option<index>, #[attribute] mode: Mode);"
+        ),
+        2 => format!(
+            "#[pure, verify = |op| Err(op.error(\"no\"))] op op{number}(input: any, #[attribute] sizes: [i64]) -> (low: Num, high: Num);"
+        ),
+        _ => format!("op op{number}<T>(count: index, start: T) -> T {{ body(so_far: T) }}"),
+    };
+    let declared = format!(
+        "use beaver_runtime::version; beaver_runtime::defdialect! {{ #[version(1)] pub mod large {{ type Num {{ scale: i64 }} enum Mode {{ Up, Down }} {} }} }}",
+        (0..ops).map(op).collect::<String>()
+    );
+    format!("pub const EDIT: usize = {edit}; {}", if ops > 0 { &declared } else { "" })
+}
+
+/// Checks a crate whose source has 100 of something, and the same with none. Each check follows an edit.
+fn compare(
+    case: &str,
+    dependencies: &[&str],
+    source: fn(usize, usize) -> String,
+    most_seconds: f64,
+) {
     let (root, directory) =
-        (env!("CARGO_MANIFEST_DIR"), Path::new(env!("CARGO_TARGET_TMPDIR")).join("many-compilers"));
+        (env!("CARGO_MANIFEST_DIR"), Path::new(env!("CARGO_TARGET_TMPDIR")).join("checked"));
     std::fs::create_dir_all(directory.join("src")).unwrap();
-    let dependency = |name: &str| format!("{name} = {{ path = {:?} }}\n", format!("{root}/{name}"));
+    let dependency =
+        |name: &&str| format!("{name} = {{ path = {:?} }}\n", format!("{root}/{name}"));
     let manifest = format!(
-        "[package]\nname = \"many\"\nedition = \"2024\"\n[workspace]\n[dependencies]\n{}{}",
-        dependency("beaver-plan"),
-        dependency("beaver-macros")
+        "[package]\nname = \"many\"\nedition = \"2024\"\n[workspace]\n[dependencies]\n{}",
+        dependencies.iter().map(dependency).collect::<String>()
     );
     std::fs::write(directory.join("Cargo.toml"), manifest).unwrap();
     std::fs::copy(Path::new(root).join("Cargo.lock"), directory.join("Cargo.lock")).unwrap();
     let edits = std::cell::Cell::new(0);
     let check = |count| {
-        std::fs::write(
-            directory.join("src/lib.rs"),
-            compilers(count, edits.replace(edits.get() + 1)),
-        )
-        .unwrap();
+        std::fs::write(directory.join("src/lib.rs"), source(count, edits.replace(edits.get() + 1)))
+            .unwrap();
         let mut cargo = Command::new(env!("CARGO"));
         cargo
             .args(["check", "--quiet"])
@@ -56,9 +79,14 @@ pub(crate) fn cargo_check() {
     check(0);
     let (many, none) = in_turns(5, || check(100), || check(0));
     report(
-        "100 compilers of 30 steps: seconds added to check",
+        &format!("{case}: seconds added to check"),
         format!("{many:.2?} against {none:.2?}"),
         many.saturating_sub(none).as_secs_f64(),
-        Goal::AtMost(2.0),
+        Goal::AtMost(most_seconds),
     );
+}
+
+pub(crate) fn cargo_check() {
+    compare("100 compilers of 30 steps", &["beaver-plan", "beaver-macros"], compilers, 2.0);
+    compare("a dialect of 100 ops", &["beaver-runtime"], dialect, 3.0);
 }

@@ -3,6 +3,7 @@
 //! `cargo bench --bench goals [-- GROUP..]`, where a group is one of those below.
 
 mod compile_time;
+mod dialect;
 mod library;
 mod program;
 #[path = "../../tests/all/workload.rs"]
@@ -49,7 +50,7 @@ fn in_turns(
 }
 
 fn main() {
-    let groups: [(&str, fn()); 9] = [
+    let groups: [(&str, fn()); 10] = [
         ("startup", program::source_to_running_code),
         ("plan", program::default_plan),
         ("opt", program::opt),
@@ -57,6 +58,7 @@ fn main() {
         ("code", library::generated_code),
         ("call", library::scalar_call),
         ("builder", library::builder),
+        ("dialect", dialect::passes),
         ("memory", library::steady_memory),
         ("check", compile_time::cargo_check),
     ];

@@ -78,7 +78,10 @@ impl Expansion {
 
     pub(super) fn dialects(&mut self, key: &str) -> Vec<String> {
         let names = self.list(key);
-        names.iter().filter_map(|name| self.errors.keep(dialect_name(name))).collect()
+        let names: Vec<_> =
+            names.iter().filter_map(|name| self.errors.keep(dialect_name(name))).collect();
+        self.definition.creates.extend(names.iter().cloned());
+        names
     }
 
     /// Takes the fingerprint of `code` and of every argument but the name.

@@ -6,6 +6,7 @@ use super::parts::{self, Part, assembly};
 use super::state::Block;
 use super::transform;
 use crate::syntax::first_span;
+use beaver_plan::__internal::catalogue;
 use beaver_plan::__internal::{
     ANY, Action, Draft, Node, Options, UNKNOWN_SCOPE, Validator, scope_bit, settings_json,
 };
@@ -29,6 +30,11 @@ pub(super) fn expand(block: &mut Block, statements: Vec<Statement>) -> TokenStre
     } else {
         quote!(steps: &[#private::Piece::Computed(#name::try_plan)], entries: &[], settings: &[])
     };
+    // Scopes in what it includes may be of the dialects that it declares.
+    for (span, included) in block.included.iter().filter(|_| block.declares_dialects) {
+        let own = block.own_block();
+        block.items.extend(block.beaver.const_check(*span, quote!(check_scopes(#own, #included))));
+    }
     let has_defaults = block.parameters.iter().all(Parameter::has_default);
     block.items.extend(quote! {
         impl #private::IsBlock for #name {
@@ -155,6 +161,11 @@ impl Block<'_> {
         let mut validator = Validator::for_macro(&self.scopes);
         let is_known = validator.open_scope(&op.value(), body.is_none());
         validator.problems.into_iter().for_each(|problem| self.errors.problem(op, problem));
+        if is_known && op.value() != ANY && !catalogue().anchors.contains(&op.value().as_str()) {
+            let block = self.own_block();
+            self.demands.push(quote!(Scope(#op)));
+            self.items.extend(self.beaver.const_check(op.span(), quote!(check_scope(#block, #op))));
+        }
         self.scopes.push(if is_known { op.value() } else { UNKNOWN_SCOPE.to_owned() });
         let outer = std::mem::take(&mut self.known.plan.steps);
         let parts = self.parts_of(body.unwrap_or_default());
@@ -195,6 +206,7 @@ impl Block<'_> {
             let check = quote!(check_include(#block, ::core::option::Option::Some((#scope, #bit)), #inside_pass));
             self.items.extend(self.beaver.const_check(span, check));
         }
+        self.included.push((span, block.clone()));
         self.demands.push(quote!(Include { block: #block, is_nested: #is_nested }));
         self.parts.push(match arguments {
             Some(arguments) => Part::Computed(quote!(include(&#path(#arguments)?)?)),

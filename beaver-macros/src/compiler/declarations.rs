@@ -6,6 +6,7 @@ use super::settings;
 use super::state::Block;
 use crate::errors::error;
 use crate::syntax::{Field, Value, ValueForm, checked_fields};
+use beaver_plan::__internal::dialect::irdl_mistake;
 use beaver_plan::__internal::{ValueKind, canonical};
 use beaver_plan::{Choice, Choices, Dialect, OptionValue};
 use quote::quote;
@@ -30,15 +31,28 @@ impl Block<'_> {
     }
 
     fn dialect(&mut self, value: &Value) -> syn::Result<()> {
+        self.declares_dialects = true;
+        if let ValueForm::Path(module) = &value.kind {
+            let span = module
+                .segments
+                .last()
+                .map_or_else(proc_macro2::Span::call_site, |last| last.ident.span());
+            self.uses(&syn::parse_quote_spanned!(span=> #module::__DIALECT));
+            return Ok(());
+        }
         let source = files::read(self, value)?;
         let dialect = Dialect::text(source.bytes).map_err(|error| on(value, error))?;
         self.known
             .plan
             .add_dialect(dialect.clone())
             .map_err(|problem| on(value, problem.into()))?;
+        if let Some(mistake) = irdl_mistake(&dialect.text) {
+            return Err(on(value, mistake.into()));
+        }
         let (digest, text) = (dialect.digest(), &*dialect.text);
         let file = source.file.map_or_else(|| quote!(None), |file| quote!(Some(#file)));
         for name in dialect.names() {
+            self.demands.push(quote!(Irdl(#name)));
             self.parts.push(Part::Entry(quote!(Dialect { name: #name, digest: #digest, text: #text, file: ::core::option::Option::#file })));
         }
         Ok(())

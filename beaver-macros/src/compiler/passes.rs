@@ -103,9 +103,15 @@ impl Block<'_> {
         self.demands.extend(labels.map(|step| quote!(NotInsidePass(#step))));
     }
 
-    fn add_callback(&mut self, callback: &TokenStream, options: &[TokenStream], at: &TokenStream) {
+    fn add_callback(
+        &mut self,
+        callback: &TokenStream,
+        options: &[TokenStream],
+        at: &TokenStream,
+        span: Span,
+    ) {
         let private = self.private();
-        self.is_literal = false;
+        self.reach(callback, span);
         self.parts.push(Part::Piece(
             quote!(Callback { callback: #callback, options: &[#(#private::#options),*], at: #at }),
         ));
@@ -147,7 +153,7 @@ impl Block<'_> {
         let check =
             self.beaver.const_check(span, quote!(check_step(#callback, #scope, &[#(#keys),*])));
         self.items.extend(check);
-        self.add_callback(&callback, &options.into_values().collect::<Vec<_>>(), at);
+        self.add_callback(&callback, &options.into_values().collect::<Vec<_>>(), at, span);
         self.parts.append(&mut computed);
     }
 
@@ -218,6 +224,7 @@ impl Block<'_> {
             code.to_token_stream(),
             &[&[definition.anchor.clone()], &creates[..]].concat(),
         );
+        definition.creates.clone_from(&creates);
         definition.payload = quote! {
             #private::PassCode { creates: &[#(#creates),*], make: |_| ::core::result::Result::Ok(#private::rust_pass(#code)) }
         };
@@ -227,7 +234,7 @@ impl Block<'_> {
             const #constant: #root::Callback = #callback;
             #registration
         });
-        self.add_callback(&constant.to_token_stream(), &[], at);
+        self.add_callback(&constant.to_token_stream(), &[], at, name.span());
         Some(())
     }
 }

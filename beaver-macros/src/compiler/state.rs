@@ -26,6 +26,9 @@ pub(super) struct Block<'a> {
     pub(super) parts: Vec<Part>,
     /// Variants of `Demand`, from every branch.
     pub(super) demands: Vec<TokenStream>,
+    /// Each included block, with the place of its name.
+    pub(super) included: Vec<(Span, TokenStream)>,
+    pub(super) declares_dialects: bool,
     pub(super) known: Known,
     /// Whether `known` is the whole plan.
     pub(super) is_literal: bool,
@@ -61,6 +64,8 @@ impl<'a> Block<'a> {
             file_digests: Vec::new(),
             parts: Vec::new(),
             demands: Vec::new(),
+            included: Vec::new(),
+            declares_dialects: false,
             known: Known::default(),
             is_literal: true,
             scopes: Vec::new(),
@@ -77,9 +82,23 @@ impl<'a> Block<'a> {
         self.beaver.private(Span::call_site())
     }
 
-    pub(super) fn uses(&mut self, path: &Path) {
+    /// An expression for this block's own constant data.
+    pub(super) fn own_block(&self) -> TokenStream {
+        let (name, private) = (self.name, self.private());
+        quote!(<#name as #private::IsBlock>::BLOCK)
+    }
+
+    /// Notes that the plan may run `callback`, which is named at `span`.
+    pub(super) fn reach(&mut self, callback: &TokenStream, span: Span) {
+        let block = self.own_block();
         self.is_literal = false;
+        self.demands.push(quote!(Reaches(#callback)));
+        self.items.extend(self.beaver.const_check(span, quote!(check_creates(#block, #callback))));
+    }
+
+    pub(super) fn uses(&mut self, path: &Path) {
         let callback = declared(self.beaver, path);
+        self.reach(&callback, first_span(path));
         self.parts.push(Part::Entry(quote!(Use(#callback))));
     }
 

@@ -6,7 +6,7 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-/// A declared pass, dialect hook, Transform op or extension: what its attribute makes of the item.
+/// A declared pass, dialect, dialect hook, Transform op or extension: what its attribute makes of the item.
 #[derive(Clone, Copy)]
 pub struct Callback(pub(crate) &'static Descriptor);
 
@@ -61,6 +61,7 @@ pub enum CallbackKind {
     DialectHook,
     TransformOp,
     Extension,
+    Dialect,
 }
 
 impl CallbackKind {
@@ -71,6 +72,7 @@ impl CallbackKind {
             Self::DialectHook => "dialect hook",
             Self::TransformOp => "transform op",
             Self::Extension => "extension",
+            Self::Dialect => "dialect",
         }
     }
 }
@@ -102,13 +104,26 @@ pub struct Descriptor {
     pub options: &'static [OptionSpec<'static>],
     pub operands: &'static [Operand],
     pub results: &'static [OperandKind],
-    /// The ops of an extension.
+    /// The ops of an extension, or the dialects that a dialect uses.
     pub members: &'static [Callback],
     /// The handle types and PDL constraints of an extension, as schedules spell them.
     pub provides: &'static [&'static str],
+    /// The dialects in its `creates` that are not MLIR's, each with the one of MLIR's that is spelt almost alike.
+    pub creates: &'static [(&'static str, Option<&'static str>)],
+    pub dialect: Option<&'static DialectFacts>,
     pub file: &'static str,
     pub line: u32,
     pub payload: &'static (dyn Any + Send + Sync),
+}
+
+/// What constant expressions know of a declared dialect.
+#[doc(hidden)]
+pub struct DialectFacts {
+    pub digest: &'static str,
+    /// The full names of its isolated ops.
+    pub anchors: &'static [&'static str],
+    /// Its whole definition.
+    pub json: &'static str,
 }
 
 #[doc(hidden)]
@@ -167,12 +182,12 @@ impl Linked {
         }
     }
 
-    /// The ops of an extension.
+    /// The ops of an extension, or the dialects that a dialect uses.
     pub fn members(&self) -> Vec<Arc<Linked>> {
         self.declared_members().iter().map(|member| member.link()).collect()
     }
 
-    pub(crate) fn declared_members(&self) -> &'static [Callback] {
+    fn declared_members(&self) -> &'static [Callback] {
         self.declared.map_or(&[], |declared| declared.0.members)
     }
 }

@@ -3,10 +3,10 @@
 use super::writer::use_declaration;
 use crate::base::error::{PlanError, PlanErrorKind, Problem};
 use crate::base::limits::Limits;
-use crate::callbacks::callback::{CallbackKind, Linked};
+use crate::callbacks::callback::Linked;
 use crate::config::choices::Choices;
 use crate::config::settings::{ROOT, Settings};
-use crate::definitions::dialect::Dialect;
+use crate::definitions::dialect::value::Dialect;
 use crate::steps::node::{Action, Node};
 use crate::steps::step::Step;
 use crate::steps::validate::{Precedence, Validator};
@@ -59,6 +59,9 @@ impl PlanParts {
 
     #[doc(hidden)]
     pub fn add_dialect(&mut self, dialect: Dialect) -> Result<(), Problem> {
+        if let Some(declared) = dialect.declared {
+            return self.add_use(declared.link());
+        }
         for name in &dialect.names {
             let known = self.dialects.entry(name.clone()).or_insert_with(|| dialect.clone());
             if known.text != dialect.text {
@@ -109,11 +112,12 @@ impl PlanParts {
             Action::Callback(callback) => Some(callback.clone()),
             _ => None,
         });
-        let members = self
-            .uses
-            .values()
-            .filter(|used| used.kind == CallbackKind::Extension)
-            .flat_map(|used| used.members());
-        steps.chain(self.uses.values().cloned()).chain(members).collect()
+        let mut used: Vec<_> = self.uses.values().cloned().collect();
+        let mut next = 0;
+        while let Some(owner) = used.get(next) {
+            used.extend(owner.members());
+            next += 1;
+        }
+        steps.chain(used).collect()
     }
 }

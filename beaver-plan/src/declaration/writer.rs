@@ -5,10 +5,11 @@
 
 use crate::base::canonical::JsonWriter;
 use crate::base::const_text::same;
+use crate::callbacks::callback::Descriptor;
 use crate::callbacks::callback::{Callback, CallbackKind, Linked};
 use crate::callbacks::version::VersionRef;
 
-/// The format of declarations and of plan files.
+/// The format of declarations, and of the files of plans with no declared dialect.
 pub(crate) const FORMAT: u64 = 1;
 
 /// A setting's key, and its value as canonical JSON.
@@ -160,22 +161,32 @@ impl JsonWriter<'_> {
         self.close("]}");
     }
 
-    /// Writes an entry of `uses`. An extension lists its ops, so that a new version of one changes
-    /// the identity.
+    /// Writes an entry of `uses`. An extension lists its ops and a dialect those that it uses, so
+    /// that a change in one changes the identity.
     pub(crate) const fn used(
         &mut self,
         kind: CallbackKind,
         version: VersionRef<'_>,
-        mut members: &[Callback],
+        declared: Option<Callback>,
     ) {
         self.open("{");
+        let mut members =
+            if let Some(Callback(declared)) = declared { declared.members } else { &[] };
+        if let Some(Callback(Descriptor { dialect: Some(dialect), .. })) = declared {
+            self.key("digest").string(dialect.digest);
+        }
         self.key("kind").string(kind.name());
-        if matches!(kind, CallbackKind::Extension) {
-            self.key("ops").open("[");
-            while let [op, rest @ ..] = members {
+        let is_extension = matches!(kind, CallbackKind::Extension);
+        if is_extension || !members.is_empty() {
+            self.key(if is_extension { "ops" } else { "uses" }).open("[");
+            while let [member, rest @ ..] = members {
                 self.open("[");
-                self.string(op.0.name);
-                self.version(op.0.version);
+                self.string(member.0.name);
+                if is_extension {
+                    self.version(member.0.version)
+                } else {
+                    self.used(member.0.kind, member.0.version, Some(*member))
+                }
                 self.close("]");
                 members = rest;
             }
@@ -196,5 +207,5 @@ impl JsonWriter<'_> {
 /// What `uses` says of `callback`.
 pub(crate) fn use_declaration(callback: &Linked) -> String {
     let version = callback.version.borrowed();
-    JsonWriter::collect(|json| json.used(callback.kind, version, callback.declared_members()))
+    JsonWriter::collect(|json| json.used(callback.kind, version, callback.declared))
 }

@@ -13,7 +13,7 @@ use crate::base::stored::{malformed, parse};
 use crate::config::choices::{Choice, Choices};
 use crate::config::option_value::OptionValue;
 use crate::declaration::parts::PlanParts;
-use crate::definitions::dialect::Dialect;
+use crate::definitions::dialect::value::Dialect;
 use crate::definitions::schedule::options::Binding;
 use crate::definitions::schedule::value::Schedule;
 use crate::plans::file::read_step;

@@ -59,7 +59,7 @@ pub enum Piece {
     Computed(fn() -> Result<Plan, PlanError>),
 }
 
-/// What one of a block's steps asks of the scope that the block is included in.
+/// What one of a block's statements asks of the plan around it, or gives to that.
 #[doc(hidden)]
 pub enum Demand {
     /// A step that is refused in the scopes whose bits are set. `scope_bit` gives a scope's.
@@ -75,6 +75,12 @@ pub enum Demand {
     },
     /// A schedule or a named pipeline, at any depth.
     NotInsidePass(&'static str),
+    /// A scope whose op is not MLIR's, at any depth.
+    Scope(&'static str),
+    /// A pass, or anything else that a plan uses: it may create dialects, or supply them.
+    Reaches(Callback),
+    /// A dialect that the block defines in IRDL.
+    Irdl(&'static str),
 }
 
 /// An option of a Rust pass. The macro cannot see its type, and a constant expression cannot print a

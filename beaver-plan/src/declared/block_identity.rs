@@ -28,7 +28,7 @@ impl Block {
             match entry {
                 Entry::Choice { value, .. } => json.raw(value),
                 Entry::Dialect { digest, .. } => json.string(digest),
-                Entry::Use(Callback(used)) => json.used(used.kind, used.version, used.members),
+                Entry::Use(used) => json.used(used.0.kind, used.0.version, Some(*used)),
             }
             next = self.merged().first_after(section, Some(entry.name()));
         }

@@ -40,6 +40,14 @@ impl Lock {
     }
 }
 
+/// A dialect with no callbacks has no code to forget a version for, and its digest is in each identity.
+fn locked_callbacks() -> Vec<Callback> {
+    callbacks()
+        .into_iter()
+        .filter(|callback| callback.0.dialect.is_none() || !callback.fingerprint().is_empty())
+        .collect()
+}
+
 /// As JSON, so that `3` and `"3"` stay apart.
 fn version_key(callback: &Callback) -> String {
     callback.version().to_json().to_string()
@@ -111,7 +119,7 @@ pub fn check_lock(path: impl AsRef<Path>) -> Result<(), PlanError> {
     check_names()?;
     let lock = Lock::load(path)?;
     let mut problems = Vec::new();
-    for callback in callbacks() {
+    for callback in locked_callbacks() {
         let (name, version) = (callback.name(), callback.version());
         match lock.callbacks.get(name).and_then(|versions| versions.get(&version_key(&callback))) {
             Some(fingerprint) if fingerprint == callback.fingerprint() => {}
@@ -160,7 +168,7 @@ pub fn update_lock(path: impl AsRef<Path>, unchanged: &[&str]) -> Result<(), Pla
     let path = path.as_ref();
     check_names()?;
     let mut lock = if path.exists() { Lock::load(path)? } else { Lock::default() };
-    let callbacks = callbacks();
+    let callbacks = locked_callbacks();
     let names = || callbacks.iter().map(Callback::name);
     let unknown = unchanged.iter().filter(|name| !names().any(|known| known == **name));
     let mut problems: Vec<_> = unknown

@@ -31,7 +31,12 @@ impl Entry {
                 compare(left, right).is_eq()
             }
             (Self::Use(left), Self::Use(right)) => {
-                left.0.version.is(right.0.version)
+                let is_defined_alike = match (left.0.dialect, right.0.dialect) {
+                    (Some(left), Some(right)) => compare(left.digest, right.digest).is_eq(),
+                    (left, right) => left.is_none() && right.is_none(),
+                };
+                is_defined_alike
+                    && left.0.version.is(right.0.version)
                     && compare(left.0.fingerprint, right.0.fingerprint).is_eq()
             }
             _ => false,

@@ -13,3 +13,4 @@ pub(crate) mod expression;
 pub(crate) mod lock;
 pub(crate) mod merge;
 pub(crate) mod parameters;
+pub(crate) mod supply;

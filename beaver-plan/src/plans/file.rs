@@ -13,8 +13,8 @@ use crate::config::choices::Choices;
 use crate::config::option_value::OptionValue;
 use crate::declaration::json::Form;
 use crate::declaration::parts::PlanParts;
-use crate::declaration::writer::{FORMAT, use_declaration};
-use crate::definitions::dialect::Dialect;
+use crate::declaration::writer::use_declaration;
+use crate::definitions::dialect::value::Dialect;
 use crate::definitions::schedule::value::Schedule;
 use crate::steps::step::{Draft, Given, Step, new_step};
 use serde::Deserialize;
@@ -23,12 +23,19 @@ use serde_json::{Map, Value};
 use std::collections::BTreeMap;
 use std::path::Path;
 
+/// Format 2 adds declared dialects to `uses`. A plan that has none is still written in format 1.
+const FORMAT: u64 = 2;
+
 impl Plan {
     /// The contents of a plan file. Callbacks appear by name and version.
     pub fn to_json(&self) -> String {
         let compact = parts(self).to_json(Form::File);
         self.with_stack(|| {
-            stored::pretty(&stored::parse(&compact).expect("Beaver writes valid JSON"))
+            let mut file: Value = stored::parse(&compact).expect("Beaver writes valid JSON");
+            if parts(self).uses.values().any(|used| used.kind == CallbackKind::Dialect) {
+                file["format"] = FORMAT.into();
+            }
+            stored::pretty(&file)
         })
     }
 
@@ -127,6 +134,7 @@ fn read_use(name: &str, entry: &Value) -> Result<Callback, Problem> {
         CallbackKind::DialectHook,
         CallbackKind::TransformOp,
         CallbackKind::Extension,
+        CallbackKind::Dialect,
     ];
     let kind = kinds.into_iter().find(|kind| entry["kind"] == kind.name());
     let kind = kind.ok_or_else(|| malformed(format!("`{name}` has no known `kind`")))?;

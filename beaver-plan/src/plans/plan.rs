@@ -9,7 +9,7 @@ use crate::config::choices::Choices;
 use crate::config::settings::{ContextOptions, ROOT, Settings, Target};
 use crate::declaration::json::Form;
 use crate::declaration::parts::PlanParts;
-use crate::definitions::dialect::Dialect;
+use crate::definitions::dialect::value::Dialect;
 use crate::definitions::schedule::value::Schedule;
 use crate::steps::node::{Action, Node};
 use crate::steps::pipeline::parse::{parse, strip_outer_module};

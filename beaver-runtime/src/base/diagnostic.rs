@@ -104,6 +104,8 @@ pub struct Diagnostic {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Raised {
     pub(crate) is_panic: bool,
+    /// Whether the step fails even if its pass carries on.
+    pub(crate) is_fatal: bool,
     pub(crate) help: Option<String>,
     pub(crate) source: Option<Cause>,
 }

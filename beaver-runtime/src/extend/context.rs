@@ -1,5 +1,6 @@
 //! Sets up a fresh context for a plan.
 
+use super::declared::load;
 use super::dialects::load_dialects;
 use super::failure::guarded;
 use super::parse::parse;
@@ -33,12 +34,18 @@ pub(crate) fn context_for(
             context.melior().append_dialect_registry(&registry);
         }
     }
+    let mut declared = Vec::new();
+    callbacks
+        .iter()
+        .filter_map(|callback| callback.declared)
+        .try_for_each(|callback| load::add(&context, callback, &mut declared))?;
     // One text may define several dialects, and is listed under each.
     for (_, dialect) in
         parts.dialects.iter().filter(|(name, dialect)| dialect.names().first() == Some(name))
     {
         load_irdl(&context, dialect, limits)?;
     }
+    declared.into_iter().try_for_each(|dialect| load::complete(context.handle(), dialect))?;
     load_dialects(
         context.handle(),
         options.preload.iter().map(String::as_str),

@@ -4,7 +4,7 @@
 use crate::base::diagnostic::Raised;
 use crate::base::error::{Error, ErrorKind};
 use crate::native::ffi::catch;
-use crate::native::handles::Op;
+use crate::native::handles::{Loc, Op};
 use beaver_plan::__internal::Cause;
 use beaver_plan::PlanError;
 
@@ -33,7 +33,10 @@ pub(crate) fn into_error(error: PassError) -> Error {
 }
 
 /// Runs a user's code, whose error or panic becomes an [`Error`].
-pub(crate) fn guarded<T>(what: &str, work: impl FnOnce() -> PassResult<T>) -> Result<T, Error> {
+pub(crate) fn guarded<T>(
+    what: impl std::fmt::Display,
+    work: impl FnOnce() -> PassResult<T>,
+) -> Result<T, Error> {
     let panicked = |message| Error::new(ErrorKind::Panic, format!("{what} panicked: {message}"));
     catch(work).map_err(panicked)?.map_err(into_error)
 }
@@ -42,15 +45,28 @@ pub(crate) fn guarded<T>(what: &str, work: impl FnOnce() -> PassResult<T>) -> Re
 pub(crate) fn details_of(error: &Error) -> Raised {
     Raised {
         is_panic: error.kind() == ErrorKind::Panic,
+        is_fatal: false,
         help: error.0.help.clone(),
         source: error.0.source.clone().or_else(|| Some(Cause::new(error.clone()))),
     }
 }
 
+/// The error's own place, or else that of `op`.
+pub(crate) fn place_of<'c>(error: &Error, op: Op<'c>) -> Loc<'c> {
+    own_place(error, op.location())
+}
+
+fn own_place<'c>(error: &Error, otherwise: Loc<'c>) -> Loc<'c> {
+    let place = error.cause().and_then(|cause| cause.location.as_ref());
+    place.map_or(otherwise, |at| otherwise.context().location(&at.file, at.line, at.column))
+}
+
 /// Reports `error` at its own place, or else at `op`.
 pub(crate) fn emit(op: Op<'_>, error: &Error) {
-    let place = error.cause().and_then(|cause| cause.location.as_ref());
-    let location = place
-        .map_or_else(|| op.location(), |at| op.context().location(&at.file, at.line, at.column));
-    location.raise(&error.summary(), details_of(error));
+    place_of(error, op).raise(&error.summary(), details_of(error));
+}
+
+/// Reports the error of a callback that has no way to fail the pass that called it, so that the step fails.
+pub(crate) fn raise_fatal(at: Loc<'_>, error: &Error) {
+    own_place(error, at).raise(&error.summary(), Raised { is_fatal: true, ..details_of(error) });
 }

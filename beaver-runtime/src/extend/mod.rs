@@ -2,8 +2,10 @@
 //!
 //! `ir` is the safe builder that they are given. `context` sets up a fresh MLIR context with what a plan declares,
 //! and `registry` lets MLIR find Rust passes by name. `failure` carries their errors and panics back out.
+//! `declared` is the behaviour of the dialects that `defdialect!` declares.
 
 pub(crate) mod context;
+pub(crate) mod declared;
 pub(crate) mod dialects;
 pub(crate) mod failure;
 pub mod ir;

@@ -41,6 +41,8 @@ impl<'c> Op<'c> {
         fn accesses(self, value: Value<'c>, write: bool) -> bool { shim::beaverOperationAccesses(self.0, value.0, write) }
         fn frees(self) -> bool { shim::beaverOperationFrees(self.0) }
         fn is_constant(self) -> bool { shim::beaverOperationIsConstant(self.0) }
+        fn constant(self) -> Option<Attr<'c>> { Attr::optional(shim::beaverOperationConstant(self.0)) }
+        fn is_isolated(self) -> bool { shim::beaverOperationIsIsolated(self.0) }
         fn is_terminator(self) -> bool { shim::beaverOperationIsTerminator(self.0) }
         /// Whether the op's dialect can be translated to LLVM IR.
         fn translates(self) -> bool { shim::beaverOperationTranslates(self.0) }
@@ -178,6 +180,11 @@ impl<'c> Op<'c> {
 
     pub(crate) fn walk(self) -> impl Iterator<Item = Op<'c>> + use<'c> {
         self.walk_with_depth().map(|(op, _)| op)
+    }
+
+    /// The innermost isolated op among this one and those around it. Other threads may be changing what is outside.
+    pub(crate) fn scope(self) -> Op<'c> {
+        self.ancestors().find(|op| op.is_isolated() || op.parent().is_none()).unwrap_or(self)
     }
 
     /// This op and those around it, innermost first.

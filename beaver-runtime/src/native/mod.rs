@@ -7,6 +7,7 @@
 pub(crate) mod actions;
 pub(crate) mod context;
 pub(crate) mod diagnostics;
+pub(crate) mod dialect;
 mod edit;
 pub(crate) mod ffi;
 pub(crate) mod handles;

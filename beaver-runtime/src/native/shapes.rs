@@ -59,6 +59,17 @@ impl<'c> Type<'c> {
         self.element().unwrap_or(self)
     }
 
+    /// Whether an integer type or `index` can hold `value`. One without a sign holds it as signed or as unsigned.
+    pub(crate) fn holds_integer(self, value: i64) -> bool {
+        let values = 1i128 << self.integer_width().unwrap_or(64).min(65);
+        let is_signed = self.signless() != self && !self.is_unsigned();
+        let (least, end) = (
+            if self.is_unsigned() { 0 } else { -values / 2 },
+            if is_signed { values / 2 } else { values },
+        );
+        (least..end).contains(&value.into())
+    }
+
     /// An integer without its sign, and any other type as it is.
     pub(crate) fn signless(self) -> Type<'c> {
         self.integer_width().map_or(self, |width| self.context().integer_type(width))

@@ -1,4 +1,4 @@
-//! The functions of `shim/*.cpp`.
+//! The functions of `shim/*.cpp`, apart from those that only `dialect` calls.
 
 use super::ffi::{PointerCallback, Sink};
 use mlir_sys::{
@@ -133,6 +133,9 @@ unsafe extern "C" {
     pub(super) fn beaverOperationAccesses(op: MlirOperation, value: MlirValue, write: bool)
     -> bool;
     pub(super) fn beaverOperationFrees(op: MlirOperation) -> bool;
+    pub(super) fn beaverOperationIsIsolated(op: MlirOperation) -> bool;
+    pub(super) fn beaverOperationConstant(op: MlirOperation) -> MlirAttribute;
+    pub(super) fn beaverIntegerAttribute(kind: MlirType, value: i64) -> MlirAttribute;
     pub(super) fn beaverOperationIsConstant(op: MlirOperation) -> bool;
     pub(super) fn beaverOperationIsTerminator(op: MlirOperation) -> bool;
     pub(super) fn beaverLocationEmit(

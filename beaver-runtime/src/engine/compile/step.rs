@@ -138,7 +138,10 @@ impl Compile<'_> {
         });
         let is_rust = |diagnostic: &Diagnostic| {
             matches!(leaf.node.action, Action::Callback(_))
-                || diagnostic.raised.as_ref().is_some_and(|raised| raised.is_panic)
+                || diagnostic
+                    .raised
+                    .as_ref()
+                    .is_some_and(|raised| raised.is_panic || raised.is_fatal)
         };
         let outcome = match outcome {
             // MLIR lets a pass report an error and yet succeed. From Rust code, that is a failure.

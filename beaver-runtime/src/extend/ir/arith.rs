@@ -80,8 +80,7 @@ impl<'a> Builder<'a> {
     /// If `kind` is not an integer type or `index`, or cannot hold the value.
     #[track_caller]
     pub fn integer(&self, value: i64, kind: Type<'a>) -> Result<Value<'a>> {
-        let bits = kind.integer_width().unwrap_or(64).min(64);
-        let fits = (-(1i128 << bits) / 2..1 << bits).contains(&value.into());
+        let fits = kind.raw.holds_integer(value);
         self.constant(kind.raw.integer(value).filter(|_| fits), &value, kind)
     }
 

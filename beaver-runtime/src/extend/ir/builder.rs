@@ -2,10 +2,11 @@
 
 use super::handles::{Block, Op, Type, Value};
 use super::matching::Query;
-use super::refusal::refuse;
+use super::refusal::{refuse, refuse_declared};
 use super::session::Session;
 use crate::base::diagnostic::Location;
 use crate::base::error::Result;
+use crate::extend::declared::structure::check_parts;
 use crate::native::handles::{
     Attr, Block as RawBlock, Loc, Op as RawOp, Type as RawType, Value as RawValue,
 };
@@ -37,8 +38,7 @@ type Cursor = Option<(RawBlock<'static>, Option<RawOp<'static>>)>;
 
 /// Makes and changes IR. Its functions take `&self`, so calls can nest.
 ///
-/// To give your own dialect short functions, write a trait for it over [`op`](Self::op), and mark
-/// each `#[track_caller]`.
+/// [`defdialect!`](crate::defdialect) gives each op of your own dialect a function. [`op`](Self::op) makes any other.
 ///
 /// ```
 /// use beaver_runtime::{Plan, Runtime};
@@ -203,6 +203,7 @@ impl<'a> Builder<'a> {
             .walk()
             .flat_map(RawOp::operands)
             .try_for_each(|operand| self.session.check_value(operand))?;
+        op.op().walk().try_for_each(check_declared)?;
         self.place(op, true)
     }
 
@@ -297,8 +298,15 @@ impl<'a> Builder<'a> {
         )
     }
 
+    /// As `place`, unless the op is a declared one that breaks its declaration.
+    pub(super) fn place_checked(&self, op: OwnedOp<'static>) -> Result<Op<'a>> {
+        check_declared(op.op())?;
+        self.place(op, true)
+    }
+
     /// Unless it `is_final`, the driver is not told, and the op must be taken out again.
     pub(super) fn place(&self, op: OwnedOp<'static>, is_final: bool) -> Result<Op<'a>> {
+        self.session.check_writable()?;
         let block = self.block()?.raw;
         let before = self.session.skip_erased(self.cursor.get().and_then(|(_, before)| before));
         let raw = match self.session.rewriter.filter(|_| is_final) {
@@ -327,12 +335,30 @@ impl<'a> Builder<'a> {
         types.iter().map(|kind| self.session.check_own(kind.session).map(|()| kind.raw)).collect()
     }
 
+    pub(super) fn raw_successors(
+        &self,
+        name: &str,
+        blocks: &[Block<'a>],
+    ) -> Result<Few<RawBlock<'static>>> {
+        let region = self.block()?.raw.region();
+        let successors: Few<_> =
+            blocks.iter().map(|block| self.own_block(*block)).collect::<Result<_>>()?;
+        if successors.iter().any(|block| block.region() != region) {
+            return refuse(
+                format!("`{name}` cannot branch to a block of another region"),
+                "add the block to the builder's own region",
+            );
+        }
+        Ok(successors)
+    }
+
     pub(super) fn own_block(&self, block: Block<'a>) -> Result<RawBlock<'static>> {
         block.parent().map_or(Ok(()), |parent| self.check_within(parent)).map(|()| block.raw)
     }
 
     /// That `op` is live, and is the root or inside it. Other threads may be changing the rest.
     pub(super) fn check_within(&self, op: Op<'a>) -> Result<()> {
+        self.session.check_writable()?;
         self.session.check_own(op.session)?;
         self.session.check_op(op.raw)?;
         if op.raw.ancestors().any(|ancestor| ancestor == self.session.root) {
@@ -385,4 +411,12 @@ impl<'a> Builder<'a> {
             self.session.require_dialect(dialect, text).map(drop)
         })
     }
+}
+
+/// The getters of a declared op's view rely on its parts, so no edit may break them.
+pub(super) fn check_declared(op: RawOp<'_>) -> Result<()> {
+    let Some(Err(fault)) = op.declared().map(|declared| check_parts(declared, op)) else {
+        return Ok(());
+    };
+    refuse_declared(op, &fault)
 }

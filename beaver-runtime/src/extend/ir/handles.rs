@@ -5,7 +5,7 @@ use super::session::Session;
 use crate::base::diagnostic::Location;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::native::handles::{
-    Attr, Block as RawBlock, Op as RawOp, Type as RawType, Value as RawValue,
+    Attr, Block as RawBlock, Op as RawOp, Region as RawRegion, Type as RawType, Value as RawValue,
 };
 use crate::native::ir::Style;
 use std::fmt;
@@ -51,6 +51,10 @@ public_handle! {
 }
 
 public_handle! {
+    /// A list of blocks inside an op.
+    Region(RawRegion)
+}
+public_handle! {
     /// A type. It displays as MLIR writes it.
     Type(RawType)
 }
@@ -63,6 +67,10 @@ public_handle! {
 impl Session {
     pub(crate) fn root(&self) -> Op<'_> {
         self.op(self.root)
+    }
+
+    pub(crate) fn attribute(&self, raw: Attr<'_>) -> Attribute<'_> {
+        Attribute { raw: raw.unbound(), session: self }
     }
 
     pub(crate) fn op(&self, raw: RawOp<'_>) -> Op<'_> {
@@ -153,6 +161,11 @@ impl<'a> Op<'a> {
         self.raw.blocks().map(|raw| Block { raw, session: self.session }).collect()
     }
 
+    /// Its regions.
+    pub fn regions(self) -> Vec<Region<'a>> {
+        self.raw.regions().map(|raw| Region { raw, session: self.session }).collect()
+    }
+
     /// Its first block.
     ///
     /// # Errors
@@ -204,9 +217,9 @@ impl<'a> Value<'a> {
             .collect()
     }
 
-    /// Its value, if it is a constant.
+    /// Its value, if it is a constant. In a folder, that includes an operand that MLIR has found to be one.
     pub fn constant(self) -> Option<Attribute<'a>> {
-        self.defining_op().filter(|op| op.raw.is_constant())?.attribute("value")
+        self.session.constant(self.raw).map(|raw| self.session.attribute(raw))
     }
 
     /// melior's handle to it.
@@ -234,6 +247,34 @@ impl<'a> Block<'a> {
     /// melior's handle to it.
     pub fn to_melior(self) -> melior::ir::BlockRef<'a, 'a> {
         self.raw.to_melior()
+    }
+}
+
+impl<'a> Region<'a> {
+    /// Its blocks.
+    pub fn blocks(self) -> Vec<Block<'a>> {
+        self.raw.blocks().map(|raw| Block { raw, session: self.session }).collect()
+    }
+
+    /// Its first block.
+    ///
+    /// # Errors
+    ///
+    /// If it has none.
+    pub fn entry(self) -> Result<Block<'a>> {
+        let first = self.raw.blocks().next().map(|raw| Block { raw, session: self.session });
+        first.map_or_else(|| refuse("this region has no block", "add one with `add_block`"), Ok)
+    }
+
+    /// The arguments of its first block.
+    pub fn arguments(self) -> Vec<Value<'a>> {
+        self.entry().map(Block::arguments).unwrap_or_default()
+    }
+}
+
+impl fmt::Debug for Region<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Region").field(&self.blocks()).finish()
     }
 }
 

@@ -88,15 +88,7 @@ impl<'b, 'a> OpBuilder<'b, 'a> {
         let Self { builder, name, location, .. } = self;
         self.mistake.clone().map_or(Ok(()), Err)?;
         builder.session.require_op(name)?;
-        let region = builder.block()?.raw.region();
-        let successors: Vec<_> =
-            self.successors.iter().map(|block| builder.own_block(*block)).collect::<Result<_>>()?;
-        if successors.iter().any(|block| block.region() != region) {
-            return refuse(
-                format!("`{name}` cannot branch to a block of another region"),
-                "add the block to the builder's own region",
-            );
-        }
+        let successors = builder.raw_successors(name, &self.successors)?;
         let (operands, results) = (
             builder.raw_values(&self.operands)?,
             builder.raw_types(self.results.as_deref().unwrap_or_default())?,
@@ -109,8 +101,10 @@ impl<'b, 'a> OpBuilder<'b, 'a> {
             regions: self.regions,
         };
         let context = builder.session.context;
-        if self.regions > 0 || !context.is_registered(name) {
-            return builder.place(OwnedOp::create(name, location, parts), true);
+        let is_declared =
+            name.split_once('.').is_some_and(|(dialect, _)| context.declared(dialect).is_some());
+        if self.regions > 0 || is_declared || !context.is_registered(name) {
+            return builder.place_checked(OwnedOp::create(name, location, parts));
         }
         if self.results.is_some() || !context.infers_types(name) {
             self.check_structure(parts)?;

@@ -57,15 +57,20 @@ impl<'p> Pattern<'p> {
         Self { name: name.into(), rewrite: Box::new(rewrite) }
     }
 
-    fn try_on(&self, session: &Session, op: Op<'_>) -> Result<()> {
-        let (builder, op) = (Builder::new(session), session.op(op.raw));
+    /// Tries `rewrite` on `op`, and checks what it changed.
+    pub(crate) fn attempt(
+        name: &str,
+        rewrite: &dyn for<'a> Fn(&Builder<'a>, Op<'a>) -> PassResult,
+        session: &Session,
+        op: RawOp<'_>,
+    ) -> Result<()> {
+        let (builder, op) = (Builder::new(session), session.op(op));
         builder.move_to(Position::Before(op))?;
         builder.locate_like(op)?;
-        guarded(&format!("the pattern `{}`", self.name), || (self.rewrite)(&builder, op))?;
+        guarded(format_args!("the pattern `{name}`"), || rewrite(&builder, op))?;
         let invalid = |error: Error| {
             error.with_help(format!(
-                "the pattern `{}` must leave the IR valid; to change types, iterate over `find`",
-                self.name
+                "the pattern `{name}` must leave the IR valid; to change types, iterate over `find`"
             ))
         };
         session.verify_touched().map_err(invalid)
@@ -84,7 +89,7 @@ pub(crate) fn apply_patterns(
     let (rewrites, failure) = (Cell::new(0), OnceCell::<Error>::new());
     let attempt = |pattern: &Pattern<'_>, op: RawOp<'_>, rewriter: Rewriter<'_>| {
         let (session, location) = (Session::new(root, Some(rewriter)), op.location());
-        let mut outcome = pattern.try_on(&session, session.op(op));
+        let mut outcome = Pattern::attempt(&pattern.name, &*pattern.rewrite, &session, op);
         rewrites.set(rewrites.get() + usize::from(session.has_changed.get()));
         if outcome.is_ok() && rewrites.get() > max_rewrites {
             let message = format!(

@@ -1,7 +1,7 @@
 //! Descriptions of ops, for [`Op::find`] and [`Position`](super::Position). Combine them with `&`, `|` and `!`.
 
 use super::builder::Builder;
-use super::handles::{Op, Value};
+use super::handles::{Attribute, Op, Value};
 use super::types::IntoAttribute;
 
 pub use super::matching::Query;
@@ -45,9 +45,16 @@ pub fn attribute_is<'a>(
     value: impl IntoAttribute<'a> + Clone + 'a,
 ) -> Query<'a> {
     let name = name.into();
+    holds(move |op| op.attribute(&name), value)
+}
+
+fn holds<'a>(
+    read: impl Fn(Op<'a>) -> Option<Attribute<'a>> + 'a,
+    value: impl IntoAttribute<'a> + Clone + 'a,
+) -> Query<'a> {
     Query::new(move |op: Op<'a>| {
         let Some((found, wanted)) =
-            op.attribute(&name).zip(value.clone().into_attribute(&Builder::new(op.session)).ok())
+            read(op).zip(value.clone().into_attribute(&Builder::new(op.session)).ok())
         else {
             return false;
         };
@@ -72,5 +79,5 @@ pub fn constant<'a>() -> Query<'a> {
 
 /// The constants with this value.
 pub fn constant_of<'a>(value: impl IntoAttribute<'a> + Clone + 'a) -> Query<'a> {
-    constant() & attribute_is("value", value)
+    holds(|op| op.result(0).ok()?.constant(), value)
 }

@@ -3,10 +3,11 @@
 use super::builder::Builder;
 use super::handles::{Op, Value};
 use super::op_builder::check_attribute_name;
-use super::refusal::refuse;
+use super::refusal::{refuse, refuse_declared};
 use super::types::IntoAttribute;
 use crate::base::error::Result;
-use crate::native::handles::{Op as RawOp, Value as RawValue};
+use crate::extend::declared::structure::check_attributes;
+use crate::native::handles::{Attr, Op as RawOp, Value as RawValue};
 
 /// Rewriting. Under a pattern driver or a schedule, these keep its worklist and its handles right.
 impl<'a> Builder<'a> {
@@ -103,10 +104,7 @@ impl<'a> Builder<'a> {
         self.check_within(op)?;
         check_attribute_name(name)?;
         let value = value.into_attribute(self)?.into_attribute(self)?;
-        if op.attribute(name) != Some(value) {
-            self.modify(op.raw, || op.raw.set_attribute(name, value.raw));
-        }
-        Ok(())
+        self.change_attribute(op.raw, name, Some(value.raw))
     }
 
     /// Removes an attribute, if the op has it.
@@ -116,9 +114,30 @@ impl<'a> Builder<'a> {
     /// As for [any edit](Self#errors).
     pub fn remove_attribute(&self, op: Op<'a>, name: &str) -> Result<()> {
         self.check_within(op)?;
-        if op.attribute(name).is_some() {
-            self.modify(op.raw, || _ = op.raw.remove_attribute(name));
+        self.change_attribute(op.raw, name, None)
+    }
+
+    fn change_attribute(
+        &self,
+        op: RawOp<'static>,
+        name: &str,
+        value: Option<Attr<'static>>,
+    ) -> Result<()> {
+        let before = op.attribute(name);
+        let set = |value| match value {
+            Some(value) => op.set_attribute(name, value),
+            None => _ = op.remove_attribute(name),
+        };
+        if before == value {
+            return Ok(());
         }
+        if let Some(declared) = op.declared() {
+            set(value);
+            let checked = check_attributes(declared, op);
+            set(before);
+            checked.or_else(|fault| refuse_declared(op, &fault))?;
+        }
+        self.modify(op, || set(value));
         Ok(())
     }
 

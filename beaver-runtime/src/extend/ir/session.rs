@@ -4,9 +4,10 @@ use super::refusal::refuse;
 use crate::base::error::Result;
 use crate::native::context::Borrowed;
 use crate::native::diagnostics::verify;
-use crate::native::handles::{Ctx, Loc, Op as RawOp, Rewriter, Value as RawValue};
+use crate::native::handles::{Attr, Ctx, Loc, Op as RawOp, Rewriter, Value as RawValue};
 use beaver_plan::__internal::closest;
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 use std::cell::{Cell, RefCell};
 
 pub(crate) struct Session {
@@ -17,6 +18,10 @@ pub(crate) struct Session {
     pub(super) rewriter: Option<Rewriter<'static>>,
     /// True outside a compile, where no other thread uses the context.
     may_load_dialects: bool,
+    /// True in a folder or a verifier, which MLIR does not let change IR.
+    is_read_only: bool,
+    /// The constants that MLIR has told a folder of.
+    assumed: SmallVec<[(RawValue<'static>, Attr<'static>); 2]>,
     /// Ops that are out of their blocks and wait to be destroyed, oldest first.
     detached: RefCell<Vec<RawOp<'static>>>,
     /// What followed each of those, for a builder that stood before it.
@@ -41,6 +46,8 @@ impl Session {
             melior: context.borrow_melior(),
             rewriter: rewriter.map(Rewriter::unbound),
             may_load_dialects: false,
+            is_read_only: false,
+            assumed: SmallVec::new(),
             detached: RefCell::default(),
             successors: RefCell::default(),
             erased: RefCell::default(),
@@ -55,6 +62,39 @@ impl Session {
         let mut session = Self::new(root, None);
         session.may_load_dialects = true;
         session
+    }
+
+    pub(crate) fn for_reading(root: RawOp<'_>) -> Self {
+        let mut session = Self::new(root, None);
+        session.is_read_only = true;
+        session
+    }
+
+    pub(crate) fn assume<'c>(&mut self, constants: impl Iterator<Item = (RawValue<'c>, Attr<'c>)>) {
+        self.assumed
+            .extend(constants.map(|(value, constant)| (value.unbound(), constant.unbound())));
+    }
+
+    pub(super) fn constant(&self, value: RawValue<'static>) -> Option<Attr<'static>> {
+        let assumed = self.assumed.iter().find(|(known, _)| *known == value);
+        assumed.map(|(_, constant)| *constant).or_else(|| {
+            let op = value.defining_op().filter(|op| op.is_constant())?;
+            op.attribute("value")
+                .filter(|_| op.declared().is_none())
+                .or_else(|| op.declared().and(op.constant()))
+        })
+    }
+
+    pub(crate) fn has_changed(&self) -> bool {
+        self.has_changed.get()
+    }
+
+    pub(super) fn check_writable(&self) -> Result<()> {
+        if self.is_read_only {
+            refuse("a folder or a verifier cannot change IR", "use `canonicalize` to rewrite an op")
+        } else {
+            Ok(())
+        }
     }
 
     pub(crate) fn melior(&self) -> &melior::Context {
@@ -147,7 +187,8 @@ impl Session {
         }
         let known = self.context.dialects(false);
         if known.iter().any(|name| name == dialect) {
-            let help = format!("add `creates = [\"{dialect}\"]` to the pass or Transform op");
+            let help =
+                format!("add `creates = [\"{dialect}\"]` to the pass, dialect or Transform op");
             return refuse(
                 format!("cannot create `{wanted}`, because the dialect `{dialect}` is not loaded"),
                 help,

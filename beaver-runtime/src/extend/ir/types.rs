@@ -3,7 +3,7 @@
 use super::builder::Builder;
 use super::handles::{Attribute, Type};
 use super::refusal::refuse;
-use crate::base::error::Result;
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::native::handles::{Attr, Loc, Type as RawType};
 use crate::native::types;
 use std::fmt;
@@ -42,6 +42,11 @@ impl<'a> Type<'a> {
         self.raw.is_tensor()
     }
 
+    /// An error about it, for its verifier to return.
+    pub fn error(self, message: impl Into<String>) -> Error {
+        Error::new(ErrorKind::Callback, format!("`{self}` is not valid: {}", message.into()))
+    }
+
     /// melior's handle to it.
     pub fn to_melior(self) -> melior::ir::Type<'a> {
         self.raw.to_melior()
@@ -77,6 +82,11 @@ impl<'a> Attribute<'a> {
     /// Its elements, if it is an array of attributes.
     pub fn elements(self) -> Option<Vec<Attribute<'a>>> {
         Some(self.raw.elements()?.into_iter().map(|raw| Attribute { raw, ..self }).collect())
+    }
+
+    /// An error about it, for its verifier to return.
+    pub fn error(self, message: impl Into<String>) -> Error {
+        Error::new(ErrorKind::Callback, format!("`{self}` is not valid: {}", message.into()))
     }
 
     /// melior's handle to it.

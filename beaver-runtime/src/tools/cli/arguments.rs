@@ -129,6 +129,11 @@ pub(super) struct Tune {
 pub(super) enum PlanCommand {
     /// List this program's compilers
     List,
+    /// Print the reference of this program's declared dialects, as Markdown
+    Dialects {
+        /// The dialect to describe
+        name: Option<String>,
+    },
     /// Print a plan as a tree
     Show {
         #[command(flatten)]

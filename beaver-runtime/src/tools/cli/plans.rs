@@ -6,6 +6,7 @@ use super::plan_flags::find;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::stock;
 use crate::stock::pipelines::stages_of;
+use beaver_plan::__internal::dialect::{Described, declared_dialects};
 use beaver_plan::__internal::{OptionSpec, Problem, catalogue, closest, descriptor_of, draw_plan};
 use beaver_plan::Limits;
 
@@ -13,6 +14,7 @@ pub(super) fn run(command: PlanCommand, limits: Limits) -> Result<()> {
     let build = |plan: &NamedPlan| plan.options.build(plan.name.as_deref(), stock::to_llvm, limits);
     print(match command {
         PlanCommand::List => return list(),
+        PlanCommand::Dialects { name } => dialects(name.as_deref())?,
         PlanCommand::Show { plan, pipeline: true, .. } => build(&plan)?.pipeline()? + "\n",
         PlanCommand::Show { plan, json: true, .. } => build(&plan)?.to_json(),
         PlanCommand::Show { plan, .. } => {
@@ -48,6 +50,32 @@ fn list() -> Result<()> {
         )?;
     }
     Ok(beaver_plan::check_names()?)
+}
+
+/// The reference of one dialect, or without a name those of all.
+fn dialects(name: Option<&str>) -> Result<String> {
+    let all = declared_dialects();
+    let wanted = all.iter().filter(|dialect| name.is_none_or(|name| name == dialect.name()));
+    let pages: Vec<_> =
+        wanted.filter_map(|dialect| Some(Described::of(*dialect)?.markdown())).collect();
+    match name {
+        Some(name) if pages.is_empty() => {
+            let message = format!("this program declares no dialect `{name}`");
+            Err(Error::of(
+                ErrorKind::Plan,
+                match all.is_empty() {
+                    true => Problem::new(
+                        message,
+                        "declare it with `defdialect!`, in a program that calls `cli::main`",
+                    ),
+                    false => {
+                        Problem::unknown(message, name, all.iter().map(|dialect| dialect.name()))
+                    }
+                },
+            ))
+        }
+        _ => Ok(pages.join("\n")),
+    }
 }
 
 pub(super) fn passes(text: &str) -> Result<String> {

@@ -1,15 +1,17 @@
-//! Dialects that a plan defines in IRDL.
+//! The public `Dialect`, which is IRDL text or a dialect that `defdialect!` declared.
 
 use crate::base::error::{PlanError, Problem};
 use crate::base::identity::Identity;
 use crate::base::mlir_tokens::{mentions, symbols_defined_by, tokens};
 use crate::base::stored::read_file;
 use crate::base::text::decode_utf8;
+use crate::callbacks::callback::Callback;
 use crate::config::catalogue::entries::catalogue;
 use std::path::Path;
 use std::sync::Arc;
 
-/// IRDL text that defines one or more dialects. Each compile loads it into its own context.
+/// IRDL text that defines one or more dialects, or what `dialect()` in a `defdialect!` module returns.
+/// Each compile loads it into its own context.
 ///
 /// ```
 /// use beaver_plan::{Dialect, Plan};
@@ -27,6 +29,8 @@ pub struct Dialect {
     #[doc(hidden)]
     pub file: Option<String>,
     pub(crate) names: Vec<String>,
+    /// A plan holds a declared dialect among its callbacks, and it has no text.
+    pub(crate) declared: Option<Callback>,
 }
 
 impl Dialect {
@@ -56,7 +60,7 @@ impl Dialect {
         }
         PlanError::check(problems)?;
         let names = names.into_iter().map(str::to_owned).collect();
-        Ok(Self { text: text.into(), file: None, names })
+        Ok(Self { text: text.into(), file: None, names, declared: None })
     }
 
     /// Reads an IRDL file. The plan keeps its contents, not its path.
@@ -78,5 +82,15 @@ impl Dialect {
     #[doc(hidden)]
     pub fn digest(&self) -> String {
         Identity::of(self.text.as_bytes()).to_string()
+    }
+}
+
+#[doc(hidden)]
+pub fn declared_dialect(dialect: Callback) -> Dialect {
+    Dialect {
+        text: "".into(),
+        file: None,
+        names: vec![dialect.name().to_owned()],
+        declared: Some(dialect),
     }
 }

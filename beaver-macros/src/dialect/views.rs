@@ -1,0 +1,343 @@
+//! Writes a dialect's module: a typed view of each op, type and attribute, and the enums over them.
+//!
+//! Each function is one call into the runtime, so that a large dialect stays quick to compile.
+
+use super::builders::{Writer, docs};
+use super::check::is_marked;
+use super::names::{camel, in_rust, plain};
+use super::parse::{self, Member};
+use beaver_plan::__internal::dialect::{Count, ItemForm, Op};
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::Ident;
+
+impl Writer<'_> {
+    pub(super) fn module_contents(&self) -> TokenStream {
+        let (declared, definition) = (&self.checked.declared, &self.checked.definition);
+        let items = declared.items.iter().enumerate();
+        let mut contents: TokenStream = items
+            .clone()
+            .map(|(position, item)| {
+                if item.form == ItemForm::Enum {
+                    self.enumeration(position, item)
+                } else {
+                    self.item(position, item)
+                }
+            })
+            .collect();
+        for (position, (declared, op)) in declared.ops.iter().zip(&definition.ops).enumerate() {
+            contents
+                .extend([self.op(position, declared, op), self.op_builder(position, declared, op)]);
+        }
+        let types = items
+            .clone()
+            .filter(|(_, item)| item.form == ItemForm::Type)
+            .map(|(position, item)| (position, &item.name, &item.marks));
+        contents.extend(self.every("Type", types.collect()));
+        contents.extend(
+            self.every(
+                "Op",
+                declared
+                    .ops
+                    .iter()
+                    .enumerate()
+                    .map(|(position, op)| (position, &op.name, &op.marks))
+                    .collect(),
+            ),
+        );
+
+        let aliases = items.filter(|(_, item)| item.form != ItemForm::Type).map(
+            |(_, parse::Item { name, form, .. })| {
+                let view = camel(name, "Attr");
+                if *form == ItemForm::Enum {
+                    quote!(pub type #name<'a> = super::#name;)
+                } else {
+                    quote!(pub type #name<'a> = super::#view<'a>;)
+                }
+            },
+        );
+        contents.extend(quote! {
+            #[doc(hidden)]
+            pub mod __parameters { #(#aliases)* }
+        });
+        contents
+    }
+
+    /// The struct `name` around the handle `handle`, with `of`.
+    fn view(&self, name: &Ident, handle: &str, position: usize, docs: &TokenStream) -> TokenStream {
+        let Self { ir, support, .. } = self;
+        let (find, handle) =
+            (format_ident!("{}_position", handle.to_lowercase()), format_ident!("{handle}"));
+        quote! {
+            #docs
+            #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+            pub struct #name<'a>(#ir::#handle<'a>);
+
+            impl<'a> ::core::ops::Deref for #name<'a> {
+                type Target = #ir::#handle<'a>;
+
+                fn deref(&self) -> &Self::Target {
+                    &self.0
+                }
+            }
+
+            impl<'a> #name<'a> {
+                /// The view of `handle`, if it is one of these.
+                pub fn of(handle: #ir::#handle<'a>) -> ::core::option::Option<Self> {
+                    (#support::#find(handle, __KEY)? == #position).then_some(Self(handle))
+                }
+            }
+        }
+    }
+
+    fn getter(
+        member: &Member,
+        what: &str,
+        output: &TokenStream,
+        body: &TokenStream,
+    ) -> TokenStream {
+        let (name, docs) = (
+            in_rust(&member.name),
+            docs(&member.marks, &format!("Its {what} `{}`.", plain(&member.name))),
+        );
+        quote! {
+            #docs
+            pub fn #name(self) -> #output { #body }
+        }
+    }
+
+    fn item(&self, position: usize, declared: &parse::Item) -> TokenStream {
+        let Self { ir, support, error, checked, .. } = self;
+        let (item, is_type) =
+            (&checked.definition.items[position], declared.form == ItemForm::Type);
+        let (sigil, handle, suffix, make) = if is_type {
+            ('!', "Type", "Type", "make_type")
+        } else {
+            ('#', "Attribute", "Attr", "make_attribute")
+        };
+        let (name, read) =
+            (camel(&declared.name, suffix), format_ident!("{}_parameter", handle.to_lowercase()));
+        let view = self.view(
+            &name,
+            handle,
+            position,
+            &docs(&declared.marks, &format!("`{sigil}{}.{}`.", checked.definition.name, item.name)),
+        );
+        let getters = declared.members.iter().zip(&item.parameters).enumerate().map(
+            |(index, (member, field))| {
+                Self::getter(
+                    member,
+                    "parameter",
+                    &self.held(&field.holds, member.kind.as_ref(), false),
+                    &quote!(#support::#read(self.0, #index)),
+                )
+            },
+        );
+        let (builder, handle) = (self.item_builder(position, make), format_ident!("{handle}"));
+        let as_parameter = (!is_type).then(|| quote! {
+            impl<'a> #support::Read<'a> for #name<'a> {
+                fn read(attribute: #ir::Attribute<'a>) -> ::core::option::Option<Self> { Self::of(attribute) }
+            }
+
+            impl<'a> #support::Give<'a> for #name<'a> {
+                fn give(self) -> #support::Given<'a> { #support::Give::give(self.0) }
+            }
+        });
+        quote! {
+            #view
+            #as_parameter
+
+            impl<'a> #name<'a> { #builder #(#getters)* }
+
+            impl<'a> ::core::convert::From<#name<'a>> for #ir::#handle<'a> {
+                fn from(view: #name<'a>) -> Self { view.0 }
+            }
+
+            impl<'a> #ir::IntoAttribute<'a> for #name<'a> {
+                fn into_attribute(self, builder: &#ir::Builder<'a>) -> ::core::result::Result<#ir::Attribute<'a>, #error> {
+                    #ir::IntoAttribute::into_attribute(self.0, builder)
+                }
+            }
+
+            impl ::core::fmt::Display for #name<'_> {
+                fn fmt(&self, formatter: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result { ::core::fmt::Display::fmt(&self.0, formatter) }
+            }
+        }
+    }
+
+    fn enumeration(&self, position: usize, declared: &parse::Item) -> TokenStream {
+        let Self { ir, support, error, checked, .. } = self;
+        let (name, item) = (&declared.name, &checked.definition.items[position]);
+        let about =
+            docs(&declared.marks, &format!("`#{}.{}`.", checked.definition.name, item.name));
+        let (cases, words): (Vec<_>, _) =
+            (declared.members.iter().map(|case| in_rust(&case.name)).collect(), &item.cases);
+        let case_docs = declared
+            .members
+            .iter()
+            .zip(words)
+            .map(|(case, word)| docs(&case.marks, &format!("`{word}`.")));
+        quote! {
+            #about
+            #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+            pub enum #name { #(#case_docs #cases),* }
+
+            impl #name {
+                /// The case that `attribute` is, if it is one of these.
+                pub fn of(attribute: #ir::Attribute<'_>) -> ::core::option::Option<Self> {
+                    [#(Self::#cases),*].get(#support::case_position(attribute, __KEY, #position)?).copied()
+                }
+            }
+
+            impl #support::Read<'_> for #name {
+                fn read(attribute: #ir::Attribute<'_>) -> ::core::option::Option<Self> { Self::of(attribute) }
+            }
+
+            impl<'a> #support::Give<'a> for #name {
+                fn give(self) -> #support::Given<'a> { #support::Given::Case(match self { #(Self::#cases => #words),* }) }
+            }
+
+            impl<'a> #ir::IntoAttribute<'a> for #name {
+                fn into_attribute(self, builder: &#ir::Builder<'a>) -> ::core::result::Result<#ir::Attribute<'a>, #error> {
+                    #support::make_attribute(builder, __KEY, #position, &[#support::Give::give(self)])
+                }
+            }
+        }
+    }
+
+    fn op(&self, position: usize, declared: &parse::Op, op: &Op) -> TokenStream {
+        let Self { ir, support, checked, root, .. } = self;
+        let group = |member: &Member, what: &str, index: usize, count: Count| {
+            let (handle, all) = (
+                if what == "successor" { quote!(#ir::Block<'a>) } else { quote!(#ir::Value<'a>) },
+                format_ident!("{what}s"),
+            );
+            let (output, finish) = match count {
+                Count::One => (handle, quote!(#support::only(#support::#all(self.0, #index)))),
+                Count::Optional => (
+                    quote!(::core::option::Option<#handle>),
+                    quote!(#support::#all(self.0, #index).next()),
+                ),
+                Count::Variadic => (
+                    quote!(::std::vec::Vec<#handle>),
+                    quote!(#support::#all(self.0, #index).collect()),
+                ),
+            };
+            Self::getter(member, what, &output, &finish)
+        };
+        let marked = |mark: &'static str| {
+            declared.arguments.iter().filter(move |argument| is_marked(argument, mark))
+        };
+        let operands = declared.arguments.iter().filter(|argument| {
+            !is_marked(argument, "attribute") && !is_marked(argument, "successor")
+        });
+        let mut getters: TokenStream = operands
+            .zip(&op.operands)
+            .zip(0..)
+            .map(|((member, each), index)| group(member, "operand", index, each.count))
+            .collect();
+        getters.extend(
+            declared
+                .results
+                .iter()
+                .zip(&op.results)
+                .zip(0..)
+                .map(|((member, each), index)| group(member, "result", index, each.count)),
+        );
+        getters.extend(
+            marked("successor")
+                .zip(&op.successors)
+                .zip(0..)
+                .map(|((member, each), index)| group(member, "successor", index, each.count)),
+        );
+        getters.extend(marked("attribute").zip(&op.attributes).map(|(member, field)| {
+            let key = &field.name;
+            Self::getter(
+                member,
+                "attribute",
+                &self.held(&field.holds, member.kind.as_ref(), false),
+                &quote!(#support::attribute(self.0, #key)),
+            )
+        }));
+        getters.extend(declared.regions.iter().enumerate().map(|(index, (member, _))| {
+            Self::getter(
+                member,
+                "region",
+                &quote!(#ir::Region<'a>),
+                &quote!(#support::region(self.0, #index)),
+            )
+        }));
+
+        let name = camel(&declared.name, "Op");
+        let view = self.view(
+            &name,
+            "Op",
+            position,
+            &docs(&declared.marks, &format!("A `{}.{}`.", checked.definition.name, op.name)),
+        );
+        quote! {
+            #view
+
+            impl<'a> #name<'a> { #getters }
+
+            impl #name<'_> {
+                /// A pattern that is tried on these ops alone.
+                pub fn pattern<'p>(
+                    name: impl ::core::convert::Into<::std::string::String>,
+                    rewrite: impl for<'a> ::core::ops::Fn(&#ir::Builder<'a>, #name<'a>) -> #root::PassResult + 'p,
+                ) -> #ir::Pattern<'p> {
+                    #support::pattern(name.into(), __KEY, #position, move |builder, op| rewrite(builder, #name(op)))
+                }
+            }
+        }
+    }
+
+    /// The enum `Op` or `Type`. It is exhaustive, so that a `match` on it misses nothing.
+    fn every(&self, handle: &str, members: Vec<(usize, &Ident, &parse::Marks)>) -> TokenStream {
+        let Self { ir, support, .. } = self;
+        let (name, find) =
+            (format_ident!("{handle}"), format_ident!("{}_position", handle.to_lowercase()));
+        let about = format!(
+            "Any {} of the `{}` dialect.",
+            handle.to_lowercase(),
+            self.checked.definition.name
+        );
+        let positions = members.iter().map(|(position, ..)| position);
+        let (variants, views): (Vec<_>, Vec<_>) =
+            members.iter().map(|(_, name, _)| (camel(name, ""), camel(name, handle))).unzip();
+        let docs =
+            members.iter().map(|(_, name, marks)| docs(marks, &format!("`{}`.", plain(name))));
+        // An enum must use its lifetime. No `match` needs an arm for a variant that cannot exist.
+        let never = members
+            .is_empty()
+            .then(|| quote!(#[doc(hidden)] __Never(::core::convert::Infallible, #ir::#name<'a>)));
+        let never_arm = members.is_empty().then(|| quote!(Self::__Never(_, handle) => handle));
+        quote! {
+            #[doc = #about]
+            #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+            pub enum #name<'a> { #(#docs #variants(#views<'a>),)* #never }
+
+            impl<'a> #name<'a> {
+                /// The variant for `handle`, if it is of this dialect.
+                pub fn of(handle: #ir::#name<'a>) -> ::core::option::Option<Self> {
+                    match #support::#find(handle, __KEY)? {
+                        #(#positions => ::core::option::Option::Some(Self::#variants(#views(handle))),)*
+                        _ => ::core::option::Option::None,
+                    }
+                }
+            }
+
+            impl<'a> #support::OfDialect for #name<'a> {
+                const DIALECT: #support::Callback = __DIALECT;
+            }
+
+            impl<'a> ::core::ops::Deref for #name<'a> {
+                type Target = #ir::#name<'a>;
+
+                fn deref(&self) -> &Self::Target {
+                    match self { #(Self::#variants(view) => &view.0,)* #never_arm }
+                }
+            }
+        }
+    }
+}

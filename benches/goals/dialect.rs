@@ -1,0 +1,88 @@
+//! What a declared dialect costs, beside MLIR's own `arith`.
+
+use crate::{Goal, in_turns, report};
+use beaver_runtime::ir::{Folded, Value};
+use beaver_runtime::{Phase, Plan, Runtime, defdialect, version};
+use std::fmt::Write;
+use std::time::Duration;
+
+const OPS: usize = 100_000;
+
+defdialect! {
+    #[version(1)]
+    mod whole {
+        type Number;
+
+        #[constant]
+        #[syntax = "$value attr-dict `:` type($result)"]
+        op constant(#[attribute] value: i64) -> Number;
+
+        #[pure, commutative, fold = |op| fold(op.left(), op.right(), i64::wrapping_add, 0)]
+        #[syntax = "$left `,` $right attr-dict `:` type($result)"]
+        op addi(left: Number, right: Number) -> Number;
+
+        #[pure, commutative, fold = |op| fold(op.left(), op.right(), i64::wrapping_mul, 1)]
+        #[syntax = "$left `,` $right attr-dict `:` type($result)"]
+        op muli(left: Number, right: Number) -> Number;
+    }
+}
+
+fn fold<'a>(
+    left: Value<'a>,
+    right: Value<'a>,
+    combine: fn(i64, i64) -> i64,
+    neutral: i64,
+) -> Option<Folded<'a>> {
+    let right = right.constant()?.as_integer()?;
+    match left.constant().and_then(|left| left.as_integer()) {
+        Some(left) => Some(Folded::constant(combine(left, right))),
+        None => (right == neutral).then(|| Folded::value(left)),
+    }
+}
+
+/// Each ten ops have two that fold, one that repeats another, one that is dead, and four that stay.
+fn source(dialect: &str, kind: &str) -> String {
+    let mut text = String::new();
+    for function in 0..100 {
+        writeln!(text, "func.func @f{function}(%x: {kind}, %r0: {kind}) -> {kind} {{").unwrap();
+        let rounds = OPS / 1000;
+        for i in 0..rounds {
+            let ops = [
+                format!("%zero{i} = {dialect}.constant 0"),
+                format!("%k{i} = {dialect}.constant {}", i + 2),
+                format!("%square{i} = {dialect}.muli %k{i}, %k{i}"),
+                format!("%same{i} = {dialect}.addi %zero{i}, %r{i}"),
+                format!("%a{i} = {dialect}.addi %same{i}, %x"),
+                format!("%b{i} = {dialect}.addi %x, %same{i}"),
+                format!("%dead{i} = {dialect}.muli %a{i}, %x"),
+                format!("%c{i} = {dialect}.muli %a{i}, %b{i}"),
+                format!("%d{i} = {dialect}.addi %c{i}, %square{i}"),
+                format!("%r{} = {dialect}.muli %d{i}, %x", i + 1),
+            ];
+            ops.iter().for_each(|op| writeln!(text, "{op} : {kind}").unwrap());
+        }
+        writeln!(text, "return %r{rounds} : {kind}\n}}").unwrap();
+    }
+    text
+}
+
+/// The time of the plan's steps, and how many lines they leave.
+fn steps(plan: &Plan, source: &str) -> (Duration, usize) {
+    let artifact = Runtime::builder().no_cache().build().unwrap().compile(plan, source).unwrap();
+    let steps = artifact.timings().iter().filter(|timing| timing.phase == Phase::Step);
+    (steps.map(|timing| timing.duration).sum(), artifact.text().unwrap().lines().count())
+}
+
+pub(crate) fn passes() {
+    let plan =
+        Plan::new().add_dialect(whole::dialect()).unwrap().add_pass("canonicalize,cse").unwrap();
+    let (ours, theirs) = (source("whole", "!whole.number"), source("arith", "i64"));
+    assert_eq!(steps(&plan, &ours).1, steps(&plan, &theirs).1, "both sides must do the same work");
+    let (ours, theirs) = in_turns(9, || steps(&plan, &ours).0, || steps(&plan, &theirs).0);
+    report(
+        "canonicalize and cse, 100,000 ops: times arith's",
+        format!("{ours:.1?} against {theirs:.1?}"),
+        ours.div_duration_f64(theirs),
+        Goal::AtMost(1.5),
+    );
+}
