@@ -169,17 +169,14 @@ func.func @f(%n: !kit.num<2>, %i: index) {
 }"));
 }
 
-/// Doubles by adding, through views and builder functions.
+/// Prints each lone number with its double, through views and builder functions.
 #[pass(on = "kit.routine")]
 #[version(1)]
 fn print_doubled(cx: &mut PassContext) -> PassResult {
     let double = kit::PrintOp::pattern("double", |b, print| {
         let &[only] = &print.values()[..] else { return Ok(()) };
-        if only.defining_op().and_then(kit::AddOp::of).is_none() {
-            kit::print(b, &[kit::add(b, only, only)?])?;
-            b.erase(*print)?;
-        }
-        Ok(())
+        kit::print(b, &[only, kit::add(b, only, only)?])?;
+        Ok(b.erase(*print)?)
     });
     Ok(cx.apply_patterns(&[double], 10).map(drop)?)
 }
@@ -208,7 +205,7 @@ fn an_isolated_op_anchors_a_scope_that_runs_on_many_threads() {
         runtime.compile(&routines(), source.as_str()).unwrap().text().unwrap()
     });
     assert_eq!(one, many);
-    assert_has(&one, &["@r399 {\n    %0 = kit.constant {value = 798 : i64}"]);
+    assert_has(&one, &["{value = 798 : i64}", "kit.print %1, %0"]);
 }
 
 #[test]
@@ -231,7 +228,7 @@ fn a_callback_that_misbehaves_is_an_error_at_its_op() {
     let cases = [
         ("fold panics", ErrorKind::Panic, "the folder of `kit.trap` panicked: in the folder"),
         ("pattern panics", ErrorKind::Panic, "in the pattern"),
-        ("verifier panics", ErrorKind::Panic, "in the verifier"),
+        ("verifier panics", ErrorKind::Verify, "panicked: in the verifier"),
         (
             "folds to another type",
             ErrorKind::Callback,

@@ -233,7 +233,7 @@ impl<'a> Maker<'_, 'a> {
                 *watch
             }
             18 => b.op("kit.watch").results([b.i1()]).regions(2).build()?,
-            19 => op_of(kit::stride(b)?),
+            19 => op_of(kit::stride(b, *units::MetresType::new(b)?)?),
             _ => *kit::invoke(b, self.name())?,
         };
         self.maybe(|| b.set_attribute(op, "other.note", self.attribute()?)).map(drop)

@@ -164,6 +164,7 @@ pub(super) fn expand(mut checked: Checked, beaver: &Beaver, errors: &mut Errors)
     let (contents, foreign) = (writer.module_contents(), &scope.foreign);
     let conditions: Vec<_> =
         attributes.iter().filter(|attribute| attribute.path().is_ident("cfg")).collect();
+    let outside = quote!(super);
     let about = definition.docs.is_empty().then(|| format!("The `{text}` dialect.")).into_iter();
     quote! {
         #spent_versions
@@ -172,7 +173,7 @@ pub(super) fn expand(mut checked: Checked, beaver: &Beaver, errors: &mut Errors)
         #(#attributes)*
         #[allow(dead_code, unreachable_pub, unreachable_code, unused_imports, unused_lifetimes, clippy::all, clippy::pedantic, clippy::nursery)]
         #visibility mod #name {
-            use super::*;
+            use #outside::*;
 
             #[doc(hidden)]
             pub struct __Dialect;

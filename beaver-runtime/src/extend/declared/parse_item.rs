@@ -18,7 +18,7 @@ fn next_word(parser: &Parser<'_>) -> String {
 }
 
 pub(super) fn expected(parser: &Parser<'_>, what: &str) -> Reported {
-    parser.error(parser.place(), &format!("expected {what}"))
+    parser.error(parser.end_of_line().unwrap_or(parser.place()), &format!("expected {what}"))
 }
 
 /// Whether the next token starts something that follows this op: its location, another op, or a block.
@@ -27,7 +27,7 @@ pub(super) fn is_after_op(parser: &Parser<'_>) -> bool {
         |is_skipped: fn(&u8) -> bool| parser.upcoming().skip(1).find(|byte| !is_skipped(byte));
     match parser.upcoming().next() {
         Some(b'l') => parser.upcoming().take(4).eq(*b"loc("),
-        _ if !parser.is_on_new_line() => false,
+        _ if parser.end_of_line().is_none() => false,
         Some(b'%') => after(|byte| is_in_name(byte) || b"%-:, ".contains(byte)) == Some(b'='),
         Some(b'^') => matches!(after(|byte| is_in_name(byte) || *byte == b'-'), Some(b':' | b'(')),
         Some(b'"') => after(|byte| is_in_name(byte) || *byte == b'"') == Some(b'('),

@@ -149,7 +149,10 @@ fn check_attribute(
         (Holds::Optional(inner), Some(value)) => (&**inner, value),
         (_, Some(value)) => (holds, value),
         (_, None) => {
-            return Err(format!("requires attribute '{name}', which is {}", described.holds(holds)));
+            return Err(format!(
+                "requires attribute '{name}', which is {}",
+                described.holds(holds)
+            ));
         }
     };
     if name == SYMBOL_NAME && declared.op().has(Trait::Symbol) && value.string_bytes() == Some(b"")

@@ -80,14 +80,16 @@ impl<'c> Parser<'c> {
         (0..count).map(move |offset| unsafe { *start.add(offset) }).take_while(|byte| *byte != 0)
     }
 
-    /// Whether the next token is the first of its line.
-    pub(crate) fn is_on_new_line(&self) -> bool {
+    /// If the next token is the first of its line, the end of the line before.
+    pub(crate) fn end_of_line(&self) -> Option<Place> {
         let start = self.place().0;
         // SAFETY: a name was read before any callback, and reading backwards stops there at the latest.
-        (1..)
-            .map(|offset| unsafe { *start.sub(offset) })
-            .take_while(u8::is_ascii_whitespace)
-            .any(|byte| byte == b'\n')
+        let before = (1..).map(|offset| unsafe { (Place(start.sub(offset)), *start.sub(offset)) });
+        before
+            .take_while(|(_, byte)| byte.is_ascii_whitespace())
+            .filter(|(_, byte)| *byte == b'\n')
+            .last()
+            .map(|(place, _)| place)
     }
 
     methods! {
