@@ -47,6 +47,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         )
         .flag(format!("-isystem{}", llvm_config("--includedir")?))
         .flag("-fno-exceptions")
+        // GCC warns of this in MLIR's own headers, once their code is inlined.
+        .flag_if_supported("-Wno-maybe-uninitialized")
         // The pass registry's options and the interpreter's state have no public accessors.
         .flag("-fno-access-control")
         // The headers must agree with libraries that were built without assertions.

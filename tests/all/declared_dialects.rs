@@ -205,7 +205,7 @@ fn an_isolated_op_anchors_a_scope_that_runs_on_many_threads() {
         runtime.compile(&routines(), source.as_str()).unwrap().text().unwrap()
     });
     assert_eq!(one, many);
-    assert_has(&one, &["{value = 798 : i64}", "kit.print %1, %0"]);
+    assert_has(&one, &["{value = 798 : i64}", "kit.print %0, %1"]);
 }
 
 #[test]
