@@ -42,8 +42,21 @@ fn main() -> Result<(), Box<dyn Error>> {
         .cpp(true)
         .std("c++17")
         .files(
-            ["dialect", "edit", "ir", "lowering", "opt", "pass", "syntax", "target", "transform"]
-                .map(|name| format!("shim/{name}.cpp")),
+            [
+                "attributes",
+                "dialect",
+                "edit",
+                "guard",
+                "ir",
+                "lowering",
+                "opt",
+                "pass",
+                "rewrite",
+                "syntax",
+                "target",
+                "transform",
+            ]
+            .map(|name| format!("shim/{name}.cpp")),
         )
         .flag(format!("-isystem{}", llvm_config("--includedir")?))
         .flag("-fno-exceptions")

@@ -38,6 +38,7 @@ mod fragments;
 mod literals;
 mod paths;
 mod pieces;
+mod sources;
 mod syntax;
 mod version;
 
@@ -101,6 +102,19 @@ pub fn defdialect(input: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn pass(arguments: TokenStream, item: TokenStream) -> TokenStream {
     expand_with(item, |item| attributes::pass::expand(arguments.into(), item))
+}
+
+/// Makes a pass that lowers a declared dialect, from a function over its `Op`. It needs a `#[version]`.
+///
+/// | Argument | Meaning |
+/// |---|---|
+/// | `types = path` | A function over the dialect's `Type`, which it needs if it has any |
+/// | `name = ".."`, `creates = [".."]` | As for [`macro@pass`] |
+///
+/// Parameters after the op are typed options. The reference is `beaver_runtime::manual::lowerings`.
+#[proc_macro_attribute]
+pub fn lowering(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    expand_with(item, |item| attributes::lowering::expand(arguments.into(), item))
 }
 
 /// Gives a callback its version, an integer or a string. Change it whenever the behaviour changes.

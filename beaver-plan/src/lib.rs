@@ -129,7 +129,7 @@ pub mod __internal {
     pub use crate::steps::node::{Action, Node, Options};
     pub use crate::steps::pipeline::parse::named_step;
     pub use crate::steps::pipeline::print::{Reader, print_nodes, registered_name};
-    pub use crate::steps::step::{Draft, Given, new_step};
+    pub use crate::steps::step::{Draft, Given, callback_in, new_step};
     pub use crate::steps::unversioned::unversioned;
     pub use crate::steps::validate::{Validator, built_in_steps, parse_callback_options};
 

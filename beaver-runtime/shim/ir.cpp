@@ -140,11 +140,6 @@ void beaverAttributeSymbols(MlirAttribute root, Sink names) {
   unwrap(root).walk([&](SymbolRefAttr symbol) { names(symbol.getRootReference()); });
 }
 
-bool beaverOperationAccesses(MlirOperation op, MlirValue value, bool write) {
-  return write ? hasEffect<MemoryEffects::Write>(unwrap(op), unwrap(value))
-               : hasEffect<MemoryEffects::Read>(unwrap(op), unwrap(value));
-}
-
 bool beaverOperationFrees(MlirOperation op) { return hasEffect<MemoryEffects::Free>(unwrap(op)); }
 
 bool beaverOperationIsIsolated(MlirOperation op) {
@@ -155,13 +150,6 @@ bool beaverOperationIsIsolated(MlirOperation op) {
 MlirAttribute beaverOperationConstant(MlirOperation op) {
   Attribute value;
   return wrap(matchPattern(unwrap(op), m_Constant(&value)) ? value : Attribute());
-}
-
-// The C API would fill the high bits of a wide integer with zeros.
-MlirAttribute beaverIntegerAttribute(MlirType wrapped, int64_t value) {
-  Type type = unwrap(wrapped);
-  unsigned width = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
-  return wrap(IntegerAttr::get(type, APInt(64, value).sextOrTrunc(width)));
 }
 
 bool beaverOperationIsConstant(MlirOperation op) {

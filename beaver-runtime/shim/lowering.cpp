@@ -4,8 +4,10 @@
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
+#include "mlir/Target/LLVMIR/Export.h"
 #include "mlir/Target/LLVMIR/LLVMTranslationInterface.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "llvm/IR/Module.h"
 
 using namespace mlir;
 
@@ -14,6 +16,11 @@ extern "C" {
 bool beaverOperationTranslates(MlirOperation op) {
   Dialect *dialect = unwrap(op)->getDialect();
   return dialect && dialect->getRegisteredInterface<LLVMTranslationDialectInterface>();
+}
+
+// The C API also verifies the result, and writes what it finds to standard error.
+llvm::Module *beaverTranslateUnverified(MlirOperation op, llvm::LLVMContext *context) {
+  return translateModuleToLLVMIR(unwrap(op), *context, "LLVMDialectModule", true).release();
 }
 
 bool beaverTypeIsLlvmVariadic(MlirType type) {

@@ -35,6 +35,8 @@
 //! | Learn the whole of it | The [`manual`], starting with its [guide](manual::guide) |
 //! | Lower MLIR's own dialects | [`stock`] |
 //! | Declare a dialect | [`defdialect!`], and the page on [dialects](manual::dialects) |
+//! | Lower it | [`macro@lowering`], [`ir::Conversion`], and the page on [lowerings](manual::lowerings) |
+//! | Test a pass | [`testing`] |
 //! | Write a pass or a front end | [`PassContext`] and [`ir`] |
 //! | Schedule and tune kernels | [`Schedule`], [`transform`] and [`tune`] |
 //! | Call the code, or ship it | [`jit`], [`Runtime::emit_object`] and [`Build`] |
@@ -70,7 +72,8 @@ pub mod manual;
 pub use base::diagnostic::{Diagnostic, Location, Severity, StepPath};
 pub use base::error::{Error, ErrorKind};
 pub use beaver_macros::{
-    defcompiler, defdialect, dialect_hook, pass, transform_extension, transform_op, version,
+    defcompiler, defdialect, dialect_hook, lowering, pass, transform_extension, transform_op,
+    version,
 };
 pub use beaver_plan::{
     Callback, Choice, Choices, Compiler, ContextOptions, Dialect, Identity, Limits, OptionValue,
@@ -96,7 +99,7 @@ pub use services::source::Source;
 pub use tools::aot::build_script::Build;
 #[cfg(feature = "cli")]
 pub use tools::cli;
-pub use tools::{jit, tune};
+pub use tools::{jit, testing, tune};
 
 /// What the code that Beaver's macros generate uses. It may change in any release.
 #[doc(hidden)]
@@ -109,6 +112,7 @@ pub mod __private {
     /// What the module of a `defdialect!` calls.
     pub mod dialect {
         pub use crate::extend::declared::hooks::{DialectCode, Hook, outcome};
+        pub use crate::extend::declared::lowering::{EveryOp, lower};
         pub use crate::extend::ir::declared::{Give, Given, make_attribute, make_op, make_type};
         pub use crate::extend::ir::views::*;
         pub use beaver_plan::Callback;

@@ -9,6 +9,7 @@ macro_rules! pages {
         /// [cache]: crate::manual::cache
         /// [defcompiler]: crate::manual::defcompiler
         /// [dialects]: crate::manual::dialects
+        /// [lowerings]: crate::manual::lowerings
         /// [passes]: crate::manual::passes
         /// [schedules]: crate::manual::schedules
         /// [schedules#tuning]: crate::manual::schedules#tuning
@@ -22,10 +23,12 @@ macro_rules! pages {
 }
 
 pages! {
+    tutorial = "tutorial.md", "A whole language, from its text to a native program.";
     guide = "guide.md", "Plans, errors, and looking inside a compile.";
     stock_plans = "stock-plans.md", "What `to_llvm` takes and refuses, and who owns a buffer.";
     defcompiler = "defcompiler.md", "The macro's syntax, identities and the lock file.";
     dialects = "dialects.md", "Types, attributes and ops in Rust, with their traits and their text.";
+    lowerings = "lowerings.md", "From your dialect to others, conversions, and testing a pass.";
     passes = "passes.md", "Rust passes, queries, rewrites and front ends.";
     schedules = "schedules.md", "Transform schedules, ops in Rust, and the tuner.";
     cache = "cache.md", "Keys, incremental code, bounds and sharing.";

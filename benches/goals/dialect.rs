@@ -1,8 +1,8 @@
 //! What a declared dialect costs, beside MLIR's own `arith`.
 
 use crate::{Goal, in_turns, report};
-use beaver_runtime::ir::{Folded, Value};
-use beaver_runtime::{Phase, Plan, Runtime, defdialect, version};
+use beaver_runtime::ir::{Folded, Lowering, Value};
+use beaver_runtime::{Error, Phase, Plan, Runtime, defdialect, lowering, version};
 use std::fmt::Write;
 use std::time::Duration;
 
@@ -81,6 +81,36 @@ pub(crate) fn passes() {
     let (ours, theirs) = in_turns(9, || steps(&plan, &ours).0, || steps(&plan, &theirs).0);
     report(
         "canonicalize and cse, 100,000 ops: times arith's",
+        format!("{ours:.1?} against {theirs:.1?}"),
+        ours.div_duration_f64(theirs),
+        Goal::AtMost(1.5),
+    );
+}
+
+#[lowering(types = |b, _| Ok::<_, Error>(vec![b.i64()]), creates = ["arith"])]
+#[version(1)]
+fn lower_whole<'a>(cx: &Lowering<'a>, op: whole::Op<'a>) -> Result<Vec<Value<'a>>, Error> {
+    let b = cx.builder();
+    Ok(vec![match op {
+        whole::Op::Constant(constant) => b.integer(constant.value(), b.i64())?,
+        whole::Op::Addi(add) => b.addi(cx.value(add.left())?, cx.value(add.right())?)?,
+        whole::Op::Muli(multiply) => {
+            b.muli(cx.value(multiply.left())?, cx.value(multiply.right())?)?
+        }
+    }])
+}
+
+pub(crate) fn lowering_time() {
+    let lower = Plan::new().add_dialect(whole::dialect()).unwrap().add_pass(lower_whole).unwrap();
+    let (convert, ours, theirs) = (
+        Plan::new().add_pass("convert-arith-to-llvm").unwrap(),
+        source("whole", "!whole.number"),
+        source("arith", "i64"),
+    );
+    assert!(steps(&lower, &ours).1 > OPS, "each op must have been replaced by one");
+    let (ours, theirs) = in_turns(9, || steps(&lower, &ours).0, || steps(&convert, &theirs).0);
+    report(
+        "lowering 100,000 ops: times convert-arith-to-llvm",
         format!("{ours:.1?} against {theirs:.1?}"),
         ours.div_duration_f64(theirs),
         Goal::AtMost(1.5),

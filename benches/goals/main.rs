@@ -50,7 +50,7 @@ fn in_turns(
 }
 
 fn main() {
-    let groups: [(&str, fn()); 10] = [
+    let groups: [(&str, fn()); 11] = [
         ("startup", program::source_to_running_code),
         ("plan", program::default_plan),
         ("opt", program::opt),
@@ -59,6 +59,7 @@ fn main() {
         ("call", library::scalar_call),
         ("builder", library::builder),
         ("dialect", dialect::passes),
+        ("lowering", dialect::lowering_time),
         ("memory", library::steady_memory),
         ("check", compile_time::cargo_check),
     ];

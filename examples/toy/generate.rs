@@ -1,57 +1,61 @@
 //! A syntax tree to the `toy` dialect. Each op gets the place of the token that it came from.
+//!
+//! A function is generic: it takes and returns tensors of any shape, which inlining and inference then settle.
 
-use crate::dialect::ToyBuilder;
-use crate::parse::{Expression, Function, Statement, Token};
+use crate::dialect::{tensor, toy};
+use crate::parse::{Declaration, Definition, Expression, Statement, Token};
 use beaver_runtime::Error;
-use beaver_runtime::ir::{Builder, Value};
+use beaver_runtime::ir::{Builder, Type, Value};
+use std::collections::BTreeMap;
 
-pub(crate) fn program(builder: &Builder<'_>, functions: &[Function]) -> Result<(), Error> {
-    let array = builder.array_type()?;
-    for (position, Function { name, parameters, body }) in functions.iter().enumerate() {
-        let is_main = name.text == "main";
-        let (statements, result) = match body.split_last() {
-            _ if is_main && parameters.is_empty() => (&body[..], None),
-            _ if is_main => return name.error("`main` takes no parameters"),
-            Some((Statement::Return(_, result), statements)) => (statements, Some(result)),
-            _ => return name.error(format!("`{}` must end with `return`", name.text)),
-        };
-        builder.locate(Some(&name.at));
-        let results = [if is_main { builder.i32() } else { array }];
-        let function = builder.function(
-            &symbol(name),
-            &vec![array; parameters.len()],
-            &results,
-            |builder, arguments| {
-                let variables = parameters
-                    .iter()
-                    .map(|name| name.text.as_str())
-                    .zip(arguments.iter().copied())
-                    .collect();
-                let mut scope = Scope { builder, functions: &functions[..position], variables };
-                scope.statements(statements)?;
-                Ok(vec![result.map_or_else(
-                    || builder.integer(0, builder.i32()),
-                    |result| scope.expression(result),
-                )?])
-            },
-        )?;
-        if !is_main {
-            builder.set_attribute(function, "sym_visibility", "private")?;
-        }
-    }
-    Ok(())
+/// The name of a struct, or for a tensor `None`.
+type Kind<'s> = Option<&'s str>;
+
+fn kind_of(declaration: &Declaration) -> Kind<'_> {
+    declaration.record.as_ref().map(|record| record.text.as_str())
+}
+
+fn describe(kind: Kind<'_>) -> String {
+    kind.map_or("a tensor".to_owned(), |name| format!("a `{name}`"))
 }
 
 /// Keeps a program's names apart from the C library's.
 fn symbol(name: &Token) -> String {
-    if name.text == "main" { name.text.clone() } else { format!("toy.{}", name.text) }
+    if name.text == "main" { name.text.clone() } else { format!("user_{}", name.text) }
 }
 
+/// What has been defined so far, which alone may be used. So no function can call itself.
 struct Scope<'s, 'a> {
     builder: &'s Builder<'a>,
-    /// Those that were defined earlier, which alone may be called.
-    functions: &'s [Function],
-    variables: Vec<(&'s str, Value<'a>)>,
+    structs: BTreeMap<&'s str, &'s [Declaration]>,
+    /// Each function's parameters, and whether it returns a tensor.
+    functions: BTreeMap<&'s str, (&'s [Declaration], bool)>,
+    variables: BTreeMap<&'s str, (Value<'a>, Kind<'s>)>,
+}
+
+fn define<'s, T>(
+    known: &mut BTreeMap<&'s str, T>,
+    name: &'s Token,
+    meaning: T,
+) -> Result<(), Error> {
+    known
+        .insert(&name.text, meaning)
+        .map_or(Ok(()), |_| name.error(format!("`{}` is already defined", name.text)))
+}
+
+pub(crate) fn program(builder: &Builder<'_>, definitions: &[Definition]) -> Result<(), Error> {
+    let mut scope = Scope {
+        builder,
+        structs: BTreeMap::new(),
+        functions: BTreeMap::new(),
+        variables: BTreeMap::new(),
+    };
+    definitions.iter().try_for_each(|definition| match definition {
+        Definition::Struct(name, fields) => {
+            scope.types(fields).and_then(|_| define(&mut scope.structs, name, fields))
+        }
+        Definition::Function(name, parameters, body) => scope.function(name, parameters, body),
+    })
 }
 
 impl<'s, 'a> Scope<'s, 'a> {
@@ -60,96 +64,215 @@ impl<'s, 'a> Scope<'s, 'a> {
         self.builder
     }
 
-    fn slot(&self, name: &Token) -> Result<usize, Error> {
-        let found = self.variables.iter().rposition(|(known, _)| *known == name.text);
-        found.map_or_else(|| name.error(format!("there is no variable `{}`", name.text)), Ok)
+    fn fields(&self, record: &Token) -> Result<&'s [Declaration], Error> {
+        self.structs.get(record.text.as_str()).map_or_else(
+            || record.error(format!("no struct `{}` is defined above", record.text)),
+            |fields| Ok(*fields),
+        )
     }
 
-    fn statements(&mut self, statements: &'s [Statement]) -> Result<(), Error> {
-        for statement in statements {
-            match statement {
-                Statement::Let(name, value) => {
-                    self.variables.push((&name.text, self.expression(value)?))
-                }
-                Statement::Assign(name, value) => {
-                    let slot = self.slot(name)?;
-                    self.variables[slot].1 = self.expression(value)?;
-                }
-                Statement::Print(keyword, value) => {
-                    let value = self.expression(value)?;
-                    self.at(keyword).op("toy.print").operands([value]).build()?;
-                }
-                Statement::Return(keyword, _) => {
-                    return keyword.error("`return` must end a function other than `main`");
-                }
-                Statement::For(counter, bounds, body) => self.for_loop(counter, bounds, body)?,
-            }
+    fn ty(&self, declaration: &Declaration) -> Result<Type<'a>, Error> {
+        match &declaration.record {
+            Some(record) => toy::StructType::new(self.builder, &self.types(self.fields(record)?)?)
+                .map(Into::into),
+            None => tensor(self.builder, None),
         }
-        Ok(())
     }
 
-    /// The loop carries every variable. MLIR removes those that it never assigns.
-    fn for_loop(
+    fn types(&self, declarations: &[Declaration]) -> Result<Vec<Type<'a>>, Error> {
+        declarations.iter().map(|declaration| self.ty(declaration)).collect()
+    }
+
+    fn function(
         &mut self,
-        counter: &'s Token,
-        [from, to]: &[Expression; 2],
+        name: &'s Token,
+        parameters: &'s [Declaration],
         body: &'s [Statement],
     ) -> Result<(), Error> {
-        let bound = |bound| {
-            let array = self.expression(bound)?;
-            self.at(counter)
-                .op("toy.to_index")
-                .operands([array])
-                .results([self.builder.index()])
-                .value()
+        let (statements, result) = match body.split_last() {
+            Some((Statement::Return(keyword, result), statements)) => {
+                (statements, result.as_ref().map(|result| (keyword, result)))
+            }
+            _ => (body, None),
         };
-        let (range, step) =
-            (bound(from)?..bound(to)?, self.builder.integer(1, self.builder.index())?);
-        let (names, values): (Vec<_>, Vec<_>) = self.variables.iter().copied().unzip();
-        let results = self.builder.scf_for(range, step, &values, |builder, index, carried| {
-            let mut variables: Vec<_> =
-                names.iter().copied().zip(carried.iter().copied()).collect();
-            variables.push((&counter.text, builder.toy("toy.from_index", index)?));
-            let mut inner = Scope { variables, ..*self };
-            inner.statements(body)?;
-            Ok(inner.variables[..names.len()].iter().map(|(_, value)| *value).collect())
-        })?;
-        self.variables = names.into_iter().zip(results).collect();
-        Ok(())
+        let (b, is_main) = (self.at(name), name.text == "main");
+        if is_main && (!parameters.is_empty() || result.is_some()) {
+            return name.error("`main` takes and returns nothing");
+        }
+        let results = if is_main {
+            vec![b.i32()]
+        } else {
+            Vec::from_iter(result.map(|_| tensor(b, None)).transpose()?)
+        };
+        let function =
+            b.function(&symbol(name), &self.types(parameters)?, &results, |b, arguments| {
+                self.variables.clear();
+                for (parameter, argument) in parameters.iter().zip(arguments) {
+                    define(&mut self.variables, &parameter.name, (*argument, kind_of(parameter)))?;
+                }
+                statements.iter().try_for_each(|statement| self.statement(statement))?;
+                match result {
+                    Some((keyword, result)) => {
+                        Ok(vec![toy::cast(b, self.tensor(result, keyword)?, results[0])?])
+                    }
+                    None => is_main.then(|| b.integer(0, b.i32())).into_iter().collect(),
+                }
+            })?;
+        if !is_main {
+            b.set_attribute(function, "sym_visibility", "private")?;
+        }
+        define(&mut self.functions, name, (parameters, result.is_some()))
     }
 
-    fn expression(&self, expression: &Expression) -> Result<Value<'a>, Error> {
-        let all = |operands: &[Expression]| {
-            operands.iter().map(|operand| self.expression(operand)).collect::<Result<Vec<_>, _>>()
-        };
-        let array = self.builder.array_type()?;
-        match expression {
-            Expression::Array(token, values) => self.at(token).array(values),
-            Expression::Variable(name) => Ok(self.variables[self.slot(name)?].1),
-            Expression::Binary(operator, operands) => {
-                let operands = all(&operands[..])?;
-                self.at(operator)
-                    .op("toy.binary")
-                    .operands(operands)
-                    .attribute("operator", &operator.text)
-                    .results([array])
-                    .value()
+    fn statement(&mut self, statement: &'s Statement) -> Result<(), Error> {
+        let b = self.builder;
+        match statement {
+            Statement::Let(declaration @ Declaration { record, name }, shape, value) => {
+                let value = match (record, shape) {
+                    (None, None) => self.tensor(value, name)?,
+                    (None, Some(shape)) => {
+                        toy::reshape(b, self.tensor(value, name)?, tensor(b, Some(shape))?)?
+                    }
+                    (Some(_), None) => self.declared(value, declaration, name)?,
+                    (Some(_), Some(_)) => return name.error("a struct has no shape"),
+                };
+                define(&mut self.variables, name, (value, kind_of(declaration)))
             }
-            Expression::Call(name, arguments) => {
-                let callee = self
-                    .functions
-                    .iter()
-                    .find(|function| function.name.text == name.text && name.text != "main");
-                match (callee.map(|callee| callee.parameters.len()), &all(arguments)?[..]) {
-                    (None, [input]) if name.text == "sum" => self.at(name).toy("toy.sum", *input),
-                    (None, _) => {
-                        name.error(format!("no function `{}` is defined above", name.text))
-                    }
-                    (Some(count), given) if count != given.len() => {
-                        name.error(format!("`{}` takes {count} arguments", name.text))
-                    }
-                    (Some(_), given) => Ok(self.at(name).call(&symbol(name), given, &[array])?[0]),
-                }
+            Statement::Print(keyword, value) => {
+                toy::print(b, self.tensor(value, keyword)?).map(drop)
+            }
+            Statement::Return(keyword, _) => keyword.error("`return` must end its function"),
+            Statement::Evaluate(Expression::Call(name, arguments)) => {
+                self.call(name, arguments).map(drop)
+            }
+            Statement::Evaluate(other) => self.expression(other).map(drop),
+        }
+    }
+
+    /// The value of an expression that `user` needs to be of this kind. The builder is left at `user`.
+    fn of_kind(
+        &self,
+        expression: &Expression,
+        wanted: Kind<'_>,
+        user: &Token,
+    ) -> Result<Value<'a>, Error> {
+        let (value, kind) = self.expression(expression)?;
+        self.at(user);
+        if kind == wanted {
+            Ok(value)
+        } else {
+            user.error(format!(
+                "`{}` needs {}, and is given {}",
+                user.text,
+                describe(wanted),
+                describe(kind)
+            ))
+        }
+    }
+
+    fn tensor(&self, expression: &Expression, user: &Token) -> Result<Value<'a>, Error> {
+        self.of_kind(expression, None, user)
+    }
+
+    /// A value of just the type that `declaration` has.
+    fn declared(
+        &self,
+        expression: &Expression,
+        declaration: &Declaration,
+        user: &Token,
+    ) -> Result<Value<'a>, Error> {
+        let (b, ty) = (self.builder, self.ty(declaration)?);
+        match (&declaration.record, expression) {
+            (Some(record), Expression::Struct(brace, fields)) => {
+                toy::pack(b, &self.each_declared(fields, self.fields(record)?, brace)?, ty)
+            }
+            (Some(_), _) => self.of_kind(expression, kind_of(declaration), user),
+            (None, _) => toy::cast(b, self.tensor(expression, user)?, ty),
+        }
+    }
+
+    fn each_declared(
+        &self,
+        given: &[Expression],
+        wanted: &[Declaration],
+        user: &Token,
+    ) -> Result<Vec<Value<'a>>, Error> {
+        if given.len() != wanted.len() {
+            return user.error(format!(
+                "`{}` needs {} values, and is given {}",
+                user.text,
+                wanted.len(),
+                given.len()
+            ));
+        }
+        let values = given
+            .iter()
+            .zip(wanted)
+            .map(|(given, wanted)| self.declared(given, wanted, user))
+            .collect();
+        self.at(user);
+        values
+    }
+
+    fn call(&self, name: &Token, arguments: &[Expression]) -> Result<Option<Value<'a>>, Error> {
+        let (b, unknown) = (self.builder, tensor(self.builder, None)?);
+        match (self.functions.get(name.text.as_str()).filter(|_| name.text != "main"), arguments) {
+            (Some((parameters, returns)), _) => {
+                let arguments = self.each_declared(arguments, parameters, name)?;
+                Ok(b.call(&symbol(name), &arguments, returns.then_some(unknown).as_slice())?.pop())
+            }
+            (None, [input]) if name.text == "transpose" => {
+                toy::transpose(b, self.tensor(input, name)?, unknown).map(Some)
+            }
+            (None, _) if name.text == "transpose" => name.error("`transpose` needs one value"),
+            (None, _) => name.error(format!("no function `{}` is defined above", name.text)),
+        }
+    }
+
+    fn expression(&self, expression: &Expression) -> Result<(Value<'a>, Kind<'s>), Error> {
+        let b = self.builder;
+        match expression {
+            Expression::Tensor(token, shape, elements) => {
+                Ok((toy::constant(self.at(token), elements, tensor(b, Some(shape))?)?, None))
+            }
+            Expression::Struct(brace, _) => brace.error("nothing here says which struct this is"),
+            Expression::Variable(name) => self.variables.get(name.text.as_str()).map_or_else(
+                || name.error(format!("there is no variable `{}`", name.text)),
+                |found| Ok(*found),
+            ),
+            Expression::Call(name, arguments) => self.call(name, arguments)?.map_or_else(
+                || name.error(format!("`{}` returns nothing", name.text)),
+                |value| Ok((value, None)),
+            ),
+            Expression::Field(record, name) => {
+                let (record, kind) = self.expression(record)?;
+                let fields = kind.map_or(&[][..], |kind| self.structs[kind]);
+                let Some(index) = fields.iter().position(|field| field.name.text == name.text)
+                else {
+                    return name.error(format!("{} has no field `{}`", describe(kind), name.text));
+                };
+                Ok((
+                    toy::field(self.at(name), record, index as i64, self.ty(&fields[index])?)?,
+                    kind_of(&fields[index]),
+                ))
+            }
+            Expression::Binary(sign, operands) => {
+                let operator = match sign.text.as_str() {
+                    "+" => toy::Operator::Add,
+                    "-" => toy::Operator::Subtract,
+                    "*" => toy::Operator::Multiply,
+                    _ => toy::Operator::Divide,
+                };
+                Ok((
+                    toy::binary(
+                        b,
+                        operator,
+                        self.tensor(&operands[0], sign)?,
+                        self.tensor(&operands[1], sign)?,
+                        tensor(b, None)?,
+                    )?,
+                    None,
+                ))
             }
         }
     }

@@ -1,20 +1,131 @@
-//! The `toy` dialect to tensors and loops, from where a stock plan takes over.
+//! The `toy` dialect to buffers and affine loops, from where a stock plan takes over.
 
-use crate::dialect::{ToyBuilder, literal};
-use beaver_runtime::ir::{Builder, Op, Position, Query, Value};
-use beaver_runtime::{Error, PassContext, PassResult, pass, version};
+use crate::dialect::toy;
+use beaver_runtime::ir::{Affine, Builder, Lowering, Position, Type, Value};
+use beaver_runtime::{Error, lowering, version};
 
-#[pass(creates = ["arith", "llvm", "scf", "tensor"])]
+/// A tensor is a buffer. A struct is its fields, which are lowered in turn.
+fn lower_type<'a>(b: &Builder<'a>, ty: toy::Type<'a>) -> Result<Vec<Type<'a>>, Error> {
+    Ok(match ty {
+        toy::Type::Struct(record) => record.fields(),
+        toy::Type::Tensor(tensor) => {
+            let shape =
+                tensor.shape().ok_or_else(|| tensor.error("its shape must be inferred first"))?;
+            vec![b.memref(&shape, b.f64())?]
+        }
+    })
+}
+
+#[lowering(types = lower_type, creates = ["affine", "arith", "llvm", "memref"])]
 #[version(1)]
-pub(crate) fn lower_toy(cx: &mut PassContext) -> PassResult {
+pub(crate) fn lower_toy<'a>(cx: &Lowering<'a>, op: toy::Op<'a>) -> Result<Vec<Value<'a>>, Error> {
     let b = cx.builder();
-    b.parse(PRINTING)?;
-    for op in cx.op().find(Query::new(|op| op.name().starts_with("toy."))) {
-        b.move_to(Position::Before(op))?;
-        b.locate_like(op)?;
-        b.replace(op, &Vec::from_iter(lower(&b, op)?))?;
-    }
-    Ok(())
+    Ok(match op {
+        toy::Op::Constant(constant) => {
+            let buffer = allocate(cx, constant.result())?;
+            for (position, element) in constant.elements().into_iter().enumerate() {
+                b.affine_store(
+                    b.float(element, b.f64())?,
+                    buffer,
+                    &unflattened((position as i64).into(), buffer),
+                )?;
+            }
+            vec![buffer]
+        }
+        toy::Op::Binary(binary) => {
+            let (left, right) = (cx.value(binary.left())?, cx.value(binary.right())?);
+            let combine = match binary.operator() {
+                toy::Operator::Add => Builder::addf,
+                toy::Operator::Subtract => Builder::subf,
+                toy::Operator::Multiply => Builder::mulf,
+                toy::Operator::Divide => Builder::divf,
+            };
+            fill(cx, binary.result(), |at| {
+                combine(b, b.affine_load(left, at)?, b.affine_load(right, at)?)
+            })?
+        }
+        toy::Op::Transpose(transpose) => {
+            let input = cx.value(transpose.input())?;
+            fill(cx, transpose.result(), |at| {
+                b.affine_load(input, &Vec::from_iter(at.iter().rev().cloned()))
+            })?
+        }
+        toy::Op::Reshape(reshape) => {
+            let (input, sizes) =
+                (cx.value(reshape.input())?, sizes(cx.types(reshape.result().ty())?[0]));
+            fill(cx, reshape.result(), |at| {
+                let position =
+                    at.iter().zip(&sizes).fold(0.into(), |outer: Affine<'a>, (index, size)| {
+                        outer * *size + index.clone()
+                    });
+                b.affine_load(input, &unflattened(position, input))
+            })?
+        }
+        toy::Op::Cast(cast) => cx.values(cast.input())?,
+        toy::Op::Pack(pack) => pack
+            .fields()
+            .into_iter()
+            .map(|field| cx.values(field))
+            .collect::<Result<Vec<_>, _>>()?
+            .concat(),
+        toy::Op::Field(field) => {
+            let fields = toy::StructType::of(field.record().ty())
+                .map(toy::StructType::fields)
+                .unwrap_or_default();
+            let widths = fields
+                .into_iter()
+                .map(|ty| Ok(cx.types(ty)?.len()))
+                .collect::<Result<Vec<_>, Error>>()?;
+            let (index, all) = (field.index() as usize, cx.values(field.record())?);
+            all[widths[..index].iter().sum()..][..widths[index]].to_vec()
+        }
+        toy::Op::Print(print) => print_rows(b, cx.value(print.input())?).map(|()| vec![])?,
+    })
+}
+
+fn sizes(buffer: Type<'_>) -> Vec<i64> {
+    buffer.shape().unwrap_or_default()
+}
+
+/// The indices of the element that is at `position` in row-major order.
+fn unflattened<'a>(position: Affine<'a>, buffer: Value<'a>) -> Vec<Affine<'a>> {
+    let sizes = sizes(buffer.ty());
+    (0..sizes.len())
+        .map(|axis| position.clone() / sizes[axis + 1..].iter().product::<i64>() % sizes[axis])
+        .collect()
+}
+
+/// A buffer for `tensor`, which is freed where the function ends.
+fn allocate<'a>(cx: &Lowering<'a>, tensor: Value<'a>) -> Result<Value<'a>, Error> {
+    let b = cx.builder();
+    let buffer = b.alloc(cx.types(tensor.ty())?[0], &[])?;
+    b.at(Position::Exit(b.block()?), |b| b.dealloc(buffer)).map(|_| buffer)
+}
+
+type Body<'f, 'a> = &'f dyn Fn(&[Affine<'a>]) -> Result<(), Error>;
+
+/// One loop for each of `sizes`, inside those whose counters are `outer`.
+fn loops<'a>(
+    b: &Builder<'a>,
+    sizes: &[i64],
+    outer: &[Affine<'a>],
+    body: Body<'_, 'a>,
+) -> Result<(), Error> {
+    let Some((size, inner)) = sizes.split_first() else { return body(outer) };
+    b.affine_for(0.into()..Affine::from(*size), 1, |b, counter| {
+        loops(b, inner, &[outer, &[counter.into()]].concat(), body)
+    })
+    .map(drop)
+}
+
+fn fill<'a>(
+    cx: &Lowering<'a>,
+    tensor: Value<'a>,
+    element: impl Fn(&[Affine<'a>]) -> Result<Value<'a>, Error>,
+) -> Result<Vec<Value<'a>>, Error> {
+    let (b, buffer) = (cx.builder(), allocate(cx, tensor)?);
+    loops(b, &sizes(buffer.ty()), &[], &|at| b.affine_store(element(at)?, buffer, at).map(drop))
+        .map(|()| vec![buffer])
 }
 
 const PRINTING: &str = r#"
@@ -26,66 +137,19 @@ func.func private @print(%value: f64, %ending: i32) {
   return
 }"#;
 
-fn lower<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<Option<Value<'a>>, Error> {
-    let (zero, one) = (b.integer(0, b.index())?, b.integer(1, b.index())?);
-    let length = |array| b.op("tensor.dim").operands([array, zero]).value();
-    let element = |array, index| b.op("tensor.extract").operands([array, index]).value();
-    let array_of = |elements: Vec<Value<'a>>| {
-        let sized = b
-            .op("tensor.from_elements")
-            .results([b.tensor(&[elements.len() as i64], b.f64())?])
-            .operands(elements)
-            .value()?;
-        b.op("tensor.cast").operands([sized]).results([b.array_type()?]).value()
+/// Prints the last axis as a line.
+fn print_rows<'a>(b: &Builder<'a>, buffer: Value<'a>) -> Result<(), Error> {
+    if b.lookup_symbol("print")?.is_none() {
+        b.add_symbol("print", |b, _| b.parse(PRINTING))?;
+    }
+    let print = |at: &[Affine<'a>], ending: u8| {
+        b.call("print", &[b.affine_load(buffer, at)?, b.integer(ending.into(), b.i32())?], &[])
+            .map(drop)
     };
-    Ok(Some(match (op.name().as_str(), &op.operands()[..]) {
-        ("toy.constant", []) => array_of(
-            literal(op.result(0)?)
-                .unwrap_or_default()
-                .iter()
-                .map(|value| b.float(*value, b.f64()))
-                .collect::<Result<_, _>>()?,
-        )?,
-        ("toy.from_index", &[index]) => {
-            array_of(vec![b.sitofp(b.index_cast(index, b.i64())?, b.f64())?])?
-        }
-        ("toy.to_index", &[array]) => {
-            b.index_cast(b.fptosi(element(array, zero)?, b.i64())?, b.index())?
-        }
-        ("toy.sum", &[array]) => {
-            let start = [b.float(0.0, b.f64())?];
-            array_of(b.scf_for(zero..length(array)?, one, &start, |b, index, sum| {
-                Ok(vec![b.addf(sum[0], element(array, index)?)?])
-            })?)?
-        }
-        ("toy.binary", &[left, right]) => {
-            let apply =
-                match op.attribute("operator").and_then(|operator| operator.as_string()).as_deref()
-                {
-                    Some("+") => Builder::addf,
-                    Some("-") => Builder::subf,
-                    Some("*") => Builder::mulf,
-                    _ => Builder::divf,
-                };
-            let longer = b.maxsi(length(left)?, length(right)?)?;
-            let empty =
-                b.op("tensor.empty").operands([longer]).results([b.array_type()?]).value()?;
-            b.scf_for(zero..longer, one, &[empty], |b, index, so_far| {
-                let repeating = |array| element(array, b.remsi(index, length(array)?)?);
-                let value = apply(b, repeating(left)?, repeating(right)?)?;
-                Ok(vec![b.op("tensor.insert").operands([value, so_far[0], index]).value()?])
-            })?[0]
-        }
-        ("toy.print", &[array]) => {
-            let (space, newline) =
-                (b.integer(b' '.into(), b.i32())?, b.integer(b'\n'.into(), b.i32())?);
-            let last = b.subi(length(array)?, one)?;
-            b.scf_for(zero..last, one, &[], |b, index, _| {
-                b.call("print", &[element(array, index)?, space], &[])
-            })?;
-            b.call("print", &[element(array, last)?, newline], &[])?;
-            return Ok(None);
-        }
-        _ => return Err(op.error("this op has no lowering")),
-    }))
+    let sizes = sizes(buffer.ty());
+    let Some((columns, rows)) = sizes.split_last() else { return print(&[], b'\n') };
+    loops(b, rows, &[], &|row| {
+        loops(b, &[columns - 1], row, &|at| print(at, b' '))?;
+        print(&[row, &[(columns - 1).into()]].concat(), b'\n')
+    })
 }

@@ -2,23 +2,31 @@
 
 use beaver_runtime::{Error, Location};
 
-pub(crate) struct Function {
+pub(crate) enum Definition {
+    Struct(Token, Vec<Declaration>),
+    Function(Token, Vec<Declaration>, Vec<Statement>),
+}
+
+/// A variable, a parameter or a field. It is a tensor, unless it names a struct.
+pub(crate) struct Declaration {
+    pub(crate) record: Option<Token>,
     pub(crate) name: Token,
-    pub(crate) parameters: Vec<Token>,
-    pub(crate) body: Vec<Statement>,
 }
 
 pub(crate) enum Statement {
-    Let(Token, Expression),
-    Assign(Token, Expression),
+    /// It has a shape if one was written.
+    Let(Declaration, Option<Vec<i64>>, Expression),
     Print(Token, Expression),
-    Return(Token, Expression),
-    For(Token, [Expression; 2], Vec<Statement>),
+    Return(Token, Option<Expression>),
+    Evaluate(Expression),
 }
 
 pub(crate) enum Expression {
-    Array(Token, Vec<f64>),
+    /// Its shape, and its elements in row-major order.
+    Tensor(Token, Vec<i64>, Vec<f64>),
+    Struct(Token, Vec<Expression>),
     Variable(Token),
+    Field(Box<Expression>, Token),
     Call(Token, Vec<Expression>),
     Binary(Token, Box<[Expression; 2]>),
 }
@@ -37,17 +45,16 @@ impl Token {
 
 const END: &str = "the end of the file";
 
-pub(crate) fn parse(file: &str, text: &str) -> Result<Vec<Function>, Error> {
+fn tokens(file: &str, text: &str) -> Vec<Token> {
     let mut tokens = Vec::new();
-    for (line, number) in text.lines().zip(1..) {
+    for (line, number) in text.trim_start_matches('\u{feff}').lines().zip(1..) {
         let code = line.split('#').next().unwrap_or_default().trim_end();
         let mut rest = code.trim_start();
         while let Some(first) = rest.chars().next() {
-            let before_range = rest.split("..").next().unwrap_or_default();
-            let word = before_range
-                .find(|c: char| !c.is_ascii_alphanumeric() && !"_.".contains(c))
-                .unwrap_or(before_range.len());
-            let length = if rest.starts_with("..") { 2 } else { word.max(first.len_utf8()) };
+            let is_in_word = |c: char| {
+                c.is_ascii_alphanumeric() || c == '_' || (c == '.' && first.is_ascii_digit())
+            };
+            let length = rest.find(|c| !is_in_word(c)).unwrap_or(rest.len()).max(first.len_utf8());
             let at = Location::new(file, number, (code.len() - rest.len() + 1) as u32);
             tokens.push(Token { text: rest[..length].to_owned(), at });
             rest = rest[length..].trim_start();
@@ -55,21 +62,31 @@ pub(crate) fn parse(file: &str, text: &str) -> Result<Vec<Function>, Error> {
     }
     let at = tokens.last().map_or_else(|| Location::new(file, 1, 1), |last| last.at.clone());
     tokens.push(Token { text: END.to_owned(), at });
-    let (mut parser, mut functions) = (Parser { tokens: &tokens }, Vec::new());
+    tokens
+}
+
+pub(crate) fn parse(file: &str, text: &str) -> Result<Vec<Definition>, Error> {
+    let (tokens, mut definitions) = (tokens(file, text), Vec::new());
+    let mut parser = Parser { tokens: &tokens };
     while parser.tokens[0].text != END {
-        parser.expect("fn")?;
-        let name = parser.name()?;
-        parser.expect("(")?;
-        functions.push(Function {
-            name,
-            parameters: parser.list(")", Parser::name)?,
-            body: parser.block()?,
-        });
+        definitions.push(
+            match parser.accept(&["def", "struct"]).map(|keyword| keyword.text).as_deref() {
+                Some("def") => Definition::Function(
+                    parser.name()?,
+                    parser.expect("(").and_then(|_| parser.list(")", Parser::declaration))?,
+                    parser.block(Parser::statement)?,
+                ),
+                Some(_) => Definition::Struct(parser.name()?, parser.block(Parser::declaration)?),
+                None => return parser.expected("`def` or `struct`"),
+            },
+        );
     }
-    if !functions.iter().any(|function| function.name.text == "main") {
+    if !definitions.iter().any(
+        |definition| matches!(definition, Definition::Function(name, ..) if name.text == "main"),
+    ) {
         return parser.next().error("the program has no `main`");
     }
-    Ok(functions)
+    Ok(definitions)
 }
 
 struct Parser<'t> {
@@ -96,10 +113,15 @@ impl Parser<'_> {
         self.accept(&[text]).map_or_else(|| self.expected(&format!("`{text}`")), Ok)
     }
 
+    fn is_name(&self, ahead: usize) -> bool {
+        self.tokens.get(ahead).is_some_and(|token| {
+            token.text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+                && token.text != END
+        })
+    }
+
     fn name(&mut self) -> Result<Token, Error> {
-        let text = &self.tokens[0].text;
-        let is_name = text.starts_with(|c: char| c.is_ascii_alphabetic()) && text != END;
-        if is_name { Ok(self.next()) } else { self.expected("a name") }
+        if self.is_name(0) { Ok(self.next()) } else { self.expected("a name") }
     }
 
     fn number(&mut self) -> Result<f64, Error> {
@@ -124,31 +146,55 @@ impl Parser<'_> {
         Ok(items)
     }
 
-    fn block(&mut self) -> Result<Vec<Statement>, Error> {
+    /// `{ item; item; }`
+    fn block<T>(&mut self, item: fn(&mut Self) -> Result<T, Error>) -> Result<Vec<T>, Error> {
         self.expect("{")?;
-        std::iter::from_fn(|| self.accept(&["}"]).is_none().then(|| self.statement())).collect()
+        let mut items = Vec::new();
+        while self.accept(&["}"]).is_none() {
+            items.push(item(self)?);
+            self.expect(";")?;
+        }
+        Ok(items)
+    }
+
+    /// `name`, `var name` or `Struct name`
+    fn declaration(&mut self) -> Result<Declaration, Error> {
+        let record = (self.is_name(0) && self.is_name(1))
+            .then(|| self.next())
+            .filter(|kind| kind.text != "var");
+        Ok(Declaration { record, name: self.name()? })
+    }
+
+    fn size(&mut self) -> Result<i64, Error> {
+        let Ok(size @ 1..) = self.tokens[0].text.parse::<i32>() else {
+            return self.expected("a size");
+        };
+        self.next();
+        Ok(size.into())
     }
 
     fn statement(&mut self) -> Result<Statement, Error> {
-        let first = self.name()?;
-        let statement = match first.text.as_str() {
-            "for" => {
-                let (counter, _, from) = (self.name()?, self.expect("in")?, self.expression()?);
-                self.expect("..")?;
-                return Ok(Statement::For(counter, [from, self.expression()?], self.block()?));
-            }
-            "print" => Statement::Print(first, self.expression()?),
-            "return" => Statement::Return(first, self.expression()?),
-            "let" => {
-                Statement::Let(self.name()?, self.expect("=").and_then(|_| self.expression())?)
-            }
-            _ => Statement::Assign(first, self.expect("=").and_then(|_| self.expression())?),
-        };
-        self.expect(";").map(|_| statement)
+        if let Some(keyword) = self.accept(&["return"]) {
+            return Ok(Statement::Return(
+                keyword,
+                (self.tokens[0].text != ";").then(|| self.expression()).transpose()?,
+            ));
+        }
+        if let Some(keyword) = self.accept(&["print"]) {
+            return Ok(Statement::Print(keyword, self.expression()?));
+        }
+        if !self.is_name(0) || !self.is_name(1) {
+            return self.expression().map(Statement::Evaluate);
+        }
+        let (declaration, shape) = (
+            self.declaration()?,
+            self.accept(&["<"]).map(|_| self.list(">", Self::size)).transpose()?,
+        );
+        Ok(Statement::Let(declaration, shape, self.expect("=").and_then(|_| self.expression())?))
     }
 
     fn expression(&mut self) -> Result<Expression, Error> {
-        self.chain(&["+", "-"], |parser| parser.chain(&["*", "/"], Self::atom))
+        self.chain(&["+", "-"], |parser| parser.chain(&["*", "/"], Self::access))
     }
 
     fn chain(
@@ -163,19 +209,35 @@ impl Parser<'_> {
         Ok(left)
     }
 
+    fn access(&mut self) -> Result<Expression, Error> {
+        let mut record = self.atom()?;
+        while self.accept(&["."]).is_some() {
+            record = Expression::Field(Box::new(record), self.name()?);
+        }
+        Ok(record)
+    }
+
+    /// A number, or a list of literals of one shape.
+    fn literal(&mut self) -> Result<(Vec<i64>, Vec<f64>), Error> {
+        let Some(bracket) = self.accept(&["["]) else { return Ok((vec![], vec![self.number()?])) };
+        let (shapes, elements): (Vec<_>, Vec<_>) =
+            self.list("]", Self::literal)?.into_iter().unzip();
+        match shapes.first() {
+            Some(first) if shapes.iter().all(|shape| shape == first) => {
+                Ok(([&[shapes.len() as i64], &first[..]].concat(), elements.concat()))
+            }
+            _ => bracket.error("a list needs one or more elements, all of one shape"),
+        }
+    }
+
     fn atom(&mut self) -> Result<Expression, Error> {
         let first = self.tokens[0].clone();
         if self.accept(&["("]).is_some() {
             self.expression().and_then(|inner| self.expect(")").map(|_| inner))
-        } else if self.accept(&["["]).is_some() {
-            let values = self.list("]", Self::number)?;
-            if values.is_empty() {
-                first.error("an array cannot be empty")
-            } else {
-                Ok(Expression::Array(first, values))
-            }
+        } else if self.accept(&["{"]).is_some() {
+            Ok(Expression::Struct(first, self.list("}", Self::expression)?))
         } else if self.name().is_err() {
-            Ok(Expression::Array(first, vec![self.number()?]))
+            self.literal().map(|(shape, elements)| Expression::Tensor(first, shape, elements))
         } else if self.accept(&["("]).is_some() {
             Ok(Expression::Call(first, self.list(")", Self::expression)?))
         } else {

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 
-fn example(sandbox: &Sandbox, name: &str, arguments: &[&str]) -> Ran {
+fn built(name: &str) -> std::path::PathBuf {
     let program = std::path::Path::new(env!("CARGO_BIN_EXE_beaver-under-test"))
         .with_file_name("examples")
         .join(name);
@@ -10,7 +10,11 @@ fn example(sandbox: &Sandbox, name: &str, arguments: &[&str]) -> Ran {
         program.exists(),
         "run `cargo build --examples` first, or `cargo test` without `--test`"
     );
-    Ran::of(sandbox.command(program).args(arguments))
+    program
+}
+
+fn example(sandbox: &Sandbox, name: &str, arguments: &[&str]) -> Ran {
+    Ran::of(sandbox.command(built(name)).args(arguments))
 }
 
 #[test]
@@ -48,17 +52,21 @@ fn tuned_matmul_agrees_with_openblas_on_a_size_that_no_tile_divides() {
 }
 
 #[test]
-fn toy_runs_and_builds_a_program() {
+fn toy_runs_and_builds_a_program_with_line_tables() {
     let sandbox = Sandbox::new();
     sandbox.write("sample.toy", include_str!("../../examples/toy/sample.toy"));
-    let expected = "2.5 5 7.5\n5 10 15\n7.5 15 22.5\n30\n";
+    let expected = "2 2\n3 8\n15 9\n1 2 3 7 13 8.5\n42\n";
     assert_eq!(example(&sandbox, "toy", &["run", "sample.toy"]).ok(), expected);
-    assert_has(
-        example(&sandbox, "toy", &["ir", "sample.toy"]).ok(),
-        &["\"toy.binary\"", "scf.for"],
-    );
+    snapshot!(example(&sandbox, "toy", &["ir", "sample.toy", "shaped"]).ok());
     example(&sandbox, "toy", &["build", "sample.toy", "sample"]).ok();
     assert_eq!(sandbox.run(&["./sample"]).ok(), expected);
+    let table = sandbox.run(&[&mlir_tool("llvm-dwarfdump"), "--debug-line", "sample"]).ok();
+    let has_line = |line: &str| {
+        table
+            .lines()
+            .any(|row| row.starts_with("0x") && row.split_whitespace().nth(1) == Some(line))
+    };
+    assert!(table.contains("\"sample.toy\"") && has_line("12"), "{table}");
 }
 
 #[test]
@@ -68,10 +76,44 @@ fn toy_reports_errors_at_its_own_lines() {
         ("print(1 +);", "expected a value", "bad.toy:3:14"),
         ("print(y);", "there is no variable `y`", "bad.toy:3:11"),
         ("print(twice(x));", "no function `twice`", "bad.toy:3:11"),
-        ("for i in 0..3 { print(i / (2 - 2)); }", "this divides by zero", "bad.toy:3:29"),
+        ("print(x.size);", "a tensor has no field `size`", "bad.toy:3:13"),
+        ("print([[1], [2, 3]]);", "all of one shape", "bad.toy:3:11"),
+        ("print(x * [1, 2, 3]);", "the shapes [2] and [3] differ", "bad.toy:3:13"),
+        ("var y<3> = x; print(y);", "cannot fill the shape [3]", "bad.toy:3:9"),
     ];
     for (line, message, place) in cases {
-        sandbox.write("bad.toy", format!("fn main() {{\n    let x = [1, 2];\n    {line}\n}}"));
+        sandbox.write("bad.toy", format!("def main() {{\n    var x = [1, 2];\n    {line}\n}}"));
         example(&sandbox, "toy", &["run", "bad.toy"]).fails(&[message, place, line]);
     }
+}
+
+const TOY_SUITE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/toy/test");
+
+#[test]
+fn toys_suite_passes_as_a_cargo_test() {
+    beaver_runtime::testing::Suite::new(TOY_SUITE).tool("toy", built("toy")).run();
+}
+
+#[test]
+fn toys_suite_passes_under_lit() {
+    let (sandbox, toy) = (Sandbox::new(), format!("toy={}", built("toy").display()));
+    let printed = sandbox.run(&[
+        &mlir_tool("lit"),
+        "-v",
+        TOY_SUITE,
+        "--param",
+        &toy,
+        "--param",
+        "out=out",
+        "--path",
+        &mlir_tool(""),
+    ]);
+    assert_has(printed.stdout + &printed.stderr, &["Passed: 3 (100.00%)"]);
+}
+
+#[test]
+fn a_program_prints_its_dialects_reference() {
+    let sandbox = Sandbox::new();
+    snapshot!(example(&sandbox, "toy", &["plan", "dialects", "toy"]).ok());
+    example(&sandbox, "toy", &["plan", "dialects", "tyo"]).fails(&["no dialect `tyo`", "`toy`"]);
 }

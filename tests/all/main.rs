@@ -1,6 +1,7 @@
 //! Every integration test, in one binary, since each binary links all of LLVM.
 
 mod ahead_of_time;
+mod any_op;
 mod architecture;
 mod builder;
 mod cache_faults;
@@ -13,6 +14,7 @@ mod declaring;
 mod dialect_text;
 mod dialects;
 mod differential;
+mod editing;
 mod error_kinds;
 mod every_op;
 mod examples;
@@ -22,6 +24,7 @@ mod kit;
 mod layers;
 mod limits;
 mod linking;
+mod lowerings;
 mod messages;
 mod name_clashes;
 mod named_pipelines;
@@ -39,6 +42,7 @@ mod stale_code;
 mod stock_plans;
 mod stored_files;
 mod support;
+mod testing;
 mod transform_ops;
 mod tuning;
 mod workload;

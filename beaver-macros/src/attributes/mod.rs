@@ -6,6 +6,7 @@
 pub(crate) mod dialect_hook;
 mod expansion;
 pub(crate) mod extension;
+pub(crate) mod lowering;
 pub(crate) mod pass;
 mod signature;
 pub(crate) mod transform_op;

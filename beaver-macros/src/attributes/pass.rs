@@ -139,7 +139,7 @@ fn expand_impl(arguments: TokenStream, mut block: ItemImpl) -> TokenStream {
     }
 }
 
-fn set_code(expansion: &mut Expansion, make: TokenStream) {
+pub(super) fn set_code(expansion: &mut Expansion, make: TokenStream) {
     let (private, creates) = (expansion.private(), expansion.dialects("creates"));
     expansion.definition.payload =
         quote!(#private::PassCode { creates: &[#(#creates),*], make: |__options| { #make } });
@@ -147,7 +147,7 @@ fn set_code(expansion: &mut Expansion, make: TokenStream) {
 
 /// Turns the parameters from `first` on into options, and removes their `#[default]`.
 /// Returns statements that read them, and the variables that those bind.
-fn take_options(
+pub(super) fn take_options(
     expansion: &mut Expansion,
     signature: &mut Signature,
     first: usize,

@@ -10,7 +10,6 @@ mod kinds;
 mod names;
 mod parse;
 mod register;
-mod sources;
 mod traits;
 mod views;
 

@@ -5,12 +5,12 @@
 use super::builders::Writer;
 use super::check::{Checked, text_of};
 use super::names::camel;
-use super::sources::Sources;
 use super::traits::Traits;
 use crate::definition::Definition;
 use crate::errors::Errors;
 use crate::fingerprint::fingerprint_of_tokens;
 use crate::paths::Beaver;
+use crate::sources::Sources;
 use crate::syntax::{Value, dialect_name, first_span};
 use crate::version;
 use beaver_plan::__internal::dialect::{ItemForm, Trait, trait_name};

@@ -46,6 +46,19 @@ impl Writer<'_> {
             ),
         );
 
+        let (Self { ir, support, .. }, name) = (self, &definition.name);
+        let has_types = definition.items.iter().any(|item| item.form == ItemForm::Type);
+        contents.extend(quote! {
+            impl #support::EveryOp for Op<'_> {
+                const NAME: &'static str = #name;
+                const HAS_TYPES: bool = #has_types;
+                type Op<'a> = Op<'a>;
+                type Type<'a> = Type<'a>;
+
+                fn op(op: #ir::Op<'_>) -> ::core::option::Option<Op<'_>> { Op::of(op) }
+                fn ty(ty: #ir::Type<'_>) -> ::core::option::Option<Type<'_>> { Type::of(ty) }
+            }
+        });
         let aliases = items.filter(|(_, item)| item.form != ItemForm::Type).map(
             |(_, parse::Item { name, form, .. })| {
                 let view = camel(name, "Attr");
@@ -327,9 +340,7 @@ impl Writer<'_> {
                 }
             }
 
-            impl<'a> #support::OfDialect for #name<'a> {
-                const DIALECT: #support::Callback = __DIALECT;
-            }
+
 
             impl<'a> ::core::ops::Deref for #name<'a> {
                 type Target = #ir::#name<'a>;

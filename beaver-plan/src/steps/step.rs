@@ -54,6 +54,12 @@ pub fn new_step(draft: Draft, options: Vec<(String, Given)>, origin: Option<Orig
     Step { draft, options, origin }
 }
 
+/// The declared Rust pass that a step is.
+#[doc(hidden)]
+pub fn callback_in(step: &Step) -> Option<Callback> {
+    if let Draft::Callback(pass) = &step.draft { pass.declared } else { None }
+}
+
 impl From<Draft> for Step {
     fn from(draft: Draft) -> Self {
         new_step(draft, Vec::new(), None)

@@ -2,6 +2,7 @@
 
 use super::failure::{PassError, PassResult, emit, guarded, into_error};
 use super::ir::builder::Builder;
+use super::ir::conversion::rules::Conversion;
 use super::ir::handles::Op;
 use super::ir::pattern::Pattern;
 use super::ir::session::Session;
@@ -63,6 +64,15 @@ impl PassContext<'_> {
         max_rewrites: usize,
     ) -> Result<usize, Error> {
         crate::extend::ir::pattern::apply_patterns(&mut self.session, patterns, max_rewrites)
+    }
+
+    /// Runs `conversion` on the ops inside [`op`](Self::op).
+    ///
+    /// # Errors
+    ///
+    /// If a pattern or a type rule fails or panics, or an op or a type is left that the conversion does not allow.
+    pub fn convert(&mut self, conversion: &Conversion<'_>) -> Result<(), Error> {
+        crate::extend::ir::conversion::driver::run(&mut self.session, conversion)
     }
 }
 
@@ -159,7 +169,9 @@ impl<F: FnMut(&mut PassContext<'_>) -> PassResult + Clone + Send + 'static> Body
 
     fn run(&mut self, op: RawOp<'_>, _: &str) -> bool {
         let mut cx = PassContext { session: Session::new(op, None), run: std::marker::PhantomData };
-        (self.0)(&mut cx).map_err(|error| emit(op, &into_error(error))).is_ok()
+        let outcome =
+            (self.0)(&mut cx).map_err(into_error).and_then(|()| cx.session.check_doubted());
+        outcome.map_err(|error| emit(op, &error)).is_ok()
     }
 }
 

@@ -7,6 +7,8 @@ use mlir_sys::*;
 use std::borrow::Cow;
 use std::iter::successors;
 
+pub(crate) use shim::Guarded;
+
 impl<'c> Op<'c> {
     methods! {
         fn name_bytes(self) -> &'c [u8] { bytes(mlirIdentifierStr(mlirOperationGetName(self.0))) }
@@ -38,6 +40,8 @@ impl<'c> Op<'c> {
         fn set_attribute(self, name: &str, value: Attr<'c>) { mlirOperationSetAttributeByName(self.0, string_ref(name), value.0) }
         fn remove_attribute(self, name: &str) -> bool { mlirOperationRemoveAttributeByName(self.0, string_ref(name)) }
         fn verify(self) -> bool { mlirOperationVerify(self.0) }
+        /// Verifies this op and none inside it, and survives a verifier that crashes.
+        fn verify_alone(self) -> Guarded { shim::beaverGuardVerify(self.0) }
         fn accesses(self, value: Value<'c>, write: bool) -> bool { shim::beaverOperationAccesses(self.0, value.0, write) }
         fn frees(self) -> bool { shim::beaverOperationFrees(self.0) }
         fn is_constant(self) -> bool { shim::beaverOperationIsConstant(self.0) }
@@ -215,6 +219,7 @@ impl<'c> Region<'c> {
         fn blocks(self) -> impl Iterator<Item = Block<'c>> + use<'c> {
             successors(Block::optional(mlirRegionGetFirstBlock(self.0)), |block| Block::optional(mlirBlockGetNextInRegion(block.0)))
         }
+        fn parent(self) -> Option<Op<'c>> { Op::optional(shim::beaverRegionParent(self.0)) }
         fn add_block(self, arguments: &[Type<'c>], location: Loc<'c>) -> Block<'c> {
             let locations = vec![location.0; arguments.len()];
             let block = mlirBlockCreate(arguments.len() as isize, arguments.as_ptr().cast(), locations.as_ptr());
@@ -235,6 +240,10 @@ impl<'c> Block<'c> {
         fn parent(self) -> Option<Op<'c>> { Op::optional(mlirBlockGetParentOperation(self.0)) }
         fn terminator(self) -> Option<Op<'c>> { Op::optional(mlirBlockGetTerminator(self.0)).filter(|last| last.is_terminator()) }
         fn region(self) -> Option<Region<'c>> { Region::optional(mlirBlockGetParentRegion(self.0)) }
+        /// `index` is at most the number of its arguments.
+        fn insert_argument(self, index: usize, kind: Type<'c>, at: Loc<'c>) -> Value<'c> {
+            Value::new(mlirBlockInsertArgument(self.0, index.min(self.arguments().len()) as isize, kind.0, at.0))
+        }
         /// Inserts `op` before `before`, which must be in this block, or else at the end.
         fn insert(self, before: Option<Op<'c>>, op: OwnedOp<'c>) -> Op<'c> {
             let op = op.release();
@@ -261,6 +270,11 @@ impl<'c> Value<'c> {
         /// The block that the value is an argument of.
         fn owner_block(self) -> Option<Block<'c>> {
             mlirValueIsABlockArgument(self.0).then(|| Block::new(mlirBlockArgumentGetOwner(self.0)))
+        }
+        fn location(self) -> Loc<'c> { Loc::new(mlirValueGetLocation(self.0)) }
+        /// The op that began to use it last.
+        fn newest_user(self) -> Option<Op<'c>> {
+            Some(mlirValueGetFirstUse(self.0)).filter(|first| !mlirOpOperandIsNull(*first)).map(|first| Op::new(mlirOpOperandGetOwner(first)))
         }
         /// Each op that uses the value, with the position of the operand.
         fn uses(self) -> Vec<(Op<'c>, usize)> {
@@ -343,7 +357,11 @@ impl<'c> OwnedOp<'c> {
             if infer {
                 mlirOperationStateEnableResultTypeInference(&mut state);
             }
-            mlirOperationCreate(&mut state)
+            if infer {
+                shim::beaverGuardCreate(&mut state)
+            } else {
+                mlirOperationCreate(&mut state)
+            }
         }
     }
 

@@ -2,6 +2,7 @@
 
 use super::handles::Op;
 use super::llvm_strings::{c_string, take_error, take_message};
+use llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 use llvm_sys::target::{LLVMCopyStringRepOfTargetData, LLVMDisposeTargetData, LLVMPointerSize};
@@ -126,12 +127,18 @@ impl Module {
         })
     }
 
-    /// Translates a verified module. After a failure, the reason is among MLIR's diagnostics.
+    /// Translates a verified module. After a failure, MLIR's reason is among its diagnostics.
     pub(crate) fn translate(module: Op<'_>, machine: &Machine) -> Result<Self, String> {
         // SAFETY: the op and the context are live, and both crates' pointers are LLVM's own.
-        Self::create(machine, |context| unsafe {
-            mlir_sys::mlirTranslateModuleToLLVMIR(module.0, context.cast()).cast()
-        })
+        let translated = Self::create(machine, |context| unsafe {
+            super::shim::beaverTranslateUnverified(module.0, context.cast()).cast()
+        })?;
+        let (action, mut message) = (LLVMVerifierFailureAction::LLVMReturnStatusAction, null_mut());
+        // SAFETY: the module is live, and the verifier always leaves a message for us to free.
+        let (is_broken, reason) = unsafe {
+            (LLVMVerifyModule(translated.raw, action, &mut message) != 0, take_message(message))
+        };
+        if is_broken { Err(format!("its LLVM IR is not valid: {reason}")) } else { Ok(translated) }
     }
 
     fn create(

@@ -5,6 +5,7 @@
 //! can run a user's code goes through `ffi::catch`.
 
 pub(crate) mod actions;
+pub(crate) mod blocks;
 pub(crate) mod context;
 pub(crate) mod diagnostics;
 pub(crate) mod dialect;
@@ -15,6 +16,7 @@ pub(crate) mod image;
 pub(crate) mod ir;
 pub(crate) mod llvm;
 mod llvm_strings;
+mod numbers;
 pub(crate) mod opt;
 pub(crate) mod orc;
 pub(crate) mod pass;

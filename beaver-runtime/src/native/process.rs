@@ -76,6 +76,7 @@ impl Worker {
                 // leaves no core file, and exits without the handlers and buffers that it inherited.
                 unsafe {
                     CRASHES.iter().for_each(|(signal, _)| _ = libc::signal(*signal, libc::SIG_DFL));
+                    super::shim::beaverGuardForget();
                     libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
                     libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
                     let finished = crate::native::ffi::catch(|| work(input)).is_ok();

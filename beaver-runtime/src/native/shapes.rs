@@ -4,6 +4,25 @@ use super::ffi::string_ref;
 use super::handles::{Attr, Ctx, Type, methods};
 use super::shim;
 use mlir_sys::*;
+use std::ffi::c_void;
+
+unsafe extern "C" {
+    fn beaverTypeMapInner(
+        root: MlirType,
+        change: unsafe extern "C" fn(*mut c_void, MlirType) -> MlirType,
+        data: *mut c_void,
+    ) -> MlirType;
+}
+
+unsafe extern "C" fn change_inner(data: *mut c_void, inner: MlirType) -> MlirType {
+    // SAFETY: `data` points to the closure that `map_inner` holds for this call.
+    let change =
+        unsafe { &mut *data.cast::<&mut dyn FnMut(Type<'static>) -> Option<Type<'static>>>() };
+    super::ffi::catch(|| change(Type::new(inner)))
+        .ok()
+        .flatten()
+        .map_or(MlirType { ptr: std::ptr::null() }, |changed| changed.0)
+}
 
 impl<'c> Type<'c> {
     methods! {
@@ -20,6 +39,10 @@ impl<'c> Type<'c> {
         /// The same shape with another element, or for a scalar that element itself.
         fn with_element(self, element: Type<'c>) -> Type<'c> {
             if mlirTypeIsAShaped(self.0) { Type::new(shim::beaverTypeWithElement(self.0, element.0)) } else { element }
+        }
+        /// The type with each outermost type inside it changed, unless `change` fails or it cannot hold the new ones.
+        fn map_inner(self, mut change: &mut dyn FnMut(Type<'c>) -> Option<Type<'c>>) -> Option<Type<'c>> {
+            Type::optional(beaverTypeMapInner(self.0, change_inner, (&raw mut change).cast()))
         }
         /// A vector of this element, whose sizes must be positive.
         fn vector(self, shape: &[i64]) -> Type<'c> { Type::new(mlirVectorTypeGet(shape.len() as isize, shape.as_ptr(), self.0)) }
@@ -57,17 +80,6 @@ impl<'c> Type<'c> {
     /// The element of a shaped type, or else the type itself.
     pub(crate) fn scalar(self) -> Type<'c> {
         self.element().unwrap_or(self)
-    }
-
-    /// Whether an integer type or `index` can hold `value`. One without a sign holds it as signed or as unsigned.
-    pub(crate) fn holds_integer(self, value: i64) -> bool {
-        let values = 1i128 << self.integer_width().unwrap_or(64).min(65);
-        let is_signed = self.signless() != self && !self.is_unsigned();
-        let (least, end) = (
-            if self.is_unsigned() { 0 } else { -values / 2 },
-            if is_signed { values / 2 } else { values },
-        );
-        (least..end).contains(&value.into())
     }
 
     /// An integer without its sign, and any other type as it is.

@@ -1,4 +1,4 @@
-//! The functions of `shim/*.cpp`, apart from those that only `dialect` calls.
+//! The functions of `shim/*.cpp`, apart from those that are declared beside their only callers.
 
 use super::ffi::{PointerCallback, Sink};
 use mlir_sys::{
@@ -20,6 +20,16 @@ pub(crate) enum Verdict {
     Changed,
     /// The IR may be invalid, so the driver must not look at it again.
     Stop,
+}
+
+/// The answer of a check that may crash on a malformed op.
+#[repr(C)]
+#[derive(PartialEq, Eq)]
+#[allow(dead_code, reason = "only the shim makes these")]
+pub(crate) enum Guarded {
+    No,
+    Yes,
+    Crashed,
 }
 
 #[repr(C)]
@@ -135,7 +145,11 @@ unsafe extern "C" {
     pub(super) fn beaverOperationFrees(op: MlirOperation) -> bool;
     pub(super) fn beaverOperationIsIsolated(op: MlirOperation) -> bool;
     pub(super) fn beaverOperationConstant(op: MlirOperation) -> MlirAttribute;
-    pub(super) fn beaverIntegerAttribute(kind: MlirType, value: i64) -> MlirAttribute;
+    pub(super) fn beaverTranslateUnverified(op: MlirOperation, context: Data) -> Data;
+    pub(super) fn beaverRegionParent(region: mlir_sys::MlirRegion) -> MlirOperation;
+    pub(super) fn beaverGuardForget();
+    pub(super) fn beaverGuardVerify(op: MlirOperation) -> Guarded;
+    pub(super) fn beaverGuardCreate(state: *mut mlir_sys::MlirOperationState) -> MlirOperation;
     pub(super) fn beaverOperationIsConstant(op: MlirOperation) -> bool;
     pub(super) fn beaverOperationIsTerminator(op: MlirOperation) -> bool;
     pub(super) fn beaverLocationEmit(

@@ -17,3 +17,8 @@ pub(crate) fn native_stack_size(limits: &Limits) -> usize {
         + BYTES_PER_LEVEL
             * (limits.source_nesting.min(1 << 17) + limits.pipeline_nesting.min(1 << 17))
 }
+
+/// Runs one level of a recursion that a user's input can make deep, on any thread.
+pub(crate) fn with_room<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(256 << 10, 4 << 20, work)
+}

@@ -65,9 +65,6 @@ impl<'c> Type<'c> {
         }
         fn to_attribute(self) -> Attr<'c> { Attr::new(mlirTypeAttrGet(self.0)) }
         fn to_melior(self) -> melior::ir::Type<'c> { melior::ir::Type::from_raw(self.0) }
-        fn integer(self, value: i64) -> Option<Attr<'c>> {
-            (self.is_index() || mlirTypeIsAInteger(self.0)).then(|| Attr::new(shim::beaverIntegerAttribute(self.0, value)))
-        }
         fn float(self, value: f64) -> Option<Attr<'c>> {
             self.is_float().then(|| Attr::new(mlirFloatAttrDoubleGet(mlirTypeGetContext(self.0), self.0, value)))
         }
@@ -105,13 +102,6 @@ impl<'c> Attr<'c> {
             (mlirAttributeIsAInteger(self.0) || mlirAttributeIsAFloat(self.0) || mlirAttributeIsAElements(self.0)).then(|| Type::new(mlirAttributeGetType(self.0)))
         }
         fn as_bool(self) -> Option<bool> { mlirAttributeIsABool(self.0).then(|| mlirBoolAttrGetValue(self.0)) }
-        fn as_integer(self) -> Option<i64> {
-            let is_small = mlirAttributeIsAInteger(self.0) && Type::new(mlirAttributeGetType(self.0)).integer_width().is_none_or(|width| width <= 64);
-            if is_small && self.kind()?.is_unsigned() {
-                return mlirIntegerAttrGetValueUInt(self.0).try_into().ok();
-            }
-            is_small.then(|| self.as_bool().map_or_else(|| mlirIntegerAttrGetValueSInt(self.0), i64::from))
-        }
         fn as_float(self) -> Option<f64> { mlirAttributeIsAFloat(self.0).then(|| mlirFloatAttrGetValueDouble(self.0)) }
         fn as_type(self) -> Option<Type<'c>> { mlirAttributeIsAType(self.0).then(|| Type::new(mlirTypeAttrGetValue(self.0))) }
         fn element(self, index: usize) -> Option<Attr<'c>> {

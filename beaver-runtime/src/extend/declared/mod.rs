@@ -7,6 +7,7 @@ mod constants;
 pub(crate) mod groups;
 pub(crate) mod hooks;
 pub(crate) mod load;
+pub(crate) mod lowering;
 mod parse_item;
 mod parse_op;
 mod print_item;

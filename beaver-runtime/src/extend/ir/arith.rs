@@ -81,7 +81,7 @@ impl<'a> Builder<'a> {
     #[track_caller]
     pub fn integer(&self, value: i64, kind: Type<'a>) -> Result<Value<'a>> {
         let fits = kind.raw.holds_integer(value);
-        self.constant(kind.raw.integer(value).filter(|_| fits), &value, kind)
+        self.number(kind.raw.integer(value).filter(|_| fits), &value, kind)
     }
 
     /// An `arith.constant` of a floating-point type.
@@ -91,11 +91,11 @@ impl<'a> Builder<'a> {
     /// If `kind` is not a floating-point type.
     #[track_caller]
     pub fn float(&self, value: f64, kind: Type<'a>) -> Result<Value<'a>> {
-        self.constant(kind.raw.float(value), &value, kind)
+        self.number(kind.raw.float(value), &value, kind)
     }
 
     #[track_caller]
-    fn constant(
+    fn number(
         &self,
         attribute: Option<Attr<'static>>,
         value: &dyn std::fmt::Debug,

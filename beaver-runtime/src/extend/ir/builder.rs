@@ -34,7 +34,7 @@ pub enum Position<'a> {
 pub(super) type Few<T> = smallvec::SmallVec<[T; 4]>;
 
 /// A block, and the op in it to insert before.
-type Cursor = Option<(RawBlock<'static>, Option<RawOp<'static>>)>;
+pub(super) type Cursor = Option<(RawBlock<'static>, Option<RawOp<'static>>)>;
 
 /// Makes and changes IR. Its functions take `&self`, so calls can nest.
 ///
@@ -94,7 +94,7 @@ impl<'a> Builder<'a> {
     ///
     /// If the builder is in no block, or the op around it was erased.
     pub fn block(&self) -> Result<Block<'a>> {
-        let Some((raw, _)) = self.cursor.get() else {
+        let Some((raw, _)) = self.resolved() else {
             return refuse(
                 "the builder is in no block",
                 "add one with `add_block`, and move there",
@@ -102,6 +102,22 @@ impl<'a> Builder<'a> {
         };
         raw.parent().map_or(Ok(()), |parent| self.session.check_op(parent))?;
         Ok(Block { raw, session: self.session })
+    }
+
+    /// A builder that stands before an op follows that op when it is moved, or its block is split or merged.
+    pub(super) fn resolved(&self) -> Cursor {
+        let (block, before) = self.cursor.get()?;
+        let before = self.session.skip_erased(before);
+        Some((before.and_then(RawOp::block).unwrap_or(block), before))
+    }
+
+    /// Steps past `op` if the builder stands before it, so that the op can be moved to or from there.
+    pub(super) fn step_past(&self, op: RawOp<'static>) {
+        self.cursor.set(
+            self.resolved().map(|(block, before)| {
+                (block, if before == Some(op) { op.next() } else { before })
+            }),
+        );
     }
 
     /// Moves it for good.
@@ -182,9 +198,13 @@ impl<'a> Builder<'a> {
                 "make the op with `regions`",
             );
         };
-        self.session.touch(op.raw);
+        self.session.doubt(op.raw);
         Ok(Block {
-            raw: region.add_block(&self.raw_types(arguments)?, self.location()),
+            raw: self.session.editor().add_block(
+                region,
+                &self.raw_types(arguments)?,
+                self.location(),
+            ),
             session: self.session,
         })
     }
@@ -205,6 +225,7 @@ impl<'a> Builder<'a> {
             .try_for_each(|operand| self.session.check_value(operand))?;
         op.op().walk().try_for_each(check_declared)?;
         self.place(op, true)
+            .inspect(|placed| placed.raw.walk().for_each(|inner| self.session.doubt(inner)))
     }
 
     /// Inserts the top-level ops of MLIR text, such as the functions of a language's support library.
@@ -259,14 +280,14 @@ impl<'a> Builder<'a> {
         terminator: &'static str,
         body: impl FnOnce(&Self, &[Value<'a>]) -> Result<Vec<Value<'a>>>,
     ) -> Result<()> {
-        let block = self.add_block(op, region, arguments)?;
+        let (block, made) = (self.add_block(op, region, arguments)?, op.raw.location());
         let _restore = (
             Restore(&self.cursor, self.cursor.get()),
             Restore(&self.given_location, self.given_location.get()),
         );
         self.cursor.set(Some((block.raw, None)));
         let yielded = body(self, &block.arguments())?;
-        self.given_location.set(Some(op.raw.location()));
+        self.given_location.set(Some(made));
         self.create(terminator, &yielded, &[], &[], 0).map(drop)
     }
 
@@ -298,17 +319,11 @@ impl<'a> Builder<'a> {
         )
     }
 
-    /// As `place`, unless the op is a declared one that breaks its declaration.
-    pub(super) fn place_checked(&self, op: OwnedOp<'static>) -> Result<Op<'a>> {
-        check_declared(op.op())?;
-        self.place(op, true)
-    }
-
     /// Unless it `is_final`, the driver is not told, and the op must be taken out again.
     pub(super) fn place(&self, op: OwnedOp<'static>, is_final: bool) -> Result<Op<'a>> {
         self.session.check_writable()?;
         let block = self.block()?.raw;
-        let before = self.session.skip_erased(self.cursor.get().and_then(|(_, before)| before));
+        let before = self.resolved().and_then(|(_, before)| before);
         let raw = match self.session.rewriter.filter(|_| is_final) {
             Some(rewriter) => rewriter.insert(block, before, op),
             None => block.insert(before, op),

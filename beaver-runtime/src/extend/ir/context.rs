@@ -37,7 +37,9 @@ impl Context {
         let module =
             OwnedOp::create("builtin.module", location, Parts { regions: 1, ..Parts::default() });
         module.op().regions().for_each(|region| _ = region.add_block(&[], location));
-        body(&Builder::new(&Session::for_front_end(module.op())))?;
+        let session = Session::for_front_end(module.op());
+        body(&Builder::new(&session)).and_then(|()| session.check_doubted())?;
+        drop(session);
         verify(module.op())?;
         module
             .into_module()

@@ -2,6 +2,7 @@
 
 use super::refusal::refuse;
 use super::session::Session;
+use super::soundness::is_verifiable;
 use crate::base::diagnostic::Location;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::native::handles::{
@@ -138,6 +139,32 @@ impl<'a> Op<'a> {
             .map(|raw| Value { raw, session: self.session })
     }
 
+    /// One group of operands, counted from 0, of an op that has `operandSegmentSizes`.
+    ///
+    /// # Errors
+    ///
+    /// If it has no such part, or has been erased.
+    pub fn operand_group(self, index: usize) -> Result<Vec<Value<'a>>> {
+        let (sizes, mut rest) =
+            (self.raw.integers("operandSegmentSizes"), self.operands().into_iter());
+        self.nth(
+            "operand group",
+            index,
+            sizes.into_iter().map(|size| rest.by_ref().take(size as usize).collect()),
+        )
+    }
+
+    /// The blocks that it may branch to.
+    pub fn successors(self) -> Vec<Block<'a>> {
+        self.raw.successors().map(|raw| Block { raw, session: self.session }).collect()
+    }
+
+    /// Whether every way to `other` passes this op first. An op does not dominate itself, or those inside it.
+    pub fn dominates(self, other: Op<'a>) -> bool {
+        self.raw != self.session.root
+            && self.raw.block().is_some_and(|home| home.dominates(Some(self.raw), other.raw))
+    }
+
     /// The attribute `name`, inherent or not.
     pub fn attribute(self, name: &str) -> Option<Attribute<'a>> {
         self.raw.attribute(name).map(|raw| Attribute { raw, session: self.session })
@@ -209,12 +236,22 @@ impl<'a> Value<'a> {
 
     /// The ops that use it, once for each use.
     pub fn users(self) -> Vec<Op<'a>> {
+        self.uses().into_iter().map(|(user, _)| user).collect()
+    }
+
+    /// The ops that use it, each with the position of that operand.
+    pub fn uses(self) -> Vec<(Op<'a>, usize)> {
         self.raw
             .uses()
             .into_iter()
-            .map(|(raw, _)| self.session.op(raw))
-            .filter(|op| !op.is_erased())
+            .map(|(raw, index)| (self.session.op(raw), index))
+            .filter(|(user, _)| !user.is_erased())
             .collect()
+    }
+
+    /// Whether it is defined on every way to `op`, so that `op` may use it.
+    pub fn dominates(self, op: Op<'a>) -> bool {
+        self.raw.dominates(op.raw)
     }
 
     /// Its value, if it is a constant. In a folder, that includes an operand that MLIR has found to be one.
@@ -237,6 +274,16 @@ impl<'a> Block<'a> {
     /// The ops directly in it.
     pub fn ops(self) -> Vec<Op<'a>> {
         self.raw.ops().map(|raw| self.session.op(raw)).collect()
+    }
+
+    /// Its last op, if that is a terminator.
+    pub fn terminator(self) -> Option<Op<'a>> {
+        self.raw.terminator().map(|raw| self.session.op(raw))
+    }
+
+    /// The region that holds it.
+    pub fn region(self) -> Option<Region<'a>> {
+        self.raw.region().map(|raw| Region { raw, session: self.session })
     }
 
     /// The op that holds it.
@@ -282,6 +329,8 @@ impl fmt::Display for Op<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.is_erased() {
             write!(formatter, "<erased {}>", self.name())
+        } else if !self.raw.walk().all(is_verifiable) {
+            write!(formatter, "<malformed {}>", self.name())
         } else {
             formatter.write_str(self.raw.print(Style::Local).trim_end())
         }

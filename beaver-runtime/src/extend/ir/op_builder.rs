@@ -1,12 +1,13 @@
 //! Creates any op by its name.
 
-use super::builder::Builder;
+use super::builder::{Builder, check_declared};
 use super::handles::{Block, Op, Type, Value};
 use super::refusal::refuse;
+use super::soundness::{check_attribute, malformed};
 use super::types::IntoAttribute;
 use crate::base::error::{Error, Result};
-use crate::native::handles::{Attr, Loc};
-use crate::native::ir::{OwnedOp, Parts};
+use crate::native::handles::{Attr, Loc, Op as RawOp};
+use crate::native::ir::{Guarded, OwnedOp, Parts};
 use crate::native::wording::{VerifierFault, verifier_fault};
 
 /// An op that is being described. [`Builder::op`] starts one.
@@ -47,6 +48,14 @@ impl<'b, 'a> OpBuilder<'b, 'a> {
     pub fn operands(mut self, operands: impl IntoIterator<Item = Value<'a>>) -> Self {
         self.operands.extend(operands);
         self
+    }
+
+    /// Appends operands in the groups of the op's definition, empty ones too, and works out `operandSegmentSizes`.
+    pub fn operand_groups(mut self, groups: &[&[Value<'a>]]) -> Self {
+        let session = self.builder.session;
+        let sizes: Vec<_> = groups.iter().map(|group| group.len() as i32).collect();
+        self.operands.extend(groups.concat());
+        self.attribute("operandSegmentSizes", session.attribute(session.context.dense_i32(&sizes)))
     }
 
     /// Appends result types. Without any, an op with no regions infers them if MLIR knows how.
@@ -103,31 +112,39 @@ impl<'b, 'a> OpBuilder<'b, 'a> {
         let context = builder.session.context;
         let is_declared =
             name.split_once('.').is_some_and(|(dialect, _)| context.declared(dialect).is_some());
-        if self.regions > 0 || is_declared || !context.is_registered(name) {
-            return builder.place_checked(OwnedOp::create(name, location, parts));
-        }
-        if self.results.is_some() || !context.infers_types(name) {
-            self.check_structure(parts)?;
-            return builder.place(OwnedOp::create(name, location, parts), true);
-        }
-        // Verifying stops at a wrong number of results, before it looks at the operands.
-        let unknown = [context.none_type(); 4];
-        for count in 1..=unknown.len() {
-            if self.check_structure(Parts { results: &unknown[..count], ..parts })? {
-                break;
+        let is_checked_later = self.regions > 0 || is_declared || !context.is_registered(name);
+        let op = if is_checked_later || self.results.is_some() || !context.infers_types(name) {
+            OwnedOp::create(name, location, parts)
+        } else {
+            // Verifying stops at a wrong number of results, before it looks at the operands.
+            let unknown = [context.none_type(); 4];
+            for count in 1..=unknown.len() {
+                let trial =
+                    OwnedOp::create(name, location, Parts { results: &unknown[..count], ..parts });
+                self.check_attributes(trial.op())?;
+                if self.try_out(trial, false)?.1 != Some(VerifierFault::ResultCount) {
+                    break;
+                }
             }
-        }
-        let inferred = builder.checked(&format!("infer the result types of `{name}`"), || {
-            OwnedOp::infer(name, location, parts)
-        });
-        builder.place(
+            let inferred = builder.checked(&format!("infer the result types of `{name}`"), || {
+                OwnedOp::infer(name, location, parts)
+            });
             inferred.map_err(|error| {
                 error
                     .with_help("check its operands, or give the types with `results`")
                     .located(location)
-            })?,
-            true,
-        )
+            })?
+        };
+        check_declared(op.op())?;
+        self.check_attributes(op.op())?;
+        let (op, fault) = if is_checked_later {
+            (op, Some(VerifierFault::Other))
+        } else {
+            self.try_out(op, true)?
+        };
+        builder
+            .place(op, true)
+            .inspect(|placed| fault.iter().for_each(|_| builder.session.doubt(placed.raw)))
     }
 
     /// Creates the op, and returns its first result.
@@ -141,25 +158,31 @@ impl<'b, 'a> OpBuilder<'b, 'a> {
             .map_err(|error| error.with_help("give its type with `results`, or use `build`"))
     }
 
-    /// Inference, folding and effects all read operands and attributes unchecked, so a trial op is
-    /// verified first. Other faults may yet be mended, and are left to the verifier. Returns
-    /// whether the number of results was right.
-    fn check_structure(&self, parts: Parts<'_, 'static>) -> Result<bool> {
-        let trial =
-            self.builder.place(OwnedOp::create(self.name, self.location, parts), false)?.raw;
-        let (_, diagnostics) = self.builder.session.context.capturing(|| trial.verify());
-        trial.erase();
-        let Some(error) = diagnostics.iter().find(|diagnostic| diagnostic.is_error()) else {
-            return Ok(true);
-        };
-        match verifier_fault(error) {
-            VerifierFault::Structure => refuse(
+    fn check_attributes(&self, op: RawOp<'static>) -> Result<()> {
+        self.attributes.iter().try_for_each(|(name, value)| check_attribute(op, name, *value))
+    }
+
+    /// Inference, folding and effects all read operands and attributes unchecked, so the op is verified in its place
+    /// first. A fault that may yet be mended is returned, and left to the verifier.
+    fn try_out(
+        &self,
+        op: OwnedOp<'static>,
+        has_results: bool,
+    ) -> Result<(OwnedOp<'static>, Option<VerifierFault>)> {
+        let trial = self.builder.place(op, false)?.raw;
+        let (verdict, diagnostics) =
+            self.builder.session.context.capturing(|| trial.verify_alone());
+        let (op, error) =
+            (trial.take(), diagnostics.iter().find(|diagnostic| diagnostic.is_error()));
+        match (verdict, error.map(|error| (error, verifier_fault(error)))) {
+            (Guarded::Yes, _) => Ok((op, None)),
+            (Guarded::Crashed, _) if has_results => malformed(op.op()),
+            (_, Some((error, VerifierFault::Structure))) => refuse(
                 &error.message,
                 "check its operands and attributes against the op's definition",
             )
             .map_err(|error| error.located(self.location)),
-            VerifierFault::ResultCount => Ok(false),
-            VerifierFault::Other => Ok(true),
+            (_, fault) => Ok((op, Some(fault.map_or(VerifierFault::Other, |(_, fault)| fault)))),
         }
     }
 }

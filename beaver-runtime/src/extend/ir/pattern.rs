@@ -70,7 +70,7 @@ impl<'p> Pattern<'p> {
         guarded(format_args!("the pattern `{name}`"), || rewrite(&builder, op))?;
         let invalid = |error: Error| {
             error.with_help(format!(
-                "the pattern `{name}` must leave the IR valid; to change types, iterate over `find`"
+                "the pattern `{name}` must leave the IR valid; to change types, use a `Conversion`"
             ))
         };
         session.verify_touched().map_err(invalid)
@@ -82,6 +82,7 @@ pub(crate) fn apply_patterns(
     patterns: &[Pattern<'_>],
     max_rewrites: usize,
 ) -> Result<usize> {
+    outer.check_doubted()?;
     outer.flush();
     let root = outer.root;
     // The driver folds, and folding trusts the IR.

@@ -1,9 +1,10 @@
 //! Changes, replaces and erases ops, after checking that no use would be left dangling.
 
 use super::builder::Builder;
-use super::handles::{Op, Value};
+use super::handles::{Op, Type, Value};
 use super::op_builder::check_attribute_name;
 use super::refusal::{refuse, refuse_declared};
+use super::soundness::{check_acyclic, check_attribute};
 use super::types::IntoAttribute;
 use crate::base::error::Result;
 use crate::extend::declared::structure::check_attributes;
@@ -19,7 +20,7 @@ impl<'a> Builder<'a> {
     pub fn erase(&self, op: Op<'a>) -> Result<()> {
         self.check_erasable(op, false)?;
         if op.raw.is_terminator() {
-            op.raw.parent().into_iter().for_each(|parent| self.session.touch(parent));
+            op.raw.parent().into_iter().for_each(|parent| self.session.doubt(parent));
         }
         self.session.retire(op.raw);
         Ok(())
@@ -67,26 +68,50 @@ impl<'a> Builder<'a> {
     ///
     /// # Errors
     ///
-    /// If a user of `old` is outside the op that is being rewritten.
+    /// If a user of `old` is outside the op that is being rewritten, or `new` is computed from one.
     pub fn replace_uses(&self, old: Value<'a>, new: Value<'a>) -> Result<()> {
         self.raw_values(&[old, new])?;
         let uses = old.raw.uses().into_iter().filter(|(user, _)| {
             !self.session.is_erased(*user) && Some(*user) != new.raw.defining_op()
         });
-        uses.collect::<Vec<_>>()
-            .into_iter()
-            .try_for_each(|(user, index)| self.set_operand(self.session.op(user), index, new))
+        let uses: Vec<_> = uses.collect();
+        for (user, _) in &uses {
+            self.check_inside(self.session.op(*user))
+                .and_then(|()| self.check_use(new.raw, *user))?;
+        }
+        uses.into_iter()
+            .for_each(|(user, index)| self.modify(user, || user.set_operand(index, new.raw)));
+        Ok(())
     }
 
     /// Replaces one operand.
     ///
     /// # Errors
     ///
-    /// If `op` has no such operand.
+    /// If `op` has no such operand, or the value is computed from its results.
     pub fn set_operand(&self, op: Op<'a>, index: usize, value: Value<'a>) -> Result<()> {
         self.check_inside(op)?;
         self.raw_values(&[op.operand(index)?, value])?;
+        self.check_use(value.raw, op.raw)?;
         self.modify(op.raw, || op.raw.set_operand(index, value.raw));
+        Ok(())
+    }
+
+    /// Gives a result or a block's argument another type, in place. Its users must be able to take that.
+    ///
+    /// # Errors
+    ///
+    /// As for [any edit](Self#errors).
+    pub fn set_type(&self, value: Value<'a>, kind: Type<'a>) -> Result<()> {
+        let (raw, kind) = (self.raw_values(&[value])?[0], self.raw_types(&[kind])?[0]);
+        let Some(owner) = raw.owner().filter(|_| raw.kind() != kind) else { return Ok(()) };
+        if raw.defining_op().is_some() {
+            self.check_inside(self.session.op(owner))
+        } else {
+            self.check_within(self.session.op(owner))
+        }?;
+        self.modify(owner, || raw.set_kind(kind));
+        value.users().into_iter().for_each(|user| self.modify(user.raw, || ()));
         Ok(())
     }
 
@@ -131,18 +156,28 @@ impl<'a> Builder<'a> {
         if before == value {
             return Ok(());
         }
-        if let Some(declared) = op.declared() {
-            set(value);
-            let checked = check_attributes(declared, op);
-            set(before);
-            checked.or_else(|fault| refuse_declared(op, &fault))?;
-        }
+        set(value);
+        let checked = op.declared().map_or(Ok(()), |declared| {
+            check_attributes(declared, op).or_else(|fault| refuse_declared(op, &fault))
+        });
+        let checked =
+            checked.and_then(|()| value.map_or(Ok(()), |value| check_attribute(op, name, value)));
+        set(before);
+        checked?;
         self.modify(op, || set(value));
         Ok(())
     }
 
-    fn modify(&self, op: RawOp<'static>, change: impl FnOnce()) {
-        self.session.touch(op);
+    /// An op that is defined earlier cannot depend on `user`, as long as no edit has broken that order.
+    fn check_use(&self, value: RawValue<'static>, user: RawOp<'static>) -> Result<()> {
+        if !self.session.has_forward_use.get() && value.dominates(user) {
+            return Ok(());
+        }
+        check_acyclic(value, user).map(|()| self.session.has_forward_use.set(true))
+    }
+
+    pub(super) fn modify(&self, op: RawOp<'static>, change: impl FnOnce()) {
+        self.session.doubt(op);
         match self.session.rewriter {
             Some(rewriter) => rewriter.modify(op, change),
             None => change(),
@@ -166,6 +201,25 @@ impl<'a> Builder<'a> {
                 "give one value for each result",
             );
         }
+        self.check_outside(op, &values)?;
+        for (result, value) in op.raw.results().zip(&values) {
+            if result.kind() == value.kind()
+                && !self.session.has_forward_use.get()
+                && value.dominates(op.raw)
+            {
+                continue;
+            }
+            for (user, _) in
+                result.uses().into_iter().filter(|(user, _)| !self.session.is_erased(*user))
+            {
+                self.check_use(*value, user)?;
+                self.session.doubt(user);
+            }
+        }
+        Ok(values)
+    }
+
+    pub(super) fn check_outside(&self, op: Op<'a>, values: &[RawValue<'static>]) -> Result<()> {
         if values
             .iter()
             .filter_map(|value| value.owner())
@@ -176,26 +230,26 @@ impl<'a> Builder<'a> {
                 "make the replacement beside it",
             );
         }
-        for (result, _) in
-            op.raw.results().zip(&values).filter(|(result, value)| result.kind() != value.kind())
-        {
-            result.uses().into_iter().for_each(|(user, _)| self.session.touch(user));
-        }
-        Ok(values)
+        Ok(())
     }
 
-    fn check_erasable(&self, op: Op<'a>, is_replaced: bool) -> Result<()> {
+    pub(super) fn check_not_running(&self, op: RawOp<'static>) -> Result<()> {
+        if self.session.rewriter.is_some() && op.name_bytes().starts_with(b"transform.") {
+            return refuse(
+                "a schedule cannot be erased while it may be running",
+                "use the pass `erase-schedule` afterwards",
+            );
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_erasable(&self, op: Op<'a>, is_replaced: bool) -> Result<()> {
         self.check_inside(op)?;
         let is_outside = |user: &RawOp<'static>| {
             !self.session.is_erased(*user) && user.ancestors().all(|ancestor| ancestor != op.raw)
         };
         for inner in op.raw.walk() {
-            if self.session.rewriter.is_some() && inner.name_bytes().starts_with(b"transform.") {
-                return refuse(
-                    "a schedule cannot be erased while it may be running",
-                    "use the pass `erase-schedule` afterwards",
-                );
-            }
+            self.check_not_running(inner)?;
             let results = inner.results().filter(|_| !is_replaced || inner != op.raw);
             let defined = results.chain(inner.blocks().flat_map(|block| block.arguments()));
             if let Some(user) =

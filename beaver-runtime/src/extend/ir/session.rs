@@ -1,14 +1,21 @@
 //! One stretch of a user's code working on IR. Every public handle borrows it.
 
 use super::refusal::refuse;
+use super::soundness::{check_order, check_verifiable};
 use crate::base::error::Result;
+use crate::native::blocks::Editor;
 use crate::native::context::Borrowed;
 use crate::native::diagnostics::verify;
-use crate::native::handles::{Attr, Ctx, Loc, Op as RawOp, Rewriter, Value as RawValue};
+use crate::native::handles::{
+    Attr, Ctx, Loc, Op as RawOp, Region as RawRegion, Rewriter, Value as RawValue,
+};
+use crate::native::ir::{OwnedOp, Parts};
 use beaver_plan::__internal::closest;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use std::cell::{Cell, RefCell};
+
+const GRAVE: &str = "beaver.grave";
 
 pub(crate) struct Session {
     pub(super) root: RawOp<'static>,
@@ -31,6 +38,10 @@ pub(crate) struct Session {
     pub(super) has_changed: Cell<bool>,
     /// With a driver: the ops that an edit may have left invalid.
     touched: RefCell<Vec<RawOp<'static>>>,
+    /// Ops that no verifier has passed since they were made or changed, and that may be malformed.
+    doubted: RefCell<Vec<RawOp<'static>>>,
+    /// Whether some op has been given an operand that is defined after it.
+    pub(super) has_forward_use: Cell<bool>,
     /// The addresses of the op names that `require_own_op` has accepted.
     usable_ops: RefCell<FxHashSet<(usize, usize)>>,
     rust_lines: RefCell<FxHashMap<usize, Loc<'static>>>,
@@ -53,6 +64,8 @@ impl Session {
             erased: RefCell::default(),
             has_changed: Cell::new(false),
             touched: RefCell::default(),
+            doubted: RefCell::default(),
+            has_forward_use: Cell::new(false),
             usable_ops: RefCell::default(),
             rust_lines: RefCell::default(),
         }
@@ -114,6 +127,12 @@ impl Session {
         if !self.is_erased(op) {
             return Ok(());
         }
+        if op.attribute(GRAVE).is_some() {
+            return refuse(
+                "a block or an argument is used after it was erased",
+                "use what replaced it, or erase it later",
+            );
+        }
         let help = "use what replaced it, or erase it later";
         refuse(format!("`{}` is used after it was erased", op.name()), help)
             .map_err(|error| error.located(op.location()))
@@ -145,8 +164,45 @@ impl Session {
         }
     }
 
+    pub(super) fn editor(&self) -> Editor<'static> {
+        Editor(self.rewriter)
+    }
+
+    /// As `touch`, for an op that may now be malformed. The op around a terminator reads it too.
+    pub(super) fn doubt(&self, op: RawOp<'static>) {
+        self.touch(op);
+        self.doubted.borrow_mut().extend(
+            std::iter::once(op)
+                .chain(op.parent().filter(|_| op.is_terminator() && op != self.root)),
+        );
+    }
+
+    fn take_live(&self, ops: &RefCell<Vec<RawOp<'static>>>) -> Vec<RawOp<'static>> {
+        let (mut ops, mut seen) = (ops.take(), FxHashSet::default());
+        ops.retain(|op| !self.is_erased(*op) && seen.insert(*op));
+        ops
+    }
+
+    pub(super) fn take_touched(&self) -> Vec<RawOp<'static>> {
+        self.take_live(&self.touched)
+    }
+
+    pub(super) fn take_doubted(&self) -> Vec<RawOp<'static>> {
+        self.take_live(&self.doubted)
+    }
+
+    pub(super) fn for_each_erased(&self, visit: impl FnMut(&RawOp<'static>)) {
+        self.erased.borrow().iter().for_each(visit);
+    }
+
+    /// Refuses IR on which MLIR's verifier would crash. It must come before that verifier sees the IR.
+    pub(crate) fn check_doubted(&self) -> Result<()> {
+        self.take_doubted().into_iter().try_for_each(check_verifiable)
+    }
+
     pub(crate) fn verify_touched(&self) -> Result<()> {
-        self.touched.take().into_iter().filter(|op| !self.is_erased(*op)).try_for_each(verify)
+        self.check_doubted()?;
+        self.take_touched().into_iter().try_for_each(|op| check_order(op).and_then(|()| verify(op)))
     }
 
     /// The op that now stands where `before` did.
@@ -166,6 +222,16 @@ impl Session {
         op.detach();
     }
 
+    /// An erased op with an empty region, to keep an erased block or argument in until handles are gone.
+    pub(super) fn bury(&self, fill: impl FnOnce(RawRegion<'static>)) {
+        let parts =
+            Parts { regions: 1, attributes: &[(GRAVE, self.context.unit())], ..Parts::default() };
+        let grave =
+            OwnedOp::create("builtin.module", self.context.unknown_location(), parts).release();
+        grave.regions().take(1).zip([fill]).for_each(|(region, fill)| fill(region));
+        self.retire(grave);
+    }
+
     /// Destroys the erased ops. An op's users were erased before it, so they go first.
     pub(super) fn flush(&mut self) {
         for op in self.detached.get_mut().drain(..) {
@@ -174,6 +240,8 @@ impl Session {
                 None => op.erase(),
             }
         }
+        self.doubted.get_mut().clear();
+        self.touched.get_mut().clear();
         self.erased.get_mut().clear();
         self.successors.get_mut().clear();
     }

@@ -1,7 +1,7 @@
-//! Short functions for modules and for the `func`, `scf` and `memref` dialects.
+//! Short functions for modules and for the `func`, `scf`, `cf` and `memref` dialects.
 
 use super::builder::{Builder, Position};
-use super::handles::{Op, Type, Value};
+use super::handles::{Block, Op, Type, Value};
 use super::refusal::refuse;
 use crate::base::error::Result;
 
@@ -36,7 +36,7 @@ impl<'a> Builder<'a> {
         body: impl FnOnce(&Self, &[Value<'a>]) -> Result<Vec<Value<'a>>>,
     ) -> Result<Op<'a>> {
         let function = self.declare_function(name, inputs, results)?;
-        function.raw.remove_attribute("sym_visibility");
+        self.remove_attribute(function, "sym_visibility")?;
         self.fill((function, 0), inputs, "func.return", body).map(|()| function)
     }
 
@@ -111,6 +111,55 @@ impl<'a> Builder<'a> {
             body(builder, arguments[0], &arguments[1..])
         })
         .map(|()| op.results())
+    }
+
+    /// An `scf.while`, and its results. `test` is given the values that start as `carried`. It returns whether to go
+    /// on, and the values for `body`, or else for the results. `body` returns the next values for `test`.
+    ///
+    /// # Errors
+    ///
+    /// If a body fails.
+    #[track_caller]
+    pub fn scf_while(
+        &self,
+        carried: &[Value<'a>],
+        results: &[Type<'a>],
+        test: impl FnOnce(&Self, &[Value<'a>]) -> Result<(Value<'a>, Vec<Value<'a>>)>,
+        body: impl FnOnce(&Self, &[Value<'a>]) -> Result<Vec<Value<'a>>>,
+    ) -> Result<Vec<Value<'a>>> {
+        let op = self.create("scf.while", carried, results, &[], 2)?;
+        self.fill((op, 0), &types_of(carried), "scf.condition", |builder, arguments| {
+            test(builder, arguments).map(|(goes_on, values)| [vec![goes_on], values].concat())
+        })?;
+        self.fill((op, 1), results, "scf.yield", body).map(|()| op.results())
+    }
+
+    /// A `cf.br` to `block`, with its arguments.
+    ///
+    /// # Errors
+    ///
+    /// If the block is in another region.
+    #[track_caller]
+    pub fn br(&self, block: Block<'a>, arguments: &[Value<'a>]) -> Result<Op<'a>> {
+        self.op("cf.br").operands(arguments.iter().copied()).successors([block]).build()
+    }
+
+    /// A `cf.cond_br` to one of two blocks, each with its arguments.
+    ///
+    /// # Errors
+    ///
+    /// If a block is in another region, or the condition is not an `i1`.
+    #[track_caller]
+    pub fn cond_br(
+        &self,
+        condition: Value<'a>,
+        then: (Block<'a>, &[Value<'a>]),
+        otherwise: (Block<'a>, &[Value<'a>]),
+    ) -> Result<Op<'a>> {
+        self.op("cf.cond_br")
+            .operand_groups(&[&[condition], then.1, otherwise.1])
+            .successors([then.0, otherwise.0])
+            .build()
     }
 
     /// An `scf.if`, and its results.

@@ -54,7 +54,7 @@ impl<'a> Type<'a> {
 }
 
 impl<'a> Attribute<'a> {
-    /// Its value, if it is an integer of up to 64 bits.
+    /// Its value, if it is an integer that an `i64` can hold.
     pub fn as_integer(self) -> Option<i64> {
         self.raw.as_integer()
     }
@@ -174,6 +174,15 @@ impl<'a> Builder<'a> {
         i32 => |context| context.integer_type(32);
         i64 => |context| context.integer_type(64);
         index => |context| context.index_type();
+    }
+
+    /// A signless integer type of any width.
+    ///
+    /// # Errors
+    ///
+    /// If it is wider than MLIR allows.
+    pub fn integer_type(&self, width: u32) -> Result<Type<'a>> {
+        self.parse_type(&format!("i{width}"))
     }
 
     /// A ranked tensor type. A size may be [`DYNAMIC`].

@@ -30,10 +30,7 @@ impl Key {
 }
 
 #[doc(hidden)]
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not the `Op` or the `Type` of a dialect",
-    note = "`defdialect!` declares one of each, such as `fx::Op`"
-)]
+
 pub trait OfDialect {
     const DIALECT: Callback;
 }

@@ -1,4 +1,4 @@
-//! Finds the functions that a dialect names as callbacks, so that their tokens enter its fingerprint.
+//! Finds the functions that a dialect or a lowering names as callbacks, so that their tokens enter its fingerprint.
 //!
 //! They stand outside the macro, which is shown only their paths. So they are looked up by name in the
 //! crate's source files. Where that finds several, all count. One in another crate is not found, and
@@ -48,21 +48,21 @@ fn collect(tokens: TokenStream, functions: &mut Functions) {
     }
 }
 
-pub(super) struct Sources {
-    /// The file that holds the dialect.
+pub(crate) struct Sources {
+    /// The file that holds the macro.
     own: Option<PathBuf>,
     read: BTreeMap<PathBuf, Functions>,
 }
 
 impl Sources {
-    pub(super) fn around(dialect: &syn::Ident) -> Self {
+    pub(crate) fn around(item: &syn::Ident) -> Self {
         Self {
-            own: dialect.span().local_file().and_then(|file| file.canonicalize().ok()),
+            own: item.span().local_file().and_then(|file| file.canonicalize().ok()),
             read: BTreeMap::new(),
         }
     }
 
-    /// The files beside the dialect's, in the manifest's `src`, `tests` or the like.
+    /// The files beside the macro's, in the manifest's `src`, `tests` or the like.
     fn others(&self) -> Vec<PathBuf> {
         let manifest = std::env::var_os("CARGO_MANIFEST_DIR")
             .and_then(|path| Path::new(&path).canonicalize().ok());
@@ -100,7 +100,7 @@ impl Sources {
         self.read[file].get(name).cloned().unwrap_or_default()
     }
 
-    /// The nearest functions of this name: in the file of `module`, else in the dialect's, else anywhere.
+    /// The nearest functions of this name: in the file of `module`, else in the macro's, else anywhere.
     fn find(&mut self, module: Option<&str>, name: &str) -> Vec<Found> {
         let is_module = |file: &PathBuf| {
             module.is_some_and(|module| {
@@ -119,7 +119,7 @@ impl Sources {
             .unwrap_or_default()
     }
 
-    pub(super) fn fingerprint(&mut self, callback: &Expr) -> String {
+    pub(crate) fn fingerprint(&mut self, callback: &Expr) -> String {
         let Expr::Path(path) = callback else {
             return fingerprint(callback.to_token_stream(), &[]);
         };

@@ -1,0 +1,49 @@
+//! What `#[lowering]` runs: a conversion that leaves nothing of one declared dialect.
+
+use crate::base::error::Result;
+use crate::extend::failure::{PassResult, into_error};
+use crate::extend::ir::builder::Builder;
+use crate::extend::ir::conversion::lowering::Lowering;
+use crate::extend::ir::conversion::rules::Conversion;
+use crate::extend::ir::handles::{Op, Type, Value};
+use crate::extend::pass::PassContext;
+
+/// The enum of a dialect's ops, which leads to that of its types.
+#[doc(hidden)]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not the `Op` of a declared dialect",
+    note = "a lowering takes that enum, such as `fx::Op<'a>`"
+)]
+pub trait EveryOp {
+    const NAME: &'static str;
+    const HAS_TYPES: bool;
+    type Op<'a>;
+    type Type<'a>;
+
+    fn op(op: Op<'_>) -> Option<Self::Op<'_>>;
+    fn ty(ty: Type<'_>) -> Option<Self::Type<'_>>;
+}
+
+#[doc(hidden)]
+#[track_caller]
+pub fn lower<D: EveryOp>(
+    cx: &mut PassContext<'_>,
+    ops: impl for<'a> Fn(&Lowering<'a>, D::Op<'a>) -> PassResult<Vec<Value<'a>>>,
+    types: impl for<'a> Fn(&Builder<'a>, D::Type<'a>) -> PassResult<Vec<Type<'a>>>,
+) -> PassResult {
+    fn own<T>(returned: Option<PassResult<T>>) -> Result<Option<T>> {
+        returned.transpose().map_err(into_error)
+    }
+    // Without the dialect, the IR can have none of its ops.
+    if cx.op().raw.context().declared(D::NAME).is_none() {
+        return Ok(());
+    }
+    let mut conversion = Conversion::new()
+        .illegal(D::NAME)
+        .pattern(D::NAME, |cx, op| own(D::op(op).map(|op| ops(cx, op))));
+    if D::HAS_TYPES {
+        conversion = conversion.types(|builder, ty| own(D::ty(ty).map(|ty| types(builder, ty))));
+    }
+    conversion.removes_types = true;
+    Ok(cx.convert(&conversion)?)
+}

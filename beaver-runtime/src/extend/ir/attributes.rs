@@ -1,0 +1,156 @@
+//! Numbers of any width, dense elements, dense arrays and dictionaries, to make and to read.
+
+use super::builder::Builder;
+use super::handles::{Attribute, Type, Value};
+use super::op_builder::check_attribute_name;
+use super::refusal::refuse;
+use super::types::IntoAttribute;
+use crate::base::error::Result;
+use crate::native::handles::{Attr, Type as RawType};
+
+impl<'a> Attribute<'a> {
+    /// Its value, if it is an integer of any width that an `i128` can hold.
+    pub fn as_i128(self) -> Option<i128> {
+        self.raw.as_i128()
+    }
+
+    /// The type of a number, or of dense elements.
+    pub fn ty(self) -> Option<Type<'a>> {
+        self.raw.kind().map(|raw| Type { raw, session: self.session })
+    }
+
+    /// The integers of dense elements, in row-major order, or of a dense array, if an `i64` can hold each.
+    pub fn integers(self) -> Option<Vec<i64>> {
+        self.raw.integers()
+    }
+
+    /// The floats of dense elements, in row-major order, or of a dense array.
+    pub fn floats(self) -> Option<Vec<f64>> {
+        self.raw.floats()
+    }
+
+    /// The entries of a dictionary, sorted by name. Any other attribute has none.
+    pub fn entries(self) -> Vec<(String, Attribute<'a>)> {
+        self.raw
+            .entries()
+            .into_iter()
+            .map(|(name, raw)| (name.into_owned(), Attribute { raw, ..self }))
+            .collect()
+    }
+
+    /// One entry of a dictionary.
+    pub fn entry(self, name: &str) -> Option<Attribute<'a>> {
+        self.raw.entry(name).map(|raw| Attribute { raw, ..self })
+    }
+}
+
+const DENSE_HELP: &str = "give a static tensor or vector type of such elements, and one value for each element or one for all";
+
+/// More attributes. An array of any attributes is a slice, through [`IntoAttribute`].
+impl<'a> Builder<'a> {
+    fn typed(
+        &self,
+        kind: Type<'a>,
+        what: std::fmt::Arguments<'_>,
+        help: &str,
+        make: impl FnOnce(RawType<'static>) -> Option<Attr<'static>>,
+    ) -> Result<Attribute<'a>> {
+        self.session.check_own(kind.session)?;
+        make(kind.raw).map_or_else(
+            || refuse(format!("{what} cannot make a `{kind}`"), help),
+            |raw| Ok(self.session.attribute(raw)),
+        )
+    }
+
+    /// An integer of any width, or an `index`.
+    ///
+    /// # Errors
+    ///
+    /// If `kind` is no such type, or cannot hold the value.
+    pub fn integer_attribute(&self, value: i128, kind: Type<'a>) -> Result<Attribute<'a>> {
+        self.typed(kind, format_args!("{value}"), "give an integer type that holds it", |kind| {
+            kind.integer(value).filter(|_| kind.holds_integer(value))
+        })
+    }
+
+    /// The float of any width that is nearest to `value`.
+    ///
+    /// # Errors
+    ///
+    /// If `kind` is not a floating-point type.
+    pub fn float_attribute(&self, value: f64, kind: Type<'a>) -> Result<Attribute<'a>> {
+        self.typed(kind, format_args!("{value:?}"), "give a floating-point type", |kind| {
+            kind.float(value)
+        })
+    }
+
+    /// `dense<..>` of a tensor or vector type: its integers in row-major order, or one for all.
+    ///
+    /// # Errors
+    ///
+    /// If the type is not static, has another number of elements, or cannot hold one of them.
+    pub fn dense_integers(&self, values: &[i64], kind: Type<'a>) -> Result<Attribute<'a>> {
+        self.typed(kind, format_args!("these {} integers", values.len()), DENSE_HELP, |kind| {
+            kind.dense_integers(values)
+        })
+    }
+
+    /// As [`dense_integers`](Self::dense_integers), with each float rounded to the element type.
+    ///
+    /// # Errors
+    ///
+    /// If the type is not a static one of floats, or has another number of elements.
+    pub fn dense_floats(&self, values: &[f64], kind: Type<'a>) -> Result<Attribute<'a>> {
+        self.typed(kind, format_args!("{} floats", values.len()), DENSE_HELP, |kind| {
+            kind.dense_floats(values)
+        })
+    }
+
+    /// `array<i32: ..>`.
+    pub fn i32_array(&self, values: &[i32]) -> Attribute<'a> {
+        self.session.attribute(self.session.context.dense_i32(values))
+    }
+
+    /// `array<i64: ..>`.
+    pub fn i64_array(&self, values: &[i64]) -> Attribute<'a> {
+        self.session.attribute(self.session.context.dense_i64(values))
+    }
+
+    /// `unit`, the attribute that only says that it is there.
+    pub fn unit(&self) -> Attribute<'a> {
+        self.session.attribute(self.session.context.unit())
+    }
+
+    /// `{name = value, ..}`.
+    ///
+    /// # Errors
+    ///
+    /// If a name is empty, or is given twice.
+    pub fn dictionary(&self, entries: &[(&str, Attribute<'a>)]) -> Result<Attribute<'a>> {
+        let mut all = std::collections::BTreeMap::new();
+        for (name, value) in entries {
+            check_attribute_name(name)?;
+            if all.insert(*name, value.into_attribute(self)?.raw).is_some() {
+                return refuse(format!("a dictionary has `{name}` twice"), "keep one of them");
+            }
+        }
+        Ok(self.session.attribute(self.session.context.dictionary(&Vec::from_iter(all))))
+    }
+
+    /// An `arith.constant` of a number or of dense elements.
+    ///
+    /// # Errors
+    ///
+    /// If `value` is neither.
+    #[track_caller]
+    pub fn constant(&self, value: impl IntoAttribute<'a>) -> Result<Value<'a>> {
+        let value = value.into_attribute(self)?.into_attribute(self)?;
+        let Some(kind) = value.ty() else {
+            return refuse(
+                format!("`{value}` cannot be a constant"),
+                "give a number, or dense elements",
+            );
+        };
+        self.create("arith.constant", &[], &[kind], &[("value", value.raw)], 0)?.result(0)
+    }
+}

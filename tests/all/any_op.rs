@@ -1,0 +1,197 @@
+//! Building any registered op from any parts gives an op or an error, and never a crash.
+
+use crate::support::*;
+use beaver_runtime::ir::{Builder, Context, Position, Type, query};
+use beaver_runtime::{Error, ErrorKind, PassContext, PassResult, Plan, pass, version};
+use proptest::prelude::Rng;
+use proptest::test_runner::{RngAlgorithm, TestRng};
+use std::cell::RefCell;
+
+const TYPES: [&str; 16] = [
+    "i1",
+    "i32",
+    "i64",
+    "index",
+    "f32",
+    "vector<4xf32>",
+    "vector<4xi1>",
+    "tensor<4xf32>",
+    "tensor<?x4xi32>",
+    "tensor<*xf32>",
+    "memref<4xf32>",
+    "memref<?x4xi32>",
+    "memref<*xf32>",
+    "!llvm.ptr",
+    "!transform.any_op",
+    "() -> i32",
+];
+const ATTRIBUTES: [&str; 16] = [
+    "0",
+    "-1",
+    "7 : i32",
+    "1 : index",
+    "1.0 : f32",
+    "true",
+    "unit",
+    "\"name\"",
+    "@name",
+    "i32",
+    "[]",
+    "[0, 1]",
+    "array<i64: 1, -1>",
+    "array<i32: 0, 9>",
+    "dense<1> : tensor<2xi64>",
+    "affine_map<(i) -> (i)>",
+];
+
+struct Dice(RefCell<TestRng>);
+
+impl Dice {
+    fn roll(&self, sides: usize) -> usize {
+        self.0.borrow_mut().next_u32() as usize % sides
+    }
+
+    fn some<T: Copy>(&self, most: usize, among: &[T]) -> Vec<T> {
+        // Many ops want operands of one type, so half of the lists have just one.
+        let among = if self.roll(2) == 0 {
+            among
+        } else {
+            std::slice::from_ref(&among[self.roll(among.len())])
+        };
+        (0..self.roll(most + 1)).map(|_| among[self.roll(among.len())]).collect()
+    }
+}
+
+fn build_randomly(
+    b: &Builder<'_>,
+    name: &str,
+    attributes: &[String],
+    dice: &Dice,
+) -> Result<(), Error> {
+    let types: Vec<Type<'_>> = TYPES.iter().map(|ty| b.parse_type(ty)).collect::<Result<_, _>>()?;
+    let function = b.function("f", &types, &[], |b, values| {
+        let groups: Vec<_> = (0..=dice.roll(4)).map(|_| dice.some(2, values)).collect();
+        let mut op = match dice.roll(3) {
+            0 => b.op(name).operand_groups(&groups.iter().map(Vec::as_slice).collect::<Vec<_>>()),
+            _ => b.op(name).operands(dice.some(4, values)),
+        };
+        for attribute in attributes {
+            op = op
+                .attribute(attribute, b.parse_attribute(ATTRIBUTES[dice.roll(ATTRIBUTES.len())])?);
+        }
+        let (op, regions) = (
+            if dice.roll(2) == 0 { op } else { op.results(dice.some(2, &types)) },
+            dice.roll(6).saturating_sub(3),
+        );
+        let op = op.regions(regions).build()?;
+        for region in (0..regions).filter(|_| dice.roll(4) > 0) {
+            let (block, end) = (
+                b.add_block(op, region, &dice.some(3, &types))?,
+                ["linalg.yield", "scf.yield", "affine.yield", "transform.yield"][dice.roll(4)],
+            );
+            let _ =
+                b.at(Position::Exit(block), |b| b.op(end).operands(dice.some(1, values)).build());
+        }
+        assert!(!op.to_string().is_empty());
+        let _ = values.iter().filter(|value| query::reads(**value).matches(op)).count();
+        Ok(vec![])
+    });
+    function.map(drop)
+}
+
+fn try_each_op(context: &Context, dice: &Dice, attempts: usize) -> Result<[usize; 3], Error> {
+    let names: Vec<_> = context
+        .dialects()
+        .iter()
+        .map(|dialect| context.operations(dialect))
+        .collect::<Result<_, _>>()?;
+    let mut counts = [0; 3];
+    for name in names.concat() {
+        let mut attributes = Vec::new();
+        for _ in 0..attempts {
+            let error = context
+                .module(|b| build_randomly(b, &name, &attributes, dice))
+                .err()
+                .map(|error| error.to_string());
+            // The verifier names each attribute that the op needs, which later attempts then give.
+            let wanted = error
+                .as_ref()
+                .and_then(|error| error.split_once("requires attribute '")?.1.split('\'').next());
+            attributes.extend(
+                wanted
+                    .filter(|wanted| !attributes.iter().any(|known| known == wanted))
+                    .map(str::to_owned),
+            );
+            counts[error.map_or(0, |error| 1 + usize::from(error.contains("too malformed")))] += 1;
+        }
+    }
+    Ok(counts)
+}
+
+#[test]
+fn every_registered_op_is_built_or_refused() {
+    let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
+    let dice = Dice(
+        TestRng::from_seed(RngAlgorithm::XorShift, &[setting("ANY_OP_SEED", 1) as u8; 16]).into(),
+    );
+    let counts = runtime().with_context(&Plan::new(), |context| {
+        try_each_op(context, &dice, setting("ANY_OP_ATTEMPTS", 16))
+    });
+    let [valid, refused, malformed] = counts.unwrap();
+    println!("{valid} valid, {refused} refused, {malformed} too malformed to verify");
+    assert!(valid > 100 && refused > 10_000 && malformed > 0);
+}
+
+#[pass(creates = ["affine", "linalg", "memref"])]
+#[version(1)]
+fn build_malformed(cx: &mut PassContext, case: String) -> PassResult {
+    let b = cx.builder();
+    let (buffer, zero) = (b.alloc(b.memref(&[4], b.f32())?, &[])?, b.integer(0, b.index())?);
+    let sizes = |sizes: &[i32]| b.i32_array(sizes);
+    match case.as_str() {
+        "no operands" => b.op("linalg.matmul").build(),
+        "no operands, a region" => b
+            .op("linalg.matmul")
+            .regions(1)
+            .build()
+            .and_then(|op| b.add_block(op, 0, &[]).map(|_| op)),
+        "too few" => b.op("affine.dma_start").operands([buffer]).build(),
+        "sizes too large" => b
+            .op("memref.subview")
+            .operands([buffer])
+            .attribute("operandSegmentSizes", sizes(&[1, 5, 0, 0]))
+            .build(),
+        "too few sizes" => b
+            .op("memref.alloc")
+            .operands([zero])
+            .results([buffer.ty()])
+            .attribute("operandSegmentSizes", sizes(&[1]))
+            .build(),
+        "sizes edited" => b
+            .set_attribute(buffer.defining_op().unwrap(), "operandSegmentSizes", sizes(&[7, -7]))
+            .map(|()| cx.op()),
+        _ => b.set_attribute(buffer.defining_op().unwrap(), "alignment", "wide").map(|()| cx.op()),
+    }?;
+    Ok(())
+}
+
+#[test]
+fn malformed_ops_fail_a_pass_also_in_a_worker() {
+    let cases = [
+        "no operands",
+        "no operands, a region",
+        "too few",
+        "sizes too large",
+        "too few sizes",
+        "sizes edited",
+        "wrong kind",
+    ];
+    for (case, is_isolated) in cases.into_iter().flat_map(|case| [(case, false), (case, true)]) {
+        let runtime =
+            beaver_runtime::Runtime::builder().no_cache().isolated(is_isolated).build().unwrap();
+        let error =
+            runtime.compile(&plan(build_malformed.option("case", case)), "module {}").unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Callback, "{case}: {error}");
+        assert_has(error, &["any_op.rs"]);
+    }
+}
