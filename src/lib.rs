@@ -1,6 +1,6 @@
 //! Declarations that the tests use from another crate, and the README as a doctest.
 
-use beaver_runtime::{PassContext, PassResult, defcompiler, pass, version};
+use beaver_runtime::{PassContext, PassResult, defcompiler, defdialect, pass, version};
 
 /// Marks each function with `label`.
 #[version("1.0")]
@@ -18,6 +18,17 @@ defcompiler! {
         };
         choices { level: 2 };
         schema_version "library/v1";
+    }
+}
+
+defdialect! {
+    /// Has a type and an enum for another crate's dialect to use.
+    pub mod units {
+        type Metres;
+        enum System { Metric, Imperial }
+
+        #[constant]
+        op length(#[attribute] amount: f64) -> Metres;
     }
 }
 

@@ -1,7 +1,7 @@
-//! Building any registered op from any parts gives an op or an error, and never a crash.
+//! Building any registered op from any parts, and editing it in any way, gives IR or an error, and never a crash.
 
 use crate::support::*;
-use beaver_runtime::ir::{Builder, Context, Position, Type, query};
+use beaver_runtime::ir::{Builder, Context, Conversion, Op, Pattern, Position, Type, query};
 use beaver_runtime::{Error, ErrorKind, PassContext, PassResult, Plan, pass, version};
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
@@ -46,7 +46,15 @@ const ATTRIBUTES: [&str; 16] = [
 
 struct Dice(RefCell<TestRng>);
 
+fn setting(name: &str, default: u32) -> u32 {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap())
+}
+
 impl Dice {
+    fn new(seed: u32) -> Self {
+        Self(TestRng::from_seed(RngAlgorithm::ChaCha, &seed.to_le_bytes().repeat(8)).into())
+    }
+
     fn roll(&self, sides: usize) -> usize {
         self.0.borrow_mut().next_u32() as usize % sides
     }
@@ -99,7 +107,7 @@ fn build_randomly(
     function.map(drop)
 }
 
-fn try_each_op(context: &Context, dice: &Dice, attempts: usize) -> Result<[usize; 3], Error> {
+fn try_each_op(context: &Context, dice: &Dice, attempts: u32) -> Result<[usize; 3], Error> {
     let names: Vec<_> = context
         .dialects()
         .iter()
@@ -130,10 +138,7 @@ fn try_each_op(context: &Context, dice: &Dice, attempts: usize) -> Result<[usize
 
 #[test]
 fn every_registered_op_is_built_or_refused() {
-    let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
-    let dice = Dice(
-        TestRng::from_seed(RngAlgorithm::XorShift, &[setting("ANY_OP_SEED", 1) as u8; 16]).into(),
-    );
+    let dice = Dice::new(setting("ANY_OP_SEED", 1));
     let counts = runtime().with_context(&Plan::new(), |context| {
         try_each_op(context, &dice, setting("ANY_OP_ATTEMPTS", 16))
     });
@@ -194,4 +199,115 @@ fn malformed_ops_fail_a_pass_also_in_a_worker() {
         assert_eq!(error.kind(), ErrorKind::Callback, "{case}: {error}");
         assert_has(error, &["any_op.rs"]);
     }
+}
+
+const EDITED: &str = "func.func private @leaf(%x: i32) -> i32 {
+  %y = arith.muli %x, %x : i32
+  return %y : i32
+}
+func.func @main(%n: index, %c: i1, %a: i32) -> i32 {
+  %one = arith.constant 1 : i32
+  %sum = scf.for %i = %n to %n step %n iter_args(%s = %a) -> i32 {
+    %t = func.call @leaf(%s) : (i32) -> i32
+    %u = arith.addi %t, %one : i32
+    scf.yield %u : i32
+  }
+  cf.cond_br %c, ^end(%sum : i32), ^more
+^more:
+  %more = math.absi %sum : i32
+  cf.br ^end(%more : i32)
+^end(%r: i32):
+  return %r : i32
+}";
+
+/// Makes a few edits of any kind to any ops, stale ones too, and goes on after each refusal.
+fn edit_randomly<'a>(b: &Builder<'a>, root: Op<'a>, dice: &Dice) {
+    let ops: Vec<_> = root.find(query::all()).collect();
+    let blocks: Vec<_> = ops.iter().flat_map(|op| op.blocks()).collect();
+    let values: Vec<_> = ops
+        .iter()
+        .flat_map(|op| op.results())
+        .chain(blocks.iter().flat_map(|block| block.arguments()))
+        .collect();
+    let (op, block, value) = (
+        || ops[dice.roll(ops.len())],
+        || blocks[dice.roll(blocks.len())],
+        || values[dice.roll(values.len())],
+    );
+    for _ in 0..=dice.roll(8) {
+        let _ = match dice.roll(17) {
+            0 => b.move_to(Position::Before(op())),
+            1 => b.move_to(Position::Exit(block())),
+            2 => b.move_op(op()),
+            3 => b.clone_op(op(), &mut [(value(), value())].into()).map(drop),
+            4 => b.inline_block(block(), &dice.some(1, &values)).map(drop),
+            5 => b.merge_blocks(block(), block(), &dice.some(1, &values)),
+            6 => b.split_block(op()).map(drop),
+            7 => block()
+                .region()
+                .zip(block().region())
+                .map_or(Ok(()), |(from, to)| b.inline_region(from, to)),
+            8 => b.erase_block(block()),
+            9 => b.erase(op()),
+            10 => b.erase_argument(value()),
+            11 => b.add_argument(block(), value().ty()).map(drop),
+            12 => b.replace_uses(value(), value()),
+            13 => b.replace(op(), &dice.some(1, &values)),
+            14 => b.set_type(value(), value().ty()),
+            15 => b.rename_symbol(op(), "renamed"),
+            _ => b.br(block(), &dice.some(1, &values)).map(drop),
+        };
+        let _ = (op().to_string(), value().dominates(op()), op().dominates(op()));
+    }
+}
+
+#[pass]
+#[version(1)]
+fn edit_at_random(cx: &mut PassContext, seed: u32) -> PassResult {
+    let dice = Dice::new(seed);
+    match seed % 3 {
+        0 => edit_randomly(&cx.builder(), cx.op(), &dice),
+        1 => {
+            let is_first = std::cell::Cell::new(true);
+            let once = Pattern::new("once", |b, op| {
+                if op.is("math.absi") && is_first.replace(false) {
+                    edit_randomly(b, outermost(op), &dice);
+                }
+                Ok(())
+            });
+            cx.apply_patterns(&[once], 10)?;
+        }
+        _ => cx.convert(&Conversion::new().pattern("math.absi", |cx, op| {
+            let operands = op.operands();
+            edit_randomly(cx.builder(), outermost(op), &dice);
+            Ok(Some(operands))
+        }))?,
+    }
+    Ok(())
+}
+
+fn outermost(op: Op<'_>) -> Op<'_> {
+    op.parent().map_or(op, outermost)
+}
+
+#[test]
+fn any_edits_give_valid_ir_or_an_error_in_a_pass_a_pattern_and_a_conversion() {
+    let runtime = beaver_runtime::Runtime::builder()
+        .no_cache()
+        .threads(1)
+        .timeout(std::time::Duration::from_secs(20))
+        .build()
+        .unwrap();
+    let (first, mut valid) = (setting("ANY_OP_SEED", 1) * 1_000_000, 0);
+    for seed in first..first + 30 * setting("ANY_OP_ATTEMPTS", 16) {
+        let plan = plan(edit_at_random.option("seed", seed)).add_pass("canonicalize").unwrap();
+        match runtime.compile(&plan, EDITED) {
+            Ok(_) => valid += 1,
+            Err(error) => assert!(
+                [ErrorKind::Callback, ErrorKind::Verify].contains(&error.kind()),
+                "seed {seed}: {error}"
+            ),
+        }
+    }
+    assert!(valid > 20);
 }

@@ -1,12 +1,13 @@
 //! MLIR's passes treat declared ops as their own, and Rust code reads and makes them through types.
 
-use crate::kit::{kit, units, with_kit};
+use crate::kit::{kit, with_kit};
 use crate::support::*;
 use beaver_runtime::ir::{Position, query};
 use beaver_runtime::{
     ErrorKind, PassContext, PassResult, Plan, Runtime, Schedule, defcompiler, defdialect, pass,
     version,
 };
+use beaver_workspace::units;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 #[track_caller]

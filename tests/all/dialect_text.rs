@@ -1,11 +1,12 @@
 //! A declared dialect's text reads back to the same IR, and a mistake in it is named at its place.
 
-use crate::kit::{kit, units, with_kit};
+use crate::kit::{kit, with_kit};
 use crate::support::*;
 use beaver_runtime::Error;
 use beaver_runtime::ir::{Attribute, Block, Builder, IntoAttribute, Position, Type, Value};
 use beaver_runtime::melior::ir::Module;
 use beaver_runtime::melior::ir::operation::{OperationLike, OperationPrintingFlags};
+use beaver_workspace::units;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use std::cell::RefCell;

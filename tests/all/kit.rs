@@ -1,17 +1,10 @@
-//! A dialect that uses every feature of `defdialect!`, and the one whose types it borrows.
+//! A dialect that uses every feature of `defdialect!`, and some types of another crate.
 
 use beaver_runtime::ir::{Builder, Folded, Value};
 use beaver_runtime::{Error, Plan, defdialect, version};
+use beaver_workspace::units;
 
 defdialect! {
-    pub(crate) mod units {
-        type Metres;
-        enum System { Metric, Imperial }
-
-        #[constant]
-        op length(#[attribute] amount: f64) -> Metres;
-    }
-
     /// One of everything.
     #[version(1)]
     pub(crate) mod kit {

@@ -260,7 +260,7 @@ fn each_mistake_points_at_the_op_and_at_the_rust_line() {
         "%s = sums.twice %x : (!c) -> !sums.sum",
         "%m = memref.alloca() : memref<!b>",
         "%e = ub.poison : !cells.endless",
-        "%i = builtin.unrealized_conversion_cast %x : !c to f32",
+        "%i = builtin.unrealized_conversion_cast %x : !c to f32 vector.print %i : f32",
     ];
     let report = wrong.iter().map(String::as_str).chain(others).map(|body| {
         let error = lowered(body).err().unwrap_or_else(|| panic!("{body} was lowered"));
