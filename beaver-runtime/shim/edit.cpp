@@ -82,22 +82,29 @@ void beaverOperationDropLocations(MlirOperation root) {
   });
 }
 
-// Replaces each symbol that the op names by a number, and reports the names in that order. Returns
-// whether it met a distinct attribute.
-bool beaverOperationNumberSymbols(MlirOperation root, Sink names) {
+// Replaces each symbol that the op names by a number, and reports the names in that order.
+void beaverOperationNumberSymbols(MlirOperation root, Sink names) {
   unsigned count = 0;
-  bool hasDistinct = false;
   AttrTypeReplacer replacer;
   replacer.addReplacement([&](SymbolRefAttr symbol) {
     names(symbol.getRootReference());
     auto number = StringAttr::get(symbol.getContext(), Twine(count++));
     return std::pair(SymbolRefAttr::get(number, symbol.getNestedReferences()), WalkResult::skip());
   });
-  replacer.addReplacement([&](DistinctAttr distinct) {
-    hasDistinct = true;
-    return std::pair(distinct, WalkResult::skip());
-  });
+  // Rebuilding one would make another.
+  replacer.addReplacement(
+      [&](DistinctAttr distinct) { return std::pair(distinct, WalkResult::skip()); });
   replacer.recursivelyReplaceElementsIn(unwrap(root));
-  return hasDistinct;
+}
+
+// Reports each distinct attribute in the op's attributes and locations, once.
+void beaverOperationDistincts(MlirOperation root, void (*report)(void *, const void *), void *data) {
+  AttrTypeWalker walker;
+  walker.addWalk([&](DistinctAttr distinct) { report(data, distinct.getAsOpaquePointer()); });
+  unwrap(root)->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    walker.walk(op->getAttrDictionary());
+    walker.walk(LocationAttr(op->getLoc()));
+    forEachArgument(op, [&](BlockArgument argument) { walker.walk(LocationAttr(argument.getLoc())); });
+  });
 }
 }

@@ -6,6 +6,7 @@ mod compile_time;
 mod dialect;
 mod library;
 mod program;
+mod shapes;
 #[path = "../../tests/all/workload.rs"]
 mod workload;
 
@@ -50,9 +51,10 @@ fn in_turns(
 }
 
 fn main() {
-    let groups: [(&str, fn()); 11] = [
+    let groups: [(&str, fn()); 12] = [
         ("startup", program::source_to_running_code),
         ("plan", program::default_plan),
+        ("shapes", shapes::cold_builds),
         ("opt", program::opt),
         ("hit", library::memory_hit),
         ("code", library::generated_code),

@@ -6,18 +6,18 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-const BEAVER: &str = env!("CARGO_BIN_EXE_beaver-under-test");
+pub(crate) const BEAVER: &str = env!("CARGO_BIN_EXE_beaver-under-test");
 
 #[derive(Clone, Copy)]
-struct Cost {
-    time: Duration,
+pub(crate) struct Cost {
+    pub(crate) time: Duration,
     /// The peak resident size of the largest process, in MiB.
-    memory: i64,
+    pub(crate) memory: i64,
 }
 
 /// Returns what it printed too.
 #[expect(clippy::zombie_processes, reason = "`wait4` waits for it, and also gives its memory")]
-fn run(directory: &Path, command: &[&str]) -> (Cost, String) {
+pub(crate) fn run(directory: &Path, command: &[&str]) -> (Cost, String) {
     let (output, start) = (directory.join("output"), Instant::now());
     let mut process = Command::new(command[0]);
     process
@@ -41,7 +41,7 @@ fn run(directory: &Path, command: &[&str]) -> (Cost, String) {
     (Cost { time, memory: usage.ru_maxrss / 1024 }, std::fs::read_to_string(output).unwrap())
 }
 
-fn typical(costs: &[Cost]) -> Cost {
+pub(crate) fn typical(costs: &[Cost]) -> Cost {
     Cost {
         time: median(costs.iter().map(|cost| cost.time)),
         memory: median(costs.iter().map(|cost| cost.memory)),

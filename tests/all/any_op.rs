@@ -239,7 +239,7 @@ fn edit_randomly<'a>(b: &Builder<'a>, root: Op<'a>, dice: &Dice) {
             0 => b.move_to(Position::Before(op())),
             1 => b.move_to(Position::Exit(block())),
             2 => b.move_op(op()),
-            3 => b.clone_op(op(), &mut [(value(), value())].into()).map(drop),
+            3 => b.clone_op(op(), &mut [(value(), value())].into_iter().collect()).map(drop),
             4 => b.inline_block(block(), &dice.some(1, &values)).map(drop),
             5 => b.merge_blocks(block(), block(), &dice.some(1, &values)),
             6 => b.split_block(op()).map(drop),

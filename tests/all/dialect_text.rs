@@ -342,7 +342,7 @@ kit.routine @main attributes {sym_visibility = "private"} {
 ^end:
   kit.stop
 }"#;
-    snapshot!(optimised(&with_kit(), &source));
+    snapshot!(optimised(&with_kit(), source));
 }
 
 #[test]

@@ -1,11 +1,10 @@
 //! The builder copies and moves ops, reshapes blocks, handles symbols, and makes and reads any attribute.
 
 use crate::support::*;
-use beaver_runtime::ir::{Builder, Comparison, Op, Pattern, Position, query};
+use beaver_runtime::ir::{Builder, Comparison, Op, Pattern, Position, ValueMap, query};
 use beaver_runtime::{
     Error, ErrorKind, PassContext, PassResult, Plan, pass, stock, testing, version,
 };
-use std::collections::HashMap;
 
 const EDIT: ErrorKind = ErrorKind::Edit;
 
@@ -49,9 +48,9 @@ fn a_call_is_inlined_by_cloning_or_by_moving() {
     let by_cloning = edited(SQUARES, |b, module| {
         let (call, body) =
             (first(module, "func.call"), b.lookup_symbol("square")?.unwrap().body()?);
-        let mut map = HashMap::from([(body.arguments()[0], call.operand(0)?)]);
+        let mut map = ValueMap::from_iter([(body.arguments()[0], call.operand(0)?)]);
         b.at(Position::Before(call), |b| b.clone_op(body.ops()[0], &mut map))?;
-        b.replace(call, &[map[&body.terminator().unwrap().operand(0)?]])
+        b.replace(call, &[map.get(body.terminator().unwrap().operand(0)?).unwrap()])
     });
     let by_moving = edited(SQUARES, |b, module| {
         let (call, square) = (first(module, "func.call"), first(module, "func.func"));

@@ -145,16 +145,6 @@ fn a_flag_that_is_no_attribute_is_in_the_key() {
     }
 }
 
-#[test]
-fn a_module_that_cannot_be_cut_is_compiled_whole() {
-    let (runtime, weak) = (runtime(), "llvm.func weak @other() {\n llvm.return\n}\n");
-    assert_eq!(run(&runtime, &format!("{weak}{}{}", table("a", 1), calling("a"))).0, 32);
-    assert_eq!(
-        run(&runtime, &format!("{weak}{}{}", table("a", 2), calling("a"))),
-        (64, ["other", "a", "main"].map(String::from).into())
-    );
-}
-
 #[derive(Clone, Debug)]
 struct Function {
     factor: i64,

@@ -194,13 +194,10 @@ func.func @main() -> i64 {
 }";
     let runtime = runtime();
     let artifact = runtime.compile(&cells_to_llvm(), format!("{ALIASES}{source}")).unwrap();
-    // SAFETY: it only adds. Seven steps of Fibonacci lead to 21.
-    assert_eq!(
-        unsafe {
-            runtime.jit(&artifact).unwrap().function::<fn() -> i64>("main").unwrap().call(())
-        },
-        42
-    );
+    let main = runtime.jit(&artifact).unwrap().function::<fn() -> i64>("main").unwrap();
+    // SAFETY: it only adds.
+    let twice_the_eighth_fibonacci_number = unsafe { main.call(()) };
+    assert_eq!(twice_the_eighth_fibonacci_number, 42);
 }
 
 #[test]

@@ -45,4 +45,5 @@ mod support;
 mod testing;
 mod transform_ops;
 mod tuning;
+mod units;
 mod workload;

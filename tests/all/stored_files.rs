@@ -70,14 +70,19 @@ fn a_format_1_lock_opens_whole_and_catches_a_forgotten_version() {
     }
 
     lock["callbacks"]["fold-doubles"]["3"] = "what it was before the edit".into();
+    lock["callbacks"]["kit"]["1"] = "what its folders were".into();
     lock["compilers"]["kernel"] = "0".repeat(64).into();
     sandbox.write("beaver.lock", lock.to_string());
     assert_has(
         check_lock(&path).unwrap_err(),
-        &["`fold-doubles` changed but is still version 3", "the identity of `kernel` changed"],
+        &[
+            "`fold-doubles` changed but is still version 3",
+            "`kit` changed but is still version 1",
+            "the identity of `kernel` changed",
+        ],
     );
     assert_has(update_lock(&path, &[]).unwrap_err(), &["BEAVER_LOCK=unchanged:fold-doubles"]);
     assert_eq!(sandbox.json("beaver.lock"), lock);
-    update_lock(&path, &["fold-doubles"]).unwrap();
+    update_lock(&path, &["fold-doubles", "kit"]).unwrap();
     check_lock(&path).unwrap();
 }

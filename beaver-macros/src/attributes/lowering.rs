@@ -52,21 +52,19 @@ fn expand_function(arguments: TokenStream, mut function: ItemFn) -> TokenStream 
         && let Some((bindings, names)) = options
     {
         let (span, private) = (name.span(), expansion.beaver.private(name.span()));
-        let into = quote!(map_err(::core::convert::Into::into));
+        let root = expansion.beaver.root(span);
         let types = match types {
-            Some(types) => {
-                quote_spanned!(first_span(&types)=> |__builder, __ty| (#types)(__builder, __ty).#into)
-            }
+            Some(types) => types.into_token_stream(),
             None => quote_spanned! {span=> {
                 const _: () = ::core::assert!(
                     !<#ops as #private::dialect::EveryOp>::HAS_TYPES,
                     "this dialect has types, and nothing lowers them\nhelp: add `types = function` to `#[lowering]`"
                 );
-                |_, _| ::core::result::Result::Ok(::std::vec::Vec::new())
+                |_, _| ::core::result::Result::<_, #root::Error>::Ok(::std::vec::Vec::new())
             }},
         };
         let run = quote_spanned! {span=>
-            move |__cx| #private::dialect::lower::<#ops>(__cx, |__cx, __op| #name(__cx, __op, #(::core::clone::Clone::clone(&#names)),*).#into, #types)
+            move |__cx| #private::dialect::lower::<#ops, _, _>(__cx, |__cx, __op| #name(__cx, __op, #(::core::clone::Clone::clone(&#names)),*), #types)
         };
         set_code(
             &mut expansion,

@@ -27,7 +27,7 @@ pub(crate) fn context_for(
     for callback in &callbacks {
         if let Some(HookCode(hook)) = callback.payload() {
             let registry = DialectRegistry::new();
-            guarded(&format!("the dialect hook `{}`", callback.name), || {
+            guarded(format_args!("the dialect hook `{}`", callback.name), || {
                 hook(&registry);
                 Ok(())
             })?;

@@ -184,7 +184,7 @@ pub(crate) fn instantiate(callback: &Linked, options: &OptionValues) -> Result<P
             Err(format!("`{}` was declared with another version of Beaver", callback.name).into())
         }
     };
-    guarded(&format!("setting up `{}`", callback.name), make).map(|instance| instance.0)
+    guarded(format_args!("setting up `{}`", callback.name), make).map(|instance| instance.0)
 }
 
 /// The address of the code of a callback that was made at run time.

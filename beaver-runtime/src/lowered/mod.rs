@@ -4,6 +4,7 @@
 //! machine code without MLIR. `target` is the machine that it is for.
 
 pub(crate) mod artifact;
+mod leftovers;
 pub(crate) mod llvm_type;
 pub(crate) mod outline;
 pub(crate) mod pieces;

@@ -1,13 +1,16 @@
 //! A lowered module's symbols, with digests of their contents. The artifact keeps it, so that
 //! finding which functions are cached needs no MLIR.
 
+use super::leftovers::{check_lowered, is_ignored};
 use super::pieces;
 use crate::base::digest::Digest;
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::Result;
 use crate::native::handles::Op;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+
+/// A little over the weight that LLVM inlines unasked.
+pub(crate) const SMALL: usize = 64;
 
 pub(crate) const CONSTRUCTORS: &str = "llvm.mlir.global_ctors";
 pub(crate) const DESTRUCTORS: &str = "llvm.mlir.global_dtors";
@@ -22,8 +25,15 @@ pub(crate) struct Outline {
     pub(crate) symbols: Vec<Symbol>,
     pub(crate) constructors: Vec<Initialiser>,
     pub(crate) destructors: Vec<Initialiser>,
-    /// The digest of the bytecode, if the module holds something that must be compiled in one piece.
-    pub(crate) whole: Option<Digest>,
+    pub(crate) whole: Option<Whole>,
+}
+
+/// Says that the module must be compiled in one piece.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Whole {
+    pub(crate) reason: String,
+    /// The digest of the bytecode, which covers what those of the symbols do not.
+    digest: Digest,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -37,6 +47,14 @@ pub(crate) struct Symbol {
     pub(crate) body: Digest,
     /// The symbols that the body names, in order.
     pub(crate) references: Vec<usize>,
+    /// The distinct attributes in the body, numbered across the module.
+    pub(crate) distinct_attributes: Vec<usize>,
+    /// The group that a linker keeps or drops it with.
+    pub(crate) comdat: Option<String>,
+    /// Whether it may be left out if nothing uses it.
+    pub(crate) is_discardable: bool,
+    /// Whether it must be inlined, at any level and any cost.
+    pub(crate) is_always_inlined: bool,
     /// Roughly the number of instructions.
     pub(crate) weight: usize,
     /// Whether its users should see its body, to inline or fold it.
@@ -77,7 +95,10 @@ pub(crate) fn is_private(op: Op<'_>) -> bool {
 impl Outline {
     /// Completes the outline, once the module has been written.
     pub(crate) fn sealed_by(self, bytecode: &[u8]) -> Self {
-        Self { whole: self.whole.map(|_| Digest::of(bytecode)), ..self }
+        Self {
+            whole: self.whole.map(|whole| Whole { digest: Digest::of(bytecode), ..whole }),
+            ..self
+        }
     }
 
     /// `remedy` is the help for an op that is not lowered.
@@ -88,7 +109,7 @@ impl Outline {
             ops.iter().map(|op| op.symbol_name_bytes().unwrap_or_default()).collect();
         let positions: FxHashMap<_, _> = names.iter().copied().zip(0..).collect();
         let header = pieces::hash(pieces::container(module));
-        let (symbols, ties): (Vec<_>, Vec<_>) =
+        let (mut symbols, ties): (Vec<_>, Vec<_>) =
             module.read_each(stack, &ops, |op| symbol(op, &positions)).into_iter().unzip();
         let module_assembly = module.attribute("llvm.module_asm");
         let initialisers = |op_name: &str, list: &str| {
@@ -111,29 +132,49 @@ impl Outline {
             });
             found.collect()
         };
-        let is_simple = |op: Op<'_>| {
-            is_symbol(&op) || op.is(CONSTRUCTORS) || op.is(DESTRUCTORS) || is_ignored(op)
+        let private: Vec<_> =
+            symbols.iter().filter(|symbol| symbol.is_private).map(|symbol| &symbol.name).collect();
+        let tied = |(symbol, ties): (&Symbol, &Ties)| {
+            let in_assembly = ties
+                .assembly
+                .iter()
+                .find_map(|text| private.iter().find(|name| text.contains(**name)));
+            let what = ties
+                .obstacle
+                .map(str::to_owned)
+                .or(in_assembly.map(|name| format!("names the private `{name}` in its assembly")));
+            what.map(|what| format!("`{}` {what}", symbol.name))
         };
-        let is_plain_name = |name: &&[u8]| {
-            str::from_utf8(name).is_ok_and(|name| {
-                !name.is_empty() && !name.starts_with("beaver.") && !name.contains(['\0', '\u{1}'])
-            })
-        };
-        let is_named_in_assembly = |text: &String| {
-            symbols.iter().any(|symbol| symbol.is_private && text.contains(&symbol.name))
-        };
-        let divides = has_only_llvm
-            && header.stands_alone
+        let has_plain_header = header.digest.is_some()
             && header.references.is_empty()
-            && ties.iter().all(|ties| ties.stands_alone)
-            && module_assembly.is_none()
-            && module.children().all(is_simple)
-            && names.iter().all(is_plain_name)
-            && ops.iter().all(|op| can_stand_alone(*op))
-            && !ties.iter().flat_map(|ties| &ties.assembly).any(is_named_in_assembly);
-        let whole = (!divides).then(Digest::default);
+            && header.distinct_attributes.is_empty();
+        let obstacle = [
+            (
+                !has_only_llvm,
+                "the module has ops that are not LLVM's own, such as OpenMP's or a GPU's",
+            ),
+            (module_assembly.is_some(), "the module has assembly outside any function"),
+            (!has_plain_header, "the module's own attributes refer to its contents"),
+        ];
+        let obstacle = obstacle.iter().find(|(holds, _)| *holds).map(|(_, why)| (*why).to_owned());
+        let obstacle = obstacle
+            .or_else(|| module.children().find_map(obstacle_in))
+            .or_else(|| symbols.iter().zip(&ties).find_map(tied));
+        let whole = obstacle.map(|reason| Whole { reason, digest: Digest::default() });
+        // Addresses differ from run to run, so each becomes the number of its first appearance.
+        let mut numbers = FxHashMap::default();
+        for (symbol, ties) in symbols.iter_mut().zip(ties) {
+            symbol.distinct_attributes = ties
+                .distinct_attributes
+                .into_iter()
+                .map(|address| {
+                    let next = numbers.len();
+                    *numbers.entry(address).or_insert(next)
+                })
+                .collect();
+        }
         Ok(Self {
-            header: header.digest,
+            header: header.digest.unwrap_or_default(),
             reads_files: module_assembly.is_some_and(|lines| {
                 let lines = lines.elements().unwrap_or_else(|| vec![lines]);
                 lines.iter().filter_map(|line| line.as_string()).any(|line| takes_in_files(&line))
@@ -166,28 +207,33 @@ fn is_free(op: &Op<'_>) -> bool {
 
 /// What may tie a symbol to the rest of its module.
 struct Ties {
-    stands_alone: bool,
+    obstacle: Option<&'static str>,
+    distinct_attributes: Vec<usize>,
     /// Each piece of its inline assembly.
     assembly: Vec<String>,
 }
 
 fn symbol<'c>(op: Op<'c>, positions: &FxHashMap<&'c [u8], usize>) -> (Symbol, Ties) {
-    /// A little over what LLVM inlines unasked.
-    const SMALL: usize = 64;
     const BYTES_PER_WEIGHT: usize = 16;
     let (is_function, is_defined) = (op.is("llvm.func"), is_defined(op));
     let [body, interface] = [pieces::definition(op), pieces::declaration(op)].map(pieces::hash);
     let references: Vec<_> =
         body.references.iter().filter_map(|name| positions.get(&name[..]).copied()).collect();
-    let stands_alone = body.stands_alone
+    let is_complete = body.digest.is_some()
         && references.len() == body.references.len()
-        && interface.references.is_empty();
-    let mut ties = Ties { stands_alone, assembly: Vec::new() };
+        && interface.references.is_empty()
+        && interface.distinct_attributes.is_empty();
+    let obstacle =
+        (!is_complete).then_some("refers to something that is not a function or a global");
+    let mut ties =
+        Ties { obstacle, distinct_attributes: body.distinct_attributes, assembly: Vec::new() };
     let (mut weight, mut reads_files) =
         (if is_function { 0 } else { body.size / BYTES_PER_WEIGHT }, false);
     for inner in op.walk().filter(|inner| !is_free(inner)) {
         weight += 1;
-        ties.stands_alone &= !inner.is("llvm.blockaddress");
+        ties.obstacle = ties
+            .obstacle
+            .or(inner.is("llvm.blockaddress").then_some("takes the address of a block"));
         if let Some(text) = inner
             .is("llvm.inline_asm")
             .then(|| inner.attribute("asm_string")?.as_string())
@@ -205,70 +251,45 @@ fn symbol<'c>(op: Op<'c>, positions: &FxHashMap<&'c [u8], usize>) -> (Symbol, Ti
     let is_worth_seeing = if is_function {
         always || (weight <= SMALL && !never)
     } else {
-        has("constant") && weight <= SMALL
+        has("constant") && weight <= SMALL && !has("dbg_exprs")
     };
+    let (is_private, linkage) = (is_private(op), linkage(op));
+    // A linker may replace such a definition with one that does something else.
+    let is_replaceable = !is_private && matches!(linkage.as_str(), "weak" | "linkonce");
     let symbol = Symbol {
         name: op.symbol_name().unwrap_or_default().into_owned(),
         is_function,
         is_defined,
-        is_private: is_private(op),
-        interface: interface.digest,
-        body: body.digest,
+        is_private,
+        interface: interface.digest.unwrap_or_default(),
+        body: body.digest.unwrap_or_default(),
+        distinct_attributes: Vec::new(),
+        comdat: op.attribute("comdat").and_then(|comdat| Some(comdat.leaf_symbol()?.into_owned())),
+        is_discardable: is_private || linkage.starts_with("linkonce"),
+        is_always_inlined: always,
         references,
         weight,
-        is_lendable: is_defined && is_worth_seeing,
+        is_lendable: is_defined && is_worth_seeing && !is_replaceable,
         reads_files,
     };
     (symbol, ties)
 }
 
-fn can_stand_alone(op: Op<'_>) -> bool {
-    let is_ordinary = matches!(linkage(op).as_str(), "" | "external" | "private" | "internal")
-        || (is_private(op) && linkage(op) == "linkonce_odr");
-    let needs_module = ["comdat", "personality", "thread_local_", "dbg_exprs"]
-        .iter()
-        .any(|name| op.attribute(name).is_some());
-    is_ordinary && !needs_module
-}
-
-/// Translation passes over inner modules, such as one that holds a schedule.
-fn is_ignored(op: Op<'_>) -> bool {
-    op.is("builtin.module") || op.is("gpu.module")
-}
-
-/// Returns whether all ops are of the LLVM dialect, or of one that only adds intrinsics.
-fn check_lowered(module: Op<'_>, remedy: &str) -> Result<bool> {
-    let (mut remaining, mut first, mut has_only_llvm) = (BTreeMap::<_, usize>::new(), None, true);
-    let mut known = FxHashSet::default();
-    for op in module.children().filter(|op| !is_ignored(*op)).flat_map(Op::walk) {
-        let name = op.name_bytes();
-        if name.starts_with(b"llvm.") || known.contains(name) {
-            continue;
-        }
-        let is_host_gpu = matches!(name, b"gpu.binary" | b"gpu.launch_func");
-        if is_host_gpu
-            || (op.translates() && !name.starts_with(b"builtin.") && !name.starts_with(b"gpu."))
-        {
-            has_only_llvm &= [&b"x86vector."[..], b"amx.", b"arm_"]
-                .iter()
-                .any(|dialect| name.starts_with(dialect));
-            known.insert(name);
-        } else {
-            *remaining.entry(op.name().into_owned()).or_default() += 1;
-            // A cast is only the trace of another op that was left.
-            if first.is_none_or(|first: Op<'_>| first.name_bytes().starts_with(b"builtin.")) {
-                first = Some(op);
-            }
-        }
-    }
-    let Some(first) = first else { return Ok(has_only_llvm) };
-    let counts: Vec<_> =
-        remaining.iter().map(|(name, count)| format!("`{name}` ({count})")).collect();
-    let help = match first.name().split('.').next() {
-        Some("builtin") => "end the plan with `reconcile-unrealized-casts`",
-        Some("transform") => "add the pass `erase-schedule`",
-        _ => remedy,
+/// Why one of the module's ops keeps it from being cut into units, if it does.
+fn obstacle_in(op: Op<'_>) -> Option<String> {
+    let is_any = |selector: Op<'_>| selector.integer("comdat") == Some(0);
+    let name = op.symbol_name_bytes().unwrap_or_default();
+    let is_plain = str::from_utf8(name).is_ok_and(|name| {
+        !name.is_empty() && !name.starts_with("beaver.") && !name.contains(['\0', '\u{1}'])
+    });
+    let what = match linkage(op).as_str() {
+        _ if op.is(CONSTRUCTORS) || op.is(DESTRUCTORS) || is_ignored(op) => return None,
+        _ if op.is("llvm.comdat") && op.children().all(is_any) => return None,
+        _ if op.is("llvm.comdat") => "has a selector other than `any`".to_owned(),
+        _ if !is_symbol(&op) => return Some(format!("the module has an `{}`", op.name())),
+        _ if !is_plain => "has a name that a unit cannot hold".to_owned(),
+        odd @ ("appending" | "common" | "available_externally") => format!("has `{odd}` linkage"),
+        _ => return None,
     };
-    let message = format!("these ops are not lowered to LLVM: {}", counts.join(", "));
-    Err(Error::new(ErrorKind::NotLowered, message).with_help(help).located(first.location()))
+    Some(format!("`{}` {what}", String::from_utf8_lossy(name)))
 }

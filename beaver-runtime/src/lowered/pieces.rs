@@ -1,51 +1,66 @@
 //! The pieces that a unit is put together from, and their digests.
 //!
 //! A piece is a copy of one op of the lowered module. Its digest is that of its bytecode, so nothing
-//! in it can be forgotten, and translation is given a piece made by the same function. Two things are
-//! left out of the bytes. Locations are dropped for translation too. The names of symbols become
-//! numbers, and a unit's key adds those that reach its object.
+//! in it can be forgotten, and translation is given a piece made by the same function. Locations are
+//! left out of both, unless they are debug information. The names of symbols become numbers, and a
+//! unit's key adds those that reach its object.
 
 use crate::base::digest::Digest;
 use crate::native::handles::Op;
 use crate::native::ir::OwnedOp;
 
+/// LLVM refuses these on a declaration, or they belong to the one unit that emits the symbol.
+const OF_DEFINITIONS: [&str; 5] =
+    ["value", "comdat", "personality", "function_entry_count", "dbg_exprs"];
+
+/// Its comdat is left out, since that is a part of the module. The outline has its name.
 pub(crate) fn definition(symbol: Op<'_>) -> OwnedOp<'_> {
-    symbol.duplicate()
+    let copy = symbol.duplicate();
+    copy.op().remove_attribute("comdat");
+    copy
 }
 
 /// What the symbol's users need of it.
 pub(crate) fn declaration(symbol: Op<'_>) -> OwnedOp<'_> {
-    symbol.shell(&["value"])
+    let shell = symbol.shell(&OF_DEFINITIONS);
+    shell.op().drop_locations();
+    shell
 }
 
 /// The module's own attributes, around an empty region.
 pub(crate) fn container(module: Op<'_>) -> OwnedOp<'_> {
-    module.shell(&["sym_name"])
+    let shell = module.shell(&["sym_name"]);
+    shell.op().drop_locations();
+    shell
+}
+
+/// Leaves only the locations that reach machine code, so that a moved line changes nothing else.
+pub(crate) fn drop_idle_locations(piece: Op<'_>) {
+    if !piece.has_debug_information() {
+        piece.drop_locations();
+    }
 }
 
 pub(crate) struct Hashed {
-    pub(crate) digest: Digest,
+    /// It is absent if the piece cannot be written as bytecode.
+    pub(crate) digest: Option<Digest>,
     pub(crate) size: usize,
     /// The symbols that it names, by their numbers.
     pub(crate) references: Vec<Vec<u8>>,
-    /// Whether the digest is all there is to it. A distinct attribute or debug information may also
-    /// tie it to other pieces.
-    pub(crate) stands_alone: bool,
+    /// The digest does not say which of these it shares with other pieces, such as a compile unit.
+    pub(crate) distinct_attributes: Vec<usize>,
 }
 
 pub(crate) fn hash(piece: OwnedOp<'_>) -> Hashed {
     let piece = piece.op();
-    let has_debug_information = piece.has_debug_information();
-    piece.drop_locations();
+    drop_idle_locations(piece);
     piece.set_attribute("sym_name", piece.context().string(""));
-    let references = piece.number_symbols();
-    let bytes = piece.bytecode(None);
+    let (distinct_attributes, references, bytes) =
+        (piece.distinct_attributes(), piece.number_symbols(), piece.bytecode(None));
     Hashed {
-        stands_alone: bytes.is_some()
-            && !has_debug_information
-            && !references.has_distinct_attribute,
         size: bytes.as_ref().map_or(0, Vec::len),
-        digest: Digest::of(bytes.unwrap_or_default()),
-        references: references.names,
+        digest: bytes.map(Digest::of),
+        references,
+        distinct_attributes,
     }
 }

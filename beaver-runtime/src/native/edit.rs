@@ -1,15 +1,9 @@
 //! The queries and edits that Beaver's own passes need, on the handles of `ir.rs`.
 
-use super::ffi::{Sink, bytes, string_ref};
+use super::ffi::{Sink, bytes, collect_pointers, string_ref};
 use super::handles::{Block, Loc, Op, Region, Type, Value, methods};
 use super::shim;
 use mlir_sys::*;
-
-/// What an op referred to before [`Op::number_symbols`].
-pub(crate) struct References {
-    pub(crate) names: Vec<Vec<u8>>,
-    pub(crate) has_distinct_attribute: bool,
-}
 
 impl<'c> Op<'c> {
     methods! {
@@ -31,10 +25,14 @@ impl<'c> Op<'c> {
         fn has_debug_information(self) -> bool { shim::beaverOperationHasDebugInformation(self.0) }
         fn drop_locations(self) { shim::beaverOperationDropLocations(self.0) }
         /// Replaces each symbol that it names by the position of that name in the result.
-        fn number_symbols(self) -> References {
+        fn number_symbols(self) -> Vec<Vec<u8>> {
             let mut names = Vec::new();
-            let has_distinct_attribute = shim::beaverOperationNumberSymbols(self.0, Sink::new(&mut |name: &[u8]| names.push(name.to_vec())));
-            References { names, has_distinct_attribute }
+            shim::beaverOperationNumberSymbols(self.0, Sink::new(&mut |name: &[u8]| names.push(name.to_vec())));
+            names
+        }
+        /// The address of each distinct attribute inside it, in an order that depends only on its contents.
+        fn distinct_attributes(self) -> Vec<usize> {
+            collect_pointers(|report, data| shim::beaverOperationDistincts(self.0, report, data)).iter().map(|pointer| pointer.addr()).collect()
         }
         /// Renames a symbol, and its uses inside `table`.
         fn rename_symbol(self, name: &str, table: Op<'c>) {

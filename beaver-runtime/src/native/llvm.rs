@@ -3,6 +3,7 @@
 use super::handles::Op;
 use super::llvm_strings::{c_string, take_error, take_message};
 use llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
+use llvm_sys::comdat::{LLVMGetOrInsertComdat, LLVMSetComdat};
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 use llvm_sys::target::{LLVMCopyStringRepOfTargetData, LLVMDisposeTargetData, LLVMPointerSize};
@@ -302,6 +303,30 @@ impl Symbol<'_> {
             // Other units may compare its address, which this one cannot see.
             if reach == Reach::Hidden {
                 LLVMSetUnnamedAddress(self.0, LLVMUnnamedAddr::LLVMNoUnnamedAddr);
+            }
+        }
+    }
+
+    /// Puts the definition in a group of which a linker keeps one copy.
+    pub(crate) fn join_comdat(&self, name: &str) -> Result<(), String> {
+        let name = c_string(name)?;
+        // SAFETY: the value is a live global of this module, and the name outlives the call.
+        unsafe { LLVMSetComdat(self.0, LLVMGetOrInsertComdat(self.1.raw, name.as_ptr())) };
+        Ok(())
+    }
+
+    /// Has a definition emitted that LLVM would drop for lack of a use in this module.
+    pub(crate) fn keep_unused(&self) {
+        // SAFETY: the value is a live global.
+        unsafe {
+            match LLVMGetLinkage(self.0) {
+                LLVMLinkage::LLVMLinkOnceAnyLinkage => {
+                    LLVMSetLinkage(self.0, LLVMLinkage::LLVMWeakAnyLinkage)
+                }
+                LLVMLinkage::LLVMLinkOnceODRLinkage => {
+                    LLVMSetLinkage(self.0, LLVMLinkage::LLVMWeakODRLinkage)
+                }
+                _ => {}
             }
         }
     }

@@ -183,7 +183,12 @@ unsafe extern "C" {
     pub(super) fn beaverTypeWithElement(shaped: MlirType, element: MlirType) -> MlirType;
     pub(super) fn beaverOperationHasDebugInformation(root: MlirOperation) -> bool;
     pub(super) fn beaverOperationDropLocations(root: MlirOperation);
-    pub(super) fn beaverOperationNumberSymbols(root: MlirOperation, names: Sink) -> bool;
+    pub(super) fn beaverOperationNumberSymbols(root: MlirOperation, names: Sink);
+    pub(super) fn beaverOperationDistincts(
+        root: MlirOperation,
+        report: PointerCallback,
+        data: Data,
+    );
 
     pub(super) fn beaverDecomposeWinograd(root: MlirOperation);
     pub(super) fn beaverOperationTranslates(op: MlirOperation) -> bool;

@@ -94,6 +94,10 @@ impl<'c> Attr<'c> {
         fn string_bytes(self) -> Option<&'c [u8]> { mlirAttributeIsAString(self.0).then(|| bytes(mlirStringAttrGetValue(self.0))) }
         /// Whether it is a string that has no type.
         fn is_plain_string(self) -> bool { mlirAttributeIsAString(self.0) && mlirTypeIsANone(mlirAttributeGetType(self.0)) }
+        /// The last name in a reference such as `@outer::@inner`.
+        fn leaf_symbol(self) -> Option<Cow<'c, str>> {
+            mlirAttributeIsASymbolRef(self.0).then(|| String::from_utf8_lossy(bytes(mlirSymbolRefAttrGetLeafReference(self.0))))
+        }
         fn symbol_bytes(self) -> Option<&'c [u8]> {
             mlirAttributeIsAFlatSymbolRef(self.0).then(|| bytes(mlirFlatSymbolRefAttrGetValue(self.0)))
         }

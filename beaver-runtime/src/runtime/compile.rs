@@ -81,8 +81,12 @@ impl Runtime {
         purpose: Purpose,
         recorder: &Recorder<'_>,
     ) -> Result<Image> {
+        self.codegen().image(artifact, purpose, recorder)
+    }
+
+    pub(crate) fn codegen(&self) -> CachedCodegen<'_> {
         let Settings { incremental, verify_hits, .. } = self.settings;
-        CachedCodegen { executor: &self.executor, cache: &self.cache, incremental, verify_hits }
-            .image(artifact, purpose, recorder)
+        let whole_module = (!incremental).then_some("that was asked for");
+        CachedCodegen { executor: &self.executor, cache: &self.cache, whole_module, verify_hits }
     }
 }

@@ -1,14 +1,14 @@
 //! Finds or generates a module's machine code: whole if the cache has it, and otherwise unit by unit.
 
+use super::link::link;
 use super::purpose::Purpose;
 use super::units::{Unit, Work};
-use super::{merge, units, workers};
+use super::{units, workers};
 use crate::base::digest::{Digest, Hasher};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::wire::{decode, encode};
 use crate::extend::registry::prepare_mlir;
 use crate::lowered::artifact::Artifact;
-use crate::lowered::outline::Outline;
 use crate::lowered::target::Resolved;
 use crate::observe::events::{Phase, Timing};
 use crate::observe::recorder::Recorder;
@@ -26,6 +26,8 @@ pub struct CodeReport {
     pub compiled: Vec<String>,
     /// How many others came from the cache.
     pub reused: usize,
+    /// Why the module is compiled and cached in one piece, if it is.
+    pub whole_module: Option<String>,
     /// The work that was done, in order.
     pub timings: Vec<Timing>,
 }
@@ -43,6 +45,7 @@ struct StoredImage<'a> {
     #[serde(with = "serde_bytes")]
     bytes: &'a [u8],
     functions: usize,
+    whole_module: Option<String>,
 }
 
 impl Image {
@@ -57,7 +60,8 @@ impl Image {
 pub(crate) struct CachedCodegen<'a> {
     pub(crate) executor: &'a Executor,
     pub(crate) cache: &'a Cache,
-    pub(crate) incremental: bool,
+    /// Why no module is to be cut into units, if none is.
+    pub(crate) whole_module: Option<&'a str>,
     pub(crate) verify_hits: bool,
 }
 
@@ -77,7 +81,7 @@ impl CachedCodegen<'_> {
         let mut hasher = Hasher::for_key("image");
         hasher
             .number(purpose as usize)
-            .number(self.incremental.into())
+            .field(self.whole_module.unwrap_or_default())
             .field(target.describe_code());
         let key = hasher
             .field(artifact.sections().outline.bytes)
@@ -89,11 +93,11 @@ impl CachedCodegen<'_> {
             .span(Phase::Lookup, "look up machine code", || self.cache.get(key).bytes());
         recorder.note(if cached.is_some() { "code hit" } else { "code miss" }, key);
         if let Some(stored) = cached.clone().filter(|_| !self.verify_hits) {
-            let reused = decode::<StoredImage<'_>>(&stored)?.functions;
+            let StoredImage { functions: reused, whole_module, .. } = decode(&stored)?;
             return Ok(Image {
                 stored,
                 reads_files: false,
-                report: CodeReport { reused, ..CodeReport::default() },
+                report: CodeReport { reused, whole_module, ..CodeReport::default() },
             });
         }
         let generate = || self.generate(artifact, purpose, target, recorder);
@@ -117,10 +121,42 @@ impl CachedCodegen<'_> {
     ) -> Result<Image> {
         let (outline, signatures) = (artifact.outline()?, artifact.signatures()?);
         target.check_signatures(&signatures)?;
-        let is_object = matches!(purpose, Purpose::Jit | Purpose::Object);
-        let divides =
-            is_object && self.incremental && outline.whole.is_none() && target.can_merge();
-        let units = units::cut(&outline, &signatures, &target, purpose, divides);
+        let obstacles = [
+            self.whole_module,
+            (!matches!(purpose, Purpose::Jit | Purpose::Object)).then_some("the output is text"),
+            (!target.can_merge()).then_some("the target is not x86-64 or AArch64 Linux"),
+            outline.whole.as_ref().map(|whole| whole.reason.as_str()),
+        ];
+        let attempt = |whole_module: Option<String>| {
+            let units = units::cut(&outline, &signatures, &target, purpose, whole_module.is_none());
+            let work = Work {
+                artifact: artifact.clone(),
+                outline: outline.clone(),
+                target: target.clone(),
+                purpose,
+                units,
+            };
+            self.compile(work, whole_module, recorder)
+        };
+        if let Some(reason) = obstacles.into_iter().flatten().next() {
+            return attempt(Some(reason.to_owned()));
+        }
+        // A function may compile only once it has been inlined, so the whole module has the last word.
+        attempt(None).or_else(|error| match error.kind() {
+            ErrorKind::Codegen | ErrorKind::Link => {
+                attempt(Some(error.summary())).map_err(|_| error)
+            }
+            _ => Err(error),
+        })
+    }
+
+    fn compile(
+        &self,
+        work: Work,
+        whole_module: Option<String>,
+        recorder: &Recorder<'_>,
+    ) -> Result<Image> {
+        let Work { outline, units, .. } = &work;
         let found = self.cache.get_all(&units.iter().map(|unit| unit.key).collect::<Vec<_>>());
         let mut objects: BTreeMap<Digest, Arc<[u8]>> = units
             .iter()
@@ -129,22 +165,16 @@ impl CachedCodegen<'_> {
             .collect();
         let is_missing = |unit: &&Unit| self.verify_hits || !objects.contains_key(&unit.key);
         let functions =
-            |unit: &Unit| unit.functions(&outline).map(str::to_owned).collect::<Vec<_>>();
+            |unit: &Unit| unit.functions(outline).map(str::to_owned).collect::<Vec<_>>();
         let compiled: Vec<_> = units.iter().filter(is_missing).flat_map(functions).collect();
-        let total: usize = units.iter().map(|unit| unit.functions(&outline).count()).sum();
+        let total: usize = units.iter().map(|unit| unit.functions(outline).count()).sum();
         // Private symbols have no names in a unit, so equal ones share a key.
         let missing: BTreeMap<_, _> =
             units.iter().filter(is_missing).map(|unit| (unit.key, unit.clone())).collect();
         if !missing.is_empty() {
             let keys: Vec<_> =
-                missing.iter().map(|(key, unit)| (*key, unit.reads_files(&outline))).collect();
-            let work = Work {
-                artifact: artifact.clone(),
-                outline: outline.clone(),
-                target,
-                purpose,
-                units: missing.into_values().collect(),
-            };
+                missing.iter().map(|(key, unit)| (*key, unit.reads_files(outline))).collect();
+            let work = Work { units: missing.into_values().collect(), ..work.clone() };
             prepare_mlir();
             let reply = self.executor.run(recorder, |executor, report| {
                 workers::compile_all(work, executor.threads(), report)
@@ -162,31 +192,32 @@ impl CachedCodegen<'_> {
             }
             self.cache.put(&fresh);
         }
-        let linked = if divides {
-            link(&outline, &units, &objects)?
+        let linked = if whole_module.is_none() {
+            let objects: Vec<_> = units.iter().map(|unit| &*objects[&unit.key]).collect();
+            link(outline, units, &objects).map_err(|cause| {
+                Error::new(
+                    ErrorKind::Link,
+                    format!("the module's functions cannot be linked: {cause}"),
+                )
+            })?
         } else {
             objects.values().flat_map(|whole| whole.iter().copied()).collect()
         };
-        let stored = encode(&StoredImage { bytes: &linked, functions: total }).into();
+        let stored = encode(&StoredImage {
+            bytes: &linked,
+            functions: total,
+            whole_module: whole_module.clone(),
+        })
+        .into();
         Ok(Image {
             stored,
-            reads_files: units.iter().any(|unit| unit.reads_files(&outline)),
-            report: CodeReport { reused: total - compiled.len(), compiled, timings: Vec::new() },
+            reads_files: units.iter().any(|unit| unit.reads_files(outline)),
+            report: CodeReport {
+                reused: total - compiled.len(),
+                compiled,
+                whole_module,
+                timings: Vec::new(),
+            },
         })
     }
-}
-
-fn link(
-    outline: &Outline,
-    units: &[Unit],
-    objects: &BTreeMap<Digest, Arc<[u8]>>,
-) -> Result<Vec<u8>> {
-    let inputs = units.iter().map(|unit| merge::Input {
-        object: &objects[&unit.key],
-        locals: unit.private_names(outline),
-    });
-    merge::merge(inputs.collect()).map_err(|cause| {
-        Error::new(ErrorKind::Link, format!("the module's functions cannot be linked: {cause}"))
-            .with_help("generate its code in one piece, with `RuntimeBuilder::incremental(false)` (`--whole-module`)")
-    })
 }

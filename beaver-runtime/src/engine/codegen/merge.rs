@@ -1,14 +1,15 @@
 //! Joins the units' ELF objects into one, as `ld -r` would, with private symbols made local.
 
 use object::read::elf::ElfFile64;
-use object::write::{self, SectionId, SymbolId, SymbolSection};
+use object::write::{self, Comdat, ComdatId, SectionId, SymbolId, SymbolSection};
 use object::{
-    BinaryFormat, Endianness, Object, ObjectSection, ObjectSymbol, RelocationTarget, SectionFlags,
-    SectionIndex, SectionKind, SymbolFlags, SymbolKind, SymbolScope, elf,
+    BinaryFormat, ComdatKind, Endianness, Object, ObjectComdat, ObjectSection, ObjectSymbol,
+    RelocationTarget, SectionFlags, SectionIndex, SectionKind, SymbolFlags, SymbolKind,
+    SymbolScope, elf,
 };
 use rustc_hash::FxHashMap;
 
-type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
+pub(super) type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 
 pub(super) struct Input<'a> {
     pub(super) object: &'a [u8],
@@ -18,7 +19,10 @@ pub(super) struct Input<'a> {
 
 struct Output {
     object: write::Object<'static>,
-    sections: FxHashMap<(Vec<u8>, SectionFlags), SectionId>,
+    /// By name, flags and group.
+    sections: FxHashMap<(Vec<u8>, SectionFlags, Option<Vec<u8>>), SectionId>,
+    /// The comdat groups by name. Several units may each hold a part of one.
+    groups: FxHashMap<Vec<u8>, ComdatId>,
     /// The symbols that units share, by name and by whether they become local.
     shared: FxHashMap<(Vec<u8>, bool), SymbolId>,
 }
@@ -26,18 +30,43 @@ struct Output {
 pub(super) fn merge(inputs: Vec<Input<'_>>) -> Outcome<Vec<u8>> {
     let first = ElfFile64::<Endianness>::parse(inputs.first().ok_or("there are no units")?.object)?;
     let object = write::Object::new(BinaryFormat::Elf, first.architecture(), first.endianness());
-    let mut output =
-        Output { object, sections: FxHashMap::default(), shared: FxHashMap::default() };
+    let mut output = Output {
+        object,
+        sections: FxHashMap::default(),
+        groups: FxHashMap::default(),
+        shared: FxHashMap::default(),
+    };
     inputs.iter().try_for_each(|input| output.add(input))?;
     Ok(output.object.write()?)
+}
+
+/// A symbol's type, binding, visibility and marks for the processor, as LLVM gave them.
+fn flags_of<A, B>(flags: SymbolFlags<A, B>, is_local: bool) -> SymbolFlags<SectionId, SymbolId> {
+    const VISIBILITY: u8 = 0b11;
+    match flags {
+        SymbolFlags::Elf { st_info, st_other } if is_local => SymbolFlags::Elf {
+            st_info: elf::STB_LOCAL | st_info.st_type(),
+            st_other: elf::SymbolOther(st_other.0 & !VISIBILITY),
+        },
+        SymbolFlags::Elf { st_info, st_other } => SymbolFlags::Elf { st_info, st_other },
+        _ => SymbolFlags::None,
+    }
 }
 
 impl Output {
     fn add(&mut self, input: &Input<'_>) -> Outcome<()> {
         let file = ElfFile64::<Endianness>::parse(input.object)?;
         let mut placed = FxHashMap::<SectionIndex, (SectionId, u64)>::default();
+        let mut group_of = FxHashMap::default();
+        for group in file.comdats() {
+            let name = group.name_bytes()?;
+            group_of.extend(group.sections().map(|section| (section, name)));
+        }
         for section in file.sections().filter(|section| section.kind() != SectionKind::Metadata) {
-            placed.insert(section.index(), self.append(&section)?);
+            placed.insert(
+                section.index(),
+                self.append(&section, group_of.get(&section.index()).copied())?,
+            );
         }
         let locals: FxHashMap<_, _> = input
             .locals
@@ -52,6 +81,10 @@ impl Output {
                 symbols.extend(place.map(|(section, start)| {
                     (symbol.index(), (self.object.section_symbol(section), start as i64))
                 }));
+                continue;
+            }
+            // This is the name of a group, or a number that the assembler has already used.
+            if place.is_none() && symbol.is_local() {
                 continue;
             }
             let renamed = locals.get(symbol.name_bytes()?).copied();
@@ -77,18 +110,63 @@ impl Output {
             } else {
                 *self.shared.entry((name.to_vec(), is_local)).or_insert_with(declare)
             };
-            if let Some((section, start)) = place {
-                let defined = self.object.symbol_mut(id);
-                (defined.section, defined.value, defined.size) =
-                    (SymbolSection::Section(section), start + symbol.address(), symbol.size());
-                defined.kind = if symbol.kind() == SymbolKind::Unknown {
-                    SymbolKind::Label
-                } else {
-                    symbol.kind()
-                };
-                defined.scope = if is_local { SymbolScope::Compilation } else { symbol.scope() };
+            let merged = self.object.symbol_mut(id);
+            let (is_new, is_defined) = (merged.flags == SymbolFlags::None, !merged.is_undefined());
+            match place {
+                // Of the weak definitions that LLVM repeats in each unit, the first counts.
+                Some((section, start)) if !is_defined || !symbol.is_weak() => {
+                    (merged.section, merged.value, merged.size) =
+                        (SymbolSection::Section(section), start + symbol.address(), symbol.size());
+                    merged.scope = if is_local { SymbolScope::Compilation } else { symbol.scope() };
+                    merged.kind = if symbol.kind() == SymbolKind::Unknown {
+                        SymbolKind::Label
+                    } else {
+                        symbol.kind()
+                    };
+                    merged.flags = flags_of(symbol.flags(), is_local);
+                }
+                // A reference is weak only if all are.
+                None if !is_defined && (is_new || !symbol.is_weak()) => {
+                    merged.flags = flags_of(symbol.flags(), false)
+                }
+                _ => {}
             }
             symbols.insert(symbol.index(), (id, 0));
+        }
+        for group in file.comdats() {
+            let (first, _) = *group
+                .sections()
+                .find_map(|section| placed.get(&section))
+                .ok_or("a group is empty")?;
+            let name = group.name_bytes()?.to_vec();
+            // A group is known by the name of a symbol, which may be any.
+            let add = || {
+                let (kind, scope, section) =
+                    (SymbolKind::Label, SymbolScope::Compilation, SymbolSection::Section(first));
+                let label = write::Symbol {
+                    name,
+                    value: 0,
+                    size: 0,
+                    kind,
+                    scope,
+                    weak: false,
+                    section,
+                    flags: SymbolFlags::None,
+                };
+                let symbol = symbols
+                    .get(&group.symbol())
+                    .map_or_else(|| self.object.add_symbol(label), |(own, _)| *own);
+                self.object.add_comdat(Comdat {
+                    kind: ComdatKind::Any,
+                    symbol,
+                    sections: Vec::new(),
+                })
+            };
+            let id = *self.groups.entry(group.name_bytes()?.to_vec()).or_insert_with(add);
+            let merged = &mut self.object.comdat_mut(id).sections;
+            for (section, _) in group.sections().filter_map(|section| placed.get(&section)) {
+                merged.extend((!merged.contains(section)).then_some(section));
+            }
         }
         for section in file.sections() {
             let Some(&(id, start)) = placed.get(&section.index()) else { continue };
@@ -110,22 +188,29 @@ impl Output {
         Ok(())
     }
 
-    /// Appends to the section of the same name and flags, and returns where.
-    fn append<'d>(&mut self, section: &impl ObjectSection<'d>) -> Outcome<(SectionId, u64)> {
+    /// Appends to the section of the same name, flags and group, and returns where.
+    fn append<'d>(
+        &mut self,
+        section: &impl ObjectSection<'d>,
+        group: Option<&[u8]>,
+    ) -> Outcome<(SectionId, u64)> {
         let name = section.name_bytes()?;
-        let id = *self.sections.entry((name.to_vec(), section.flags())).or_insert_with(|| {
-            let id = self.object.add_section(Vec::new(), name.to_vec(), section.kind());
-            if let SectionFlags::Elf { sh_type, sh_flags } = section.flags() {
-                // Relocations into a merged section would have to name symbols, and not offsets.
-                self.object.section_mut(id).flags = SectionFlags::Elf {
-                    sh_type,
-                    sh_flags: elf::SectionFlags(
-                        sh_flags.0 & !(elf::SHF_MERGE | elf::SHF_STRINGS).0,
-                    ),
-                };
-            }
-            id
-        });
+        let id = *self
+            .sections
+            .entry((name.to_vec(), section.flags(), group.map(<[u8]>::to_vec)))
+            .or_insert_with(|| {
+                let id = self.object.add_section(Vec::new(), name.to_vec(), section.kind());
+                if let SectionFlags::Elf { sh_type, sh_flags } = section.flags() {
+                    // Relocations into a merged section would have to name symbols, and not offsets.
+                    self.object.section_mut(id).flags = SectionFlags::Elf {
+                        sh_type,
+                        sh_flags: elf::SectionFlags(
+                            sh_flags.0 & !(elf::SHF_MERGE | elf::SHF_STRINGS).0,
+                        ),
+                    };
+                }
+                id
+            });
         // Padding between frames would read as the end of the list.
         let alignment = if name == b".eh_frame" { 4 } else { section.align().max(1) };
         let start = match section.kind().is_bss() {

@@ -6,6 +6,7 @@
 
 pub(crate) mod glue;
 pub(crate) mod image;
+mod link;
 mod merge;
 pub(crate) mod purpose;
 mod translate;

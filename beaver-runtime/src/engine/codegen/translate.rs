@@ -37,7 +37,7 @@ impl<'a> Translator<'a> {
     pub(super) fn compile(&self, unit: &Unit) -> Result<Vec<u8>> {
         let compile = || {
             let module = match &unit.subject {
-                Subject::Symbol => self.symbol(&unit.members)?,
+                Subject::Symbols => self.symbols(&unit.members)?,
                 Subject::Glue(text) => Module::empty(&self.machine)
                     .and_then(|module| module.link_text(text).map(|()| module))?,
                 Subject::Whole(text) => self.whole(text)?,
@@ -67,11 +67,12 @@ impl<'a> Translator<'a> {
         }
     }
 
-    /// Locations are in no key but that of a module in one piece, so no other is translated with them.
+    /// A location that is in no key is not translated either.
     fn translate(&self, make: impl Fn() -> Result<OwnedOp<'a>, String>) -> Result<Module, String> {
         if self.work.outline.whole.is_none() {
             let module = make()?;
-            module.op().drop_locations();
+            module.op().set_location(self.context.handle().unknown_location());
+            module.op().children().for_each(pieces::drop_idle_locations);
             let translated = Module::translate(module.op(), &self.machine);
             if translated.is_ok() {
                 return translated;
@@ -99,15 +100,19 @@ impl<'a> Translator<'a> {
                     self.read_body(original).map(|()| pieces::definition(original))?
                 }
             };
-            if role == Role::Declared {
+            if role == Role::Declared && self.work.outline.symbols[member].is_defined {
                 copy.op().set_attribute("linkage", external);
+            }
+            // Only the unit that defines such a symbol has the local alias through which a library may reach it.
+            if role != Role::Own && self.work.outline.symbols[member].is_defined {
+                copy.op().remove_attribute("dso_local");
             }
             body.insert(None, copy);
         }
         Ok(container)
     }
 
-    fn symbol(&self, members: &[(usize, Role)]) -> Result<Module, String> {
+    fn symbols(&self, members: &[(usize, Role)]) -> Result<Module, String> {
         let module = self.translate(|| self.assemble(members))?;
         for (position, &(member, role)) in members.iter().enumerate() {
             let outlined = &self.work.outline.symbols[member];
@@ -120,8 +125,13 @@ impl<'a> Translator<'a> {
             } else if role != Role::Lent {
                 symbol.extend_bools();
             }
-            if role == Role::Lent {
-                symbol.lend();
+            match role {
+                Role::Lent => symbol.lend(),
+                Role::Own => {
+                    symbol.keep_unused();
+                    outlined.comdat.iter().try_for_each(|name| symbol.join_comdat(name))?;
+                }
+                Role::Declared => {}
             }
         }
         Ok(module)

@@ -8,13 +8,15 @@ use super::purpose::Purpose;
 use crate::base::digest::{Digest, Hasher};
 use crate::base::wire::encode;
 use crate::lowered::artifact::Artifact;
-use crate::lowered::outline::Outline;
+use crate::lowered::outline::{Outline, SMALL, Symbol};
 use crate::lowered::signature::types::Signatures;
 use crate::lowered::target::Resolved;
 use rustc_hash::FxHashMap;
 
 /// How much of other symbols' bodies one unit may see. Each makes it depend on one more.
 const LENDING_BUDGET: usize = 1024;
+
+const LARGEST_GROUP: usize = 1024;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
@@ -26,8 +28,8 @@ pub(super) enum Role {
 
 #[derive(Clone)]
 pub(super) enum Subject {
-    /// The first member.
-    Symbol,
+    /// The members that are its own, which come first.
+    Symbols,
     /// This LLVM IR.
     Glue(String),
     /// Every symbol, and this LLVM IR.
@@ -41,7 +43,8 @@ pub(super) struct Unit {
     pub(super) members: Vec<(usize, Role)>,
 }
 
-/// The units that the cache lacks, with all that compiling them takes.
+/// Some units, with all that compiling them takes.
+#[derive(Clone)]
 pub(super) struct Work {
     pub(super) artifact: Artifact,
     pub(super) outline: Outline,
@@ -74,8 +77,8 @@ pub(super) fn cut(
             .finish();
         return vec![Unit { key, subject: Subject::Whole(glue), members: Vec::new() }];
     }
-    let mut units: Vec<_> = reachable(outline)
-        .into_iter()
+    let mut units: Vec<_> = grouped(outline)
+        .iter()
         .map(|own| unit(outline, own, target.level > 0, target_key))
         .collect();
     let initialisers = outline.constructors.iter().chain(&outline.destructors);
@@ -95,7 +98,7 @@ pub(super) fn cut(
     units
 }
 
-/// The definitions that a public symbol, a constructor or a destructor leads to, in order.
+/// The definitions that a public symbol, a comdat, a constructor or a destructor leads to, in order.
 fn reachable(outline: &Outline) -> Vec<usize> {
     let symbols = &outline.symbols;
     let initialisers = outline
@@ -104,7 +107,7 @@ fn reachable(outline: &Outline) -> Vec<usize> {
         .chain(&outline.destructors)
         .map(|initialiser| initialiser.symbol);
     let mut pending: Vec<_> = (0..symbols.len())
-        .filter(|&symbol| !symbols[symbol].is_private)
+        .filter(|&symbol| !symbols[symbol].is_private || symbols[symbol].comdat.is_some())
         .chain(initialisers)
         .collect();
     let mut is_reached = vec![false; symbols.len()];
@@ -116,13 +119,44 @@ fn reachable(outline: &Outline) -> Vec<usize> {
     (0..symbols.len()).filter(|&symbol| is_reached[symbol] && symbols[symbol].is_defined).collect()
 }
 
-fn unit(outline: &Outline, own: usize, inlines: bool, target_key: Digest) -> Unit {
-    let (mut members, mut positions) = (vec![(own, Role::Own)], FxHashMap::from_iter([(own, 0)]));
-    let (mut hasher, mut budget, mut next) = (Hasher::new("unit"), LENDING_BUDGET, 0);
+/// What each unit emits. Small globals share one, since setting up LLVM costs more than any of them does.
+fn grouped(outline: &Outline) -> Vec<Vec<usize>> {
+    let (mut groups, mut open) = (Vec::new(), Vec::new());
+    for position in reachable(outline) {
+        let symbol = &outline.symbols[position];
+        if symbol.is_function
+            || symbol.weight > SMALL
+            || !symbol.references.is_empty()
+            || symbol.comdat.is_some()
+        {
+            groups.push(vec![position]);
+            continue;
+        }
+        open.push(position);
+        // Contents decide where a group ends, so a global that is added or removed changes only its own.
+        let digest = Hasher::new("group")
+            .field(if symbol.is_private { "" } else { &symbol.name })
+            .field(symbol.body)
+            .finish();
+        if digest.0[0] < 2 || open.len() == LARGEST_GROUP {
+            groups.push(std::mem::take(&mut open));
+        }
+    }
+    groups.extend((!open.is_empty()).then_some(open));
+    groups
+}
+
+fn unit(outline: &Outline, own: &[usize], inlines: bool, target_key: Digest) -> Unit {
+    let mut members: Vec<_> = own.iter().map(|member| (*member, Role::Own)).collect();
+    let mut positions: FxHashMap<_, _> = own.iter().copied().zip(0..).collect();
+    // For each member, the weight of the lent bodies on the way to it, and its own.
+    let mut depths = vec![0; own.len()];
+    let (mut hasher, mut budget, mut next, mut distinct) =
+        (Hasher::new("unit"), LENDING_BUDGET, 0, FxHashMap::default());
     hasher.field(target_key).field(outline.header);
     while let Some(&(member, role)) = members.get(next) {
+        let (symbol, depth) = (&outline.symbols[member], depths[next]);
         next += 1;
-        let symbol = &outline.symbols[member];
         hasher
             .number(role as usize)
             .field(if symbol.is_private { "" } else { &symbol.name })
@@ -130,32 +164,54 @@ fn unit(outline: &Outline, own: usize, inlines: bool, target_key: Digest) -> Uni
         if role == Role::Declared {
             continue;
         }
-        hasher.field(symbol.body).number(symbol.references.len());
+        hasher
+            .field(symbol.body)
+            .field(encode(&symbol.comdat))
+            .number(symbol.distinct_attributes.len());
+        for attribute in &symbol.distinct_attributes {
+            let count = distinct.len();
+            hasher.number(*distinct.entry(attribute).or_insert(count));
+        }
+        hasher.number(symbol.references.len());
         for &reference in &symbol.references {
             let position = *positions.entry(reference).or_insert_with(|| {
                 let used = &outline.symbols[reference];
-                let left = budget.checked_sub(used.weight).filter(|_| inlines && used.is_lendable);
-                budget = left.unwrap_or(budget);
-                members.push((reference, if left.is_some() { Role::Lent } else { Role::Declared }));
+                // Each call along a chain is inlined into the last, so a long one would be compiled over and over.
+                let reach = depth
+                    + if used.is_function && !used.is_always_inlined {
+                        used.weight.max(1)
+                    } else {
+                        0
+                    };
+                let is_affordable = inlines && used.weight <= budget && reach <= SMALL;
+                let is_lent = used.is_lendable && (is_affordable || used.is_always_inlined);
+                budget = budget.saturating_sub(if is_lent { used.weight } else { 0 });
+                members.push((reference, if is_lent { Role::Lent } else { Role::Declared }));
+                depths.push(reach);
                 members.len() - 1
             });
             hasher.number(position);
         }
     }
-    Unit { key: hasher.finish(), subject: Subject::Symbol, members }
+    Unit { key: hasher.finish(), subject: Subject::Symbols, members }
 }
 
 impl Unit {
-    fn defines(&self, outline: &Outline) -> std::ops::Range<usize> {
-        match self.subject {
-            Subject::Symbol => self.members[0].0..self.members[0].0 + 1,
-            Subject::Glue(_) => 0..0,
-            Subject::Whole(_) => 0..outline.symbols.len(),
-        }
+    pub(super) fn defines<'o>(&self, outline: &'o Outline) -> impl Iterator<Item = &'o Symbol> {
+        let own = self
+            .members
+            .iter()
+            .take_while(|(_, role)| *role == Role::Own)
+            .map(|(member, _)| &outline.symbols[*member]);
+        own.chain(outline.symbols.iter().take(if matches!(self.subject, Subject::Whole(_)) {
+            usize::MAX
+        } else {
+            0
+        }))
     }
 
     pub(super) fn functions<'o>(&self, outline: &'o Outline) -> impl Iterator<Item = &'o str> {
-        let symbols = outline.symbols[self.defines(outline)].iter();
+        let symbols = self.defines(outline);
         symbols
             .filter(|symbol| symbol.is_function && symbol.is_defined)
             .map(|symbol| symbol.name.as_str())
@@ -175,12 +231,12 @@ impl Unit {
     }
 
     pub(super) fn weight(&self, outline: &Outline) -> usize {
-        outline.symbols[self.defines(outline)].iter().map(|symbol| symbol.weight).sum()
+        self.defines(outline).map(|symbol| symbol.weight).sum()
     }
 
     pub(super) fn name(&self, outline: &Outline) -> String {
         match self.subject {
-            Subject::Symbol => outline.symbols[self.members[0].0].name.clone(),
+            Subject::Symbols => outline.symbols[self.members[0].0].name.clone(),
             Subject::Glue(_) => "(entry points)".to_owned(),
             Subject::Whole(_) => "(the whole module)".to_owned(),
         }
@@ -189,11 +245,9 @@ impl Unit {
     /// The names in this unit's object of the symbols that are local to the program, and their own.
     pub(super) fn private_names<'o>(&self, outline: &'o Outline) -> Vec<(String, &'o str)> {
         let symbols = self.members.iter().map(|(member, _)| &outline.symbols[*member]).enumerate();
-        let private = symbols
+        symbols
             .filter(|(_, symbol)| symbol.is_private)
-            .map(|(position, symbol)| (placeholder(position), symbol.name.as_str()));
-        let supplied = glue::supplies_memref_copy(outline)
-            .then(|| (glue::MEMREF_COPY.to_owned(), glue::MEMREF_COPY));
-        private.chain(supplied).collect()
+            .map(|(position, symbol)| (placeholder(position), symbol.name.as_str()))
+            .collect()
     }
 }

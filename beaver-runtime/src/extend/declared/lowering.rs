@@ -1,7 +1,7 @@
 //! What `#[lowering]` runs: a conversion that leaves nothing of one declared dialect.
 
 use crate::base::error::Result;
-use crate::extend::failure::{PassResult, into_error};
+use crate::extend::failure::{PassError, PassResult, into_error};
 use crate::extend::ir::builder::Builder;
 use crate::extend::ir::conversion::lowering::Lowering;
 use crate::extend::ir::conversion::rules::Conversion;
@@ -26,13 +26,13 @@ pub trait EveryOp {
 
 #[doc(hidden)]
 #[track_caller]
-pub fn lower<D: EveryOp>(
+pub fn lower<D: EveryOp, OpError: Into<PassError>, TypeError: Into<PassError>>(
     cx: &mut PassContext<'_>,
-    ops: impl for<'a> Fn(&Lowering<'a>, D::Op<'a>) -> PassResult<Vec<Value<'a>>>,
-    types: impl for<'a> Fn(&Builder<'a>, D::Type<'a>) -> PassResult<Vec<Type<'a>>>,
+    ops: impl for<'a> Fn(&Lowering<'a>, D::Op<'a>) -> Result<Vec<Value<'a>>, OpError>,
+    types: impl for<'a> Fn(&Builder<'a>, D::Type<'a>) -> Result<Vec<Type<'a>>, TypeError>,
 ) -> PassResult {
-    fn own<T>(returned: Option<PassResult<T>>) -> Result<Option<T>> {
-        returned.transpose().map_err(into_error)
+    fn own<T>(returned: Option<Result<T, impl Into<PassError>>>) -> Result<Option<T>> {
+        returned.transpose().map_err(|error| into_error(error.into()))
     }
     // Without the dialect, the IR can have none of its ops.
     if cx.op().raw.context().declared(D::NAME).is_none() {

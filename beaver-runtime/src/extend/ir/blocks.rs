@@ -3,10 +3,10 @@
 use super::builder::{Builder, Position};
 use super::handles::{Block, Op, Region, Type, Value};
 use super::refusal::refuse;
+use super::value_map::ValueMap;
 use crate::base::error::Result;
 use crate::native::blocks::Editor;
 use crate::native::handles::{Block as RawBlock, Op as RawOp, Value as RawValue};
-use std::collections::HashMap;
 
 fn is_inside(op: Option<RawOp<'_>>, block: RawBlock<'_>) -> bool {
     op.into_iter()
@@ -21,15 +21,15 @@ impl<'a> Builder<'a> {
     /// # Errors
     ///
     /// If `op` branches to a block of another region than the builder's.
-    pub fn clone_op(&self, op: Op<'a>, map: &mut HashMap<Value<'a>, Value<'a>>) -> Result<Op<'a>> {
+    pub fn clone_op(&self, op: Op<'a>, map: &mut ValueMap<'a>) -> Result<Op<'a>> {
         self.check_within(op)?;
         self.raw_successors(&op.name(), &op.successors())?;
         let (copy, wrap) = (op.raw.duplicate(), |raw| Value { raw, session: self.session });
         let mut changed = Vec::new();
         for inner in copy.op().walk() {
             for (index, operand) in inner.operands().enumerate() {
-                let Some(mapped) = map.get(&wrap(operand)) else { continue };
-                inner.set_operand(index, self.raw_values(&[*mapped])?[0]);
+                let Some(mapped) = map.get(wrap(operand)) else { continue };
+                inner.set_operand(index, self.raw_values(&[mapped])?[0]);
                 changed.extend((mapped.raw.kind() != operand.kind()).then_some(inner));
             }
         }
@@ -38,7 +38,7 @@ impl<'a> Builder<'a> {
         let copy = self.place(copy, true)?;
         self.session.doubt(copy.raw);
         changed.into_iter().for_each(|inner| self.session.doubt(inner));
-        map.extend(pairs);
+        pairs.into_iter().for_each(|(original, copied)| map.insert(original, copied));
         Ok(copy)
     }
 

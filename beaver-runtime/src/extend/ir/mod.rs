@@ -28,6 +28,7 @@ mod soundness;
 mod structure;
 mod symbols;
 pub(crate) mod types;
+mod value_map;
 pub(crate) mod views;
 
 pub use affine::Affine;
@@ -42,3 +43,4 @@ pub use matching::Query;
 pub use op_builder::OpBuilder;
 pub use pattern::Pattern;
 pub use types::{DYNAMIC, IntoAttribute};
+pub use value_map::ValueMap;

@@ -30,7 +30,6 @@ impl Key {
 }
 
 #[doc(hidden)]
-
 pub trait OfDialect {
     const DIALECT: Callback;
 }

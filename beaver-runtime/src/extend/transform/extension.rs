@@ -71,7 +71,7 @@ pub(crate) fn install(
         load(code.depends, extension)?;
         load(if build_only { &[] } else { code.generates }, extension)?;
         let mut setup = ExtensionSetup { context: context.melior(), data: Vec::new() };
-        guarded(&format!("setting up `{}`", extension.name), || (code.set_up)(&mut setup))?;
+        guarded(format_args!("setting up `{}`", extension.name), || (code.set_up)(&mut setup))?;
         let data = Arc::new(setup.data);
         extension.members().iter().try_for_each(|member| add_op(member, &data))?;
         for &(name, accepts) in code.types {
@@ -97,7 +97,7 @@ fn predicate(
         let session = Session::new(root, None);
         let ops: Vec<_> = ops.iter().map(|op| session.op(*op)).collect();
         // A predicate can only say no, but a panic's diagnostic fails the step afterwards.
-        guarded(&format!("`{name}`"), || Ok(test(&ops)))
+        guarded(format_args!("`{name}`"), || Ok(test(&ops)))
             .map_err(|error| crate::extend::failure::emit(root, &error))
             .unwrap_or(false)
     })

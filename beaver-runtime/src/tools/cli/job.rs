@@ -179,6 +179,9 @@ impl<'a> Session<'a> {
                 "machine code: {reused} functions reused, {} compiled{names}",
                 compiled.len()
             ));
+            code.and_then(|code| code.whole_module.as_ref()).iter().for_each(|reason| {
+                self.console.note(format!("machine code is in one piece, because {reason}"))
+            });
         }
         let Some(path) = &self.job.observers.report else { return Ok(()) };
         let report = serde_json::json!({
@@ -189,6 +192,7 @@ impl<'a> Session<'a> {
             "explanation": artifact.cache_status().to_string(),
             "functions_compiled": compiled.len(),
             "functions_reused": reused,
+            "whole_module": code.and_then(|code| code.whole_module.as_ref()),
         });
         write_file(path, format!("{report:#}\n"))
     }

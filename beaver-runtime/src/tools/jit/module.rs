@@ -7,7 +7,7 @@ use super::link::JitOptions;
 use super::types::FunctionType;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::engine::codegen::glue::{CONSTRUCT, DESTRUCT, trampoline_name};
-use crate::engine::codegen::image::CodeReport;
+use crate::engine::codegen::image::{CachedCodegen, CodeReport, Image};
 use crate::engine::codegen::purpose::Purpose;
 use crate::lowered::artifact::Artifact;
 use crate::lowered::signature::types::{Signatures, ValueType};
@@ -58,10 +58,22 @@ impl Runtime {
     /// As for [`jit`](Self::jit), or if a library cannot be opened or a host function has the wrong type.
     pub fn jit_with(&self, artifact: &Artifact, options: &JitOptions) -> Result<Jit> {
         let recorder = self.recorder(&artifact.plan, None);
-        let image = self.image(artifact, Purpose::Jit, &recorder)?;
-        let loaded = recorder.report().span(Phase::Load, "load machine code", || {
-            Jit::load(image.bytes(), artifact.signatures()?, options)
-        });
+        let load = |image: &Image| {
+            recorder.report().span(Phase::Load, "load machine code", || {
+                Jit::load(image.bytes(), artifact.signatures()?, options)
+            })
+        };
+        let mut image = self.image(artifact, Purpose::Jit, &recorder)?;
+        let mut loaded = load(&image);
+        // Seeing all of the module, LLVM may find that the code that needs a missing symbol never runs.
+        if let Err(error) = &loaded
+            && error.kind() == ErrorKind::Link
+            && image.report.whole_module.is_none()
+        {
+            let whole = CachedCodegen { whole_module: Some(error.message()), ..self.codegen() };
+            image = whole.image(artifact, Purpose::Jit, &recorder)?;
+            loaded = load(&image);
+        }
         let mut jit =
             loaded.inspect_err(|error| recorder.note("loading failed", error.summary()))?;
         if let Some(code) = Arc::get_mut(&mut jit.0) {
