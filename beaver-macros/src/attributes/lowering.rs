@@ -63,9 +63,9 @@ fn expand_function(arguments: TokenStream, mut function: ItemFn) -> TokenStream 
                 |_, _| ::core::result::Result::<_, #root::Error>::Ok(::std::vec::Vec::new())
             }},
         };
-        let run = quote_spanned! {span=>
-            move |__cx| #private::dialect::lower::<#ops, _, _>(__cx, |__cx, __op| #name(__cx, __op, #(::core::clone::Clone::clone(&#names)),*), #types)
-        };
+        let with_options = quote_spanned!(span=> |__cx, __op| #name(__cx, __op, #(::core::clone::Clone::clone(&#names)),*));
+        let lower = if names.is_empty() { name.to_token_stream() } else { with_options };
+        let run = quote_spanned!(span=> move |__cx| #private::dialect::lower::<#ops, _, _>(__cx, #lower, #types));
         set_code(
             &mut expansion,
             quote!(#bindings ::core::result::Result::Ok(#private::rust_pass(#run))),

@@ -108,9 +108,12 @@ impl Outline {
         let names: Vec<_> =
             ops.iter().map(|op| op.symbol_name_bytes().unwrap_or_default()).collect();
         let positions: FxHashMap<_, _> = names.iter().copied().zip(0..).collect();
-        let header = pieces::hash(pieces::container(module));
-        let (mut symbols, ties): (Vec<_>, Vec<_>) =
-            module.read_each(stack, &ops, |op| symbol(op, &positions)).into_iter().unzip();
+        let (header, interfaces) =
+            (pieces::hash(pieces::container(module)), pieces::Interfaces::default());
+        let (mut symbols, ties): (Vec<_>, Vec<_>) = module
+            .read_each(stack, &ops, |op| symbol(op, &positions, &interfaces))
+            .into_iter()
+            .unzip();
         let module_assembly = module.attribute("llvm.module_asm");
         let initialisers = |op_name: &str, list: &str| {
             let lists = module.children().filter(|op| op.is(op_name));
@@ -213,10 +216,14 @@ struct Ties {
     assembly: Vec<String>,
 }
 
-fn symbol<'c>(op: Op<'c>, positions: &FxHashMap<&'c [u8], usize>) -> (Symbol, Ties) {
+fn symbol<'c>(
+    op: Op<'c>,
+    positions: &FxHashMap<&'c [u8], usize>,
+    interfaces: &pieces::Interfaces,
+) -> (Symbol, Ties) {
     const BYTES_PER_WEIGHT: usize = 16;
     let (is_function, is_defined) = (op.is("llvm.func"), is_defined(op));
-    let [body, interface] = [pieces::definition(op), pieces::declaration(op)].map(pieces::hash);
+    let (body, interface) = (pieces::hash(pieces::definition(op)), interfaces.of(op));
     let references: Vec<_> =
         body.references.iter().filter_map(|name| positions.get(&name[..]).copied()).collect();
     let is_complete = body.digest.is_some()

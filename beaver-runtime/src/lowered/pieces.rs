@@ -8,6 +8,8 @@
 use crate::base::digest::Digest;
 use crate::native::handles::Op;
 use crate::native::ir::OwnedOp;
+use rustc_hash::FxHashMap;
+use std::sync::{Mutex, PoisonError};
 
 /// LLVM refuses these on a declaration, or they belong to the one unit that emits the symbol.
 const OF_DEFINITIONS: [&str; 5] =
@@ -41,6 +43,7 @@ pub(crate) fn drop_idle_locations(piece: Op<'_>) {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Hashed {
     /// It is absent if the piece cannot be written as bytecode.
     pub(crate) digest: Option<Digest>,
@@ -62,5 +65,24 @@ pub(crate) fn hash(piece: OwnedOp<'_>) -> Hashed {
         digest: bytes.map(Digest::of),
         references,
         distinct_attributes,
+    }
+}
+
+/// The digests of one module's declarations. Most differ only in their names, and writing bytecode is slow.
+#[derive(Default)]
+pub(crate) struct Interfaces(Mutex<FxHashMap<(bool, usize), Hashed>>);
+
+impl Interfaces {
+    pub(crate) fn of(&self, symbol: Op<'_>) -> Hashed {
+        let (piece, known) =
+            (declaration(symbol), || self.0.lock().unwrap_or_else(PoisonError::into_inner));
+        piece.op().set_attribute("sym_name", symbol.context().string(""));
+        let key = (symbol.is("llvm.func"), piece.op().attributes().address());
+        let found = known().get(&key).cloned();
+        found.unwrap_or_else(|| {
+            let hashed = hash(piece);
+            known().insert(key, hashed.clone());
+            hashed
+        })
     }
 }

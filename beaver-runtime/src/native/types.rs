@@ -144,6 +144,11 @@ impl<'c> Attr<'c> {
         Self::new(attribute.to_raw())
     }
 
+    /// Equal attributes of one context have one address.
+    pub(crate) fn address(self) -> usize {
+        self.0.ptr.addr()
+    }
+
     pub(crate) fn as_string(self) -> Option<Cow<'c, str>> {
         self.string_bytes().map(String::from_utf8_lossy)
     }

@@ -17,10 +17,12 @@ pub(super) struct Input<'a> {
     pub(super) locals: Vec<(String, &'a str)>,
 }
 
+/// A section's name, its flags, and the name of its group.
+type SectionKey = (Vec<u8>, SectionFlags, Option<Vec<u8>>);
+
 struct Output {
     object: write::Object<'static>,
-    /// By name, flags and group.
-    sections: FxHashMap<(Vec<u8>, SectionFlags, Option<Vec<u8>>), SectionId>,
+    sections: FxHashMap<SectionKey, SectionId>,
     /// The comdat groups by name. Several units may each hold a part of one.
     groups: FxHashMap<Vec<u8>, ComdatId>,
     /// The symbols that units share, by name and by whether they become local.
