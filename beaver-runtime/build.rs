@@ -51,6 +51,7 @@ fn main() -> Result<(), Box<dyn Error>> {
                 "lowering",
                 "opt",
                 "pass",
+                "pieces",
                 "rewrite",
                 "syntax",
                 "target",

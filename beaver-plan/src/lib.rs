@@ -119,7 +119,7 @@ pub mod __internal {
     pub use crate::config::computed::ValueKind;
     pub use crate::config::option_spec::{OptionSpec, Shape};
     pub use crate::config::option_value::OptionValues;
-    pub use crate::config::settings::{ANY, ROOT, Settings};
+    pub use crate::config::settings::{ANY, ROOT, SEPARATELY, Settings};
     pub use crate::declaration::json::{Form, settings_json, steps_json};
     pub use crate::declaration::parts::PlanParts;
     pub use crate::declared::block::option_spellings;

@@ -86,7 +86,7 @@ pub use engine::compile::reproducer::Reproducer;
 pub use extend::failure::{PassError, PassResult};
 pub use extend::pass::{PassContext, callback, pass_factory};
 pub use extend::{ir, transform};
-pub use lowered::artifact::Artifact;
+pub use lowered::artifact::{Artifact, PieceReport};
 pub use melior;
 pub use observe::actions;
 pub use observe::dump::IrDump;

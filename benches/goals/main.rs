@@ -7,6 +7,7 @@ mod dialect;
 mod library;
 mod program;
 mod shapes;
+mod weights;
 #[path = "../../tests/all/workload.rs"]
 mod workload;
 
@@ -51,11 +52,12 @@ fn in_turns(
 }
 
 fn main() {
-    let groups: [(&str, fn()); 12] = [
+    let groups: [(&str, fn()); 13] = [
         ("startup", program::source_to_running_code),
         ("plan", program::default_plan),
         ("shapes", shapes::cold_builds),
-        ("opt", program::opt),
+        ("weights", weights::large_constants),
+("opt", program::opt),
         ("hit", library::memory_hit),
         ("code", library::generated_code),
         ("call", library::scalar_call),

@@ -1,6 +1,6 @@
 //! The program against `mlir-opt` and `mlir-runner`, each as a new process.
 
-use crate::workload::{PIPELINE, kernels};
+use crate::workload::{PIPELINE, kernels, separate_pipeline};
 use crate::{Goal, in_turns, median, report};
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -48,74 +48,69 @@ pub(crate) fn typical(costs: &[Cost]) -> Cost {
     }
 }
 
+/// The kernels, each with debug information. An edit moves no line.
+fn with_debug_information(source: &str) -> String {
+    let (mut text, mut count) = ("#file = #llvm.di_file<\"kernels.src\" in \"\">
+#unit = #llvm.di_compile_unit<id = distinct[0]<>, sourceLanguage = DW_LANG_C, file = #file, isOptimized = true, emissionKind = Full>
+#type = #llvm.di_subroutine_type<>\n".to_owned(), 0);
+    for line in source.lines().filter(|line| !line.starts_with("//")) {
+        text += line;
+        if line == "}" {
+            count += 1;
+            text += &format!(" loc(fused<#llvm.di_subprogram<id = distinct[{count}]<>, compileUnit = #unit, scope = #file, name = \"f{count}\", file = #file, line = {count}, subprogramFlags = Definition, type = #type>>[\"kernels.src\":{count}:1])");
+        }
+        text += "\n";
+    }
+    text
+}
+
 pub(crate) fn source_to_running_code() {
-    const ROUNDS: usize = 5;
+    const ROUNDS: usize = 3;
     let scratch = tempfile::tempdir().unwrap();
-    let directory = scratch.path();
-    let beaver = |source: String, compiled: std::ops::RangeInclusive<u64>| {
+    let (directory, separately) = (scratch.path(), separate_pipeline());
+    let beaver = |plan: &[&str], source: String, compiled: std::ops::RangeInclusive<u64>| {
         std::fs::write(directory.join("kernels.mlir"), source).unwrap();
-        let result = run(
-            directory,
-            &[
-                BEAVER,
-                "run",
-                "kernels.mlir",
-                "--pass-pipeline",
-                PIPELINE,
-                "-O2",
-                "--report",
-                "report.json",
-            ],
-        );
-        let report: serde_json::Value =
-            serde_json::from_slice(&std::fs::read(directory.join("report.json")).unwrap()).unwrap();
+        let result = run(directory, &[&[BEAVER, "run", "kernels.mlir", "-O2", "--report", "report.json"], plan].concat());
+        let report: serde_json::Value = serde_json::from_slice(&std::fs::read(directory.join("report.json")).unwrap()).unwrap();
         assert!(compiled.contains(&report["functions_compiled"].as_u64().unwrap()), "{report}");
         result
     };
     let empty_cache = || drop(std::fs::remove_dir_all(directory.join("cache")));
-    let pipe =
-        "mlir-opt-22 kernels.mlir --pass-pipeline=\"$0\" --emit-bytecode | mlir-runner-22 -O2";
-    let [mut peer, mut cold, mut warm, mut edited] = [(); 4].map(|()| Vec::new());
-    for round in 0..ROUNDS {
-        empty_cache();
-        let (cost, printed) = beaver(kernels(200, None), 201..=201);
-        cold.push(cost);
-        let (cost, expected) = run(directory, &["sh", "-c", pipe, PIPELINE]);
-        assert_eq!(printed, expected);
-        peer.push(cost);
-        warm.extend((0..5).map(|_| beaver(kernels(200, None), 0..=0).0));
-        edited.extend((0..3).map(|edit| beaver(kernels(200, Some(round * 40 + edit)), 1..=2).0));
-    }
-    empty_cache();
-    let large = beaver(kernels(2000, None), 2001..=2001).0;
-    let [peer, cold, warm, edited] = [peer, cold, warm, edited].map(|costs| typical(&costs));
-    for (case, cost, goal) in
-        [("warm disk cache", warm, 150.0), ("one edited", edited, 10.0), ("empty cache", cold, 1.5)]
-    {
-        let figures = format!("{:.1?} against {:.1?}", cost.time, peer.time);
-        report(
-            &format!("200 kernels, {case}: times faster"),
-            figures,
-            peer.time.div_duration_f64(cost.time),
-            Goal::AtLeast(goal),
-        );
-    }
-    let memory = |case, ours: Cost, other: Cost, goal| {
-        report(
-            case,
-            format!("{} MiB against {} MiB", ours.memory, other.memory),
-            ours.memory as f64 / other.memory as f64,
-            Goal::AtMost(goal),
-        );
+    let pipe = "mlir-opt-22 kernels.mlir --pass-pipeline=\"$0\" --emit-bytecode | mlir-runner-22 -O2";
+    let memory = |case: &str, ours: Cost, other: Cost, goal| {
+        report(case, format!("{} MiB against {} MiB", ours.memory, other.memory), ours.memory as f64 / other.memory as f64, Goal::AtMost(goal));
     };
-    memory("200 kernels, empty cache: times the memory", cold, peer, 1.5);
-    report(
-        "2,000 kernels: times the time of 200",
-        format!("{:.1?}", large.time),
-        large.time.div_duration_f64(cold.time),
-        Goal::AtMost(12.0),
-    );
-    memory("2,000 kernels: times the memory of 200", large, cold, 10.0);
+    let cases = [
+        ("default plan", &[][..], str::to_owned as fn(&str) -> String, 50.0),
+        ("separately", &["--pass-pipeline", &separately], str::to_owned, 50.0),
+        ("debug information", &[], with_debug_information, 20.0),
+    ];
+    for (name, plan, form, edit_goal) in cases {
+        let [mut peer, mut cold, mut warm, mut edited] = [(); 4].map(|()| Vec::new());
+        let source = |edited| form(&kernels(200, edited));
+        for round in 0..ROUNDS {
+            empty_cache();
+            let (cost, printed) = beaver(plan, source(None), 201..=201);
+            cold.push(cost);
+            let (cost, expected) = run(directory, &["sh", "-c", pipe, PIPELINE]);
+            assert_eq!(printed, expected);
+            peer.push(cost);
+            warm.extend((0..7).map(|_| beaver(plan, source(None), 0..=0).0));
+            edited.extend((0..7).map(|edit| beaver(plan, source(Some(round * 40 + edit)), 1..=2).0));
+        }
+        let [peer, cold, warm, edited] = [peer, cold, warm, edited].map(|costs| typical(&costs));
+        for (case, cost, goal) in [("warm disk cache", warm, 300.0), ("one edited", edited, edit_goal), ("empty cache", cold, 1.5)] {
+            let figures = format!("{:.1?} against {:.1?}", cost.time, peer.time);
+            report(&format!("{name}, {case}: times faster"), figures, peer.time.div_duration_f64(cost.time), Goal::AtLeast(goal));
+        }
+        memory(&format!("{name}, empty cache: times the memory"), cold, peer, 1.5);
+        if name == cases[0].0 {
+            empty_cache();
+            let large = beaver(plan, kernels(2000, None), 2001..=2001).0;
+            report("2,000 kernels: times the time of 200", format!("{:.1?}", large.time), large.time.div_duration_f64(cold.time), Goal::AtMost(12.0));
+            memory("2,000 kernels: times the memory of 200", large, cold, 10.0);
+        }
+    }
 }
 
 /// The default plan against the one that it took over from.

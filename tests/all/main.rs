@@ -35,9 +35,11 @@ mod passes;
 mod program;
 #[cfg(feature = "remote")]
 mod remote;
+mod random_edits;
 mod rewriting;
 mod schedule_functions;
 mod schedules;
+mod separately;
 mod stale_code;
 mod stock_plans;
 mod stored_files;
@@ -46,4 +48,5 @@ mod testing;
 mod transform_ops;
 mod tuning;
 mod units;
+mod weights;
 mod workload;

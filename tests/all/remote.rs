@@ -1,7 +1,7 @@
 //! The shared tier. Every server here is on loopback, and every client has test credentials.
 
 use crate::support::*;
-use crate::workload::{PIPELINE, kernels};
+use crate::workload::{PIPELINE, kernels, weights};
 use beaver_runtime::cache::{CacheStatus, RemoteCache, Tier};
 use beaver_runtime::{ErrorKind, Plan, Runtime, stock};
 use std::io::{BufRead, BufReader, Write};
@@ -39,6 +39,20 @@ fn a_second_machine_compiles_only_what_it_edited() {
     );
     assert_eq!(runs("remote"), 1);
     assert_eq!(compile(&machine(remote), &plan, &kernels(4, Some(2))).1, 1);
+}
+
+#[test]
+fn pieces_and_large_constants_are_shared_too() {
+    let sandbox = Sandbox::new();
+    let remote = RemoteCache::directory(sandbox.path("shared"), SECRET);
+    let compile = |first| {
+        let runtime = machine(remote.clone());
+        let artifact = runtime.compile(&stock::to_llvm(), weights(5000, first)).unwrap();
+        // SAFETY: the program stays within its buffers.
+        let sum = unsafe { runtime.jit(&artifact).unwrap().function::<fn() -> i32>("main").unwrap().call(()) };
+        (artifact.pieces().compiled.len(), sum - (0..50_000).sum::<i32>())
+    };
+    assert_eq!([0, 0, 7].map(compile), [(11, 0), (0, 0), (1, 7)]);
 }
 
 #[test]

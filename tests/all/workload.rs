@@ -44,3 +44,45 @@ fn kernel(index: usize, is_edited: bool) -> String {
 "
     )
 }
+
+/// `PIPELINE`, with its passes inside `separately`.
+pub(crate) fn separate_pipeline() -> String {
+    PIPELINE.replacen('(', "(separately(", 1) + ")"
+}
+
+/// Ten functions that each add up `length` numbers of a `dense_resource`, starting from `first`. `main` calls them all.
+pub(crate) fn weights(length: usize, first: i32) -> String {
+    let layer = |index: usize| {
+        format!(
+            "func.func @layer{index}() -> i32 {{
+  %weights = arith.constant dense_resource<weights{index}> : tensor<{length}xi32>
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %end = arith.constant {length} : index
+  %first = arith.constant {} : i32
+  %total = scf.for %i = %c0 to %end step %c1 iter_args(%sum = %first) -> i32 {{
+    %weight = tensor.extract %weights[%i] : tensor<{length}xi32>
+    %next = arith.addi %sum, %weight : i32
+    scf.yield %next : i32
+  }}
+  return %total : i32
+}}\n",
+            if index == 0 { first } else { 0 }
+        )
+    };
+    let call = |index| format!("  %v{index} = func.call @layer{index}() : () -> i32\n  %s{} = arith.addi %s{index}, %v{index} : i32\n", index + 1);
+    // A blob starts with its alignment.
+    let blob = |index| format!("  weights{index}: \"0x04000000{}\"", hex(index * length..(index + 1) * length));
+    format!(
+        "{}func.func @main() -> i32 {{\n  %s0 = arith.constant 0 : i32\n{}  return %s10 : i32\n}}\n{{-# dialect_resources: {{ builtin: {{\n{}\n}} }} #-}}\n",
+        (0..10).map(layer).collect::<String>(),
+        (0..10).map(call).collect::<String>(),
+        (0..10).map(blob).collect::<Vec<_>>().join(",\n")
+    )
+}
+
+/// The numbers of `range` as the bytes of `i32`s.
+pub(crate) fn hex(range: std::ops::Range<usize>) -> String {
+    let bytes = range.flat_map(|number| (number as u32).to_le_bytes());
+    bytes.flat_map(|byte| [byte >> 4, byte & 15]).map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])).collect()
+}

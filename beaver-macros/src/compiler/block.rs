@@ -8,7 +8,8 @@ use super::transform;
 use crate::syntax::first_span;
 use beaver_plan::__internal::catalogue;
 use beaver_plan::__internal::{
-    ANY, Action, Draft, Node, Options, UNKNOWN_SCOPE, Validator, scope_bit, settings_json,
+    ANY, Action, Draft, Node, Options, SEPARATELY, UNKNOWN_SCOPE, Validator, scope_bit,
+    settings_json,
 };
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
@@ -100,12 +101,15 @@ impl Block<'_> {
             let at = position(keyword.span());
             match kind {
                 StatementForm::Uses(_) | StatementForm::Declaration(_)
-                    if !self.scopes.is_empty() =>
+                    if !self.scopes.is_empty() || self.is_separate =>
                 {
                     self.errors.add(
                         &keyword,
                         format!("`{keyword}` cannot stand inside a scope"),
-                        "move it out of `nested`, to the top level",
+                        format!(
+                            "move it out of `{}`, to the top level",
+                            if self.scopes.is_empty() { SEPARATELY } else { "nested" }
+                        ),
                     );
                 }
                 StatementForm::Pipeline(text, fields) => {
@@ -161,16 +165,26 @@ impl Block<'_> {
         let mut validator = Validator::for_macro(&self.scopes);
         let is_known = validator.open_scope(&op.value(), body.is_none());
         validator.problems.into_iter().for_each(|problem| self.errors.problem(op, problem));
-        if is_known && op.value() != ANY && !catalogue().anchors.contains(&op.value().as_str()) {
-            let block = self.own_block();
-            self.demands.push(quote!(Scope(#op)));
-            self.items.extend(self.beaver.const_check(op.span(), quote!(check_scope(#block, #op))));
+        // The steps in `separately` are still on a module, and are checked as those at the top level are.
+        let (around, was_separate) = (self.scopes.len(), self.is_separate);
+        if op.value() == SEPARATELY {
+            self.is_separate = true;
+            self.demands.push(quote!(NotIn { step: #op, scopes: u128::MAX }));
+        } else {
+            if is_known && op.value() != ANY && !catalogue().anchors.contains(&op.value().as_str())
+            {
+                let block = self.own_block();
+                self.demands.push(quote!(Scope(#op)));
+                self.items
+                    .extend(self.beaver.const_check(op.span(), quote!(check_scope(#block, #op))));
+            }
+            self.scopes.push(if is_known { op.value() } else { UNKNOWN_SCOPE.to_owned() });
         }
-        self.scopes.push(if is_known { op.value() } else { UNKNOWN_SCOPE.to_owned() });
         let outer = std::mem::take(&mut self.known.plan.steps);
         let parts = self.parts_of(body.unwrap_or_default());
         let steps = std::mem::replace(&mut self.known.plan.steps, outer);
-        self.scopes.pop();
+        self.scopes.truncate(around);
+        self.is_separate = was_separate;
         self.parts.push(Part::Nested { op: op.value(), at, parts });
         if !steps.is_empty() {
             let action = Action::Nested { op: op.value(), steps };

@@ -6,7 +6,7 @@ use crate::errors::{Errors, error};
 use crate::literals::{literal, peek_macro};
 use crate::pieces::{is_punct, is_word, parse_piece, split};
 use crate::syntax::{Field, Value, fields};
-use beaver_plan::__internal::Problem;
+use beaver_plan::__internal::{Problem, SEPARATELY};
 use proc_macro2::{TokenStream, TokenTree};
 use syn::ext::IdentExt;
 use syn::parse::Parse;
@@ -52,11 +52,12 @@ pub(super) enum StatementForm {
     Declaration(Value),
 }
 
-const KEYWORDS: [&str; 14] = [
+const KEYWORDS: [&str; 15] = [
     "pass",
     "if",
     "extern",
     "nested",
+    SEPARATELY,
     "transform",
     "include",
     "dialect",
@@ -159,6 +160,7 @@ impl Grammar<'_> {
                     || (matches!(next, TokenTree::Ident(_)) && !is_word(Some(next), "else"))
             });
             is_word(keyword, "nested")
+                || is_word(keyword, SEPARATELY)
                 || (starts_statement
                     && ["if", "for", "while", "match"].iter().any(|word| is_word(keyword, word)))
         });
@@ -224,6 +226,9 @@ impl Grammar<'_> {
                 string(input, "an op's name", "nested \"func.func\" { .. }")?,
                 self.block(input)?,
             ),
+            SEPARATELY => {
+                StatementForm::Nested(LitStr::new(SEPARATELY, keyword.span()), self.block(input)?)
+            }
             "transform" => StatementForm::Transform(input.parse()?, optional_fields(input)?),
             "include" => {
                 let path = path(input, "include")?;

@@ -23,6 +23,9 @@ fn refusals(node: &Node) -> u128 {
     thread_local! {
         static KNOWN: RefCell<BTreeMap<&'static str, u128>> = RefCell::default();
     }
+    if node.separate_steps().is_some() {
+        return u128::MAX;
+    }
     let Action::Pass(name) = node.action else { return 0 };
     let own = KNOWN.with_borrow_mut(|known| {
         *known.entry(name).or_insert_with(|| catalogue().get(name).map_or(0, refusing_scopes))

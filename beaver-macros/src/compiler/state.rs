@@ -32,7 +32,10 @@ pub(super) struct Block<'a> {
     pub(super) known: Known,
     /// Whether `known` is the whole plan.
     pub(super) is_literal: bool,
+    /// The ops of the `nested` scopes around the statement at hand.
     pub(super) scopes: Vec<String>,
+    /// Whether a `separately` is around it.
+    pub(super) is_separate: bool,
     /// The names that parameters and `if let` have brought into scope.
     pub(super) variables: Vec<Ident>,
     pub(super) inline_passes: Vec<String>,
@@ -69,6 +72,7 @@ impl<'a> Block<'a> {
             known: Known::default(),
             is_literal: true,
             scopes: Vec::new(),
+            is_separate: false,
             variables: parameters.iter().map(|parameter| parameter.name.clone()).collect(),
             inline_passes: Vec::new(),
         }

@@ -9,6 +9,8 @@ use std::collections::{BTreeMap, BTreeSet};
 pub const ROOT: &str = "builtin.module";
 /// The anchor of a pass or scope that takes any op.
 pub const ANY: &str = "any";
+/// Stands in place of an op's name in the scope whose steps see one function at a time.
+pub const SEPARATELY: &str = "separately";
 
 /// The machine that code is generated for. The default is the host, at level 3.
 ///

@@ -4,6 +4,7 @@ use crate::base::origin::Origin;
 use crate::callbacks::callback::Linked;
 use crate::callbacks::version::Version;
 use crate::config::option_value::OptionValues;
+use crate::config::settings::SEPARATELY;
 use crate::definitions::schedule::value::Schedule;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -42,6 +43,14 @@ impl Node {
             Action::Nested { op: name, .. } | Action::Extern { name, .. } => name.clone(),
             Action::Schedule(schedule) => format!("transform {}", schedule.label()),
             Action::Callback(callback) => callback.name.clone(),
+        }
+    }
+
+    /// The steps inside it, if it is a `separately` scope.
+    pub fn separate_steps(&self) -> Option<&[Self]> {
+        match &self.action {
+            Action::Nested { op, steps } if op == SEPARATELY => Some(steps),
+            _ => None,
         }
     }
 

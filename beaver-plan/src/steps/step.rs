@@ -5,6 +5,7 @@ use crate::base::origin::Origin;
 use crate::callbacks::callback::{Callback, Linked};
 use crate::callbacks::version::Version;
 use crate::config::option_value::OptionValue;
+use crate::config::settings::SEPARATELY;
 use crate::definitions::schedule::value::Schedule;
 use std::sync::Arc;
 
@@ -35,6 +36,20 @@ impl Step {
         let origin = Origin::caller();
         let steps = steps.into_iter().map(|step| step.into().or_origin(&origin)).collect();
         new_step(Draft::Nested { op: op.to_owned(), steps }, Vec::new(), Some(origin))
+    }
+
+    /// A scope that runs `steps` on one small module for each function, and caches each result by itself.
+    ///
+    /// ```
+    /// use beaver_plan::{Plan, Step};
+    ///
+    /// let plan = Plan::new().add_pass(Step::separately(["canonicalize", "cse"]))?;
+    /// assert_eq!(plan.pipeline()?, "builtin.module(separately(canonicalize,cse))");
+    /// # Ok::<(), beaver_plan::PlanError>(())
+    /// ```
+    #[track_caller]
+    pub fn separately(steps: impl IntoIterator<Item = impl Into<Step>>) -> Self {
+        Self::nested(SEPARATELY, steps)
     }
 
     /// Sets an option of a single pass. `_` in `name` stands for `-`.

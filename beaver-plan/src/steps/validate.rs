@@ -15,7 +15,7 @@ use crate::config::catalogue::placement::{UNKNOWN_SCOPE, check_placement};
 use crate::config::computed::ValueKind;
 use crate::config::option_spec::{OptionSpec, Shape};
 use crate::config::option_value::OptionValue;
-use crate::config::settings::{ANY, ROOT};
+use crate::config::settings::{ANY, ROOT, SEPARATELY};
 use crate::steps::pipeline::parse::parse;
 use std::collections::BTreeMap;
 use std::collections::BTreeSet;
@@ -33,6 +33,8 @@ pub struct Validator {
     levels: usize,
     /// Whether the steps at hand run inside one MLIR pass, where a schedule cannot.
     inside_pass: bool,
+    /// Whether they are in no scope but `separately`.
+    is_top_level: bool,
     in_macro: bool,
     precedence: Precedence,
 }
@@ -69,6 +71,7 @@ impl Validator {
             computed: BTreeMap::new(),
             levels: limits.pipeline_nesting,
             inside_pass: false,
+            is_top_level: true,
             in_macro: false,
             precedence,
         }
@@ -79,6 +82,7 @@ impl Validator {
         let mut validator = Self::new(&Limits::default(), Precedence::BuiltIn);
         validator.levels = validator.levels.saturating_sub(scopes.len());
         validator.inside_pass = scopes.iter().any(|scope| scope == ANY);
+        validator.is_top_level = scopes.is_empty();
         validator.in_macro = true;
         validator
     }
@@ -161,7 +165,15 @@ impl Validator {
             self.problems.push(Problem::new(message, "add a pass to it, or remove it"));
         }
         let deep_enough = if self.levels == 0 { Err(too_deep()) } else { Ok(()) };
-        self.report(deep_enough.and_then(|()| catalogue().check_anchor(op))).is_some()
+        let is_placed = |()| match op {
+            SEPARATELY if self.is_top_level => Ok(()),
+            SEPARATELY => Err(Problem::new(
+                "`separately` cannot stand inside `nested`, or inside a pass",
+                "move it to the top level, around the scope",
+            )),
+            _ => catalogue().check_anchor(op),
+        };
+        self.report(deep_enough.and_then(is_placed)).is_some()
     }
 
     fn nested(
@@ -176,16 +188,20 @@ impl Validator {
         }
         // Under a misspelt scope, complaints about where passes can run would only be noise.
         let scope = if known { op.as_str() } else { UNKNOWN_SCOPE };
-        let steps = self.deeper(op == ANY, |validator| validator.steps(steps, scope))?;
+        let steps = self.deeper(op == ANY, |validator| {
+            validator.is_top_level = scope == SEPARATELY;
+            validator.steps(steps, if scope == SEPARATELY { ROOT } else { scope })
+        })?;
         Some((Action::Nested { op, steps }, Options::default()))
     }
 
     fn deeper<T>(&mut self, inside_pass: bool, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        let outer = (self.levels, self.inside_pass);
+        let outer = (self.levels, self.inside_pass, self.is_top_level);
         self.levels = self.levels.checked_sub(1)?;
         self.inside_pass |= inside_pass;
+        self.is_top_level = false;
         let result = work(self);
-        (self.levels, self.inside_pass) = outer;
+        (self.levels, self.inside_pass, self.is_top_level) = outer;
         Some(result)
     }
 

@@ -1,4 +1,4 @@
-//! SHA-256 over fields that cannot run into each other.
+//! Digests of bytes, and of fields that cannot run into each other.
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
@@ -12,6 +12,11 @@ pub(crate) struct Digest(#[serde(with = "serde_bytes")] pub(crate) [u8; 32]);
 impl Digest {
     pub(crate) fn of(bytes: impl AsRef<[u8]>) -> Self {
         Self(Sha256::digest(bytes).into())
+    }
+
+    /// For what may be hundreds of megabytes, on which BLAKE3 is several times as fast.
+    pub(crate) fn of_bulk(bytes: &[u8]) -> Self {
+        Self(blake3::hash(bytes).into())
     }
 
     pub(crate) fn parse(hex: &str) -> Option<Self> {

@@ -1,22 +1,28 @@
 //! What a compile makes: bytecode, and what later stages need to know about it.
 
+use super::body::Body;
+use super::constants::attach;
 use super::outline::Outline;
+use super::signature::log::SignatureLog;
 use super::signature::types::Signatures;
 use crate::base::diagnostic::Diagnostic;
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::digest::Digest;
+use crate::base::error::Result;
 use crate::base::wire::{Encoded, decode, encode};
 use crate::extend::context::context_for;
 use crate::extend::registry::prepare_mlir;
 use crate::native::context::Context;
+use crate::native::ir::OwnedOp;
 use crate::native::ir::Style;
 use crate::native::stack::with_native_stack;
 use crate::observe::events::Timing;
 use crate::services::cache::key::CacheKey;
 use crate::services::cache::status::CacheStatus;
+use crate::services::shelf::Constants;
 use beaver_plan::__internal::parts;
 use beaver_plan::{Limits, Plan, Target};
 use serde::{Deserialize, Serialize};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// The module after a plan's last step. Clones are cheap.
 ///
@@ -35,6 +41,10 @@ use std::sync::Arc;
 pub struct Artifact {
     /// Its encoded [`Sections`], each of which is decoded only when it is needed.
     pub(crate) stored: Arc<[u8]>,
+    pub(crate) constants: Arc<Constants>,
+    /// Its bytecode, once that has been put together from pieces and constants.
+    pub(crate) joined: Arc<OnceLock<Vec<u8>>>,
+    pub(crate) pieces: PieceReport,
     pub(crate) plan: Plan,
     pub(crate) target: Target,
     pub(crate) limits: Limits,
@@ -42,6 +52,18 @@ pub struct Artifact {
     pub(crate) status: CacheStatus,
     pub(crate) diagnostics: Vec<Diagnostic>,
     pub(crate) timings: Vec<Timing>,
+}
+
+/// What became of the pieces of a compile, in `separately` or in `stock::to_llvm`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PieceReport {
+    /// The pieces that steps ran on, each named after its function or its first symbol.
+    pub compiled: Vec<String>,
+    /// How many others came from the cache.
+    pub reused: usize,
+    /// Why a stock plan ran on the whole module instead, if it did.
+    pub whole_module: Option<String>,
 }
 
 /// An artifact as the cache holds it.
@@ -54,42 +76,84 @@ pub(crate) struct Sections<'a> {
     /// It is an error if the module is not fully lowered, which only code generation minds.
     #[serde(borrow)]
     pub(crate) outline: Encoded<'a, Result<Outline>>,
-    #[serde(with = "serde_bytes")]
-    pub(crate) bytecode: &'a [u8],
+    #[serde(borrow)]
+    pub(crate) body: Encoded<'a, Body<'a>>,
+    /// The large constants that the body leaves out.
+    pub(crate) constants: Vec<Digest>,
+    /// The report of a compile that reuses every piece.
+    pub(crate) pieces: PieceReport,
     /// What the program is to write, if it asked for that in place of an artifact.
     #[serde(with = "serde_bytes")]
     pub(crate) output: &'a [u8],
 }
 
-impl Sections<'_> {
+/// What a compile knows of the module after its last step.
+pub(crate) struct Contents<'a> {
+    pub(crate) signatures: Signatures,
+    pub(crate) outline: Result<Outline>,
+    pub(crate) body: Body<'a>,
+    pub(crate) constants: Vec<Digest>,
+}
+
+impl Contents<'_> {
     pub(crate) fn encode(
+        self,
         diagnostics: &Vec<Diagnostic>,
-        signatures: &Signatures,
-        outline: &Result<Outline>,
-        bytecode: &[u8],
+        pieces: &PieceReport,
         output: &[u8],
     ) -> Vec<u8> {
-        let [first, second, third] = &mut <[Vec<u8>; 3]>::default();
+        let [first, second, third, fourth] = &mut <[Vec<u8>; 4]>::default();
+        let reused = pieces.reused + pieces.compiled.len();
         encode(&Sections {
             diagnostics: Encoded::new(diagnostics, first),
-            signatures: Encoded::new(signatures, second),
-            outline: Encoded::new(outline, third),
-            bytecode,
+            signatures: Encoded::new(&self.signatures, second),
+            outline: Encoded::new(&self.outline, third),
+            body: Encoded::new(&self.body, fourth),
+            constants: self.constants,
+            pieces: PieceReport {
+                compiled: Vec::new(),
+                reused,
+                whole_module: pieces.whole_module.clone(),
+            },
             output,
         })
     }
 }
 
-/// The error for bytecode of Beaver's own that `context` has just refused.
-pub(crate) fn unreadable(context: &Context) -> Error {
-    Error::new(ErrorKind::Parse, "the artifact cannot be read back")
-        .with_diagnostics(context.take_diagnostics())
-}
-
 impl Artifact {
-    /// The module as MLIR bytecode, in the plan's bytecode version.
+    /// The module as MLIR bytecode, in the plan's bytecode version. The first call may take as long as writing it.
+    ///
+    /// # Panics
+    ///
+    /// If a dialect of the plan cannot read back what it wrote. [`text`](Self::text) gives that as an error.
     pub fn bytecode(&self) -> &[u8] {
-        self.sections().bytecode
+        let body = self.sections().body.decode().ok();
+        if let Some(whole) = body.filter(|body| body.ops.is_none() && self.constants.is_empty()) {
+            return whole.parts.first().map_or(&[], |part| part.bytecode);
+        }
+        self.joined.get_or_init(|| {
+            let written = self.with_module(|module| {
+                module.op().bytecode(Some(parts(&self.plan).settings.bytecode()))
+            });
+            written
+                .expect("the artifact can be read back")
+                .expect("the compile has written all of it in this version")
+        })
+    }
+
+    fn with_module<T>(&self, work: impl FnOnce(OwnedOp<'_>) -> T) -> Result<T> {
+        prepare_mlir();
+        with_native_stack(&self.limits, || {
+            let context = context_for(parts(&self.plan), None, &self.limits, true)?;
+            let module = self.read(&context)?;
+            attach(module.op(), |digest| self.constants.get(&digest).cloned())?;
+            Ok(work(module))
+        })
+    }
+
+    /// The module, with stand-ins for its large constants.
+    pub(crate) fn read<'c>(&self, context: &'c Context) -> Result<OwnedOp<'c>> {
+        self.sections().body.decode()?.read(context, &mut SignatureLog::default())
     }
 
     /// The module as mlir-opt prints it.
@@ -98,12 +162,12 @@ impl Artifact {
     ///
     /// If the plan's dialects cannot be set up again, or cannot read the bytecode.
     pub fn text(&self) -> Result<String> {
-        prepare_mlir();
-        with_native_stack(&self.limits, || {
-            let context = context_for(parts(&self.plan), None, &self.limits, true)?;
-            let module = context.handle().parse_unverified(self.bytecode(), "<artifact>");
-            Ok(module.ok_or_else(|| unreadable(&context))?.op().print(Style::Plain))
-        })
+        self.with_module(|module| module.op().print(Style::Plain))
+    }
+
+    /// Which of its functions the steps ran on, where the plan takes them one at a time.
+    pub fn pieces(&self) -> &PieceReport {
+        &self.pieces
     }
 
     /// The plan that made it.

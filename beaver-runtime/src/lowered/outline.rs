@@ -1,11 +1,14 @@
 //! A lowered module's symbols, with digests of their contents. The artifact keeps it, so that
 //! finding which functions are cached needs no MLIR.
 
+use super::constants::Reference;
+use super::fragments;
 use super::leftovers::{check_lowered, is_ignored};
-use super::pieces;
+use super::llvm_type::LlvmType;
 use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::native::handles::Op;
+use crate::native::mapping::Mapping;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +18,7 @@ pub(crate) const SMALL: usize = 64;
 pub(crate) const CONSTRUCTORS: &str = "llvm.mlir.global_ctors";
 pub(crate) const DESTRUCTORS: &str = "llvm.mlir.global_dtors";
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Outline {
     /// The module's own attributes.
     pub(crate) header: Digest,
@@ -26,6 +29,14 @@ pub(crate) struct Outline {
     pub(crate) constructors: Vec<Initialiser>,
     pub(crate) destructors: Vec<Initialiser>,
     pub(crate) whole: Option<Whole>,
+}
+
+/// A global that is nothing but the bytes of a large constant, which LLVM need not see.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Data {
+    pub(crate) digest: Digest,
+    pub(crate) alignment: u64,
+    pub(crate) is_constant: bool,
 }
 
 /// Says that the module must be compiled in one piece.
@@ -61,6 +72,8 @@ pub(crate) struct Symbol {
     pub(crate) is_lendable: bool,
     /// Whether its inline assembly takes in a file.
     pub(crate) reads_files: bool,
+    pub(crate) has_assembly: bool,
+    pub(crate) data: Option<Data>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -73,7 +86,7 @@ pub(crate) fn is_symbol(op: &Op<'_>) -> bool {
     op.is("llvm.func") || op.is("llvm.mlir.global")
 }
 
-fn linkage(op: Op<'_>) -> String {
+pub(crate) fn linkage(op: Op<'_>) -> String {
     let text = op.attribute("linkage").map(|linkage| linkage.to_string()).unwrap_or_default();
     text.trim_start_matches("#llvm.linkage<").trim_end_matches('>').to_owned()
 }
@@ -109,7 +122,7 @@ impl Outline {
             ops.iter().map(|op| op.symbol_name_bytes().unwrap_or_default()).collect();
         let positions: FxHashMap<_, _> = names.iter().copied().zip(0..).collect();
         let (header, interfaces) =
-            (pieces::hash(pieces::container(module)), pieces::Interfaces::default());
+            (fragments::hash(fragments::container(module)), fragments::Interfaces::default());
         let (mut symbols, ties): (Vec<_>, Vec<_>) = module
             .read_each(stack, &ops, |op| symbol(op, &positions, &interfaces))
             .into_iter()
@@ -219,11 +232,11 @@ struct Ties {
 fn symbol<'c>(
     op: Op<'c>,
     positions: &FxHashMap<&'c [u8], usize>,
-    interfaces: &pieces::Interfaces,
+    interfaces: &fragments::Interfaces,
 ) -> (Symbol, Ties) {
     const BYTES_PER_WEIGHT: usize = 16;
     let (is_function, is_defined) = (op.is("llvm.func"), is_defined(op));
-    let (body, interface) = (pieces::hash(pieces::definition(op)), interfaces.of(op));
+    let (body, interface) = (fragments::hash(fragments::definition(op)), interfaces.of(op));
     let references: Vec<_> =
         body.references.iter().filter_map(|name| positions.get(&name[..]).copied()).collect();
     let is_complete = body.digest.is_some()
@@ -234,8 +247,10 @@ fn symbol<'c>(
         (!is_complete).then_some("refers to something that is not a function or a global");
     let mut ties =
         Ties { obstacle, distinct_attributes: body.distinct_attributes, assembly: Vec::new() };
+    let large = Reference::of(op).and_then(|reference| reference.large());
+    let size = large.map_or(body.size, |(_, length)| length);
     let (mut weight, mut reads_files) =
-        (if is_function { 0 } else { body.size / BYTES_PER_WEIGHT }, false);
+        (if is_function { 0 } else { size / BYTES_PER_WEIGHT }, false);
     for inner in op.walk().filter(|inner| !is_free(inner)) {
         weight += 1;
         ties.obstacle = ties
@@ -278,8 +293,40 @@ fn symbol<'c>(
         weight,
         is_lendable: is_defined && is_worth_seeing && !is_replaceable,
         reads_files,
+        has_assembly: !ties.assembly.is_empty(),
+        data: large.and_then(|(digest, length)| data(op, digest, length)),
     };
     (symbol, ties)
+}
+
+/// The size of a number or of nested arrays of them, if it is the same on every target.
+fn plain_size(kind: &LlvmType) -> Option<usize> {
+    match kind {
+        LlvmType::Array(length, element) => length.checked_mul(plain_size(element)?),
+        LlvmType::Integer(bits @ (8 | 16 | 32 | 64)) => Some(*bits as usize / 8),
+        LlvmType::Float => Some(4),
+        LlvmType::Double => Some(8),
+        LlvmType::Other(name) if name == "f16" || name == "bf16" => Some(2),
+        _ => None,
+    }
+}
+
+fn data(global: Op<'_>, digest: Digest, length: usize) -> Option<Data> {
+    const CACHE_LINE: u64 = 64;
+    let kind = LlvmType::of(global.attribute("global_type")?.as_type()?);
+    let alignment = global.integer("alignment").unwrap_or(0).unsigned_abs().max(CACHE_LINE);
+    let is_plain = plain_size(&kind) == Some(length)
+        && alignment <= Mapping::ALIGNMENT
+        && matches!(linkage(global).as_str(), "private" | "internal" | "external")
+        && ["addr_space", "visibility_"].iter().all(|name| global.integer(name).unwrap_or(0) == 0)
+        && ["section", "thread_local_", "comdat", "dbg_exprs", "target_specific_attrs"]
+            .iter()
+            .all(|name| global.attribute(name).is_none());
+    is_plain.then(|| Data {
+        digest,
+        alignment,
+        is_constant: global.attribute("constant").is_some(),
+    })
 }
 
 /// Why one of the module's ops keeps it from being cut into units, if it does.

@@ -81,7 +81,7 @@ impl<'c> Op<'c> {
         Self::new(module.as_operation().to_raw())
     }
 
-    /// An op with the same name and attributes, except for `skipped`, and one empty region.
+    /// An op with the same name and attributes, except for `skipped`, and empty regions.
     pub(crate) fn shell(self, skipped: &[&str]) -> OwnedOp<'c> {
         let entries = self.attributes().entries();
         let attributes: Vec<_> = entries
@@ -92,7 +92,7 @@ impl<'c> Op<'c> {
         OwnedOp::create(
             &self.name(),
             self.location(),
-            Parts { attributes: &attributes, regions: 1, ..Parts::default() },
+            Parts { attributes: &attributes, regions: self.regions().len(), ..Parts::default() },
         )
     }
 
@@ -130,6 +130,10 @@ impl<'c> Op<'c> {
         ops: &[Op<'c>],
         read: impl Fn(Op<'c>) -> T + Sync,
     ) -> Vec<T> {
+        const WORTH_A_THREAD: usize = 32;
+        if ops.len() < WORTH_A_THREAD {
+            return ops.iter().copied().map(read).collect();
+        }
         let ops: Vec<_> = ops.iter().copied().map(Shared).collect();
         let (front, back) = ops.split_at(ops.len() / 2);
         let read_all = |half: &[Shared<'c>]| half.iter().map(|op| read(op.0)).collect::<Vec<_>>();

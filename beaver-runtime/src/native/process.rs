@@ -5,8 +5,9 @@
 //! holds a [`Busy`], and a fork waits until there is none.
 
 use std::cell::Cell;
-use std::io::{self, PipeReader, PipeWriter, Read};
+use std::io::{self, Read};
 use std::os::fd::AsRawFd;
+use std::os::unix::net::UnixStream;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -52,20 +53,20 @@ impl Drop for Busy {
 /// A child process, which is killed if it is still running when this is dropped.
 pub(crate) struct Worker {
     pid: Option<libc::pid_t>,
-    output: PipeReader,
+    output: UnixStream,
 }
 
 impl Worker {
-    /// Runs `work` in a child, with a pipe to this process.
-    pub(crate) fn spawn(work: impl FnOnce(PipeWriter)) -> io::Result<Self> {
+    /// Runs `work` in a child, with a connection to this process.
+    pub(crate) fn spawn(work: impl FnOnce(UnixStream)) -> io::Result<Self> {
         let mut gate = gate();
         gate.forks_waiting += 1;
         let waiting = CHANGED.wait_timeout_while(gate, LONGEST_WAIT, |gate| gate.busy > HELD.get());
         let (mut gate, _) = waiting.unwrap_or_else(PoisonError::into_inner);
         gate.forks_waiting -= 1;
         CHANGED.notify_all();
-        // The gate stays locked until our copy of the writing end is closed, so no sibling inherits it.
-        let (output, input) = io::pipe()?;
+        // The gate stays locked until our copy of its end is closed, so no sibling inherits it.
+        let (output, input) = UnixStream::pair()?;
         // SAFETY: no other thread is inside MLIR or LLVM, and the child never returns from here.
         match unsafe { libc::fork() } {
             -1 => Err(io::Error::last_os_error()),
@@ -91,8 +92,13 @@ impl Worker {
     }
 
     /// What the child writes. Reading it fails with `TimedOut` at the deadline.
-    pub(crate) fn output(&mut self, deadline: Option<Instant>) -> impl Read {
-        Output { pipe: &mut self.output, deadline }
+    pub(crate) fn output(&self, deadline: Option<Instant>) -> impl Read {
+        Output { pipe: &self.output, deadline }
+    }
+
+    /// What the child reads.
+    pub(crate) fn input(&self) -> impl io::Write {
+        &self.output
     }
 
     /// Waits for the child, and says how it ended.
@@ -111,7 +117,7 @@ impl Worker {
 }
 
 struct Output<'a> {
-    pipe: &'a mut PipeReader,
+    pipe: &'a UnixStream,
     deadline: Option<Instant>,
 }
 

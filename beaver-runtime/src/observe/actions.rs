@@ -54,7 +54,7 @@ type Callback<T> = Arc<dyn Fn(&Action) -> T + Send + Sync>;
 pub struct Actions {
     tags: Vec<String>,
     place: Option<(String, RangeInclusive<u32>)>,
-    limit: Option<usize>,
+    pub(crate) limit: Option<usize>,
     skip: Option<Callback<bool>>,
     pub(crate) observer: Option<Callback<()>>,
 }

@@ -56,6 +56,11 @@ pub(crate) enum Event {
         duration: Duration,
         total: usize,
     },
+    /// The steps of a scope have run on one piece, for this long in all.
+    Piece {
+        name: String,
+        duration: Duration,
+    },
     Ir(IrDump),
     Action(Action),
 }

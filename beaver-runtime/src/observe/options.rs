@@ -26,8 +26,9 @@ pub(crate) enum Wanted {
     /// What mlir-opt would write, and nothing for code generation.
     #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     Output(Manner),
-    /// The text, with locations, before this step.
-    TextBefore(usize),
+    /// The text, with locations, before this step. In `separately`, the step runs on one piece after another, so
+    /// that the last to be shown is the one that it fails or crashes on.
+    TextBefore(usize, Printer),
 }
 
 type Printer = Arc<dyn Fn(&IrDump) + Send + Sync>;
@@ -77,8 +78,12 @@ impl CompileOptions {
     pub(crate) fn observes(&self) -> bool {
         self.print_after.is_some()
             || self.actions.is_some()
-            || matches!(self.wanted, Wanted::TextBefore(_))
+            || self.reproduced_step().is_some()
             || self.manner().is_some_and(Manner::is_watched)
+    }
+
+    pub(crate) fn reproduced_step(&self) -> Option<usize> {
+        if let Wanted::TextBefore(step, _) = self.wanted { Some(step) } else { None }
     }
 
     pub(crate) fn manner(&self) -> Option<&Manner> {
@@ -87,6 +92,9 @@ impl CompileOptions {
 
     pub(crate) fn show_ir(&self, dump: &IrDump) {
         self.print_after.iter().for_each(|(_, print)| print(dump));
+        if let Wanted::TextBefore(_, print) = &self.wanted {
+            print(dump);
+        }
     }
 
     pub(crate) fn show_action(&self, action: &Action) {

@@ -79,6 +79,7 @@ impl Report for Recorder<'_> {
                 }
             }
             Event::Unit { name, .. } => self.note("function compiled", name),
+            Event::Piece { name, .. } => self.note("piece compiled", name),
             Event::Ir(dump) => self.options.iter().for_each(|options| options.show_ir(&dump)),
             Event::Action(action) => {
                 self.options.iter().for_each(|options| options.show_action(&action))

@@ -9,11 +9,13 @@ use crate::engine::compile::leaves::leaves;
 use crate::engine::compile::places::resolve_error;
 use crate::engine::compile::reproducer::Reproducer;
 use crate::lowered::artifact::Artifact;
+use crate::observe::dump::IrDump;
 use crate::observe::options::{CompileOptions, Wanted};
 use crate::observe::recorder::Recorder;
 use crate::services::source::Source;
 use beaver_plan::__internal::parts;
 use beaver_plan::Plan;
+use std::sync::{Arc, Mutex, PoisonError};
 
 impl Runtime {
     /// Runs `plan` on `source`, unless the cache has the result.
@@ -68,9 +70,22 @@ impl Runtime {
         let leaf = leaf.ok_or_else(|| {
             Error::new(ErrorKind::Plan, "only the failure of a step has a reproducer")
         })?;
-        let options =
-            CompileOptions { wanted: Wanted::TextBefore(leaf.path.index), ..CompileOptions::new() };
-        let ir = self.compile_with(plan, source, &options)?.output_text();
+        let shown = Arc::new(Mutex::new(None));
+        let keep = {
+            let shown = shown.clone();
+            move |dump: &IrDump| {
+                *shown.lock().unwrap_or_else(PoisonError::into_inner) = Some(dump.before.clone())
+            }
+        };
+        let options = CompileOptions {
+            wanted: Wanted::TextBefore(leaf.path.index, Arc::new(keep)),
+            ..CompileOptions::new()
+        };
+        let outcome = self.compile_with(plan, source, &options);
+        let Some(ir) = shown.lock().unwrap_or_else(PoisonError::into_inner).take() else {
+            return outcome
+                .and(Err(Error::new(ErrorKind::Plan, "the step no longer runs on this source")));
+        };
         Ok(Reproducer::of(&self.executor, parts(plan), leaf, ir))
     }
 

@@ -1,5 +1,6 @@
 //! Decides where work inside MLIR and LLVM runs: on which threads, and whether in a worker process.
 
+use super::shelf::Shelf;
 use super::workers::in_worker;
 use crate::base::error::Result;
 use crate::native::context::ThreadPool;
@@ -45,13 +46,22 @@ impl Executor {
         report: &dyn Report,
         work: impl FnOnce(&Self, &dyn Report) -> Result<T>,
     ) -> Result<T> {
+        self.run_with_shelf(report, &(), |executor, report, _| work(executor, report))
+    }
+
+    pub(crate) fn run_with_shelf<T: Serialize + DeserializeOwned>(
+        &self,
+        report: &dyn Report,
+        shelf: &dyn Shelf,
+        work: impl FnOnce(&Self, &dyn Report, &dyn Shelf) -> Result<T>,
+    ) -> Result<T> {
         if !self.isolated {
-            return with_native_stack(&self.limits, || work(self, report));
+            return with_native_stack(&self.limits, || work(self, report, shelf));
         }
-        in_worker(report, self.timeout, |report| {
+        in_worker(report, shelf, self.timeout, |report, shelf| {
             // The pool's threads stay behind in the parent.
             let executor = self.with_new_pool();
-            let reply = with_native_stack(&self.limits, || work(&executor, report));
+            let reply = with_native_stack(&self.limits, || work(&executor, report, shelf));
             std::mem::forget(executor);
             reply
         })

@@ -69,12 +69,15 @@ fn bracket_depth(text: &[u8]) -> usize {
         let next = text.get(index);
         match byte {
             b'"' => {
-                while let Some(&inner) =
-                    text.get(index).filter(|inner| !matches!(inner, b'"' | b'\n'))
-                {
-                    index += if inner == b'\\' { 2 } else { 1 };
+                // Weights make strings of many megabytes.
+                loop {
+                    let rest = text.get(index..).unwrap_or_default();
+                    index += memchr::memchr3(b'"', b'\n', b'\\', rest).unwrap_or(rest.len()) + 1;
+                    if text.get(index - 1) != Some(&b'\\') {
+                        break;
+                    }
+                    index += 1;
                 }
-                index += 1;
             }
             b'/' if next == Some(&b'/') => {
                 index += text[index..].iter().take_while(|&&inner| inner != b'\n').count()

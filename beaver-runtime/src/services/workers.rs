@@ -1,19 +1,23 @@
 //! Runs work in a worker process, so that its crash or hang becomes an error that names the step.
 
+use super::shelf::{Answer, Request, Shelf};
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::wire::encode;
 use crate::native::process::Worker;
 use crate::observe::events::{Event, Report};
 use rmp_serde::decode::Error as DecodeError;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use std::io::{self, BufReader, BufWriter, PipeWriter, Write};
-use std::sync::{Mutex, PoisonError};
+use std::io::{self, BufReader, BufWriter, Write};
+use std::os::unix::net::UnixStream;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-/// What a worker tells its parent: any number of events, and then its result.
+/// What a worker tells its parent: any number of events and requests, and then its result.
 #[derive(Serialize, Deserialize)]
 enum Message<T> {
     Event(Event),
+    Request(Request),
     Success(T),
     /// Of an error's source, only the text can leave its process.
     Failure {
@@ -22,38 +26,48 @@ enum Message<T> {
     },
 }
 
-/// A worker's end of its pipe.
-struct Pipe(Mutex<BufWriter<PipeWriter>>);
+/// A worker's end of its connection.
+struct Pipe(Mutex<BufWriter<UnixStream>>);
 
 impl Pipe {
-    fn write(&self, message: &Message<impl Serialize>) {
+    /// No other thread uses the connection until the result is dropped.
+    fn write(&self, message: &Message<impl Serialize>) -> MutexGuard<'_, BufWriter<UnixStream>> {
         let mut pipe = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         // If the parent is gone, so is this process in a moment.
         let _ = rmp_serde::encode::write(&mut *pipe, message).map(|()| pipe.flush());
+        pipe
+    }
+}
+
+impl Shelf for Pipe {
+    fn ask(&self, request: Request) -> Answer {
+        let pipe = self.write(&Message::<()>::Request(request));
+        rmp_serde::from_read(BufReader::new(pipe.get_ref())).unwrap_or_default()
     }
 }
 
 impl Report for Pipe {
     fn send(&self, event: Event) {
-        self.write(&Message::<()>::Event(event));
+        drop(self.write(&Message::<()>::Event(event)));
     }
 }
 
-/// Runs `work` in a child process. Its events go to `report` as they happen.
+/// Runs `work` in a child process. Its events go to `report` as they happen, and its requests to `shelf`.
 pub(crate) fn in_worker<T: Serialize + DeserializeOwned>(
     report: &dyn Report,
+    shelf: &dyn Shelf,
     timeout: Option<Duration>,
-    work: impl FnOnce(&dyn Report) -> Result<T>,
+    work: impl FnOnce(&dyn Report, &dyn Shelf) -> Result<T>,
 ) -> Result<T> {
     let mut worker = Worker::spawn(|pipe| {
         let pipe = Pipe(Mutex::new(BufWriter::new(pipe)));
-        pipe.write(&match work(&pipe) {
+        drop(pipe.write(&match work(&pipe, &pipe) {
             Ok(reply) => Message::Success(reply),
             Err(error) => {
                 let source = std::error::Error::source(&error).map(ToString::to_string);
                 Message::Failure { error, source }
             }
-        });
+        }));
     })
     .map_err(|cause| {
         Error::new(ErrorKind::Io, format!("cannot start a worker process: {cause}"))
@@ -67,6 +81,10 @@ pub(crate) fn in_worker<T: Serialize + DeserializeOwned>(
             Ok(Message::Success(reply)) => return Ok(reply),
             Ok(Message::Failure { error, source }) => {
                 return Err(source.into_iter().fold(error, Error::caused_by));
+            }
+            // If the worker has died meanwhile, the next read says so.
+            Ok(Message::Request(request)) => {
+                drop(worker.input().write_all(&encode(&shelf.ask(request))))
             }
             Ok(Message::Event(event)) => {
                 match &event {

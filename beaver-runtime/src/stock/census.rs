@@ -38,6 +38,8 @@ impl<'c> Census<'c> {
             census.names.insert(op.name_bytes());
             census.types.extend(op.defined_values().map(|value| value.kind()));
         }
+        let globals = module.children().filter(|op| op.is("memref.global"));
+        census.types.extend(globals.filter_map(|global| global.attribute("type")?.as_type()));
         let signatures = module.children().filter_map(|op| {
             op.attribute("function_type")?.as_type().filter(|kind| kind.is_function())?.signature()
         });

@@ -3,6 +3,7 @@
 pub(crate) mod census;
 pub(crate) mod faulty_patterns;
 pub(crate) mod pipelines;
+pub(crate) mod ties;
 
 use beaver_macros::defcompiler;
 

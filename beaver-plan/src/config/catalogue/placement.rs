@@ -3,7 +3,7 @@
 use super::entries::{Catalogue, CatalogueEntry, catalogue};
 use crate::base::const_text::{ConstProblem, ConstText, same};
 use crate::base::error::{PlanErrorKind, Problem, closest, quoted_list};
-use crate::config::settings::{ANY, ROOT};
+use crate::config::settings::{ANY, ROOT, SEPARATELY};
 
 /// The scope in which every pass may run, for steps under a scope that was already refused.
 pub const UNKNOWN_SCOPE: &str = "";
@@ -27,7 +27,9 @@ impl Catalogue {
             .iter()
             .copied()
             .find(|anchor| matches!((op, *anchor), ("func", "func.func") | ("module", ROOT)));
-        let help = match completed.or_else(|| closest(op, self.anchors.iter().copied())) {
+        let help = match completed
+            .or_else(|| closest(op, self.anchors.iter().copied().chain([SEPARATELY])))
+        {
             Some(nearest) => format!("did you mean `{nearest}`?"),
             None if is_op_name => {
                 "only an op that is isolated from above can, such as `func.func`".to_owned()

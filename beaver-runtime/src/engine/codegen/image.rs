@@ -1,5 +1,6 @@
 //! Finds or generates a module's machine code: whole if the cache has it, and otherwise unit by unit.
 
+use super::data::{Global, globals, with_data};
 use super::link::link;
 use super::purpose::Purpose;
 use super::units::{Unit, Work};
@@ -9,12 +10,15 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::wire::{decode, encode};
 use crate::extend::registry::prepare_mlir;
 use crate::lowered::artifact::Artifact;
+use crate::lowered::constants::lost;
 use crate::lowered::target::Resolved;
+use crate::native::mapping::Mapping;
 use crate::observe::events::{Phase, Timing};
 use crate::observe::recorder::Recorder;
 use crate::services::cache::tiers::Cache;
 use crate::services::executor::Executor;
 use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -33,7 +37,9 @@ pub struct CodeReport {
 }
 
 pub(crate) struct Image {
-    stored: Arc<[u8]>,
+    pub(crate) stored: Arc<[u8]>,
+    /// The globals that the code only names, with their bytes.
+    pub(crate) data: Vec<(Global, Mapping)>,
     /// Whether its assembly takes in files, which no key covers.
     reads_files: bool,
     pub(crate) report: CodeReport,
@@ -46,10 +52,29 @@ struct StoredImage<'a> {
     bytes: &'a [u8],
     functions: usize,
     whole_module: Option<String>,
+    data: Vec<Global>,
+}
+
+fn with_bytes(data: Vec<Global>, artifact: &Artifact) -> Result<Vec<(Global, Mapping)>> {
+    let find = |global: Global| {
+        artifact.constants.get(&global.data.digest).map(|bytes| (global, bytes.clone()))
+    };
+    data.into_iter().map(|global| find(global).ok_or_else(lost)).collect()
 }
 
 impl Image {
-    pub(crate) fn bytes(&self) -> &[u8] {
+    /// What goes into a file: the code and the data.
+    pub(crate) fn output(&self) -> Result<Cow<'_, [u8]>> {
+        if self.data.is_empty() {
+            return Ok(self.code().into());
+        }
+        let failed = |cause| {
+            Error::new(ErrorKind::Link, format!("the module's constants cannot be linked: {cause}"))
+        };
+        with_data(self.code(), &self.data).map(Cow::from).map_err(failed)
+    }
+
+    pub(crate) fn code(&self) -> &[u8] {
         decode::<StoredImage<'_>>(&self.stored)
             .expect("an image is written or read when it is made")
             .bytes
@@ -93,9 +118,10 @@ impl CachedCodegen<'_> {
             .span(Phase::Lookup, "look up machine code", || self.cache.get(key).bytes());
         recorder.note(if cached.is_some() { "code hit" } else { "code miss" }, key);
         if let Some(stored) = cached.clone().filter(|_| !self.verify_hits) {
-            let StoredImage { functions: reused, whole_module, .. } = decode(&stored)?;
+            let StoredImage { functions: reused, whole_module, data, .. } = decode(&stored)?;
             return Ok(Image {
                 stored,
+                data: with_bytes(data, artifact)?,
                 reads_files: false,
                 report: CodeReport { reused, whole_module, ..CodeReport::default() },
             });
@@ -128,10 +154,15 @@ impl CachedCodegen<'_> {
             outline.whole.as_ref().map(|whole| whole.reason.as_str()),
         ];
         let attempt = |whole_module: Option<String>| {
+            let mut outline = outline.clone();
+            // Data can join an object only if that is of a kind that can be merged.
+            if whole_module.is_some() && purpose != Purpose::Jit {
+                outline.symbols.iter_mut().for_each(|symbol| symbol.data = None);
+            }
             let units = units::cut(&outline, &signatures, &target, purpose, whole_module.is_none());
             let work = Work {
                 artifact: artifact.clone(),
-                outline: outline.clone(),
+                outline,
                 target: target.clone(),
                 purpose,
                 units,
@@ -207,10 +238,12 @@ impl CachedCodegen<'_> {
             bytes: &linked,
             functions: total,
             whole_module: whole_module.clone(),
+            data: globals(outline),
         })
         .into();
         Ok(Image {
             stored,
+            data: with_bytes(globals(outline), &work.artifact)?,
             reads_files: units.iter().any(|unit| unit.reads_files(outline)),
             report: CodeReport {
                 reused: total - compiled.len(),

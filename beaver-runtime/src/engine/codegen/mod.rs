@@ -4,11 +4,13 @@
 //! `translate` on all cores, and `merge` joins their objects with the `glue` that callers need. `image` drives this
 //! through the cache.
 
+pub(crate) mod data;
 pub(crate) mod glue;
 pub(crate) mod image;
 mod link;
 mod merge;
 pub(crate) mod purpose;
+mod reader;
 mod translate;
 mod units;
 mod workers;

@@ -2,36 +2,33 @@
 
 use super::glue;
 use super::purpose::Purpose;
+use super::reader::Reader;
 use super::units::{Role, Subject, Unit, Work, placeholder};
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::lowered::artifact::unreadable;
+use crate::lowered::constants::attach;
+use crate::lowered::fragments;
 use crate::lowered::outline::{CONSTRUCTORS, DESTRUCTORS, is_symbol};
-use crate::lowered::pieces;
-use crate::native::context::{Context, LazyModule};
+use crate::native::context::Context;
 use crate::native::handles::Op;
 use crate::native::ir::OwnedOp;
 use crate::native::llvm::{Machine, Module, Reach};
 
-/// One thread's view of the artifact. It reads only the bodies that its units need.
+/// One thread's view of the artifact.
 pub(super) struct Translator<'a> {
     context: &'a Context,
     work: &'a Work,
-    source: LazyModule<'a>,
-    symbols: Vec<Op<'a>>,
+    reader: Reader<'a>,
     machine: Machine,
 }
 
 impl<'a> Translator<'a> {
     pub(super) fn new(context: &'a Context, work: &'a Work) -> Result<Self> {
-        let source =
-            context.read_lazily(work.artifact.bytecode()).ok_or_else(|| unreadable(context))?;
-        let machine = work.target.machine()?;
-        // Translation folds sizes and offsets, which must be the target's.
-        source
-            .op()
-            .set_attribute("llvm.data_layout", context.handle().string(&machine.data_layout));
-        let symbols = source.op().children().filter(is_symbol).collect();
-        Ok(Self { context, work, source, symbols, machine })
+        Ok(Self {
+            context,
+            work,
+            reader: Reader::new(context, &work.artifact)?,
+            machine: work.target.machine()?,
+        })
     }
 
     pub(super) fn compile(&self, unit: &Unit) -> Result<Vec<u8>> {
@@ -59,20 +56,22 @@ impl<'a> Translator<'a> {
         })
     }
 
-    fn read_body(&self, op: Op<'_>) -> Result<(), String> {
-        if self.source.materialise(op) {
-            Ok(())
-        } else {
-            Err("its bytecode cannot be read back".to_owned())
-        }
-    }
-
     /// A location that is in no key is not translated either.
-    fn translate(&self, make: impl Fn() -> Result<OwnedOp<'a>, String>) -> Result<Module, String> {
+    fn translate(&self, make: impl Fn() -> Result<OwnedOp<'a>>) -> Result<Module, String> {
+        let complete = |module: OwnedOp<'a>| {
+            // Translation folds sizes and offsets, which must be the target's.
+            module.op().set_attribute(
+                "llvm.data_layout",
+                self.context.handle().string(&self.machine.data_layout),
+            );
+            attach(module.op(), |digest| self.work.artifact.constants.get(&digest).cloned())
+                .map(|()| module)
+        };
+        let make = || make().and_then(complete).map_err(|error| error.summary());
         if self.work.outline.whole.is_none() {
             let module = make()?;
             module.op().set_location(self.context.handle().unknown_location());
-            module.op().children().for_each(pieces::drop_idle_locations);
+            module.op().children().for_each(fragments::drop_idle_locations);
             let translated = Module::translate(module.op(), &self.machine);
             if translated.is_ok() {
                 return translated;
@@ -83,31 +82,33 @@ impl<'a> Translator<'a> {
         Module::translate(make()?.op(), &self.machine)
     }
 
-    fn assemble(&self, members: &[(usize, Role)]) -> Result<OwnedOp<'a>, String> {
+    /// Turns the shell of a definition into a declaration.
+    fn make_external(&self, symbol: Op<'a>) {
         let external = self.context.handle().parse_attribute("#llvm.linkage<external>");
-        let container = pieces::container(self.source.op());
-        let body = container
-            .op()
-            .regions()
-            .next()
-            .map(|region| region.add_block(&[], container.op().location()));
-        let (external, body) = external.zip(body).ok_or("the LLVM dialect is missing")?;
-        for &(member, role) in members {
-            let original = self.symbols[member];
-            let copy = match role {
-                Role::Declared => pieces::declaration(original),
-                Role::Own | Role::Lent => {
-                    self.read_body(original).map(|()| pieces::definition(original))?
+        external.iter().for_each(|external| symbol.set_attribute("linkage", *external));
+        symbol.remove_attribute("dso_local");
+    }
+
+    fn assemble(&self, members: &[(usize, Role)]) -> Result<OwnedOp<'a>> {
+        let container = self.reader.container(members[0].0)?;
+        for body in
+            container.op().regions().map(|region| region.add_block(&[], container.op().location()))
+        {
+            for &(member, role) in members {
+                let copy = match role {
+                    Role::Declared => self.reader.declaration(member)?,
+                    Role::Own | Role::Lent => self.reader.definition(member)?,
+                };
+                // Only the unit that defines a symbol has the local alias through which a library may reach it.
+                match role {
+                    Role::Declared if self.work.outline.symbols[member].is_defined => {
+                        self.make_external(copy.op())
+                    }
+                    Role::Lent => _ = copy.op().remove_attribute("dso_local"),
+                    _ => {}
                 }
-            };
-            if role == Role::Declared && self.work.outline.symbols[member].is_defined {
-                copy.op().set_attribute("linkage", external);
+                body.insert(None, copy);
             }
-            // Only the unit that defines such a symbol has the local alias through which a library may reach it.
-            if role != Role::Own && self.work.outline.symbols[member].is_defined {
-                copy.op().remove_attribute("dso_local");
-            }
-            body.insert(None, copy);
         }
         Ok(container)
     }
@@ -121,7 +122,10 @@ impl<'a> Translator<'a> {
                 .ok_or_else(|| format!("translation lost `{}`", outlined.name))?;
             if outlined.is_private {
                 symbol.rename(&placeholder(position));
-                symbol.set_reach(Reach::Hidden);
+                // The JIT leaves data where it is mapped, which is too far away for a hidden symbol.
+                if outlined.data.is_none() {
+                    symbol.set_reach(Reach::Hidden);
+                }
             } else if role != Role::Lent {
                 symbol.extend_bools();
             }
@@ -138,23 +142,31 @@ impl<'a> Translator<'a> {
     }
 
     fn whole(&self, glue: &str) -> Result<Module, String> {
-        let (top, outline) = (self.source.op(), &self.work.outline);
-        let mut pending = vec![top];
-        while let Some(op) = pending.pop() {
-            self.read_body(op)?;
-            pending.extend(op.children());
-        }
-        // The glue takes over the constructors and destructors.
-        let lists: Vec<_> =
-            top.children().filter(|op| op.is(CONSTRUCTORS) || op.is(DESTRUCTORS)).collect();
-        lists.into_iter().for_each(Op::erase);
-        top.remove_attribute("sym_name");
-        let module = self.translate(|| Ok(top.duplicate()))?;
+        let outline = &self.work.outline;
+        let module = self.translate(|| {
+            let module = self.work.artifact.read(self.context)?;
+            let top = module.op();
+            // The glue takes over the constructors and destructors.
+            let lists: Vec<_> =
+                top.children().filter(|op| op.is(CONSTRUCTORS) || op.is(DESTRUCTORS)).collect();
+            lists.into_iter().for_each(Op::erase);
+            top.remove_attribute("sym_name");
+            for (global, _) in top
+                .children()
+                .filter(is_symbol)
+                .zip(&outline.symbols)
+                .filter(|(_, symbol)| symbol.data.is_some())
+            {
+                global.remove_attribute("value");
+                self.make_external(global);
+            }
+            Ok(module)
+        })?;
         let private = || {
             outline
                 .symbols
                 .iter()
-                .filter(|symbol| symbol.is_private)
+                .filter(|symbol| symbol.is_private && symbol.data.is_none())
                 .map(|symbol| symbol.name.as_str())
         };
         let public = outline.symbols.iter().filter(|symbol| !symbol.is_private);

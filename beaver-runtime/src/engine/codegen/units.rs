@@ -116,7 +116,11 @@ fn reachable(outline: &Outline) -> Vec<usize> {
             pending.extend(&symbols[symbol].references);
         }
     }
-    (0..symbols.len()).filter(|&symbol| is_reached[symbol] && symbols[symbol].is_defined).collect()
+    (0..symbols.len())
+        .filter(|&symbol| {
+            is_reached[symbol] && symbols[symbol].is_defined && symbols[symbol].data.is_none()
+        })
+        .collect()
 }
 
 /// What each unit emits. Small globals share one, since setting up LLVM costs more than any of them does.
@@ -160,7 +164,8 @@ fn unit(outline: &Outline, own: &[usize], inlines: bool, target_key: Digest) -> 
         hasher
             .number(role as usize)
             .field(if symbol.is_private { "" } else { &symbol.name })
-            .field(symbol.interface);
+            .field(symbol.interface)
+            .number(symbol.data.is_some().into());
         if role == Role::Declared {
             continue;
         }

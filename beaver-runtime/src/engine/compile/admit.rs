@@ -1,6 +1,7 @@
 //! Decides whether a schedule may apply a pass. What the cache key cannot cover is refused, or keeps the compile
 //! out of the cache.
 
+use super::leaves::preloads;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::engine::schedule::own_passes::OwnPasses;
 use crate::extend::registry::undeclared;
@@ -18,9 +19,9 @@ pub(super) fn admit(
 ) -> Result<()> {
     let nodes = Node::all(&parts.steps);
     let callbacks = parts.callbacks();
-    let preloads = |node: &&Node| matches!(node.action, Action::Pass("transform-preload-library"));
+
     // MLIR keeps a preloaded library to itself, so the names in it cannot be pointed at Rust passes.
-    if own.contains(pass) && nodes.iter().any(preloads) {
+    if own.contains(pass) && nodes.iter().copied().any(preloads) {
         let message = format!(
             "`{pass}` is both a Rust pass and a built-in one, and a preloaded library may mean either"
         );

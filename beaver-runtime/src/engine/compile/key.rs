@@ -17,6 +17,8 @@ use std::sync::{Mutex, PoisonError};
 #[derive(Default)]
 pub(super) struct Dependencies {
     pub(super) inputs: Inputs,
+    /// The key of all but the source and the plan.
+    pub(super) surroundings: Digest,
     pub(super) reads_files: bool,
     /// Why no key can cover this compile.
     pub(super) uncacheable: Option<String>,
@@ -30,9 +32,6 @@ pub(super) fn dependencies(
     trusts_versions: bool,
 ) -> Result<Dependencies> {
     let mut found = Dependencies::default();
-    found.inputs.add("the source", &input.bytes);
-    found.inputs.add("the source's name", &input.name);
-    found.inputs.add("the plan", behaviour.as_bytes());
     found.inputs.add("the version of Beaver", BEAVER_BUILD);
     found.inputs.add("the steps of the stock plans", crate::stock::pipelines::description());
     found.inputs.add("the build of LLVM", LLVM_BUILD);
@@ -74,6 +73,10 @@ pub(super) fn dependencies(
     let target = Resolved::new(&parts.settings.target)?;
     let is_readable = target.is_explicit || runs_users_code;
     found.inputs.add("the target", if is_readable { target.describe() } else { String::new() });
+    found.surroundings = found.inputs.key();
+    found.inputs.add("the source", &input.bytes);
+    found.inputs.add("the source's name", &input.name);
+    found.inputs.add("the plan", behaviour.as_bytes());
     Ok(found)
 }
 

@@ -19,8 +19,18 @@ pub(crate) struct Leaf<'p> {
     pub(crate) path: StepPath,
     pub(crate) needs: Needs,
     pub(crate) stock: Option<Stock>,
+    pub(super) separate: Option<Separate>,
     /// Whether it is in a stock plan, or before one.
     leads_to_stock: bool,
+}
+
+/// A run of steps that see one function at a time.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Separate {
+    /// The number of its first step, which tells it from the next run.
+    start: usize,
+    /// Whether the plan says `separately`. Otherwise it is a stock plan's own way, which it may give up.
+    pub(super) is_asked_for: bool,
 }
 
 /// The kind of stock plan that a step comes from.
@@ -35,6 +45,8 @@ pub(crate) fn leaves(parts: &PlanParts) -> Vec<Leaf<'_>> {
         leaves: Vec::new(),
         scopes: Vec::new(),
         already_open: 0,
+        separate: None,
+        stock_follows: false,
         labels: Vec::from_iter(parts.name.map(str::to_owned)),
     };
     parts.limits.with_plan_stack(|| list.add_all(&parts.steps));
@@ -49,6 +61,9 @@ struct List<'p> {
     leaves: Vec<Leaf<'p>>,
     scopes: Vec<&'p str>,
     already_open: usize,
+    separate: Option<Separate>,
+    /// Whether a named pipeline comes after the `separately` at hand.
+    stock_follows: bool,
     /// The path so far.
     labels: Vec<String>,
 }
@@ -61,9 +76,32 @@ struct Inherited<'p> {
     stock: Option<Stock>,
 }
 
+pub(super) fn preloads(node: &Node) -> bool {
+    matches!(node.action, Action::Pass("transform-preload-library"))
+}
+
+fn has_named(node: &Node) -> bool {
+    pipelines::named(node).is_some()
+        || node.separate_steps().is_some_and(|steps| steps.iter().any(has_named))
+}
+
 impl<'p> List<'p> {
+    /// One such scope inside another adds nothing to it.
+    fn separately(&mut self, node: &Node, is_asked_for: bool, add: impl FnOnce(&mut Self)) {
+        let around = self.separate;
+        self.separate = around.or(self
+            .scopes
+            .is_empty()
+            .then_some(Separate { start: self.leaves.len(), is_asked_for }));
+        self.labels.push(node.label());
+        add(self);
+        self.labels.pop();
+        self.separate = around;
+    }
+
     fn add_all(&mut self, steps: &'p [Node]) {
-        let last_named = steps.iter().rposition(|node| pipelines::named(node).is_some());
+        let last_named =
+            if self.stock_follows { Some(steps.len()) } else { steps.iter().rposition(has_named) };
         let mut released_until = 0;
         for (position, node) in steps.iter().enumerate() {
             if let Some(length) = pipelines::released_prefix(&steps[position..]) {
@@ -72,10 +110,13 @@ impl<'p> List<'p> {
             let stock = (position < released_until).then_some(Stock::TensorsToLlvm);
             let own = Inherited { origin: node.origin.as_ref(), needs: Needs::Nothing, stock };
             let named = Inherited { stock: Some(Stock::NamedPipeline), ..own };
-            if let Some(stages) = pipelines::named(node) {
-                self.labels.push(node.label());
-                self.add_stages(stages, named);
-                self.labels.pop();
+            if let Some(inner) = node.separate_steps() {
+                let around =
+                    std::mem::replace(&mut self.stock_follows, Some(position) < last_named);
+                self.separately(node, true, |list| list.add_all(inner));
+                self.stock_follows = around;
+            } else if let Some(stages) = pipelines::named(node) {
+                self.separately(node, false, |list| list.add_stages(stages, named));
             } else if let Some(stages) = stock.and_then(|_| pipelines::mended(node)) {
                 self.add_stages(stages, own);
             } else if let Some(around) = pipelines::around_bufferizing(node)
@@ -108,7 +149,11 @@ impl<'p> List<'p> {
                 self.scopes.push(op);
                 match inherited.stock {
                     Some(_) => steps.iter().for_each(|step| self.add(step, inherited)),
-                    None => self.add_all(steps),
+                    None => {
+                        let around = std::mem::take(&mut self.stock_follows);
+                        self.add_all(steps);
+                        self.stock_follows = around;
+                    }
                 }
                 self.scopes.pop();
                 self.already_open = self.already_open.min(self.scopes.len());
@@ -128,6 +173,8 @@ impl<'p> List<'p> {
                     path,
                     needs,
                     stock,
+                    // A library is loaded into the context, and only once.
+                    separate: self.separate.filter(|_| !preloads(node)),
                     leads_to_stock: false,
                 });
             }
@@ -150,6 +197,7 @@ impl<'p> Leaf<'p> {
             path,
             needs: Needs::Nothing,
             stock: None,
+            separate: None,
             leads_to_stock: false,
         }
     }

@@ -1,10 +1,13 @@
 //! A compile in mlir-opt's manner, which ends in the bytes to write and not in an artifact.
 
 use super::leaves::Leaf;
+use super::scope::Progress;
 use super::step::Compile;
+use super::steps::{Made, no_module};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::extend::context::context_for;
 use crate::extend::parse::parse_with;
+use crate::lowered::artifact::PieceReport;
 use crate::native::handles::Op;
 use crate::native::ir::Style;
 use crate::native::opt::Driver;
@@ -31,38 +34,47 @@ fn as_one_scope(steps: &[Node], root: &str) -> Node {
     Node { action, options: Options::default(), origin: None }
 }
 
-impl Compile<'_> {
+impl<'a> Compile<'a> {
     pub(super) fn output(
-        &mut self,
+        &self,
         manner: &Manner,
         input: &Input<'_>,
         leaves: &[Leaf<'_>],
-    ) -> Result<Vec<u8>> {
+    ) -> Result<Made> {
         let driver = Driver::new(&[&manner.printing_flags[..], &manner.watching_flags].concat())
             .map_err(|reason| {
                 Error::new(ErrorKind::Plan, format!("MLIR refuses its flags: {}", reason.trim()))
             })?;
-        if !manner.expects_diagnostics {
-            return self
-                .transform(&driver, manner, input, leaves)
-                .map(|output| self.output_only(&output));
+        if manner.expects_diagnostics {
+            self.context.start_log();
         }
-        self.context.start_log();
-        let output = match self.transform(&driver, manner, input, leaves) {
-            Err(error) if may_be_expected(&error) => Vec::new(),
+        let (output, progress) = match self.transform(&driver, manner, input, leaves) {
+            Err(error) if manner.expects_diagnostics && may_be_expected(&error) => {
+                let pieces = PieceReport::default();
+                return Ok(Made {
+                    stored: no_module().encode(&self.context.take_log(), &pieces, &[]),
+                    pieces,
+                    entries: Vec::new(),
+                });
+            }
             outcome => outcome?,
         };
-        self.diagnostics = self.context.take_log();
-        Ok(self.output_only(&output))
+        let log = manner.expects_diagnostics.then(|| self.context.take_log());
+        let stored = no_module().encode(
+            log.as_ref().unwrap_or(&progress.diagnostics),
+            &progress.pieces,
+            &output,
+        );
+        Ok(self.conclude(progress, stored))
     }
 
     fn transform(
-        &mut self,
+        &self,
         driver: &Driver,
         manner: &Manner,
         input: &Input<'_>,
         leaves: &[Leaf<'_>],
-    ) -> Result<Vec<u8>> {
+    ) -> Result<(Vec<u8>, Progress<'a>)> {
         let context = self.context;
         let owner = self.report.span(Phase::Parse, "parse the source", || {
             let read = || {
@@ -91,10 +103,12 @@ impl Compile<'_> {
         // In one pass manager, each function goes through all of a scope's passes before the next
         // does. That shows in dumps, in timings, and in which diagnostics come before a failure.
         let is_order_visible = manner.is_watched() || manner.expects_diagnostics;
-        let can_merge = leaves.iter().all(|leaf| leaf.schedule().is_none() && leaf.stock.is_none());
+        let can_merge = leaves.iter().all(|leaf| {
+            leaf.schedule().is_none() && leaf.stock.is_none() && leaf.separate.is_none()
+        });
         if !root.is(ROOT) && !can_merge {
             let message = format!(
-                "the plan has a schedule or a stock plan, which cannot run on `{}`",
+                "the plan has a schedule, a stock plan or `separately`, which cannot run on `{}`",
                 root.name()
             );
             return Err(
@@ -106,21 +120,15 @@ impl Compile<'_> {
         let scope = merges.then(|| as_one_scope(&self.parts.steps, &root.name()));
         let whole = scope.as_ref().map(Leaf::whole);
         let instrument = |manager: &PassManager<'_>| {
-            manager.verify_each(!manner.trusts_passes);
             let refusal = || {
                 Error::new(ErrorKind::Plan, "MLIR refuses its flags")
                     .with_diagnostics(context.take_diagnostics())
             };
             driver.instrument(manager, manner.dumps_pipeline).then_some(()).ok_or_else(refusal)
         };
-        self.run_steps(
-            root,
-            if merges { whole.as_slice() } else { leaves },
-            None,
-            &instrument,
-            &mut |_| {},
-        )?;
-
+        let mut progress = Progress::new(owner);
+        self.run_steps(&mut progress, if merges { whole.as_slice() } else { leaves }, &instrument)?;
+        let root = progress.module.op();
         let output = self.report.span(Phase::Serialise, "write the output", || {
             match manner.writes_bytecode {
                 true => driver
@@ -129,8 +137,7 @@ impl Compile<'_> {
                 false => Ok(driver.print(root)),
             }
         });
-        self.dispose(owner);
-        output
+        Ok((output?, progress))
     }
 
     /// Reads `root` back from its text and from its bytecode. A new context keeps the names of resources the same.

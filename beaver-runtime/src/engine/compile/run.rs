@@ -1,20 +1,25 @@
 //! One compile in one fresh context: parse, run the steps, serialise.
 
 use super::leaves::{Leaf, Stock, leaves};
-use super::step::Compile;
-use super::steps::TRY_TO_LLVM;
+use super::scope::Progress;
+use super::step::{Compile, TRY_TO_LLVM};
+use super::steps::{Made, no_module};
+use crate::base::digest::Digest;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::engine::schedule::own_passes::OwnPasses;
 use crate::extend::context::context_for;
 use crate::extend::parse::parse;
 use crate::extend::registry::Declaration;
-use crate::lowered::artifact::Sections;
+use crate::lowered::artifact::Contents;
+use crate::lowered::body::Body;
+use crate::lowered::constants::{Detached, detach};
+use crate::services::shelf::Shelf;
+
 use crate::lowered::outline::Outline;
-use crate::lowered::signature::log::SignatureLog;
-use crate::native::ir::Style;
+
 use crate::native::stack::native_stack_size;
 use crate::observe::events::{Phase, Report};
-use crate::observe::options::{CompileOptions, PrintAfter, Wanted};
+use crate::observe::options::{CompileOptions, PrintAfter};
 use crate::services::executor::Executor;
 use crate::services::source::Input;
 use beaver_plan::__internal::{PlanParts, Problem};
@@ -27,19 +32,20 @@ const LOWER_FIRST: &str = "lower them in a step of your own, before the stock pl
 /// What running the steps gives back.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Compiled {
-    /// The artifact's encoded [`Sections`].
-    #[serde(with = "serde_bytes")]
-    pub(super) stored: Vec<u8>,
-    /// Why the artifact must not be cached.
+    pub(super) made: Made,
+    /// Why nothing of it must be cached.
     pub(super) uncacheable: Option<String>,
 }
 
+/// Without `surroundings`, no piece is cached.
 pub(super) fn run(
     executor: &Executor,
     parts: &PlanParts,
     input: &Input<'_>,
     options: &CompileOptions,
     report: &dyn Report,
+    shelf: &dyn Shelf,
+    surroundings: Option<Digest>,
 ) -> Result<Compiled> {
     let leaves = leaves(parts);
     check_selection(options, &leaves)?;
@@ -50,26 +56,29 @@ pub(super) fn run(
         false,
     )?;
     let _declaration = Declaration::new(context.handle(), parts);
-    let mut compile = Compile {
+    let (actions, uncacheable, own_passes) =
+        (&AtomicUsize::new(0), &OnceLock::new(), &OwnPasses::among(&parts.callbacks()));
+    let compile = Compile {
+        shelf,
+        surroundings,
         executor,
         parts,
         context: &context,
         options,
         report,
-        actions: AtomicUsize::new(0),
-        uncacheable: OnceLock::new(),
-        own_passes: OwnPasses::among(&parts.callbacks()),
-        diagnostics: Vec::new(),
+        actions,
+        uncacheable,
+        own_passes,
     };
-    let stored = match options.manner() {
+    let outcome = match options.manner() {
         Some(manner) => compile.output(manner, input, &leaves),
         None => compile.artifact(input, &leaves),
     };
-    let uncacheable = compile.uncacheable.take();
+    let compiled = outcome.map(|made| Compiled { made, uncacheable: uncacheable.get().cloned() });
     if executor.isolated {
         std::mem::forget(context);
     }
-    Ok(Compiled { stored: stored?, uncacheable })
+    compiled
 }
 
 fn check_selection(options: &CompileOptions, leaves: &[Leaf<'_>]) -> Result<()> {
@@ -92,43 +101,47 @@ fn check_selection(options: &CompileOptions, leaves: &[Leaf<'_>]) -> Result<()> 
     }
 }
 
-impl Compile<'_> {
-    fn artifact(&mut self, input: &Input<'_>, leaves: &[Leaf<'_>]) -> Result<Vec<u8>> {
+impl<'a> Compile<'a> {
+    fn artifact(&self, input: &Input<'_>, leaves: &[Leaf<'_>]) -> Result<Made> {
         let (context, limits) = (self.context, &self.executor.limits);
-        let owner = self.report.span(Phase::Parse, "parse the source", || {
-            let module = parse(context, &input.name, &input.name, &input.bytes, limits)?;
-            self.verify_source(module.op(), input).map(|()| module)
-        })?;
-        let (module, mut signatures) = (owner.op(), SignatureLog::default());
-        let last =
-            if let Wanted::TextBefore(step) = self.options.wanted { Some(step) } else { None };
-        self.run_steps(module, leaves, last, &|_| Ok(()), &mut |module| signatures.record(module))?;
-        if last.is_some() {
-            return Ok(self.output_only(module.print(Style::WithLocations).as_bytes()));
-        }
+        let mut progress =
+            Progress::new(self.report.span(Phase::Parse, "parse the source", || {
+                let module = parse(context, &input.name, &input.name, &input.bytes, limits)?;
+                self.verify_source(module.op(), input).map(|()| module)
+            })?);
+        self.run_steps(&mut progress, leaves, &|_| Ok(()))?;
+        let stored = match progress.artifact.take() {
+            Some(stored) => stored,
+            None if self.options.reproduced_step().is_some() => {
+                no_module().encode(&Vec::new(), &progress.pieces, &[])
+            }
+            None => self.report.span(Phase::Serialise, "write the artifact", || {
+                self.write(&mut progress, leaves)
+            })?,
+        };
+        Ok(self.conclude(progress, stored))
+    }
 
-        let stored = self.report.span(Phase::Serialise, "write the artifact", || {
-            let has_named = leaves.iter().any(|leaf| leaf.stock == Some(Stock::NamedPipeline));
-            let remedy = if has_named { LOWER_FIRST } else { TRY_TO_LLVM };
-            let (stack, version) =
-                (native_stack_size(limits), Some(self.parts.settings.bytecode()));
-            let (outline, bytecode) = module.read_twice(
-                stack,
-                |module| Outline::of(module, remedy, stack),
-                |module| module.bytecode(version),
-            );
-            let bytecode = bytecode.ok_or_else(|| self.unwritable())?;
-            let outline = outline.map(|outline| outline.sealed_by(&bytecode));
-            signatures.record(module);
-            Ok(Sections::encode(
-                &self.diagnostics,
-                &signatures.finish(module),
-                &outline,
-                &bytecode,
-                &[],
-            ))
-        });
-        self.dispose(owner);
-        stored
+    fn write(&self, progress: &mut Progress<'a>, leaves: &[Leaf<'_>]) -> Result<Vec<u8>> {
+        let has_named = leaves.iter().any(|leaf| leaf.stock == Some(Stock::NamedPipeline));
+        let (module, remedy) =
+            (progress.module.op(), if has_named { LOWER_FIRST } else { TRY_TO_LLVM });
+        let constants = self.shelf.give_all(detach(module, Detached::Large))?;
+        let (stack, version) =
+            (native_stack_size(&self.executor.limits), Some(self.parts.settings.bytecode()));
+        let (outline, bytecode) = module.read_twice(
+            stack,
+            |module| Outline::of(module, remedy, stack),
+            |module| module.bytecode(version),
+        );
+        let bytecode = bytecode.ok_or_else(|| self.unwritable())?;
+        progress.log.record(module);
+        let (signatures, outline) =
+            (progress.log.finish(module), outline.map(|outline| outline.sealed_by(&bytecode)));
+        Ok(Contents { signatures, outline, body: Body::whole(&bytecode), constants }.encode(
+            &progress.diagnostics,
+            &progress.pieces,
+            &[],
+        ))
     }
 }

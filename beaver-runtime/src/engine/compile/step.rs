@@ -1,40 +1,101 @@
 //! Runs one step under the caller's observers, and files its diagnostics under it.
 
 use super::admit::admit;
-use super::leaves::Leaf;
+use super::leaves::{Leaf, Stock};
+use super::passes::manager_for;
 use super::places::numbered;
 use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::digest::Digest;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::wire::encode;
 use crate::engine::schedule::load::Prepared;
 use crate::engine::schedule::own_passes::OwnPasses;
 use crate::native::actions::Action as NativeAction;
 use crate::native::context::Context;
-use crate::native::handles::Op;
-use crate::native::ir::Style;
+use crate::native::handles::{Loc, Op};
+use crate::native::ir::{OwnedOp, Style};
 use crate::native::pass::PassManager;
 use crate::observe::dump::IrDump;
 use crate::observe::events::{Event, Report};
 use crate::observe::options::{CompileOptions, PrintAfter};
 use crate::services::executor::Executor;
+use crate::services::shelf::Shelf;
 use beaver_plan::__internal::{ANY, Action, Node, PlanParts};
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 
-/// What one compile keeps from step to step.
+pub(super) const TRY_TO_LLVM: &str =
+    "`stock::to_llvm` (`--plan to_llvm`) lowers every program in MLIR's dialects for a CPU";
+
+/// Sets up a pass manager as `beaver opt` was asked to.
+pub(super) type Instrument<'a> = &'a dyn Fn(&PassManager<'_>) -> Result<()>;
+
+/// What every step of a compile needs.
+#[derive(Clone, Copy)]
 pub(super) struct Compile<'a> {
+    pub(super) shelf: &'a dyn Shelf,
+    /// What the key of a piece covers besides it and its steps. It is absent if no piece may come from the cache.
+    pub(super) surroundings: Option<Digest>,
     pub(super) executor: &'a Executor,
     pub(super) parts: &'a PlanParts,
     pub(super) context: &'a Context,
     pub(super) options: &'a CompileOptions,
     pub(super) report: &'a dyn Report,
-    pub(super) actions: AtomicUsize,
-    pub(super) uncacheable: OnceLock<String>,
-    pub(super) own_passes: OwnPasses,
-    pub(super) diagnostics: Vec<Diagnostic>,
+    pub(super) actions: &'a AtomicUsize,
+    pub(super) uncacheable: &'a OnceLock<String>,
+    pub(super) own_passes: &'a OwnPasses,
 }
 
-impl Compile<'_> {
+impl<'a> Compile<'a> {
+    pub(super) fn manager(
+        &self,
+        root: &str,
+        leaf: &Leaf<'_>,
+        instrument: Instrument<'_>,
+    ) -> Result<PassManager<'a>> {
+        let manager = manager_for(self.context.handle(), root, leaf)
+            .map_err(|error| error.in_step(&leaf.path))?;
+        manager.verify_each(!self.options.manner().is_some_and(|manner| manner.trusts_passes));
+        instrument(&manager).map(|()| manager)
+    }
+
+    /// The step's schedule, if it is one, with its choices pinned. `knobs` gets their names.
+    pub(super) fn schedule<'s>(
+        &self,
+        leaf: &Leaf<'s>,
+        knobs: &mut Vec<String>,
+    ) -> Result<Option<Prepared<'s>>>
+    where
+        'a: 's,
+    {
+        let Some(schedule) = leaf.schedule() else { return Ok(None) };
+        let schedule =
+            Prepared::load(self.context, schedule, leaf.path.index, &self.executor.limits)?;
+        knobs.extend(schedule.choose(&self.parts.choices)?);
+        Ok(Some(schedule))
+    }
+
+    /// A worker is about to exit, which frees a large module far sooner than dropping it.
+    pub(super) fn dispose(&self, module: OwnedOp<'_>) {
+        if self.executor.isolated {
+            module.release();
+        }
+    }
+
+    /// Shows the IR that a reproducer needs, if this is the step that one is wanted for, and returns whether it is.
+    pub(super) fn testify(&self, leaf: &Leaf<'_>, module: Op<'_>) -> bool {
+        let is_wanted = self.options.reproduced_step() == Some(leaf.path.index);
+        if is_wanted {
+            let before = module.print(Style::WithLocations);
+            self.report.send(Event::Ir(IrDump {
+                step: leaf.path.clone(),
+                before,
+                after: String::new(),
+            }));
+        }
+        is_wanted
+    }
+
     pub(super) fn observed(
         &self,
         leaf: &Leaf<'_>,
@@ -55,15 +116,17 @@ impl Compile<'_> {
         Ok(())
     }
 
+    /// `idle` is told if the step has nothing to do.
     pub(super) fn step<'c>(
         &self,
         leaf: &Leaf<'_>,
         manager: &PassManager<'c>,
         schedule: Option<&Prepared<'c>>,
         module: Op<'c>,
+        idle: &dyn Fn(Loc<'c>, &str),
     ) -> Result<()> {
         let warn = |scope: &str| {
-            module.context().unknown_location().warn(&format!("the scope `{scope}` matched no op"))
+            idle(module.context().unknown_location(), &format!("the scope `{scope}` matched no op"))
         };
         let targets = match leaf.targets(module) {
             Ok(targets) => targets,
@@ -85,10 +148,13 @@ impl Compile<'_> {
         }
         let is_open_ended = interprets || schedule.is_some();
         let is_any = matches!(leaf.node.action, Action::Nested { .. }) && !leaf.is_whole();
-        let own = &self.own_passes;
+        let own = self.own_passes;
         let work = || match schedule {
             Some(schedule) => own.preferred_in(schedule.module.op(), || {
-                schedule.apply(self.context, module, &targets)
+                if !schedule.apply(self.context, module, &targets)? {
+                    idle(schedule.entry.location(), "the schedule changed nothing");
+                }
+                Ok(())
             }),
             None if own.preferred_in(module, || manager.run(module)) => Ok(()),
             None if leaf.is_whole() => Err(Error::new(ErrorKind::Pass, "a pass failed")),
@@ -105,7 +171,7 @@ impl Compile<'_> {
             return work();
         }
         let (parts, actions, count, report, uncacheable) =
-            (self.parts, &self.options.actions, &self.actions, self.report, &self.uncacheable);
+            (self.parts, &self.options.actions, self.actions, self.report, self.uncacheable);
         let (refusal, has_run) = (OnceLock::new(), OnceLock::new());
         let decide = |action: &NativeAction<'_>| {
             if !action.pass.is_empty() {
@@ -128,8 +194,13 @@ impl Compile<'_> {
         refusal.into_inner().map_or(outcome, Err)
     }
 
-    /// Files the step's diagnostics under it, or under its error.
-    pub(super) fn collect(&mut self, leaf: &Leaf<'_>, outcome: Result<()>) -> Result<()> {
+    /// Files the step's diagnostics in `earlier`, or with those under its error.
+    pub(super) fn collect(
+        &self,
+        leaf: &Leaf<'_>,
+        outcome: Result<()>,
+        earlier: &mut Vec<Diagnostic>,
+    ) -> Result<()> {
         let mut raised = self.context.take_diagnostics();
         // Verifying a schedule repeats its warnings for each use of a named sequence.
         let mut seen = std::collections::BTreeSet::new();
@@ -164,9 +235,9 @@ impl Compile<'_> {
                 diagnostic.severity = Severity::Warning;
             }
         }
-        self.diagnostics.append(&mut raised);
+        earlier.append(&mut raised);
         outcome.map_err(|error| {
-            let mut error = error.with_diagnostics(std::mem::take(&mut self.diagnostics));
+            let mut error = error.with_diagnostics(std::mem::take(earlier));
             let details = &mut *error.0;
             if let Some(raised) =
                 details.diagnostics.last_mut().and_then(|cause| cause.raised.take())
@@ -175,7 +246,10 @@ impl Compile<'_> {
                 details.help = raised.help.or(details.help.take());
                 details.source = raised.source;
             }
-            error
+            if leaf.stock == Some(Stock::TensorsToLlvm) {
+                details.help.get_or_insert_with(|| TRY_TO_LLVM.to_owned());
+            }
+            error.in_step(&leaf.path)
         })
     }
 }

@@ -1,24 +1,34 @@
 //! Runs all the steps of a compile in order, with what comes just before and after them.
 
-use super::leaves::{Leaf, Stock};
-use super::passes::manager_for;
-use super::step::Compile;
+use super::leaves::Leaf;
+use super::scope::{Outcome, Progress};
+use super::step::{Compile, Instrument};
+use crate::base::digest::Digest;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::engine::schedule::choices::check_all_chosen_exist;
-use crate::engine::schedule::load::Prepared;
-use crate::lowered::artifact::Sections;
+use crate::lowered::artifact::{Contents, PieceReport};
+use crate::lowered::body::Body;
 use crate::lowered::signature::types::Signatures;
 use crate::lowered::target::Resolved;
 use crate::native::handles::Op;
-use crate::native::ir::OwnedOp;
-use crate::native::pass::PassManager;
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
 use crate::services::source::Input;
 use crate::stock::census::{Census, Needs};
 
-pub(super) const TRY_TO_LLVM: &str =
-    "`stock::to_llvm` (`--plan to_llvm`) lowers every program in MLIR's dialects for a CPU";
+/// What is left of a compile once its context is gone.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Made {
+    /// The artifact's encoded sections.
+    #[serde(with = "serde_bytes")]
+    pub(super) stored: Vec<u8>,
+    pub(super) pieces: PieceReport,
+    /// The pieces that are new.
+    pub(super) entries: Vec<(Digest, ByteBuf)>,
+}
 
-impl Compile<'_> {
+impl<'a> Compile<'a> {
     pub(super) fn verify_source(&self, module: Op<'_>, input: &Input<'_>) -> Result<()> {
         if module.verify() {
             return Ok(());
@@ -27,33 +37,46 @@ impl Compile<'_> {
             .with_diagnostics(self.context.take_diagnostics()))
     }
 
-    /// Stops before the step `until`. `instrument` is given each pass manager, and `before_step`
-    /// the module before each step that runs.
-    pub(super) fn run_steps<'c>(
-        &mut self,
-        module: Op<'c>,
+    /// Stops early at the step that a reproducer is wanted for.
+    pub(super) fn run_steps(
+        &self,
+        progress: &mut Progress<'a>,
         leaves: &[Leaf<'_>],
-        until: Option<usize>,
-        instrument: &dyn Fn(&PassManager<'_>) -> Result<()>,
-        before_step: &mut dyn FnMut(Op<'c>),
+        instrument: Instrument<'_>,
     ) -> Result<()> {
-        let (context, parts, limits) = (self.context, self.parts, &self.executor.limits);
-        Resolved::new(&parts.settings.target)?.attach(&parts.steps, module)?;
-        self.diagnostics = context.take_diagnostics();
+        Resolved::new(&self.parts.settings.target)?
+            .attach(&self.parts.steps, progress.module.op())?;
+        progress.diagnostics = self.context.take_diagnostics();
         // As mlir-opt does, load what any pass needs before the first runs: it changes what canonicalises.
         // A stage that may be skipped waits, since most programs never need its dialects.
-        let prepare = |leaf: &Leaf<'_>| {
-            let manager = manager_for(context.handle(), &module.name(), leaf)
-                .map_err(|error| error.in_step(&leaf.path))?;
-            instrument(&manager).map(|()| manager)
-        };
-        let managers: Vec<_> = leaves
+        let root = progress.module.op().name();
+        let prepare = |leaf: &Leaf<'_>| self.manager(&root, leaf, instrument);
+        let mut managers: Vec<_> = leaves
             .iter()
             .map(|leaf| matches!(leaf.needs, Needs::Nothing).then(|| prepare(leaf)).transpose())
             .collect::<Result<_>>()?;
-        let (mut census, mut knobs) = (None, Vec::new());
-        for (leaf, manager) in leaves.iter().zip(managers) {
-            if until == Some(leaf.path.index) {
+
+        let mut scopes: Vec<_> = leaves.iter().map(|leaf| leaf.separate).collect();
+        let (mut census, mut next) = (None, 0);
+        while let Some(leaf) = leaves.get(next) {
+            if let Some(scope) = scopes[next] {
+                let end =
+                    next + scopes[next..].iter().take_while(|other| **other == Some(scope)).count();
+                match self.run_scope(
+                    progress,
+                    &leaves[next..end],
+                    scope,
+                    end == leaves.len(),
+                    instrument,
+                )? {
+                    Outcome::Linked => (census, next) = (None, end),
+                    Outcome::Whole(steps) => scopes[next..][steps].fill(None),
+                }
+                continue;
+            }
+            let (module, manager) = (progress.module.op(), managers[next].take());
+            next += 1;
+            if self.testify(leaf, module) {
                 return Ok(());
             }
             let manager = match manager {
@@ -64,26 +87,19 @@ impl Compile<'_> {
                 None => continue,
             };
             census = None;
-            before_step(module);
+            progress.log.record(module);
             let step = || {
-                let schedule = leaf
-                    .schedule()
-                    .map(|schedule| Prepared::load(context, schedule, leaf.path.index, limits))
-                    .transpose()?;
-                if let Some(schedule) = &schedule {
-                    knobs.extend(schedule.choose(&parts.choices)?);
-                }
-                self.observed(leaf, module, || self.step(leaf, &manager, schedule.as_ref(), module))
+                let schedule = self.schedule(leaf, &mut progress.knobs)?;
+                self.observed(leaf, module, || {
+                    self.step(leaf, &manager, schedule.as_ref(), module, &|at, message| {
+                        at.warn(message)
+                    })
+                })
             };
             let outcome = self.report.step(&leaf.path, step);
-            self.collect(leaf, outcome).map_err(|error| {
-                let is_unexplained =
-                    leaf.stock == Some(Stock::TensorsToLlvm) && error.help().is_none();
-                if is_unexplained { error.with_help(TRY_TO_LLVM) } else { error }
-                    .in_step(&leaf.path)
-            })?;
+            self.collect(leaf, outcome, &mut progress.diagnostics)?;
         }
-        check_all_chosen_exist(&parts.choices, &knobs)
+        check_all_chosen_exist(&self.parts.choices, &progress.knobs)
     }
 
     pub(super) fn unwritable(&self) -> Error {
@@ -92,16 +108,19 @@ impl Compile<'_> {
             .with_diagnostics(self.context.take_diagnostics())
     }
 
-    /// The sections of a compile that keeps `output` and no module.
-    pub(super) fn output_only(&self, output: &[u8]) -> Vec<u8> {
-        let outline = Err(Error::new(ErrorKind::NotLowered, "the compile has kept only its text"));
-        Sections::encode(&self.diagnostics, &Signatures::default(), &outline, &[], output)
+    pub(super) fn conclude(&self, progress: Progress<'_>, stored: Vec<u8>) -> Made {
+        self.dispose(progress.module);
+        Made { stored, pieces: progress.pieces, entries: progress.entries }
     }
+}
 
-    /// A worker is about to exit, which frees a large module far sooner than dropping it.
-    pub(super) fn dispose(&self, module: OwnedOp<'_>) {
-        if self.executor.isolated {
-            module.release();
-        }
+/// The contents of a compile that keeps some output and no module.
+pub(super) fn no_module() -> Contents<'static> {
+    let outline = Err(Error::new(ErrorKind::NotLowered, "the compile has kept only its text"));
+    Contents {
+        signatures: Signatures::default(),
+        outline,
+        body: Body::default(),
+        constants: Vec::new(),
     }
 }

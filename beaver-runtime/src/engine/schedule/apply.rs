@@ -9,13 +9,14 @@ use crate::native::transform::{Failure, Payload, apply};
 use beaver_plan::schedule::Binding;
 
 impl<'c> Prepared<'c> {
-    /// Runs the schedule once on each of `targets`, which are `module` or inside it.
+    /// Runs the schedule once on each of `targets`, which are `module` or inside it. Returns whether it
+    /// changed anything.
     pub(crate) fn apply(
         &self,
         context: &Context,
         module: Op<'c>,
         targets: &[Op<'c>],
-    ) -> Result<()> {
+    ) -> Result<bool> {
         self.precheck()?;
         crate::engine::schedule::print::redirect(context, self.module.op());
         let before = module.print(Style::Local);
@@ -42,10 +43,7 @@ impl<'c> Prepared<'c> {
             return Err(Error::new(ErrorKind::Verify, format!("{} left invalid IR", self.title))
                 .with_help("check its sizes and permutations"));
         }
-        if module.print(Style::Local) == before {
-            self.entry.location().warn("the schedule changed nothing");
-        }
-        Ok(())
+        Ok(module.print(Style::Local) != before)
     }
 
     fn bind(&self, binding: &Binding, target: Op<'c>) -> Result<Payload<'c>> {

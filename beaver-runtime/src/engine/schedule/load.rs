@@ -16,7 +16,7 @@ pub(super) const NAMED_SEQUENCE: &str = "transform.named_sequence";
 /// A verified schedule in a compile's context.
 pub(crate) struct Prepared<'c> {
     pub(crate) module: OwnedOp<'c>,
-    pub(super) entry: Op<'c>,
+    pub(crate) entry: Op<'c>,
     pub(super) options: RunOptions,
     /// How errors name it. Warnings are cached, so they must not.
     pub(super) title: String,

@@ -97,6 +97,7 @@ impl<'a> Op<'a> {
 
     /// Its place in a source, if it has one.
     pub fn location(self) -> Option<Location> {
+        self.raw.context().note_place_read();
         Location::of(self.raw.location())
     }
 
@@ -219,6 +220,7 @@ impl<'a> Op<'a> {
 
     /// melior's handle to it.
     pub fn to_melior(self) -> melior::ir::OperationRef<'a, 'a> {
+        self.raw.context().note_place_read();
         self.raw.to_melior()
     }
 }
@@ -261,6 +263,7 @@ impl<'a> Value<'a> {
 
     /// melior's handle to it.
     pub fn to_melior(self) -> melior::ir::Value<'a, 'a> {
+        self.raw.kind().context().note_place_read();
         self.raw.to_melior()
     }
 }
@@ -293,6 +296,7 @@ impl<'a> Block<'a> {
 
     /// melior's handle to it.
     pub fn to_melior(self) -> melior::ir::BlockRef<'a, 'a> {
+        self.raw.parent().iter().for_each(|op| op.context().note_place_read());
         self.raw.to_melior()
     }
 }

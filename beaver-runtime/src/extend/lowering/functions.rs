@@ -19,7 +19,7 @@ impl Side {
         }
     }
 
-    pub(super) fn types(self, function: Op<'_>) -> Vec<Type<'_>> {
+    pub(crate) fn types(self, function: Op<'_>) -> Vec<Type<'_>> {
         let kind = function.attribute("function_type").and_then(Attr::as_type);
         let (arguments, results) = kind.and_then(Type::signature).unwrap_or_default();
         match self {

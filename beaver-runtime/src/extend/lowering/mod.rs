@@ -4,7 +4,7 @@
 //! for bufferization, and `buffers` frees what it allocates. This file names each as a pass.
 
 mod asynchrony;
-mod buffers;
+pub(crate) mod buffers;
 mod channels;
 mod emit;
 pub(crate) mod functions;

@@ -7,15 +7,23 @@ use crate::lowered::llvm_type::{LlvmFunctionType, LlvmType};
 use crate::lowered::outline::{is_defined, is_private};
 use crate::native::handles::{Attr, Op, Type};
 use crate::native::types::DYNAMIC;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 
-/// Each function's first type, which its author knows, and its last before LLVM's, which fixes how
-/// it is called.
-#[derive(Default)]
-pub(crate) struct SignatureLog<'c> {
-    types: FxHashMap<Attr<'c>, (Type<'c>, Type<'c>)>,
-    /// The tensor arguments that bufferization was told never to write, by function and position.
-    borrowed: FxHashSet<(Attr<'c>, usize)>,
+/// The attribute in which a piece carries its part of the log through bytecode.
+const CARRIED: &str = "beaver.signatures";
+
+#[derive(Clone, Default)]
+pub(crate) struct SignatureLog<'c>(FxHashMap<Attr<'c>, History<'c>>);
+
+#[derive(Clone)]
+struct History<'c> {
+    /// The type that its author knows.
+    first: Type<'c>,
+    /// The last before LLVM's, which fixes how it is called.
+    last: Type<'c>,
+    /// The positions of the tensor arguments that bufferization was told never to write.
+    borrowed: BTreeSet<i64>,
 }
 
 fn name_and_type(function: Op<'_>) -> Option<(Attr<'_>, Type<'_>)> {
@@ -26,20 +34,61 @@ impl<'c> SignatureLog<'c> {
     pub(crate) fn record(&mut self, module: Op<'c>) {
         for function in module.children().filter(|op| op.is("func.func")) {
             let Some((name, kind)) = name_and_type(function) else { continue };
-            self.types.entry(name).or_insert((kind, kind)).1 = kind;
+            let history = self.0.entry(name).or_insert(History {
+                first: kind,
+                last: kind,
+                borrowed: BTreeSet::new(),
+            });
+            history.last = kind;
             let inputs = function.attribute("arg_attrs").and_then(|_| kind.signature());
             for (position, input) in inputs.iter().flat_map(|(inputs, _)| inputs).enumerate() {
                 let writable = Side::Arguments.get(function, position, WRITABLE);
                 if input.is_tensor() && writable.and_then(Attr::as_bool) == Some(false) {
-                    self.borrowed.insert((name, position));
+                    history.borrowed.insert(position as i64);
                 }
             }
         }
     }
 
-    pub(crate) fn finish(&self, module: Op<'c>) -> Signatures {
+    pub(crate) fn last_type(&self, function: Op<'c>) -> Option<Type<'c>> {
+        Some(self.0.get(&function.attribute("sym_name")?)?.last)
+    }
+
+    /// All that is known of `function`, as one attribute.
+    pub(crate) fn entry(&self, function: Op<'c>) -> Option<Attr<'c>> {
+        let (context, name) = (function.context(), function.attribute("sym_name")?);
+        let History { first, last, borrowed } = self.0.get(&name)?;
+        let borrowed = context.dense_i64(&Vec::from_iter(borrowed.iter().copied()));
+        Some(context.array(&[name, first.to_attribute(), last.to_attribute(), borrowed]))
+    }
+
+    /// Has `piece` carry what is known of `functions`.
+    pub(crate) fn give_to(&self, piece: Op<'c>, functions: impl Iterator<Item = Op<'c>>) {
+        let entries: Vec<_> = functions.filter_map(|function| self.entry(function)).collect();
+        piece.set_attribute(CARRIED, piece.context().array(&entries));
+    }
+
+    /// Undoes [`give_to`](Self::give_to).
+    pub(crate) fn take_from(&mut self, piece: Op<'c>) {
+        let read = |entry: Attr<'c>| {
+            let [name, first, last, borrowed] = entry.elements()?[..] else { return None };
+            let borrowed = borrowed.dense_integers()?.into_iter().collect();
+            Some((name, History { first: first.as_type()?, last: last.as_type()?, borrowed }))
+        };
+        self.0.extend(
+            piece
+                .attribute(CARRIED)
+                .and_then(Attr::elements)
+                .into_iter()
+                .flatten()
+                .filter_map(read),
+        );
+        piece.remove_attribute(CARRIED);
+    }
+
+    /// Every buffer that is not known to be borrowed counts as written, until [`Signatures::settle_writes`].
+    pub(crate) fn describe(&self, module: Op<'c>) -> Signatures {
         let mut signatures = Signatures::default();
-        let mut analysis = None;
         for function in module.children().filter(|op| op.is("llvm.func")) {
             let Some(((name, lowered), text)) = name_and_type(function).zip(function.symbol_name())
             else {
@@ -48,33 +97,31 @@ impl<'c> SignatureLog<'c> {
             if !is_defined(function) {
                 signatures.imports.insert(text.into_owned(), LlvmFunctionType::of(lowered));
             } else if !is_private(function) {
-                let (first, last) = self.types.get(&name).copied().unwrap_or((lowered, lowered));
-                let mut signature = signature(first, last, lowered);
-                if let Some((convention, entry)) =
-                    signature.convention.zip(function.blocks().next())
-                {
-                    let mut arguments = entry.arguments();
-                    // A step that adds or drops arguments leaves their positions meaningless.
-                    let count = |kind: Type<'_>| kind.signature().map(|(inputs, _)| inputs.len());
-                    let is_borrowed = |position| {
-                        count(first) == count(last) && self.borrowed.contains(&(name, position))
-                    };
-                    for (position, kind) in signature.parameters.iter_mut().enumerate() {
-                        let parts: Vec<_> =
-                            arguments.by_ref().take(kind.parts(convention).len()).collect();
-                        if let ValueType::Buffer(buffer) = kind
-                            && !is_borrowed(position)
-                        {
-                            let analysis =
-                                analysis.get_or_insert_with(|| writes::Analysis::new(module));
-                            buffer.is_written =
-                                analysis.may_write_through(&parts[..parts.len().min(2)]);
-                        }
+                let plain = History { first: lowered, last: lowered, borrowed: BTreeSet::new() };
+                let History { first, last, borrowed } = self.0.get(&name).unwrap_or(&plain);
+                let mut signature = signature(*first, *last, lowered);
+                // A step that adds or drops arguments leaves their positions meaningless.
+                let count = |kind: &Type<'_>| kind.signature().map(|(inputs, _)| inputs.len());
+                for (position, kind) in (0..).zip(&mut signature.parameters) {
+                    if let ValueType::Buffer(buffer) = kind {
+                        buffer.is_written =
+                            count(first) != count(last) || !borrowed.contains(&position);
                     }
                 }
                 signatures.functions.insert(text.into_owned(), signature);
             }
         }
+        signatures
+    }
+
+    pub(crate) fn finish(&self, module: Op<'c>) -> Signatures {
+        let (mut signatures, mut analysis) = (self.describe(module), None);
+        signatures.settle_writes(|function, argument| {
+            analysis
+                .get_or_insert_with(|| writes::Analysis::new(module, &[]))
+                .reach(function, argument)
+                .is_written
+        });
         signatures
     }
 }

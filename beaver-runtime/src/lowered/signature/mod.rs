@@ -5,4 +5,4 @@
 
 pub(crate) mod log;
 pub(crate) mod types;
-mod writes;
+pub(crate) mod writes;

@@ -66,6 +66,22 @@ pub(crate) struct BufferType {
 }
 
 impl Signatures {
+    /// `may_write` is given a function's name and the position of a pointer among its lowered arguments.
+    pub(crate) fn settle_writes(&mut self, mut may_write: impl FnMut(&str, usize) -> bool) {
+        for (name, signature) in &mut self.functions {
+            let mut first = 0;
+            for kind in &mut signature.parameters {
+                let count =
+                    signature.convention.map_or(0, |convention| kind.parts(convention).len());
+                if let ValueType::Buffer(buffer) = kind {
+                    buffer.is_written = buffer.is_written
+                        && (first..first + count.min(2)).any(|at| may_write(name, at));
+                }
+                first += count;
+            }
+        }
+    }
+
     /// Leaves out the wrappers that `llvm.emit_c_interface` made, which stand for other functions.
     pub(crate) fn without_wrappers(mut self) -> Self {
         let wrappers: Vec<_> = self.functions.keys().map(|name| wrapper_name(name)).collect();

@@ -7,6 +7,7 @@
 use crate::lowered::outline::is_defined;
 use crate::native::handles::{Op, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Taint {
@@ -14,7 +15,20 @@ enum Taint {
     Holder,
 }
 
-pub(super) struct Analysis<'c> {
+/// What a function may do with one pointer that it is given.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Reach {
+    pub(crate) is_written: bool,
+    pub(crate) is_returned: bool,
+    /// Whether a function of another piece can get at it through memory.
+    pub(crate) is_held_elsewhere: bool,
+    /// The functions of other pieces that get it, each with the position of the argument.
+    pub(crate) passed_on: Vec<(String, usize)>,
+}
+
+pub(crate) struct Analysis<'c> {
+    /// The functions that other pieces define.
+    imported: FxHashSet<&'c [u8]>,
     definitions: FxHashMap<&'c [u8], Op<'c>>,
     callers: FxHashMap<Op<'c>, Vec<Op<'c>>>,
 }
@@ -24,7 +38,7 @@ fn callee(call: Op<'_>) -> Option<&[u8]> {
 }
 
 impl<'c> Analysis<'c> {
-    pub(super) fn new(module: Op<'c>) -> Self {
+    pub(crate) fn new(module: Op<'c>, imported: &[Op<'c>]) -> Self {
         let functions = module.children().filter(|op| op.is("llvm.func") && is_defined(*op));
         let definitions: FxHashMap<_, _> = functions
             .filter_map(|function| Some((function.symbol_name_bytes()?, function)))
@@ -35,25 +49,42 @@ impl<'c> Analysis<'c> {
                 callers.entry(*function).or_default().push(call);
             }
         }
-        Self { definitions, callers }
+        Self {
+            imported: imported.iter().filter_map(|op| op.symbol_name_bytes()).collect(),
+            definitions,
+            callers,
+        }
     }
 
-    pub(super) fn may_write_through(&self, pointers: &[Value<'c>]) -> bool {
-        let mut pending: Vec<_> =
-            pointers.iter().map(|pointer| (*pointer, Taint::Pointer)).collect();
-        let mut seen = FxHashSet::default();
+    pub(crate) fn reach(&self, function: &str, argument: usize) -> Reach {
+        let entry =
+            self.definitions.get(function.as_bytes()).and_then(|function| function.blocks().next());
+        let pointer = entry.and_then(|entry| entry.arguments().nth(argument));
+        let mut pending = Vec::from_iter(pointer.map(|pointer| (pointer, Taint::Pointer)));
+        let (mut seen, mut reach) = (FxHashSet::default(), Reach::default());
         while let Some((value, taint)) = pending.pop() {
             if !seen.insert((value, taint)) {
                 continue;
             }
             for (user, operand) in value.uses() {
+                reach.is_returned |= user.is("llvm.return");
+                if let Some(name) = user
+                    .is("llvm.call")
+                    .then(|| callee(user))
+                    .flatten()
+                    .filter(|name| self.imported.contains(name))
+                {
+                    reach.is_held_elsewhere |= taint == Taint::Holder;
+                    reach.passed_on.push((String::from_utf8_lossy(name).into_owned(), operand));
+                    continue;
+                }
                 match self.flows(user, operand, taint) {
                     Some(reached) => pending.extend(reached),
-                    None => return true,
+                    None => return Reach { is_written: true, ..Reach::default() },
                 }
             }
         }
-        false
+        reach
     }
 
     /// Where an operand flows, or `None` if `user` may write through it or lets it escape.

@@ -7,6 +7,7 @@
 use super::entry;
 use super::status::{CacheStats, Lookup, Tier};
 use crate::base::digest::Digest;
+use crate::native::mapping::Mapping;
 use crate::native::process::user_id;
 use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
 use std::io::{self, ErrorKind, Read, Write};
@@ -90,17 +91,17 @@ impl Disk {
         Ok(true)
     }
 
-    pub(super) fn get(&self, key: Digest) -> io::Result<Lookup> {
+    fn open(&self, key: Digest) -> io::Result<Option<File>> {
         if !self.check()? {
-            return Ok(Lookup::Absent);
+            return Ok(None);
         }
-        let mut file =
-            match OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK).open(self.path(key))
-            {
-                Ok(file) => file,
-                Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Lookup::Absent),
-                Err(error) => return Err(error),
-            };
+        unless_absent(
+            OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK).open(self.path(key)),
+        )
+    }
+
+    pub(super) fn get(&self, key: Digest) -> io::Result<Lookup> {
+        let Some(mut file) = self.open(key)? else { return Ok(Lookup::Absent) };
         let (metadata, mut bytes) = (file.metadata()?, Vec::new());
         if !metadata.is_file() || !is_private(&metadata) || file.read_to_end(&mut bytes).is_err() {
             return Ok(Lookup::Damaged);
@@ -111,18 +112,45 @@ impl Disk {
         Ok(Lookup::Found(contents.into(), Tier::Disk))
     }
 
+    /// A constant's file holds nothing but its bytes, so that it can be mapped. Its name is their digest.
+    pub(super) fn constant(&self, digest: Digest) -> io::Result<Option<Mapping>> {
+        let Some(file) = self.open(digest)? else { return Ok(None) };
+        let metadata = file.metadata()?;
+        if !metadata.is_file() || !is_private(&metadata) {
+            return Ok(None);
+        }
+        let _ = file.set_modified(SystemTime::now());
+        Ok(Some(Mapping::of_entry(&file)?).filter(|bytes| Digest::of_bulk(bytes) == digest))
+    }
+
+    pub(super) fn put_constant(&self, digest: Digest, bytes: &[u8]) -> io::Result<Option<Mapping>> {
+        self.write(std::iter::once((digest, Vec::new(), bytes)))?;
+        self.constant(digest)
+    }
+
     pub(super) fn put(&self, entries: &[(Digest, Arc<[u8]>)]) -> io::Result<()> {
+        self.write(
+            entries
+                .iter()
+                .map(|(key, contents)| (*key, entry::header(*key, contents), &**contents)),
+        )
+    }
+
+    /// Each of `files` is a key, a header and the contents.
+    fn write<'a>(
+        &self,
+        mut files: impl Iterator<Item = (Digest, Vec<u8>, &'a [u8])>,
+    ) -> io::Result<()> {
         if !self.check()? {
             DirBuilder::new().recursive(true).mode(0o700).create(&self.entries)?;
             self.check()?;
         }
         let mut added = 0;
-        let written = entries.iter().try_for_each(|(key, contents)| {
-            let header = entry::header(*key, contents);
+        let written = files.try_for_each(|(key, header, contents)| {
             let size = (header.len() + contents.len()) as u64;
             // An entry over the bound would only push all the others out before it went itself.
             if size <= self.limit {
-                self.replace(&self.path(*key), &[&header, contents])?;
+                self.replace(&self.path(key), &[&header, contents])?;
                 added += size;
             }
             Ok(())

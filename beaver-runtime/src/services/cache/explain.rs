@@ -17,7 +17,8 @@ impl Inputs {
     /// A repeated name stands for all that was added under it.
     pub(crate) fn add(&mut self, name: impl Into<String>, value: impl AsRef<[u8]>) {
         let digest = self.0.entry(name.into()).or_default();
-        *digest = Hasher::new("input").field(*digest).field(value).finish();
+        *digest =
+            Hasher::new("input").field(*digest).field(Digest::of_bulk(value.as_ref())).finish();
     }
 
     pub(crate) fn key(&self) -> Digest {
@@ -34,7 +35,7 @@ impl Cache {
     /// from those before.
     pub(crate) fn compare_with_last(&self, source: &[u8], inputs: &Inputs) -> MissReason {
         // Every build shares this record, so that it can name a new build as the cause.
-        let record = Hasher::new("last inputs 2").field(source).finish();
+        let record = Hasher::new("last inputs 3").field(Digest::of_bulk(source)).finish();
         let last = self.get_local(record).bytes().and_then(|last| decode::<Inputs>(&last).ok());
         if last.as_ref() == Some(inputs) {
             return MissReason::Evicted;

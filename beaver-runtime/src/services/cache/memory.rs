@@ -1,6 +1,7 @@
 //! The memory tier: least recently used goes first, by size.
 
 use crate::base::digest::Digest;
+use crate::native::mapping::Mapping;
 use lru::LruCache;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -9,14 +10,23 @@ pub(super) struct Memory {
     state: Mutex<State>,
 }
 
+#[derive(Clone)]
+pub(super) enum Held {
+    Entry(Arc<[u8]>),
+    Constant(Mapping),
+}
+
 struct State {
-    entries: LruCache<Digest, Arc<[u8]>>,
+    entries: LruCache<Digest, Held>,
     size: u64,
 }
 
 /// Counts the key and the list's node too, so that tiny entries are bounded as well.
-fn cost(bytes: &[u8]) -> u64 {
-    bytes.len() as u64 + 128
+fn cost(held: &Held) -> u64 {
+    128 + match held {
+        Held::Entry(bytes) => bytes.len(),
+        Held::Constant(bytes) => bytes.len(),
+    } as u64
 }
 
 impl Memory {
@@ -32,11 +42,11 @@ impl Memory {
         self.state().size
     }
 
-    pub(super) fn get(&self, key: Digest) -> Option<Arc<[u8]>> {
+    pub(super) fn get(&self, key: Digest) -> Option<Held> {
         self.state().entries.get(&key).cloned()
     }
 
-    pub(super) fn put(&self, key: Digest, bytes: Arc<[u8]>) {
+    pub(super) fn put(&self, key: Digest, bytes: Held) {
         if cost(&bytes) > self.limit {
             return;
         }

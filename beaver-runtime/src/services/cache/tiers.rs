@@ -3,10 +3,11 @@
 use super::disk::Disk;
 use super::flight::{Flight, Flights};
 use super::key::CacheKey;
-use super::memory::Memory;
+use super::memory::{Held, Memory};
 use super::status::{CacheStats, Lookup, Tier};
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
+use crate::native::mapping::Mapping;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -173,12 +174,12 @@ impl Cache {
     }
 
     pub(super) fn get_local(&self, key: Digest) -> Lookup {
-        if let Some(bytes) = self.memory.get(key) {
+        if let Some(Held::Entry(bytes)) = self.memory.get(key) {
             return Lookup::Found(bytes, Tier::Memory);
         }
         let found = self.on_disk(|disk| disk.get(key)).unwrap_or(Lookup::Absent);
         if let Lookup::Found(bytes, _) = &found {
-            self.memory.put(key, bytes.clone());
+            self.memory.put(key, Held::Entry(bytes.clone()));
         }
         found
     }
@@ -190,10 +191,40 @@ impl Cache {
     }
 
     pub(super) fn put_local(&self, entries: &[(Digest, Arc<[u8]>)]) {
-        entries.iter().for_each(|(key, bytes)| self.memory.put(*key, bytes.clone()));
+        entries.iter().for_each(|(key, bytes)| self.memory.put(*key, Held::Entry(bytes.clone())));
         if !entries.is_empty() {
             self.on_disk(|disk| disk.put(entries));
         }
+    }
+
+    /// A large constant, whose key is the digest of its bytes.
+    pub(crate) fn constant(&self, digest: Digest) -> Option<Mapping> {
+        if let Some(Held::Constant(bytes)) = self.memory.get(digest) {
+            return Some(bytes);
+        }
+        let found = self.on_disk(|disk| disk.constant(digest)).flatten();
+        #[cfg(feature = "remote")]
+        let found = found.or_else(|| {
+            let bytes = self.on_remote(|remote| remote.get(vec![digest]))?.pop()?.bytes()?;
+            (Digest::of_bulk(&bytes) == digest)
+                .then(|| self.put_local_constant(digest, &bytes).ok())?
+        });
+        found
+    }
+
+    pub(crate) fn put_constant(&self, digest: Digest, bytes: &[u8]) -> std::io::Result<Mapping> {
+        #[cfg(feature = "remote")]
+        self.on_remote(|remote| remote.put(&[(digest, bytes.into())]));
+        self.put_local_constant(digest, bytes)
+    }
+
+    /// Only what is not on disk stays in memory, so that a file is checked each time that it is mapped.
+    fn put_local_constant(&self, digest: Digest, bytes: &[u8]) -> std::io::Result<Mapping> {
+        if let Some(mapped) = self.on_disk(|disk| disk.put_constant(digest, bytes)).flatten() {
+            return Ok(mapped);
+        }
+        Mapping::copy_of(bytes)
+            .inspect(|copy| self.memory.put(digest, Held::Constant(copy.clone())))
     }
 
     fn on_disk<T>(&self, work: impl FnOnce(&Disk) -> std::io::Result<T>) -> Option<T> {

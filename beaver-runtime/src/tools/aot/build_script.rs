@@ -92,8 +92,8 @@ impl Build {
             objects.push(
                 runtime
                     .image(&artifact, Purpose::Object, &runtime.recorder(&artifact.plan, None))?
-                    .bytes()
-                    .to_vec(),
+                    .output()?
+                    .into_owned(),
             );
             for (function, signature) in artifact.signatures()?.without_wrappers().functions {
                 if functions.insert(function.clone(), signature).is_some() {

@@ -139,7 +139,7 @@ impl Runtime {
         let image = self.image(artifact, purpose, &recorder)?;
         let written = recorder
             .report()
-            .span(Phase::Emit, "write the output", || write_file(path, finish(image.bytes())?));
+            .span(Phase::Emit, "write the output", || write_file(path, finish(&image.output()?)?));
         written.inspect_err(|error| recorder.note("emission failed", error.summary()))?;
         Ok(CodeReport { timings: recorder.take_timings(), ..image.report })
     }

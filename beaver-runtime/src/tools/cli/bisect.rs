@@ -50,19 +50,21 @@ pub(super) fn bisect(session: &Session<'_>, check: &str) -> Result<()> {
             "check that it passes on the input; a schedule's own edits are not actions",
         );
     }
-    // Whole passes first, since a plan can stop between any two. Then the patterns within one.
+    // Whole passes first, and then the patterns within one.
     let (mut good, mut bad) = (0, actions.len());
     for whole_passes in [true, false] {
-        loop {
-            let between: Vec<_> = (good + 1..bad)
-                .filter(|&count| !whole_passes || actions[count].tag == Action::PASS)
-                .collect();
-            let Some(&middle) = between.get(between.len() / 2) else { break };
+        // Pieces cannot be linked while only some are lowered, so a stop between passes may have to be passed over.
+        let mut stops: Vec<_> = (good + 1..bad)
+            .filter(|&count| !whole_passes || actions[count].tag == Action::PASS)
+            .collect();
+        while let Some(&middle) = stops.get(stops.len() / 2) {
             match is_good(middle)? {
                 Some(true) => good = middle,
                 Some(false) => bad = middle,
+                None if whole_passes => {}
                 None => break,
             }
+            stops.retain(|&count| good < count && count < bad && count != middle);
         }
     }
     let enclosing_pass = actions.iter().take(good + 1).rfind(|action| action.tag == Action::PASS);

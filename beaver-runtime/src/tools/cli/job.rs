@@ -7,7 +7,7 @@ use crate::base::diagnostic::{Diagnostic, Severity};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::files::write_file;
 use crate::engine::codegen::image::CodeReport;
-use crate::lowered::artifact::Artifact;
+use crate::lowered::artifact::{Artifact, PieceReport};
 use crate::lowered::signature::types::{ScalarKind, ValueType};
 use crate::native::process::{flush_c_streams, name_crashes};
 use crate::observe::actions::{Action, Actions};
@@ -36,6 +36,15 @@ pub(super) fn describe(action: &Action) -> String {
     let place =
         action.location.as_ref().map_or_else(String::new, |location| format!(" at {location}"));
     format!("action {}: {}{place}, in step `{}`", action.index, action.description, action.step)
+}
+
+/// How many of these were compiled, and the first of their names.
+fn counted(compiled: &[String]) -> String {
+    let shown = beaver_plan::__internal::quoted_list(compiled.iter().take(10));
+    match compiled.len() {
+        0 => "0 compiled".to_owned(),
+        count => format!("{count} compiled ({shown}{})", if count > 10 { ", .." } else { "" }),
+    }
 }
 
 impl<'a> Session<'a> {
@@ -128,6 +137,14 @@ impl<'a> Session<'a> {
     pub(super) fn explain(&self, artifact: &Artifact) {
         if self.job.observers.explain {
             self.console.note(format!("IR cache: {}", artifact.cache_status()));
+            let PieceReport { compiled, reused, whole_module } = artifact.pieces();
+            if !artifact.cache_status().is_hit() && reused + compiled.len() > 0 {
+                self.console.note(format!("pieces: {reused} reused, {}", counted(compiled)));
+            }
+            whole_module.iter().for_each(|reason| {
+                self.console
+                    .note(format!("the stock plan runs on the whole module, because {reason}"))
+            });
         }
     }
 
@@ -169,16 +186,8 @@ impl<'a> Session<'a> {
         self.console.end_progress();
         let (compiled, reused) = code.map_or((&[][..], 0), |code| (&code.compiled, code.reused));
         if self.job.observers.explain && code.is_some() {
-            let shown = beaver_plan::__internal::quoted_list(compiled.iter().take(10));
-            let names = if compiled.is_empty() {
-                String::new()
-            } else {
-                format!(" ({shown}{})", if compiled.len() > 10 { ", .." } else { "" })
-            };
-            self.console.note(format!(
-                "machine code: {reused} functions reused, {} compiled{names}",
-                compiled.len()
-            ));
+            self.console
+                .note(format!("machine code: {reused} functions reused, {}", counted(compiled)));
             code.and_then(|code| code.whole_module.as_ref()).iter().for_each(|reason| {
                 self.console.note(format!("machine code is in one piece, because {reason}"))
             });
@@ -190,6 +199,9 @@ impl<'a> Session<'a> {
             "key": artifact.key().to_string(),
             "ir_cache": if artifact.cache_status().is_hit() { "hit" } else { "miss" },
             "explanation": artifact.cache_status().to_string(),
+            "pieces_compiled": artifact.pieces().compiled.len(),
+            "pieces_reused": artifact.pieces().reused,
+            "whole_module_steps": artifact.pieces().whole_module,
             "functions_compiled": compiled.len(),
             "functions_reused": reused,
             "whole_module": code.and_then(|code| code.whole_module.as_ref()),

@@ -21,6 +21,7 @@ struct State {
     open: Vec<(ThreadId, Span)>,
     closed: Vec<Span>,
     units: usize,
+    pieces: Vec<(Duration, String)>,
 }
 
 #[derive(Clone)]
@@ -91,6 +92,7 @@ impl Timeline {
                         track,
                     });
                 }
+                Event::Piece { name, duration } => state.pieces.push((*duration, name.clone())),
                 Event::Ir(_) | Event::Action(_) => {}
             }
         })
@@ -105,12 +107,19 @@ impl Timeline {
                 100.0 * duration.div_duration_f64(total)
             )
         };
+        let mut pieces = self.state().pieces.clone();
+        pieces.sort_by(|first, second| second.cmp(first));
+        let slowest = pieces
+            .iter()
+            .take(10)
+            .map(|(duration, name)| row(*duration, &format!("the steps on the piece of `{name}`")));
         let rows: Vec<_> = self
             .state()
             .closed
             .iter()
             .filter(|span| span.track == 0)
             .map(|span| row(span.duration, &span.name))
+            .chain(slowest)
             .chain([row(total, "total")])
             .collect();
         rows.join("\n")

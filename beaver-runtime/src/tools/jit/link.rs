@@ -85,10 +85,12 @@ impl JitOptions {
         hasher.finish()
     }
 
+    /// Adds to `found`, which has the addresses of the module's own data.
     pub(super) fn resolve(
         &self,
         object: &[u8],
         signatures: &Signatures,
+        mut found: Vec<(String, usize)>,
     ) -> Result<Vec<(String, usize)>> {
         for (name, (_, given)) in &self.symbols {
             // Rust expects its caller to extend them, and a signless integer does not say how.
@@ -130,7 +132,7 @@ impl JitOptions {
             .filter_map(|symbol| Some((symbol.name().ok()?, symbol.is_weak())));
         let mut missing: BTreeMap<_, _> =
             undefined.filter(|(name, _)| !matches!(*name, "" | "_GLOBAL_OFFSET_TABLE_")).collect();
-        let mut found = Vec::new();
+        found.iter().for_each(|(name, _)| _ = missing.remove(name.as_str()));
         let mut search = |missing: &mut BTreeMap<&str, bool>,
                           address_of: &dyn Fn(&str) -> Option<usize>| {
             missing.retain(|name, _| {

@@ -11,6 +11,7 @@ use crate::engine::codegen::image::{CachedCodegen, CodeReport, Image};
 use crate::engine::codegen::purpose::Purpose;
 use crate::lowered::artifact::Artifact;
 use crate::lowered::signature::types::{Signatures, ValueType};
+use crate::native::mapping::Pages;
 use crate::native::orc::Loaded;
 use crate::native::process::Busy;
 use crate::observe::events::Phase;
@@ -60,7 +61,7 @@ impl Runtime {
         let recorder = self.recorder(&artifact.plan, None);
         let load = |image: &Image| {
             recorder.report().span(Phase::Load, "load machine code", || {
-                Jit::load(image.bytes(), artifact.signatures()?, options)
+                Jit::load(image, artifact.signatures()?, options)
             })
         };
         let mut image = self.image(artifact, Purpose::Jit, &recorder)?;
@@ -85,13 +86,25 @@ impl Runtime {
 
 impl Jit {
     pub(crate) fn load(
-        object: &[u8],
+        image: &Image,
         signatures: Signatures,
         options: &JitOptions,
     ) -> Result<Self> {
         let busy = Busy::enter();
-        let loaded =
-            Loaded::new(object, &options.resolve(object, &signatures)?).map_err(link_error)?;
+        let (object, data) = (
+            image.code(),
+            image.data.iter().map(|(global, bytes)| Pages::of(bytes, global.data.is_constant)),
+        );
+        let mut data = data
+            .collect::<Result<Vec<_>, _>>()
+            .map_err(|cause| link_error(cause.to_string()).caused_by(cause))?;
+        let own = image
+            .data
+            .iter()
+            .zip(&mut data)
+            .map(|((global, _), pages)| (global.name.clone(), pages.address()));
+        let loaded = Loaded::new(object, &options.resolve(object, &signatures, own.collect())?)
+            .map_err(link_error)?;
         let procedure = |name| {
             // SAFETY: the glue defines both names as functions without parameters or results.
             loaded
@@ -102,7 +115,13 @@ impl Jit {
         let (construct, destruct) = (procedure(CONSTRUCT)?, procedure(DESTRUCT)?);
         drop(busy);
         construct();
-        Ok(Self(Arc::new(Code { loaded, destruct, signatures, report: CodeReport::default() })))
+        Ok(Self(Arc::new(Code {
+            loaded,
+            _data: data,
+            destruct,
+            signatures,
+            report: CodeReport::default(),
+        })))
     }
 
     /// The public function `name`, if `F` matches its type from before lowering.

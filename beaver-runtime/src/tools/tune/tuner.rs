@@ -250,7 +250,7 @@ impl<'a> Tuner<'a> {
         expected: &[Observed],
         conditions: Digest,
     ) -> Result<(Outcome, bool)> {
-        let key = Hasher::new("measurement").field(conditions).field(built.1.bytes()).finish();
+        let key = Hasher::new("measurement").field(conditions).field(&built.1.stored).finish();
         if let Some(outcome) =
             self.runtime.cache.get(key).bytes().and_then(|known| decode(&known).ok())
         {
@@ -287,8 +287,8 @@ impl<'a> Tuner<'a> {
             None,
             None,
         );
-        in_worker(&recorder, Some(self.timeout), |report| {
-            let run = || work(&Jit::load(image.bytes(), artifact.signatures()?, &self.links)?);
+        in_worker(&recorder, &(), Some(self.timeout), |report, _| {
+            let run = || work(&Jit::load(image, artifact.signatures()?, &self.links)?);
             report.span(Phase::Load, &self.function, run)
         })
     }

@@ -96,8 +96,15 @@ pub(crate) fn is_tensor_allocation(op: Op<'_>) -> bool {
     is_made && op.attribute(MANUAL).is_none()
 }
 
+/// Whether `op`, which is inside `module`, gives the program a tensor's buffer as a memref.
+pub(crate) fn exposes_tensor(op: Op<'_>, module: Op<'_>) -> bool {
+    let is_unclaimed =
+        || op.is("memref.alloc") && module.attribute(MARKED).is_some() && !has_label(op, OWN);
+    op.is("bufferization.to_buffer") || is_tensor_allocation(op) || is_unclaimed()
+}
+
 /// Whether this result of a function or of an indirect call was a tensor.
-pub(super) fn was_tensor(op: Op<'_>, result: usize) -> bool {
+pub(crate) fn was_tensor(op: Op<'_>, result: usize) -> bool {
     Side::Results.get(op, result, HANDED_OVER).is_some()
         || op.integers(HANDED_OVER).contains(&(result as i64))
 }

@@ -5,7 +5,7 @@
 //! `marks` tells the program's buffers from those of tensors, `flow` finds where each of the latter
 //! can go, and `release` frees it after its last use.
 
-pub(crate) mod copy;
+pub(super) mod copy;
 mod flow;
 mod liveness;
 pub(crate) mod marks;

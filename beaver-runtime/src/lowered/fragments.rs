@@ -1,7 +1,7 @@
-//! The pieces that a unit is put together from, and their digests.
+//! The fragments that a unit is put together from, and their digests.
 //!
-//! A piece is a copy of one op of the lowered module. Its digest is that of its bytecode, so nothing
-//! in it can be forgotten, and translation is given a piece made by the same function. Locations are
+//! A fragment is a copy of one op of the lowered module. Its digest is that of its bytecode, so nothing
+//! in it can be forgotten, and translation is given a fragment made by the same function. Locations are
 //! left out of both, unless they are debug information. The names of symbols become numbers, and a
 //! unit's key adds those that reach its object.
 
@@ -37,29 +37,29 @@ pub(crate) fn container(module: Op<'_>) -> OwnedOp<'_> {
 }
 
 /// Leaves only the locations that reach machine code, so that a moved line changes nothing else.
-pub(crate) fn drop_idle_locations(piece: Op<'_>) {
-    if !piece.has_debug_information() {
-        piece.drop_locations();
+pub(crate) fn drop_idle_locations(fragment: Op<'_>) {
+    if !fragment.has_debug_information() {
+        fragment.drop_locations();
     }
 }
 
 #[derive(Clone)]
 pub(crate) struct Hashed {
-    /// It is absent if the piece cannot be written as bytecode.
+    /// It is absent if the fragment cannot be written as bytecode.
     pub(crate) digest: Option<Digest>,
     pub(crate) size: usize,
     /// The symbols that it names, by their numbers.
     pub(crate) references: Vec<Vec<u8>>,
-    /// The digest does not say which of these it shares with other pieces, such as a compile unit.
+    /// The digest does not say which of these it shares with other fragments, such as a compile unit.
     pub(crate) distinct_attributes: Vec<usize>,
 }
 
-pub(crate) fn hash(piece: OwnedOp<'_>) -> Hashed {
-    let piece = piece.op();
-    drop_idle_locations(piece);
-    piece.set_attribute("sym_name", piece.context().string(""));
+pub(crate) fn hash(fragment: OwnedOp<'_>) -> Hashed {
+    let fragment = fragment.op();
+    drop_idle_locations(fragment);
+    fragment.set_attribute("sym_name", fragment.context().string(""));
     let (distinct_attributes, references, bytes) =
-        (piece.distinct_attributes(), piece.number_symbols(), piece.bytecode(None));
+        (fragment.distinct_attributes(), fragment.number_symbols(), fragment.bytecode(None));
     Hashed {
         size: bytes.as_ref().map_or(0, Vec::len),
         digest: bytes.map(Digest::of),
@@ -74,13 +74,13 @@ pub(crate) struct Interfaces(Mutex<FxHashMap<(bool, usize), Hashed>>);
 
 impl Interfaces {
     pub(crate) fn of(&self, symbol: Op<'_>) -> Hashed {
-        let (piece, known) =
+        let (fragment, known) =
             (declaration(symbol), || self.0.lock().unwrap_or_else(PoisonError::into_inner));
-        piece.op().set_attribute("sym_name", symbol.context().string(""));
-        let key = (symbol.is("llvm.func"), piece.op().attributes().address());
+        fragment.op().set_attribute("sym_name", symbol.context().string(""));
+        let key = (symbol.is("llvm.func"), fragment.op().attributes().address());
         let found = known().get(&key).cloned();
         found.unwrap_or_else(|| {
-            let hashed = hash(piece);
+            let hashed = hash(fragment);
             known().insert(key, hashed.clone());
             hashed
         })

@@ -1,0 +1,186 @@
+//! A piece after its steps, as the cache holds it. A piece that has just run is linked from this form too, so a hit
+//! cannot differ from a miss.
+
+use super::cut::Piece;
+use super::symbols::{VISIBILITY, is_declaration, is_private, set_linkage};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::digest::Digest;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::wire::encode;
+use crate::lowered::constants::{Detached, detach};
+use crate::lowered::fragments;
+use crate::lowered::outline::{Outline, is_symbol};
+use crate::lowered::signature::log::SignatureLog;
+use crate::lowered::signature::types::Signatures;
+use crate::lowered::signature::writes::{Analysis, Reach};
+use crate::native::handles::Op;
+use crate::services::shelf::Shelf;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Stored<'a> {
+    /// Its places are numbered, and its constants are stand-ins.
+    #[serde(with = "serde_bytes")]
+    pub(super) bytecode: &'a [u8],
+    pub(crate) constants: Vec<Digest>,
+    pub(crate) remarks: Remarks,
+    /// One for each op in its module.
+    pub(super) members: Vec<Member>,
+    pub(super) lowered: Option<Lowered>,
+}
+
+/// What the steps said about one piece. Each has the number of its step within the scope.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Remarks {
+    pub(crate) raised: Vec<Diagnostic>,
+    /// That a step had nothing to do, which is worth a warning only if it holds for every piece.
+    pub(crate) idle: Vec<Diagnostic>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Member {
+    pub(super) name: Option<String>,
+    pub(super) standing: Standing,
+    pub(super) interface: Interface,
+    /// Whether the outline has it.
+    pub(super) is_outlined: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Standing {
+    /// The source defines it, or it has no name.
+    Own,
+    /// It declares what the source defines in another piece.
+    Imported,
+    Declared,
+    /// A step has defined it. It has no digest if it cannot be compared with another.
+    Added {
+        is_private: bool,
+        is_constant: bool,
+        digest: Option<Digest>,
+        references: Vec<String>,
+    },
+}
+
+/// What a declaration and its definition must agree on.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Interface {
+    pub(super) op: String,
+    pub(super) kind: String,
+    /// Memrefs of different layouts have one type in LLVM, so the type before lowering counts too.
+    pub(super) unlowered: Option<String>,
+}
+
+/// What code generation needs to know of a piece that is lowered to LLVM.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Lowered {
+    pub(super) outline: Outline,
+    pub(super) signatures: Signatures,
+    /// What each function may do through its pointers, by their positions.
+    pub(super) reaches: BTreeMap<String, BTreeMap<usize, Reach>>,
+}
+
+/// An encoded [`Stored`].
+pub(crate) struct Finished {
+    pub(crate) bytes: Vec<u8>,
+    /// Whether lines or columns have become more than locations, so that it is valid only while they stay.
+    pub(crate) shows_places: bool,
+}
+
+/// `module` is of no use afterwards.
+pub(crate) fn finish<'c>(
+    piece: &Piece,
+    module: Op<'c>,
+    log: &SignatureLog<'c>,
+    mut remarks: Remarks,
+    shelf: &dyn Shelf,
+    stack: usize,
+) -> Result<Finished> {
+    module.children().for_each(|op| hide_again(piece, op));
+    let constants = shelf.give_all(detach(module, Detached::LargeAndResources))?;
+    let members: Vec<_> = module.children().map(|op| member(piece, op, log)).collect();
+    let ops = || module.children().zip(&members);
+    let is_imported =
+        |(_, member): &(Op<'_>, &Member)| matches!(member.standing, Standing::Imported);
+    let lowered = Outline::of(module, "", stack).ok().map(|outline| {
+        let analysis =
+            Analysis::new(module, &Vec::from_iter(ops().filter(is_imported).map(|(op, _)| op)));
+        let reaches = |function: Op<'c>| {
+            let (name, arguments) =
+                (function.symbol_name()?.into_owned(), function.blocks().next()?.arguments());
+            let pointers =
+                arguments.enumerate().filter(|(_, argument)| argument.kind().is_llvm_pointer());
+            Some((name.clone(), pointers.map(|(at, _)| (at, analysis.reach(&name, at))).collect()))
+        };
+        let shared = ops().filter(|(op, member)| {
+            op.is("llvm.func")
+                && !matches!(member.standing, Standing::Added { is_private: true, .. })
+        });
+        Lowered {
+            outline,
+            signatures: log.describe(module),
+            reaches: shared.filter_map(|(op, _)| reaches(op)).collect(),
+        }
+    });
+    log.give_to(module, ops().filter(|op| !is_imported(op)).map(|(op, _)| op));
+    piece.places.number(module);
+    for diagnostic in remarks.raised.iter_mut().chain(&mut remarks.idle) {
+        diagnostic.for_each_location(&mut |location| piece.places.number_location(location));
+    }
+    let unwritable = || {
+        Error::new(
+            ErrorKind::Verify,
+            format!("the piece of `{}` cannot be written as bytecode", piece.name),
+        )
+    };
+    let bytecode = &module.bytecode(None).ok_or_else(unwritable)?;
+    let bytes = encode(&Stored { bytecode, constants, remarks, members, lowered });
+    Ok(Finished {
+        shows_places: module.has_debug_information() || piece.places.show_in(&bytes),
+        bytes,
+    })
+}
+
+fn hide_again(piece: &Piece, op: Op<'_>) {
+    match op.symbol_name().and_then(|name| piece.exported.get(&*name)) {
+        Some(exported) if exported.is_memref && op.is("llvm.mlir.global") => {
+            set_linkage(op, "private")
+        }
+        Some(exported) => op.set_attribute(VISIBILITY, op.context().string(&exported.visibility)),
+        None => {}
+    }
+}
+
+fn member<'c>(piece: &Piece, op: Op<'c>, log: &SignatureLog<'c>) -> Member {
+    let name = op.symbol_name().map(String::from);
+    let standing = match &name {
+        Some(name) if is_declaration(op) && piece.imported.contains(name) => Standing::Imported,
+        Some(_) if is_declaration(op) => Standing::Declared,
+        Some(name) if !piece.own.contains(name) => {
+            let hashed = fragments::hash(op.duplicate());
+            Standing::Added {
+                is_private: is_private(op),
+                is_constant: op.attribute("constant").is_some(),
+                digest: hashed.digest,
+                references: hashed
+                    .references
+                    .iter()
+                    .map(|name| String::from_utf8_lossy(name).into_owned())
+                    .collect(),
+            }
+        }
+        _ => Standing::Own,
+    };
+    let kind = ["function_type", "global_type", "type"].iter().find_map(|name| op.attribute(name));
+    let convention = op
+        .attribute("CConv")
+        .map(|convention| format!(" {convention}"))
+        .filter(|text| !text.ends_with("<ccc>"));
+    let interface = Interface {
+        op: op.name().into_owned(),
+        kind: kind.map(|kind| kind.to_string()).into_iter().chain(convention).collect(),
+        unlowered: log.last_type(op).map(|kind| kind.to_string()),
+    };
+    Member { name, standing, interface, is_outlined: is_symbol(&op) }
+}

@@ -1,0 +1,90 @@
+//! A piece is stored with a number for each line and column of its source, so that it outlives a moved line.
+
+use crate::base::diagnostic::Location;
+use crate::native::handles::{Loc, Op};
+use crate::native::pieces::Shape;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+/// The file of a place whose line is its number. No real file has this name.
+const NUMBERED: &str = "\0numbered";
+
+/// Where the numbers of one piece are today.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Places {
+    files: Vec<ByteBuf>,
+    /// The position of a file, and the line and column of the start and of the end.
+    ranges: Vec<(usize, [u32; 4])>,
+}
+
+impl Places {
+    pub(crate) fn of(places: &[Loc<'_>]) -> Self {
+        let mut table = Self::default();
+        for place in places {
+            let Shape::Place(file, range) = place.shape() else { continue };
+            let position =
+                table.files.iter().position(|known| known[..] == *file).unwrap_or_else(|| {
+                    table.files.push(file.to_vec().into());
+                    table.files.len() - 1
+                });
+            table.ranges.push((position, range));
+        }
+        table
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.ranges.is_empty()
+    }
+
+    /// Whether `bytes` name one of the files, as they do if a step has written a place into a message.
+    pub(crate) fn show_in(&self, bytes: &[u8]) -> bool {
+        self.files.iter().any(|file| memchr::memmem::find(bytes, file).is_some())
+    }
+
+    pub(crate) fn number(&self, piece: Op<'_>) {
+        let context = piece.context();
+        let places =
+            self.ranges.iter().map(|(file, range)| context.place(&self.files[*file], *range));
+        let numbers: FxHashMap<_, _> = places.zip(0..).collect();
+        piece.map_places(|place| {
+            numbers.get(&place).map_or(place, |number| context.location(NUMBERED, *number, 0))
+        });
+    }
+
+    /// Undoes [`number`](Self::number).
+    pub(crate) fn restore(&self, piece: Op<'_>) {
+        if self.is_empty() {
+            return;
+        }
+        piece.map_places(|place| match place.shape() {
+            Shape::Place(file, [number, ..]) if file == NUMBERED.as_bytes() => {
+                self.get(number).map_or(place, |(file, range)| piece.context().place(file, range))
+            }
+            _ => place,
+        });
+    }
+
+    fn get(&self, number: u32) -> Option<(&[u8], [u32; 4])> {
+        let (file, range) = self.ranges.get(number as usize)?;
+        Some((self.files.get(*file)?, *range))
+    }
+
+    pub(crate) fn number_location(&self, location: &mut Location) {
+        let is_it = |(file, range): &(usize, [u32; 4])| {
+            range[..2] == [location.line, location.column]
+                && self.files[*file][..] == *location.file.as_bytes()
+        };
+        if let Some(number) = self.ranges.iter().position(is_it) {
+            *location = Location::new(NUMBERED, number as u32, 0);
+        }
+    }
+
+    pub(crate) fn restore_location(&self, location: &mut Location) {
+        if let Some((file, [line, column, ..])) =
+            self.get(location.line).filter(|_| location.file == NUMBERED)
+        {
+            *location = Location::new(String::from_utf8_lossy(file), line, column);
+        }
+    }
+}

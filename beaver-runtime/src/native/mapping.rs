@@ -1,0 +1,62 @@
+//! Bytes in pages of their own, which machine code may point into.
+
+use memmap2::{Mmap, MmapMut};
+use std::fs::File;
+use std::io;
+use std::sync::Arc;
+
+/// Bytes that never change and start on a page. Clones share them.
+#[derive(Clone)]
+pub(crate) struct Mapping(Arc<Mmap>);
+
+impl Mapping {
+    /// The least alignment of a page on any system that Beaver runs on.
+    pub(crate) const ALIGNMENT: u64 = 4096;
+
+    /// The file must be one of the cache's.
+    pub(crate) fn of_entry(file: &File) -> io::Result<Self> {
+        // SAFETY: only this user can write to the cache, and Beaver replaces a file there by renaming another.
+        Ok(Self(Arc::new(unsafe { Mmap::map(file) }?)))
+    }
+
+    pub(crate) fn copy_of(bytes: &[u8]) -> io::Result<Self> {
+        Ok(Self(Arc::new(writable_copy(bytes)?.make_read_only()?)))
+    }
+}
+
+/// The memory of one global of loaded code.
+pub(crate) enum Pages {
+    Shared(Mapping),
+    Own(MmapMut),
+}
+
+impl Pages {
+    pub(crate) fn of(bytes: &Mapping, is_constant: bool) -> io::Result<Self> {
+        if is_constant {
+            Ok(Self::Shared(bytes.clone()))
+        } else {
+            writable_copy(bytes).map(Self::Own)
+        }
+    }
+
+    pub(crate) fn address(&mut self) -> usize {
+        match self {
+            Self::Shared(pages) => pages.as_ptr().expose_provenance(),
+            Self::Own(pages) => pages.as_mut_ptr().expose_provenance(),
+        }
+    }
+}
+
+fn writable_copy(bytes: &[u8]) -> io::Result<MmapMut> {
+    let mut pages = MmapMut::map_anon(bytes.len())?;
+    pages.copy_from_slice(bytes);
+    Ok(pages)
+}
+
+impl std::ops::Deref for Mapping {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.0
+    }
+}
