@@ -13,6 +13,7 @@ macro_rules! pages {
         /// [passes]: crate::manual::passes
         /// [schedules]: crate::manual::schedules
         /// [schedules#tuning]: crate::manual::schedules#tuning
+        /// [separately]: crate::manual::separately
         /// [shipping#files]: crate::manual::shipping#files
         /// [stock-plans]: crate::manual::stock_plans
         /// [stock-plans#tensors-at-a-functions-boundary]: crate::manual::stock_plans#tensors-at-a-functions-boundary
@@ -32,6 +33,7 @@ pages! {
     passes = "passes.md", "Rust passes, queries, rewrites and front ends.";
     schedules = "schedules.md", "Transform schedules, ops in Rust, and the tuner.";
     cache = "cache.md", "Keys, incremental code, bounds and sharing.";
+    separately = "separately.md", "Running steps on one function at a time, so that an edit is quick.";
     shipping = "shipping.md", "Typed calls, linking, object files and `build.rs`.";
     program = "program.md", "The commands and flags of `beaver`.";
     formats = "formats.md", "Stored files, encodings and bounds on input.";

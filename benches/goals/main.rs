@@ -57,7 +57,7 @@ fn main() {
         ("plan", program::default_plan),
         ("shapes", shapes::cold_builds),
         ("weights", weights::large_constants),
-("opt", program::opt),
+        ("opt", program::opt),
         ("hit", library::memory_hit),
         ("code", library::generated_code),
         ("call", library::scalar_call),

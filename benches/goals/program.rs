@@ -57,7 +57,9 @@ fn with_debug_information(source: &str) -> String {
         text += line;
         if line == "}" {
             count += 1;
-            text += &format!(" loc(fused<#llvm.di_subprogram<id = distinct[{count}]<>, compileUnit = #unit, scope = #file, name = \"f{count}\", file = #file, line = {count}, subprogramFlags = Definition, type = #type>>[\"kernels.src\":{count}:1])");
+            text += &format!(
+                " loc(fused<#llvm.di_subprogram<id = distinct[{count}]<>, compileUnit = #unit, scope = #file, name = \"f{count}\", file = #file, line = {count}, subprogramFlags = Definition, type = #type>>[\"kernels.src\":{count}:1])"
+            );
         }
         text += "\n";
     }
@@ -70,15 +72,25 @@ pub(crate) fn source_to_running_code() {
     let (directory, separately) = (scratch.path(), separate_pipeline());
     let beaver = |plan: &[&str], source: String, compiled: std::ops::RangeInclusive<u64>| {
         std::fs::write(directory.join("kernels.mlir"), source).unwrap();
-        let result = run(directory, &[&[BEAVER, "run", "kernels.mlir", "-O2", "--report", "report.json"], plan].concat());
-        let report: serde_json::Value = serde_json::from_slice(&std::fs::read(directory.join("report.json")).unwrap()).unwrap();
+        let result = run(
+            directory,
+            &[&[BEAVER, "run", "kernels.mlir", "-O2", "--report", "report.json"], plan].concat(),
+        );
+        let report: serde_json::Value =
+            serde_json::from_slice(&std::fs::read(directory.join("report.json")).unwrap()).unwrap();
         assert!(compiled.contains(&report["functions_compiled"].as_u64().unwrap()), "{report}");
         result
     };
     let empty_cache = || drop(std::fs::remove_dir_all(directory.join("cache")));
-    let pipe = "mlir-opt-22 kernels.mlir --pass-pipeline=\"$0\" --emit-bytecode | mlir-runner-22 -O2";
+    let pipe =
+        "mlir-opt-22 kernels.mlir --pass-pipeline=\"$0\" --emit-bytecode | mlir-runner-22 -O2";
     let memory = |case: &str, ours: Cost, other: Cost, goal| {
-        report(case, format!("{} MiB against {} MiB", ours.memory, other.memory), ours.memory as f64 / other.memory as f64, Goal::AtMost(goal));
+        report(
+            case,
+            format!("{} MiB against {} MiB", ours.memory, other.memory),
+            ours.memory as f64 / other.memory as f64,
+            Goal::AtMost(goal),
+        );
     };
     let cases = [
         ("default plan", &[][..], str::to_owned as fn(&str) -> String, 50.0),
@@ -96,18 +108,33 @@ pub(crate) fn source_to_running_code() {
             assert_eq!(printed, expected);
             peer.push(cost);
             warm.extend((0..7).map(|_| beaver(plan, source(None), 0..=0).0));
-            edited.extend((0..7).map(|edit| beaver(plan, source(Some(round * 40 + edit)), 1..=2).0));
+            edited
+                .extend((0..7).map(|edit| beaver(plan, source(Some(round * 40 + edit)), 1..=2).0));
         }
         let [peer, cold, warm, edited] = [peer, cold, warm, edited].map(|costs| typical(&costs));
-        for (case, cost, goal) in [("warm disk cache", warm, 300.0), ("one edited", edited, edit_goal), ("empty cache", cold, 1.5)] {
+        for (case, cost, goal) in [
+            ("warm disk cache", warm, 300.0),
+            ("one edited", edited, edit_goal),
+            ("empty cache", cold, 1.5),
+        ] {
             let figures = format!("{:.1?} against {:.1?}", cost.time, peer.time);
-            report(&format!("{name}, {case}: times faster"), figures, peer.time.div_duration_f64(cost.time), Goal::AtLeast(goal));
+            report(
+                &format!("{name}, {case}: times faster"),
+                figures,
+                peer.time.div_duration_f64(cost.time),
+                Goal::AtLeast(goal),
+            );
         }
         memory(&format!("{name}, empty cache: times the memory"), cold, peer, 1.5);
         if name == cases[0].0 {
             empty_cache();
             let large = beaver(plan, kernels(2000, None), 2001..=2001).0;
-            report("2,000 kernels: times the time of 200", format!("{:.1?}", large.time), large.time.div_duration_f64(cold.time), Goal::AtMost(12.0));
+            report(
+                "2,000 kernels: times the time of 200",
+                format!("{:.1?}", large.time),
+                large.time.div_duration_f64(cold.time),
+                Goal::AtMost(12.0),
+            );
             memory("2,000 kernels: times the memory of 200", large, cold, 10.0);
         }
     }

@@ -33,9 +33,9 @@ mod op_cases;
 mod opt_flags;
 mod passes;
 mod program;
+mod random_edits;
 #[cfg(feature = "remote")]
 mod remote;
-mod random_edits;
 mod rewriting;
 mod schedule_functions;
 mod schedules;

@@ -32,14 +32,32 @@ fn body(kind: usize, value: usize) -> String {
     let index = "%u = arith.index_castui %x : i32 to index\n%c3 = arith.constant 3 : index\n%i = arith.remui %u, %c3 : index";
     match kind {
         0 => format!("%k = arith.constant {value} : i32\n%r = arith.muli %x, %k : i32"),
-        1 => format!("{index}\n%k = arith.constant dense<[{}, 2, 3]> : tensor<3xi32>\n%r = tensor.extract %k[%i] : tensor<3xi32>", value % 3),
+        1 => format!(
+            "{index}\n%k = arith.constant dense<[{}, 2, 3]> : tensor<3xi32>\n%r = tensor.extract %k[%i] : tensor<3xi32>",
+            value % 3
+        ),
         2 => format!("%k = arith.constant {value} : i32\n%r = math.ipowi %x, %k : i32"),
-        3 => format!("%k = arith.constant {value} : i32\n%ok = arith.cmpi ne, %x, %k : i32\ncf.assert %ok, \"is {}\"\n%r = arith.addi %x, %k : i32", value % 2),
-        4 => format!("%k = arith.constant dense<{value}> : vector<4xi32>\n%b = vector.broadcast %x : i32 to vector<4xi32>\n%m = arith.muli %k, %b : vector<4xi32>\n%r = vector.reduction <add>, %m : vector<4xi32> into i32"),
-        5 => format!("%r = affine.for %i = 0 to {value} iter_args(%s = %x) -> i32 {{\n%n = arith.muli %s, %x : i32\naffine.yield %n : i32\n}}"),
-        6 => format!("{index}\n%k = arith.constant dense<\"0x{}\"> : tensor<4096xi32>\n%r = tensor.extract %k[%i] : tensor<4096xi32>", hex(value % 2..4096 + value % 2)),
-        7 => format!("{index}\n%k = arith.constant dense_resource<shared> : tensor<3xi32>\n%r = tensor.extract %k[%i] : tensor<3xi32>"),
-        _ => format!("{index}\n%f = tensor.splat %x : tensor<{0}xi32>\n%g = arith.muli %f, %f : tensor<{0}xi32>\n%r = tensor.extract %g[%i] : tensor<{0}xi32>", value + 3),
+        3 => format!(
+            "%k = arith.constant {value} : i32\n%ok = arith.cmpi ne, %x, %k : i32\ncf.assert %ok, \"is {}\"\n%r = arith.addi %x, %k : i32",
+            value % 2
+        ),
+        4 => format!(
+            "%k = arith.constant dense<{value}> : vector<4xi32>\n%b = vector.broadcast %x : i32 to vector<4xi32>\n%m = arith.muli %k, %b : vector<4xi32>\n%r = vector.reduction <add>, %m : vector<4xi32> into i32"
+        ),
+        5 => format!(
+            "%r = affine.for %i = 0 to {value} iter_args(%s = %x) -> i32 {{\n%n = arith.muli %s, %x : i32\naffine.yield %n : i32\n}}"
+        ),
+        6 => format!(
+            "{index}\n%k = arith.constant dense<\"0x{}\"> : tensor<4096xi32>\n%r = tensor.extract %k[%i] : tensor<4096xi32>",
+            hex(value % 2..4096 + value % 2)
+        ),
+        7 => format!(
+            "{index}\n%k = arith.constant dense_resource<shared> : tensor<3xi32>\n%r = tensor.extract %k[%i] : tensor<3xi32>"
+        ),
+        _ => format!(
+            "{index}\n%f = tensor.splat %x : tensor<{0}xi32>\n%g = arith.muli %f, %f : tensor<{0}xi32>\n%r = tensor.extract %g[%i] : tensor<{0}xi32>",
+            value + 3
+        ),
     }
 }
 
@@ -49,12 +67,27 @@ impl Program {
     }
 
     fn add_function(&mut self, number: usize) {
-        let [body, value, callee, global, position] = [9, 50, number + 1, 4, self.functions.len() + 1].map(|bound| self.below(bound));
-        self.functions.insert(position, Function { number, body, value, takes_tensor: false, is_private: false, callee, global, blank_lines: 0 });
+        let [body, value, callee, global, position] =
+            [9, 50, number + 1, 4, self.functions.len() + 1].map(|bound| self.below(bound));
+        self.functions.insert(
+            position,
+            Function {
+                number,
+                body,
+                value,
+                takes_tensor: false,
+                is_private: false,
+                callee,
+                global,
+                blank_lines: 0,
+            },
+        );
     }
 
     fn edit(&mut self, round: usize) {
-        let [kind, at, other, value, global] = [10, self.functions.len(), self.functions.len(), 50, self.globals.len()].map(|bound| self.below(bound));
+        let [kind, at, other, value, global] =
+            [10, self.functions.len(), self.functions.len(), 50, self.globals.len()]
+                .map(|bound| self.below(bound));
         let function = &mut self.functions[at];
         match kind {
             0 => function.value = value,
@@ -75,8 +108,12 @@ impl Program {
         let Function { number, blank_lines, .. } = *function;
         let earlier = self.functions.iter().filter(|other| other.number < number);
         let call = match earlier.min_by_key(|other| other.number.abs_diff(function.callee)) {
-            Some(Function { number, takes_tensor: true, .. }) => format!("%a = tensor.splat %r : tensor<2xi32>\n%called = func.call @f{number}(%r, %a) : (i32, tensor<2xi32>) -> i32"),
-            Some(Function { number, .. }) => format!("%called = func.call @f{number}(%r) : (i32) -> i32"),
+            Some(Function { number, takes_tensor: true, .. }) => format!(
+                "%a = tensor.splat %r : tensor<2xi32>\n%called = func.call @f{number}(%r, %a) : (i32, tensor<2xi32>) -> i32"
+            ),
+            Some(Function { number, .. }) => {
+                format!("%called = func.call @f{number}(%r) : (i32) -> i32")
+            }
             None => "%called = arith.addi %r, %r : i32".to_owned(),
         };
         format!(
@@ -95,16 +132,26 @@ impl Program {
 
     fn text(&self) -> String {
         let global = |(at, (value, is_constant)): (usize, &(usize, bool))| {
-            format!("memref.global \"private\" {}@g{at} : memref<i32> = dense<{value}>\n", if *is_constant { "constant " } else { "" })
+            format!(
+                "memref.global \"private\" {}@g{at} : memref<i32> = dense<{value}>\n",
+                if *is_constant { "constant " } else { "" }
+            )
         };
-        let ops = self.globals.iter().enumerate().map(global).chain(self.functions.iter().map(|function| self.function(function)));
-        ops.collect::<String>() + "{-# dialect_resources: { builtin: { shared: \"0x04000000010000000200000003000000\" } } #-}"
+        let ops = self
+            .globals
+            .iter()
+            .enumerate()
+            .map(global)
+            .chain(self.functions.iter().map(|function| self.function(function)));
+        ops.collect::<String>()
+            + "{-# dialect_resources: { builtin: { shared: \"0x04000000010000000200000003000000\" } } #-}"
     }
 }
 
 fn edit_at_random(plan: &Plan, seed: u8, edits: usize) {
     let (sandbox, random) = (Sandbox::new(), TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]));
-    let mut program = Program { functions: Vec::new(), globals: vec![(1, true), (2, false)], random };
+    let mut program =
+        Program { functions: Vec::new(), globals: vec![(1, true), (2, false)], random };
     (0..6).for_each(|number| program.add_function(number));
     let fresh = Runtime::builder().no_cache().threads(2).build().unwrap();
     let (mut reused, mut compiled) = (0, 0);
@@ -115,13 +162,19 @@ fn edit_at_random(plan: &Plan, seed: u8, edits: usize) {
             let artifact = runtime.compile(plan, &source).unwrap();
             runtime.emit_object(&artifact.with_opt_level(1), sandbox.path("out.o")).unwrap();
             let object = std::fs::read(sandbox.path("out.o")).unwrap();
-            ((artifact.bytecode().to_vec(), object, artifact.diagnostics().to_vec()), artifact.pieces().clone())
+            (
+                (artifact.bytecode().to_vec(), object, artifact.diagnostics().to_vec()),
+                artifact.pieces().clone(),
+            )
         });
         assert!(cached == expected, "after edit {round}:\n{source}");
         assert_eq!(pieces.whole_module, None);
         (reused, compiled) = (reused + pieces.reused, compiled + pieces.compiled.len());
     }
-    assert!(compiled > edits / 2 && reused > 3 * compiled, "{reused} reused, and {compiled} compiled");
+    assert!(
+        compiled > edits / 2 && reused > 3 * compiled,
+        "{reused} reused, and {compiled} compiled"
+    );
 }
 
 #[test]

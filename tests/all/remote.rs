@@ -49,7 +49,9 @@ fn pieces_and_large_constants_are_shared_too() {
         let runtime = machine(remote.clone());
         let artifact = runtime.compile(&stock::to_llvm(), weights(5000, first)).unwrap();
         // SAFETY: the program stays within its buffers.
-        let sum = unsafe { runtime.jit(&artifact).unwrap().function::<fn() -> i32>("main").unwrap().call(()) };
+        let sum = unsafe {
+            runtime.jit(&artifact).unwrap().function::<fn() -> i32>("main").unwrap().call(())
+        };
         (artifact.pieces().compiled.len(), sum - (0..50_000).sum::<i32>())
     };
     assert_eq!([0, 0, 7].map(compile), [(11, 0), (0, 0), (1, 7)]);

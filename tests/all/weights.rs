@@ -21,27 +21,44 @@ fn run(runtime: &Runtime, plan: &Plan, source: &str) -> i32 {
 
 fn as_dense(source: &str) -> String {
     let inline = |text: String, index: usize| {
-        text.replace(&format!("dense_resource<weights{index}>"), &format!("dense<\"0x{}\">", hex(index * LENGTH..(index + 1) * LENGTH)))
+        text.replace(
+            &format!("dense_resource<weights{index}>"),
+            &format!("dense<\"0x{}\">", hex(index * LENGTH..(index + 1) * LENGTH)),
+        )
     };
     (0..10).fold(source.split("{-#").next().unwrap().to_owned(), inline)
 }
 
 #[test]
 fn the_cache_has_them_once_and_an_edit_adds_none() {
-    for (plan, form) in [(stock::to_llvm(), str::to_owned as fn(&str) -> String), (stock::to_llvm(), as_dense), (stock::tensors_to_llvm(), str::to_owned)] {
+    for (plan, form) in [
+        (stock::to_llvm(), str::to_owned as fn(&str) -> String),
+        (stock::to_llvm(), as_dense),
+        (stock::tensors_to_llvm(), str::to_owned),
+    ] {
         let sandbox = Sandbox::new();
         let size = |first| {
-            assert_eq!(run(&sandbox.runtime(), &plan, &form(&weights(LENGTH, first))), expected(first));
+            assert_eq!(
+                run(&sandbox.runtime(), &plan, &form(&weights(LENGTH, first))),
+                expected(first)
+            );
             sandbox.runtime().cache().stats().unwrap().disk_bytes
         };
         let [cold, warm, edited] = [0, 0, 1].map(size);
-        assert!(BYTES < cold && cold < BYTES + BYTES / 10 && warm == cold && edited - cold < BYTES / 50, "{cold}, {warm}, {edited}");
+        assert!(
+            BYTES < cold && cold < BYTES + BYTES / 10 && warm == cold && edited - cold < BYTES / 50,
+            "{cold}, {warm}, {edited}"
+        );
     }
 }
 
 #[test]
 fn they_work_in_a_worker_without_a_disk_and_without_a_cache() {
-    let builders = [Runtime::builder().no_disk_cache().isolated(true), Runtime::builder().no_cache(), Runtime::builder().no_disk_cache().incremental(false)];
+    let builders = [
+        Runtime::builder().no_disk_cache().isolated(true),
+        Runtime::builder().no_cache(),
+        Runtime::builder().no_disk_cache().incremental(false),
+    ];
     for runtime in builders.map(|builder| builder.build().unwrap()) {
         for first in [0, 0, 1] {
             assert_eq!(run(&runtime, &stock::to_llvm(), &weights(LENGTH, first)), expected(first));
@@ -60,7 +77,10 @@ fn one_that_is_damaged_or_gone_is_a_miss() {
     std::fs::remove_file(&constants[2]).unwrap();
     let runtime = sandbox.runtime();
     let artifact = runtime.compile(&stock::to_llvm(), &source).unwrap();
-    assert_eq!((artifact.cache_status(), artifact.pieces().compiled.len()), (&CacheStatus::Miss(MissReason::Evicted), 3));
+    assert_eq!(
+        (artifact.cache_status(), artifact.pieces().compiled.len()),
+        (&CacheStatus::Miss(MissReason::Evicted), 3)
+    );
     assert_eq!(run(&sandbox.runtime(), &stock::to_llvm(), &source), expected(0));
     // An artifact keeps its own.
     runtime.cache().clear().unwrap();
@@ -99,7 +119,10 @@ fn each_load_has_its_own_copy_of_a_variable() {
     for _ in 0..2 {
         let runtime = sandbox.runtime();
         let jit = runtime.jit(&runtime.compile(&stock::to_llvm(), globals()).unwrap()).unwrap();
-        let (main, counts) = (jit.function::<fn() -> i32>("main").unwrap(), jit.address("counts").unwrap().cast::<i32>());
+        let (main, counts) = (
+            jit.function::<fn() -> i32>("main").unwrap(),
+            jit.address("counts").unwrap().cast::<i32>(),
+        );
         // SAFETY: the program stays within its buffers, and `counts` has 6,000 elements.
         assert_eq!(unsafe { [main.call(()), main.call(()), *counts.add(4)] }, [27, 28, 6]);
         assert_eq!(counts.addr() % 256, 0);

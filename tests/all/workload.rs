@@ -70,9 +70,16 @@ pub(crate) fn weights(length: usize, first: i32) -> String {
             if index == 0 { first } else { 0 }
         )
     };
-    let call = |index| format!("  %v{index} = func.call @layer{index}() : () -> i32\n  %s{} = arith.addi %s{index}, %v{index} : i32\n", index + 1);
+    let call = |index| {
+        format!(
+            "  %v{index} = func.call @layer{index}() : () -> i32\n  %s{} = arith.addi %s{index}, %v{index} : i32\n",
+            index + 1
+        )
+    };
     // A blob starts with its alignment.
-    let blob = |index| format!("  weights{index}: \"0x04000000{}\"", hex(index * length..(index + 1) * length));
+    let blob = |index| {
+        format!("  weights{index}: \"0x04000000{}\"", hex(index * length..(index + 1) * length))
+    };
     format!(
         "{}func.func @main() -> i32 {{\n  %s0 = arith.constant 0 : i32\n{}  return %s10 : i32\n}}\n{{-# dialect_resources: {{ builtin: {{\n{}\n}} }} #-}}\n",
         (0..10).map(layer).collect::<String>(),
@@ -84,5 +91,8 @@ pub(crate) fn weights(length: usize, first: i32) -> String {
 /// The numbers of `range` as the bytes of `i32`s.
 pub(crate) fn hex(range: std::ops::Range<usize>) -> String {
     let bytes = range.flat_map(|number| (number as u32).to_le_bytes());
-    bytes.flat_map(|byte| [byte >> 4, byte & 15]).map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])).collect()
+    bytes
+        .flat_map(|byte| [byte >> 4, byte & 15])
+        .map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)]))
+        .collect()
 }

@@ -29,7 +29,8 @@ pub(crate) struct Piece {
     /// The symbols that it declares and another piece defines.
     pub(crate) imported: FxHashSet<String>,
     pub(super) exported: FxHashMap<String, Exported>,
-    members: BTreeMap<usize, Role>,
+    /// Its ops, by their positions in the module.
+    members: Vec<(usize, Role)>,
 }
 
 /// A private symbol that other pieces name. It is public while the steps run, so that none takes it for unused.
@@ -52,6 +53,8 @@ pub(crate) struct Cut<'c> {
     /// Those of the ops that a piece imports.
     declarations: FxHashMap<usize, OwnedOp<'c>>,
     pub(crate) pieces: Vec<Piece>,
+    /// Whether the only piece is the module as it stands.
+    is_one: bool,
 }
 
 impl<'c> Cut<'c> {
@@ -84,10 +87,17 @@ impl<'c> Cut<'c> {
 
         let role =
             |other: usize| if is_declaration(ops[other]) { Role::Copied } else { Role::Imported };
-        let members = |group: &Vec<usize>| -> BTreeMap<_, _> {
-            let others =
-                group.iter().flat_map(|own| &named[*own]).map(|other| (*other, role(*other)));
+        let members = |group: &Vec<usize>| -> Vec<_> {
+            // They go by name, so that moving a function changes no piece.
+            let others = group
+                .iter()
+                .flat_map(|own| &named[*own])
+                .filter(|other| group.binary_search(other).is_err());
+            let others: BTreeMap<_, _> = others
+                .map(|other| (ops[*other].symbol_name_bytes(), (*other, role(*other))))
+                .collect();
             others
+                .into_values()
                 .chain(group.iter().map(|own| {
                     (*own, if is_declaration(ops[*own]) { Role::Copied } else { Role::Own })
                 }))
@@ -97,7 +107,7 @@ impl<'c> Cut<'c> {
         let imported: BTreeSet<_> = members
             .iter()
             .flatten()
-            .filter(|(_, role)| **role == Role::Imported)
+            .filter(|(_, role)| *role == Role::Imported)
             .map(|(at, _)| *at)
             .collect();
         let declarations: FxHashMap<_, _> =
@@ -107,10 +117,10 @@ impl<'c> Cut<'c> {
             .map(|(at, op)| (*at, fingerprints.of(op.op().walk_with_depth())))
             .collect();
 
-        let piece = |(group, members): (&Vec<usize>, BTreeMap<usize, Role>)| {
+        let piece = |(group, members): (&Vec<usize>, Vec<(usize, Role)>)| {
             let (mut key, mut piece) =
                 (Key::new(whole.as_ref().unwrap_or(&header)), Piece::new(group, &ops));
-            for (&at, &role) in &members {
+            for &(at, role) in &members {
                 let (op, name) = (ops[at], ops[at].symbol_name().map(String::from));
                 let visibility = hidden_visibility(op)
                     .filter(|_| role == Role::Own && declarations.contains_key(&at));
@@ -137,7 +147,7 @@ impl<'c> Cut<'c> {
             }
         };
         let pieces = groups.iter().zip(members).map(piece).collect();
-        Self { module, ops, declarations, pieces }
+        Self { module, ops, declarations, pieces, is_one }
     }
 
     /// The position of each of the module's symbols.
@@ -151,9 +161,8 @@ impl<'c> Cut<'c> {
 
     /// A new module for one piece, which carries its part of `log`.
     pub(crate) fn module_of(&self, piece: &Piece, log: &SignatureLog<'c>) -> OwnedOp<'c> {
-        let is_all = self.pieces.len() == 1;
-        let module = if is_all { self.module.duplicate() } else { self.module.shell(&[]) };
-        for region in module.op().regions().filter(|_| !is_all) {
+        let module = if self.is_one { self.module.duplicate() } else { self.module.shell(&[]) };
+        for region in module.op().regions().filter(|_| !self.is_one) {
             let block = region.add_block(&[], self.module.location());
             for (at, role) in &piece.members {
                 let original = if *role == Role::Imported {

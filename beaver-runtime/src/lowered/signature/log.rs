@@ -54,10 +54,17 @@ impl<'c> SignatureLog<'c> {
         Some(self.0.get(&function.attribute("sym_name")?)?.last)
     }
 
-    /// All that is known of `function`, as one attribute.
+    /// All that is known of `function`, as one attribute, unless it is no more than its type says.
     pub(crate) fn entry(&self, function: Op<'c>) -> Option<Attr<'c>> {
         let (context, name) = (function.context(), function.attribute("sym_name")?);
         let History { first, last, borrowed } = self.0.get(&name)?;
+        if borrowed.is_empty()
+            && first == last
+            && function.is("func.func")
+            && name_and_type(function) == Some((name, *last))
+        {
+            return None;
+        }
         let borrowed = context.dense_i64(&Vec::from_iter(borrowed.iter().copied()));
         Some(context.array(&[name, first.to_attribute(), last.to_attribute(), borrowed]))
     }
