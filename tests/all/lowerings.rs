@@ -121,6 +121,11 @@ defcompiler! {
         pass lower_cells;
         include stock::to_llvm;
     }
+
+    fn cells_to_llvm_in_pieces() {
+        dialect sums;
+        separately { pass lower_sums; pass lower_cells; include stock::to_llvm; }
+    }
 }
 
 const ALIASES: &str = "!c = !cells.cell\n!b = !cells.both<!c, !cells.both<!cells.nothing, !c>>\n!inner = !cells.both<!cells.nothing, !c>\n";
@@ -193,11 +198,16 @@ func.func @main() -> i64 {
   return %result : i64
 }";
     let runtime = runtime();
-    let artifact = runtime.compile(&cells_to_llvm(), format!("{ALIASES}{source}")).unwrap();
+        for plan in [cells_to_llvm(), cells_to_llvm_in_pieces()] {
+    let artifact = runtime.compile(&plan, format!("{ALIASES}{source}")).unwrap();
     let main = runtime.jit(&artifact).unwrap().function::<fn() -> i64>("main").unwrap();
     // SAFETY: it only adds.
     let twice_the_eighth_fibonacci_number = unsafe { main.call(()) };
     assert_eq!(twice_the_eighth_fibonacci_number, 42);
+    }
+    let edited = format!("{ALIASES}{}", source.replace("cells.make 2", "cells.make 3"));
+    let artifact = runtime.compile(&cells_to_llvm_in_pieces(), edited).unwrap();
+    assert_eq!(artifact.pieces().compiled, ["main"]);
 }
 
 #[test]

@@ -85,6 +85,17 @@ fn only_an_edited_function_goes_through_the_steps_again() {
 }
 
 #[test]
+fn a_pass_does_not_remember_the_piece_before() {
+    let power = |name: &str| {
+        format!("func.func @{name}(%x: i32) -> i32 {{\n%p = math.ipowi %x, %x : i32\nreturn %p : i32\n}}\n")
+    };
+    let (plan, source) = (pipeline("separately(convert-math-to-funcs)"), power("a") + &power("b"));
+    let one_thread = Runtime::builder().no_disk_cache().threads(1).build().unwrap();
+    let text = one_thread.compile(&plan, source).unwrap().text().unwrap();
+    assert_eq!(text.matches("call @__mlir_math_ipowi_i32(").count(), 2, "{text}");
+}
+
+#[test]
 fn a_step_outside_the_scope_is_not_in_a_pieces_key() {
     let runtime = runtime();
     runtime.compile(&pipeline("separately(cse)"), kernels(2, None)).unwrap();

@@ -126,14 +126,22 @@ impl<'l, 'a> Lane<'l, 'a> {
         let prepared = compile
             .manager(ROOT, leaf, self.instrument)
             .and_then(|manager| Ok((manager, compile.schedule(leaf, &mut Vec::new())?)));
-        let (manager, schedule) = prepared.map_err(|error| (first.number, error.into()))?;
+        let (mut manager, schedule) = prepared.map_err(|error| (first.number, error.into()))?;
         // The scope has already reported what loading the schedule says.
         compile.context.take_diagnostics();
         compile.context.handle().take_place_read();
         let is_opaque = Node::all(std::slice::from_ref(leaf.node))
             .iter()
             .any(|node| matches!(node.action, Action::Extern { .. }));
-        for running in self.pieces.iter_mut().filter(|piece| piece.next == step) {
+        // A pass may remember the last module that it saw. These two do not, and are slow to set up.
+        let is_reusable = Node::all(std::slice::from_ref(leaf.node)).iter().all(|node| {
+            matches!(node.action, Action::Pass("canonicalize" | "cse") | Action::Nested { .. })
+        });
+        let pieces = self.pieces.iter_mut().filter(|piece| piece.next == step);
+        for (position, running) in pieces.enumerate() {
+            if position > 0 && !is_reusable {
+                manager = compile.manager(ROOT, leaf, self.instrument).map_err(|error| (running.number, error.into()))?;
+            }
             let (module, start, idle) =
                 (running.module.op(), Instant::now(), RefCell::new(&mut running.remarks.idle));
             let note_idle = |at: Loc<'_>, message: &str| {

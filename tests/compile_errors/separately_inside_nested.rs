@@ -1,0 +1,9 @@
+use beaver_runtime::defcompiler;
+
+defcompiler! {
+    fn misplaced() {
+        nested "func.func" { separately { pass "cse"; } }
+    }
+}
+
+fn main() {}
