@@ -24,6 +24,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     );
     println!("cargo::rustc-env=BEAVER_LLVM_BUILD={llvm_build}");
     println!("cargo::rustc-env=BEAVER_LLVM_LIBRARY_DIR={}", library_dir.display());
+    // Relocating all of LLVM would take a fifth of the time of a warm `beaver run`.
+    println!("cargo::rustc-link-arg-bins=-no-pie");
     println!("cargo::rerun-if-env-changed={PREFIX}");
     for watched in [Path::new("src"), Path::new("shim"), plans, &library_dir.join("libMLIRIR.a")] {
         println!("cargo::rerun-if-changed={}", watched.display());

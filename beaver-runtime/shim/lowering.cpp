@@ -1,6 +1,7 @@
 // What lowering needs beyond MLIR's own passes.
 #include "shim.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMAttrs.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
@@ -21,6 +22,12 @@ bool beaverOperationTranslates(MlirOperation op) {
 // The C API also verifies the result, and writes what it finds to standard error.
 llvm::Module *beaverTranslateUnverified(MlirOperation op, llvm::LLVMContext *context) {
   return translateModuleToLLVMIR(unwrap(op), *context, "LLVMDialectModule", true).release();
+}
+
+// The name is static, and is empty for any other attribute.
+MlirStringRef beaverAttributeLinkage(MlirAttribute attribute) {
+  auto linkage = dyn_cast<LLVM::LinkageAttr>(unwrap(attribute));
+  return wrap(linkage ? LLVM::linkage::stringifyLinkage(linkage.getLinkage()) : "");
 }
 
 bool beaverTypeIsLlvmVariadic(MlirType type) {

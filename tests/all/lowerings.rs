@@ -198,12 +198,12 @@ func.func @main() -> i64 {
   return %result : i64
 }";
     let runtime = runtime();
-        for plan in [cells_to_llvm(), cells_to_llvm_in_pieces()] {
-    let artifact = runtime.compile(&plan, format!("{ALIASES}{source}")).unwrap();
-    let main = runtime.jit(&artifact).unwrap().function::<fn() -> i64>("main").unwrap();
-    // SAFETY: it only adds.
-    let twice_the_eighth_fibonacci_number = unsafe { main.call(()) };
-    assert_eq!(twice_the_eighth_fibonacci_number, 42);
+    for plan in [cells_to_llvm(), cells_to_llvm_in_pieces()] {
+        let artifact = runtime.compile(&plan, format!("{ALIASES}{source}")).unwrap();
+        let main = runtime.jit(&artifact).unwrap().function::<fn() -> i64>("main").unwrap();
+        // SAFETY: it only adds.
+        let twice_the_eighth_fibonacci_number = unsafe { main.call(()) };
+        assert_eq!(twice_the_eighth_fibonacci_number, 42);
     }
     let edited = format!("{ALIASES}{}", source.replace("cells.make 2", "cells.make 3"));
     let artifact = runtime.compile(&cells_to_llvm_in_pieces(), edited).unwrap();

@@ -87,7 +87,9 @@ fn only_an_edited_function_goes_through_the_steps_again() {
 #[test]
 fn a_pass_does_not_remember_the_piece_before() {
     let power = |name: &str| {
-        format!("func.func @{name}(%x: i32) -> i32 {{\n%p = math.ipowi %x, %x : i32\nreturn %p : i32\n}}\n")
+        format!(
+            "func.func @{name}(%x: i32) -> i32 {{\n%p = math.ipowi %x, %x : i32\nreturn %p : i32\n}}\n"
+        )
     };
     let (plan, source) = (pipeline("separately(convert-math-to-funcs)"), power("a") + &power("b"));
     let one_thread = Runtime::builder().no_disk_cache().threads(1).build().unwrap();

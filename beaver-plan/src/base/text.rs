@@ -28,7 +28,7 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, [u8]>, Problem> {
         [0, 1..=127, 0, 1..=127, ..] => utf16(bytes, u16::from_be_bytes)?.into(),
         _ => bytes.into(),
     };
-    if !text.contains(&b'\r') {
+    if memchr::memchr(b'\r', &text).is_none() {
         return Ok(text);
     }
     let mut unix = Vec::with_capacity(text.len());

@@ -16,7 +16,30 @@ impl Digest {
 
     /// For what may be hundreds of megabytes, on which BLAKE3 is several times as fast.
     pub(crate) fn of_bulk(bytes: &[u8]) -> Self {
-        Self(blake3::hash(bytes).into())
+        const PART: usize = 4 << 20;
+        if bytes.len() <= PART {
+            return Self(blake3::hash(bytes).into());
+        }
+        // The threads are not a pool's, which a worker process would lack.
+        let parts: Vec<_> = bytes.chunks(PART).collect();
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let hash = |share: &[&[u8]]| Vec::from_iter(share.iter().map(|part| blake3::hash(part)));
+        let mut whole = blake3::Hasher::new_derive_key("beaver parts");
+        std::thread::scope(|scope| {
+            let spawn = |share| {
+                (share, std::thread::Builder::new().spawn_scoped(scope, move || hash(share)))
+            };
+            for (share, thread) in
+                Vec::from_iter(parts.chunks(parts.len().div_ceil(cores)).map(spawn))
+            {
+                let digests = thread
+                    .ok()
+                    .and_then(|thread| thread.join().ok())
+                    .unwrap_or_else(|| hash(share));
+                digests.iter().for_each(|digest| _ = whole.update(digest.as_bytes()));
+            }
+        });
+        Self(whole.finalize().into())
     }
 
     pub(crate) fn parse(hex: &str) -> Option<Self> {

@@ -5,7 +5,7 @@
 //! left out of both, unless they are debug information. The names of symbols become numbers, and a
 //! unit's key adds those that reach its object.
 
-use crate::base::digest::Digest;
+use crate::base::digest::{Digest, Hasher};
 use crate::native::handles::Op;
 use crate::native::ir::OwnedOp;
 use rustc_hash::FxHashMap;
@@ -66,6 +66,22 @@ pub(crate) fn hash(fragment: OwnedOp<'_>) -> Hashed {
         references,
         distinct_attributes,
     }
+}
+
+/// Stands in for [`hash`] of a global that adds only an integer to its declaration. A module may have thousands.
+pub(crate) fn hash_number(global: Op<'_>, declaration: &Hashed) -> Option<Hashed> {
+    let value = global
+        .attribute("value")
+        .filter(|_| global.is("llvm.mlir.global") && !global.has_debug_information())?;
+    let has_more = OF_DEFINITIONS[1..].iter().any(|name| global.attribute(name).is_some());
+    let (width, value) =
+        (value.kind()?.integer_width().filter(|_| !has_more)?, value.as_integer()?);
+    let digest = Hasher::new("number")
+        .field(declaration.digest?)
+        .number(width as usize)
+        .field(value.to_le_bytes())
+        .finish();
+    Some(Hashed { digest: Some(digest), ..declaration.clone() })
 }
 
 /// The digests of one module's declarations. Most differ only in their names, and writing bytecode is slow.

@@ -86,9 +86,8 @@ pub(crate) fn is_symbol(op: &Op<'_>) -> bool {
     op.is("llvm.func") || op.is("llvm.mlir.global")
 }
 
-pub(crate) fn linkage(op: Op<'_>) -> String {
-    let text = op.attribute("linkage").map(|linkage| linkage.to_string()).unwrap_or_default();
-    text.trim_start_matches("#llvm.linkage<").trim_end_matches('>').to_owned()
+pub(crate) fn linkage(op: Op<'_>) -> &str {
+    op.attribute("linkage").map_or("", |linkage| linkage.linkage())
 }
 
 pub(crate) fn is_defined(op: Op<'_>) -> bool {
@@ -102,7 +101,7 @@ pub(crate) fn is_private(op: Op<'_>) -> bool {
     let is_hidden = op
         .attribute("sym_visibility")
         .is_some_and(|visibility| visibility.string_bytes() != Some(b"public"));
-    is_defined(op) && (is_hidden || matches!(linkage(op).as_str(), "private" | "internal"))
+    is_defined(op) && (is_hidden || matches!(linkage(op), "private" | "internal"))
 }
 
 impl Outline {
@@ -236,7 +235,9 @@ fn symbol<'c>(
 ) -> (Symbol, Ties) {
     const BYTES_PER_WEIGHT: usize = 16;
     let (is_function, is_defined) = (op.is("llvm.func"), is_defined(op));
-    let (body, interface) = (fragments::hash(fragments::definition(op)), interfaces.of(op));
+    let interface = interfaces.of(op);
+    let body = fragments::hash_number(op, &interface)
+        .unwrap_or_else(|| fragments::hash(fragments::definition(op)));
     let references: Vec<_> =
         body.references.iter().filter_map(|name| positions.get(&name[..]).copied()).collect();
     let is_complete = body.digest.is_some()
@@ -277,7 +278,7 @@ fn symbol<'c>(
     };
     let (is_private, linkage) = (is_private(op), linkage(op));
     // A linker may replace such a definition with one that does something else.
-    let is_replaceable = !is_private && matches!(linkage.as_str(), "weak" | "linkonce");
+    let is_replaceable = !is_private && matches!(linkage, "weak" | "linkonce");
     let symbol = Symbol {
         name: op.symbol_name().unwrap_or_default().into_owned(),
         is_function,
@@ -317,7 +318,7 @@ fn data(global: Op<'_>, digest: Digest, length: usize) -> Option<Data> {
     let alignment = global.integer("alignment").unwrap_or(0).unsigned_abs().max(CACHE_LINE);
     let is_plain = plain_size(&kind) == Some(length)
         && alignment <= Mapping::ALIGNMENT
-        && matches!(linkage(global).as_str(), "private" | "internal" | "external")
+        && matches!(linkage(global), "private" | "internal" | "external")
         && ["addr_space", "visibility_"].iter().all(|name| global.integer(name).unwrap_or(0) == 0)
         && ["section", "thread_local_", "comdat", "dbg_exprs", "target_specific_attrs"]
             .iter()
@@ -336,7 +337,7 @@ fn obstacle_in(op: Op<'_>) -> Option<String> {
     let is_plain = str::from_utf8(name).is_ok_and(|name| {
         !name.is_empty() && !name.starts_with("beaver.") && !name.contains(['\0', '\u{1}'])
     });
-    let what = match linkage(op).as_str() {
+    let what = match linkage(op) {
         _ if op.is(CONSTRUCTORS) || op.is(DESTRUCTORS) || is_ignored(op) => return None,
         _ if op.is("llvm.comdat") && op.children().all(is_any) => return None,
         _ if op.is("llvm.comdat") => "has a selector other than `any`".to_owned(),

@@ -60,3 +60,21 @@ impl std::ops::Deref for Mapping {
         &self.0
     }
 }
+
+/// An empty vector that asks for huge pages. Filling hundreds of megabytes of small ones takes longer than reading does.
+pub(crate) fn room_for(length: usize) -> Vec<u8> {
+    const HUGE_PAGE: usize = 2 << 20;
+    let mut bytes = Vec::<u8>::with_capacity(length);
+    let skipped = bytes.as_ptr().align_offset(HUGE_PAGE);
+    if let Some(rest) = length.checked_sub(skipped).filter(|rest| *rest >= HUGE_PAGE) {
+        // SAFETY: the range is within the allocation, and the advice changes no contents.
+        unsafe {
+            libc::madvise(
+                bytes.as_mut_ptr().add(skipped).cast(),
+                rest - rest % HUGE_PAGE,
+                libc::MADV_HUGEPAGE,
+            )
+        };
+    }
+    bytes
+}

@@ -92,6 +92,7 @@ impl<'c> Attr<'c> {
     methods! {
         fn context(self) -> Ctx<'c> { Ctx::new(mlirAttributeGetContext(self.0)) }
         fn string_bytes(self) -> Option<&'c [u8]> { mlirAttributeIsAString(self.0).then(|| bytes(mlirStringAttrGetValue(self.0))) }
+        fn linkage(self) -> &'c str { str::from_utf8(bytes(shim::beaverAttributeLinkage(self.0))).unwrap_or_default() }
         /// Whether it is a string that has no type.
         fn is_plain_string(self) -> bool { mlirAttributeIsAString(self.0) && mlirTypeIsANone(mlirAttributeGetType(self.0)) }
         /// The last name in a reference such as `@outer::@inner`.

@@ -3,6 +3,7 @@
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::native::diagnostics::verify;
 use crate::native::handles::Op;
+use crate::native::mapping::room_for;
 use crate::native::stack::with_native_stack;
 use beaver_plan::__internal::{decode, is_bytecode};
 use beaver_plan::Limits;
@@ -85,7 +86,7 @@ pub(crate) fn read_bounded(
     expected: u64,
     limits: &Limits,
 ) -> std::io::Result<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(expected as usize);
+    let mut bytes = room_for(expected as usize);
     reader.take(limits.input_bytes.saturating_add(1)).read_to_end(&mut bytes).map(|_| bytes)
 }
 

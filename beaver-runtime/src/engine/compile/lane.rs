@@ -140,7 +140,9 @@ impl<'l, 'a> Lane<'l, 'a> {
         let pieces = self.pieces.iter_mut().filter(|piece| piece.next == step);
         for (position, running) in pieces.enumerate() {
             if position > 0 && !is_reusable {
-                manager = compile.manager(ROOT, leaf, self.instrument).map_err(|error| (running.number, error.into()))?;
+                manager = compile
+                    .manager(ROOT, leaf, self.instrument)
+                    .map_err(|error| (running.number, error.into()))?;
             }
             let (module, start, idle) =
                 (running.module.op(), Instant::now(), RefCell::new(&mut running.remarks.idle));

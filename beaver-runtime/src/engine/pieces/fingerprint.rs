@@ -177,6 +177,17 @@ impl<'c> Fingerprints<'c> {
 
 /// That of any attribute but a dictionary.
 fn of_leaf(attribute: Attr<'_>) -> Fingerprint<'_> {
+    // Each symbol has a name of its own, and MLIR's printer is slow to start.
+    let symbol = attribute.symbol_bytes();
+    if let Some(name) = symbol.or(attribute.string_bytes().filter(|_| attribute.is_plain_string()))
+    {
+        let digest = Hasher::new("name").number(symbol.is_some().into()).field(name).finish();
+        return Fingerprint {
+            digest,
+            references: Vec::from_iter(symbol),
+            ..Fingerprint::default()
+        };
+    }
     let (mut found, mut hasher, mentions) =
         (Fingerprint::default(), Hasher::new("attribute"), attribute.mentions());
     found.references.extend(mentions.iter().filter_map(|inner| inner.root_symbol()));

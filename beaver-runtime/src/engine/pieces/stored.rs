@@ -13,8 +13,9 @@ use crate::lowered::outline::{Outline, is_symbol};
 use crate::lowered::signature::log::SignatureLog;
 use crate::lowered::signature::types::Signatures;
 use crate::lowered::signature::writes::{Analysis, Reach};
-use crate::native::handles::Op;
+use crate::native::handles::{Attr, Op};
 use crate::services::shelf::Shelf;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -99,7 +100,11 @@ pub(crate) fn finish<'c>(
 ) -> Result<Finished> {
     module.children().for_each(|op| hide_again(piece, op));
     let constants = shelf.give_all(detach(module, Detached::LargeAndResources))?;
-    let members: Vec<_> = module.children().map(|op| member(piece, op, log)).collect();
+    let mut texts = FxHashMap::default();
+    let mut text = |attribute: Attr<'c>| {
+        texts.entry(attribute).or_insert_with(|| attribute.to_string()).clone()
+    };
+    let members: Vec<_> = module.children().map(|op| member(piece, op, log, &mut text)).collect();
     let ops = || module.children().zip(&members);
     let is_imported =
         |(_, member): &(Op<'_>, &Member)| matches!(member.standing, Standing::Imported);
@@ -152,7 +157,13 @@ fn hide_again(piece: &Piece, op: Op<'_>) {
     }
 }
 
-fn member<'c>(piece: &Piece, op: Op<'c>, log: &SignatureLog<'c>) -> Member {
+/// `text` prints an attribute, and remembers it, since a piece may have thousands of globals of one type.
+fn member<'c>(
+    piece: &Piece,
+    op: Op<'c>,
+    log: &SignatureLog<'c>,
+    text: &mut impl FnMut(Attr<'c>) -> String,
+) -> Member {
     let name = op.symbol_name().map(String::from);
     let standing = match &name {
         Some(name) if is_declaration(op) && piece.imported.contains(name) => Standing::Imported,
@@ -175,11 +186,11 @@ fn member<'c>(piece: &Piece, op: Op<'c>, log: &SignatureLog<'c>) -> Member {
     let kind = ["function_type", "global_type", "type"].iter().find_map(|name| op.attribute(name));
     let convention = op
         .attribute("CConv")
-        .map(|convention| format!(" {convention}"))
+        .map(|convention| format!(" {}", text(convention)))
         .filter(|text| !text.ends_with("<ccc>"));
     let interface = Interface {
         op: op.name().into_owned(),
-        kind: kind.map(|kind| kind.to_string()).into_iter().chain(convention).collect(),
+        kind: kind.map(text).into_iter().chain(convention).collect(),
         unlowered: log.last_type(op).map(|kind| kind.to_string()),
     };
     Member { name, standing, interface, is_outlined: is_symbol(&op) }

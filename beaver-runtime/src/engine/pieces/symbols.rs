@@ -32,7 +32,7 @@ pub(super) fn is_declaration(op: Op<'_>) -> bool {
 }
 
 pub(super) fn is_private(op: Op<'_>) -> bool {
-    hidden_visibility(op).is_some() || matches!(linkage(op).as_str(), "private" | "internal")
+    hidden_visibility(op).is_some() || matches!(linkage(op), "private" | "internal")
 }
 
 pub(super) fn hidden_visibility(op: Op<'_>) -> Option<String> {
