@@ -46,10 +46,12 @@ fn main() -> Result<(), Box<dyn Error>> {
         .files(
             [
                 "attributes",
+                "bitcode",
                 "dialect",
                 "edit",
                 "guard",
                 "ir",
+                "jit",
                 "lowering",
                 "opt",
                 "pass",

@@ -54,6 +54,30 @@ beaver_runtime::defcompiler! {
     }
 }
 
+#[pass]
+#[version(1)]
+fn test_print(_: &mut PassContext) -> PassResult {
+    println!("from the pass");
+    print!("unfinished ");
+    Ok(())
+}
+
+/// Leaves a line unfinished, and has another thread hold standard output for a while.
+fn occupy_standard_output(milliseconds: u64) {
+    print!("buffered ");
+    let (sender, receiver) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        let _held = std::io::stdout().lock();
+        let _ = sender.send(());
+        std::thread::sleep(std::time::Duration::from_millis(milliseconds));
+    });
+    let _ = receiver.recv();
+}
+
 fn main() -> std::process::ExitCode {
+    std::env::var("HOLD_STDOUT_MS")
+        .iter()
+        .flat_map(|time| time.parse())
+        .for_each(occupy_standard_output);
     beaver_runtime::cli::main()
 }

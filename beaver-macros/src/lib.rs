@@ -160,3 +160,10 @@ pub fn transform_op(arguments: TokenStream, item: TokenStream) -> TokenStream {
 pub fn transform_extension(arguments: TokenStream, item: TokenStream) -> TokenStream {
     expand_with(item, |item| attributes::extension::expand(arguments.into(), item))
 }
+
+/// Lets a `#[repr(C)]` struct be an argument or a result of a compiled function or a host function. It stands for an
+/// `!llvm.struct` with the same fields, each of which must be a `Scalar` too.
+#[proc_macro_derive(Scalar)]
+pub fn derive_scalar(item: TokenStream) -> TokenStream {
+    attributes::scalar::expand(item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}

@@ -5,6 +5,7 @@
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Object/ArchiveWriter.h"
 #include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
 
@@ -29,6 +30,9 @@ void beaverTargetsInitialize() {
   InitializeAllAsmPrinters();
   InitializeAllAsmParsers();
 }
+
+// The C API leaves constructors in `.ctors`, which only GNU's linker still runs.
+void beaverMachineUseInitArray(TargetMachine *machine) { machine->Options.UseInitArray = true; }
 
 // Reports the triple in normal form, then LLVM's names for its architecture, system and environment.
 void beaverTripleParts(MlirStringRef name, Sink sink) {

@@ -107,6 +107,8 @@ pub mod __private {
     pub use crate::extend::pass::{HookCode, PassCode, native_pass, rust_pass, stateful_pass};
     pub use crate::extend::transform::extension::ExtensionCode;
     pub use crate::extend::transform::rust_op::{FromOperand, IntoResults, TransformOpCode};
+    pub use crate::lowered::signature::data::DataType;
+    pub use crate::tools::jit::scalar::Sealed;
     pub use beaver_plan::__private::*;
 
     /// What the module of a `defdialect!` calls.

@@ -6,5 +6,6 @@ fn main() -> Result<(), Error> {
     Build::new(&stock::to_llvm())
         .file("kernels/scalars.mlir")
         .file("kernels/arrays.mlir")
+        .file("kernels/wide.mlir")
         .compile("kernels")
 }

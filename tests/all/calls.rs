@@ -287,9 +287,9 @@ fn other_conventions_work_or_are_refused() {
     );
     assert_error(narrow.function::<fn(usize)>("f"), ErrorKind::Signature, &["32 bits"]);
     assert_error(
-        jit("func.func @f(%v: vector<4xf32>) { return }").function::<fn(f32)>("f"),
+        jit("func.func @f(%v: i24) { return }").function::<fn(f32)>("f"),
         ErrorKind::Signature,
-        &["Rust cannot pass `vector<4xf32>`"],
+        &["Rust cannot pass `i24`"],
     );
 }
 

@@ -117,3 +117,9 @@ fn a_program_prints_its_dialects_reference() {
     snapshot!(example(&sandbox, "toy", &["plan", "dialects", "toy"]).ok());
     example(&sandbox, "toy", &["plan", "dialects", "tyo"]).fails(&["no dialect `tyo`", "`toy`"]);
 }
+
+#[test]
+fn a_runtime_in_rust_is_inlined() {
+    let printed = example(&Sandbox::new(), "with_runtime", &[]).ok();
+    assert_eq!(printed, "the same sum as in Rust: true\ncalls of the runtime that are left: 0\n");
+}

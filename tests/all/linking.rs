@@ -71,7 +71,6 @@ fn a_host_function_gets_a_clean_bool_and_no_other_narrow_integer() {
     extern "C" fn widen(flag: bool) -> i32 {
         flag.into()
     }
-    extern "C" fn take_byte(_: u8) {}
     let runtime = runtime();
     let source = "func.func private @widen(i1) -> i32
         func.func @f(%x: i32) -> i32 {\n %b = arith.trunci %x : i32 to i1\n %r = call @widen(%b) : (i1) -> i32\n return %r : i32\n}";
@@ -81,36 +80,22 @@ fn a_host_function_gets_a_clean_bool_and_no_other_narrow_integer() {
         runtime.jit_with(&artifact, &options).unwrap().function::<fn(i32) -> i32>("f").unwrap();
     // SAFETY: it only calls `widen`.
     assert_eq!([0x7e, 0x7f].map(|x| unsafe { function.call((x,)) }), [0, 1]);
-    let narrow = options.function("take_byte", take_byte as extern "C" fn(u8));
-    assert_error(
-        runtime.jit_with(&artifact, &narrow),
-        ErrorKind::Signature,
-        &["cannot take an `i8`"],
-    );
 }
 
 #[test]
-fn globals_that_only_a_linker_can_place_work_in_a_program() {
+fn a_section_may_hold_constants_and_variables() {
     let main = "llvm.func @main() -> i32 {
           %g = llvm.mlir.addressof @g : !llvm.ptr
           %old = llvm.load volatile %g : !llvm.ptr -> i32
           llvm.store volatile %old, %g : i32, !llvm.ptr
           llvm.return %old : i32
         }";
-    let cases = [
-        ("llvm.mlir.global thread_local @g(2 : i32) : i32", "thread-local global `g`"),
-        (
-            "llvm.mlir.global constant @k(1 : i32) {section = \"mine\"} : i32\nllvm.mlir.global @g(2 : i32) {section = \"mine\"} : i32",
-            "mine",
-        ),
-    ];
-    for (globals, refusal) in cases {
-        let sandbox = Sandbox::new();
-        sandbox.write("g.mlir", format!("{globals}\n{main}"));
-        sandbox.beaver(&["run", "g.mlir"]).fails(&[refusal]);
-        sandbox.beaver(&["build", "g.mlir", "--emit", "exe", "-o", "g"]).ok();
-        assert_eq!(sandbox.run(&["./g"]).code, Some(2));
-    }
+    let globals = "llvm.mlir.global constant @k(1 : i32) {section = \"mine\"} : i32\nllvm.mlir.global @g(2 : i32) {section = \"mine\"} : i32";
+    let sandbox = Sandbox::new();
+    sandbox.write("g.mlir", format!("{globals}\n{main}"));
+    assert_eq!(sandbox.beaver(&["run", "g.mlir"]).ok(), "2\n");
+    sandbox.beaver(&["build", "g.mlir", "--emit", "exe", "-o", "g"]).ok();
+    assert_eq!(sandbox.run(&["./g"]).code, Some(2));
 }
 
 #[test]

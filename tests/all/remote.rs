@@ -150,3 +150,57 @@ fn units_are_requested_together() {
     assert_eq!(runtime.cache().warnings(), [""; 0]);
     assert!(most_seen.load(Ordering::SeqCst) >= 10);
 }
+
+#[test]
+fn a_place_with_special_characters_is_used_as_it_is_spelt() {
+    let sandbox = Sandbox::new();
+    compile(
+        &machine(RemoteCache::directory(sandbox.path("50% [é]#~"), SECRET)),
+        &stock::scalars_to_llvm(),
+        ADD,
+    );
+    assert!(sandbox.path("50% [é]#~/beaver-1").is_dir());
+}
+
+#[test]
+fn a_refusal_to_read_is_a_miss_with_one_warning_and_the_cache_still_fills() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let remote = RemoteCache::s3("bucket/a [b]", SECRET)
+        .endpoint(format!("http://{}", listener.local_addr().unwrap()))
+        .credentials("test", "test");
+    let (sender, requests) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().map_while(Result::ok) {
+            let mut reader = BufReader::new(&stream);
+            let head: Vec<_> = (&mut reader)
+                .lines()
+                .map_while(Result::ok)
+                .take_while(|line| !line.is_empty())
+                .collect();
+            let length = head.iter().find_map(|line| {
+                line.to_lowercase().strip_prefix("content-length: ")?.parse().ok()
+            });
+            std::io::Read::read_exact(&mut reader, &mut vec![0; length.unwrap_or(0)]).unwrap();
+            let status =
+                if head[0].starts_with("PUT") { "200 OK\r\nETag: \"1\"" } else { "403 Forbidden" };
+            let _ = sender.send(head[0].clone());
+            let _ = write!(
+                stream,
+                "HTTP/1.1 {status}\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
+            );
+        }
+    });
+    let runtime = machine(remote.timeout(Duration::from_secs(60)));
+    for source in [LOOP, ADD] {
+        assert_eq!(compile(&runtime, &stock::scalars_to_llvm(), source).1, 1);
+        assert!(
+            requests
+                .try_iter()
+                .filter(|line| line.starts_with("PUT /bucket/a%20%5Bb%5D/beaver-1/"))
+                .count()
+                > 0
+        );
+    }
+    let warnings = runtime.cache().warnings();
+    assert!(warnings.len() == 1 && warnings[0].contains("403"), "{warnings:?}");
+}

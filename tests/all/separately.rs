@@ -53,7 +53,7 @@ fn the_macro_the_builder_text_and_files_agree() {
     let inner = [Step::from("canonicalize"), Step::nested("func.func", ["cse"])];
     let built = plan("symbol-dce").add_pass(Step::separately(inner)).unwrap();
     assert_eq!(cleaned().pipeline().unwrap(), text);
-    for other in [built, pipeline(text), Plan::from_json(&cleaned().to_json()).unwrap()] {
+    for other in [built, pipeline(text), Plan::from_json(cleaned().to_json()).unwrap()] {
         assert_eq!(other.identity(), cleaned().identity());
     }
     assert_has(cleaned().to_json(), &["\"format\": 2"]);

@@ -202,6 +202,22 @@ impl Sandbox {
         Ran::of(&mut self.beaver_command(arguments))
     }
 
+    /// Runs the program with the words of `line`.
+    pub(crate) fn beaver_line(&self, line: &str) -> Ran {
+        self.beaver(&Vec::from_iter(line.split(' ')))
+    }
+
+    /// Runs a line of the shell, which must succeed, and returns what it printed.
+    #[track_caller]
+    pub(crate) fn shell(&self, line: &str) -> String {
+        Ran::of(
+            self.command("bash")
+                .args(["-c", line])
+                .env("beaver", env!("CARGO_BIN_EXE_beaver-under-test")),
+        )
+        .ok()
+    }
+
     /// What the differential tester printed, which must have found nothing wrong.
     #[track_caller]
     pub(crate) fn differential(&self, arguments: &[&str]) -> String {

@@ -209,7 +209,7 @@ fn the_program_ranks_draws_and_writes_choices_that_pin() {
     assert_has(sandbox.read("times.svg"), &["<svg", "&lt;b&gt;&amp;=1 tile=8"]);
     assert_has(
         sandbox.beaver(&[&["opt"], &job[..], &["--choices", "best.json"]].concat()).ok(),
-        &["scf.for"],
+        &["tensor.extract_slice"],
     );
     sandbox
         .beaver(&[&["tune"], &job[..], &["-e", "nn", "-o", "other.json"]].concat())

@@ -8,5 +8,6 @@ mod expansion;
 pub(crate) mod extension;
 pub(crate) mod lowering;
 pub(crate) mod pass;
+pub(crate) mod scalar;
 mod signature;
 pub(crate) mod transform_op;

@@ -15,7 +15,7 @@ fn kind_of(key: &str) -> ValueKind {
     match key {
         "opt_level" | "bytecode_version" => ValueKind::Integer,
         "threading" | "allow_unregistered" | "attach_op" | "attach_stack_trace" => ValueKind::Bool,
-        "preload" => ValueKind::Texts,
+        "preload" | "link" | "link_args" => ValueKind::Texts,
         _ => ValueKind::Text,
     }
 }
@@ -51,7 +51,16 @@ fn check_literals<'a>(
 ) -> Vec<&'a Field> {
     let name = keyword.to_string();
     let known: Option<&[&str]> = match name.as_str() {
-        "target" => Some(&["triple", "cpu", "features", "opt_level", "relocation"]),
+        "target" => Some(&[
+            "triple",
+            "cpu",
+            "features",
+            "opt_level",
+            "relocation",
+            "link",
+            "link_args",
+            "llvm_passes",
+        ]),
         "context" => {
             Some(&["threading", "allow_unregistered", "preload", "attach_op", "attach_stack_trace"])
         }
@@ -104,6 +113,9 @@ fn target_field(Field { key, value, .. }: &Field, target: &mut Target) -> syn::R
         "triple" => target.triple = Some(value.string()?),
         "cpu" => target.cpu = Some(value.string()?),
         "features" => target.features = Some(value.string()?),
+        "link" => target.link = value.strings()?,
+        "link_args" => target.link_args = value.strings()?,
+        "llvm_passes" => target.llvm_passes = Some(value.string()?),
         "opt_level" => target.opt_level = Some(value.integer("a level from 0 to 3")?),
         _ => {
             target.relocation = match value.string()?.as_str() {

@@ -43,6 +43,16 @@ pub struct Target {
     /// How object files address code and data.
     #[serde(skip_serializing_if = "is_default")]
     pub relocation: Relocation,
+    /// Files to link, such as a language's runtime: LLVM bitcode, objects and static libraries. They are read each
+    /// time that code is generated, and the identity covers only their paths.
+    #[serde(skip_serializing_if = "is_default")]
+    pub link: Vec<String>,
+    /// Arguments for the C compiler that links, such as `-lz`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub link_args: Vec<String>,
+    /// LLVM's passes in the syntax of `opt -passes`, in place of those of the level.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub llvm_passes: Option<String>,
 }
 
 /// The relocation model of object files.
@@ -93,6 +103,31 @@ impl Target {
         Self { relocation, ..self }
     }
 
+    /// Adds to [`link`](Self::link).
+    #[must_use]
+    pub fn with_link(mut self, path: impl Into<String>) -> Self {
+        self.link.push(path.into());
+        self
+    }
+
+    /// Adds to [`link_args`](Self::link_args).
+    #[must_use]
+    pub fn with_link_arg(mut self, argument: impl Into<String>) -> Self {
+        self.link_args.push(argument.into());
+        self
+    }
+
+    /// Sets [`llvm_passes`](Self::llvm_passes).
+    #[must_use]
+    pub fn with_llvm_passes(self, passes: impl Into<String>) -> Self {
+        Self { llvm_passes: Some(passes.into()), ..self }
+    }
+
+    /// Whether it has a field that plan format 1 lacks.
+    pub(crate) fn is_beyond_first_format(&self) -> bool {
+        !self.link.is_empty() || !self.link_args.is_empty() || self.llvm_passes.is_some()
+    }
+
     /// Drops what equals its default, so that stating a default leaves the identity alone.
     fn normalise(&mut self) {
         self.opt_level.take_if(|level| *level == 3);
@@ -122,6 +157,19 @@ impl Target {
                 format!("`{cpu}` is not a CPU name"),
                 "write `native`, or a name like `znver3`",
             );
+        }
+        for (key, texts) in [
+            ("link", &self.link[..]),
+            ("link_args", &self.link_args),
+            ("llvm_passes", self.llvm_passes.as_slice()),
+        ] {
+            if texts.iter().any(|text| text.trim().is_empty() || text.contains('\0')) {
+                refuse(
+                    key,
+                    format!("`{key}` has a text that is empty or holds a NUL"),
+                    "leave that out",
+                );
+            }
         }
         for feature in self.features.iter().flat_map(|features| features.split_terminator(',')) {
             if !feature.strip_prefix(['+', '-']).is_some_and(is_name) {

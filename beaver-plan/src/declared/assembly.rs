@@ -174,7 +174,9 @@ impl Assembly {
     /// Sets the setting, or the field of one, at `path`.
     pub fn setting(&mut self, path: &[&str], value: Option<OptionValue>) -> Done {
         let Some(mut value) = value.map(|value| value.to_json()) else { return Ok(()) };
-        if path.ends_with(&["preload"]) && !value.is_array() {
+        if matches!(path, ["context", "preload"] | ["target", "link" | "link_args"])
+            && !value.is_array()
+        {
             value = json!([value]);
         }
         let mut settings = json!(self.parts.settings);

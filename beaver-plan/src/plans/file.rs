@@ -23,7 +23,7 @@ use serde_json::{Map, Value};
 use std::collections::BTreeMap;
 use std::path::Path;
 
-/// Format 2 adds declared dialects and `separately`. A plan that has neither is still written in format 1.
+/// Format 2 adds declared dialects, `separately` and what a target links. A plan with none of them is still written in format 1.
 const FORMAT: u64 = 2;
 
 impl Plan {
@@ -32,8 +32,9 @@ impl Plan {
         let compact = parts(self).to_json(Form::File);
         self.with_stack(|| {
             let mut file: Value = stored::parse(&compact).expect("Beaver writes valid JSON");
-            let PlanParts { uses, steps, .. } = parts(self);
+            let PlanParts { uses, steps, settings, .. } = parts(self);
             if uses.values().any(|used| used.kind == CallbackKind::Dialect)
+                || settings.target.is_beyond_first_format()
                 || steps.iter().any(|step| step.separate_steps().is_some())
             {
                 file["format"] = FORMAT.into();

@@ -2,6 +2,7 @@
 
 use super::body::Body;
 use super::constants::attach;
+use super::linked::{Linked, LinkedFile};
 use super::outline::Outline;
 use super::signature::log::SignatureLog;
 use super::signature::types::Signatures;
@@ -47,6 +48,7 @@ pub struct Artifact {
     pub(crate) pieces: PieceReport,
     pub(crate) plan: Plan,
     pub(crate) target: Target,
+    pub(crate) given_files: Vec<LinkedFile>,
     pub(crate) limits: Limits,
     pub(crate) key: CacheKey,
     pub(crate) status: CacheStatus,
@@ -199,6 +201,21 @@ impl Artifact {
     #[must_use]
     pub fn with_opt_level(&self, opt_level: u8) -> Self {
         Self { target: self.target.clone().with_opt_level(opt_level), ..self.clone() }
+    }
+
+    /// The same module, linked with one more file as if the plan's [`Target::link`] named it. This suits a runtime
+    /// that a compiler holds through `include_bytes!`. Messages call it `name`, which ends in `.ll` for text.
+    #[must_use]
+    pub fn with_linked(&self, name: impl Into<String>, contents: impl AsRef<[u8]>) -> Self {
+        let mut artifact = self.clone();
+        artifact
+            .given_files
+            .push(LinkedFile { name: name.into(), bytes: contents.as_ref().into() });
+        artifact
+    }
+
+    pub(crate) fn linked(&self) -> Result<Linked> {
+        Linked::read(&self.target, &self.given_files)
     }
 
     pub(crate) fn sections(&self) -> Sections<'_> {

@@ -8,10 +8,13 @@ use std::fmt;
 pub(crate) enum LlvmType {
     Void,
     Integer(u32),
+    Half,
+    BrainFloat,
     Float,
     Double,
     Pointer,
     Array(usize, Box<LlvmType>),
+    Vector(usize, Box<LlvmType>),
     Struct(Vec<LlvmType>),
     /// A type that Beaver does not pass, as MLIR spells it.
     Other(String),
@@ -19,12 +22,27 @@ pub(crate) enum LlvmType {
 
 impl LlvmType {
     pub(crate) fn of(kind: Type<'_>) -> Self {
+        Self::within(kind, 0)
+    }
+
+    fn within(kind: Type<'_>, depth: usize) -> Self {
+        // A named struct can hold itself.
+        const DEEPEST: usize = 16;
+        let inner = |kind| Self::within(kind, depth + 1);
         if let Some(bits) = kind.integer_width() {
             Self::Integer(bits)
         } else if let Some((length, element)) = kind.llvm_array() {
-            Self::Array(length, Box::new(Self::of(element)))
-        } else if let Some(fields) = kind.llvm_fields() {
-            Self::Struct(fields.into_iter().map(Self::of).collect())
+            Self::Array(length, Box::new(inner(element)))
+        } else if let Some(fields) = kind.llvm_fields().filter(|_| depth < DEEPEST) {
+            Self::Struct(fields.into_iter().map(inner).collect())
+        } else if let Some((&[lanes], element)) =
+            kind.shape().filter(|_| kind.is_fixed_vector()).as_deref().zip(kind.element())
+        {
+            Self::Vector(lanes as usize, Box::new(inner(element)))
+        } else if kind.is_f16() {
+            Self::Half
+        } else if kind.is_bf16() {
+            Self::BrainFloat
         } else if kind.is_f32() {
             Self::Float
         } else if kind.is_f64() {
@@ -36,6 +54,50 @@ impl LlvmType {
         }
     }
 
+    /// The types of its fields, elements or lanes, unless it is a scalar.
+    pub(crate) fn members(&self) -> Option<Vec<&Self>> {
+        match self {
+            Self::Void => Some(Vec::new()),
+            Self::Array(length, element) | Self::Vector(length, element) => {
+                Some(vec![element; *length])
+            }
+            Self::Struct(fields) => Some(fields.iter().collect()),
+            _ => None,
+        }
+    }
+
+    /// Its scalars, in order.
+    pub(crate) fn leaves(&self) -> Vec<&Self> {
+        self.members().map_or_else(
+            || vec![self],
+            |members| members.into_iter().flat_map(Self::leaves).collect(),
+        )
+    }
+
+    /// Whether glue code can take it apart, which it does one scalar at a time.
+    pub(crate) fn can_be_passed(&self) -> bool {
+        const MOST_SCALARS: usize = 4096;
+        self.scalar_count().is_some_and(|count| count <= MOST_SCALARS)
+    }
+
+    fn scalar_count(&self) -> Option<usize> {
+        match self {
+            Self::Array(length, element) | Self::Vector(length, element) => {
+                length.checked_mul(element.scalar_count()?.max(1))
+            }
+            Self::Struct(fields) => fields
+                .iter()
+                .try_fold(0usize, |count, field| count.checked_add(field.scalar_count()?)),
+            Self::Other(_) => None,
+            _ => Some(1),
+        }
+    }
+
+    /// How many eight-byte slots its scalars take.
+    pub(crate) fn slots(&self) -> usize {
+        self.leaves().into_iter().map(|leaf| if *leaf == Self::Integer(128) { 2 } else { 1 }).sum()
+    }
+
     /// The one type in which a function returns `results`.
     pub(crate) fn returning(mut results: Vec<Self>) -> Self {
         if results.len() > 1 { Self::Struct(results) } else { results.pop().unwrap_or(Self::Void) }
@@ -43,10 +105,10 @@ impl LlvmType {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct LlvmFunctionType {
+pub(crate) struct LlvmFunctionType {
     pub(crate) result: LlvmType,
     pub(crate) parameters: Vec<LlvmType>,
-    is_variadic: bool,
+    pub(crate) is_variadic: bool,
 }
 
 impl LlvmFunctionType {
@@ -64,14 +126,6 @@ impl LlvmFunctionType {
             is_variadic: function.is_llvm_variadic(),
         }
     }
-
-    /// The type in LLVM IR, with `name` where a declaration has it.
-    pub(crate) fn named(&self, name: &str) -> String {
-        let parameters = self.parameters.iter().map(ToString::to_string);
-        let parameters: Vec<_> =
-            parameters.chain(self.is_variadic.then(|| "...".to_owned())).collect();
-        format!("{} {name}({})", self.result, parameters.join(", "))
-    }
 }
 
 impl fmt::Display for LlvmType {
@@ -79,6 +133,9 @@ impl fmt::Display for LlvmType {
         match self {
             Self::Void => formatter.write_str("void"),
             Self::Integer(bits) => write!(formatter, "i{bits}"),
+            Self::Half => formatter.write_str("half"),
+            Self::BrainFloat => formatter.write_str("bfloat"),
+            Self::Vector(lanes, element) => write!(formatter, "<{lanes} x {element}>"),
             Self::Float => formatter.write_str("float"),
             Self::Double => formatter.write_str("double"),
             Self::Pointer => formatter.write_str("ptr"),
@@ -94,6 +151,9 @@ impl fmt::Display for LlvmType {
 
 impl fmt::Display for LlvmFunctionType {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.named(""))
+        let parameters = self.parameters.iter().map(ToString::to_string);
+        let parameters: Vec<_> =
+            parameters.chain(self.is_variadic.then(|| "...".to_owned())).collect();
+        write!(formatter, "{} ({})", self.result, parameters.join(", "))
     }
 }

@@ -307,7 +307,7 @@ fn plain_size(kind: &LlvmType) -> Option<usize> {
         LlvmType::Integer(bits @ (8 | 16 | 32 | 64)) => Some(*bits as usize / 8),
         LlvmType::Float => Some(4),
         LlvmType::Double => Some(8),
-        LlvmType::Other(name) if name == "f16" || name == "bf16" => Some(2),
+        LlvmType::Half | LlvmType::BrainFloat => Some(2),
         _ => None,
     }
 }

@@ -1,9 +1,10 @@
 //! A plan's target, checked against LLVM and with `native` spelt out.
 
+use super::platform::Platform;
 use super::signature::types::Signatures;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::native::handles::Op;
-use crate::native::llvm::Machine;
+use crate::native::llvm::{Machine, Module};
 use crate::native::target::{Triple, cpus_and_features, enabled_features, host};
 use beaver_plan::__internal::{Action, Node, catalogue, closest};
 use beaver_plan::{OptionValue, Relocation, Target};
@@ -17,6 +18,8 @@ pub(crate) struct Resolved {
     pub(crate) is_pic: bool,
     /// Whether the plan names the triple.
     pub(crate) is_explicit: bool,
+    /// LLVM's passes, if they are not the level's.
+    pub(crate) passes: Option<String>,
 }
 
 fn refuse<T>(message: String, help: impl Into<String>) -> Result<T> {
@@ -28,14 +31,31 @@ impl Resolved {
         if let Some(problem) = target.problems().pop() {
             return Err(Error::of(ErrorKind::Target, problem));
         }
-        let triple =
-            target.triple.as_deref().map_or_else(|| Ok(host().triple.clone()), normal_triple)?;
+        let platform = target.triple.as_deref().map(Platform::of);
+        let triple = platform.as_ref().map_or_else(
+            || Ok(host().triple.clone()),
+            |platform| normal_triple(&platform.triple),
+        )?;
         let is_native = target.cpu.as_ref().map_or(target.triple.is_none(), |cpu| cpu == "native");
-        let cpu =
-            if is_native { host().cpu.clone() } else { target.cpu.clone().unwrap_or_default() };
+        let named = if is_native { Some(&host().cpu) } else { target.cpu.as_ref() };
+        let cpu = named
+            .map(String::as_str)
+            .or(platform.as_ref().map(|platform| platform.cpu))
+            .unwrap_or_default()
+            .to_owned();
         let added: Vec<_> =
             target.features.iter().flat_map(|features| features.split_terminator(',')).collect();
-        let own = host().features.iter().map(String::as_str).filter(|_| is_native);
+        let implied = match &platform {
+            _ if is_native => &host().features[..],
+            Some(platform) if named.is_none_or(|cpu| cpu.starts_with("generic")) => {
+                &platform.features
+            }
+            _ => &[],
+        };
+        let is_soft = platform.as_ref().is_some_and(|platform| platform.has_soft_floats)
+            && named.is_none()
+            && added.is_empty();
+        let own = implied.iter().map(String::as_str).chain(is_soft.then_some("+soft-float"));
         let resolved = Self {
             features: own.chain(added.iter().copied()).collect::<Vec<_>>().join(","),
             triple,
@@ -43,6 +63,7 @@ impl Resolved {
             level: target.opt_level.unwrap_or(3),
             is_pic: target.relocation == Relocation::Pic,
             is_explicit: target.triple.is_some(),
+            passes: target.llvm_passes.clone(),
         };
         if is_native && resolved.is_explicit && !resolved.is_host() {
             return refuse(
@@ -52,6 +73,15 @@ impl Resolved {
         }
         if resolved.is_explicit || !is_native || !added.is_empty() {
             resolved.check_names(&added)?;
+        }
+        // LLVM would pass floats in the integer registers, and mark the object as if it did not.
+        if platform.is_some_and(|platform| platform.needs_float_registers)
+            && !resolved.features().iter().any(|feature| feature == "fpregs")
+        {
+            return refuse(
+                format!("`{}` passes floats in registers that this CPU lacks", resolved.triple),
+                "name a CPU that has them or add a feature such as `+vfp2`, or leave `hf` out of the triple",
+            );
         }
         Ok(resolved)
     }
@@ -78,6 +108,11 @@ impl Resolved {
         Ok(())
     }
 
+    /// Every feature that is on, implied ones included.
+    pub(crate) fn features(&self) -> Vec<String> {
+        enabled_features(&self.triple, &self.cpu, &self.features)
+    }
+
     pub(crate) fn is_host(&self) -> bool {
         let [own, host] = [&self.triple, &host().triple].map(|triple| Triple::parse(triple));
         (own.architecture, own.system) == (host.architecture, host.system)
@@ -91,8 +126,11 @@ impl Resolved {
         if self.cpu == host().cpu && self.features == host().features.join(",") {
             return Ok(());
         }
-        let enabled = enabled_features(&self.triple, &self.cpu, &self.features);
-        match enabled.iter().find(|feature| host().features.contains(&format!("-{feature}"))) {
+        match self
+            .features()
+            .iter()
+            .find(|feature| host().features.contains(&format!("-{feature}")))
+        {
             Some(lacking) => {
                 refuse(format!("the target needs `{lacking}`, which this CPU lacks"), help)
             }
@@ -115,7 +153,8 @@ impl Resolved {
 
     /// What machine code depends on.
     pub(crate) fn describe_code(&self) -> String {
-        format!("{} {} {} {} {}", self.triple, self.cpu, self.features, self.level, self.is_pic)
+        let Self { triple, cpu, features, level, is_pic, passes, .. } = self;
+        format!("{triple} {cpu} {features} {level} {is_pic} {passes:?}")
     }
 
     pub(crate) fn machine(&self) -> Result<Machine> {
@@ -127,6 +166,15 @@ impl Resolved {
                 )
             },
         )
+    }
+
+    /// Tries them on a module with nothing in it, so that a mistake is not laid at the door of a function.
+    pub(crate) fn check_passes(&self) -> Result<()> {
+        let Some(passes) = &self.passes else { return Ok(()) };
+        let machine = self.machine()?;
+        Module::empty(&machine).and_then(|module| module.optimise(&machine, Some(passes))).or_else(|cause| {
+            refuse(format!("LLVM cannot run the passes `{passes}`: {cause}"), "write them like `default<O2>,function(dce)`; `opt-22 --print-passes` lists them")
+        })
     }
 
     /// Gives the module an explicit triple's data layout, before any step runs.

@@ -1,7 +1,7 @@
 //! LLVM modules, the optimiser and the code generator.
 
 use super::handles::Op;
-use super::llvm_strings::{c_string, take_error, take_message};
+use super::llvm_strings::{c_string, take_buffer, take_error, take_message};
 use llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyModule};
 use llvm_sys::comdat::{LLVMGetOrInsertComdat, LLVMSetComdat};
 use llvm_sys::core::*;
@@ -14,6 +14,10 @@ use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::ptr::null_mut;
 use std::sync::Once;
+
+unsafe extern "C" {
+    fn beaverMachineUseInitArray(machine: LLVMTargetMachineRef);
+}
 
 type Reporter = Box<dyn FnOnce(String)>;
 
@@ -88,6 +92,7 @@ impl Machine {
             if raw.is_null() {
                 return Err("LLVM has no code generator for it".to_owned());
             }
+            beaverMachineUseInitArray(raw);
             let layout = LLVMCreateTargetDataLayout(raw);
             let (data_layout, pointer_bits) =
                 (take_message(LLVMCopyStringRepOfTargetData(layout)), 8 * LLVMPointerSize(layout));
@@ -114,8 +119,8 @@ pub(crate) enum Reach {
 
 /// An LLVM module in a context of its own, so that nothing carries over from one to the next.
 pub(crate) struct Module {
-    context: LLVMContextRef,
-    raw: LLVMModuleRef,
+    pub(super) context: LLVMContextRef,
+    pub(super) raw: LLVMModuleRef,
     /// Without a handler, LLVM exits on an error such as bad inline assembly.
     errors: Box<RefCell<Vec<String>>>,
 }
@@ -134,12 +139,16 @@ impl Module {
         let translated = Self::create(machine, |context| unsafe {
             super::shim::beaverTranslateUnverified(module.0, context.cast()).cast()
         })?;
+        translated.verify().map(|()| translated)
+    }
+
+    pub(crate) fn verify(&self) -> Result<(), String> {
         let (action, mut message) = (LLVMVerifierFailureAction::LLVMReturnStatusAction, null_mut());
         // SAFETY: the module is live, and the verifier always leaves a message for us to free.
         let (is_broken, reason) = unsafe {
-            (LLVMVerifyModule(translated.raw, action, &mut message) != 0, take_message(message))
+            (LLVMVerifyModule(self.raw, action, &mut message) != 0, take_message(message))
         };
-        if is_broken { Err(format!("its LLVM IR is not valid: {reason}")) } else { Ok(translated) }
+        if is_broken { Err(format!("its LLVM IR is not valid: {reason}")) } else { Ok(()) }
     }
 
     fn create(
@@ -176,36 +185,9 @@ impl Module {
         }
     }
 
-    fn check(&self) -> Result<(), String> {
+    pub(super) fn check(&self) -> Result<(), String> {
         let errors = self.errors.take();
         if errors.is_empty() { Ok(()) } else { Err(errors.join("\n")) }
-    }
-
-    /// Links in a module of LLVM IR text.
-    pub(crate) fn link_text(&self, text: &str) -> Result<(), String> {
-        let (mut parsed, mut message) = (null_mut(), null_mut());
-        // SAFETY: the buffer is a copy that is freed after parsing, and linking takes the new module.
-        unsafe {
-            let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(
-                text.as_ptr().cast(),
-                text.len(),
-                c"glue".as_ptr(),
-            );
-            let failed = llvm_sys::ir_reader::LLVMParseIRInContext2(
-                self.context,
-                buffer,
-                &mut parsed,
-                &mut message,
-            ) != 0;
-            LLVMDisposeMemoryBuffer(buffer);
-            if failed {
-                return Err(take_message(message));
-            }
-            LLVMSetTarget(parsed, LLVMGetTarget(self.raw));
-            LLVMSetDataLayout(parsed, LLVMGetDataLayoutStr(self.raw));
-            llvm_sys::linker::LLVMLinkModules2(self.raw, parsed);
-        }
-        self.check()
     }
 
     /// The function or global variable `name`.
@@ -219,8 +201,9 @@ impl Module {
         find(LLVMGetNamedFunctionWithLength).or_else(|| find(LLVMGetNamedGlobalWithLength))
     }
 
-    pub(crate) fn optimise(&self, machine: &Machine) -> Result<(), String> {
-        let pipeline = c_string(&format!("default<O{}>", machine.level))?;
+    /// Runs `passes`, or else those of the machine's level.
+    pub(crate) fn optimise(&self, machine: &Machine, passes: Option<&str>) -> Result<(), String> {
+        let pipeline = c_string(passes.unwrap_or(&format!("default<O{}>", machine.level)))?;
         let is_thorough = (machine.level >= 2).into();
         // SAFETY: the module and machine are live, and the options are freed after their last use.
         unsafe {
@@ -255,14 +238,14 @@ impl Module {
             if failed {
                 return Err(take_message(message));
             }
-            let bytes = std::slice::from_raw_parts(
-                LLVMGetBufferStart(buffer).cast(),
-                LLVMGetBufferSize(buffer),
-            )
-            .to_vec();
-            LLVMDisposeMemoryBuffer(buffer);
+            let bytes = take_buffer(buffer);
             self.check().map(|()| bytes)
         }
+    }
+
+    pub(crate) fn bitcode(&self) -> Vec<u8> {
+        // SAFETY: the module is live, and the buffer is ours to free.
+        unsafe { take_buffer(llvm_sys::bit_writer::LLVMWriteBitcodeToMemoryBuffer(self.raw)) }
     }
 
     pub(crate) fn print(&self) -> String {
@@ -279,7 +262,7 @@ impl Drop for Module {
 }
 
 /// A global value. It must not be kept across linking or optimising, which may replace it.
-pub(crate) struct Symbol<'m>(LLVMValueRef, &'m Module);
+pub(crate) struct Symbol<'m>(pub(super) LLVMValueRef, &'m Module);
 
 impl Symbol<'_> {
     pub(crate) fn rename(&self, name: &str) {
@@ -335,37 +318,5 @@ impl Symbol<'_> {
     pub(crate) fn lend(&self) {
         // SAFETY: the value is a live global.
         unsafe { LLVMSetLinkage(self.0, LLVMLinkage::LLVMAvailableExternallyLinkage) }
-    }
-
-    /// Makes a function clear the other bits of an `i1` that it returns, or else has its callers
-    /// clear those of each that it takes, as C and Rust expect of a `bool`.
-    pub(crate) fn extend_bools(&self) {
-        // SAFETY: the value is checked to be a function before it is treated as one.
-        unsafe {
-            let context = self.1.context;
-            if LLVMIsAFunction(self.0).is_null() {
-                return;
-            }
-            let [zero, sign] = ["zeroext", "signext"]
-                .map(|name| LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
-            // The result is number 0, and parameters count from 1.
-            let places: Vec<_> = match LLVMIsDeclaration(self.0) != 0 {
-                true => (0..LLVMCountParams(self.0))
-                    .map(|index| (index + 1, LLVMTypeOf(LLVMGetParam(self.0, index))))
-                    .collect(),
-                false => vec![(0, LLVMGetReturnType(LLVMGlobalGetValueType(self.0)))],
-            };
-            for (place, kind) in places {
-                if kind == LLVMInt1TypeInContext(context)
-                    && LLVMGetEnumAttributeAtIndex(self.0, place, sign).is_null()
-                {
-                    LLVMAddAttributeAtIndex(
-                        self.0,
-                        place,
-                        LLVMCreateEnumAttribute(context, zero, 0),
-                    );
-                }
-            }
-        }
     }
 }

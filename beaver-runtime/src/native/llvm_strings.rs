@@ -1,7 +1,9 @@
 //! Takes ownership of the messages and errors that LLVM's C API returns, and makes the strings that it takes.
 
 use llvm_sys::core::LLVMDisposeMessage;
+use llvm_sys::core::{LLVMDisposeMemoryBuffer, LLVMGetBufferSize, LLVMGetBufferStart};
 use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
+use llvm_sys::prelude::LLVMMemoryBufferRef;
 use std::ffi::{CStr, CString, c_char};
 
 /// # Safety
@@ -37,4 +39,20 @@ pub(super) unsafe fn take_error(error: LLVMErrorRef) -> Result<(), String> {
 
 pub(super) fn c_string(text: &str) -> Result<CString, String> {
     CString::new(text).map_err(|_| format!("{text:?} holds a NUL, which LLVM cannot take"))
+}
+
+/// # Safety
+///
+/// `buffer` must be live, and nobody else may free it.
+pub(super) unsafe fn take_buffer(buffer: LLVMMemoryBufferRef) -> Vec<u8> {
+    // SAFETY: the caller hands over the buffer, which is copied before it is freed.
+    unsafe {
+        let bytes = std::slice::from_raw_parts(
+            LLVMGetBufferStart(buffer).cast(),
+            LLVMGetBufferSize(buffer),
+        )
+        .to_vec();
+        LLVMDisposeMemoryBuffer(buffer);
+        bytes
+    }
 }

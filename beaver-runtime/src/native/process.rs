@@ -4,7 +4,10 @@
 //! The allocator takes care of its own locks. For MLIR's and LLVM's, all of Beaver's native work
 //! holds a [`Busy`], and a fork waits until there is none.
 
+use super::signals::{CRASHES, signal_name};
+use super::streams;
 use std::cell::Cell;
+use std::io::Write as _;
 use std::io::{self, Read};
 use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
@@ -59,6 +62,32 @@ pub(crate) struct Worker {
 impl Worker {
     /// Runs `work` in a child, with a connection to this process.
     pub(crate) fn spawn(work: impl FnOnce(UnixStream)) -> io::Result<Self> {
+        const ANSWER_WITHIN: Duration = Duration::from_millis(250);
+        // Rust cannot try a lock on standard output, so the child takes it and says that it has.
+        let mut work = Some(work);
+        let worker = Self::fork(|mut parent| {
+            streams::start_afresh();
+            let _ = parent.write_all(&[0]);
+            if let Some(work) = work.take() {
+                work(parent);
+            }
+        })?;
+        if worker.output(Some(Instant::now() + ANSWER_WITHIN)).read_exact(&mut [0]).is_ok() {
+            return Ok(worker);
+        }
+        drop(worker);
+        let mut locks = streams::lock_unless_kept();
+        Self::fork(|parent| {
+            if locks.take().is_some() {
+                streams::start_afresh();
+            }
+            if let Some(work) = work {
+                work(parent);
+            }
+        })
+    }
+
+    fn fork(work: impl FnOnce(UnixStream)) -> io::Result<Self> {
         let mut gate = gate();
         gate.forks_waiting += 1;
         let waiting = CHANGED.wait_timeout_while(gate, LONGEST_WAIT, |gate| gate.busy > HELD.get());
@@ -147,50 +176,6 @@ impl Drop for Worker {
             // SAFETY: the child has not been waited for, so its id cannot have been reused.
             unsafe { libc::kill(pid, libc::SIGKILL) };
             self.wait();
-        }
-    }
-}
-
-const CRASHES: [(libc::c_int, &str); 7] = [
-    (libc::SIGSEGV, "a segmentation fault"),
-    (libc::SIGABRT, "an abort"),
-    (libc::SIGILL, "an illegal instruction"),
-    (libc::SIGFPE, "an arithmetic fault"),
-    (libc::SIGBUS, "a bus error"),
-    (libc::SIGTRAP, "a trap"),
-    (libc::SIGKILL, "a kill, perhaps for lack of memory"),
-];
-
-fn signal_name(signal: libc::c_int) -> &'static str {
-    CRASHES.iter().find(|(known, _)| *known == signal).map_or("a signal", |(_, name)| name)
-}
-
-/// From now on, a crash prints what it was and exits with 1, and a closed pipe ends quietly.
-#[cfg(feature = "cli")]
-pub(crate) fn name_crashes() {
-    extern "C" fn report(signal: libc::c_int) {
-        // SAFETY: `write` and `_exit` are safe in a handler. Flushing is not, but the process is
-        // lost anyway, and what the program printed last is the best clue to its crash.
-        unsafe {
-            if signal == libc::SIGPIPE {
-                libc::_exit(0);
-            }
-            libc::alarm(2);
-            libc::fflush(std::ptr::null_mut());
-            for part in ["error: the compiled program crashed with ", signal_name(signal), "\n"] {
-                libc::write(libc::STDERR_FILENO, part.as_ptr().cast(), part.len());
-            }
-            libc::_exit(1);
-        }
-    }
-    for signal in CRASHES.map(|(signal, _)| signal).into_iter().chain([libc::SIGPIPE]) {
-        // SAFETY: a zeroed action is valid. The handler uses the spare stack that Rust gives each
-        // thread, so that it also works after an overflow.
-        unsafe {
-            let mut action: libc::sigaction = std::mem::zeroed();
-            (action.sa_sigaction, action.sa_flags) =
-                (report as *const () as usize, libc::SA_ONSTACK);
-            libc::sigaction(signal, &action, std::ptr::null_mut());
         }
     }
 }

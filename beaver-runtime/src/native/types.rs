@@ -52,14 +52,17 @@ impl<'c> Type<'c> {
         fn is_llvm_pointer(self) -> bool { mlirTypeIsALLVMPointerType(self.0) && mlirLLVMPointerTypeGetAddressSpace(self.0) == 0 }
         fn is_f32(self) -> bool { mlirTypeIsAF32(self.0) }
         fn is_f64(self) -> bool { mlirTypeIsAF64(self.0) }
+        fn is_f16(self) -> bool { mlirTypeIsAF16(self.0) }
+        fn is_bf16(self) -> bool { mlirTypeIsABF16(self.0) }
+        fn is_fixed_vector(self) -> bool { mlirTypeIsAVector(self.0) && !mlirVectorTypeIsScalable(self.0) }
         /// The length and the element type of an `!llvm.array`.
         fn llvm_array(self) -> Option<(usize, Type<'c>)> {
             let length = shim::beaverTypeLlvmArrayLength(self.0).try_into().ok()?;
             Some((length, Type::new(mlirLLVMArrayTypeGetElementType(self.0))))
         }
-        /// The fields of an `!llvm.struct` that has no name and is not packed.
+        /// The fields of an `!llvm.struct` that is neither opaque nor packed.
         fn llvm_fields(self) -> Option<Vec<Type<'c>>> {
-            (mlirTypeIsALLVMStructType(self.0) && mlirLLVMStructTypeIsLiteral(self.0) && !mlirLLVMStructTypeIsPacked(self.0)).then(|| {
+            (mlirTypeIsALLVMStructType(self.0) && !mlirLLVMStructTypeIsOpaque(self.0) && !mlirLLVMStructTypeIsPacked(self.0)).then(|| {
                 (0..mlirLLVMStructTypeGetNumElementTypes(self.0)).map(|index| Type::new(mlirLLVMStructTypeGetElementType(self.0, index))).collect()
             })
         }

@@ -61,7 +61,9 @@ pub(crate) fn in_worker<T: Serialize + DeserializeOwned>(
 ) -> Result<T> {
     let mut worker = Worker::spawn(|pipe| {
         let pipe = Pipe(Mutex::new(BufWriter::new(pipe)));
-        drop(pipe.write(&match work(&pipe, &pipe) {
+        let outcome = work(&pipe, &pipe);
+        crate::native::streams::flush_in_worker();
+        drop(pipe.write(&match outcome {
             Ok(reply) => Message::Success(reply),
             Err(error) => {
                 let source = std::error::Error::source(&error).map(ToString::to_string);

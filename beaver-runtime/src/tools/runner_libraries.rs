@@ -21,32 +21,52 @@ pub(crate) fn paths() -> [PathBuf; 3] {
     NAMES.map(path)
 }
 
-/// The names of the libraries that define a symbol which `objects` use and do not define. A library
-/// that is missing, or is for another machine, defines none.
-pub(crate) fn needed_by(objects: &[impl AsRef<[u8]>]) -> Vec<&'static str> {
+/// The symbols that `objects` must have and do not define.
+pub(crate) fn missing_from<'a>(objects: &[&'a [u8]]) -> BTreeSet<&'a str> {
     let files: Vec<_> =
-        objects.iter().filter_map(|object| object::File::parse(object.as_ref()).ok()).collect();
-    let names = |is_undefined: bool| -> BTreeSet<_> {
-        let symbols = files.iter().flat_map(|file| file.symbols());
-        symbols
-            .filter(|symbol| symbol.is_global() && symbol.is_undefined() == is_undefined)
-            .filter_map(|symbol| symbol.name_bytes().ok())
-            .collect()
-    };
-    let mut missing = &names(true) - &names(false);
+        objects.iter().filter_map(|object| object::File::parse(*object).ok()).collect();
+    let symbols =
+        || files.iter().flat_map(|file| file.symbols()).filter(|symbol| symbol.is_global());
+    let mut missing: BTreeSet<_> = symbols()
+        .filter(|symbol| symbol.is_undefined() && !symbol.is_weak())
+        .filter_map(|symbol| symbol.name().ok())
+        .collect();
+    symbols()
+        .filter(|symbol| !symbol.is_undefined())
+        .filter_map(|symbol| symbol.name().ok())
+        .for_each(|name| _ = missing.remove(name));
+    missing
+}
+
+/// Some libraries, as a linker takes them.
+pub(crate) struct Needed {
+    pub(crate) names: Vec<&'static str>,
+    /// Where those are that the system does not have.
+    pub(crate) directory: Option<PathBuf>,
+}
+
+/// The libraries that define a symbol which `objects` lack. One that is missing, or is for another machine, defines none.
+pub(crate) fn needed_by(objects: &[&[u8]]) -> Needed {
+    let (mut missing, machine) = (
+        missing_from(objects),
+        objects.iter().find_map(|object| Some(object::File::parse(*object).ok()?.architecture())),
+    );
     let is_needed = |name: &&'static str| {
         let (bytes, before) = (std::fs::read(path(name)).unwrap_or_default(), missing.len());
-        let library = object::File::parse(&bytes[..]).ok();
-        let library = library.filter(|library| {
-            files.iter().all(|file| file.architecture() == library.architecture())
-        });
+        let library = object::File::parse(&bytes[..])
+            .ok()
+            .filter(|library| Some(library.architecture()) == machine);
         let symbols = library
             .iter()
             .flat_map(|library| library.dynamic_symbols())
             .filter(|symbol| symbol.is_definition());
-        let defined: BTreeSet<_> = symbols.filter_map(|symbol| symbol.name_bytes().ok()).collect();
+        let defined: BTreeSet<_> = symbols.filter_map(|symbol| symbol.name().ok()).collect();
         missing.retain(|name| !defined.contains(*name));
         missing.len() < before
     };
-    NAMES.into_iter().filter(is_needed).collect()
+    let mut names: Vec<_> = NAMES.into_iter().filter(is_needed).collect();
+    let directory = std::path::absolute(directory()).ok().filter(|_| !names.is_empty());
+    // LLVM calls it for an atomic operation that the CPU has no instruction for.
+    names.extend(missing.iter().any(|name| name.starts_with("__atomic_")).then_some("atomic"));
+    Needed { names, directory }
 }

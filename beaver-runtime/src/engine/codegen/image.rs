@@ -11,6 +11,7 @@ use crate::base::wire::{decode, encode};
 use crate::extend::registry::prepare_mlir;
 use crate::lowered::artifact::Artifact;
 use crate::lowered::constants::lost;
+use crate::lowered::linked::Linked;
 use crate::lowered::target::Resolved;
 use crate::native::mapping::Mapping;
 use crate::observe::events::{Phase, Timing};
@@ -40,6 +41,9 @@ pub(crate) struct Image {
     pub(crate) stored: Arc<[u8]>,
     /// The globals that the code only names, with their bytes.
     pub(crate) data: Vec<(Global, Mapping)>,
+    /// What is still to be linked with it. The bitcode is already in it.
+    pub(crate) linked: Linked,
+    pub(crate) target: Resolved,
     /// Whether its assembly takes in files, which no key covers.
     reads_files: bool,
     pub(crate) report: CodeReport,
@@ -103,7 +107,8 @@ impl CachedCodegen<'_> {
             target.check_runs_here()?;
             target.is_pic = true;
         }
-        let mut hasher = Hasher::for_key("image");
+        let (mut hasher, linked) = (Hasher::for_key("image"), artifact.linked()?);
+        hasher.field(encode(&linked.bitcode_digest()));
         hasher
             .number(purpose as usize)
             .field(self.whole_module.unwrap_or_default())
@@ -122,11 +127,13 @@ impl CachedCodegen<'_> {
             return Ok(Image {
                 stored,
                 data: with_bytes(data, artifact)?,
+                linked,
+                target,
                 reads_files: false,
                 report: CodeReport { reused, whole_module, ..CodeReport::default() },
             });
         }
-        let generate = || self.generate(artifact, purpose, target, recorder);
+        let generate = || self.generate(artifact, purpose, target, linked, recorder);
         let image = recorder.report().span(Phase::Codegen, "generate machine code", generate);
         let image =
             image.inspect_err(|error| recorder.note("code generation failed", error.summary()))?;
@@ -143,13 +150,15 @@ impl CachedCodegen<'_> {
         artifact: &Artifact,
         purpose: Purpose,
         target: Resolved,
+        linked: Linked,
         recorder: &Recorder<'_>,
     ) -> Result<Image> {
         let (outline, signatures) = (artifact.outline()?, artifact.signatures()?);
         target.check_signatures(&signatures)?;
         let obstacles = [
             self.whole_module,
-            (!matches!(purpose, Purpose::Jit | Purpose::Object)).then_some("the output is text"),
+            (matches!(purpose, Purpose::Assembly | Purpose::LlvmIr | Purpose::Bitcode))
+                .then_some("the output is not an object"),
             (!target.can_merge()).then_some("the target is not x86-64 or AArch64 Linux"),
             outline.whole.as_ref().map(|whole| whole.reason.as_str()),
         ];
@@ -159,12 +168,20 @@ impl CachedCodegen<'_> {
             if whole_module.is_some() && purpose != Purpose::Jit {
                 outline.symbols.iter_mut().for_each(|symbol| symbol.data = None);
             }
-            let units = units::cut(&outline, &signatures, &target, purpose, whole_module.is_none());
+            let units = units::cut(
+                &outline,
+                &signatures,
+                &target,
+                purpose,
+                linked.bitcode_digest(),
+                whole_module.is_none(),
+            );
             let work = Work {
                 artifact: artifact.clone(),
                 outline,
                 target: target.clone(),
                 purpose,
+                linked: linked.clone(),
                 units,
             };
             self.compile(work, whole_module, recorder)
@@ -207,6 +224,8 @@ impl CachedCodegen<'_> {
                 missing.iter().map(|(key, unit)| (*key, unit.reads_files(outline))).collect();
             let work = Work { units: missing.into_values().collect(), ..work.clone() };
             prepare_mlir();
+            // A worker would do this too, and then this process again to load the code.
+            crate::native::target::initialise();
             let reply = self.executor.run(recorder, |executor, report| {
                 workers::compile_all(work, executor.threads(), report)
             })?;
@@ -244,6 +263,8 @@ impl CachedCodegen<'_> {
         Ok(Image {
             stored,
             data: with_bytes(globals(outline), &work.artifact)?,
+            linked: work.linked.clone(),
+            target: work.target.clone(),
             reads_files: units.iter().any(|unit| unit.reads_files(outline)),
             report: CodeReport {
                 reused: total - compiled.len(),

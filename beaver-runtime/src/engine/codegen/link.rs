@@ -32,7 +32,7 @@ fn needed(outline: &Outline, units: &[Unit], objects: &[&[u8]]) -> Outcome<Vec<b
             emitter.insert(symbol.name.as_str(), position);
             symbol.comdat.iter().for_each(|name| comdats.entry(name).or_default().push(position));
         }
-        let is_root = matches!(unit.subject, Subject::Glue(_))
+        let is_root = matches!(unit.subject, Subject::Glue(_) | Subject::Runtime)
             || unit.defines(outline).any(|symbol| !symbol.is_discardable);
         pending.extend(is_root.then_some(position));
     }

@@ -1,5 +1,8 @@
 //! Joins the units' ELF objects into one, as `ld -r` would, with private symbols made local.
+//!
+//! It refuses what it cannot keep, and the module is then compiled in one piece.
 
+use object::FileFlags;
 use object::read::elf::ElfFile64;
 use object::write::{self, Comdat, ComdatId, SectionId, SymbolId, SymbolSection};
 use object::{
@@ -59,6 +62,10 @@ impl Output {
     fn add(&mut self, input: &Input<'_>) -> Outcome<()> {
         let file = ElfFile64::<Endianness>::parse(input.object)?;
         let mut placed = FxHashMap::<SectionIndex, (SectionId, u64)>::default();
+        // An object says that it is GNU's if it has one of GNU's kinds of symbol or section.
+        if matches!(file.flags(), FileFlags::Elf { os_abi, .. } if os_abi != elf::ELFOSABI_NONE) {
+            self.object.flags = file.flags();
+        }
         let mut group_of = FxHashMap::default();
         for group in file.comdats() {
             let name = group.name_bytes()?;
@@ -84,6 +91,13 @@ impl Output {
                     (symbol.index(), (self.object.section_symbol(section), start as i64))
                 }));
                 continue;
+            }
+            if matches!(
+                symbol.section(),
+                object::SymbolSection::Absolute | object::SymbolSection::Common
+            ) && !symbol.is_local()
+            {
+                return Err(format!("`{}` is in no section", symbol.name()?).into());
             }
             // This is the name of a group, or a number that the assembler has already used.
             if place.is_none() && symbol.is_local() {
@@ -114,6 +128,10 @@ impl Output {
             };
             let merged = self.object.symbol_mut(id);
             let (is_new, is_defined) = (merged.flags == SymbolFlags::None, !merged.is_undefined());
+            let is_strong = matches!(merged.flags, SymbolFlags::Elf { st_info, .. } if st_info.st_bind() == elf::STB_GLOBAL);
+            if place.is_some() && is_defined && is_strong && !symbol.is_weak() {
+                return Err(format!("`{}` is defined twice", symbol.name()?).into());
+            }
             match place {
                 // Of the weak definitions that LLVM repeats in each unit, the first counts.
                 Some((section, start)) if !is_defined || !symbol.is_weak() => {
@@ -197,6 +215,12 @@ impl Output {
         group: Option<&[u8]>,
     ) -> Outcome<(SectionId, u64)> {
         let name = section.name_bytes()?;
+        if matches!(section.flags(), SectionFlags::Elf { sh_flags, .. } if sh_flags.0 & elf::SHF_LINK_ORDER.0 != 0)
+        {
+            return Err(
+                format!("the section `{}` follows the order of another", section.name()?).into()
+            );
+        }
         let id = *self
             .sections
             .entry((name.to_vec(), section.flags(), group.map(<[u8]>::to_vec)))

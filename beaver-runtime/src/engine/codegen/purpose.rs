@@ -5,6 +5,9 @@
 pub(crate) enum Purpose {
     Jit,
     Object,
+    /// An object that leaves the linked bitcode to another in its library.
+    FurtherObject,
     Assembly,
     LlvmIr,
+    Bitcode,
 }

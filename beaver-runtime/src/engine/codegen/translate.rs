@@ -1,13 +1,16 @@
 //! Takes one unit from bytecode through LLVM.
 
+use super::builtins;
 use super::glue;
 use super::purpose::Purpose;
 use super::reader::Reader;
+use super::runtime::Bitcode;
 use super::units::{Role, Subject, Unit, Work, placeholder};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::lowered::constants::attach;
 use crate::lowered::fragments;
 use crate::lowered::outline::{CONSTRUCTORS, DESTRUCTORS, is_symbol};
+use crate::lowered::platform::widest_extended;
 use crate::native::context::Context;
 use crate::native::handles::Op;
 use crate::native::ir::OwnedOp;
@@ -19,33 +22,63 @@ pub(super) struct Translator<'a> {
     work: &'a Work,
     reader: Reader<'a>,
     machine: Machine,
+    runtime: Option<&'a Bitcode>,
 }
 
 impl<'a> Translator<'a> {
-    pub(super) fn new(context: &'a Context, work: &'a Work) -> Result<Self> {
+    pub(super) fn new(
+        context: &'a Context,
+        work: &'a Work,
+        runtime: Option<&'a Bitcode>,
+    ) -> Result<Self> {
         Ok(Self {
             context,
             work,
             reader: Reader::new(context, &work.artifact)?,
             machine: work.target.machine()?,
+            runtime,
         })
     }
 
-    pub(super) fn compile(&self, unit: &Unit) -> Result<Vec<u8>> {
-        let compile = || {
-            let module = match &unit.subject {
-                Subject::Symbols => self.symbols(&unit.members)?,
-                Subject::Glue(text) => Module::empty(&self.machine)
-                    .and_then(|module| module.link_text(text).map(|()| module))?,
-                Subject::Whole(text) => self.whole(text)?,
-            };
-            module.optimise(&self.machine)?;
-            match self.work.purpose {
-                Purpose::LlvmIr => Ok(module.print().into_bytes()),
-                purpose => module.emit(&self.machine, purpose == Purpose::Assembly),
+    fn optimised(&self, unit: &Unit) -> Result<Module, String> {
+        let (module, has_whole_runtime) = match &unit.subject {
+            Subject::Symbols => (self.symbols(&unit.members)?, false),
+            Subject::Glue(text) => (
+                Module::empty(&self.machine)
+                    .and_then(|module| module.link(text).map(|()| module))?,
+                false,
+            ),
+            Subject::Runtime => (Module::empty(&self.machine)?, true),
+            Subject::Whole(text) => {
+                (self.whole(text)?, self.work.purpose != Purpose::FurtherObject)
             }
         };
-        compile().map_err(|cause: String| {
+        match self.runtime {
+            Some(runtime) if has_whole_runtime => module.link_runtime(&runtime.whole)?,
+            Some(runtime)
+                if matches!(unit.subject, Subject::Whole(_))
+                    || unit.has_imports(&self.work.outline) =>
+            {
+                module.link_runtime(&runtime.lent)?
+            }
+            _ => {}
+        }
+        module.optimise(&self.machine, self.work.target.passes.as_deref())?;
+        module.extend_integers(widest_extended(&self.work.target.triple));
+        Ok(module)
+    }
+
+    fn output(&self, unit: &Unit) -> Result<Vec<u8>, String> {
+        let write = |module: &Module| match self.work.purpose {
+            Purpose::LlvmIr => Ok(module.print().into_bytes()),
+            Purpose::Bitcode => Ok(module.bitcode()),
+            purpose => module.emit(&self.machine, purpose == Purpose::Assembly),
+        };
+        let is_ir = matches!(self.work.purpose, Purpose::LlvmIr | Purpose::Bitcode);
+builtins::emit_with(|| self.optimised(unit), &self.machine, write, is_ir) }
+
+    pub(super) fn compile(&self, unit: &Unit) -> Result<Vec<u8>> {
+        self.output(unit).map_err(|cause| {
             let message = format!(
                 "LLVM cannot compile `{}`: {}",
                 unit.name(&self.work.outline),
@@ -126,8 +159,6 @@ impl<'a> Translator<'a> {
                 if outlined.data.is_none() {
                     symbol.set_reach(Reach::Hidden);
                 }
-            } else if role != Role::Lent {
-                symbol.extend_bools();
             }
             match role {
                 Role::Lent => symbol.lend(),
@@ -169,10 +200,7 @@ impl<'a> Translator<'a> {
                 .filter(|symbol| symbol.is_private && symbol.data.is_none())
                 .map(|symbol| symbol.name.as_str())
         };
-        let public = outline.symbols.iter().filter(|symbol| !symbol.is_private);
-        public
-            .filter_map(|symbol| module.symbol(&symbol.name))
-            .for_each(|symbol| symbol.extend_bools());
+
         // Linking cannot see a local symbol, so those that the glue calls are hidden until then.
         let initialisers = outline
             .constructors
@@ -183,7 +211,7 @@ impl<'a> Translator<'a> {
             .filter(|symbol| symbol.is_private)
             .filter_map(|symbol| module.symbol(&symbol.name))
             .for_each(|symbol| symbol.set_reach(Reach::Hidden));
-        module.link_text(glue)?;
+        module.link(glue)?;
         let supplied = glue::supplies_memref_copy(outline).then_some(glue::MEMREF_COPY);
         private()
             .chain(supplied)

@@ -8,6 +8,7 @@ use super::purpose::Purpose;
 use crate::base::digest::{Digest, Hasher};
 use crate::base::wire::encode;
 use crate::lowered::artifact::Artifact;
+use crate::lowered::linked::Linked;
 use crate::lowered::outline::{Outline, SMALL, Symbol};
 use crate::lowered::signature::types::Signatures;
 use crate::lowered::target::Resolved;
@@ -32,6 +33,8 @@ pub(super) enum Subject {
     Symbols,
     /// This LLVM IR.
     Glue(String),
+    /// The linked bitcode.
+    Runtime,
     /// Every symbol, and this LLVM IR.
     Whole(String),
 }
@@ -50,6 +53,7 @@ pub(super) struct Work {
     pub(super) outline: Outline,
     pub(super) target: Resolved,
     pub(super) purpose: Purpose,
+    pub(super) linked: Linked,
     pub(super) units: Vec<Unit>,
 }
 
@@ -62,6 +66,7 @@ pub(super) fn cut(
     signatures: &Signatures,
     target: &Resolved,
     purpose: Purpose,
+    runtime: Option<Digest>,
     divides: bool,
 ) -> Vec<Unit> {
     let target_key = Hasher::for_key("target").field(target.describe_code()).finish();
@@ -74,6 +79,7 @@ pub(super) fn cut(
             .number(purpose as usize)
             .field(encode(outline))
             .field(&glue)
+            .field(encode(&runtime))
             .finish();
         return vec![Unit { key, subject: Subject::Whole(glue), members: Vec::new() }];
     }
@@ -81,6 +87,17 @@ pub(super) fn cut(
         .iter()
         .map(|own| unit(outline, own, target.level > 0, target_key))
         .collect();
+    if let Some(runtime) = runtime {
+        for unit in units.iter_mut().filter(|unit| unit.has_imports(outline)) {
+            unit.key = Hasher::new("unit with a runtime").field(unit.key).field(runtime).finish();
+        }
+        let key = Hasher::new("runtime").field(target_key).field(runtime).finish();
+        units.extend((purpose != Purpose::FurtherObject).then_some(Unit {
+            key,
+            subject: Subject::Runtime,
+            members: Vec::new(),
+        }));
+    }
     let initialisers = outline.constructors.iter().chain(&outline.destructors);
     let members: Vec<_> =
         initialisers.map(|initialiser| (initialiser.symbol, Role::Declared)).collect();
@@ -165,7 +182,8 @@ fn unit(outline: &Outline, own: &[usize], inlines: bool, target_key: Digest) -> 
             .number(role as usize)
             .field(if symbol.is_private { "" } else { &symbol.name })
             .field(symbol.interface)
-            .number(symbol.data.is_some().into());
+            .number(symbol.data.is_some().into())
+            .number(symbol.is_defined.into());
         if role == Role::Declared {
             continue;
         }
@@ -222,6 +240,11 @@ impl Unit {
             .map(|symbol| symbol.name.as_str())
     }
 
+    /// Whether it names anything that the module only declares.
+    pub(super) fn has_imports(&self, outline: &Outline) -> bool {
+        self.members.iter().any(|(member, _)| !outline.symbols[*member].is_defined)
+    }
+
     /// Such a unit is never cached, since its key cannot cover the files.
     pub(super) fn reads_files(&self, outline: &Outline) -> bool {
         let is_read = |(member, role): &(usize, Role)| {
@@ -243,6 +266,7 @@ impl Unit {
         match self.subject {
             Subject::Symbols => outline.symbols[self.members[0].0].name.clone(),
             Subject::Glue(_) => "(entry points)".to_owned(),
+            Subject::Runtime => "(the linked bitcode)".to_owned(),
             Subject::Whole(_) => "(the whole module)".to_owned(),
         }
     }

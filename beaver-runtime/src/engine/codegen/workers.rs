@@ -1,5 +1,6 @@
 //! Compiles units on all cores.
 
+use super::runtime::Bitcode;
 use super::translate::Translator;
 use super::units::Work;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -26,9 +27,9 @@ enum Message {
 
 /// Returns each unit's object, in order.
 pub(super) fn compile_all(work: Work, threads: usize, report: &dyn Report) -> Result<Vec<ByteBuf>> {
-    // Here, and not on a new thread, which would wait behind a fork that waits for this one.
-    crate::native::target::initialise();
-    let total = work.units.len();
+    let (total, runtime) =
+        (work.units.len(), Arc::new(Bitcode::prepare(&work.linked, &work.target)?));
+    work.target.check_passes()?;
     // The largest go first, so that no thread is left alone with one at the end.
     let mut order: Vec<_> = (0..total).collect();
     order.sort_by_key(|&unit| work.units[unit].weight(&work.outline));
@@ -36,13 +37,15 @@ pub(super) fn compile_all(work: Work, threads: usize, report: &dyn Report) -> Re
         (Arc::new(work), Arc::new(Mutex::new(order)), mpsc::channel());
     let mut running = 0;
     for thread in 0..threads.min(total) {
-        let (work, queue, sender) = (work.clone(), queue.clone(), sender.clone());
+        let (work, runtime, queue, sender) =
+            (work.clone(), runtime.clone(), queue.clone(), sender.clone());
         // Not scoped, since a thread that meets a fatal error of LLVM's never ends.
         let spawned = std::thread::Builder::new()
             .name("beaver-codegen".to_owned())
             .stack_size(native_stack_size(&work.artifact.limits))
             .spawn(move || {
-                let outcome = catch(|| serve(&work, &queue, thread, &sender));
+                let outcome =
+                    catch(|| serve(&work, Option::as_ref(&runtime), &queue, thread, &sender));
                 let _ = sender.send(Message::Stopped(
                     outcome
                         .unwrap_or_else(|message| Err((0, Error::new(ErrorKind::Panic, message))))
@@ -87,13 +90,14 @@ pub(super) fn compile_all(work: Work, threads: usize, report: &dyn Report) -> Re
 
 fn serve(
     work: &Work,
+    runtime: Option<&Bitcode>,
     queue: &Arc<Mutex<Vec<usize>>>,
     thread: usize,
     sender: &mpsc::Sender<Message>,
 ) -> Result<(), (usize, Error)> {
     let context = context_for(parts(&work.artifact.plan), None, &work.artifact.limits, true)
         .map_err(|error| (0, error))?;
-    let translator = Translator::new(&context, work).map_err(|error| (0, error))?;
+    let translator = Translator::new(&context, work, runtime).map_err(|error| (0, error))?;
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).pop();
     while let Some(unit) = next() {
         let (name, start) = (work.units[unit].name(&work.outline), Instant::now());

@@ -142,6 +142,7 @@ impl CachedCompile<'_> {
             stored,
             plan: plan.clone(),
             target: plan.target().clone(),
+            given_files: Vec::new(),
             limits: self.executor.limits,
             key: CacheKey(key),
             status,

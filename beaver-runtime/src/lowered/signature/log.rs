@@ -1,9 +1,11 @@
 //! Follows each function's type through the steps.
 
-use super::types::{BufferType, Convention, ScalarKind, Signature, Signatures, ValueType};
+use super::data::DataType;
+use super::passing::Passing;
+use super::types::{BufferType, Convention, Import, Signature, Signatures, ValueType};
 use super::writes;
 use crate::extend::lowering::functions::{Side, WRITABLE};
-use crate::lowered::llvm_type::{LlvmFunctionType, LlvmType};
+use crate::lowered::llvm_type::LlvmFunctionType;
 use crate::lowered::outline::{is_defined, is_private};
 use crate::native::handles::{Attr, Op, Type};
 use crate::native::types::DYNAMIC;
@@ -102,11 +104,20 @@ impl<'c> SignatureLog<'c> {
                 continue;
             };
             if !is_defined(function) {
-                signatures.imports.insert(text.into_owned(), LlvmFunctionType::of(lowered));
+                signatures.imports.insert(
+                    text.into_owned(),
+                    Import { kind: LlvmFunctionType::of(lowered), passing: Passing::of(function) },
+                );
             } else if !is_private(function) {
                 let plain = History { first: lowered, last: lowered, borrowed: BTreeSet::new() };
                 let History { first, last, borrowed } = self.0.get(&name).unwrap_or(&plain);
                 let mut signature = signature(*first, *last, lowered);
+                match Passing::of(function) {
+                    Ok(passing) => signature.passing = passing,
+                    Err(reason) => {
+                        (signature.convention, signature.obstacle) = (None, Some(reason))
+                    }
+                }
                 // A step that adds or drops arguments leaves their positions meaningless.
                 let count = |kind: &Type<'_>| kind.signature().map(|(inputs, _)| inputs.len());
                 for (position, kind) in (0..).zip(&mut signature.parameters) {
@@ -147,6 +158,8 @@ fn signature(first: Type<'_>, last: Type<'_>, lowered: Type<'_>) -> Signature {
             .collect(),
         results: results.iter().map(|result| kind(*result, false)).collect(),
         convention: None,
+        passing: Passing::default(),
+        obstacle: None,
     };
     if !signature
         .parameters
@@ -167,34 +180,22 @@ fn signature(first: Type<'_>, last: Type<'_>, lowered: Type<'_>) -> Signature {
     signature
 }
 
-fn scalar(kind: Type<'_>) -> Option<ScalarKind> {
-    Some(match LlvmType::of(kind) {
-        _ if kind.is_index() => ScalarKind::Index,
-        LlvmType::Integer(1) => ScalarKind::I1,
-        LlvmType::Integer(8) => ScalarKind::I8,
-        LlvmType::Integer(16) => ScalarKind::I16,
-        LlvmType::Integer(32) => ScalarKind::I32,
-        LlvmType::Integer(64) => ScalarKind::I64,
-        LlvmType::Float => ScalarKind::F32,
-        LlvmType::Double => ScalarKind::F64,
-        LlvmType::Pointer => ScalarKind::Pointer,
-        _ => return None,
-    })
-}
-
 fn kind(kind: Type<'_>, is_tensor: bool) -> ValueType {
     let known = |value: i64| (value != DYNAMIC).then_some(value);
     let buffer = || {
+        let is_ranked = kind.shape().is_some();
         let layout = match kind.is_memref() && !kind.has_identity_layout() {
+            true if !is_ranked => (!is_tensor).then(|| (Vec::new(), None)),
             true => kind.strides_and_offset().map(|(strides, offset)| {
                 Some((strides.into_iter().map(known).collect(), known(offset)))
             })?,
             false => None,
         };
-        let shape = kind.shape()?.into_iter().map(known).collect();
+        let shape = kind.shape().unwrap_or_default().into_iter().map(known).collect();
         let buffer = BufferType {
             text: kind.to_string(),
-            element: scalar(kind.element()?)?,
+            element: DataType::of(kind.element()?).filter(DataType::is_dense)?,
+            is_ranked,
             shape,
             layout,
             is_written: false,
@@ -203,8 +204,9 @@ fn kind(kind: Type<'_>, is_tensor: bool) -> ValueType {
         ((kind.is_memref() || kind.is_tensor()) && !kind.has_encoding())
             .then_some(ValueType::Buffer(buffer))
     };
-    scalar(kind)
-        .map(ValueType::Scalar)
-        .or_else(buffer)
-        .unwrap_or_else(|| ValueType::Other(kind.to_string()))
+    match DataType::of(kind) {
+        Some(DataType::Scalar(scalar)) => ValueType::Scalar(scalar),
+        Some(composite) => ValueType::Composite(composite),
+        None => buffer().unwrap_or_else(|| ValueType::Other(kind.to_string())),
+    }
 }

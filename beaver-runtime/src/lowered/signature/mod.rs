@@ -3,6 +3,8 @@
 //! `log` follows them through the steps, `writes` finds which buffers the code may change, and `types` is the
 //! result, against which calls and headers are checked.
 
+pub(crate) mod data;
 pub(crate) mod log;
+pub(crate) mod passing;
 pub(crate) mod types;
 pub(crate) mod writes;

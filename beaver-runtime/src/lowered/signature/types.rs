@@ -1,5 +1,7 @@
 //! The signature of each public function, and the LLVM type that a convention gives it.
 
+use super::data::{DataType, ScalarKind};
+use super::passing::Passing;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::lowered::llvm_type::{LlvmFunctionType, LlvmType};
 use beaver_plan::__internal::closest;
@@ -10,8 +12,15 @@ use std::collections::BTreeMap;
 pub(crate) struct Signatures {
     /// The public functions.
     pub(crate) functions: BTreeMap<String, Signature>,
-    /// The LLVM type of each function that is only declared.
-    pub(crate) imports: BTreeMap<String, LlvmFunctionType>,
+    /// The functions that are only declared.
+    pub(crate) imports: BTreeMap<String, Import>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Import {
+    pub(crate) kind: LlvmFunctionType,
+    /// An error says why Beaver cannot take such a call.
+    pub(crate) passing: Result<Passing, String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -22,6 +31,9 @@ pub(crate) struct Signature {
     pub(crate) results: Vec<ValueType>,
     /// `None` if lowering gave the function a type that Beaver cannot relate to this one.
     pub(crate) convention: Option<Convention>,
+    pub(crate) passing: Passing,
+    /// Why Beaver cannot call it, if its type is not the reason. It then has no `convention`.
+    pub(crate) obstacle: Option<String>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -34,29 +46,20 @@ pub(crate) struct Convention {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum ValueType {
     Scalar(ScalarKind),
+    /// Never a single scalar.
+    Composite(DataType),
     Buffer(BufferType),
     /// A type that Rust and C cannot pass.
     Other(String),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum ScalarKind {
-    I1,
-    I8,
-    I16,
-    I32,
-    I64,
-    F32,
-    F64,
-    Index,
-    Pointer,
-}
-
-/// A ranked memref or tensor. `None` is a size, stride or offset that is known only at run time.
+/// A memref or tensor. `None` is a size, stride or offset that is known only at run time.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct BufferType {
     pub(crate) text: String,
-    pub(crate) element: ScalarKind,
+    pub(crate) element: DataType,
+    /// If not, `shape` is empty.
+    pub(crate) is_ranked: bool,
     pub(crate) shape: Vec<Option<i64>>,
     /// Strides and offset. Without them it is contiguous, in row-major order.
     pub(crate) layout: Option<(Vec<Option<i64>>, Option<i64>)>,
@@ -73,7 +76,10 @@ impl Signatures {
             for kind in &mut signature.parameters {
                 let count =
                     signature.convention.map_or(0, |convention| kind.parts(convention).len());
-                if let ValueType::Buffer(buffer) = kind {
+                // The pointers of an unranked one are in memory, where they cannot be followed.
+                if let ValueType::Buffer(buffer) = kind
+                    && buffer.is_ranked
+                {
                     buffer.is_written = buffer.is_written
                         && (first..first + count.min(2)).any(|at| may_write(name, at));
                 }
@@ -108,73 +114,19 @@ impl Signatures {
     }
 }
 
-impl ScalarKind {
-    /// Its name in Rust and in C.
-    fn names(self) -> [&'static str; 2] {
-        match self {
-            Self::I1 => ["bool", "bool"],
-            Self::I8 => ["i8", "int8_t"],
-            Self::I16 => ["i16", "int16_t"],
-            Self::I32 => ["i32", "int32_t"],
-            Self::I64 => ["i64", "int64_t"],
-            Self::F32 => ["f32", "float"],
-            Self::F64 => ["f64", "double"],
-            Self::Index => ["isize", "intptr_t"],
-            Self::Pointer => ["*mut ::core::ffi::c_void", "void *"],
-        }
-    }
-
-    pub(crate) fn rust(self) -> &'static str {
-        self.names()[0]
-    }
-
-    pub(crate) fn c(self) -> &'static str {
-        self.names()[1]
-    }
-
-    pub(crate) fn llvm(self, index_bits: u32) -> LlvmType {
-        match self {
-            Self::I1 => LlvmType::Integer(1),
-            Self::I8 | Self::I16 | Self::I32 | Self::I64 => {
-                LlvmType::Integer(8 * self.size() as u32)
-            }
-            Self::Index => LlvmType::Integer(index_bits),
-            Self::F32 => LlvmType::Float,
-            Self::F64 => LlvmType::Double,
-            Self::Pointer => LlvmType::Pointer,
-        }
-    }
-
-    pub(crate) fn size(self) -> usize {
-        match self {
-            Self::I1 | Self::I8 => 1,
-            Self::I16 => 2,
-            Self::I32 | Self::F32 => 4,
-            Self::I64 | Self::F64 | Self::Index | Self::Pointer => 8,
-        }
-    }
-}
-
-/// One scalar of a lowered value: its LLVM type, and its indices in the value's struct.
-pub(crate) type Part = (LlvmType, Vec<usize>);
-
 impl ValueType {
-    pub(crate) fn parts(&self, convention: Convention) -> Vec<Part> {
-        let (pointer, index) = (|| LlvmType::Pointer, || LlvmType::Integer(convention.index_bits));
+    /// The parameters that it is lowered to.
+    pub(crate) fn parts(&self, convention: Convention) -> Vec<LlvmType> {
         match self {
-            Self::Scalar(scalar) => vec![(scalar.llvm(convention.index_bits), Vec::new())],
-            Self::Buffer(_) if convention.bare_pointers => vec![(pointer(), Vec::new())],
-            Self::Buffer(buffer) => {
-                let arrays = [3, 4].into_iter().flat_map(|field| {
-                    (0..buffer.shape.len()).map(move |axis| (index(), vec![field, axis]))
-                });
-                [(pointer(), vec![0]), (pointer(), vec![1]), (index(), vec![2])]
-                    .into_iter()
-                    .chain(arrays)
-                    .collect()
-            }
+            Self::Buffer(_) => self.llvm(convention).leaves().into_iter().cloned().collect(),
             Self::Other(_) => Vec::new(),
+            _ => vec![self.llvm(convention)],
         }
+    }
+
+    /// Whether C passes it in a register, as LLVM does.
+    pub(crate) fn is_native_to_c(&self) -> bool {
+        matches!(self, Self::Scalar(scalar) if scalar.is_native_to_c())
     }
 
     /// Its type as one value of LLVM IR.
@@ -182,6 +134,10 @@ impl ValueType {
         let index = LlvmType::Integer(convention.index_bits);
         match self {
             Self::Scalar(scalar) => scalar.llvm(convention.index_bits),
+            Self::Composite(kind) => kind.llvm(convention.index_bits),
+            Self::Buffer(buffer) if !buffer.is_ranked => {
+                LlvmType::Struct(vec![index, LlvmType::Pointer])
+            }
             Self::Buffer(_) if convention.bare_pointers => LlvmType::Pointer,
             Self::Buffer(buffer) => {
                 let rank = buffer.shape.len();
@@ -202,18 +158,41 @@ impl Signature {
         let parts = self.parameters.iter().flat_map(|kind| kind.parts(convention));
         LlvmFunctionType::new(
             LlvmType::returning(self.results.iter().map(|kind| kind.llvm(convention)).collect()),
-            parts.map(|(kind, _)| kind).collect(),
+            parts.collect(),
         )
     }
 
-    /// Whether C can call the lowered function itself, with no wrapper.
-    pub(crate) fn is_plain(&self) -> bool {
-        self.results.len() <= 1
-            && self
-                .parameters
-                .iter()
-                .chain(&self.results)
-                .all(|kind| matches!(kind, ValueType::Scalar(_)))
+    /// Whether C needs a wrapper of a kind that `llvm.emit_c_interface` does not make.
+    pub(crate) fn needs_adapter(&self) -> bool {
+        let mut kinds = self.parameters.iter().chain(&self.results);
+        !self.passing.suits_c()
+            || kinds.any(|kind| !kind.is_native_to_c() && !matches!(kind, ValueType::Buffer(_)))
+    }
+
+    /// The function through which C reaches the function `name`, unless it can call that itself.
+    pub(crate) fn wrapper(&self, name: &str) -> Option<String> {
+        if self.needs_adapter() {
+            return Some(format!("beaver_c_{name}"));
+        }
+        (self.results.len() > 1
+            || !self.parameters.iter().chain(&self.results).all(ValueType::is_native_to_c))
+        .then(|| wrapper_name(name))
+    }
+
+    /// Whether a wrapper returns through a pointer, which comes before its other parameters.
+    pub(crate) fn returns_by_pointer(&self) -> bool {
+        self.results.len() > 1 || !self.results.iter().all(ValueType::is_native_to_c)
+    }
+
+    /// For each parameter, whether it is an integer that its caller extends with zeros.
+    pub(crate) fn unsigned_parameters(&self, convention: Convention) -> Vec<bool> {
+        let mut next = 0;
+        let is_unsigned = |kind: &ValueType| {
+            let first = next;
+            next += kind.parts(convention).len();
+            self.passing.is_unsigned(Some(first))
+        };
+        self.parameters.iter().map(is_unsigned).collect()
     }
 
     /// Whether its lowered type depends on the width of `index`.
@@ -226,6 +205,6 @@ impl Signature {
 }
 
 /// The name of the function through which C passes descriptors by pointer.
-pub(crate) fn wrapper_name(function: &str) -> String {
+fn wrapper_name(function: &str) -> String {
     format!("_mlir_ciface_{function}")
 }

@@ -91,16 +91,19 @@ impl Disk {
         Ok(true)
     }
 
+    /// The directory must have been checked.
     fn open(&self, key: Digest) -> io::Result<Option<File>> {
-        if !self.check()? {
-            return Ok(None);
-        }
         unless_absent(
             OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK).open(self.path(key)),
         )
     }
 
-    pub(super) fn get(&self, key: Digest) -> io::Result<Lookup> {
+    pub(super) fn get_all(&self, keys: &[Digest]) -> io::Result<Vec<Lookup>> {
+        let exists = self.check()?;
+        keys.iter().map(|key| if exists { self.get(*key) } else { Ok(Lookup::Absent) }).collect()
+    }
+
+    fn get(&self, key: Digest) -> io::Result<Lookup> {
         let Some(mut file) = self.open(key)? else { return Ok(Lookup::Absent) };
         let (metadata, mut bytes) = (file.metadata()?, Vec::new());
         if !metadata.is_file() || !is_private(&metadata) || file.read_to_end(&mut bytes).is_err() {
@@ -114,7 +117,9 @@ impl Disk {
 
     /// A constant's file holds nothing but its bytes, so that it can be mapped. Its name is their digest.
     pub(super) fn constant(&self, digest: Digest) -> io::Result<Option<Mapping>> {
-        let Some(file) = self.open(digest)? else { return Ok(None) };
+        let Some(file) = (if self.check()? { self.open(digest)? } else { None }) else {
+            return Ok(None);
+        };
         let metadata = file.metadata()?;
         if !metadata.is_file() || !is_private(&metadata) {
             return Ok(None);

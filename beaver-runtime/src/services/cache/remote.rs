@@ -128,7 +128,9 @@ impl RemoteCache {
             builder =
                 builder.with_allow_http(endpoint.starts_with("http://")).with_endpoint(endpoint);
         }
-        Ok((Arc::new(builder.build().map_err(|cause| cause.to_string())?), StorePath::from(prefix)))
+        let prefix: Vec<_> = prefix.split('/').filter(|part| !part.is_empty()).collect();
+        let prefix = StorePath::parse(prefix.join("/")).map_err(|cause| cause.to_string())?;
+        Ok((Arc::new(builder.build().map_err(|cause| cause.to_string())?), prefix))
     }
 }
 
@@ -181,7 +183,7 @@ impl Remote {
     }
 
     fn path(&self, key: Digest) -> StorePath {
-        StorePath::from(format!("{}/beaver-1/{key}", self.prefix))
+        self.prefix.clone().join("beaver-1").join(key.to_string())
     }
 
     /// Covers the key, so that one entry cannot be passed off as another.
@@ -209,18 +211,20 @@ impl Remote {
         }
     }
 
-    pub(super) fn get(&self, keys: Vec<Digest>) -> Result<Vec<Lookup>, String> {
+    /// An entry that the server refuses to give is `None`. S3 says that of a missing one, to who may not list the bucket.
+    pub(super) fn get(&self, keys: Vec<Digest>) -> Result<Vec<Option<Lookup>>, String> {
         let fetch = |key| async move {
             let bytes = match self.store.get(&self.path(key)).await {
-                Err(object_store::Error::NotFound { .. }) => return Ok(Lookup::Absent),
+                Err(object_store::Error::NotFound { .. }) => return Ok(Some(Lookup::Absent)),
+                Err(object_store::Error::PermissionDenied { .. }) => return Ok(None),
                 found => found?.bytes().await?,
             };
-            Ok(match bytes.split_at_checked(32) {
+            Ok(Some(match bytes.split_at_checked(32) {
                 Some((tag, contents)) if self.sign(key, contents).verify_slice(tag).is_ok() => {
                     Lookup::Found(contents.into(), Tier::Remote)
                 }
                 _ => Lookup::Damaged,
-            })
+            }))
         };
         self.wait(stream::iter(keys).map(fetch).buffered(REQUESTS_AT_ONCE).try_collect())
     }

@@ -167,19 +167,37 @@ impl Cache {
 
     /// One lookup for each key. The server is asked for all that it may have at once.
     pub(crate) fn get_all(&self, keys: &[Digest]) -> Vec<Lookup> {
-        let found = keys.iter().map(|&key| self.get_local(key)).collect();
+        let found = self.get_all_local(keys);
         #[cfg(feature = "remote")]
         let found = self.complete_from_remote(keys, found);
         found
     }
 
     pub(super) fn get_local(&self, key: Digest) -> Lookup {
-        if let Some(Held::Entry(bytes)) = self.memory.get(key) {
-            return Lookup::Found(bytes, Tier::Memory);
-        }
-        let found = self.on_disk(|disk| disk.get(key)).unwrap_or(Lookup::Absent);
-        if let Lookup::Found(bytes, _) = &found {
-            self.memory.put(key, Held::Entry(bytes.clone()));
+        self.get_all_local(&[key]).pop().unwrap_or(Lookup::Absent)
+    }
+
+    fn get_all_local(&self, keys: &[Digest]) -> Vec<Lookup> {
+        let in_memory = |key: &Digest| match self.memory.get(*key) {
+            Some(Held::Entry(bytes)) => Lookup::Found(bytes, Tier::Memory),
+            _ => Lookup::Absent,
+        };
+        let mut found: Vec<_> = keys.iter().map(in_memory).collect();
+        let (missing, places): (Vec<_>, Vec<_>) = keys
+            .iter()
+            .copied()
+            .zip(&mut found)
+            .filter(|(_, lookup)| matches!(lookup, Lookup::Absent))
+            .unzip();
+        let on_disk =
+            (!missing.is_empty()).then(|| self.on_disk(|disk| disk.get_all(&missing))).flatten();
+        for ((key, place), lookup) in
+            missing.into_iter().zip(places).zip(on_disk.unwrap_or_default())
+        {
+            if let Lookup::Found(bytes, _) = &lookup {
+                self.memory.put(key, Held::Entry(bytes.clone()));
+            }
+            *place = lookup;
         }
         found
     }
@@ -205,7 +223,7 @@ impl Cache {
         let found = self.on_disk(|disk| disk.constant(digest)).flatten();
         #[cfg(feature = "remote")]
         let found = found.or_else(|| {
-            let bytes = self.on_remote(|remote| remote.get(vec![digest]))?.pop()?.bytes()?;
+            let bytes = self.on_remote(|remote| remote.get(vec![digest]))?.pop()??.bytes()?;
             (Digest::of_bulk(&bytes) == digest)
                 .then(|| self.put_local_constant(digest, &bytes).ok())?
         });
@@ -264,6 +282,11 @@ impl Cache {
             self.on_remote(|remote| remote.get(missing.iter().map(|&index| keys[index]).collect()));
         let mut copies = Vec::new();
         for (&index, lookup) in missing.iter().zip(fetched.unwrap_or_default()) {
+            let Some(lookup) = lookup else {
+                let warning = "the shared cache answered 403, which counts as a miss; check the credentials, and allow them `s3:ListBucket`";
+                self.warn(Tier::Remote, warning.to_owned());
+                continue;
+            };
             match &lookup {
                 Lookup::Found(bytes, _) => copies.push((keys[index], bytes.clone())),
                 Lookup::Damaged => self.warn(Tier::Remote, "an entry of the shared cache failed authentication; check that every machine has the same secret".to_owned()),

@@ -6,12 +6,13 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::files::write_file;
 use crate::engine::codegen::purpose::Purpose;
 use crate::engine::compile::key::named_paths;
+use crate::lowered::linked::Linked;
 use crate::runtime::state::Runtime;
 use crate::tools::runner_libraries;
 use beaver_plan::__internal::{Node, parts};
 use beaver_plan::Plan;
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Turns MLIR files into a static library and Rust bindings, so that the crate needs no LLVM to run.
 ///
@@ -73,8 +74,7 @@ impl Build {
         let directory = PathBuf::from(cargo_variable("OUT_DIR")?);
         let mut target = self.plan.target().clone();
         if target.triple.is_none() {
-            // Rust spells RISC-V's extensions into the architecture, and LLVM does not.
-            target.triple = Some(cargo_variable("TARGET")?.replacen("riscv64gc", "riscv64", 1));
+            target.triple = Some(cargo_variable("TARGET")?);
         }
         let plan = self.plan.set_target(target)?;
         let runtime = match self.runtime.clone() {
@@ -83,18 +83,18 @@ impl Build {
             None => Runtime::builder().cache_dir(directory.join("beaver-cache")).build()?,
         };
         self.watched().iter().for_each(|path| tell_cargo("rerun-if-changed", path));
-        let (mut objects, mut functions) = (Vec::new(), BTreeMap::new());
+        let (mut objects, mut functions, mut linked) =
+            (Vec::new(), BTreeMap::new(), Linked::default());
         for file in &self.files {
             let artifact = runtime.compile(&plan, file)?;
             artifact.diagnostics().iter().for_each(|warning| {
                 warning.to_string().lines().for_each(|line| tell_cargo("warning", line))
             });
-            objects.push(
-                runtime
-                    .image(&artifact, Purpose::Object, &runtime.recorder(&artifact.plan, None))?
-                    .output()?
-                    .into_owned(),
-            );
+            let purpose = if objects.is_empty() { Purpose::Object } else { Purpose::FurtherObject };
+            let image =
+                runtime.image(&artifact, purpose, &runtime.recorder(&artifact.plan, None))?;
+            objects.push(image.output()?.into_owned());
+            linked = image.linked;
             for (function, signature) in artifact.signatures()?.without_wrappers().functions {
                 if functions.insert(function.clone(), signature).is_some() {
                     let message = format!(
@@ -106,16 +106,18 @@ impl Build {
                 }
             }
         }
-        write_file(&directory.join(format!("lib{name}.a")), static_library(&objects)?)?;
+        let objects: Vec<_> = objects.iter().map(Vec::as_slice).collect();
+        write_file(&directory.join(format!("lib{name}.a")), static_library(&objects, &linked)?)?;
         write_file(&directory.join(format!("{name}.rs")), bindings(&functions))?;
         tell_cargo("rustc-link-search", &format!("native={}", directory.display()));
         tell_cargo("rustc-link-lib", &format!("static={name}"));
         let libraries = runner_libraries::needed_by(&objects);
+        linked.arguments.iter().for_each(|argument| tell_cargo("rustc-link-arg", argument));
         libraries
+            .names
             .iter()
             .for_each(|library| tell_cargo("rustc-link-lib", &format!("dylib={library}")));
-        if !libraries.is_empty() {
-            let place = runner_libraries::directory().display().to_string();
+        if let Some(place) = libraries.directory.as_deref().map(Path::display) {
             tell_cargo("rustc-link-search", &format!("native={place}"));
             ["-Xlinker", &format!("-rpath={place}")]
                 .iter()
@@ -124,13 +126,18 @@ impl Build {
         Ok(())
     }
 
-    /// The sources, and the files that the plan's options name.
+    /// The sources, and the files that the plan names.
     fn watched(&self) -> Vec<String> {
         let named = Node::all(&parts(&self.plan).steps)
             .into_iter()
             .flat_map(named_paths)
             .map(str::to_owned);
-        self.files.iter().map(|file| file.display().to_string()).chain(named).collect()
+        self.files
+            .iter()
+            .map(|file| file.display().to_string())
+            .chain(named)
+            .chain(self.plan.target().link.iter().cloned())
+            .collect()
     }
 }
 

@@ -1,17 +1,32 @@
 //! The runtime's methods that write an artifact to a file.
 
 use super::header;
-use super::link::{link, static_library};
+use super::link::{Linker, static_library};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::files::write_file;
 use crate::engine::codegen::image::CodeReport;
 use crate::engine::codegen::purpose::Purpose;
 use crate::lowered::artifact::Artifact;
-use crate::lowered::signature::types::{ScalarKind, ValueType};
+use crate::lowered::signature::data::ScalarKind;
+use crate::lowered::signature::types::ValueType;
 use crate::lowered::target::Resolved;
+use crate::native::signals::Uninterrupted;
 use crate::observe::events::Phase;
 use crate::runtime::state::Runtime;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Output {
+    Object,
+    StaticLibrary,
+    SharedLibrary,
+    Executable,
+    Assembly,
+    LlvmIr,
+    Bitcode,
+    Header,
+}
 
 impl Runtime {
     /// Writes an object file. A function of scalars is a C function as it stands, and any other
@@ -21,10 +36,10 @@ impl Runtime {
     ///
     /// If the module is not fully lowered, LLVM cannot generate code for it, or the file cannot be written.
     pub fn emit_object(&self, artifact: &Artifact, path: impl AsRef<Path>) -> Result<CodeReport> {
-        self.emit(artifact, Purpose::Object, path.as_ref(), |object| Ok(object.to_vec()))
+        self.emit(artifact, Output::Object, path.as_ref())
     }
 
-    /// Writes a static library of that object.
+    /// Writes a static library of that object, and of those that the target links.
     ///
     /// # Errors
     ///
@@ -34,9 +49,7 @@ impl Runtime {
         artifact: &Artifact,
         path: impl AsRef<Path>,
     ) -> Result<CodeReport> {
-        self.emit(artifact, Purpose::Object, path.as_ref(), |object| {
-            static_library(&[object.to_vec()])
-        })
+        self.emit(artifact, Output::StaticLibrary, path.as_ref())
     }
 
     /// Writes a shared library. It is linked by `$CC`, else by `cc`, or for another machine by
@@ -44,21 +57,14 @@ impl Runtime {
     ///
     /// # Errors
     ///
-    /// As for [`emit_object`](Self::emit_object), or if the linker is missing or fails.
+    /// As for [`emit_object`](Self::emit_object), or if the linker is missing or fails, or the code needs a symbol that
+    /// nothing defines and that the module does not declare.
     pub fn emit_shared_library(
         &self,
         artifact: &Artifact,
         path: impl AsRef<Path>,
     ) -> Result<CodeReport> {
-        let target = Resolved::new(&artifact.target)?;
-        if !target.is_pic {
-            let error =
-                Error::new(ErrorKind::Target, "a shared library needs position-independent code");
-            return Err(error.with_help("leave the target's `relocation` at its default"));
-        }
-        self.emit(artifact, Purpose::Object, path.as_ref(), |object| {
-            link(object, &target, &["-shared"])
-        })
+        self.emit(artifact, Output::SharedLibrary, path.as_ref())
     }
 
     /// Writes a program that starts at the module's `main`, linked as a shared library is.
@@ -71,33 +77,7 @@ impl Runtime {
         artifact: &Artifact,
         path: impl AsRef<Path>,
     ) -> Result<CodeReport> {
-        use std::os::unix::fs::PermissionsExt;
-        let (path, target) = (path.as_ref(), Resolved::new(&artifact.target)?);
-        artifact.outline()?;
-        let main = artifact.signatures()?.get("main")?.clone();
-        if !matches!(main.results[..], [ValueType::Scalar(ScalarKind::I32)]) {
-            let error = Error::new(
-                ErrorKind::Signature,
-                format!("a program cannot start at a `main` of type `{}`", main.text),
-            );
-            return Err(error.with_help("return its exit status, as an `i32`"));
-        }
-        let flags: &[&str] = if target.is_pic { &[] } else { &["-no-pie"] };
-        let report =
-            self.emit(artifact, Purpose::Object, path, |object| link(object, &target, flags))?;
-        let make_executable = || {
-            let mode = std::fs::metadata(path)?.permissions().mode();
-            // Whoever may read it may run it.
-            if path.is_file() {
-                std::fs::set_permissions(
-                    path,
-                    PermissionsExt::from_mode(mode | (mode & 0o444) >> 2),
-                )
-            } else {
-                Ok(())
-            }
-        };
-        make_executable().map(|()| report).map_err(|cause| Error::io("write", path, cause))
+        self.emit(artifact, Output::Executable, path.as_ref())
     }
 
     /// Writes assembly text, of the module compiled in one piece.
@@ -106,7 +86,7 @@ impl Runtime {
     ///
     /// As for [`emit_object`](Self::emit_object).
     pub fn emit_assembly(&self, artifact: &Artifact, path: impl AsRef<Path>) -> Result<CodeReport> {
-        self.emit(artifact, Purpose::Assembly, path.as_ref(), |text| Ok(text.to_vec()))
+        self.emit(artifact, Output::Assembly, path.as_ref())
     }
 
     /// Writes optimised LLVM IR as text, of the module compiled in one piece.
@@ -115,7 +95,20 @@ impl Runtime {
     ///
     /// As for [`emit_object`](Self::emit_object).
     pub fn emit_llvm_ir(&self, artifact: &Artifact, path: impl AsRef<Path>) -> Result<CodeReport> {
-        self.emit(artifact, Purpose::LlvmIr, path.as_ref(), |text| Ok(text.to_vec()))
+        self.emit(artifact, Output::LlvmIr, path.as_ref())
+    }
+
+    /// Writes that LLVM IR as bitcode.
+    ///
+    /// # Errors
+    ///
+    /// As for [`emit_object`](Self::emit_object).
+    pub fn emit_llvm_bitcode(
+        &self,
+        artifact: &Artifact,
+        path: impl AsRef<Path>,
+    ) -> Result<CodeReport> {
+        self.emit(artifact, Output::Bitcode, path.as_ref())
     }
 
     /// Writes a header for C and C++ that declares the module's public functions.
@@ -124,23 +117,88 @@ impl Runtime {
     ///
     /// If the module is not fully lowered, or the file cannot be written.
     pub fn emit_c_header(&self, artifact: &Artifact, path: impl AsRef<Path>) -> Result<()> {
-        artifact.outline()?;
-        write_file(path.as_ref(), header::header(&artifact.signatures()?.without_wrappers()))
+        self.emit(artifact, Output::Header, path.as_ref()).map(drop)
     }
 
-    fn emit(
+    pub(crate) fn emit(
         &self,
         artifact: &Artifact,
-        purpose: Purpose,
+        kind: Output,
         path: &Path,
-        finish: impl FnOnce(&[u8]) -> Result<Vec<u8>>,
     ) -> Result<CodeReport> {
+        self.emit_to(artifact, kind, |bytes| {
+            let _uninterrupted = Uninterrupted::begin();
+            write_file(path, bytes)?;
+            if kind == Output::Executable && path.is_file() {
+                make_executable(path).map_err(|cause| Error::io("write", path, cause))?;
+            }
+            Ok(())
+        })
+    }
+
+    pub(crate) fn emit_to(
+        &self,
+        artifact: &Artifact,
+        kind: Output,
+        write: impl FnOnce(&[u8]) -> Result<()>,
+    ) -> Result<CodeReport> {
+        let target = Resolved::new(&artifact.target)?;
+        let purpose = match kind {
+            Output::Header => {
+                artifact.outline()?;
+                return write(
+                    header::header(&artifact.signatures()?.without_wrappers()).as_bytes(),
+                )
+                .map(|()| CodeReport::default());
+            }
+            Output::SharedLibrary if !target.is_pic => {
+                let error = Error::new(
+                    ErrorKind::Target,
+                    "a shared library needs position-independent code",
+                );
+                return Err(error.with_help("leave the target's `relocation` at its default"));
+            }
+            Output::Executable => check_main(artifact).map(|()| Purpose::Object)?,
+            Output::Object | Output::StaticLibrary | Output::SharedLibrary => Purpose::Object,
+            Output::Assembly => Purpose::Assembly,
+            Output::LlvmIr => Purpose::LlvmIr,
+            Output::Bitcode => Purpose::Bitcode,
+        };
         let recorder = self.recorder(&artifact.plan, None);
         let image = self.image(artifact, purpose, &recorder)?;
-        let written = recorder
-            .report()
-            .span(Phase::Emit, "write the output", || write_file(path, finish(&image.output()?)?));
+        let finish = || {
+            let code = image.output()?;
+            let linker = Linker { objects: &[&code], linked: &image.linked, target: &target };
+            match kind {
+                Output::StaticLibrary => write(&static_library(&[&code], &image.linked)?),
+                Output::SharedLibrary => write(&linker.shared_library(&artifact.outline()?)?),
+                Output::Executable => {
+                    write(&linker.link(if target.is_pic { &[] } else { &["-no-pie"] })?)
+                }
+                _ => write(&code),
+            }
+        };
+        let written = recorder.report().span(Phase::Emit, "write the output", finish);
         written.inspect_err(|error| recorder.note("emission failed", error.summary()))?;
         Ok(CodeReport { timings: recorder.take_timings(), ..image.report })
     }
+}
+
+fn check_main(artifact: &Artifact) -> Result<()> {
+    artifact.outline()?;
+    let main = artifact.signatures()?.get("main")?.clone();
+    if matches!(main.results[..], [ValueType::Scalar(ScalarKind::I32)]) {
+        return Ok(());
+    }
+    let error = Error::new(
+        ErrorKind::Signature,
+        format!("a program cannot start at a `main` of type `{}`", main.text),
+    );
+    Err(error.with_help("return its exit status, as an `i32`"))
+}
+
+/// Whoever may read it may run it.
+fn make_executable(path: &Path) -> std::io::Result<()> {
+    let mode = std::fs::metadata(path)?.permissions().mode();
+    std::fs::set_permissions(path, PermissionsExt::from_mode(mode | (mode & 0o444) >> 2))
 }

@@ -2,18 +2,20 @@
 
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::files::write_file;
+use crate::lowered::linked::Linked;
+use crate::lowered::outline::Outline;
 use crate::lowered::target::Resolved;
+use crate::native::signals::Uninterrupted;
 use crate::native::target::{Triple, archive};
-use crate::tools::runner_libraries;
+use crate::tools::runner_libraries::{self, missing_from};
+use beaver_plan::__internal::quoted_list;
 use std::ffi::OsString;
 use std::process::Command;
 
-pub(super) fn static_library(objects: &[Vec<u8>]) -> Result<Vec<u8>> {
-    let members: Vec<_> = objects
-        .iter()
-        .enumerate()
-        .map(|(index, object)| (format!("module{index}.o"), object.clone()))
-        .collect();
+pub(super) fn static_library(objects: &[&[u8]], linked: &Linked) -> Result<Vec<u8>> {
+    let members = objects.iter().copied().chain(linked.members()).enumerate();
+    let members: Vec<_> =
+        members.map(|(index, object)| (format!("module{index}.o"), object.to_vec())).collect();
     archive(&members).map_err(|cause| {
         Error::new(ErrorKind::Link, format!("cannot make a static library: {cause}"))
     })
@@ -25,8 +27,12 @@ pub(crate) fn linker(target: &Resolved) -> Vec<OsString> {
     if !given.is_empty() {
         return given;
     }
-    let Triple { normal, system, environment, .. } = Triple::parse(&target.triple);
-    let architecture = normal.split('-').next().unwrap_or_default();
+    let Triple { normal, architecture, system, environment } = Triple::parse(&target.triple);
+    let architecture = match architecture.as_str() {
+        "arm" | "thumb" => "arm",
+        "i386" => "i686",
+        _ => normal.split('-').next().unwrap_or_default(),
+    };
     vec![if target.is_host() {
         "cc".into()
     } else {
@@ -34,56 +40,76 @@ pub(crate) fn linker(target: &Resolved) -> Vec<OsString> {
     }]
 }
 
-/// Links under fixed names in a directory of its own, so that no path reaches the output.
-pub(super) fn link(object: &[u8], target: &Resolved, flags: &[&str]) -> Result<Vec<u8>> {
-    let directory = tempfile::tempdir()
-        .map_err(|cause| Error::io("make a directory in", &std::env::temp_dir(), cause))?;
-    write_file(&directory.path().join("module.o"), object)?;
-    let command = linker(target);
-    let name = command[0].to_string_lossy();
-    let program = if name.contains('/') {
-        std::path::absolute(&command[0]).map_or_else(|_| command[0].clone(), OsString::from)
-    } else {
-        command[0].clone()
-    };
-    let mut libraries: Vec<_> = runner_libraries::needed_by(&[object])
-        .iter()
-        .map(|name| OsString::from(format!("-l{name}")))
-        .collect();
-    if !libraries.is_empty() {
-        let place = std::path::absolute(runner_libraries::directory()).unwrap_or_default();
-        // `-Wl,` would split the path at each comma.
-        let search = [
-            "-L".as_ref(),
-            place.as_os_str(),
-            "-Xlinker".as_ref(),
-            "-rpath".as_ref(),
-            "-Xlinker".as_ref(),
-            place.as_os_str(),
-        ];
-        libraries.extend(search.map(OsString::from));
+pub(crate) struct Linker<'a> {
+    pub(crate) objects: &'a [&'a [u8]],
+    pub(crate) linked: &'a Linked,
+    pub(crate) target: &'a Resolved,
+}
+
+impl Linker<'_> {
+    /// It may leave a symbol to whoever loads it only if `module` declares that.
+    pub(super) fn shared_library(&self, module: &Outline) -> Result<Vec<u8>> {
+        let complaint = match self.link(&["-shared", "-Wl,-z,defs"]) {
+            Ok(library) => return Ok(library),
+            Err(error) => error.message().to_owned(),
+        };
+        // Linkers differ in their words and their options, but each names the symbols.
+        let library = self.link(&["-shared"])?;
+        let words: Vec<_> =
+            complaint.split(|c: char| c.is_whitespace() || "`'\"‘’".contains(c)).collect();
+        let mut missing = missing_from(self.objects);
+        module.symbols.iter().for_each(|symbol| _ = missing.remove(symbol.name.as_str()));
+        missing.retain(|name| words.contains(name));
+        if missing.is_empty() {
+            return Ok(library);
+        }
+        Err(Error::new(ErrorKind::Link, format!("the library needs symbols that nothing defines: {}", quoted_list(&missing)))
+            .with_help("link what defines them (`--link`, `--link-arg`), or declare them in the module to leave them to the program"))
     }
-    let output = Command::new(program)
-        .args(&command[1..])
-        .args(flags)
-        .args(["module.o", "-lm", "-o", "linked"])
-        .args(libraries)
-        .current_dir(directory.path())
-        .output();
-    let help = "install a C compiler for the target, or name one in `CC`";
-    let output = output.map_err(|cause| {
-        Error::new(ErrorKind::Link, format!("cannot run the linker `{name}`: {cause}"))
-            .with_help(help)
-            .caused_by(cause)
-    })?;
-    if !output.status.success() {
-        let message = format!(
-            "the linker `{name}` failed: {}",
-            String::from_utf8_lossy(&output.stderr).trim()
-        );
-        return Err(Error::new(ErrorKind::Link, message)
-            .with_help("emit an object file, and link it with the libraries that it needs"));
+
+    /// The files have fixed names, since a linker may put those in its output.
+    pub(crate) fn link(&self, flags: &[&str]) -> Result<Vec<u8>> {
+        let _uninterrupted = Uninterrupted::begin();
+        let directory = tempfile::tempdir()
+            .map_err(|cause| Error::io("make a directory in", &std::env::temp_dir(), cause))?;
+        let (program, output) = (linker(self.target), directory.path().join("linked"));
+        let (name, mut command) = (program[0].to_string_lossy(), Command::new(&program[0]));
+        command
+            .args(&program[1..])
+            .args(flags)
+            .arg("-o")
+            .arg(&output)
+            .env("TMPDIR", directory.path());
+        let own = self.objects.iter().map(|object| (*object, "the module"));
+        let mut names = Vec::new();
+        for (index, (bytes, name)) in own
+            .chain(self.linked.objects.iter().map(|file| (&*file.bytes, &*file.name)))
+            .enumerate()
+        {
+            let path = directory.path().join(format!("input{index}.o"));
+            write_file(&path, bytes)?;
+            names.push((path.display().to_string(), name));
+            command.arg(path);
+        }
+        command.args(&self.linked.arguments).arg("-lm");
+        let libraries = runner_libraries::needed_by(self.objects);
+        command.args(libraries.names.iter().map(|name| format!("-l{name}")));
+        if let Some(place) = &libraries.directory {
+            // `-Wl,` would split the path at each comma.
+            command.arg("-L").arg(place).args(["-Xlinker", "-rpath", "-Xlinker"]).arg(place);
+        }
+        let ran = command.output().map_err(|cause| {
+            Error::new(ErrorKind::Link, format!("cannot run the linker `{name}`: {cause}"))
+                .with_help("install a C compiler for the target, or name one in `CC`")
+                .caused_by(cause)
+        })?;
+        if !ran.status.success() {
+            let complaint = String::from_utf8_lossy(&ran.stderr).trim().to_owned();
+            let complaint =
+                names.iter().fold(complaint, |text, (path, name)| text.replace(path, name));
+            return Err(Error::new(ErrorKind::Link, format!("the linker `{name}` failed: {complaint}"))
+                .with_help("link the libraries that it needs, with `link` or `link_args` (`--link`, `--link-arg`)"));
+        }
+        std::fs::read(&output).map_err(|cause| Error::io("read", &output, cause))
     }
-    let linked = directory.path().join("linked");
-    std::fs::read(&linked).map_err(|cause| Error::io("read", &linked, cause))
 }

@@ -6,7 +6,8 @@
 
 mod bindings;
 pub(crate) mod build_script;
-mod emit;
+mod c_types;
+pub(crate) mod emit;
 mod header;
 pub(crate) mod link;
 mod names;

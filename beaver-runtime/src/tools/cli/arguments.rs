@@ -23,22 +23,7 @@ pub(super) enum Command {
     /// Run a plan and print the IR, as mlir-opt does
     Opt(Box<Opt>),
     /// Compile and call a function, as mlir-runner does
-    Run {
-        #[command(flatten)]
-        job: Job,
-        /// The function to call
-        #[arg(short, long, default_value = "main", value_name = "FUNCTION")]
-        entry: String,
-        /// The type of its result [default: the function's own]
-        #[arg(long, value_name = "TYPE")]
-        entry_point_result: Option<ResultType>,
-        /// Libraries to link against
-        #[arg(long, value_delimiter = ',', value_name = "A,B")]
-        shared_libs: Vec<String>,
-        /// LLVM's optimisation level [default: the plan's, else 3]
-        #[arg(short = 'O', value_name = "0..3", value_parser = clap::value_parser!(u8).range(0..=3))]
-        opt_level: Option<u8>,
-    },
+    Run(Run),
     /// Compile ahead of time
     Build {
         #[command(flatten)]
@@ -93,6 +78,27 @@ pub(super) struct Opt {
     pub(super) output: Option<PathBuf>,
     #[command(flatten)]
     pub(super) flags: OptFlags,
+}
+
+#[derive(Args)]
+pub(super) struct Run {
+    #[command(flatten)]
+    pub(super) job: Job,
+    /// The function to call
+    #[arg(short, long, default_value = "main", value_name = "FUNCTION", help_heading = "Options")]
+    pub(super) entry: String,
+    /// The type of its result [default: the function's own]
+    #[arg(long, value_name = "TYPE", help_heading = "Options")]
+    pub(super) entry_point_result: Option<ResultType>,
+    /// Libraries to link against
+    #[arg(long, value_delimiter = ',', value_name = "A,B", help_heading = "Options")]
+    pub(super) shared_libs: Vec<String>,
+    /// LLVM's optimisation level [default: the plan's, else 3]
+    #[arg(short = 'O', value_name = "0..3", value_parser = clap::value_parser!(u8).range(0..=3), help_heading = "Options")]
+    pub(super) opt_level: Option<u8>,
+    /// Leave the functions' names in /tmp, where perf looks for them
+    #[arg(long, help_heading = "Options")]
+    pub(super) perf_map: bool,
 }
 
 #[derive(Args)]
@@ -193,6 +199,7 @@ pub(super) enum Emit {
     Exe,
     Asm,
     LlvmIr,
+    LlvmBc,
     Header,
 }
 
@@ -272,6 +279,18 @@ pub(super) struct PlanOptions {
     /// The relocation model of object files
     #[arg(long, value_name = "MODEL")]
     pub(super) relocation: Option<RelocationModel>,
+    /// LLVM bitcode, an object or a static library to link
+    #[arg(long, value_name = "FILE")]
+    pub(super) link: Vec<String>,
+    /// An argument for the C compiler that links, such as -lz
+    #[arg(long, value_name = "ARGUMENT", allow_hyphen_values = true)]
+    pub(super) link_arg: Vec<String>,
+    /// LLVM's passes, as for `opt -passes`, in place of those of the level
+    #[arg(long, value_name = "TEXT")]
+    pub(super) llvm_passes: Option<String>,
+    /// Add line tables for debuggers, from the locations of the ops
+    #[arg(short = 'g')]
+    pub(super) line_tables: bool,
 }
 
 #[derive(Args)]

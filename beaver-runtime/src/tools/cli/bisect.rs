@@ -4,6 +4,7 @@ use super::console::print;
 use super::job::{Session, describe};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::files::write_file;
+use crate::native::signals::Uninterrupted;
 use crate::observe::actions::{Action, Actions};
 use crate::observe::manner::Manner;
 use crate::observe::options::{CompileOptions, Wanted};
@@ -80,6 +81,7 @@ pub(super) fn bisect(session: &Session<'_>, check: &str) -> Result<()> {
 
 fn passes(check: &str, ir: &str) -> Result<bool> {
     let failed = |cause| Error::io("run", "sh".as_ref(), cause);
+    let _uninterrupted = Uninterrupted::begin();
     let file = tempfile::Builder::new().suffix(".mlir").tempfile().map_err(failed)?;
     write_file(file.path(), ir)?;
     let input = std::fs::File::open(file.path()).map_err(failed)?;

@@ -4,7 +4,7 @@ use super::console::print;
 use crate::base::digest::{BEAVER_BUILD, LLVM_BUILD};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::lowered::target::Resolved;
-use crate::native::orc::SharedLibrary;
+use crate::native::library::SharedLibrary;
 use crate::runtime::state::Runtime;
 use indicatif::HumanBytes;
 use std::process::Command;

@@ -1,22 +1,19 @@
-//! Sets up the commands that compile one input, and carries out `run` and `build`.
+//! Sets up the commands that compile one input, and carries out `build`.
 
-use super::arguments::{Common, Emit, Job, ResultType};
+use super::arguments::{Common, Emit, Job};
 use super::console::{Console, print};
 use super::timeline::Timeline;
 use crate::base::diagnostic::{Diagnostic, Severity};
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, Result};
 use crate::base::files::write_file;
 use crate::engine::codegen::image::CodeReport;
 use crate::lowered::artifact::{Artifact, PieceReport};
-use crate::lowered::signature::types::{ScalarKind, ValueType};
-use crate::native::process::{flush_c_streams, name_crashes};
 use crate::observe::actions::{Action, Actions};
 use crate::observe::options::{CompileOptions, PrintAfter, Wanted};
 use crate::runtime::state::Runtime;
 use crate::services::source::{Input, Source, read_bounded};
-use crate::tools::jit::link::JitOptions;
-use crate::tools::jit::module::Jit;
-use crate::tools::jit::types::Results;
+use crate::tools::aot::emit::Output;
+use crate::tools::jit::options::JitOptions;
 use beaver_plan::Plan;
 use std::path::Path;
 
@@ -148,7 +145,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn compile(&self, opt_level: Option<u8>) -> Result<Artifact> {
+    pub(super) fn compile(&self, opt_level: Option<u8>) -> Result<Artifact> {
         let artifact = self.compile_quietly(self.input.as_source(), Wanted::Artifact)?;
         artifact.diagnostics().iter().for_each(|diagnostic| self.console.diagnostic(diagnostic));
         self.explain(&artifact);
@@ -217,87 +214,22 @@ impl<'a> Session<'a> {
         opt_level: Option<u8>,
     ) -> Result<()> {
         let (artifact, runtime) = (self.compile(opt_level)?, &self.runtime);
-        let failed = |cause| Error::io("use a temporary file in", &std::env::temp_dir(), cause);
-        let piped =
-            (output == "-").then(tempfile::NamedTempFile::new).transpose().map_err(failed)?;
-        let path = piped.as_ref().map_or(output, tempfile::NamedTempFile::path);
-        let code = match emit {
-            Emit::Obj => runtime.emit_object(&artifact, path),
-            Emit::Static => runtime.emit_static_library(&artifact, path),
-            Emit::Shared => runtime.emit_shared_library(&artifact, path),
-            Emit::Exe => runtime.emit_executable(&artifact, path),
-            Emit::Asm => runtime.emit_assembly(&artifact, path),
-            Emit::LlvmIr => runtime.emit_llvm_ir(&artifact, path),
-            Emit::Header => runtime.emit_c_header(&artifact, path).map(|()| CodeReport::default()),
+        let kind = match emit {
+            Emit::Obj => Output::Object,
+            Emit::Static => Output::StaticLibrary,
+            Emit::Shared => Output::SharedLibrary,
+            Emit::Exe => Output::Executable,
+            Emit::Asm => Output::Assembly,
+            Emit::LlvmIr => Output::LlvmIr,
+            Emit::LlvmBc => Output::Bitcode,
+            Emit::Header => Output::Header,
+        };
+        let code = if output == "-" {
+            runtime.emit_to(&artifact, kind, |bytes| print(bytes))
+        } else {
+            runtime.emit(&artifact, kind, output)
         }?;
         header.iter().try_for_each(|header| runtime.emit_c_header(&artifact, header))?;
-        self.report(&artifact, Some(&code))?;
-        piped.iter().try_for_each(|file| print(std::fs::read(file).map_err(failed)?))
-    }
-
-    pub(super) fn call(
-        &self,
-        entry: &str,
-        result: Option<ResultType>,
-        shared_libs: &[String],
-        opt_level: Option<u8>,
-    ) -> Result<()> {
-        let artifact = self.compile(opt_level)?;
-        // Constructors run as the code loads, so it can crash from here on.
-        name_crashes();
-        let jit = self.runtime.jit_with(&artifact, &libraries(shared_libs))?;
-        let signature = jit.entry(entry)?.signature;
-        let own = match signature.results[..] {
-            _ if !signature.parameters.is_empty() => None,
-            [] => Some(ResultType::Void),
-            [ValueType::Scalar(ScalarKind::I32)] => Some(ResultType::I32),
-            [ValueType::Scalar(ScalarKind::I64 | ScalarKind::Index)] => Some(ResultType::I64),
-            [ValueType::Scalar(ScalarKind::F32)] => Some(ResultType::F32),
-            [ValueType::Scalar(ScalarKind::F64)] => Some(ResultType::F64),
-            _ => None,
-        };
-        let refuse = |help: &str| {
-            Error::new(
-                ErrorKind::Signature,
-                format!("cannot run `{entry}`, whose type is `{}`", signature.text),
-            )
-            .with_help(help)
-        };
-        let own = own.ok_or_else(|| refuse("name a function with no arguments that returns nothing, an `i32`, `i64`, `f32` or `f64`"))?;
-        if result.is_some_and(|result| result != own) {
-            return Err(refuse("leave out `--entry-point-result`, or make it agree"));
-        }
-        self.report(&artifact, Some(jit.report()))?;
-        let printed = match (own, &signature.results[..]) {
-            (_, [ValueType::Scalar(ScalarKind::Index)]) => {
-                format!("{}\n", invoke::<isize>(&jit, entry)?)
-            }
-            (ResultType::I32, _) => format!("{}\n", invoke::<i32>(&jit, entry)?),
-            (ResultType::I64, _) => format!("{}\n", invoke::<i64>(&jit, entry)?),
-            (ResultType::F32, _) => scientific(invoke::<f32>(&jit, entry)?.into()),
-            (ResultType::F64, _) => scientific(invoke::<f64>(&jit, entry)?),
-            (ResultType::Void, _) => invoke::<()>(&jit, entry).map(|()| String::new())?,
-        };
-        // mlir-runner's result, too, comes before what is still in C's buffer.
-        print(printed)?;
-        jit.finish();
-        flush_c_streams();
-        Ok(())
-    }
-}
-
-fn invoke<R: Results>(jit: &Jit, entry: &str) -> Result<R> {
-    // SAFETY: running this code is what the user asked for, and a crash in it is reported as one.
-    jit.function::<fn() -> R>(entry).map(|function| unsafe { function.call(()) })
-}
-
-/// A line as LLVM's streams print a float.
-fn scientific(value: f64) -> String {
-    match format!("{value:.6e}").split_once('e') {
-        Some((digits, exponent)) => {
-            format!("{digits}e{:+03}\n", exponent.parse::<i32>().unwrap_or(0))
-        }
-        None if value.is_nan() => "nan\n".to_owned(),
-        None => format!("{}INF\n", if value < 0.0 { "-" } else { "" }),
+        self.report(&artifact, Some(&code))
     }
 }

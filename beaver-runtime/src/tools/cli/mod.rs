@@ -11,6 +11,7 @@ mod opt;
 mod opt_flags;
 mod plan_flags;
 mod plans;
+mod run;
 mod timeline;
 mod tune;
 
@@ -86,10 +87,8 @@ fn dispatch(command: Command, common: &Common, console: &Console) -> Result<()> 
                 options.flags.apply(options.job.plan.build(None, Plan::new, common.limits())?)?;
             Session::run(&options.job, common, console, plan, |session| opt::opt(session, &options))
         }
-        Command::Run { job, entry, entry_point_result, shared_libs, opt_level } => {
-            session(&job, lowering, &|session| {
-                session.call(&entry, entry_point_result, &shared_libs, opt_level)
-            })
+        Command::Run(options) => {
+            session(&options.job, lowering, &|session| run::run(session, &options))
         }
         Command::Build { job, emit, output, header, opt_level } => {
             session(&job, lowering, &|session| {

@@ -110,14 +110,22 @@ impl PlanOptions {
                 parts(&plan).settings.context.clone().with_allow_unregistered(allowed),
             )?;
         }
+        if self.line_tables {
+            plan = edited(&plan.add_pass("ensure-debug-info-scope-on-llvm-func")?, |parts| {
+                parts.steps.last_mut().into_iter().for_each(forget_origin)
+            })?;
+        }
         let mut target = plan.target().clone();
         for (field, flag) in [
             (&mut target.triple, &self.target),
             (&mut target.cpu, &self.cpu),
             (&mut target.features, &self.features),
+            (&mut target.llvm_passes, &self.llvm_passes),
         ] {
             *field = flag.clone().or(field.take());
         }
+        target.link.extend_from_slice(&self.link);
+        target.link_args.extend_from_slice(&self.link_arg);
         match self.relocation {
             Some(RelocationModel::Pic) => target.relocation = Relocation::Pic,
             Some(RelocationModel::Static) => target.relocation = Relocation::Static,

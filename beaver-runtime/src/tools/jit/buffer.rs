@@ -2,7 +2,7 @@
 
 use super::frame::{NOT_ALLOCATED, row_major};
 use super::scalar::Scalar;
-use crate::lowered::signature::types::ScalarKind;
+use crate::lowered::signature::data::{DataType, ScalarKind};
 use std::sync::Arc;
 
 /// Memory from `malloc`, which two results may share.
@@ -26,7 +26,7 @@ pub(crate) struct Descriptor {
     owner: Option<Arc<Allocation>>,
     first: usize,
     element_size: usize,
-    shape: Vec<usize>,
+    pub(crate) shape: Vec<usize>,
     strides: Vec<isize>,
 }
 
@@ -41,11 +41,32 @@ impl Returned {
 
     /// # Safety
     ///
-    /// The next result must be a buffer of this rank, as [`Function::call`](super::Function::call) describes.
-    pub(crate) unsafe fn next_buffer(&mut self, rank: usize, element_size: usize) -> Descriptor {
-        let [allocated, aligned, offset] = [(); 3].map(|()| self.next_slot());
-        let shape = (0..rank).map(|_| self.next_slot() as usize).collect();
-        let strides = (0..rank).map(|_| self.next_slot() as isize).collect();
+    /// The next result must be a buffer of this rank or else unranked, as [`Function::call`](super::Function::call) describes.
+    pub(crate) unsafe fn next_buffer(
+        &mut self,
+        rank: Option<usize>,
+        element_size: usize,
+    ) -> Descriptor {
+        let fields: Vec<_> = match rank {
+            Some(rank) => (0..3 + 2 * rank).map(|_| self.next_slot()).collect(),
+            None => {
+                let (rank, descriptor) = (self.next_slot() as usize, Allocation(self.next_slot()));
+                // SAFETY: lowering copies an unranked result's descriptor to memory that is the caller's to free.
+                unsafe {
+                    std::slice::from_raw_parts(
+                        std::ptr::with_exposed_provenance(descriptor.0 as usize),
+                        3 + 2 * rank,
+                    )
+                }
+                .to_vec()
+            }
+        };
+        let ([allocated, aligned, offset], (sizes, strides)) =
+            ([0, 1, 2].map(|at| fields[at]), fields[3..].split_at((fields.len() - 3) / 2));
+        let (shape, strides) = (
+            sizes.iter().map(|size| *size as usize).collect(),
+            strides.iter().map(|stride| *stride as isize).collect(),
+        );
         let is_owned = allocated != NOT_ALLOCATED && allocated != 0;
         if is_owned && self.allocations.iter().all(|known| known.0 != allocated) {
             self.allocations.push(Arc::new(Allocation(allocated)));
@@ -62,26 +83,26 @@ impl Returned {
 }
 
 impl Descriptor {
-    /// Each element's bits, in row-major order.
+    /// The bytes of each element, in row-major order.
     ///
     /// # Safety
     ///
     /// The memory must still be valid, which it may not be once the call's arguments are gone.
-    pub(crate) unsafe fn slots(&self) -> impl Iterator<Item = u64> {
+    pub(crate) unsafe fn elements(&self) -> impl Iterator<Item = &[u8]> {
         (0..self.shape.iter().product()).map(|mut rest: usize| {
-            let (mut offset, mut bytes) = (0, [0; 8]);
+            let mut offset = 0;
             for (size, stride) in self.shape.iter().zip(&self.strides).rev() {
                 offset += (rest % size) as isize * stride;
                 rest /= size;
             }
-            let element = std::ptr::with_exposed_provenance(
-                self.first.wrapping_add_signed(offset * self.element_size as isize),
-            );
+            let element = self.first.wrapping_add_signed(offset * self.element_size as isize);
             // SAFETY: the element is within the shape, and the caller vouches for the memory.
             unsafe {
-                std::ptr::copy_nonoverlapping(element, bytes.as_mut_ptr(), self.element_size)
-            };
-            u64::from_le_bytes(bytes)
+                std::slice::from_raw_parts(
+                    std::ptr::with_exposed_provenance(element),
+                    self.element_size,
+                )
+            }
         })
     }
 }
@@ -91,8 +112,12 @@ impl Descriptor {
 ///
 /// A result that is a view of an argument or a global, or is not contiguous, is a copy.
 #[derive(Clone)]
-pub struct Buffer<T, const N: usize> {
-    shape: [usize; N],
+pub struct Buffer<T, const N: usize>(UnrankedBuffer<T>);
+
+/// As [`Buffer`], for a result whose type has no rank.
+#[derive(Clone)]
+pub struct UnrankedBuffer<T> {
+    shape: Vec<usize>,
     elements: Elements<T>,
 }
 
@@ -102,16 +127,21 @@ enum Elements<T> {
     Copied(Vec<T>),
 }
 
-impl<T: Scalar, const N: usize> Buffer<T, N> {
+impl<T: Scalar> UnrankedBuffer<T> {
     /// # Safety
     ///
     /// As for [`Returned::next_buffer`], with elements of type `T`.
-    pub(super) unsafe fn take_from(returned: &mut Returned) -> Self {
+    pub(super) unsafe fn take_from(returned: &mut Returned, rank: Option<usize>) -> Self {
         // SAFETY: the caller vouches for the result.
-        let buffer = unsafe { returned.next_buffer(N, size_of::<T>()) };
+        let buffer = unsafe { returned.next_buffer(rank, size_of::<T>()) };
         // Only the lowest bit of an `i1` is defined, and a `bool` with others set would be unsound.
-        let is_usable =
-            T::KIND != ScalarKind::I1 && buffer.first != 0 && buffer.first % align_of::<T>() == 0;
+        let is_bit = T::data_type() == DataType::Scalar(ScalarKind::I1);
+        let is_usable = !is_bit && buffer.first != 0 && buffer.first % align_of::<T>() == 0;
+        let read = |bytes: &[u8]| match is_bit {
+            true => T::from_slots(&mut || bytes[0].into()),
+            // SAFETY: the bytes are as many as a `T` has, and any are valid for numbers and pointers.
+            false => unsafe { bytes.as_ptr().cast::<T>().read_unaligned() },
+        };
         let elements = match buffer
             .owner
             .clone()
@@ -119,27 +149,52 @@ impl<T: Scalar, const N: usize> Buffer<T, N> {
         {
             Some(_owner) => Elements::Allocated { first: buffer.first, _owner },
             // SAFETY: the call has only just returned, so all that it could point to is alive.
-            None => Elements::Copied(unsafe { buffer.slots() }.map(T::from_slot).collect()),
+            None => Elements::Copied(unsafe { buffer.elements() }.map(read).collect()),
         };
-        Self { shape: std::array::from_fn(|axis| buffer.shape[axis]), elements }
+        Self { shape: buffer.shape, elements }
+    }
+}
+
+impl<T> UnrankedBuffer<T> {
+    /// The size along each axis.
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+}
+
+impl<T: Scalar, const N: usize> Buffer<T, N> {
+    /// # Safety
+    ///
+    /// As for [`Returned::next_buffer`], with elements of type `T`.
+    pub(super) unsafe fn take_from(returned: &mut Returned) -> Self {
+        // SAFETY: the caller vouches for the result.
+        Self(unsafe { UnrankedBuffer::take_from(returned, Some(N)) })
     }
 }
 
 impl<T, const N: usize> Buffer<T, N> {
     /// The size along each axis.
     pub fn shape(&self) -> [usize; N] {
-        self.shape
+        std::array::from_fn(|axis| self.0.shape[axis])
     }
 
     /// The elements as an `ndarray` view.
     #[cfg(feature = "ndarray")]
     pub fn as_array(&self) -> ndarray::ArrayViewD<'_, T> {
-        ndarray::ArrayViewD::from_shape(&self.shape[..], self)
+        ndarray::ArrayViewD::from_shape(self.0.shape(), self)
             .expect("a buffer has as many elements as its shape")
     }
 }
 
 impl<T, const N: usize> std::ops::Deref for Buffer<T, N> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.0
+    }
+}
+
+impl<T> std::ops::Deref for UnrankedBuffer<T> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {
@@ -157,6 +212,12 @@ impl<T, const N: usize> std::ops::Deref for Buffer<T, N> {
 }
 
 impl<T: std::fmt::Debug, const N: usize> std::fmt::Debug for Buffer<T, N> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+impl<T: std::fmt::Debug> std::fmt::Debug for UnrankedBuffer<T> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter
             .debug_struct("Buffer")

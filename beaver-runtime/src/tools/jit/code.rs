@@ -1,26 +1,20 @@
 //! Owns loaded machine code, and runs its destructors when the last handle to it is dropped.
 
-use crate::base::error::{Error, ErrorKind};
+use super::loader::Loader;
 use crate::engine::codegen::image::CodeReport;
 use crate::lowered::signature::types::Signatures;
+use crate::native::library::ExitHandlers;
 use crate::native::mapping::Pages;
-use crate::native::orc::Loaded;
 
-/// A loaded module. Dropping it runs its destructors and releases its memory.
+/// A loaded module. Its fields are dropped in order, so its handlers and destructors run before its memory is released.
 pub(super) struct Code {
-    pub(super) loaded: Loaded,
+    #[cfg_attr(
+        not(feature = "cli"),
+        allow(dead_code, reason = "only the program runs them early")
+    )]
+    pub(super) handlers: ExitHandlers,
+    pub(super) loader: Loader,
     pub(super) _data: Vec<Pages>,
-    pub(super) destruct: extern "C" fn(),
     pub(super) signatures: Signatures,
     pub(super) report: CodeReport,
-}
-
-impl Drop for Code {
-    fn drop(&mut self) {
-        (self.destruct)();
-    }
-}
-
-pub(super) fn link_error(cause: String) -> Error {
-    Error::new(ErrorKind::Link, format!("cannot load the machine code: {cause}"))
 }

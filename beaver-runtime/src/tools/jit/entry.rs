@@ -15,6 +15,7 @@ pub(crate) struct Entry {
     pub(super) name: String,
     pub(crate) signature: Signature,
     pub(super) bare_pointers: bool,
+    pub(super) binds_caller: bool,
     pub(super) address: usize,
     pub(super) trampoline: Trampoline,
     pub(super) result_slots: usize,
@@ -28,6 +29,8 @@ impl Entry {
             bare_pointers: self.bare_pointers,
             slots: Vec::with_capacity(32),
             position: 0,
+            descriptors: Vec::new(),
+            copies: Vec::new(),
         }
     }
 

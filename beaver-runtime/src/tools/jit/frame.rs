@@ -1,5 +1,6 @@
 //! Lays out the arguments of one call, and checks each buffer against its type in the IR.
 
+use super::scalar::Scalar;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::lowered::signature::types::{BufferType, Signature, ValueType};
 
@@ -27,12 +28,66 @@ pub struct Frame<'a> {
     pub(super) bare_pointers: bool,
     pub(super) slots: Vec<u64>,
     pub(super) position: usize,
+    /// Those that unranked arguments point to.
+    pub(super) descriptors: Vec<Vec<u64>>,
+    pub(super) copies: Vec<AlignedCopy>,
+}
+
+/// A buffer of vectors that was less aligned than code assumes, as one of Rust's arrays may be.
+pub(super) struct AlignedCopy {
+    memory: Vec<u8>,
+    start: usize,
+    length: usize,
+    /// Where the bytes go back to after the call, if it may write them.
+    original: Option<usize>,
+}
+
+impl Drop for AlignedCopy {
+    fn drop(&mut self) {
+        if let Some(original) = self.original {
+            let copy = self.memory[self.start..].as_ptr();
+            // SAFETY: the original is borrowed exclusively for the whole call, which the frame does not outlive.
+            unsafe {
+                copy.copy_to_nonoverlapping(
+                    std::ptr::with_exposed_provenance_mut(original),
+                    self.length,
+                )
+            };
+        }
+    }
 }
 
 impl<'a> Frame<'a> {
-    pub(crate) fn push_scalar(&mut self, slot: u64) {
-        self.slots.push(slot);
+    pub(super) fn push_value(&mut self, value: impl Scalar) {
+        value.to_slots(&mut |slot| self.slots.push(slot));
         self.position += 1;
+    }
+
+    pub(crate) fn push_slots(&mut self, slots: &[u64]) {
+        self.slots.extend(slots);
+        self.position += 1;
+    }
+
+    /// Returns where the copy starts.
+    fn copy_aligned(
+        &mut self,
+        first: usize,
+        length: usize,
+        alignment: usize,
+        is_written: bool,
+    ) -> usize {
+        let mut memory = vec![0; length + alignment];
+        let start = memory.as_ptr().align_offset(alignment);
+        let copy = memory[start..].as_mut_ptr();
+        // SAFETY: the original is contiguous and borrowed, and the copy has room for it.
+        unsafe { copy.copy_from_nonoverlapping(std::ptr::with_exposed_provenance(first), length) };
+        self.copies.push(AlignedCopy {
+            memory,
+            start,
+            length,
+            original: is_written.then_some(first),
+        });
+        copy.expose_provenance()
     }
 
     fn next_buffer(&self) -> Result<&'a BufferType> {
@@ -58,7 +113,7 @@ impl<'a> Frame<'a> {
     pub(super) fn push_slice<T>(&mut self, data: *const [T]) -> Result<()> {
         let kind = self.next_buffer()?;
         let given = || format!("a slice of {} elements", data.len());
-        let shape: Option<Vec<_>> = if kind.shape.len() == 1 {
+        let shape: Option<Vec<_>> = if kind.shape.len() == 1 || !kind.is_ranked {
             Some(vec![data.len()])
         } else {
             kind.shape.iter().map(|size| size.map(|size| size as usize)).collect()
@@ -79,10 +134,10 @@ impl<'a> Frame<'a> {
 
     pub(crate) fn push_buffer(
         &mut self,
-        RawView { first, shape, strides }: RawView<'_>,
+        RawView { mut first, shape, strides }: RawView<'_>,
     ) -> Result<()> {
         let kind = self.next_buffer()?;
-        if shape.len() != kind.shape.len()
+        if (kind.is_ranked && shape.len() != kind.shape.len())
             || kind
                 .shape
                 .iter()
@@ -99,7 +154,9 @@ impl<'a> Frame<'a> {
         let given = strides.unwrap_or(&dense);
         let wanted = |axis: usize| match &kind.layout {
             None => dense[axis],
-            Some((strides, _)) => strides[axis].map_or(given[axis], |stride| stride as isize),
+            Some((strides, _)) => {
+                strides.get(axis).copied().flatten().map_or(given[axis], |stride| stride as isize)
+            }
         };
         // No step is ever taken along an axis of one element, nor in an empty buffer.
         if !shape.contains(&0)
@@ -112,19 +169,41 @@ impl<'a> Frame<'a> {
                 help,
             ));
         }
+        if let Some(alignment) = kind
+            .element
+            .vector_alignment(64)
+            .filter(|alignment| first % alignment != 0 && !shape.contains(&0))
+        {
+            if (0..shape.len()).any(|axis| shape[axis] > 1 && dense[axis] != given[axis]) {
+                return Err(self.refuse(
+                    kind,
+                    format!("vectors that are not aligned to {alignment} bytes"),
+                    "align them, or give a contiguous buffer",
+                ));
+            }
+            first = self.copy_aligned(
+                first,
+                shape.iter().product::<usize>() * kind.element.size(),
+                alignment,
+                kind.is_written,
+            );
+        }
         let offset = kind.layout.as_ref().and_then(|(_, offset)| *offset).unwrap_or(0);
         let aligned =
             (first as u64).wrapping_sub((offset as u64).wrapping_mul(kind.element.size() as u64));
-        if self.bare_pointers {
+        let sizes = shape.iter().map(|size| *size as u64);
+        let fields = [NOT_ALLOCATED, aligned, offset as u64]
+            .into_iter()
+            .chain(sizes)
+            .chain((0..shape.len()).map(|axis| wanted(axis) as u64));
+        if !kind.is_ranked {
+            let descriptor: Vec<_> = fields.collect();
+            self.slots.extend([shape.len() as u64, descriptor.as_ptr().expose_provenance() as u64]);
+            self.descriptors.push(descriptor);
+        } else if self.bare_pointers {
             self.slots.push(aligned);
         } else {
-            self.slots.extend([NOT_ALLOCATED, aligned, offset as u64]);
-            self.slots.extend(
-                shape
-                    .iter()
-                    .map(|size| *size as u64)
-                    .chain((0..shape.len()).map(|axis| wanted(axis) as u64)),
-            );
+            self.slots.extend(fields);
         }
         self.position += 1;
         Ok(())

@@ -1,8 +1,10 @@
 //! A typed handle to a compiled function.
 
 use super::entry::Entry;
+use super::types::Rank;
 use super::types::{Arguments, Expected, FunctionType, Results, ScalarFunctionType};
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::lowered::signature::data::DataType;
 use crate::lowered::signature::types::ValueType;
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -11,6 +13,8 @@ use std::sync::Arc;
 pub struct Function<F> {
     /// A copy of the entry's, to save a load on each call.
     address: usize,
+    /// Whether only the trampoline calls it rightly.
+    binds_caller: bool,
     entry: Arc<Entry>,
     kind: PhantomData<fn() -> F>,
 }
@@ -41,21 +45,26 @@ impl<F: FunctionType> Function<F> {
                 .with_help(format!("ask for `fn({}){results}`", parameters.join(", "))))
         };
         for (what, kinds, expected) in [
-            ("argument", &signature.parameters, F::PARAMETERS),
-            ("result", &signature.results, F::Results::EXPECTED),
+            ("argument", &signature.parameters, F::parameters()),
+            ("result", &signature.results, F::Results::expected()),
         ] {
             if kinds.len() != expected.len() {
                 return refuse(format!("its number of {what}s is {}", kinds.len()));
             }
             if let Some((position, reason)) =
                 (1..).zip(kinds.iter().zip(expected)).find_map(|(position, (kind, expected))| {
-                    Some((position, mismatch(kind, *expected)?))
+                    Some((position, mismatch(kind, &expected)?))
                 })
             {
                 return refuse(format!("{what} {position} {reason}"));
             }
         }
-        Ok(Self { address: entry.address, entry: Arc::new(entry), kind: PhantomData })
+        Ok(Self {
+            address: entry.address,
+            binds_caller: entry.binds_caller,
+            entry: Arc::new(entry),
+            kind: PhantomData,
+        })
     }
 
     /// Calls a function whose parameters are scalars.
@@ -72,12 +81,27 @@ impl<F: FunctionType> Function<F> {
     {
         // SAFETY: `new` checked the types, `entry` keeps the code loaded, and the caller vouches for it.
         unsafe {
-            F::Results::call_plainly::<F>(self.address, arguments).unwrap_or_else(|arguments| {
-                let mut frame = self.entry.frame();
-                F::push_all(arguments, &mut frame);
-                F::Results::take_all(&mut self.entry.invoke(&frame))
-            })
+            let plain = if self.binds_caller {
+                Err(arguments)
+            } else {
+                F::Results::call_plainly::<F>(self.address, arguments)
+            };
+            plain.unwrap_or_else(|arguments| self.call_through_slots(arguments))
         }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`call`](Self::call).
+    #[inline(never)]
+    unsafe fn call_through_slots(&self, arguments: F::Arguments) -> F::Results
+    where
+        F: ScalarFunctionType,
+    {
+        let mut frame = self.entry.frame();
+        F::push_all(arguments, &mut frame);
+        // SAFETY: the frame has every argument, and the caller vouches for the code.
+        unsafe { F::Results::take_all(&mut self.entry.invoke(&frame)) }
     }
 
     /// Calls any function, unless a buffer's size or strides do not match its type in the IR.
@@ -97,25 +121,36 @@ impl<F: FunctionType> Function<F> {
     }
 }
 
-fn mismatch(kind: &ValueType, expected: Expected) -> Option<&'static str> {
+/// Two types agree if they have the same scalars in the same order.
+fn mismatch(kind: &ValueType, expected: &Expected) -> Option<&'static str> {
     match (kind, expected) {
-        (ValueType::Scalar(scalar), Expected::Scalar(wanted)) if *scalar == wanted => None,
-        (ValueType::Buffer(buffer), Expected::Buffer { element, .. })
-            if buffer.element != element =>
+        (ValueType::Scalar(scalar), Expected::Value(wanted))
+            if DataType::Scalar(*scalar) == *wanted =>
         {
-            Some("has another element type")
+            None
         }
-        (ValueType::Buffer(buffer), Expected::Buffer { rank, .. })
-            if buffer.shape.len() != rank =>
-        {
-            Some("has another rank")
+        (ValueType::Composite(own), Expected::Value(wanted)) if own.leaves() == wanted.leaves() => {
+            None
         }
-        (ValueType::Buffer(buffer), Expected::Buffer { is_writable: false, .. })
-            if buffer.is_written =>
-        {
-            Some("may be written, so it needs `InOut` and `&mut`")
+        (ValueType::Buffer(buffer), Expected::Buffer { element, size, rank, is_writable }) => {
+            let has_rank = match *rank {
+                Rank::Given(rank) => !buffer.is_ranked || buffer.shape.len() == rank,
+                Rank::Exactly(rank) => buffer.is_ranked && buffer.shape.len() == rank,
+                Rank::Unranked => !buffer.is_ranked,
+            };
+            let is_scalar = |kind: &DataType| matches!(kind, DataType::Scalar(_));
+            let is_alike = buffer.element.leaves() == element.leaves()
+                && (is_scalar(element) || !is_scalar(&buffer.element));
+            let faults = [
+                (!is_alike || buffer.element.size() != *size, "has another element type"),
+                (!has_rank, "has another rank"),
+                (
+                    buffer.is_written && !is_writable,
+                    "may be written, so it needs `InOut` and `&mut`",
+                ),
+            ];
+            faults.into_iter().find_map(|(holds, fault)| holds.then_some(fault))
         }
-        (ValueType::Buffer(_), Expected::Buffer { .. }) => None,
         _ => Some("has another type"),
     }
 }
@@ -123,6 +158,10 @@ fn mismatch(kind: &ValueType, expected: Expected) -> Option<&'static str> {
 fn rust_type(kind: &ValueType, is_result: bool) -> String {
     match kind {
         ValueType::Scalar(scalar) => scalar.rust().to_owned(),
+        ValueType::Composite(composite) => composite.rust(),
+        ValueType::Buffer(buffer) if is_result && !buffer.is_ranked => {
+            format!("UnrankedBuffer<{}>", buffer.element.rust())
+        }
         ValueType::Buffer(buffer) => {
             let marker = if is_result {
                 "Buffer"
@@ -131,7 +170,11 @@ fn rust_type(kind: &ValueType, is_result: bool) -> String {
             } else {
                 "In"
             };
-            format!("{marker}<{}, {}>", buffer.element.rust(), buffer.shape.len())
+            format!(
+                "{marker}<{}, {}>",
+                buffer.element.rust(),
+                if buffer.is_ranked { buffer.shape.len() } else { 1 }
+            )
         }
         ValueType::Other(text) => text.clone(),
     }
@@ -151,7 +194,12 @@ fn short_type_name<F>() -> String {
 
 impl<F> Clone for Function<F> {
     fn clone(&self) -> Self {
-        Self { address: self.address, entry: self.entry.clone(), kind: PhantomData }
+        Self {
+            address: self.address,
+            binds_caller: self.binds_caller,
+            entry: self.entry.clone(),
+            kind: PhantomData,
+        }
     }
 }
 

@@ -4,33 +4,35 @@
 //! **Loading runs the module's global constructors,** before any call and with no `unsafe` block, and dropping
 //! the last handle runs its destructors. So load only modules that you trust.
 //!
-//! | MLIR | Rust |
-//! |---|---|
-//! | `i1` | `bool` |
-//! | `i8` to `i64` | The signed or unsigned integer of that width |
-//! | `index` | `isize` or `usize` |
-//! | `f32`, `f64` | The same |
-//! | `!llvm.ptr` | `*const T` or `*mut T` |
-//! | A ranked memref or tensor argument | [`In<T, RANK>`](In), or [`InOut`] if the code may write it |
-//! | A ranked memref or tensor result | [`Buffer<T, RANK>`](Buffer) |
-//! | Several results | A tuple |
+//! The manual lists [the Rust type of each MLIR type](crate::manual::shipping#calls).
 
+mod bridge;
 pub(crate) mod buffer;
 mod code;
 pub(crate) mod entry;
 pub(crate) mod frame;
 mod function;
+mod host;
+mod libraries;
 pub(crate) mod link;
+mod loader;
+mod memref;
 pub(crate) mod module;
-mod scalar;
+pub(crate) mod options;
+pub(crate) mod scalar;
 pub(crate) mod types;
 mod view;
 
-pub use buffer::Buffer;
+pub use beaver_macros::Scalar;
+pub use buffer::{Buffer, UnrankedBuffer};
 pub use function::Function;
-pub use link::JitOptions;
+pub use half::{bf16, f16};
+pub use host::HostFunction;
+pub use memref::{Memref, UnrankedMemref};
 pub use module::Jit;
-pub use scalar::{HostFunction, Scalar};
+pub use num_complex::Complex;
+pub use options::JitOptions;
+pub use scalar::Scalar;
 pub use types::{
     Argument, Arguments, FunctionType, In, InOut, Output, Parameter, Results, ScalarFunctionType,
 };

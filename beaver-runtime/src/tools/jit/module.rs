@@ -1,9 +1,10 @@
 //! Loads an artifact into this process, and finds its functions and globals.
 
-use super::code::{Code, link_error};
+use super::code::Code;
 use super::entry::{Entry, Trampoline};
 use super::function::Function;
-use super::link::JitOptions;
+use super::loader::{Loader, link_error};
+use super::options::JitOptions;
 use super::types::FunctionType;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::engine::codegen::glue::{CONSTRUCT, DESTRUCT, trampoline_name};
@@ -11,9 +12,8 @@ use crate::engine::codegen::image::{CachedCodegen, CodeReport, Image};
 use crate::engine::codegen::purpose::Purpose;
 use crate::lowered::artifact::Artifact;
 use crate::lowered::signature::types::{Signatures, ValueType};
+use crate::native::library::ExitHandlers;
 use crate::native::mapping::Pages;
-use crate::native::orc::Loaded;
-use crate::native::process::Busy;
 use crate::observe::events::Phase;
 use crate::runtime::state::Runtime;
 use std::sync::Arc;
@@ -90,38 +90,33 @@ impl Jit {
         signatures: Signatures,
         options: &JitOptions,
     ) -> Result<Self> {
-        let busy = Busy::enter();
-        let (object, data) = (
-            image.code(),
-            image.data.iter().map(|(global, bytes)| Pages::of(bytes, global.data.is_constant)),
-        );
+        let data =
+            image.data.iter().map(|(global, bytes)| Pages::of(bytes, global.data.is_constant));
         let mut data = data
             .collect::<Result<Vec<_>, _>>()
-            .map_err(|cause| link_error(cause.to_string()).caused_by(cause))?;
+            .map_err(|cause| link_error(&cause).caused_by(cause))?;
         let own = image
             .data
             .iter()
             .zip(&mut data)
             .map(|((global, _), pages)| (global.name.clone(), pages.address()));
-        let loaded = Loaded::new(object, &options.resolve(object, &signatures, own.collect())?)
-            .map_err(link_error)?;
+        let handlers = ExitHandlers::new();
+        let loader = Loader::load(image, own.collect(), &signatures, options, &handlers)?;
+        let code =
+            Code { handlers, loader, _data: data, signatures, report: CodeReport::default() };
         let procedure = |name| {
-            // SAFETY: the glue defines both names as functions without parameters or results.
-            loaded
+            let address = code
+                .loader
                 .address(name)
-                .map(|address| unsafe { std::mem::transmute::<usize, extern "C" fn()>(address) })
-                .map_err(link_error)
+                .ok_or_else(|| link_error("it does not export its entry points"))?;
+            // SAFETY: the glue defines both names as functions without parameters or results.
+            Ok::<_, Error>(unsafe { std::mem::transmute::<usize, extern "C" fn()>(address) })
         };
         let (construct, destruct) = (procedure(CONSTRUCT)?, procedure(DESTRUCT)?);
-        drop(busy);
+        // SAFETY: `code` drops its handlers first. As in a native program, destructors run after all other handlers.
+        unsafe { code.handlers.add(destruct) };
         construct();
-        Ok(Self(Arc::new(Code {
-            loaded,
-            _data: data,
-            destruct,
-            signatures,
-            report: CodeReport::default(),
-        })))
+        Ok(Self(Arc::new(code)))
     }
 
     /// The public function `name`, if `F` matches its type from before lowering.
@@ -139,8 +134,7 @@ impl Jit {
     ///
     /// If there is no such public symbol.
     pub fn address(&self, name: &str) -> Result<*const ()> {
-        let _busy = Busy::enter();
-        let address = self.0.loaded.address(name).map_err(|_| {
+        let address = self.0.loader.address(name).ok_or_else(|| {
             Error::new(ErrorKind::Link, format!("the module has no public symbol `{name}`"))
         })?;
         Ok(std::ptr::with_exposed_provenance(address))
@@ -151,10 +145,10 @@ impl Jit {
         &self.0.report
     }
 
-    /// Runs the destructors but leaves the code loaded, for threads that it started.
+    /// Runs the exit handlers and destructors but leaves the code loaded, for threads that it started.
     #[cfg(feature = "cli")]
     pub(crate) fn finish(self) {
-        (self.0.destruct)();
+        self.0.handlers.run();
         std::mem::forget(self);
     }
 
@@ -176,7 +170,7 @@ impl Jit {
             (_, Some(text)) => {
                 return refuse(
                     format!("Rust cannot pass `{text}`"),
-                    "wrap it in a function of integers, `f32`, `f64` and ranked buffers",
+                    "wrap it in a function of numbers, vectors, structs and buffers of a usual width",
                 );
             }
             (Some(convention), _) if convention.index_bits == 64 => convention,
@@ -184,6 +178,12 @@ impl Jit {
                 return refuse(
                     "its `index` has 32 bits".to_owned(),
                     "leave `index-bitwidth` at its default",
+                );
+            }
+            (None, _) if signature.obstacle.is_some() => {
+                return refuse(
+                    signature.obstacle.clone().unwrap_or_default(),
+                    "wrap it in a plain function",
                 );
             }
             (None, _) => {
@@ -199,15 +199,16 @@ impl Jit {
         );
         // SAFETY: that is the type of every trampoline.
         let trampoline = unsafe { std::mem::transmute::<*const (), Trampoline>(trampoline) };
-        let result_slots = signature.results.iter().map(|kind| kind.parts(convention).len()).sum();
+        let kind = signature.llvm(convention);
         Ok(Entry {
             _code: self.0.clone(),
             name: name.to_owned(),
+            binds_caller: signature.passing.binds_caller(&kind.parameters),
             signature,
             bare_pointers: convention.bare_pointers,
             address,
             trampoline,
-            result_slots,
+            result_slots: kind.result.slots(),
         })
     }
 }

@@ -1,34 +1,52 @@
 //! Rust function types as descriptions of compiled functions. All these traits are sealed.
 
-use super::buffer::{Buffer, Returned};
+use super::buffer::{Buffer, Returned, UnrankedBuffer};
 use super::frame::Frame;
-use super::scalar::{HostFunction, Scalar, Sealed};
+use super::scalar::{Scalar, Sealed};
 use crate::base::error::Result;
-use crate::lowered::llvm_type::{LlvmFunctionType, LlvmType};
-use crate::lowered::signature::types::ScalarKind;
+use crate::lowered::signature::data::DataType;
 use std::marker::PhantomData;
 
 /// In a function's type, a buffer of rank `N` that the code only reads.
 ///
 /// Pass a [`View`](super::View), an `ndarray` view, or a slice if `N` is 1 or the shape is static.
+/// Any `N` serves for an unranked memref or tensor.
 pub struct In<T, const N: usize>(PhantomData<T>);
 
 /// In a function's type, a buffer of rank `N` that the code may write. It needs `&mut`.
 ///
 /// Pass a [`ViewMut`](super::ViewMut), an `ndarray` view, or a slice if `N` is 1 or the shape is static.
+/// Any `N` serves for an unranked memref or tensor.
 pub struct InOut<T, const N: usize>(PhantomData<T>);
 
 /// What a Rust type asks of the IR.
-#[derive(Clone, Copy)]
 pub enum Expected {
-    Scalar(ScalarKind),
-    Buffer { element: ScalarKind, rank: usize, is_writable: bool },
+    Value(DataType),
+    /// `size` is that of an element.
+    Buffer {
+        element: DataType,
+        size: usize,
+        rank: Rank,
+        is_writable: bool,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub enum Rank {
+    /// An argument of this rank, which also serves for an unranked one.
+    Given(usize),
+    Exactly(usize),
+    Unranked,
+}
+
+fn buffer_of<T: Scalar>(rank: Rank, is_writable: bool) -> Expected {
+    Expected::Buffer { element: T::data_type(), size: size_of::<T>(), rank, is_writable }
 }
 
 /// A parameter in a function's type: a [`Scalar`], [`In`] or [`InOut`].
 pub trait Parameter: Sealed {
     #[doc(hidden)]
-    const EXPECTED: Expected;
+    fn expected() -> Expected;
 }
 
 /// A value that can be passed for the parameter `P`.
@@ -43,16 +61,20 @@ pub trait Arguments<F> {
     fn push_all(self, frame: &mut Frame<'_>) -> Result<()>;
 }
 
-/// One result: a [`Scalar`] or a [`Buffer`].
+/// One result: a [`Scalar`], a [`Buffer`] or an [`UnrankedBuffer`].
 pub trait Output: Sealed + Sized {
     #[doc(hidden)]
-    const EXPECTED: Expected;
+    fn expected() -> Expected;
 
     /// # Safety
     ///
     /// The next result must be a valid one of this type.
     #[doc(hidden)]
     unsafe fn take(returned: &mut Returned) -> Self;
+
+    /// Hands over the result of a host function.
+    #[doc(hidden)]
+    fn give(self, _put: &mut impl FnMut(u64)) {}
 
     /// Calls without a trampoline where that is possible, and else gives the arguments back.
     ///
@@ -71,7 +93,11 @@ pub trait Output: Sealed + Sized {
 /// What a function returns: `()`, an [`Output`], or a tuple of them.
 pub trait Results: Sealed + Sized {
     #[doc(hidden)]
-    const EXPECTED: &[Expected];
+    fn expected() -> Vec<Expected>;
+
+    /// Hands over the result of a host function.
+    #[doc(hidden)]
+    fn give_all(self, _put: &mut impl FnMut(u64)) {}
 
     /// # Safety
     ///
@@ -99,7 +125,7 @@ pub trait FunctionType: Sealed {
     type Results: Results;
 
     #[doc(hidden)]
-    const PARAMETERS: &[Expected];
+    fn parameters() -> Vec<Expected>;
 }
 
 /// A [`FunctionType`] whose parameters are all [`Scalar`]s, so that no call can mismatch.
@@ -110,6 +136,8 @@ pub trait FunctionType: Sealed {
 pub trait ScalarFunctionType: FunctionType {
     /// The tuple of its parameters.
     type Arguments;
+    #[doc(hidden)]
+    const IS_DIRECT: bool;
 
     #[doc(hidden)]
     fn push_all(arguments: Self::Arguments, frame: &mut Frame<'_>);
@@ -122,33 +150,45 @@ pub trait ScalarFunctionType: FunctionType {
 }
 
 impl<T: Scalar> Parameter for T {
-    const EXPECTED: Expected = Expected::Scalar(T::KIND);
+    fn expected() -> Expected {
+        Expected::Value(T::data_type())
+    }
 }
 
 impl<T, const N: usize> Sealed for In<T, N> {}
 
 impl<T: Scalar, const N: usize> Parameter for In<T, N> {
-    const EXPECTED: Expected = Expected::Buffer { element: T::KIND, rank: N, is_writable: false };
+    fn expected() -> Expected {
+        buffer_of::<T>(Rank::Given(N), false)
+    }
 }
 
 impl<T, const N: usize> Sealed for InOut<T, N> {}
 
 impl<T: Scalar, const N: usize> Parameter for InOut<T, N> {
-    const EXPECTED: Expected = Expected::Buffer { element: T::KIND, rank: N, is_writable: true };
+    fn expected() -> Expected {
+        buffer_of::<T>(Rank::Given(N), true)
+    }
 }
 
 impl<T: Scalar> Argument<T> for T {
     fn pass(self, frame: &mut Frame<'_>) -> Result<()> {
-        frame.push_scalar(self.to_slot());
+        frame.push_value(self);
         Ok(())
     }
 }
 
 impl<T: Scalar> Output for T {
-    const EXPECTED: Expected = Expected::Scalar(T::KIND);
+    fn expected() -> Expected {
+        Expected::Value(T::data_type())
+    }
 
     unsafe fn take(returned: &mut Returned) -> Self {
-        Self::from_slot(returned.next_slot())
+        Self::from_slots(&mut || returned.next_slot())
+    }
+
+    fn give(self, put: &mut impl FnMut(u64)) {
+        self.to_slots(put);
     }
 
     #[inline]
@@ -156,6 +196,9 @@ impl<T: Scalar> Output for T {
         address: usize,
         arguments: F::Arguments,
     ) -> Result<Self, F::Arguments> {
+        if !(T::IS_DIRECT && F::IS_DIRECT) {
+            return Err(arguments);
+        }
         // SAFETY: the caller vouches for the function, whose one scalar comes back in a register.
         Ok(Self::from_register(unsafe { F::call_directly(address, arguments) }))
     }
@@ -164,7 +207,9 @@ impl<T: Scalar> Output for T {
 impl<T, const N: usize> Sealed for Buffer<T, N> {}
 
 impl<T: Scalar, const N: usize> Output for Buffer<T, N> {
-    const EXPECTED: Expected = Expected::Buffer { element: T::KIND, rank: N, is_writable: true };
+    fn expected() -> Expected {
+        buffer_of::<T>(Rank::Exactly(N), true)
+    }
 
     unsafe fn take(returned: &mut Returned) -> Self {
         // SAFETY: the caller vouches for the result.
@@ -172,8 +217,27 @@ impl<T: Scalar, const N: usize> Output for Buffer<T, N> {
     }
 }
 
+impl<T> Sealed for UnrankedBuffer<T> {}
+
+impl<T: Scalar> Output for UnrankedBuffer<T> {
+    fn expected() -> Expected {
+        buffer_of::<T>(Rank::Unranked, true)
+    }
+
+    unsafe fn take(returned: &mut Returned) -> Self {
+        // SAFETY: the caller vouches for the result.
+        unsafe { Self::take_from(returned, None) }
+    }
+}
+
 impl<T: Output> Results for T {
-    const EXPECTED: &[Expected] = &[<T as Output>::EXPECTED];
+    fn expected() -> Vec<Expected> {
+        vec![<T as Output>::expected()]
+    }
+
+    fn give_all(self, put: &mut impl FnMut(u64)) {
+        self.give(put);
+    }
 
     unsafe fn take_all(returned: &mut Returned) -> Self {
         // SAFETY: the caller vouches for the result.
@@ -193,7 +257,9 @@ impl<T: Output> Results for T {
 impl Sealed for () {}
 
 impl Results for () {
-    const EXPECTED: &[Expected] = &[];
+    fn expected() -> Vec<Expected> {
+        Vec::new()
+    }
 
     unsafe fn take_all(_: &mut Returned) {}
 
@@ -202,6 +268,9 @@ impl Results for () {
         address: usize,
         arguments: F::Arguments,
     ) -> Result<Self, F::Arguments> {
+        if !F::IS_DIRECT {
+            return Err(arguments);
+        }
         // SAFETY: the caller vouches for the function, which returns nothing.
         unsafe { F::call_directly::<()>(address, arguments) };
         Ok(())
@@ -214,7 +283,10 @@ macro_rules! for_arity {
 
         impl<R: Results, $($parameter: Parameter),*> FunctionType for fn($($parameter),*) -> R {
             type Results = R;
-            const PARAMETERS: &[Expected] = &[$(<$parameter as Parameter>::EXPECTED),*];
+
+            fn parameters() -> Vec<Expected> {
+                vec![$(<$parameter as Parameter>::expected()),*]
+            }
         }
 
         impl<R, $($parameter, $given: Argument<$parameter>),*> Arguments<fn($($parameter),*) -> R> for ($($given,)*) {
@@ -227,9 +299,10 @@ macro_rules! for_arity {
 
         impl<R: Results, $($parameter: Scalar),*> ScalarFunctionType for fn($($parameter),*) -> R {
             type Arguments = ($($parameter,)*);
+            const IS_DIRECT: bool = true $(&& $parameter::IS_DIRECT)*;
 
             fn push_all(($($value,)*): Self::Arguments, _frame: &mut Frame<'_>) {
-                $(_frame.push_scalar($value.to_slot());)*
+                $(_frame.push_value($value);)*
             }
 
             #[inline]
@@ -238,35 +311,20 @@ macro_rules! for_arity {
                 unsafe { std::mem::transmute::<usize, unsafe extern "C" fn($($parameter::Register),*) -> Register>(address)($($value.to_register()),*) }
             }
         }
-
-        for_arity!(@host extern "C" fn($($parameter),*) -> R, $($parameter)*);
-        for_arity!(@host unsafe extern "C" fn($($parameter),*) -> R, $($parameter)*);
     };
     (@results $($parameter:ident)*) => {
         impl<$($parameter),*> Sealed for ($($parameter,)*) {}
 
         impl<$($parameter: Output),*> Results for ($($parameter,)*) {
-            const EXPECTED: &[Expected] = &[$(<$parameter as Output>::EXPECTED),*];
+            fn expected() -> Vec<Expected> {
+                vec![$(<$parameter as Output>::expected()),*]
+            }
 
             unsafe fn take_all(returned: &mut Returned) -> Self {
                 ($(
                     // SAFETY: the caller vouches for each result, and they are taken in order.
                     unsafe { $parameter::take(returned) },
                 )*)
-            }
-        }
-    };
-    (@host $pointer:ty, $($parameter:ident)*) => {
-        impl<R, $($parameter),*> Sealed for $pointer {}
-
-        impl<R: Results, $($parameter: Scalar),*> HostFunction for $pointer {
-            fn describe(self) -> (usize, LlvmFunctionType) {
-                let result = match const { R::EXPECTED } {
-                    [] => LlvmType::Void,
-                    [Expected::Scalar(kind)] => kind.llvm(64),
-                    _ => LlvmType::Other("<a result that C cannot return>".to_owned()),
-                };
-                (self as usize, LlvmFunctionType::new(result, vec![$($parameter::KIND.llvm(64)),*]))
             }
         }
     };

@@ -2,9 +2,11 @@
 
 use crate::base::error::Result;
 use crate::base::random::Random;
-use crate::lowered::signature::types::{BufferType, ScalarKind, ValueType};
+use crate::lowered::signature::data::ScalarKind;
+use crate::lowered::signature::types::{BufferType, ValueType};
 use crate::tools::jit::entry::Entry;
 use crate::tools::jit::frame::{Frame, RawView};
+use half::{bf16, f16};
 use serde::{Deserialize, Serialize};
 use std::time::{Duration, Instant};
 
@@ -16,7 +18,7 @@ const SEED: u64 = 0;
 struct CacheLine([u8; 64]);
 
 enum Datum {
-    Scalar(u64),
+    Value(Vec<u64>),
     Buffer { kind: BufferType, shape: Vec<usize>, strides: Vec<isize>, memory: Vec<CacheLine> },
 }
 
@@ -34,6 +36,8 @@ fn invent(kind: ScalarKind, random: &mut Random) -> u64 {
     match kind {
         ScalarKind::F32 => fraction(random).to_bits().into(),
         ScalarKind::F64 => f64::from(fraction(random)).to_bits(),
+        ScalarKind::F16 => f16::from_f32(fraction(random)).to_bits().into(),
+        ScalarKind::Bf16 => bf16::from_f32(fraction(random)).to_bits().into(),
         ScalarKind::I1 => random.below(2) as u64,
         ScalarKind::Pointer => 0,
         // Small, and safe to divide by.
@@ -41,20 +45,48 @@ fn invent(kind: ScalarKind, random: &mut Random) -> u64 {
     }
 }
 
+/// The kinds of the slots that a value takes.
+fn slots_of(kind: &ValueType) -> Vec<ScalarKind> {
+    let leaves = match kind {
+        ValueType::Scalar(scalar) => vec![*scalar],
+        ValueType::Composite(composite) => composite.leaves(),
+        ValueType::Buffer(buffer) => buffer.element.leaves(),
+        ValueType::Other(_) => Vec::new(),
+    };
+    leaves
+        .into_iter()
+        .flat_map(
+            |leaf| if leaf == ScalarKind::I128 { vec![ScalarKind::I64; 2] } else { vec![leaf] },
+        )
+        .collect()
+}
+
+/// The one kind of slot in a buffer.
+fn slot_in(kind: &BufferType) -> ScalarKind {
+    slots_of(&ValueType::Buffer(kind.clone()))[0]
+}
+
+fn slot(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |slot, byte| slot << 8 | u64::from(*byte))
+}
+
 fn buffer(kind: &BufferType, dynamic_size: usize, random: &mut Random) -> Datum {
-    let shape: Vec<_> =
-        kind.shape.iter().map(|size| size.map_or(dynamic_size, |size| size as usize)).collect();
+    let shape: Vec<_> = if kind.is_ranked { &kind.shape[..] } else { &[None] }
+        .iter()
+        .map(|size| size.map_or(dynamic_size, |size| size as usize))
+        .collect();
     let (mut strides, mut span) = (vec![0; shape.len()], 1);
     for axis in (0..shape.len()).rev() {
-        let fixed = kind.layout.as_ref().and_then(|(strides, _)| strides[axis]);
+        let fixed = kind.layout.as_ref().and_then(|(strides, _)| *strides.get(axis)?);
         let stride = fixed.map_or(span, |stride| stride.unsigned_abs() as usize);
         (strides[axis], span) = (stride as isize, span + stride * shape[axis].saturating_sub(1));
     }
-    let size = kind.element.size();
-    let mut memory = vec![CacheLine([0; 64]); (span * size).div_ceil(64)];
-    memory.iter_mut().flat_map(|line| line.0.chunks_mut(size)).for_each(|element| {
-        element.copy_from_slice(&invent(kind.element, random).to_le_bytes()[..size])
-    });
+    let (scalar, size) = (slot_in(kind), slot_in(kind).size());
+    let mut memory = vec![CacheLine([0; 64]); (span * kind.element.size()).div_ceil(64)];
+    memory
+        .iter_mut()
+        .flat_map(|line| line.0.chunks_mut(size))
+        .for_each(|element| element.copy_from_slice(&invent(scalar, random).to_le_bytes()[..size]));
     Datum::Buffer { kind: kind.clone(), shape, strides, memory }
 }
 
@@ -64,8 +96,9 @@ impl<'a> Call<'a> {
         let mut random = Random(SEED);
         let datum = |kind: &ValueType| match kind {
             ValueType::Buffer(kind) => buffer(kind, dynamic_size, &mut random),
-            ValueType::Scalar(kind) => Datum::Scalar(invent(*kind, &mut random)),
-            ValueType::Other(_) => Datum::Scalar(0),
+            other => Datum::Value(
+                slots_of(other).into_iter().map(|kind| invent(kind, &mut random)).collect(),
+            ),
         };
         Self { entry, data: entry.signature.parameters.iter().map(datum).collect() }
     }
@@ -74,7 +107,7 @@ impl<'a> Call<'a> {
         let mut frame = self.entry.frame();
         for datum in &mut self.data {
             match datum {
-                Datum::Scalar(slot) => frame.push_scalar(*slot),
+                Datum::Value(slots) => frame.push_slots(slots),
                 Datum::Buffer { shape, strides, memory, .. } => frame.push_buffer(RawView {
                     first: memory.as_mut_ptr().expose_provenance(),
                     shape,
@@ -93,16 +126,30 @@ impl<'a> Call<'a> {
         let mut returned = unsafe { self.entry.invoke(&frame) };
         let (elapsed, mut observed) = (start.elapsed(), Vec::new());
         for (position, kind) in (1..).zip(&self.entry.signature.results) {
-            let (element, slots) = match kind {
-                // SAFETY: that is the result's type, and the arguments are still alive.
-                ValueType::Buffer(buffer) => (buffer.element, unsafe {
-                    let result = returned.next_buffer(buffer.shape.len(), buffer.element.size());
-                    if observes { result.slots().collect() } else { Vec::new() }
-                }),
-                ValueType::Scalar(scalar) => (*scalar, vec![returned.next_slot()]),
-                ValueType::Other(_) => continue,
+            let name = || format!("result {position}");
+            let ValueType::Buffer(buffer) = kind else {
+                observed.extend(
+                    slots_of(kind)
+                        .into_iter()
+                        .map(|kind| Observed(name(), kind, vec![returned.next_slot()])),
+                );
+                continue;
             };
-            observed.push(Observed(format!("result {position}"), element, slots));
+            let scalar = slot_in(buffer);
+            // SAFETY: that is the result's type, and the arguments are still alive.
+            let slots = unsafe {
+                let result = returned.next_buffer(
+                    buffer.is_ranked.then_some(buffer.shape.len()),
+                    buffer.element.size(),
+                );
+                result
+                    .elements()
+                    .take_while(|_| observes)
+                    .flat_map(|bytes| bytes.chunks(scalar.size()))
+                    .map(slot)
+                    .collect()
+            };
+            observed.push(Observed(name(), scalar, slots));
         }
         Ok((elapsed, observed))
     }
@@ -114,14 +161,11 @@ impl<'a> Call<'a> {
             if let Datum::Buffer { kind, memory, .. } = datum
                 && !kind.is_tensor
             {
-                let slot = |bytes: &[u8]| {
-                    bytes.iter().rev().fold(0, |slot, byte| slot << 8 | u64::from(*byte))
-                };
                 let slots =
-                    memory.iter().flat_map(|line| line.0.chunks(kind.element.size())).map(slot);
+                    memory.iter().flat_map(|line| line.0.chunks(slot_in(kind).size())).map(slot);
                 observed.push(Observed(
                     format!("argument {position}"),
-                    kind.element,
+                    slot_in(kind),
                     slots.collect(),
                 ));
             }
@@ -157,6 +201,8 @@ pub(super) fn difference(
             let float = |slot: u64| match kind {
                 ScalarKind::F32 => Some(f64::from(f32::from_bits(slot as u32))),
                 ScalarKind::F64 => Some(f64::from_bits(slot)),
+                ScalarKind::F16 => Some(f16::from_bits(slot as u16).to_f64()),
+                ScalarKind::Bf16 => Some(bf16::from_bits(slot as u16).to_f64()),
                 _ => None,
             };
             let largest = expected

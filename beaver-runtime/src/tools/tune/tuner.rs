@@ -17,8 +17,8 @@ use crate::runtime::state::Runtime;
 use crate::services::source::{Input, Source};
 use crate::services::workers::in_worker;
 use crate::stock;
-use crate::tools::jit::link::JitOptions;
 use crate::tools::jit::module::Jit;
+use crate::tools::jit::options::JitOptions;
 use beaver_plan::__internal::{Action, Node, edited, parts};
 use beaver_plan::{Choices, Plan, PlanError};
 use serde::Serialize;
@@ -250,7 +250,11 @@ impl<'a> Tuner<'a> {
         expected: &[Observed],
         conditions: Digest,
     ) -> Result<(Outcome, bool)> {
-        let key = Hasher::new("measurement").field(conditions).field(&built.1.stored).finish();
+        let key = Hasher::new("measurement")
+            .field(conditions)
+            .field(&built.1.stored)
+            .field(built.1.linked.digest())
+            .finish();
         if let Some(outcome) =
             self.runtime.cache.get(key).bytes().and_then(|known| decode(&known).ok())
         {

@@ -1,0 +1,93 @@
+//! Extends narrow integers where C expects it, which LLVM leaves to its front ends.
+
+use super::llvm::Module;
+use llvm_sys::core::*;
+use llvm_sys::prelude::{LLVMAttributeRef, LLVMTypeRef, LLVMValueRef};
+use llvm_sys::{LLVMCallConv, LLVMOpcode, LLVMTailCallKind, LLVMTypeKind};
+use std::iter::successors;
+
+const C: u32 = LLVMCallConv::LLVMCCallConv as u32;
+
+/// # Safety
+///
+/// `first` must be null or live, and `next` must give the one after it.
+unsafe fn list<T>(
+    first: *mut T,
+    next: unsafe extern "C" fn(*mut T) -> *mut T,
+) -> impl Iterator<Item = *mut T> {
+    let present = |item: *mut T| (!item.is_null()).then_some(item);
+    // SAFETY: the caller vouches for both.
+    successors(present(first), move |item| present(unsafe { next(*item) }))
+}
+
+impl Module {
+    /// Has each function that C may call extend its result, and each call that may reach C extend its arguments: an
+    /// `i1` with zeros, and an integer of up to `widest` bits with its sign. One that says how stays as it is.
+    pub(crate) fn extend_integers(&self, widest: u32) {
+        // SAFETY: every value is live and is checked to be of the kind that it is treated as. Only attributes change.
+        unsafe {
+            let kinds = ["zeroext", "signext"]
+                .map(|name| LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
+            let extension = |kind: LLVMTypeRef| -> Option<LLVMAttributeRef> {
+                let bits = (LLVMGetTypeKind(kind) == LLVMTypeKind::LLVMIntegerTypeKind)
+                    .then(|| LLVMGetIntTypeWidth(kind))?;
+                (matches!(bits, 1 | 8 | 16 | 32) && bits <= widest)
+                    .then(|| LLVMCreateEnumAttribute(self.context, kinds[usize::from(bits > 1)], 0))
+            };
+            // The result is number 0, and parameters count from 1.
+            let says_how = |function: LLVMValueRef, place| {
+                !function.is_null()
+                    && kinds
+                        .iter()
+                        .any(|kind| !LLVMGetEnumAttributeAtIndex(function, place, *kind).is_null())
+            };
+            for function in list(LLVMGetFirstFunction(self.raw), LLVMGetNextFunction)
+                .filter(|function| LLVMIsDeclaration(*function) == 0)
+            {
+                let blocks = list(LLVMGetFirstBasicBlock(function), LLVMGetNextBasicBlock);
+                let mut must_jump = false;
+                for call in blocks
+                    .flat_map(|block| list(LLVMGetFirstInstruction(block), LLVMGetNextInstruction))
+                {
+                    let opcode = LLVMGetInstructionOpcode(call);
+                    if !matches!(opcode, LLVMOpcode::LLVMCall | LLVMOpcode::LLVMInvoke) {
+                        continue;
+                    }
+                    // LLVM cannot make such a call unless both functions pass everything alike.
+                    if opcode == LLVMOpcode::LLVMCall
+                        && LLVMGetTailCallKind(call) == LLVMTailCallKind::LLVMTailCallKindMustTail
+                    {
+                        must_jump = true;
+                        continue;
+                    }
+                    let (target, callee) =
+                        (LLVMGetCalledValue(call), LLVMIsAFunction(LLVMGetCalledValue(call)));
+                    let is_intrinsic = !callee.is_null() && LLVMGetIntrinsicID(callee) != 0;
+                    if is_intrinsic
+                        || !LLVMIsAInlineAsm(target).is_null()
+                        || LLVMGetInstructionCallConv(call) != C
+                    {
+                        continue;
+                    }
+                    for place in 1..=LLVMGetNumArgOperands(call) {
+                        let is_marked = says_how(callee, place)
+                            || kinds.iter().any(|kind| {
+                                !LLVMGetCallSiteEnumAttribute(call, place, *kind).is_null()
+                            });
+                        let wanted = extension(LLVMTypeOf(LLVMGetOperand(call, place - 1)))
+                            .filter(|_| !is_marked);
+                        wanted
+                            .into_iter()
+                            .for_each(|attribute| LLVMAddCallSiteAttribute(call, place, attribute));
+                    }
+                }
+                if !must_jump && LLVMGetFunctionCallConv(function) == C && !says_how(function, 0) {
+                    let wanted = extension(LLVMGetReturnType(LLVMGlobalGetValueType(function)));
+                    wanted
+                        .into_iter()
+                        .for_each(|attribute| LLVMAddAttributeAtIndex(function, 0, attribute));
+                }
+            }
+        }
+    }
+}
