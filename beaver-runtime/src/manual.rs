@@ -7,6 +7,7 @@ macro_rules! pages {
         #[doc = $summary]
         ///
         /// [cache]: crate::manual::cache
+        /// [cache#machine-code]: crate::manual::cache#machine-code
         /// [defcompiler]: crate::manual::defcompiler
         /// [dialects]: crate::manual::dialects
         /// [lowerings]: crate::manual::lowerings
@@ -14,6 +15,7 @@ macro_rules! pages {
         /// [schedules]: crate::manual::schedules
         /// [schedules#tuning]: crate::manual::schedules#tuning
         /// [separately]: crate::manual::separately
+        /// [shipping#a-languages-runtime]: crate::manual::shipping#a-languages-runtime
         /// [shipping#files]: crate::manual::shipping#files
         /// [stock-plans]: crate::manual::stock_plans
         /// [stock-plans#tensors-at-a-functions-boundary]: crate::manual::stock_plans#tensors-at-a-functions-boundary

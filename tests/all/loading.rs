@@ -205,7 +205,6 @@ func.func @main() -> i32 {
 ";
 
 #[test]
-#[ignore = "needs gdb, which .ci/run installs"]
 fn gdb_stops_at_a_line_of_loaded_code() {
     for others in ["", "llvm.mlir.global external thread_local @own(0 : i32) : i32"] {
         let sandbox = Sandbox::new();

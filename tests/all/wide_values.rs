@@ -155,10 +155,8 @@ fn a_host_function_takes_memrefs_with_a_rank_or_without() {
         runtime.jit_with(&runtime.compile(&stock::to_llvm(), source).unwrap(), &options).unwrap();
     let matrix = View::new(&[1, 2, 3, 4, 5, 6], [2, 3]).unwrap();
     // SAFETY: it only reads the matrix.
-    assert_eq!(
-        unsafe { jit.function::<fn(In<i32, 2>) -> i32>("f").unwrap().try_call((matrix,)) }.unwrap(),
-        4
-    );
+    let corner = unsafe { jit.function::<fn(In<i32, 2>) -> i32>("f").unwrap().try_call((matrix,)) };
+    assert_eq!(corner.unwrap(), 4);
 }
 
 #[test]

@@ -31,7 +31,8 @@ pub(crate) fn emit_with(
 ) -> Result<Vec<u8>, String> {
     let module = make()?;
     let written = write(&module)?;
-    let may_need_any = |ir: String| ["half", "bfloat", "smul.with.overflow"].iter().any(|word| ir.contains(word));
+    let may_need_any =
+        |ir: String| ["half", "bfloat", "smul.with.overflow"].iter().any(|word| ir.contains(word));
     let mut missing = match is_ir {
         false => named_in(&written),
         true if may_need_any(module.print()) => named_in(&module.emit(machine, false)?),
@@ -53,7 +54,10 @@ pub(crate) fn emit_with(
 /// The name and the LLVM IR of each helper that an object or its assembly names.
 fn named_in(code: &[u8]) -> Vec<(String, String)> {
     let mut found = Vec::new();
-    if ["__trunc", "__extend", "__float", "__fix", "__mulo"].iter().all(|start| memchr::memmem::find(code, start.as_bytes()).is_none()) {
+    if ["__trunc", "__extend", "__float", "__fix", "__mulo"]
+        .iter()
+        .all(|start| memchr::memmem::find(code, start.as_bytes()).is_none())
+    {
         return found;
     }
     let mut offer = |name: String, result: &str, parameters: &str, body: &dyn Fn() -> String| {

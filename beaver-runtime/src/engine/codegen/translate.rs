@@ -75,7 +75,8 @@ impl<'a> Translator<'a> {
             purpose => module.emit(&self.machine, purpose == Purpose::Assembly),
         };
         let is_ir = matches!(self.work.purpose, Purpose::LlvmIr | Purpose::Bitcode);
-builtins::emit_with(|| self.optimised(unit), &self.machine, write, is_ir) }
+        builtins::emit_with(|| self.optimised(unit), &self.machine, write, is_ir)
+    }
 
     pub(super) fn compile(&self, unit: &Unit) -> Result<Vec<u8>> {
         self.output(unit).map_err(|cause| {

@@ -99,12 +99,16 @@ impl Identifiers {
         if identifier.starts_with(|c: char| c.is_ascii_digit()) {
             identifier.insert(0, '_');
         }
-        // No ending would free a name that is reserved for how it starts.
-        if self.language == Language::C && is_reserved_in_c(&format!("{identifier}__")) {
-            identifier.insert(0, 'f');
-        }
         while !self.language.can_use(&identifier) || !self.taken.insert(identifier.clone()) {
-            identifier.push('_');
+            // No ending would free a name that is reserved for how it starts.
+            if self.language == Language::C
+                && is_reserved_in_c(&identifier)
+                && is_reserved_in_c(&format!("{identifier}_"))
+            {
+                identifier.insert(0, 'f');
+            } else {
+                identifier.push('_');
+            }
         }
         identifier
     }

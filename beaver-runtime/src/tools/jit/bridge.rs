@@ -1,8 +1,8 @@
 //! The code between a module and this process that depends on addresses, and so is made as the module loads.
 
-use crate::engine::codegen::builtins;
 use super::host::Host;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::engine::codegen::builtins;
 use crate::engine::codegen::ir_text::{Body, Place, global, heading};
 use crate::lowered::llvm_type::{LlvmFunctionType, LlvmType};
 use crate::lowered::signature::passing::Passing;
@@ -141,7 +141,8 @@ impl Bridge {
             module.extend_integers(16);
             Ok(module)
         };
-        let object = builtins::emit_with(make, &machine, |module| module.emit(&machine, false), false);
+        let object =
+            builtins::emit_with(make, &machine, |module| module.emit(&machine, false), false);
         object.map(Some).map_err(|cause| {
             Error::new(ErrorKind::Codegen, format!("cannot connect the host functions: {cause}"))
         })

@@ -3,7 +3,9 @@
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::native::library::SharedLibrary;
 use object::{Object, ObjectSymbol};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 /// The loader would look for a bare name everywhere but here.
 pub(super) fn located(path: &Path) -> PathBuf {
@@ -20,10 +22,15 @@ fn unloadable(path: &Path, cause: &str) -> Error {
 
 pub(super) fn open_all(paths: &[PathBuf]) -> Result<Vec<SharedLibrary>> {
     let paths: Vec<_> = paths.iter().map(|path| located(path)).collect();
-    // Each keeps its symbols to itself, unless another needs them.
-    if let Ok(libraries) = paths.iter().map(|path| SharedLibrary::open(path)).collect() {
+    // Each keeps its symbols to itself, unless another needs them. The loader checks no library a second time.
+    static UNCHECKED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+    let unchecked = || UNCHECKED.lock().unwrap_or_else(PoisonError::into_inner);
+    if paths.iter().all(|path| !unchecked().contains(path))
+        && let Ok(libraries) = paths.iter().map(|path| SharedLibrary::open(path)).collect()
+    {
         return Ok(libraries);
     }
+    unchecked().extend(paths.iter().cloned());
     // One that uses another's globals opens only after it, so each round opens at least one more.
     for path in paths.iter().cycle().take(paths.len() * (paths.len() - 1)) {
         let _ = SharedLibrary::open_for_all(path);

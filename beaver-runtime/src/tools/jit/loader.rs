@@ -53,13 +53,22 @@ fn needs_system(file: &Elf<'_>) -> bool {
 /// were the library's own, so it has to be made one afterwards.
 fn with_addresses(mut library: Vec<u8>, addresses: &BTreeMap<String, usize>) -> Result<Vec<u8>> {
     let file = Elf::parse(&library[..]).map_err(link_error)?;
-    let place = |symbol: &elf::Sym64<Endianness>| std::ptr::from_ref(symbol).addr() - library.as_ptr().addr();
+    let place = |symbol: &elf::Sym64<Endianness>| {
+        std::ptr::from_ref(symbol).addr() - library.as_ptr().addr()
+    };
     let undefined = file.dynamic_symbols().filter(|symbol| symbol.is_undefined());
-    let known: Vec<_> = undefined.filter_map(|symbol| Some((place(symbol.elf_symbol()), *addresses.get(symbol.name().ok()?)?))).collect();
+    let known: Vec<_> = undefined
+        .filter_map(|symbol| {
+            Some((place(symbol.elf_symbol()), *addresses.get(symbol.name().ok()?)?))
+        })
+        .collect();
     for (start, address) in known {
         // These are its binding and type, its visibility, its section and its value. The loader looks up no hidden symbol.
-        let fields = [&[0x10, elf::STV_HIDDEN.0][..], &elf::SHN_ABS.0.to_ne_bytes(), &address.to_ne_bytes()].concat();
-        library[start + std::mem::offset_of!(elf::Sym64<Endianness>, st_info)..][..fields.len()].copy_from_slice(&fields);
+        let fields =
+            [&[0x10, elf::STV_HIDDEN.0][..], &elf::SHN_ABS.0.to_ne_bytes(), &address.to_ne_bytes()]
+                .concat();
+        library[start + std::mem::offset_of!(elf::Sym64<Endianness>, st_info)..][..fields.len()]
+            .copy_from_slice(&fields);
     }
     Ok(library)
 }
@@ -118,7 +127,7 @@ impl Loader {
         let library = Linker { objects: &objects, linked: &linked, target: &target }
             .link(&["-shared", "-Wl,-Bsymbolic"])?;
         let library = with_addresses(library, &imports.given)?;
-static KEPT: AtomicUsize = AtomicUsize::new(0);
+        static KEPT: AtomicUsize = AtomicUsize::new(0);
         let kept_at = options.perf_map.then(|| {
             format!("/tmp/perf-{}-{}.so", std::process::id(), KEPT.fetch_add(1, Ordering::Relaxed))
                 .into()
