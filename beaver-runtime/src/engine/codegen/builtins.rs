@@ -54,7 +54,7 @@ pub(crate) fn emit_with(
 /// The name and the LLVM IR of each helper that an object or its assembly names.
 fn named_in(code: &[u8]) -> Vec<(String, String)> {
     let mut found = Vec::new();
-    if ["__trunc", "__extend", "__float", "__fix", "__mulo"]
+    if ["__trunc", "__extend", "__float", "__fix", "__mulo", "__aeabi_d2h"]
         .iter()
         .all(|start| memchr::memmem::find(code, start.as_bytes()).is_none())
     {
@@ -96,6 +96,10 @@ fn named_in(code: &[u8]) -> Vec<(String, String)> {
             }
         }
     }
+    // ARM's own helpers pass floats in the integer registers, whatever the float ABI.
+    offer("__aeabi_d2h".to_owned(), "arm_aapcscc half", "double %x", &|| {
+        rounded("%x", WIDE[1], HALF)
+    });
     for (size, bits) in [("si", 32), ("di", 64), ("ti", 128)] {
         offer(
             format!("__mulo{size}4"),

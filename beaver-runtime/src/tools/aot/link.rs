@@ -49,7 +49,7 @@ pub(crate) struct Linker<'a> {
 impl Linker<'_> {
     /// It may leave a symbol to whoever loads it only if `module` declares that.
     pub(super) fn shared_library(&self, module: &Outline) -> Result<Vec<u8>> {
-        let complaint = match self.link(&["-shared", "-Wl,-z,defs"]) {
+        let complaint = match self.link(&["-shared", "-Wl,-z,defs,--no-demangle"]) {
             Ok(library) => return Ok(library),
             Err(error) => error.message().to_owned(),
         };

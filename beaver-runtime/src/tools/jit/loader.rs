@@ -127,10 +127,15 @@ impl Loader {
         let library = Linker { objects: &objects, linked: &linked, target: &target }
             .link(&["-shared", "-Wl,-Bsymbolic"])?;
         let library = with_addresses(library, &imports.given)?;
+        // perf would read a file whose name starts with `perf-` as a list of names.
         static KEPT: AtomicUsize = AtomicUsize::new(0);
         let kept_at = options.perf_map.then(|| {
-            format!("/tmp/perf-{}-{}.so", std::process::id(), KEPT.fetch_add(1, Ordering::Relaxed))
-                .into()
+            format!(
+                "/tmp/beaver-perf-{}-{}.so",
+                std::process::id(),
+                KEPT.fetch_add(1, Ordering::Relaxed)
+            )
+            .into()
         });
         OwnLibrary::load(&library, kept_at).map(Self::System).map_err(link_error)
     }

@@ -64,7 +64,7 @@ impl JitOptions {
         self
     }
 
-    /// Lets `perf` name the functions, through a file in `/tmp` that starts with `perf-` and stays there.
+    /// Lets `perf` name the functions, through a file in `/tmp` that stays there.
     pub fn perf_map(self, perf_map: bool) -> Self {
         Self { perf_map, ..self }
     }
