@@ -14,6 +14,10 @@ using namespace mlir;
 
 extern "C" {
 
+MlirOperation beaverOperationShell(MlirOperation op) {
+  return wrap(unwrap(op)->cloneWithoutRegions());
+}
+
 bool beaverOperationTranslates(MlirOperation op) {
   Dialect *dialect = unwrap(op)->getDialect();
   return dialect && dialect->getRegisteredInterface<LLVMTranslationDialectInterface>();

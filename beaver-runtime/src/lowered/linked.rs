@@ -38,7 +38,7 @@ impl Linked {
         let mut linked = Self { arguments: target.link_args.clone(), ..Self::default() };
         for file in target.link.iter().map(read).chain(given.iter().cloned().map(Ok)) {
             let file = file?;
-            if file.name.ends_with(".ll") {
+            if file.name.to_lowercase().ends_with(".ll") {
                 let text = beaver_plan::__internal::decode(&file.bytes)
                     .map_err(|problem| file.refusal(&problem.message))?;
                 linked.bitcode.push(LinkedFile { name: file.name.clone(), bytes: (*text).into() });

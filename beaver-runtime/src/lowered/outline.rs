@@ -90,6 +90,15 @@ pub(crate) fn linkage(op: Op<'_>) -> &str {
     op.attribute("linkage").map_or("", |linkage| linkage.linkage())
 }
 
+pub(crate) fn set_linkage(symbol: Op<'_>, linkage: &str) {
+    // MLIR's parser is slow to start, and a module may have thousands of symbols.
+    if self::linkage(symbol) == linkage {
+        return;
+    }
+    let linkage = symbol.context().parse_attribute(&format!("#llvm.linkage<{linkage}>"));
+    linkage.iter().for_each(|linkage| symbol.set_attribute("linkage", *linkage));
+}
+
 pub(crate) fn is_defined(op: Op<'_>) -> bool {
     op.blocks().next().is_some()
         || (op.is("llvm.mlir.global")

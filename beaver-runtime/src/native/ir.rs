@@ -83,17 +83,10 @@ impl<'c> Op<'c> {
 
     /// An op with the same name and attributes, except for `skipped`, and empty regions.
     pub(crate) fn shell(self, skipped: &[&str]) -> OwnedOp<'c> {
-        let entries = self.attributes().entries();
-        let attributes: Vec<_> = entries
-            .iter()
-            .map(|(name, value)| (&**name, *value))
-            .filter(|(name, _)| !skipped.contains(name))
-            .collect();
-        OwnedOp::create(
-            &self.name(),
-            self.location(),
-            Parts { attributes: &attributes, regions: self.regions().len(), ..Parts::default() },
-        )
+        // SAFETY: the op is live, and its copy is in no block.
+        let shell = OwnedOp(Op::new(unsafe { shim::beaverOperationShell(self.0) }));
+        skipped.iter().for_each(|name| _ = shell.op().remove_attribute(name));
+        shell
     }
 
     /// Runs two readers of the op, side by side if its context has threads. Neither may change it.

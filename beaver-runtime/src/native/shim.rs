@@ -192,6 +192,7 @@ unsafe extern "C" {
 
     pub(super) fn beaverDecomposeWinograd(root: MlirOperation);
     pub(super) fn beaverOperationTranslates(op: MlirOperation) -> bool;
+    pub(super) fn beaverOperationShell(op: MlirOperation) -> MlirOperation;
     pub(super) fn beaverAttributeLinkage(attribute: MlirAttribute) -> MlirStringRef;
     pub(super) fn beaverTypeIsLlvmVariadic(kind: MlirType) -> bool;
     pub(super) fn beaverTypeLlvmArrayLength(kind: MlirType) -> isize;

@@ -9,6 +9,7 @@ use super::units::{Role, Subject, Unit, Work, placeholder};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::lowered::constants::attach;
 use crate::lowered::fragments;
+use crate::lowered::outline::set_linkage;
 use crate::lowered::outline::{CONSTRUCTORS, DESTRUCTORS, is_symbol};
 use crate::lowered::platform::widest_extended;
 use crate::native::context::Context;
@@ -118,8 +119,7 @@ impl<'a> Translator<'a> {
 
     /// Turns the shell of a definition into a declaration.
     fn make_external(&self, symbol: Op<'a>) {
-        let external = self.context.handle().parse_attribute("#llvm.linkage<external>");
-        external.iter().for_each(|external| symbol.set_attribute("linkage", *external));
+        set_linkage(symbol, "external");
         symbol.remove_attribute("dso_local");
     }
 

@@ -2,13 +2,14 @@
 //! cannot differ from a miss.
 
 use super::cut::Piece;
-use super::symbols::{VISIBILITY, is_declaration, is_private, set_linkage};
+use super::symbols::{VISIBILITY, is_declaration, is_private};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::wire::encode;
 use crate::lowered::constants::{Detached, detach};
 use crate::lowered::fragments;
+use crate::lowered::outline::set_linkage;
 use crate::lowered::outline::{Outline, is_symbol};
 use crate::lowered::signature::log::SignatureLog;
 use crate::lowered::signature::types::Signatures;

@@ -1,5 +1,6 @@
 //! The functions and globals that one piece can declare while another defines them.
 
+use crate::lowered::outline::set_linkage;
 use crate::lowered::outline::{is_defined, linkage};
 use crate::native::handles::Op;
 use crate::native::ir::OwnedOp;
@@ -49,9 +50,4 @@ pub(super) fn declaration(definition: Op<'_>) -> OwnedOp<'_> {
         set_linkage(shell.op(), "external");
     }
     shell
-}
-
-pub(super) fn set_linkage(symbol: Op<'_>, linkage: &str) {
-    let linkage = symbol.context().parse_attribute(&format!("#llvm.linkage<{linkage}>"));
-    linkage.iter().for_each(|linkage| symbol.set_attribute("linkage", *linkage));
 }
