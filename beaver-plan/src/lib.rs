@@ -115,7 +115,9 @@ pub mod __internal {
     };
     pub use crate::config::catalogue::entries::{Catalogue, CatalogueEntry, catalogue};
     pub use crate::config::catalogue::placement::UNKNOWN_SCOPE;
-    pub use crate::config::catalogue::refinements::{ERASE_SCHEDULE_ALIAS, TO_LLVM};
+    pub use crate::config::catalogue::refinements::{
+        ERASE_SCHEDULE_ALIAS, FAST_CPU, FUSE_ELEMENTWISE, MAKE_KERNELS, PARALLEL_CPU, TO_LLVM,
+    };
     pub use crate::config::computed::ValueKind;
     pub use crate::config::option_spec::{OptionSpec, Shape};
     pub use crate::config::option_value::OptionValues;

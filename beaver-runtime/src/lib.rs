@@ -34,6 +34,7 @@
 //! |---|---|
 //! | Learn the whole of it | The [`manual`], starting with its [guide](manual::guide) |
 //! | Lower MLIR's own dialects | [`stock`] |
+//! | Run a model fast | [`stock::parallel_cpu()`], and the page on [fast plans](manual::fast_plans) |
 //! | Declare a dialect | [`defdialect!`], and the page on [dialects](manual::dialects) |
 //! | Lower it | [`macro@lowering`], [`ir::Conversion`], and the page on [lowerings](manual::lowerings) |
 //! | Test a pass | [`testing`] |

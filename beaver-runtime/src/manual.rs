@@ -10,6 +10,7 @@ macro_rules! pages {
         /// [cache#machine-code]: crate::manual::cache#machine-code
         /// [defcompiler]: crate::manual::defcompiler
         /// [dialects]: crate::manual::dialects
+        /// [fast-plans]: crate::manual::fast_plans
         /// [lowerings]: crate::manual::lowerings
         /// [passes]: crate::manual::passes
         /// [schedules]: crate::manual::schedules
@@ -29,6 +30,7 @@ pages! {
     tutorial = "tutorial.md", "A whole language, from its text to a native program.";
     guide = "guide.md", "Plans, errors, and looking inside a compile.";
     stock_plans = "stock-plans.md", "What `to_llvm` takes and refuses, and who owns a buffer.";
+    fast_plans = "fast-plans.md", "`fast_cpu` and `parallel_cpu`, and the way from a model to a call.";
     defcompiler = "defcompiler.md", "The macro's syntax, identities and the lock file.";
     dialects = "dialects.md", "Types, attributes and ops in Rust, with their traits and their text.";
     lowerings = "lowerings.md", "From your dialect to others, conversions, and testing a pass.";

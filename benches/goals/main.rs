@@ -5,6 +5,7 @@
 mod compile_time;
 mod dialect;
 mod library;
+mod matmul;
 mod program;
 mod shapes;
 mod weights;
@@ -52,11 +53,12 @@ fn in_turns(
 }
 
 fn main() {
-    let groups: [(&str, fn()); 13] = [
+    let groups: [(&str, fn()); 14] = [
         ("startup", program::source_to_running_code),
         ("plan", program::default_plan),
         ("shapes", shapes::cold_builds),
         ("weights", weights::large_constants),
+        ("matmul", matmul::against_openblas),
         ("opt", program::opt),
         ("hit", library::memory_hit),
         ("code", library::generated_code),

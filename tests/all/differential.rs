@@ -54,6 +54,17 @@ fn random_programs_are_right() {
 }
 
 #[test]
+fn the_fast_plans_are_right_too() {
+    for (plan, seed) in [("fast_cpu", "10000"), ("parallel_cpu", "20000")] {
+        assert_has(
+            Sandbox::new().differential(&["--plan", plan, "--seed", seed, "--count", "50"]),
+            &["50 right, 0 refused, 0 wrong"],
+        );
+    }
+    assert_all_right(&["--plan", "parallel_cpu"], "miscompiled");
+}
+
+#[test]
 fn a_plan_that_leaks_is_caught_and_its_program_is_shrunk() {
     let sandbox = Sandbox::new();
     // What is bufferized before the marking counts as the program's own, and is never freed.

@@ -45,6 +45,17 @@ fn every_case_gives_its_value() {
         sandbox.differential(&names),
         &[&format!("{} right, 0 refused, 0 wrong", names.len())],
     );
+    let is_affected = |name: &&str| {
+        ["linalg", "tosa", "tensor", "scf", "affine"]
+            .iter()
+            .any(|dialect| name.starts_with(dialect))
+    };
+    let affected: Vec<_> = names.into_iter().filter(is_affected).collect();
+    assert!(affected.len() > 100);
+    assert_has(
+        sandbox.differential(&[&["--plan", "parallel_cpu"], &affected[..]].concat()),
+        &[&format!("{} right, 0 refused, 0 wrong", affected.len())],
+    );
 }
 
 /// A function's arguments, and a use of each op that is refused.

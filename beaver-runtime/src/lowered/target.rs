@@ -3,10 +3,12 @@
 use super::platform::Platform;
 use super::signature::types::Signatures;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::extend::lowering::kernels;
 use crate::native::handles::Op;
 use crate::native::llvm::{Machine, Module};
 use crate::native::target::{Triple, cpus_and_features, enabled_features, host};
 use beaver_plan::__internal::{Action, Node, catalogue, closest};
+use beaver_plan::__internal::{FAST_CPU, MAKE_KERNELS, PARALLEL_CPU};
 use beaver_plan::{OptionValue, Relocation, Target};
 
 #[derive(Clone)]
@@ -20,6 +22,13 @@ pub(crate) struct Resolved {
     pub(crate) is_explicit: bool,
     /// LLVM's passes, if they are not the level's.
     pub(crate) passes: Option<String>,
+}
+
+/// Whether a step makes code for the target's registers.
+pub(crate) fn fits_machine(steps: &[Node]) -> bool {
+    Node::all(steps)
+        .iter()
+        .any(|node| matches!(node.action, Action::Pass(FAST_CPU | PARALLEL_CPU | MAKE_KERNELS)))
 }
 
 fn refuse<T>(message: String, help: impl Into<String>) -> Result<T> {
@@ -177,8 +186,12 @@ impl Resolved {
         })
     }
 
-    /// Gives the module an explicit triple's data layout, before any step runs.
+    /// Gives the module an explicit triple's data layout, and a description of the CPU if a step needs one.
     pub(crate) fn attach(&self, steps: &[Node], module: Op<'_>) -> Result<()> {
+        if fits_machine(steps) {
+            kernels::machine::Machine::new(&self.features(), self.machine()?.pointer_bits)
+                .attach(module);
+        }
         if !self.is_explicit {
             return Ok(());
         }

@@ -33,7 +33,7 @@ static LOCK: Mutex<()> = Mutex::new(());
 /// An object that a debugger knows of until this is dropped.
 pub(crate) struct Announced {
     entry: *mut Entry,
-    _object: Vec<u8>,
+    pub(crate) object: Vec<u8>,
 }
 
 // SAFETY: the entry is touched only under the lock.
@@ -60,7 +60,7 @@ impl Announced {
             }
             ((*list).first, (*list).changed, (*list).action) = (entry, entry, ADDED);
             __jit_debug_register_code();
-            Self { entry, _object: object }
+            Self { entry, object }
         }
     }
 }

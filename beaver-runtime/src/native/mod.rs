@@ -12,6 +12,7 @@ pub(crate) mod diagnostics;
 pub(crate) mod dialect;
 mod edit;
 pub(crate) mod ffi;
+mod fusion;
 pub(crate) mod handles;
 pub(crate) mod image;
 pub(crate) mod ir;
@@ -28,6 +29,8 @@ pub(crate) mod pass;
 pub(crate) mod pieces;
 pub(crate) mod process;
 pub(crate) mod rewrite;
+#[cfg(feature = "cli")]
+pub(crate) mod sampler;
 mod shapes;
 mod shim;
 pub(crate) mod signals;

@@ -6,8 +6,11 @@
 use super::census::Needs;
 use crate::extend::lowering::BuiltIn;
 use Needs::{AffineLayouts, Branches, NarrowFloats, Nothing, Ops, SparseTensors, Tensors, Vectors};
-use beaver_plan::__internal::{Action, Form, Node, TO_LLVM, built_in_steps, parts, steps_json};
-use std::sync::LazyLock;
+use beaver_plan::__internal::{
+    Action, FAST_CPU, FUSE_ELEMENTWISE, Form, MAKE_KERNELS, Node, PARALLEL_CPU, TO_LLVM,
+    built_in_steps, parts, steps_json,
+};
+use std::sync::{LazyLock, OnceLock};
 
 /// One pass in pipeline text, in a scope or not.
 type Stage = (Needs, &'static str);
@@ -95,6 +98,40 @@ const TO_LLVM_STAGES: &[Stage] = &[
     (Nothing, "reconcile-unrealized-casts"),
 ];
 
+const LINALG: Needs = Ops(&["linalg."]);
+const GENERALISE: Stage = (LINALG, "func.func(linalg-generalize-named-ops)");
+const TO_LOOPS: &str = "func.func(convert-linalg-to-loops)";
+
+/// Stages to add, each list before the stage that is named.
+type Additions = &'static [(&'static str, &'static [Stage])];
+
+const FAST: Additions = &[
+    ("beaver::mark-buffers", &[GENERALISE, (LINALG, FUSE_ELEMENTWISE), (Tensors, "canonicalize")]),
+    (
+        TO_LOOPS,
+        &[
+            (Ops(&["memref.dealloc"]), "beaver::reuse-buffers"),
+            GENERALISE,
+            (Ops(&["linalg.", "memref.copy"]), MAKE_KERNELS),
+        ],
+    ),
+];
+
+/// Loops are outlined before any stage that may give a function scratch memory, which threads must not share.
+const PARALLEL: Additions = &[
+    (
+        TO_LOOPS,
+        &[
+            (Ops(&["scf.forall"]), "scf-forall-to-parallel"),
+            (Ops(&["scf.parallel"]), "beaver::outline-parallel-loops"),
+        ],
+    ),
+    ("reconcile-unrealized-casts", &[(Ops(&["llvm.call"]), "beaver::fork-large-calls")]),
+];
+
+const NAMED: [(&str, &[Additions]); 3] =
+    [(TO_LLVM, &[]), (FAST_CPU, &[FAST]), (PARALLEL_CPU, &[FAST, PARALLEL])];
+
 /// What runs around a step that may bufferize, if a named pipeline follows it.
 const BEFORE_BUFFERIZING: Stage = (Tensors, "beaver::mark-buffers");
 const AFTER_BUFFERIZING: Stage = (Nothing, "beaver::claim-buffers");
@@ -129,8 +166,20 @@ fn expand(stages: &[Stage]) -> Vec<Expanded> {
 
 /// The stages of a named pipeline.
 pub(crate) fn named(node: &Node) -> Option<&'static [Expanded]> {
-    static STAGES: LazyLock<Vec<Expanded>> = LazyLock::new(|| expand(TO_LLVM_STAGES));
-    matches!(node.action, Action::Pass(TO_LLVM)).then(|| &STAGES[..])
+    static STAGES: [OnceLock<Vec<Expanded>>; 3] = [const { OnceLock::new() }; 3];
+    let position = NAMED
+        .iter()
+        .position(|(pipeline, _)| matches!(node.action, Action::Pass(name) if name == *pipeline))?;
+    let with_additions = |stage: &'static Stage| {
+        let added =
+            NAMED[position].1.iter().copied().flatten().filter(|(before, _)| *before == stage.1);
+        added.flat_map(|(_, stages)| *stages).chain([stage]).copied()
+    };
+    Some(
+        STAGES[position].get_or_init(|| {
+            expand(&Vec::from_iter(TO_LLVM_STAGES.iter().flat_map(with_additions)))
+        }),
+    )
 }
 
 #[cfg(feature = "cli")]
@@ -184,7 +233,7 @@ pub(crate) fn released_prefix(steps: &[Node]) -> Option<usize> {
 /// Stands for all the stages in a cache key.
 pub(crate) fn description() -> &'static str {
     static TEXT: LazyLock<String> = LazyLock::new(|| {
-        format!("{:?}", (TO_LLVM_STAGES, BEFORE_BUFFERIZING, AFTER_BUFFERIZING, MENDED))
+        format!("{:?}", (TO_LLVM_STAGES, NAMED, BEFORE_BUFFERIZING, AFTER_BUFFERIZING, MENDED))
     });
     &TEXT
 }

@@ -1,4 +1,4 @@
-//! MLIR's libraries for printing, timing, `bf16`, sparse tensors and `async`, and which of them an
+//! MLIR's libraries for printing, timing, sparse tensors and `async`, and LLVM's for OpenMP, and which of them an
 //! object needs.
 
 use object::{Object, ObjectSymbol};
@@ -11,13 +11,13 @@ pub(crate) fn directory() -> PathBuf {
 }
 
 /// Their names as a linker takes them, in the order in which they are searched.
-const NAMES: [&str; 3] = ["mlir_c_runner_utils", "mlir_runner_utils", "mlir_async_runtime"];
+const NAMES: [&str; 4] = ["mlir_c_runner_utils", "mlir_runner_utils", "mlir_async_runtime", "omp"];
 
 fn path(name: &str) -> PathBuf {
     directory().join(format!("lib{name}.so"))
 }
 
-pub(crate) fn paths() -> [PathBuf; 3] {
+pub(crate) fn paths() -> [PathBuf; 4] {
     NAMES.map(path)
 }
 

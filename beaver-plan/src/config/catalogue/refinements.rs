@@ -8,6 +8,14 @@ pub const ERASE_SCHEDULE_ALIAS: &str = "test-transform-dialect-erase-schedule";
 
 /// The first named pipeline. No pass of a user's can have a `:` in its name.
 pub const TO_LLVM: &str = "stock::to_llvm";
+/// The named pipeline that also makes code fast.
+pub const FAST_CPU: &str = "stock::fast_cpu";
+/// The named pipeline that also uses threads.
+pub const PARALLEL_CPU: &str = "stock::parallel_cpu";
+/// The stage of those two that works on tensors.
+pub const FUSE_ELEMENTWISE: &str = "stock::fuse_elementwise";
+/// The stage of those two that works on memrefs.
+pub const MAKE_KERNELS: &str = "stock::make_kernels";
 
 /// The passes that `beaver-runtime` implements, in the catalogue's format.
 pub(super) const BUILT_IN: &str = "
@@ -16,6 +24,10 @@ pass lower-vectors any
 pass mark-own-buffers on builtin.module
 pass free-tensor-buffers on builtin.module
 pipeline stock::to_llvm on builtin.module
+pipeline stock::fast_cpu on builtin.module
+pipeline stock::parallel_cpu on builtin.module
+pass stock::fuse_elementwise on builtin.module
+pass stock::make_kernels on builtin.module
 ";
 
 /// The real type of an option that MLIR declares as a string.

@@ -4,7 +4,7 @@ use crate::base::digest::{BEAVER_BUILD, Digest, LLVM_BUILD};
 use crate::base::error::{Error, Result};
 use crate::extend::pass::address_of_unregistered;
 use crate::extend::registry::extern_pass;
-use crate::lowered::target::Resolved;
+use crate::lowered::target::{Resolved, fits_machine};
 use crate::native::image::image_of;
 use crate::services::cache::explain::Inputs;
 use crate::services::source::Input;
@@ -71,7 +71,7 @@ pub(super) fn dependencies(
     }
     // Resolving also refuses an unknown triple, CPU or feature before any step runs.
     let target = Resolved::new(&parts.settings.target)?;
-    let is_readable = target.is_explicit || runs_users_code;
+    let is_readable = target.is_explicit || runs_users_code || fits_machine(&parts.steps);
     found.inputs.add("the target", if is_readable { target.describe() } else { String::new() });
     found.surroundings = found.inputs.key();
     found.inputs.add("the source", &input.bytes);

@@ -99,6 +99,31 @@ pub(super) struct Run {
     /// Leave the functions' names in /tmp, where perf looks for them
     #[arg(long, help_heading = "Options")]
     pub(super) perf_map: bool,
+    #[command(flatten)]
+    pub(super) data: Data,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Arguments and results")]
+pub(super) struct Data {
+    /// A .npy file, for each argument in order
+    #[arg(long = "arg", value_name = "FILE")]
+    pub(super) arguments: Vec<PathBuf>,
+    /// A .npy file to write, for each result in order and then for each memref argument
+    #[arg(long = "result", value_name = "FILE")]
+    pub(super) results: Vec<PathBuf>,
+    /// A .npy file to compare with, in the same order
+    #[arg(long = "expect", value_name = "FILE")]
+    pub(super) expected: Vec<PathBuf>,
+    /// How far a float may be off, relative to the largest in its expected result
+    #[arg(long, default_value_t = 1e-4)]
+    pub(super) tolerance: f64,
+    /// Call it for a while and print its latency. Without --arg, the data is made up
+    #[arg(long)]
+    pub(super) bench: bool,
+    /// As --bench, with the time of each op or function
+    #[arg(long)]
+    pub(super) profile: bool,
 }
 
 #[derive(Args)]

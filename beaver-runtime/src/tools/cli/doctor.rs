@@ -28,8 +28,7 @@ pub(super) fn doctor(runtime: &Runtime) -> Result<()> {
         ("linker", linker(&target)),
     ];
     for path in crate::tools::runner_libraries::paths() {
-        let fix =
-            "install `libmlir-22-dev`, or set `BEAVER_RUNNER_DIR` to the directory that has it";
+        let fix = "install `libmlir-22-dev` and `libomp-22-dev`, or set `BEAVER_RUNNER_DIR` to the directory that has it";
         findings.push((
             "runner library",
             SharedLibrary::open(&path)

@@ -1,6 +1,7 @@
 //! The `beaver` program as a function, so that any crate can have one that knows its own passes.
 
 mod arguments;
+mod arrays;
 mod bisect;
 mod console;
 mod dashes;
@@ -12,6 +13,7 @@ mod opt_flags;
 mod plan_flags;
 mod plans;
 mod run;
+mod run_on_data;
 mod timeline;
 mod tune;
 

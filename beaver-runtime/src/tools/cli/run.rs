@@ -19,6 +19,13 @@ pub(super) fn run(session: &Session<'_>, options: &Run) -> Result<()> {
     let jit = session
         .runtime
         .jit_with(&artifact, &libraries(&options.shared_libs).perf_map(options.perf_map))?;
+    if options.data.is_wanted() {
+        session.report(&artifact, Some(jit.report()))?;
+        super::run_on_data::run(&jit, &jit.entry(entry)?, &options.data)?;
+        jit.finish();
+        flush_c_streams();
+        return Ok(());
+    }
     let signature = jit.entry(entry)?.signature;
     let own = match signature.results[..] {
         _ if !signature.parameters.is_empty() => None,
@@ -36,7 +43,7 @@ pub(super) fn run(session: &Session<'_>, options: &Run) -> Result<()> {
         )
         .with_help(help)
     };
-    let own = own.ok_or_else(|| refuse("name a function with no arguments that returns nothing, an `i32`, `i64`, `f32` or `f64`"))?;
+    let own = own.ok_or_else(|| refuse("name a function with no arguments that returns nothing, an `i32`, `i64`, `f32` or `f64`, or give `--arg` and `--result`"))?;
     if result.is_some_and(|result| result != own) {
         return Err(refuse("leave out `--entry-point-result`, or make it agree"));
     }

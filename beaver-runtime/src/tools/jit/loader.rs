@@ -18,13 +18,14 @@ use object::read::elf::{ElfFile64, FileHeader};
 use object::{Endianness, Object, ObjectSection, ObjectSymbol, SectionFlags, SymbolKind, elf};
 use std::collections::BTreeMap;
 use std::io::Write;
+use std::ops::Range;
 use std::os::unix::fs::OpenOptionsExt;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 type Elf<'a> = ElfFile64<'a, Endianness>;
 
 pub(super) enum Loader {
-    Orc { _announced: Announced, loaded: Loaded },
+    Orc { announced: Announced, loaded: Loaded },
     System(OwnLibrary),
 }
 
@@ -161,29 +162,6 @@ impl Loader {
             let is_loaded = matches!(section.flags(), SectionFlags::Elf { sh_flags, .. } if sh_flags.0 & elf::SHF_ALLOC.0 != 0);
             sections.get(section.name_bytes().ok()?).copied().filter(|_| is_loaded)
         };
-        if options.perf_map {
-            let line = |symbol: object::read::elf::ElfSymbol64<'_, '_, Endianness>| {
-                let address =
-                    start(symbol.section_index().filter(|_| symbol.kind() == SymbolKind::Text)?)?
-                        + symbol.address();
-                Some(format!(
-                    "{address:x} {:x} {}\n",
-                    symbol.size(),
-                    symbol.name().ok()?.replace('\n', " ")
-                ))
-            };
-            let (path, lines) = (
-                format!("/tmp/perf-{}.map", std::process::id()),
-                file.symbols().filter_map(line).collect::<String>(),
-            );
-            let map = std::fs::File::options()
-                .append(true)
-                .create(true)
-                .custom_flags(libc::O_NOFOLLOW)
-                .open(&path);
-            map.and_then(|mut map| map.write_all(lines.as_bytes()))
-                .map_err(|cause| Error::io("write", path.as_ref(), cause))?;
-        }
         let (mut placed, headers) =
             (file.data().to_vec(), file.elf_header().e_shoff(file.endian()) as usize);
         for (index, address) in
@@ -194,7 +172,39 @@ impl Loader {
                 [..8]
                 .copy_from_slice(&address.to_ne_bytes());
         }
-        Ok(Self::Orc { _announced: Announced::new(placed), loaded })
+        let loader = Self::Orc { announced: Announced::new(placed), loaded };
+        if options.perf_map {
+            let line = |(range, name): (Range<usize>, &str)| {
+                format!("{:x} {:x} {}\n", range.start, range.len(), name.replace('\n', " "))
+            };
+            let (path, lines) = (
+                format!("/tmp/perf-{}.map", std::process::id()),
+                loader.functions().into_iter().map(line).collect::<String>(),
+            );
+            let map = std::fs::File::options()
+                .append(true)
+                .create(true)
+                .custom_flags(libc::O_NOFOLLOW)
+                .open(&path);
+            map.and_then(|mut map| map.write_all(lines.as_bytes()))
+                .map_err(|cause| Error::io("write", path.as_ref(), cause))?;
+        }
+        Ok(loader)
+    }
+
+    /// Where each function is, unless the system's loader knows that.
+    pub(super) fn functions(&self) -> Vec<(Range<usize>, &str)> {
+        let Self::Orc { announced, .. } = self else { return Vec::new() };
+        let Ok(file) = Elf::parse(&announced.object[..]) else { return Vec::new() };
+        let functions = file
+            .symbols()
+            .filter(|symbol| symbol.kind() == SymbolKind::Text)
+            .filter_map(|symbol| {
+                let start = (file.section_by_index(symbol.section_index()?).ok()?.address()
+                    + symbol.address()) as usize;
+                Some((start..start + symbol.size() as usize, symbol.name().ok()?))
+            });
+        functions.collect()
     }
 
     pub(super) fn address(&self, name: &str) -> Option<usize> {

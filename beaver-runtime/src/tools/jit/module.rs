@@ -152,6 +152,11 @@ impl Jit {
         std::mem::forget(self);
     }
 
+    #[cfg(feature = "cli")]
+    pub(crate) fn functions(&self) -> Vec<(std::ops::Range<usize>, &str)> {
+        self.0.loader.functions()
+    }
+
     pub(crate) fn entry(&self, name: &str) -> Result<Entry> {
         let signature = self.0.signatures.get(name)?.clone();
         let refuse = |reason: String, help: &str| {

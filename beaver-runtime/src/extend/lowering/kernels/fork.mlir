@@ -1,0 +1,30 @@
+llvm.func @__kmpc_fork_call(!llvm.ptr, i32, !llvm.ptr, ...)
+llvm.func @__kmpc_bound_thread_num(!llvm.ptr) -> i32
+llvm.func @__kmpc_bound_num_threads(!llvm.ptr) -> i32
+
+// The runtime's description of a place in the source, which it may write to.
+llvm.mlir.global internal @beaver_fork_place(dense<0> : tensor<4xi64>) : !llvm.array<4 x i64>
+
+llvm.func internal @{name}_task(%thread: !llvm.ptr, %member: !llvm.ptr, %shared: !llvm.ptr) {{
+  %place = llvm.mlir.addressof @beaver_fork_place : !llvm.ptr
+  %number = llvm.call @__kmpc_bound_thread_num(%place) : (!llvm.ptr) -> i32
+  %team = llvm.call @__kmpc_bound_num_threads(%place) : (!llvm.ptr) -> i32
+  %part = llvm.{resize} %number : i32 to {index}
+  %parts = llvm.{resize} %team : i32 to {index}
+  %record = llvm.load %shared : !llvm.ptr -> {record}
+  {unpacking}
+  llvm.call @{name}({arguments}%part, %parts) : ({types}) -> ()
+  llvm.return
+}}
+
+llvm.func internal @{name}_forked({parameters}%part: {index}, %parts: {index}) attributes {{no_inline}} {{
+  %one = llvm.mlir.constant(1 : i32) : i32
+  %shared = llvm.alloca %one x {record} : (i32) -> !llvm.ptr
+  %record0 = llvm.mlir.poison : {record}
+  {packing}
+  llvm.store %record{count}, %shared : {record}, !llvm.ptr
+  %place = llvm.mlir.addressof @beaver_fork_place : !llvm.ptr
+  %task = llvm.mlir.addressof @{name}_task : !llvm.ptr
+  llvm.call @__kmpc_fork_call(%place, %one, %task, %shared) vararg(!llvm.func<void (ptr, i32, ptr, ...)>) : (!llvm.ptr, i32, !llvm.ptr, !llvm.ptr) -> ()
+  llvm.return
+}}

@@ -1,0 +1,75 @@
+//! What fusing and compiling `linalg` ops needs of MLIR.
+
+use super::handles::{Attr, Op};
+use mlir_sys::*;
+
+unsafe extern "C" {
+    fn beaverLinalgCanFuse(op: MlirOperation, operand: usize) -> bool;
+    fn beaverLinalgFuse(op: MlirOperation, operand: usize) -> MlirOperation;
+    fn beaverLinalgDropUnusedResults(root: MlirOperation);
+}
+
+impl<'c> Op<'c> {
+    /// Whether this `linalg.generic` can take in the one that makes its operand.
+    pub(crate) fn can_fuse(self, operand: usize) -> bool {
+        // SAFETY: the op is live and has the operand, and MLIR checks what kinds of op it is given.
+        operand < self.operands().len() && unsafe { beaverLinalgCanFuse(self.0, operand) }
+    }
+
+    /// Replaces this op by one that also computes the operand, which must have no other use.
+    pub(crate) fn fuse(self, operand: usize) -> Option<Op<'c>> {
+        // SAFETY: MLIR has said that it can.
+        self.can_fuse(operand)
+            .then(|| Op::optional(unsafe { beaverLinalgFuse(self.0, operand) }))?
+    }
+
+    /// Leaves out what each `linalg.generic` inside computes for nobody, or reads twice.
+    pub(crate) fn drop_unused_results(self) {
+        // SAFETY: the op is live.
+        unsafe { beaverLinalgDropUnusedResults(self.0) }
+    }
+}
+
+/// The factor of each of `count` dimensions, and then a constant.
+fn terms(expression: MlirAffineExpr, count: usize) -> Option<Vec<i64>> {
+    let only = |position: usize, value: i64| {
+        (0..=count).map(|at| if at == position { value } else { 0 }).collect()
+    };
+    // SAFETY: the expression is live, and each accessor is used on the kind that was checked.
+    unsafe {
+        if mlirAffineExprIsADim(expression) {
+            return Some(only(mlirAffineDimExprGetPosition(expression) as usize, 1));
+        } else if mlirAffineExprIsAConstant(expression) {
+            return Some(only(count, mlirAffineConstantExprGetValue(expression)));
+        } else if !mlirAffineExprIsAAdd(expression) && !mlirAffineExprIsAMul(expression) {
+            return None;
+        }
+        let (left, right) = (
+            terms(mlirAffineBinaryOpExprGetLHS(expression), count)?,
+            terms(mlirAffineBinaryOpExprGetRHS(expression), count)?,
+        );
+        if mlirAffineExprIsAAdd(expression) {
+            return left.iter().zip(right).map(|(left, right)| left.checked_add(right)).collect();
+        }
+        right[..count]
+            .iter()
+            .all(|factor| *factor == 0)
+            .then(|| left.iter().map(|term| term.checked_mul(right[count])).collect())?
+    }
+}
+
+impl Attr<'_> {
+    /// For each result of an affine map, the factor of each dimension and then a constant, if all are linear.
+    pub(crate) fn linear_terms(self) -> Option<Vec<Vec<i64>>> {
+        // SAFETY: the attribute is checked to be a map, and each position is within it.
+        unsafe {
+            let map =
+                mlirAttributeIsAAffineMap(self.0).then(|| mlirAffineMapAttrGetValue(self.0))?;
+            (0..mlirAffineMapGetNumResults(map))
+                .map(|at| {
+                    terms(mlirAffineMapGetResult(map, at), mlirAffineMapGetNumDims(map) as usize)
+                })
+                .collect()
+        }
+    }
+}
