@@ -245,8 +245,9 @@ fn symbol<'c>(
     const BYTES_PER_WEIGHT: usize = 16;
     let (is_function, is_defined) = (op.is("llvm.func"), is_defined(op));
     let interface = interfaces.of(op);
-    let body = fragments::hash_number(op, &interface)
-        .unwrap_or_else(|| fragments::hash(fragments::definition(op)));
+    let known =
+        if is_defined { fragments::hash_number(op, &interface) } else { Some(interface.clone()) };
+    let body = known.unwrap_or_else(|| fragments::hash(fragments::definition(op)));
     let references: Vec<_> =
         body.references.iter().filter_map(|name| positions.get(&name[..]).copied()).collect();
     let is_complete = body.digest.is_some()

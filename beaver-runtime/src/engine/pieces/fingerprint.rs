@@ -177,7 +177,7 @@ impl<'c> Fingerprints<'c> {
 
 /// That of any attribute but a dictionary.
 fn of_leaf(attribute: Attr<'_>) -> Fingerprint<'_> {
-    // Each symbol has a name of its own, and MLIR's printer is slow to start.
+    // Each symbol has a name of its own and many a number, and MLIR's printer is slow to start.
     let symbol = attribute.symbol_bytes();
     if let Some(name) = symbol.or(attribute.string_bytes().filter(|_| attribute.is_plain_string()))
     {
@@ -187,6 +187,13 @@ fn of_leaf(attribute: Attr<'_>) -> Fingerprint<'_> {
             references: Vec::from_iter(symbol),
             ..Fingerprint::default()
         };
+    }
+    let width =
+        attribute.kind().filter(|kind| *kind == kind.signless()).and_then(Type::integer_width);
+    if let Some((width, value)) = width.zip(attribute.as_integer()) {
+        let digest =
+            Hasher::new("integer").number(width as usize).field(value.to_le_bytes()).finish();
+        return Fingerprint { digest, ..Fingerprint::default() };
     }
     let (mut found, mut hasher, mentions) =
         (Fingerprint::default(), Hasher::new("attribute"), attribute.mentions());
