@@ -48,9 +48,8 @@ fn vector_functions_stay_within_their_bounds_and_are_right_at_the_ends() {
             .function::<fn(In<f32, 1>) -> Buffer<f32, 1>>("f")
             .unwrap();
         // SAFETY: it stays within its buffers.
-        for (x, found) in
-            inputs.iter().zip(unsafe { function.try_call((&inputs,)) }.unwrap().iter())
-        {
+        let results = unsafe { function.try_call((&inputs,)) }.unwrap();
+        for (x, found) in inputs.iter().zip(results.iter()) {
             let (exact, rounded) = (exact(f64::from(*x)), exact(f64::from(*x)) as f32);
             let unit = f64::from(
                 rounded.abs().next_up().min(f32::MAX) - rounded.abs().min(f32::MAX.next_down()),

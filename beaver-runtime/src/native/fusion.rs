@@ -18,9 +18,9 @@ impl<'c> Op<'c> {
 
     /// Replaces this op by one that also computes the operand, which must have no other use.
     pub(crate) fn fuse(self, operand: usize) -> Option<Op<'c>> {
-        // SAFETY: MLIR has said that it can.
-        self.can_fuse(operand)
-            .then(|| Op::optional(unsafe { beaverLinalgFuse(self.0, operand) }))?
+        // SAFETY: it is called only once MLIR has said that it can fuse them.
+        let fuse = || unsafe { beaverLinalgFuse(self.0, operand) };
+        self.can_fuse(operand).then(fuse).and_then(Op::optional)
     }
 
     /// Leaves out what each `linalg.generic` inside computes for nobody, or reads twice.

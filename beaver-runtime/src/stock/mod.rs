@@ -19,7 +19,7 @@ defcompiler! {
         pass "stock::to_llvm";
     }
 
-    /// As [`to_llvm`], with `linalg` fused, tiled and vectorised for the target, on one thread.
+    /// As [`to_llvm()`], with `linalg` fused, tiled and vectorised for the target, on one thread.
     ///
     /// It may add floats up in another order, round a product and a sum once, and approximate
     /// `exp`, `erf`, `tanh` and `log` of `f32`.
@@ -27,18 +27,18 @@ defcompiler! {
         pass "stock::fast_cpu";
     }
 
-    /// As [`fast_cpu`], on all cores through LLVM's OpenMP runtime. `OMP_NUM_THREADS` bounds them.
+    /// As [`fast_cpu()`], on all cores through LLVM's OpenMP runtime. `OMP_NUM_THREADS` bounds them.
     pub fn parallel_cpu() {
         pass "stock::parallel_cpu";
     }
 
-    /// The stage of [`fast_cpu`] that fuses elementwise `linalg` ops on tensors into their users.
+    /// The stage of [`fast_cpu()`] that fuses elementwise `linalg` ops on tensors into their users.
     pub fn fuse_elementwise() {
         nested "func.func" { pass "linalg-generalize-named-ops"; }
         pass "stock::fuse_elementwise";
     }
 
-    /// The stage of [`fast_cpu`] that makes a fast function of each `linalg` op on memrefs.
+    /// The stage of [`fast_cpu()`] that makes a fast function of each `linalg` op on memrefs.
     pub fn make_kernels() {
         nested "func.func" { pass "linalg-generalize-named-ops"; }
         pass "stock::make_kernels";

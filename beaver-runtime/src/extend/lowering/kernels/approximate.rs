@@ -5,11 +5,18 @@
 
 use crate::extend::lowering::emit::{Emitter, FloatOrder, rewrite_each};
 use crate::native::handles::{Op, Value};
-use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2, LOG2_E};
 
 /// `erf(x) / x` in `x * x`, up to 1.
-const ERF_NEAR: [f64; 7] =
-    [1.1283791, -0.37612626, 0.11283594, -0.026854211, 0.0051890872, -0.00080168643, 7.875875e-5];
+const ERF_NEAR: [f64; 7] = [
+    FRAC_2_SQRT_PI,
+    -0.37612626,
+    0.11283594,
+    -0.026854211,
+    0.0051890872,
+    -0.00080168643,
+    7.875875e-5,
+];
 /// `log(erfc(x))` in `x - 1`, up to 4, where `erf` rounds to 1.
 const ERF_FAR: [f64; 9] = [
     -1.8496056,
