@@ -174,3 +174,19 @@ fn bitcode_and_line_tables_are_what_llvms_tools_read() {
         "{lines}"
     );
 }
+
+#[test]
+fn line_tables_allow_calls_that_have_no_location() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "in.mlir",
+        TICKS.replace("@first() : () -> i32", "@first() : () -> i32 loc(unknown)"),
+    );
+    sandbox.write("large.mlir", MATMUL.replace("16", "200"));
+    for job in ["in.mlir", "large.mlir --plan parallel_cpu"] {
+        sandbox.shell(&format!(
+            "$beaver build {job} -g -o out.o && {} --verify out.o",
+            mlir_tool("llvm-dwarfdump")
+        ));
+    }
+}

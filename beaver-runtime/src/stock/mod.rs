@@ -44,6 +44,11 @@ defcompiler! {
         pass "stock::make_kernels";
     }
 
+    /// Gives a lowered module line tables for debuggers, from the locations of its ops.
+    pub fn line_tables() {
+        pass "stock::locate_calls, ensure-debug-info-scope-on-llvm-func";
+    }
+
     /// Lowers `func`, `arith`, `math`, `index`, `scf`, `cf`, `affine` and `memref` to LLVM.
     pub fn scalars_to_llvm() {
         pass "convert-math-to-funcs, expand-strided-metadata, lower-affine, convert-scf-to-cf";

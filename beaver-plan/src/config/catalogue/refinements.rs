@@ -27,6 +27,7 @@ pipeline stock::to_llvm on builtin.module
 pipeline stock::fast_cpu on builtin.module
 pipeline stock::parallel_cpu on builtin.module
 pass stock::fuse_elementwise on builtin.module
+pass stock::locate_calls on builtin.module
 pass stock::make_kernels on builtin.module
 ";
 

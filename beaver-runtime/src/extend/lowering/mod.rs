@@ -9,6 +9,7 @@ mod channels;
 mod emit;
 pub(crate) mod functions;
 pub(crate) mod kernels;
+mod locations;
 mod ops;
 mod refusals;
 mod schedules;
@@ -89,6 +90,7 @@ const PRIVATE: &[BuiltIn] = &[
     private("beaver::emulate-narrow-floats", Always(ops::floats::emulate)),
     private("beaver::expand-math", OrRefuse(ops::math::expand)),
     private(FUSE_ELEMENTWISE, Always(kernels::fuse::all)),
+    private("stock::locate_calls", Always(locations::locate_calls)),
     private(MAKE_KERNELS, Always(kernels::make)),
     private("beaver::reuse-buffers", Always(kernels::reuse::all)),
     private("beaver::outline-parallel-loops", Always(kernels::threads::outline_loops)),

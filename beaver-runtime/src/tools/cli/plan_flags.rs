@@ -111,9 +111,7 @@ impl PlanOptions {
             )?;
         }
         if self.line_tables {
-            plan = edited(&plan.add_pass("ensure-debug-info-scope-on-llvm-func")?, |parts| {
-                parts.steps.last_mut().into_iter().for_each(forget_origin)
-            })?;
+            plan = plan.include(&crate::stock::line_tables())?;
         }
         let mut target = plan.target().clone();
         for (field, flag) in [
