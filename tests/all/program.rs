@@ -201,7 +201,7 @@ fn the_doctor_has_a_fix_for_what_is_missing() {
     let sandbox = Sandbox::new();
     assert_has(
         sandbox.beaver(&["doctor"]).ok(),
-        &["LLVM: 22.", "host: ", "cache: ", "libmlir_runner_utils.so"],
+        &["LLVM: 22.", "host: ", "cache: ", "libmlir_runner_utils.so", "libomp.so"],
     );
     let unwell = Ran::of(
         sandbox
@@ -218,6 +218,6 @@ fn the_doctor_has_a_fix_for_what_is_missing() {
             "fix: install `libmlir-22-dev`",
         ],
     );
-    unwell.fails(&["5 of 9 checks"]);
+    unwell.fails(&["6 of 10 checks"]);
     assert_has(sandbox.beaver(&["completions", "zsh"]).ok(), &["--pass-pipeline"]);
 }
