@@ -6,6 +6,8 @@ mod compile_time;
 mod dialect;
 mod library;
 mod matmul;
+#[path = "../../examples/tuned_matmul/openblas.rs"]
+mod openblas;
 mod program;
 mod shapes;
 mod weights;
@@ -54,11 +56,12 @@ fn in_turns(
 
 fn main() {
     let groups: [(&str, fn()); 14] = [
+        // OpenBLAS must be loaded before any thread starts.
+        ("matmul", matmul::against_openblas),
         ("startup", program::source_to_running_code),
         ("plan", program::default_plan),
         ("shapes", shapes::cold_builds),
         ("weights", weights::large_constants),
-        ("matmul", matmul::against_openblas),
         ("opt", program::opt),
         ("hit", library::memory_hit),
         ("code", library::generated_code),
