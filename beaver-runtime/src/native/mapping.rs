@@ -13,9 +13,9 @@ impl Mapping {
     /// The least alignment of a page on any system that Beaver runs on.
     pub(crate) const ALIGNMENT: u64 = 4096;
 
-    /// The file must be one of the cache's.
-    pub(crate) fn of_entry(file: &File) -> io::Result<Self> {
-        // SAFETY: only this user can write to the cache, and Beaver replaces a file there by renaming another.
+    /// The file must be one of the cache's, or a finished one in a temporary directory of Beaver's.
+    pub(crate) fn of_own_file(file: &File) -> io::Result<Self> {
+        // SAFETY: only this user can write to those places, and Beaver replaces a file there by renaming another.
         Ok(Self(Arc::new(unsafe { Mmap::map(file) }?)))
     }
 

@@ -20,11 +20,20 @@ pub(super) struct Input<'a> {
     pub(super) locals: Vec<(String, &'a str)>,
 }
 
+/// A global that no input defines. Its bytes are copied only as the object is written.
+pub(super) struct Definition<'a> {
+    pub(super) name: &'a str,
+    pub(super) is_local: bool,
+    pub(super) is_constant: bool,
+    pub(super) alignment: u64,
+    pub(super) bytes: &'a [u8],
+}
+
 /// A section's name, its flags, and the name of its group.
 type SectionKey = (Vec<u8>, SectionFlags, Option<Vec<u8>>);
 
-struct Output {
-    object: write::Object<'static>,
+struct Output<'a> {
+    object: write::Object<'a>,
     sections: FxHashMap<SectionKey, SectionId>,
     /// The comdat groups by name. Several units may each hold a part of one.
     groups: FxHashMap<Vec<u8>, ComdatId>,
@@ -32,7 +41,7 @@ struct Output {
     shared: FxHashMap<(Vec<u8>, bool), SymbolId>,
 }
 
-pub(super) fn merge(inputs: Vec<Input<'_>>) -> Outcome<Vec<u8>> {
+pub(super) fn merge(inputs: Vec<Input<'_>>, definitions: &[Definition<'_>]) -> Outcome<Vec<u8>> {
     let first = ElfFile64::<Endianness>::parse(inputs.first().ok_or("there are no units")?.object)?;
     let object = write::Object::new(BinaryFormat::Elf, first.architecture(), first.endianness());
     let mut output = Output {
@@ -42,6 +51,7 @@ pub(super) fn merge(inputs: Vec<Input<'_>>) -> Outcome<Vec<u8>> {
         shared: FxHashMap::default(),
     };
     inputs.iter().try_for_each(|input| output.add(input))?;
+    definitions.iter().enumerate().for_each(|(number, each)| output.define(number, each));
     Ok(output.object.write()?)
 }
 
@@ -58,7 +68,42 @@ fn flags_of<A, B>(flags: SymbolFlags<A, B>, is_local: bool) -> SymbolFlags<Secti
     }
 }
 
-impl Output {
+fn undefined(name: &[u8]) -> write::Symbol {
+    write::Symbol {
+        name: name.to_vec(),
+        value: 0,
+        size: 0,
+        kind: SymbolKind::Unknown,
+        scope: SymbolScope::Dynamic,
+        weak: false,
+        section: SymbolSection::Undefined,
+        flags: SymbolFlags::None,
+    }
+}
+
+impl<'a> Output<'a> {
+    /// Each has a section of its own, since a linker holds a whole section in memory.
+    fn define(&mut self, number: usize, definition: &Definition<'a>) {
+        let Definition { name, is_local, is_constant, alignment, bytes } = *definition;
+        let (prefix, kind) = if is_constant {
+            (".rodata", SectionKind::ReadOnlyData)
+        } else {
+            (".data", SectionKind::Data)
+        };
+        let section =
+            self.object.add_section(Vec::new(), format!("{prefix}.global{number}").into(), kind);
+        self.object.set_section_data(section, bytes, alignment);
+        let declare = || self.object.add_symbol(undefined(name.as_bytes()));
+        let id = *self.shared.entry((name.into(), is_local)).or_insert_with(declare);
+        *self.object.symbol_mut(id) = write::Symbol {
+            size: bytes.len() as u64,
+            kind: SymbolKind::Data,
+            scope: if is_local { SymbolScope::Compilation } else { SymbolScope::Dynamic },
+            section: SymbolSection::Section(section),
+            ..undefined(name.as_bytes())
+        };
+    }
+
     fn add(&mut self, input: &Input<'_>) -> Outcome<()> {
         let file = ElfFile64::<Endianness>::parse(input.object)?;
         let mut placed = FxHashMap::<SectionIndex, (SectionId, u64)>::default();
@@ -106,21 +151,7 @@ impl Output {
             let renamed = locals.get(symbol.name_bytes()?).copied();
             let (name, is_local) =
                 (renamed.unwrap_or(symbol.name_bytes()?), renamed.is_some() || symbol.is_local());
-            let mut declare = || {
-                let (value, size, weak, flags) = (0, 0, false, SymbolFlags::None);
-                let (kind, scope, section) =
-                    (SymbolKind::Unknown, SymbolScope::Dynamic, SymbolSection::Undefined);
-                self.object.add_symbol(write::Symbol {
-                    name: name.to_vec(),
-                    value,
-                    size,
-                    kind,
-                    scope,
-                    weak,
-                    section,
-                    flags,
-                })
-            };
+            let mut declare = || self.object.add_symbol(undefined(name));
             let id = if symbol.is_local() {
                 declare()
             } else {
@@ -158,20 +189,14 @@ impl Output {
                 .sections()
                 .find_map(|section| placed.get(&section))
                 .ok_or("a group is empty")?;
-            let name = group.name_bytes()?.to_vec();
+            let name = group.name_bytes()?;
             // A group is known by the name of a symbol, which may be any.
             let add = || {
-                let (kind, scope, section) =
-                    (SymbolKind::Label, SymbolScope::Compilation, SymbolSection::Section(first));
                 let label = write::Symbol {
-                    name,
-                    value: 0,
-                    size: 0,
-                    kind,
-                    scope,
-                    weak: false,
-                    section,
-                    flags: SymbolFlags::None,
+                    kind: SymbolKind::Label,
+                    scope: SymbolScope::Compilation,
+                    section: SymbolSection::Section(first),
+                    ..undefined(name)
                 };
                 let symbol = symbols
                     .get(&group.symbol())

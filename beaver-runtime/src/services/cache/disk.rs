@@ -125,7 +125,7 @@ impl Disk {
             return Ok(None);
         }
         let _ = file.set_modified(SystemTime::now());
-        Ok(Some(Mapping::of_entry(&file)?).filter(|bytes| Digest::of_bulk(bytes) == digest))
+        Ok(Some(Mapping::of_own_file(&file)?).filter(|bytes| Digest::of_bulk(bytes) == digest))
     }
 
     pub(super) fn put_constant(&self, digest: Digest, bytes: &[u8]) -> io::Result<Option<Mapping>> {

@@ -5,6 +5,7 @@ use crate::base::files::write_file;
 use crate::lowered::linked::Linked;
 use crate::lowered::outline::Outline;
 use crate::lowered::target::Resolved;
+use crate::native::mapping::Mapping;
 use crate::native::signals::Uninterrupted;
 use crate::native::target::{Triple, archive};
 use crate::tools::runner_libraries::{self, missing_from};
@@ -48,7 +49,7 @@ pub(crate) struct Linker<'a> {
 
 impl Linker<'_> {
     /// It may leave a symbol to whoever loads it only if `module` declares that.
-    pub(super) fn shared_library(&self, module: &Outline) -> Result<Vec<u8>> {
+    pub(super) fn shared_library(&self, module: &Outline) -> Result<Mapping> {
         let complaint = match self.link(&["-shared", "-Wl,-z,defs,--no-demangle"]) {
             Ok(library) => return Ok(library),
             Err(error) => error.message().to_owned(),
@@ -68,7 +69,7 @@ impl Linker<'_> {
     }
 
     /// The files have fixed names, since a linker may put those in its output.
-    pub(crate) fn link(&self, flags: &[&str]) -> Result<Vec<u8>> {
+    pub(crate) fn link(&self, flags: &[&str]) -> Result<Mapping> {
         let _uninterrupted = Uninterrupted::begin();
         let directory = tempfile::tempdir()
             .map_err(|cause| Error::io("make a directory in", &std::env::temp_dir(), cause))?;
@@ -110,6 +111,8 @@ impl Linker<'_> {
             return Err(Error::new(ErrorKind::Link, format!("the linker `{name}` failed: {complaint}"))
                 .with_help("link the libraries that it needs, with `link` or `link_args` (`--link`, `--link-arg`)"));
         }
-        std::fs::read(&output).map_err(|cause| Error::io("read", &output, cause))
+        std::fs::File::open(&output)
+            .and_then(|file| Mapping::of_own_file(&file))
+            .map_err(|cause| Error::io("read", &output, cause))
     }
 }

@@ -127,7 +127,7 @@ impl Loader {
         // The module's own symbols must win over those of this process.
         let library = Linker { objects: &objects, linked: &linked, target: &target }
             .link(&["-shared", "-Wl,-Bsymbolic"])?;
-        let library = with_addresses(library, &imports.given)?;
+        let library = with_addresses(library.to_vec(), &imports.given)?;
         // perf would read a file whose name starts with `perf-` as a list of names.
         static KEPT: AtomicUsize = AtomicUsize::new(0);
         let kept_at = options.perf_map.then(|| {
