@@ -109,9 +109,12 @@ void beaverContextOperations(MlirContext context, bool isolatedOnly, Sink sink) 
       sink(name.getStringRef());
 }
 
-MlirOperation beaverParseUnverified(MlirContext context, MlirStringRef bytes, MlirStringRef name) {
+MlirOperation beaverParseUnverified(MlirContext context, MlirStringRef bytes, MlirStringRef name,
+                                    bool copies) {
   llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(copyBuffer(bytes, unwrap(name)), SMLoc());
+  sources.AddNewSourceBuffer(copies ? copyBuffer(bytes, unwrap(name))
+                                    : llvm::MemoryBuffer::getMemBuffer(unwrap(bytes), unwrap(name)),
+                             SMLoc());
   ParserConfig config(unwrap(context), /*verifyAfterParse=*/false);
   return wrap(parseSourceFile<ModuleOp>(sources, config).release().getOperation());
 }

@@ -225,3 +225,29 @@ fn flipped_bits_in_bytecode_never_end_the_program_by_a_signal() {
         assert!(matches!(ran.code, Some(0 | 1)), "{position}: {ran:?}");
     }
 }
+
+#[test]
+fn booleans_as_a_later_mlir_prints_them_are_read() {
+    let mask = Vec::from_iter((0..3 * 37).map(|at| at % 3 == 0 || at % 7 == 1));
+    let source = |literal: String, then: &str| {
+        format!(
+            "func.func @f() -> tensor<3x37xi1> {{ %m = arith.constant dense<{literal}> : tensor<3x37xi1> return {then} : tensor<3x37xi1> }}"
+        )
+    };
+    let spelled = source(format!("{:?}", Vec::from_iter(mask.chunks(37))), "%m");
+    let bytewise = format!(
+        "\"0x{}\"",
+        String::from_iter(mask.iter().map(|set| if *set { "01" } else { "00" }))
+    );
+    let expected = optimised(&Plan::new(), &spelled);
+    assert_eq!(optimised(&Plan::new(), &source(bytewise.clone(), "%m")), expected);
+    let sandbox = Sandbox::new();
+    sandbox.write("in.mlir", source(bytewise.clone(), "%m"));
+    assert_eq!(sandbox.beaver_line("opt in.mlir --cse").ok().trim(), expected.trim());
+
+    let mistaken = source(bytewise.clone(), "%typo");
+    let place = format!(":1:{}", 1 + mistaken.find("%typo").unwrap());
+    assert_error(runtime().compile(&Plan::new(), mistaken), ErrorKind::Parse, &[&place]);
+    let damaged = source(bytewise.replacen("01", "02", 1), "%m");
+    assert_error(runtime().compile(&Plan::new(), damaged), ErrorKind::Parse, &["hex data size"]);
+}

@@ -5,6 +5,7 @@ use crate::native::context::Context;
 use crate::native::ir::OwnedOp;
 use crate::native::wording::is_unknown_dialect;
 use crate::services::screen::{check_nesting, screen};
+use crate::services::source::Input;
 use beaver_plan::__internal::is_bytecode;
 use beaver_plan::Limits;
 
@@ -17,6 +18,18 @@ pub(crate) fn parse<'c>(
     limits: &Limits,
 ) -> Result<OwnedOp<'c>> {
     parse_with(context, name, bytes, limits, || context.handle().parse_unverified(bytes, file))
+}
+
+pub(crate) fn parse_input<'c>(
+    context: &'c Context,
+    input: &Input<'_>,
+    limits: &Limits,
+) -> Result<OwnedOp<'c>> {
+    let Input { name, bytes } = input;
+    parse_with(context, name, bytes, limits, || match bytes.terminated() {
+        Some(text) => context.handle().parse_in_place(text, name),
+        None => context.handle().parse_unverified(bytes, name),
+    })
 }
 
 /// As [`parse`], where `read` calls the parser.

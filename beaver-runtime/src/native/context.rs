@@ -187,9 +187,19 @@ impl<'c> Ctx<'c> {
     pub(crate) fn parse_unverified(self, bytes: &[u8], name: &str) -> Option<OwnedOp<'c>> {
         // SAFETY: the shim copies both strings, and returns an owned module or null.
         Op::optional(unsafe {
-            shim::beaverParseUnverified(self.0, string_ref(bytes), string_ref(name))
+            shim::beaverParseUnverified(self.0, string_ref(bytes), string_ref(name), true)
         })
         .map(OwnedOp)
+    }
+
+    /// The same for text, without a copy of it.
+    pub(crate) fn parse_in_place(self, text: &std::ffi::CStr, name: &str) -> Option<OwnedOp<'c>> {
+        let (with_nul, name) = (text.to_bytes_with_nul(), string_ref(name));
+        let is_bytecode = beaver_plan::__internal::is_bytecode(with_nul);
+        let text = MlirStringRef { length: with_nul.len() - 1, ..string_ref(with_nul) };
+        // SAFETY: the NUL that the lexer needs follows the text, and IR that is read from text keeps no pointer into it.
+        Op::optional(unsafe { shim::beaverParseUnverified(self.0, text, name, is_bytecode) })
+            .map(OwnedOp)
     }
 
     /// Tells contexts apart while they live.

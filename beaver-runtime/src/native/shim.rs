@@ -130,6 +130,7 @@ unsafe extern "C" {
         context: MlirContext,
         bytes: MlirStringRef,
         name: MlirStringRef,
+        copies: bool,
     ) -> MlirOperation;
     pub(super) fn beaverLazyModuleCreate(
         context: MlirContext,

@@ -1,5 +1,6 @@
 //! What a compile starts from, and the checks that come before MLIR sees it.
 
+use super::booleans::pack_booleans;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::native::diagnostics::verify;
 use crate::native::handles::Op;
@@ -8,6 +9,7 @@ use crate::native::stack::with_native_stack;
 use beaver_plan::__internal::{decode, is_bytecode};
 use beaver_plan::Limits;
 use std::borrow::Cow;
+use std::ffi::CStr;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -31,6 +33,7 @@ pub struct Source<'a> {
 #[derive(Clone, Debug)]
 enum Body<'a> {
     Bytes(Cow<'a, [u8]>),
+    Loaded(Contents<'a>),
     File(Cow<'a, Path>),
     Invalid(Error),
 }
@@ -49,20 +52,29 @@ impl<'a> Source<'a> {
         let name = self.name.unwrap_or_else(|| UNNAMED.to_owned());
         let bytes = match self.body {
             Body::Invalid(error) => return Err(error),
+            Body::Loaded(bytes) => {
+                return check_size(&name, bytes.len() as u64, limits)
+                    .map(|()| Input { name, bytes });
+            }
             Body::Bytes(bytes) => bytes,
             Body::File(path) => read_file(&path, limits)?.into(),
         };
         check_size(&name, bytes.len() as u64, limits)?;
         if is_bytecode(&bytes) {
-            return Ok(Input { name, bytes });
+            return Ok(Input { name, bytes: Contents { stored: bytes, is_terminated: false } });
         }
         let decoded = decode(&bytes).map_err(|problem| {
             Error::new(ErrorKind::Input, format!("in `{name}`, {}", problem.message))
                 .with_help(problem.help)
         })?;
         let is_unchanged = matches!(decoded, Cow::Borrowed(same) if same.len() == bytes.len());
-        let bytes = if is_unchanged { bytes } else { decoded.into_owned().into() };
-        Ok(Input { name, bytes })
+        let mut stored = if is_unchanged { bytes } else { decoded.into_owned().into() };
+        pack_booleans(&mut stored);
+        let is_terminated = matches!(stored, Cow::Owned(_));
+        if is_terminated {
+            stored.to_mut().push(0);
+        }
+        Ok(Input { name, bytes: Contents { stored, is_terminated } })
     }
 }
 
@@ -86,7 +98,7 @@ pub(crate) fn read_bounded(
     expected: u64,
     limits: &Limits,
 ) -> std::io::Result<Vec<u8>> {
-    let mut bytes = room_for(expected as usize);
+    let mut bytes = room_for(expected as usize + 1);
     reader.take(limits.input_bytes.saturating_add(1)).read_to_end(&mut bytes).map(|_| bytes)
 }
 
@@ -99,10 +111,31 @@ pub(crate) fn check_size(name: &str, size: u64, limits: &Limits) -> Result<()> {
         .with_help("split it, or raise `Limits::input_bytes` (`--max-input-size`)"))
 }
 
+/// Text that Beaver owns is followed by a NUL, with which MLIR can parse it without a copy.
+#[derive(Clone, Debug)]
+pub(crate) struct Contents<'a> {
+    stored: Cow<'a, [u8]>,
+    is_terminated: bool,
+}
+
+impl Contents<'_> {
+    pub(crate) fn terminated(&self) -> Option<&CStr> {
+        self.is_terminated.then(|| CStr::from_bytes_with_nul(&self.stored).ok())?
+    }
+}
+
+impl std::ops::Deref for Contents<'_> {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.stored[..self.stored.len() - usize::from(self.is_terminated)]
+    }
+}
+
 /// A source in memory, as UTF-8 with `\n`, or as bytecode.
 pub(crate) struct Input<'a> {
     pub(crate) name: String,
-    pub(crate) bytes: Cow<'a, [u8]>,
+    pub(crate) bytes: Contents<'a>,
 }
 
 impl Input<'_> {
@@ -111,7 +144,8 @@ impl Input<'_> {
     }
 
     pub(crate) fn as_source(&self) -> Source<'_> {
-        Source::from(&*self.bytes).with_name(&self.name)
+        let borrowed = Contents { stored: Cow::Borrowed(&self.bytes.stored), ..self.bytes };
+        Source { name: Some(self.name.clone()), body: Body::Loaded(borrowed) }
     }
 }
 

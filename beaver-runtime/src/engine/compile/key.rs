@@ -74,7 +74,7 @@ pub(super) fn dependencies(
     let is_readable = target.is_explicit || runs_users_code || fits_machine(&parts.steps);
     found.inputs.add("the target", if is_readable { target.describe() } else { String::new() });
     found.surroundings = found.inputs.key();
-    found.inputs.add("the source", &input.bytes);
+    found.inputs.add("the source", &*input.bytes);
     found.inputs.add("the source's name", &input.name);
     found.inputs.add("the plan", behaviour.as_bytes());
     Ok(found)

@@ -8,7 +8,7 @@ use crate::base::digest::Digest;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::engine::schedule::own_passes::OwnPasses;
 use crate::extend::context::context_for;
-use crate::extend::parse::parse;
+use crate::extend::parse::parse_input;
 use crate::extend::registry::Declaration;
 use crate::lowered::artifact::Contents;
 use crate::lowered::body::Body;
@@ -106,7 +106,7 @@ impl<'a> Compile<'a> {
         let (context, limits) = (self.context, &self.executor.limits);
         let mut progress =
             Progress::new(self.report.span(Phase::Parse, "parse the source", || {
-                let module = parse(context, &input.name, &input.name, &input.bytes, limits)?;
+                let module = parse_input(context, input, limits)?;
                 self.verify_source(module.op(), input).map(|()| module)
             })?);
         self.run_steps(&mut progress, leaves, &|_| Ok(()))?;
