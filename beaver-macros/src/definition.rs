@@ -99,6 +99,7 @@ impl Definition {
                 provides: &[#(#provides),*],
                 creates: &[#(#creates),*],
                 dialect: #dialect,
+                module: ::core::module_path!(),
                 file: ::core::file!(),
                 line: #line,
                 payload: &#payload,

@@ -45,33 +45,6 @@ intptr_t beaverTypeLlvmArrayLength(MlirType type) {
   return array ? static_cast<intptr_t>(array.getNumElements()) : -1;
 }
 
-bool beaverLinalgCanFuse(MlirOperation op, size_t operand) {
-  return linalg::areElementwiseOpsFusable(&unwrap(op)->getOpOperand(operand));
-}
-
-// Returns the op that has replaced `op`, or null.
-MlirOperation beaverLinalgFuse(MlirOperation op, size_t operand) {
-  Operation *user = unwrap(op);
-  IRRewriter rewriter(user);
-  auto fused = linalg::fuseElementwiseOps(rewriter, &user->getOpOperand(operand));
-  if (failed(fused))
-    return {nullptr};
-  rewriter.replaceOp(user, fused->fusedOp->getResults().take_back(user->getNumResults()));
-  return wrap(fused->fusedOp);
-}
-
-void beaverLinalgDropUnusedResults(MlirOperation root) {
-  RewritePatternSet patterns(unwrap(root)->getContext());
-  linalg::populateEraseUnusedOperandsAndResultsPatterns(patterns);
-  SmallVector<Operation *> ops;
-  unwrap(root)->walk([&](linalg::GenericOp op) {
-    if (op.hasPureTensorSemantics())
-      ops.push_back(op);
-  });
-  auto only = GreedyRewriteConfig().setStrictness(GreedyRewriteStrictness::ExistingAndNewOps);
-  (void)applyOpPatternsGreedily(ops, std::move(patterns), only);
-}
-
 // MLIR offers these patterns to schedules alone.
 void beaverDecomposeWinograd(MlirOperation root) {
   RewritePatternSet patterns(unwrap(root)->getContext());

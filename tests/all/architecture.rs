@@ -37,6 +37,17 @@ fn imports_go_one_way() {
 }
 
 #[test]
+fn the_fast_stages_use_only_the_public_api() {
+    let files = rust_files(Path::new("beaver-runtime/src/stock/fast"));
+    let reaches_inside = |path: &&PathBuf| {
+        let text = std::fs::read_to_string(path).unwrap();
+        ["crate::", "beaver_plan", "__private", "unsafe"].iter().any(|word| text.contains(word))
+    };
+    assert!(!files.is_empty());
+    assert_eq!(files.iter().find(reaches_inside), None);
+}
+
+#[test]
 fn an_import_that_points_up_or_closes_a_circle_is_found() {
     let check = |first: &str, second: &str| {
         let sandbox = Sandbox::new();

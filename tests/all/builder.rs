@@ -225,3 +225,55 @@ fn a_context_lists_its_dialects_and_loads_them_on_demand() {
             .contains(&"math".to_owned())
     );
 }
+
+#[test]
+fn layouts_maps_and_the_memory_of_constants_are_read() {
+    build(|b| {
+        let widths = ["bf16", "f64", "i32", "vector<2xf32>"]
+            .map(|text| b.parse_type(text).unwrap().float_width());
+        assert_eq!(widths, [Some(16), Some(64), None, None]);
+        let layout = |text| b.parse_type(text).unwrap().strides_and_offset();
+        assert_eq!(layout("memref<2x?x3xf32>"), Some((vec![DYNAMIC, 3, 1], 0)));
+        assert_eq!(layout("memref<2xf32, strided<[-4], offset: ?>>"), Some((vec![-4], DYNAMIC)));
+        for other in
+            ["memref<8xf32, affine_map<(i) -> (i mod 3)>>", "memref<*xf32>", "tensor<2xf32>", "f32"]
+        {
+            assert_eq!(layout(other), None, "{other}");
+        }
+
+        let terms = |text| b.parse_attribute(text).unwrap().linear_terms();
+        assert_eq!(
+            terms("affine_map<(i, j) -> (i * 2 - j + 1, 5)>"),
+            Some(vec![vec![2, -1, 1], vec![0, 0, 5]])
+        );
+        for other in ["affine_map<(i) -> (i floordiv 2)>", "affine_map<(i)[s] -> (i + s)>", "7"] {
+            assert_eq!(terms(other), None, "{other}");
+        }
+
+        let memory = [1i16, -2].map(i16::to_ne_bytes).concat();
+        let pair = b.dense_bytes(&memory, b.parse_type("tensor<2xi16>")?)?;
+        assert_eq!(
+            (pair.to_string().as_str(), pair.bytes()),
+            ("dense<[1, -2]> : tensor<2xi16>", Some(&memory[..]))
+        );
+        for other in ["dense<1> : tensor<2xi16>", "dense<[true, false]> : tensor<2xi1>", "\"text\""]
+        {
+            assert_eq!(b.parse_attribute(other)?.bytes(), None, "{other}");
+        }
+        for kind in [
+            "tensor<3xi16>",
+            "tensor<2xi32>",
+            "tensor<?xi16>",
+            "tensor<32xi1>",
+            "memref<2xi16>",
+            "i32",
+        ] {
+            assert_has(
+                b.dense_bytes(&memory, b.parse_type(kind)?).unwrap_err(),
+                &["4 bytes", kind],
+            );
+        }
+        Ok(())
+    })
+    .unwrap();
+}

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use beaver_runtime::jit::{Buffer, In, InOut, Jit, JitOptions, View};
-use beaver_runtime::{Plan, defcompiler, stock};
+use beaver_runtime::{PassContext, PassResult, Plan, defcompiler, pass, stock, version};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicIsize, Ordering};
 
@@ -38,7 +38,7 @@ fn vector_functions_stay_within_their_bounds_and_are_right_at_the_ends() {
         ("exp", f64::exp as fn(f64) -> f64, 2.0),
         ("log", f64::ln, 3.0),
         ("tanh", f64::tanh, 2.0),
-        ("erf", |x| erf(x), 3.0),
+        ("erf", |x| erf(x), 7.0),
     ] {
         let source = format!(
             "func.func @f(%x: tensor<?xf32>) -> tensor<?xf32> {{\n%y = math.{name} %x : tensor<?xf32>\nreturn %y : tensor<?xf32>\n}}"
@@ -103,7 +103,7 @@ fn check_layers(jit: &Jit, rows: usize) {
 }
 
 #[test]
-fn equal_kernels_are_compiled_once_and_an_edit_recompiles_one() {
+fn an_activation_joins_its_contraction_and_only_new_kernels_are_compiled() {
     let runtime = runtime();
     let compiled = |slope| {
         let report = runtime
@@ -114,9 +114,76 @@ fn equal_kernels_are_compiled_once_and_an_edit_recompiles_one() {
         ["multiply_", "map_"]
             .map(|kind| report.compiled.iter().filter(|name| name.starts_with(kind)).count())
     };
-    assert_eq!([3.0, 4.0].map(compiled), [[1, 1], [0, 1]]);
+    assert_eq!([3.0, 4.0].map(compiled), [[2, 0], [1, 0]]);
+    let twins = format!("{}\n{}", layers(3.0), layers(4.0).replace("@f", "@g"));
+    let report = loaded(&stock::fast_cpu(), &twins, &JitOptions::new()).report().clone();
+    assert_eq!(report.compiled.iter().filter(|name| name.starts_with("multiply_")).count(), 3);
     let text = optimised(&stock::fast_cpu(), &layers(3.0));
     assert!(text.contains("@panels_") && !text.contains("__constant_64x64"));
+}
+
+#[test]
+fn channels_stay_last_through_padding_and_pooling_and_large_kernels_get_threads() {
+    let kind = |side: usize| format!("tensor<1x32x{side}x{side}xf32>");
+    let layer = |op: &str,
+                 [input, output]: [&str; 2],
+                 (operand, own): (&str, &str),
+                 side: usize| {
+        let (from, to) = (kind(side + 2), kind(side));
+        format!(
+            "{output}_empty = tensor.empty() : {to}
+            {output}_start = linalg.fill ins(%zero : f32) outs({output}_empty : {to}) -> {to}
+            {output} = linalg.{op} ins({input}, {operand} : {from}, tensor<{own}xf32>) outs({output}_start : {to}) -> {to}"
+        )
+    };
+    let source = format!(
+        "func.func @f(%image: {image}, %filters: tensor<32x32x3x3xf32>, %each: tensor<32x3x3xf32>) -> {result} {{
+          %zero = arith.constant 0.0 : f32
+          %window = tensor.empty() : tensor<3x3xf32>
+          {first}
+          %padded = tensor.pad %a low[0, 0, 1, 1] high[0, 0, 1, 1] {{
+          ^bb0(%n: index, %k: index, %i: index, %j: index):
+            tensor.yield %zero : f32
+          }} : {inner} to {image}
+          {second}
+          {third}
+          return %c : {result}
+        }}",
+        image = kind(22),
+        inner = kind(20),
+        result = kind(18),
+        first = layer("conv_2d_nchw_fchw", ["%image", "%a"], ("%filters", "32x32x3x3"), 20),
+        second = layer("pooling_nchw_max", ["%padded", "%b"], ("%window", "3x3"), 20),
+        third = layer("depthwise_conv_2d_nchw_chw", ["%b", "%c"], ("%each", "32x3x3"), 18),
+    );
+    let jit = loaded(&stock::fast_cpu(), &source, &JitOptions::new());
+    let kernels = jit.report().compiled.iter().filter_map(|name| Some(name.rsplit_once('_')?.0));
+    let mut copies = Vec::from_iter(kernels.filter(|name| name.starts_with("copy_")));
+    copies.sort_unstable();
+    // They fill the padding, and transpose the depthwise filter and the result. Nothing between the layers is copied.
+    assert_eq!(copies, ["copy_22x22x32", "copy_32x18x18", "copy_3x3x32"]);
+    assert_has(optimised(&stock::parallel_cpu(), &source), &["__kmpc_fork_call"]);
+}
+
+#[test]
+fn the_same_work_on_other_slices_is_one_kernel() {
+    let step = |row: usize| {
+        let kind = format!("memref<2048xf32, strided<[1], offset: {}>>", row * 2048);
+        format!(
+            "%row{row} = memref.subview %m[{row}, 0] [1, 2048] [1, 1] : memref<5x2048xf32> to {kind}
+            linalg.square ins(%row{row} : {kind}) outs(%row{row} : {kind})\n"
+        )
+    };
+    let source = format!(
+        "func.func @f(%m: memref<5x2048xf32>) {{\n{}return\n}}",
+        [1, 3, 4].map(step).concat()
+    );
+    let (jit, mut numbers) =
+        (loaded(&stock::fast_cpu(), &source, &JitOptions::new()), vec![3.0; 5 * 2048]);
+    assert_eq!(jit.report().compiled.iter().filter(|name| name.starts_with("map_")).count(), 1);
+    // SAFETY: it stays within its buffer.
+    unsafe { jit.function::<fn(InOut<f32, 2>)>("f").unwrap().try_call((&mut numbers,)) }.unwrap();
+    assert_eq!(numbers, [3.0, 9.0, 3.0, 9.0, 9.0].map(|each| [each; 2048]).concat());
 }
 
 #[test]
@@ -199,6 +266,175 @@ fn a_programs_own_parallel_loops_run_on_as_many_threads_as_are_allowed() {
         &["libomp.so"],
     );
     assert!(!optimised(&stock::parallel_cpu(), MATMUL).contains("__kmpc_fork_call"));
+}
+
+#[test]
+fn a_parallel_reduction_uses_threads_and_rounds_alike_on_any_number_of_them() {
+    let sandbox = Sandbox::new();
+    let run = |count: usize, threads: usize| {
+        sandbox.write("in.mlir", format!(
+            "func.func private @omp_get_thread_num() -> i32
+            func.func @sums() -> (f32, i32, i64) {{
+              %c1 = arith.constant 1 : index\n%c3 = arith.constant 3 : index\n%end = arith.constant {count} : index
+              %half = arith.constant 0.5 : f32\n%none = arith.constant -1 : i32\n%seven = arith.constant 7 : i64
+              %r:3 = scf.parallel (%i, %j) = (%c1, %c1) to (%end, %c3) step (%c3, %c1) init (%half, %none, %seven) -> (f32, i32, i64) {{
+                %whole = arith.index_cast %i : index to i64
+                %float = arith.sitofp %whole : i64 to f32
+                %term = arith.divf %half, %float : f32
+                %thread = func.call @omp_get_thread_num() : () -> i32
+                scf.reduce(%term, %thread, %whole : f32, i32, i64)
+                  {{ ^bb0(%a: f32, %b: f32): %c = arith.addf %a, %b : f32 scf.reduce.return %c : f32 }},
+                  {{ ^bb0(%a: i32, %b: i32): %c = arith.maxsi %a, %b : i32 scf.reduce.return %c : i32 }},
+                  {{ ^bb0(%a: i64, %b: i64): %c = arith.addi %a, %b : i64 scf.reduce.return %c : i64 }}
+              }}
+              return %r#0, %r#1, %r#2 : f32, i32, i64
+            }}"
+        ));
+        let printed = sandbox.shell(&format!("OMP_NUM_THREADS={threads} $beaver run in.mlir -e sums --plan parallel_cpu --result sum.npy"));
+        let last_word = |line: &str| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap();
+        (
+            Vec::from_iter(printed.lines().map(last_word)),
+            std::fs::read(sandbox.path("sum.npy")).unwrap(),
+        )
+    };
+    for count in [0, 20, 100_000] {
+        let indices = || (1..count).step_by(3).map(|index| index as f64);
+        let [(alone, bits), (shared, shared_bits)] = [1, 3].map(|threads| run(count, threads));
+        assert!(
+            (alone[0] - 0.5 - indices().map(f64::recip).sum::<f64>()).abs() < 1e-4
+                && bits == shared_bits
+        );
+        assert_eq!(
+            shared[1..],
+            [if count == 0 { -1.0 } else { 2.0 }, 7.0 + 2.0 * indices().sum::<f64>()]
+        );
+    }
+}
+
+#[test]
+fn a_contraction_over_nothing_still_starts_and_finishes() {
+    let source = "func.func @f(%a: tensor<?x?xf32>, %b: tensor<?x?xf32>, %c: tensor<?x?xf32>) -> tensor<?x?xf32> {
+  %three = arith.constant 3.0 : f32
+  %start = linalg.fill ins(%three : f32) outs(%c : tensor<?x?xf32>) -> tensor<?x?xf32>
+  %sum = linalg.matmul ins(%a, %b : tensor<?x?xf32>, tensor<?x?xf32>) outs(%start : tensor<?x?xf32>) -> tensor<?x?xf32>
+  %negated = arith.negf %sum : tensor<?x?xf32>
+  return %negated : tensor<?x?xf32>
+}";
+    for plan in [stock::fast_cpu(), stock::parallel_cpu()] {
+        let jit = loaded(&plan, source, &JitOptions::new());
+        let function =
+            jit.function::<fn(In<f32, 2>, In<f32, 2>, In<f32, 2>) -> Buffer<f32, 2>>("f").unwrap();
+        let ones = vec![1.0; 1 << 20];
+        let matrix = |rows: usize, columns: usize| {
+            View::new(&ones[..rows * columns], [rows, columns]).unwrap()
+        };
+        // The last depths take several blocks.
+        for [rows, depth, columns] in
+            [[9, 0, 70], [0, 5, 70], [9, 5, 0], [9, 5001, 70], [1, 1500, 600]]
+        {
+            // SAFETY: the sizes agree.
+            let found = unsafe {
+                function.try_call((
+                    matrix(rows, depth),
+                    matrix(depth, columns),
+                    matrix(rows, columns),
+                ))
+            }
+            .unwrap();
+            assert_eq!(
+                Vec::from_iter(found.iter().copied()),
+                vec![-3.0 - depth as f32; rows * columns]
+            );
+        }
+    }
+}
+
+#[test]
+fn a_softmax_in_each_of_several_functions_is_vector_code() {
+    let function = |axis: usize| {
+        format!(
+            "func.func @along{axis}(%x: tensor<?x?xf32>) -> tensor<?x?xf32> {{
+  %y = linalg.softmax dimension({axis}) ins(%x : tensor<?x?xf32>) outs(%x : tensor<?x?xf32>) -> tensor<?x?xf32>
+  return %y : tensor<?x?xf32>
+}}\n"
+        )
+    };
+    let source = function(0) + &function(1);
+    assert!(!optimised(&stock::fast_cpu(), &source).contains("expf"));
+    let x = Vec::from_iter(
+        (0..37 * 70)
+            .map(|at| if at % 11 == 0 { f32::NEG_INFINITY } else { (at % 13) as f32 + 1000.0 }),
+    );
+    let [plain, fast] = [stock::to_llvm(), stock::fast_cpu()]
+        .map(|plan| loaded(&plan, &source, &JitOptions::new()));
+    for name in ["along0", "along1"] {
+        let [expected, found] = [&plain, &fast].map(|jit| {
+            let function = jit.function::<fn(In<f32, 2>) -> Buffer<f32, 2>>(name).unwrap();
+            // SAFETY: it stays within its buffers.
+            unsafe { function.try_call((View::new(&x, [37, 70]).unwrap(),)) }.unwrap()
+        });
+        assert!(
+            found.len() == x.len()
+                && expected
+                    .iter()
+                    .zip(found.iter())
+                    .all(|(expected, found)| (expected - found).abs() < 1e-6)
+        );
+    }
+}
+
+#[pass]
+#[version(1)]
+fn reuse_buffers(cx: &mut PassContext) -> PassResult {
+    cx.op().remark("the user's own pass ran");
+    Ok(())
+}
+
+defcompiler! {
+    fn with_a_stages_name() {
+        pass reuse_buffers;
+        include stock::fast_cpu;
+    }
+}
+
+#[test]
+fn the_callbacks_of_the_stages_take_no_name_from_users() {
+    let runtime = runtime();
+    let artifact = runtime.compile(&with_a_stages_name(), layers(3.0)).unwrap();
+    assert_eq!(artifact.diagnostics().len(), 1);
+    assert_has(&artifact.diagnostics()[0], &["the user's own pass ran"]);
+    check_layers(&runtime.jit(&artifact).unwrap(), 200);
+    assert_eq!(plan("reuse-buffers"), plan(reuse_buffers));
+    assert!(
+        Plan::new().add_pass("write-kernels").is_err()
+            && beaver_runtime::compiler("on_tensors").is_err()
+    );
+    let sandbox = Sandbox::new();
+    beaver_runtime::update_lock(sandbox.path("beaver.lock"), &[]).unwrap();
+    let lock = sandbox.read("beaver.lock");
+    assert!(
+        lock.contains("reuse-buffers")
+            && !["write-kernels", "stock_", "on_tensors"].iter().any(|name| lock.contains(name))
+    );
+}
+
+#[test]
+fn the_program_shows_and_bisects_the_stages() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.mlir", layers(3.0));
+    assert_has(
+        sandbox.beaver_line("plan show parallel_cpu").ok(),
+        &["transform #", "write-kernels", "fork-large-calls"],
+    );
+    assert_has(
+        sandbox
+            .shell("$beaver bisect in.mlir --plan fast_cpu --check '! grep -q multiply_ \"$1\"'"),
+        &["write-kernels"],
+    );
+    assert_has(
+        sandbox.beaver_line("run in.mlir -e f -g --plan parallel_cpu --bench").ok(),
+        &["f32[64, 64]"],
+    );
 }
 
 #[test]

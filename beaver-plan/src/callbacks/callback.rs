@@ -111,6 +111,7 @@ pub struct Descriptor {
     /// The dialects in its `creates` that are not MLIR's, each with the one of MLIR's that is spelt almost alike.
     pub creates: &'static [(&'static str, Option<&'static str>)],
     pub dialect: Option<&'static DialectFacts>,
+    pub module: &'static str,
     pub file: &'static str,
     pub line: u32,
     pub payload: &'static (dyn Any + Send + Sync),

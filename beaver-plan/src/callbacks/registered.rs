@@ -6,9 +6,16 @@ use crate::base::error::{PlanErrorKind, Problem};
 
 inventory::collect!(Callback);
 
+/// What the stock plans are made of may change in any release, so no list, lock or name of a user's may meet it.
+pub(crate) fn is_inside_stock(module: &str) -> bool {
+    module.starts_with("beaver_runtime::stock::")
+}
+
 /// The order does not depend on how the program was linked.
 fn sorted(keep: impl Fn(&Callback) -> bool) -> Vec<Callback> {
-    let mut callbacks: Vec<_> = inventory::iter::<Callback>().copied().filter(keep).collect();
+    let listed =
+        inventory::iter::<Callback>().filter(|callback| !is_inside_stock(callback.0.module));
+    let mut callbacks: Vec<_> = listed.copied().filter(keep).collect();
     callbacks.sort_by_key(|callback| {
         (callback.name(), callback.version(), callback.0.file, callback.0.line)
     });
@@ -69,4 +76,13 @@ pub(crate) fn callback_clash(same: &[Callback]) -> Problem {
         "rename one",
     )
     .of_kind(PlanErrorKind::Conflict)
+}
+
+/// A Transform op that a schedule in Rust calls, which may be one of a stock plan's own schedules.
+pub(crate) fn find_transform_op(name: &str) -> Result<Option<Callback>, Problem> {
+    let is_stock = |op: &Callback| {
+        op.0.kind == CallbackKind::TransformOp && op.name() == name && is_inside_stock(op.0.module)
+    };
+    Ok(find_callback(CallbackKind::TransformOp, name, None)?
+        .or_else(|| inventory::iter::<Callback>().copied().find(is_stock)))
 }

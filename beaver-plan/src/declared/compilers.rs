@@ -2,7 +2,7 @@
 
 use super::parameters::{Arguments, Parameter};
 use crate::base::error::{PlanError, PlanErrorKind, Problem, quoted_list};
-use crate::callbacks::registered::{callback_clash, callbacks};
+use crate::callbacks::registered::{callback_clash, callbacks, is_inside_stock};
 use crate::plans::plan::Plan;
 use std::fmt;
 
@@ -83,7 +83,8 @@ impl fmt::Debug for Compiler {
 
 /// Every declared compiler, sorted by name.
 pub fn compilers() -> Vec<Compiler> {
-    let mut compilers: Vec<_> = inventory::iter::<Compiler>().copied().collect();
+    let listed = inventory::iter::<Compiler>().filter(|compiler| !is_inside_stock(compiler.module));
+    let mut compilers: Vec<_> = listed.copied().collect();
     compilers.sort_by_key(|compiler| (compiler.name, compiler.module));
     compilers
 }

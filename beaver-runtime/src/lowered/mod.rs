@@ -6,6 +6,7 @@
 
 pub(crate) mod artifact;
 pub(crate) mod body;
+mod capacity;
 pub(crate) mod constants;
 pub(crate) mod fragments;
 mod leftovers;

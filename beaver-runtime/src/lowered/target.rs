@@ -1,9 +1,9 @@
 //! A plan's target, checked against LLVM and with `native` spelt out.
 
+use super::capacity;
 use super::platform::Platform;
 use super::signature::types::Signatures;
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::extend::lowering::kernels;
 use crate::native::handles::Op;
 use crate::native::llvm::{Machine, Module};
 use crate::native::target::{Triple, cpus_and_features, enabled_features, host};
@@ -189,8 +189,7 @@ impl Resolved {
     /// Gives the module an explicit triple's data layout, and a description of the CPU if a step needs one.
     pub(crate) fn attach(&self, steps: &[Node], module: Op<'_>) -> Result<()> {
         if fits_machine(steps) {
-            kernels::machine::Machine::new(&self.features(), self.machine()?.pointer_bits)
-                .attach(module);
+            capacity::attach(module, &self.cpu, &self.features(), self.machine()?.pointer_bits);
         }
         if !self.is_explicit {
             return Ok(());

@@ -52,7 +52,6 @@ impl<'c> Type<'c> {
         fn is_llvm_pointer(self) -> bool { mlirTypeIsALLVMPointerType(self.0) && mlirLLVMPointerTypeGetAddressSpace(self.0) == 0 }
         fn is_f32(self) -> bool { mlirTypeIsAF32(self.0) }
         fn is_f64(self) -> bool { mlirTypeIsAF64(self.0) }
-        fn has_memory_space(self) -> bool { mlirTypeIsAMemRef(self.0) && !mlirMemRefTypeGetMemorySpace(self.0).ptr.is_null() }
         fn is_f16(self) -> bool { mlirTypeIsAF16(self.0) }
         fn is_bf16(self) -> bool { mlirTypeIsABF16(self.0) }
         fn is_fixed_vector(self) -> bool { mlirTypeIsAVector(self.0) && !mlirVectorTypeIsScalable(self.0) }

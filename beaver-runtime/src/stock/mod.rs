@@ -1,6 +1,7 @@
 //! Ready-made plans, to run or to `include`. Their identities never change.
 
 pub(crate) mod census;
+mod fast;
 pub(crate) mod faulty_patterns;
 pub(crate) mod pipelines;
 pub(crate) mod ties;
@@ -32,15 +33,13 @@ defcompiler! {
         pass "stock::parallel_cpu";
     }
 
-    /// The stage of [`fast_cpu()`] that fuses elementwise `linalg` ops on tensors into their users.
+    /// The stage of [`fast_cpu()`] that fuses `linalg` ops on tensors, and chooses the tensors' layouts.
     pub fn fuse_elementwise() {
-        nested "func.func" { pass "linalg-generalize-named-ops"; }
         pass "stock::fuse_elementwise";
     }
 
     /// The stage of [`fast_cpu()`] that makes a fast function of each `linalg` op on memrefs.
     pub fn make_kernels() {
-        nested "func.func" { pass "linalg-generalize-named-ops"; }
         pass "stock::make_kernels";
     }
 

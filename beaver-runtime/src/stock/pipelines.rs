@@ -4,15 +4,17 @@
 //! any release. `tensors_to_llvm` spells out its steps, so its faults are mended around them.
 
 use super::census::Needs;
+use super::fast;
 use crate::extend::lowering::BuiltIn;
 use Needs::{AffineLayouts, Branches, NarrowFloats, Nothing, Ops, SparseTensors, Tensors, Vectors};
 use beaver_plan::__internal::{
-    Action, FAST_CPU, FUSE_ELEMENTWISE, Form, MAKE_KERNELS, Node, PARALLEL_CPU, TO_LLVM,
+    Action, FAST_CPU, FUSE_ELEMENTWISE, Form, MAKE_KERNELS, Node, PARALLEL_CPU, PlanParts, TO_LLVM,
     built_in_steps, parts, steps_json,
 };
+use std::borrow::Cow;
 use std::sync::{LazyLock, OnceLock};
 
-/// One pass in pipeline text, in a scope or not.
+/// One pass in pipeline text, in a scope or not, or else the name of one of [`fast::STAGES`].
 type Stage = (Needs, &'static str);
 
 const ASYNC: Needs = Ops(&["async."]);
@@ -98,39 +100,38 @@ const TO_LLVM_STAGES: &[Stage] = &[
     (Nothing, "reconcile-unrealized-casts"),
 ];
 
-const LINALG: Needs = Ops(&["linalg."]);
-const GENERALISE: Stage = (LINALG, "func.func(linalg-generalize-named-ops)");
 const TO_LOOPS: &str = "func.func(convert-linalg-to-loops)";
+const LOOPS: Needs = Ops(&["linalg.", "memref.", "scf.forall", "scf.parallel"]);
+const ON_TENSORS: Stage = (Tensors, "fast::on_tensors");
+const ON_MEMREFS: Stage = (LOOPS, "fast::on_memrefs");
+const ONE_THREAD: Stage = (LOOPS, "fast::one_thread");
 
-/// Stages to add, each list before the stage that is named.
-type Additions = &'static [(&'static str, &'static [Stage])];
+/// Stages to add, each before the stage that is named.
+type Additions = &'static [(&'static str, Stage)];
 
 const FAST: Additions = &[
-    ("beaver::mark-buffers", &[GENERALISE, (LINALG, FUSE_ELEMENTWISE), (Tensors, "canonicalize")]),
-    (
-        TO_LOOPS,
-        &[
-            (Ops(&["memref.dealloc"]), "beaver::reuse-buffers"),
-            GENERALISE,
-            (Ops(&["linalg.", "memref.copy"]), MAKE_KERNELS),
-        ],
-    ),
+    ("beaver::expand-tensor-ops", (Ops(&["linalg.softmax"]), "fast::softmax")),
+    ("beaver::mark-buffers", ON_TENSORS),
+    (TO_LOOPS, ON_MEMREFS),
+    (TO_LOOPS, (Ops(&["memref.dealloc"]), "fast::buffers")),
 ];
 
 /// Loops are outlined before any stage that may give a function scratch memory, which threads must not share.
 const PARALLEL: Additions = &[
-    (
-        TO_LOOPS,
-        &[
-            (Ops(&["scf.forall"]), "scf-forall-to-parallel"),
-            (Ops(&["scf.parallel"]), "beaver::outline-parallel-loops"),
-        ],
-    ),
-    ("reconcile-unrealized-casts", &[(Ops(&["llvm.call"]), "beaver::fork-large-calls")]),
+    (TO_LOOPS, (LOOPS, "fast::all_threads")),
+    ("reconcile-unrealized-casts", (Ops(&["llvm.call"]), "fast::once_lowered")),
 ];
 
-const NAMED: [(&str, &[Additions]); 3] =
-    [(TO_LLVM, &[]), (FAST_CPU, &[FAST]), (PARALLEL_CPU, &[FAST, PARALLEL])];
+/// The pipelines that lower a whole program.
+const NAMED: [(&str, &[Additions]); 3] = [
+    (TO_LLVM, &[]),
+    (FAST_CPU, &[FAST, &[(TO_LOOPS, ONE_THREAD)]]),
+    (PARALLEL_CPU, &[FAST, PARALLEL]),
+];
+
+/// The parts of them that a plan may include.
+const INCLUDED: [(&str, &[Stage]); 2] =
+    [(FUSE_ELEMENTWISE, &[ON_TENSORS]), (MAKE_KERNELS, &[ON_MEMREFS, ONE_THREAD])];
 
 /// What runs around a step that may bufferize, if a named pipeline follows it.
 const BEFORE_BUFFERIZING: Stage = (Tensors, "beaver::mark-buffers");
@@ -155,25 +156,35 @@ pub(crate) struct Expanded {
 }
 
 fn expand(stages: &[Stage]) -> Vec<Expanded> {
-    let node = |text| match BuiltIn::private(text) {
-        Some(pass) => {
-            Node { action: Action::Pass(pass.name), options: Default::default(), origin: None }
+    let nodes = |text| {
+        if let Some((_, declared)) = fast::STAGES.iter().find(|(name, _)| *name == text) {
+            return parts(&declared()).steps.clone();
         }
-        None => built_in_steps(text).expect("a stage is valid").remove(0),
+        match BuiltIn::private(text) {
+            Some(pass) => vec![Node {
+                action: Action::Pass(pass.name),
+                options: Default::default(),
+                origin: None,
+            }],
+            None => built_in_steps(text).expect("a stage is valid"),
+        }
     };
-    stages.iter().map(|&(needs, text)| Expanded { needs, node: node(text) }).collect()
+    let steps = |&(needs, text)| nodes(text).into_iter().map(move |node| Expanded { needs, node });
+    stages.iter().flat_map(steps).collect()
 }
 
-/// The stages of a named pipeline.
+fn position_of<T>(node: &Node, table: &[(&str, T)]) -> Option<usize> {
+    table.iter().position(|(pass, _)| matches!(node.action, Action::Pass(name) if name == *pass))
+}
+
+/// The stages of a named pipeline that lowers a whole program.
 pub(crate) fn named(node: &Node) -> Option<&'static [Expanded]> {
     static STAGES: [OnceLock<Vec<Expanded>>; 3] = [const { OnceLock::new() }; 3];
-    let position = NAMED
-        .iter()
-        .position(|(pipeline, _)| matches!(node.action, Action::Pass(name) if name == *pipeline))?;
+    let position = position_of(node, &NAMED)?;
     let with_additions = |stage: &'static Stage| {
         let added =
             NAMED[position].1.iter().copied().flatten().filter(|(before, _)| *before == stage.1);
-        added.flat_map(|(_, stages)| *stages).chain([stage]).copied()
+        added.map(|(_, added)| added).chain([stage]).copied()
     };
     Some(
         STAGES[position].get_or_init(|| {
@@ -182,10 +193,37 @@ pub(crate) fn named(node: &Node) -> Option<&'static [Expanded]> {
     )
 }
 
+/// The stages of a named pipeline that is a part of one of those.
+pub(crate) fn included(node: &Node) -> Option<&'static [Expanded]> {
+    static STAGES: LazyLock<[Vec<Expanded>; 2]> =
+        LazyLock::new(|| INCLUDED.map(|(_, stages)| expand(stages)));
+    position_of(node, &INCLUDED).map(|position| &STAGES[position][..])
+}
+
+/// The plan as a context must know it: with the callbacks of the fast stages, if it has any of those.
+pub(crate) fn with_stock_callbacks(own: &PlanParts) -> Cow<'_, PlanParts> {
+    let is_fast = |node: &&Node| {
+        matches!(
+            node.action,
+            Action::Pass(FAST_CPU | PARALLEL_CPU | FUSE_ELEMENTWISE | MAKE_KERNELS)
+        )
+    };
+    let mut all = Cow::Borrowed(own);
+    if Node::all(&own.steps).iter().any(is_fast) {
+        for (stage, declared) in fast::STAGES {
+            let callbacks = parts(&declared()).callbacks().into_iter();
+            all.to_mut().uses.extend(
+                callbacks.map(|callback| (format!("{stage}::{}", callback.name), callback)),
+            );
+        }
+    }
+    all
+}
+
 #[cfg(feature = "cli")]
 pub(crate) fn stages_of(node: &Node) -> Vec<Node> {
-    let mut nodes: Vec<_> =
-        named(node).into_iter().flatten().map(|stage| stage.node.clone()).collect();
+    let stages = named(node).or_else(|| included(node)).unwrap_or_default();
+    let mut nodes: Vec<_> = stages.iter().map(|stage| stage.node.clone()).collect();
     nodes.iter_mut().for_each(crate::stock::faulty_patterns::disable);
     nodes
 }
@@ -212,10 +250,7 @@ pub(crate) fn around_bufferizing(node: &Node) -> Option<&'static [Expanded]> {
 pub(crate) fn mended(node: &Node) -> Option<&'static [Expanded]> {
     static STAGES: LazyLock<[Vec<Expanded>; 2]> =
         LazyLock::new(|| MENDED.map(|(_, stages)| expand(stages)));
-    let position = MENDED
-        .iter()
-        .position(|(pass, _)| matches!(node.action, Action::Pass(name) if name == *pass))?;
-    Some(&STAGES[position])
+    position_of(node, &MENDED).map(|position| &STAGES[position][..])
 }
 
 /// How many steps `tensors_to_llvm` has, if `steps` starts with them. Plans of one identity must
@@ -233,7 +268,10 @@ pub(crate) fn released_prefix(steps: &[Node]) -> Option<usize> {
 /// Stands for all the stages in a cache key.
 pub(crate) fn description() -> &'static str {
     static TEXT: LazyLock<String> = LazyLock::new(|| {
-        format!("{:?}", (TO_LLVM_STAGES, NAMED, BEFORE_BUFFERIZING, AFTER_BUFFERIZING, MENDED))
+        format!(
+            "{:?}",
+            (TO_LLVM_STAGES, NAMED, INCLUDED, BEFORE_BUFFERIZING, AFTER_BUFFERIZING, MENDED)
+        )
     });
     &TEXT
 }

@@ -26,9 +26,9 @@ pass free-tensor-buffers on builtin.module
 pipeline stock::to_llvm on builtin.module
 pipeline stock::fast_cpu on builtin.module
 pipeline stock::parallel_cpu on builtin.module
-pass stock::fuse_elementwise on builtin.module
+pipeline stock::fuse_elementwise on builtin.module
 pass stock::locate_calls on builtin.module
-pass stock::make_kernels on builtin.module
+pipeline stock::make_kernels on builtin.module
 ";
 
 /// The real type of an option that MLIR declares as a string.

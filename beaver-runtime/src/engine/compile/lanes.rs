@@ -16,6 +16,7 @@ use crate::lowered::constants::{Detached, Found, attach, detach};
 use crate::lowered::signature::log::SignatureLog;
 use crate::native::stack::native_stack_size;
 use crate::observe::events::Phase;
+use crate::stock::pipelines::with_stock_callbacks;
 use beaver_plan::__internal::Node;
 use std::cmp::Reverse;
 use std::sync::mpsc::{Receiver, Sender, channel};
@@ -115,7 +116,7 @@ impl<'a> Compile<'a> {
             ..
         } = *self;
         let help = |orders: Receiver<Order<'a>>, replies: &Sender<Outcome<Reply>>| {
-            let context = context_for(parts, None, &executor.limits, false)
+            let context = context_for(&with_stock_callbacks(parts), None, &executor.limits, false)
                 .map_err(|error| (0, error.into()))?;
             let _declaration = Declaration::new(context.handle(), parts);
             dialects.iter().for_each(|dialect| _ = context.handle().load_dialect(dialect));

@@ -117,6 +117,10 @@ impl<'p> List<'p> {
                 self.stock_follows = around;
             } else if let Some(stages) = pipelines::named(node) {
                 self.separately(node, false, |list| list.add_stages(stages, named));
+            } else if let Some(stages) = pipelines::included(node) {
+                self.labels.push(node.label());
+                self.add_stages(stages, named);
+                self.labels.pop();
             } else if let Some(stages) = stock.and_then(|_| pipelines::mended(node)) {
                 self.add_stages(stages, own);
             } else if let Some(around) = pipelines::around_bufferizing(node)
@@ -133,7 +137,8 @@ impl<'p> List<'p> {
 
     fn add_stages(&mut self, stages: &'p [Expanded], inherited: Inherited<'p>) {
         let may_have_run_schedule = self.leaves.iter().any(|leaf| {
-            matches!(leaf.node.action, Action::Schedule(_) | Action::Pass("transform-interpreter"))
+            leaf.own_schedule().is_some()
+                || matches!(leaf.node.action, Action::Pass("transform-interpreter"))
         });
         for Expanded { needs, node } in stages {
             if !(may_have_run_schedule && matches!(node.action, Action::Pass(REPORT_SCHEDULE))) {
@@ -220,6 +225,11 @@ impl<'p> Leaf<'p> {
             Action::Schedule(schedule) => Some(schedule),
             _ => None,
         }
+    }
+
+    /// Its schedule, unless that is a stock plan's, which has no knobs and may well change nothing.
+    pub(crate) fn own_schedule(&self) -> Option<&'p Schedule> {
+        self.schedule().filter(|_| self.stock.is_none())
     }
 
     /// The ops that the step runs on, or else the position of the first scope that matches none.

@@ -14,6 +14,7 @@ use crate::lowered::artifact::Contents;
 use crate::lowered::body::Body;
 use crate::lowered::constants::{Detached, detach};
 use crate::services::shelf::Shelf;
+use crate::stock::pipelines::with_stock_callbacks;
 
 use crate::lowered::outline::Outline;
 
@@ -50,7 +51,7 @@ pub(super) fn run(
     let leaves = leaves(parts);
     check_selection(options, &leaves)?;
     let context = context_for(
-        parts,
+        &with_stock_callbacks(parts),
         options.actions.is_none().then(|| executor.pool()),
         &executor.limits,
         false,

@@ -114,7 +114,7 @@ impl<'a> Compile<'a> {
     ) -> Result<(), Stop> {
         // A schedule is checked here, since it may turn out to run on no piece.
         let mut diagnostics = Vec::new();
-        for leaf in leaves.iter().filter(|leaf| leaf.schedule().is_some()) {
+        for leaf in leaves.iter().filter(|leaf| leaf.own_schedule().is_some()) {
             self.collect(
                 leaf,
                 self.schedule(leaf, &mut progress.knobs).map(drop),

@@ -151,7 +151,9 @@ impl<'a> Compile<'a> {
         let own = self.own_passes;
         let work = || match schedule {
             Some(schedule) => own.preferred_in(schedule.module.op(), || {
-                if !schedule.apply(self.context, module, &targets)? {
+                let before = leaf.own_schedule().map(|_| module.print(Style::Local));
+                schedule.apply(self.context, module, &targets)?;
+                if before.is_some_and(|before| before == module.print(Style::Local)) {
                     idle(schedule.entry.location(), "the schedule changed nothing");
                 }
                 Ok(())

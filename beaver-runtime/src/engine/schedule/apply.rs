@@ -4,22 +4,19 @@ use super::load::Prepared;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::native::context::Context;
 use crate::native::handles::Op;
-use crate::native::ir::Style;
 use crate::native::transform::{Failure, Payload, apply};
 use beaver_plan::schedule::Binding;
 
 impl<'c> Prepared<'c> {
-    /// Runs the schedule once on each of `targets`, which are `module` or inside it. Returns whether it
-    /// changed anything.
+    /// Runs the schedule once on each of `targets`, which are `module` or inside it.
     pub(crate) fn apply(
         &self,
         context: &Context,
         module: Op<'c>,
         targets: &[Op<'c>],
-    ) -> Result<bool> {
+    ) -> Result<()> {
         self.precheck()?;
         crate::engine::schedule::print::redirect(context, self.module.op());
-        let before = module.print(Style::Local);
         for &target in targets {
             let arguments: Vec<_> = self
                 .options
@@ -43,7 +40,7 @@ impl<'c> Prepared<'c> {
             return Err(Error::new(ErrorKind::Verify, format!("{} left invalid IR", self.title))
                 .with_help("check its sizes and permutations"));
         }
-        Ok(module.print(Style::Local) != before)
+        Ok(())
     }
 
     fn bind(&self, binding: &Binding, target: Op<'c>) -> Result<Payload<'c>> {

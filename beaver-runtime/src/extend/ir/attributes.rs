@@ -7,6 +7,7 @@ use super::refusal::refuse;
 use super::types::IntoAttribute;
 use crate::base::error::Result;
 use crate::native::handles::{Attr, Type as RawType};
+use crate::native::pieces::Constant;
 
 impl<'a> Attribute<'a> {
     /// Its value, if it is an integer of any width that an `i128` can hold.
@@ -27,6 +28,20 @@ impl<'a> Attribute<'a> {
     /// The floats of dense elements, in row-major order, or of a dense array.
     pub fn floats(self) -> Option<Vec<f64>> {
         self.raw.floats()
+    }
+
+    /// The memory of dense elements or of a `dense_resource`, without a copy. It is `None` for `i1`, whose storage is MLIR's
+    /// own affair, and for dense elements that are all equal, of which MLIR keeps one.
+    pub fn bytes(self) -> Option<&'a [u8]> {
+        let is_boolean = self.ty()?.element()?.integer_width() == Some(1);
+        self.raw.constant().filter(|_| !is_boolean).map(|constant| constant.bytes)
+    }
+
+    /// For each result of an affine map, the factor of each dimension and then a constant, if all are such sums.
+    ///
+    /// `(d0, d1) -> (d0 * 2 + d1, 5)` gives `[[2, 1, 0], [0, 0, 5]]`.
+    pub fn linear_terms(self) -> Option<Vec<Vec<i64>>> {
+        self.raw.linear_terms()
     }
 
     /// The entries of a dictionary, sorted by name. Any other attribute has none.
@@ -103,6 +118,24 @@ impl<'a> Builder<'a> {
     pub fn dense_floats(&self, values: &[f64], kind: Type<'a>) -> Result<Attribute<'a>> {
         self.typed(kind, format_args!("{} floats", values.len()), DENSE_HELP, |kind| {
             kind.dense_floats(values)
+        })
+    }
+
+    /// `dense<..>` of a tensor or vector type, from the memory of its elements in row-major order.
+    ///
+    /// # Errors
+    ///
+    /// If the type is not a static one of integers or floats of 8, 16, 32 or 64 bits, or has another size.
+    pub fn dense_bytes(&self, bytes: &[u8], kind: Type<'a>) -> Result<Attribute<'a>> {
+        let help = "give a static tensor or vector type of that size, whose elements have 8, 16, 32 or 64 bits";
+        self.typed(kind, format_args!("{} bytes", bytes.len()), help, |kind| {
+            let bits = kind
+                .element()?
+                .bits()
+                .filter(|bits| matches!(bits, 8 | 16 | 32 | 64) && !kind.is_memref())?;
+            let grow = |total: usize, size: i64| total.checked_mul(size.try_into().ok()?);
+            let total = kind.shape()?.into_iter().try_fold(bits as usize / 8, grow)?;
+            (total == bytes.len()).then(|| kind.constant(&Constant { bytes, resource: None }))?
         })
     }
 

@@ -27,6 +27,16 @@ impl<'a> Type<'a> {
         self.raw.integer_width()
     }
 
+    /// The number of bits of a floating-point type.
+    pub fn float_width(self) -> Option<u32> {
+        self.raw.bits().filter(|_| self.is_float())
+    }
+
+    /// The stride along each axis of a strided memref, and its offset, in elements. Any may be [`DYNAMIC`].
+    pub fn strides_and_offset(self) -> Option<(Vec<i64>, i64)> {
+        self.raw.strides_and_offset()
+    }
+
     /// Whether it is a floating-point type.
     pub fn is_float(self) -> bool {
         self.raw.is_float()

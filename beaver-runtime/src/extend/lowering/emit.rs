@@ -62,14 +62,6 @@ impl<'c> Emitter<'c> {
         }
     }
 
-    pub(super) fn at(self, location: Loc<'c>) -> Self {
-        Self { location, ..self }
-    }
-
-    pub(super) fn place(self, op: OwnedOp<'c>) -> Op<'c> {
-        self.block.insert(self.before, op)
-    }
-
     pub(super) fn labelled(self, label: &str) -> Self {
         Self { location: self.location.labelled(label), ..self }
     }

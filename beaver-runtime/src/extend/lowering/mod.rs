@@ -1,14 +1,13 @@
 //! Beaver's own passes: what the stock plans need beyond MLIR's, or in place of those that are wrong.
 //!
 //! `ops` rewrites single ops that MLIR cannot lower, or lowers to something else. `tensors` prepares
-//! for bufferization, and `buffers` frees what it allocates. `kernels` makes code fast. This file names each as a pass.
+//! for bufferization, and `buffers` frees what it allocates. This file names each as a pass.
 
 mod asynchrony;
 pub(crate) mod buffers;
 mod channels;
 mod emit;
 pub(crate) mod functions;
-pub(crate) mod kernels;
 mod locations;
 mod ops;
 mod refusals;
@@ -18,7 +17,7 @@ mod tensors;
 use crate::base::error::Result;
 use crate::native::handles::Op;
 use crate::native::pass::Body;
-use beaver_plan::__internal::{FUSE_ELEMENTWISE, MAKE_KERNELS, ROOT};
+use beaver_plan::__internal::ROOT;
 use tensors::boundary::Arguments;
 
 #[derive(Clone, Copy)]
@@ -89,12 +88,7 @@ const PRIVATE: &[BuiltIn] = &[
     private("beaver::expand-memory-ops", OrRefuse(ops::memory::expand)),
     private("beaver::emulate-narrow-floats", Always(ops::floats::emulate)),
     private("beaver::expand-math", OrRefuse(ops::math::expand)),
-    private(FUSE_ELEMENTWISE, Always(kernels::fuse::all)),
     private("stock::locate_calls", Always(locations::locate_calls)),
-    private(MAKE_KERNELS, Always(kernels::make)),
-    private("beaver::reuse-buffers", Always(kernels::reuse::all)),
-    private("beaver::outline-parallel-loops", Always(kernels::threads::outline_loops)),
-    private("beaver::fork-large-calls", Always(kernels::threads::fork_calls)),
 ];
 
 impl BuiltIn {

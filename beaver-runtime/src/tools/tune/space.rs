@@ -57,7 +57,7 @@ impl Runtime {
             steps: Vec::new(),
         };
         for (number, leaf) in
-            leaves(parts(plan)).iter().filter(|leaf| leaf.schedule().is_some()).enumerate()
+            leaves(parts(plan)).iter().filter(|leaf| leaf.own_schedule().is_some()).enumerate()
         {
             let points = inspect_schedule(&self.executor, parts(plan), leaf, |schedule| {
                 Ok(schedule.points())

@@ -2,9 +2,9 @@
 
 use super::report::{Deferred, Mistake, Part, Report, Type};
 use crate::base::error::{Problem, closest};
-use crate::callbacks::callback::{CallbackKind, OperandKind};
+use crate::callbacks::callback::OperandKind;
 use crate::callbacks::checks::check_op_call;
-use crate::callbacks::registered::find_callback;
+use crate::callbacks::registered::find_transform_op;
 use crate::definitions::schedule::table::{FUNCTIONS, Gives, function};
 use crate::definitions::schedule::tree::{
     Argument, Handle, HandleKind, MAX_DEPTH, Node, RUST_PREFIX, Region,
@@ -243,8 +243,7 @@ impl Checker {
                 "declare it with `#[transform_op]`",
             )
         };
-        let found = find_callback(CallbackKind::TransformOp, name, None)
-            .and_then(|op| op.ok_or_else(missing));
+        let found = find_transform_op(name).and_then(|op| op.ok_or_else(missing));
         let op = found.map_err(|problem| self.problem(number, Part::Function, problem)).ok()?;
         if let Some(problem) = check_op_call(op, name, &operands, node.bound) {
             self.problem(number, Part::Function, problem.into());

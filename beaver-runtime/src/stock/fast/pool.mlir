@@ -1,5 +1,4 @@
 // A block starts with its capacity, and its data starts at the next multiple of 64 bytes.
-!buffer = !llvm.struct<(ptr, ptr, i64, array<1 x i64>, array<1 x i64>)>
 llvm.func @malloc(i64) -> !llvm.ptr
 llvm.func @free(!llvm.ptr)
 llvm.mlir.global internal @beaver_pool() : !llvm.array<{slots} x ptr> {{
@@ -14,7 +13,7 @@ llvm.func internal @beaver_swap_block(%slot: i64, %block: !llvm.ptr) -> !llvm.pt
   llvm.return %old : !llvm.ptr
 }}
 
-func.func private @beaver_take_buffer(%slot: i64, %bytes: i64) -> !buffer attributes {{passthrough = ["noinline"]}} {{
+func.func private @beaver_take_buffer(%slot: i64, %bytes: i64) -> {buffer} attributes {{passthrough = ["noinline"]}} {{
   %null = llvm.mlir.zero : !llvm.ptr
   %smallest = llvm.mlir.constant({smallest} : i64) : i64
   %room = llvm.mlir.constant(72 : i64) : i64
@@ -40,15 +39,15 @@ func.func private @beaver_take_buffer(%slot: i64, %bytes: i64) -> !buffer attrib
   %mask = llvm.mlir.constant(-64 : i64) : i64
   %beyond = llvm.getelementptr %block[71] : (!llvm.ptr) -> !llvm.ptr, i8
   %data = llvm.intr.ptrmask %beyond, %mask : (!llvm.ptr, i64) -> !llvm.ptr
-  %blank = llvm.mlir.zero : !buffer
-  %owned = llvm.insertvalue %block, %blank[0] : !buffer
-  %buffer = llvm.insertvalue %data, %owned[1] : !buffer
-  return %buffer : !buffer
+  %blank = llvm.mlir.zero : {buffer}
+  %owned = llvm.insertvalue %block, %blank[0] : {buffer}
+  %buffer = llvm.insertvalue %data, %owned[1] : {buffer}
+  return %buffer : {buffer}
 }}
 
-func.func private @beaver_give_buffer(%slot: i64, %buffer: !buffer) attributes {{passthrough = ["noinline"]}} {{
+func.func private @beaver_give_buffer(%slot: i64, %buffer: {buffer}) attributes {{passthrough = ["noinline"]}} {{
   %smallest = llvm.mlir.constant({smallest} : i64) : i64
-  %block = llvm.extractvalue %buffer[0] : !buffer
+  %block = llvm.extractvalue %buffer[0] : {buffer}
   %capacity = llvm.load %block : !llvm.ptr -> i64
   %is_small = llvm.icmp "ult" %capacity, %smallest : i64
   cf.cond_br %is_small, ^discard(%block : !llvm.ptr), ^keep

@@ -1,34 +1,7 @@
-//! What fusing and compiling `linalg` ops needs of MLIR.
+//! Reads affine maps as sums.
 
-use super::handles::{Attr, Op};
+use super::handles::Attr;
 use mlir_sys::*;
-
-unsafe extern "C" {
-    fn beaverLinalgCanFuse(op: MlirOperation, operand: usize) -> bool;
-    fn beaverLinalgFuse(op: MlirOperation, operand: usize) -> MlirOperation;
-    fn beaverLinalgDropUnusedResults(root: MlirOperation);
-}
-
-impl<'c> Op<'c> {
-    /// Whether this `linalg.generic` can take in the one that makes its operand.
-    pub(crate) fn can_fuse(self, operand: usize) -> bool {
-        // SAFETY: the op is live and has the operand, and MLIR checks what kinds of op it is given.
-        operand < self.operands().len() && unsafe { beaverLinalgCanFuse(self.0, operand) }
-    }
-
-    /// Replaces this op by one that also computes the operand, which must have no other use.
-    pub(crate) fn fuse(self, operand: usize) -> Option<Op<'c>> {
-        // SAFETY: it is called only once MLIR has said that it can fuse them.
-        let fuse = || unsafe { beaverLinalgFuse(self.0, operand) };
-        self.can_fuse(operand).then(fuse).and_then(Op::optional)
-    }
-
-    /// Leaves out what each `linalg.generic` inside computes for nobody, or reads twice.
-    pub(crate) fn drop_unused_results(self) {
-        // SAFETY: the op is live.
-        unsafe { beaverLinalgDropUnusedResults(self.0) }
-    }
-}
 
 /// The factor of each of `count` dimensions, and then a constant.
 fn terms(expression: MlirAffineExpr, count: usize) -> Option<Vec<i64>> {

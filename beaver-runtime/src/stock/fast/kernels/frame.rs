@@ -1,0 +1,282 @@
+//! The inside of a kernel: the sizes of its loops, and its operands as addresses that are linear in them.
+
+use super::super::generic::Operand;
+use super::super::index::{Index, Part, fold};
+use super::super::reading::{Result, element};
+use super::kernel::{Kernel, Step};
+use super::lanes;
+use beaver_runtime::ir::{Builder, DYNAMIC, Value, ValueMap};
+
+/// An operand inside a kernel.
+pub(super) struct Access<'a> {
+    /// All of its allocation, with one axis. For a scalar, it is that.
+    pub(super) memory: Value<'a>,
+    /// Where its element is when every index is zero.
+    pub(super) start: Index<'a>,
+    /// How far each loop moves in it.
+    pub(super) steps: Vec<Index<'a>>,
+}
+
+/// Loops that count as one, because each goes on where the next inner one ends.
+#[derive(Clone, Copy)]
+pub(super) struct Run<'a> {
+    /// The innermost of them, whose steps it takes.
+    pub(super) index: usize,
+    pub(super) size: Index<'a>,
+}
+
+/// So many iterations of one loop at once.
+#[derive(Clone, Copy)]
+pub(super) struct Lanes {
+    pub(super) count: i64,
+    pub(super) along: usize,
+}
+
+/// One iteration of a kernel, or with `lanes` a few neighbouring ones.
+#[derive(Clone, Copy)]
+pub(super) struct Point<'a, 'p> {
+    pub(super) offset: &'p dyn Fn(&Access<'a>) -> Index<'a>,
+    /// The index of each loop. It may be empty if no body asks for one.
+    pub(super) indices: &'p [Index<'a>],
+    pub(super) lanes: Option<Lanes>,
+}
+
+pub(super) struct Frame<'a> {
+    pub(super) b: &'a Builder<'a>,
+    pub(super) part: Part<'a>,
+    sizes: Vec<Index<'a>>,
+    accesses: Vec<(Operand<'a>, Access<'a>)>,
+    stand_ins: ValueMap<'a>,
+}
+
+impl<'a> Access<'a> {
+    fn of(b: &'a Builder<'a>, operand: &Operand<'a>, loop_count: usize) -> Result<Self> {
+        const ANY_LENGTH: i64 = i32::MAX as i64;
+        let (value, zero) = (operand.value, Index::new(b, 0));
+        let Some((strides, offset)) = value.ty().strides_and_offset() else {
+            return Ok(Self { memory: value, start: zero, steps: vec![zero; loop_count] });
+        };
+        let results =
+            [vec![b.memref(&[], element(value))?], vec![b.index(); 1 + 2 * strides.len()]].concat();
+        let parts = b
+            .op("memref.extract_strided_metadata")
+            .operands([value])
+            .results(results)
+            .build()?
+            .results();
+        let cast = b
+            .op("memref.reinterpret_cast")
+            .operand_groups(&[&parts[..1], &[], &[], &[]])
+            .results([b.memref(&[ANY_LENGTH], element(value))?]);
+        let layout = [("static_offsets", 0), ("static_sizes", ANY_LENGTH), ("static_strides", 1)];
+        let memory = layout
+            .into_iter()
+            .fold(cast, |cast, (name, number)| cast.attribute(name, b.i64_array(&[number])))
+            .value()?;
+        let known = |number: i64, value: Value<'a>| {
+            if number == DYNAMIC { zero.with(value) } else { zero.with(number) }
+        };
+        let strides = Vec::from_iter(
+            strides
+                .iter()
+                .zip(&parts[2 + strides.len()..])
+                .map(|(number, value)| known(*number, *value)),
+        );
+        let along = || operand.axes.iter().zip(&strides);
+        Ok(Self {
+            memory,
+            start: along()
+                .fold(known(offset, parts[1]), |sum, (axis, stride)| sum + *stride * axis.offset),
+            steps: (0..loop_count)
+                .map(|index| {
+                    along().fold(zero, |sum, (axis, stride)| sum + *stride * axis.factor(index))
+                })
+                .collect(),
+        })
+    }
+
+    /// How far the indices of these runs move in it.
+    pub(super) fn offset(&self, runs: &[Run<'a>], indices: &[Index<'a>]) -> Index<'a> {
+        runs.iter()
+            .zip(indices)
+            .fold(self.start.with(0), |sum, (run, index)| sum + *index * self.steps[run.index])
+    }
+}
+
+impl<'a> Frame<'a> {
+    pub(super) fn new(
+        b: &'a Builder<'a>,
+        kernel: &Kernel<'a>,
+        stand_ins: ValueMap<'a>,
+        part: Part<'a>,
+    ) -> Result<Self> {
+        let stand_in = |value| stand_ins.get(value).unwrap_or(value);
+        let (sizes, mut accesses) = (kernel.sizes(b, stand_in)?, Vec::<(Operand<'a>, _)>::new());
+        for operand in kernel.steps().flat_map(|step| &step.operands) {
+            if accesses.iter().all(|(known, _)| known != operand) {
+                let inner = Operand { value: stand_in(operand.value), axes: operand.axes.clone() };
+                accesses.push((operand.clone(), Access::of(b, &inner, sizes.len())?));
+            }
+        }
+        Ok(Self { b, part, sizes, accesses, stand_ins })
+    }
+
+    pub(super) fn index(&self, number: i64) -> Index<'a> {
+        Index::new(self.b, number)
+    }
+
+    pub(super) fn access(&self, operand: &Operand<'a>) -> &Access<'a> {
+        &self
+            .accesses
+            .iter()
+            .find(|(known, _)| known == operand)
+            .expect("it is an operand of the kernel")
+            .1
+    }
+
+    pub(super) fn extent(&self, loops: &[usize]) -> Index<'a> {
+        loops.iter().fold(self.index(1), |count, index| count * self.sizes[*index])
+    }
+
+    /// Each of `loops` by itself.
+    pub(super) fn apart(&self, loops: &[usize]) -> Vec<Run<'a>> {
+        loops.iter().map(|index| Run { index: *index, size: self.sizes[*index] }).collect()
+    }
+
+    /// The fewest runs that move through each of `accesses` as `loops` do.
+    pub(super) fn runs(&self, loops: &[usize], accesses: &[&Access<'a>]) -> Vec<Run<'a>> {
+        let goes_on = |outer: &usize, inner: &usize| {
+            accesses.iter().all(|access| {
+                match [*outer, *inner].map(|index| access.steps[index].known()) {
+                    [Some(0), Some(0)] => true,
+                    [Some(long), Some(short)] => {
+                        self.sizes[*inner].known().and_then(|size| size.checked_mul(short))
+                            == Some(long)
+                    }
+                    _ => false,
+                }
+            })
+        };
+        loops
+            .chunk_by(goes_on)
+            .map(|run| Run { index: run[run.len() - 1], size: self.extent(run) })
+            .collect()
+    }
+
+    /// The offset in `access` of an iteration of `loops`, which count as one axis.
+    pub(super) fn offset(
+        &self,
+        access: &Access<'a>,
+        loops: &[usize],
+        mut position: Index<'a>,
+    ) -> Index<'a> {
+        let (runs, mut sum) = (self.runs(loops, &[access]), self.index(0));
+        for (at, run) in runs.iter().enumerate().rev() {
+            let own = if at == 0 { position } else { position % run.size };
+            position = if at == 0 { position } else { position / run.size };
+            sum = sum + own * access.steps[run.index];
+        }
+        sum
+    }
+
+    pub(super) fn load(
+        &self,
+        memory: Value<'a>,
+        address: Index<'a>,
+        lanes: Option<i64>,
+    ) -> Result<Value<'a>> {
+        let Some(count) = lanes else { return self.b.load(memory, &[address.value()]) };
+        self.b
+            .op("vector.load")
+            .operands([memory, address.value()])
+            .results([lanes::vector(self.b, count, element(memory))?])
+            .value()
+    }
+
+    pub(super) fn store(&self, value: Value<'a>, memory: Value<'a>, address: Index<'a>) -> Result {
+        let name = if value.ty() == element(memory) { "memref.store" } else { "vector.store" };
+        self.b.op(name).operands([value, memory, address.value()]).results([]).build().map(drop)
+    }
+
+    /// With lanes, the operand must be contiguous along them, or not move with them.
+    pub(super) fn read(&self, operand: &Operand<'a>, at: Point<'a, '_>) -> Result<Value<'a>> {
+        let access = self.access(operand);
+        let moving = at.lanes.filter(|lanes| operand.uses(lanes.along)).map(|lanes| lanes.count);
+        let value = match access.memory.ty().is_memref() {
+            true => self.load(access.memory, access.start + (at.offset)(access), moving)?,
+            false => access.memory,
+        };
+        at.lanes
+            .filter(|_| moving.is_none())
+            .map_or(Ok(value), |lanes| lanes::spread(self.b, lanes.count, value))
+    }
+
+    /// What the outputs of `step` hold.
+    pub(super) fn read_outputs(
+        &self,
+        step: &Step<'a>,
+        at: Point<'a, '_>,
+    ) -> Result<Vec<Value<'a>>> {
+        step.operands[step.nest.input_count..].iter().map(|output| self.read(output, at)).collect()
+    }
+
+    pub(super) fn write_outputs(
+        &self,
+        step: &Step<'a>,
+        values: &[Value<'a>],
+        at: Point<'a, '_>,
+    ) -> Result {
+        let accesses =
+            step.operands[step.nest.input_count..].iter().map(|output| self.access(output));
+        accesses.zip(values).try_for_each(|(access, value)| {
+            self.store(*value, access.memory, access.start + (at.offset)(access))
+        })
+    }
+
+    /// The next value of each output of `step`. Without `so_far`, it reads those that it needs from memory.
+    pub(super) fn compute(
+        &self,
+        step: &Step<'a>,
+        so_far: Option<&[Value<'a>]>,
+        at: Point<'a, '_>,
+    ) -> Result<Vec<Value<'a>>> {
+        let (nest, mut elements) =
+            (&step.nest, if at.lanes.is_some() { ValueMap::new() } else { self.stand_ins.clone() });
+        for (position, argument) in nest
+            .body
+            .arguments()
+            .into_iter()
+            .enumerate()
+            .filter(|(position, _)| nest.reads(*position))
+        {
+            let held = so_far.zip(step.output_at(position)).map(|(values, output)| values[output]);
+            elements.insert(
+                argument,
+                held.map_or_else(|| self.read(&step.operands[position], at), Ok)?,
+            );
+        }
+        match at.lanes {
+            Some(lanes) => {
+                lanes::compute(self.b, nest, lanes.count, elements, self.stand_ins.clone())
+            }
+            None => nest.compute(self.b, &nest.yielded(), elements, &|index| {
+                Ok(step.loops[index].at(self.b, |own| Ok(at.indices[own]))?.value())
+            }),
+        }
+    }
+}
+
+type Body<'a, 'b> = dyn Fn(&[Index<'a>], &[Value<'a>]) -> Result<Vec<Value<'a>>> + 'b;
+
+/// Nests a loop for each of `runs`. `body` gets `outer` and their indices, and the values so far, and returns the next.
+pub(super) fn fold_runs<'a>(
+    runs: &[Run<'a>],
+    outer: &[Index<'a>],
+    first: &[Value<'a>],
+    body: &Body<'a, '_>,
+) -> Result<Vec<Value<'a>>> {
+    let Some((run, inner)) = runs.split_first() else { return body(outer, first) };
+    fold(run.size.range(), first, |index, so_far| {
+        fold_runs(inner, &[outer, &[index]].concat(), so_far, body)
+    })
+}

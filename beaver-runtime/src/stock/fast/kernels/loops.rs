@@ -1,0 +1,270 @@
+//! The kernel of any op that is no contraction, such as an activation, pooling, a depthwise convolution or a softmax.
+//!
+//! Where its results are contiguous, each iteration computes a vector of them, and keeps that in registers through any
+//! reduction. Otherwise its loops are scalar, in an order that LLVM can vectorise.
+
+use super::super::generic::{Generic, Operand};
+use super::super::index::{Index, repeat, to_divide};
+use super::super::machine::Machine;
+use super::super::outline::Symbols;
+use super::super::reading::{Result, is_any};
+use super::frame::{Access, Frame, Lanes, Point, Run, fold_runs};
+use super::kernel::{Kernel, Step};
+use super::lanes;
+use super::nest::{sort_by_step, step};
+use beaver_runtime::ir::{Builder, Op, Value};
+
+/// From so many iterations on, threads save more than they cost.
+const LARGE: i64 = 1 << 15;
+
+/// A reduction of up to so many iterations is a window, whose elements are near each other.
+const WINDOW: i64 = 64;
+
+/// How many neighbouring windows may be done at once, best first. Each takes two of what may be only 16 registers.
+const ABREAST: [i64; 4] = [7, 6, 5, 4];
+
+#[derive(Debug)]
+pub(super) struct Loops {
+    /// The loops around the reading and writing of a result, outermost first, and those between the two.
+    outer: Vec<usize>,
+    inner: Vec<usize>,
+    /// How many iterations of the last outer loop fill a vector register, if it is to use vectors.
+    lanes: Option<i64>,
+    is_reduced_inside: bool,
+}
+
+/// Whether each operand is contiguous along a loop, or does not move with it.
+fn is_along<'a, 'o>(mut operands: impl Iterator<Item = &'o Operand<'a>>, index: usize) -> bool
+where
+    'a: 'o,
+{
+    operands.all(|operand| !operand.uses(index) || step(operand, index) == Some(1))
+}
+
+impl Loops {
+    pub(super) fn of(nest: &Generic<'_>, machine: Machine) -> Self {
+        let (mut outer, mut inner) = nest.parallel_and_reducing();
+        sort_by_step(&mut outer, &nest.outputs()[0]);
+        let touched = || {
+            (0..nest.operands.len())
+                .filter(|at| *at >= nest.input_count || nest.reads(*at))
+                .map(|at| &nest.operands[at])
+        };
+        let is_contiguous = |index: &usize| {
+            (0..nest.input_count)
+                .any(|at| nest.reads(at) && step(&nest.operands[at], *index) == Some(1))
+        };
+        // Each vector of results reads down a column, which is quick only while those rows stay in the cache.
+        let is_near = nest.extent(&inner).is_some_and(|count| count <= WINDOW)
+            || nest
+                .extent(&[&inner[..], &outer[outer.len().saturating_sub(1)..]].concat())
+                .is_some_and(|count| count * lanes::widest(nest) <= machine.second_cache_bytes / 2);
+        let has_vectors = is_near
+            && lanes::suit(nest)
+            && outer.last().is_some_and(|last| is_along(touched(), *last));
+        let is_reduced_inside = is_near
+            || inner.last().is_some_and(is_contiguous)
+            || !outer.last().is_some_and(is_contiguous);
+        if !is_reduced_inside {
+            let last = outer.pop();
+            outer.extend(inner.drain(..).chain(last));
+        }
+        Self {
+            outer,
+            inner,
+            lanes: has_vectors.then(|| machine.vector_bytes / lanes::widest(nest)),
+            is_reduced_inside,
+        }
+    }
+
+    pub(super) fn accepts(&self, step: &Step<'_>) -> bool {
+        let suits_vectors = || {
+            lanes::suit(&step.nest)
+                && self.outer.last().is_some_and(|last| is_along(step.touched(), *last))
+        };
+        // A function such as `exp` is better off in vectors, in a kernel of its own.
+        let is_cheap = || !self.inner.is_empty() && step.nest.arithmetic().len() <= 4;
+        self.is_reduced_inside && if self.lanes.is_some() { suits_vectors() } else { is_cheap() }
+    }
+
+    pub(super) fn replace<'a>(
+        &self,
+        b: &'a Builder<'a>,
+        kernel: &Kernel<'a>,
+        symbols: &mut Symbols<'a>,
+    ) -> Result {
+        let nest = &kernel.main.nest;
+        let (parallel, reducing) = nest.parallel_and_reducing();
+        let kind = match () {
+            () if !reducing.is_empty() => "reduce",
+            () if nest.arithmetic().is_empty() => "copy",
+            () => "map",
+        };
+        if !reducing.is_empty() {
+            allow_reordering(b, nest)?;
+        }
+        kernel.replace(
+            (b, symbols),
+            (kind, &format!("{self:?}")),
+            (!parallel.is_empty()).then_some(LARGE),
+            |stand_ins, part| {
+                let frame = &Frame::new(b, kernel, stand_ins, part)?;
+                let accesses = Vec::from_iter(
+                    kernel.steps().flat_map(Step::touched).map(|operand| frame.access(operand)),
+                );
+                let is_joinable =
+                    self.is_reduced_inside && !kernel.steps().any(Step::asks_for_indices);
+                let runs = |loops: &[usize]| {
+                    if is_joinable { frame.runs(loops, &accesses) } else { frame.apart(loops) }
+                };
+                let (outer, inner) = (runs(&self.outer), runs(&self.inner));
+                // Several vectors at once hide the latency of a reduction, or of a long body. Those of neighbouring windows
+                // also share their loads.
+                let has_window = self.lanes.is_some()
+                    && !inner.is_empty()
+                    && nest.inputs().iter().any(Operand::has_window);
+                let length = outer
+                    .iter()
+                    .rev()
+                    .nth(1)
+                    .filter(|_| has_window)
+                    .and_then(|run| run.size.known());
+                let abreast = length
+                    .and_then(|length| ABREAST.into_iter().find(|count| length % count == 0))
+                    .unwrap_or(1);
+                let is_long = !inner.is_empty()
+                    && outer.last().is_some_and(|last| last.size.known().is_some());
+                let width = self.lanes.map(|lanes| {
+                    lanes
+                        * if abreast > 1 {
+                            1
+                        } else if is_long {
+                            4
+                        } else {
+                            2
+                        }
+                });
+                let trips = |at: usize| {
+                    let at_once = [width.unwrap_or(1), abreast].get(outer.len() - 1 - at).copied();
+                    outer[at].size.known().map(|size| size / at_once.unwrap_or(1))
+                };
+                let divided = to_divide(
+                    (0..outer.len())
+                        .filter(|at| parallel.contains(&outer[*at].index))
+                        .map(|at| (at, trips(at))),
+                );
+                Writer { kernel, frame, outer, inner, width, abreast, divided }.loops(&[])
+            },
+        )
+    }
+}
+
+/// Lets LLVM keep several partial results of a sum or a product of floats, and round a product with its sum.
+fn allow_reordering<'a>(b: &Builder<'a>, nest: &Generic<'a>) -> Result {
+    for (next, so_far) in nest.yielded().into_iter().zip(&nest.body.arguments()[nest.input_count..])
+    {
+        let is_inside = |op: &Op<'a>| {
+            is_any(*op, &["arith.addf", "arith.mulf"]) && op.parent() == Some(nest.op)
+        };
+        let Some(step) =
+            next.defining_op().filter(|op| is_inside(op) && op.operands().contains(so_far))
+        else {
+            continue;
+        };
+        b.set_attribute(step, "fastmath", b.parse_attribute("#arith.fastmath<reassoc,contract>")?)?;
+        for product in step.operands().into_iter().filter_map(Value::defining_op).filter(is_inside)
+        {
+            b.set_attribute(product, "fastmath", b.parse_attribute("#arith.fastmath<contract>")?)?;
+        }
+    }
+    Ok(())
+}
+
+struct Writer<'a, 'w> {
+    kernel: &'w Kernel<'a>,
+    frame: &'w Frame<'a>,
+    outer: Vec<Run<'a>>,
+    inner: Vec<Run<'a>>,
+    /// How many iterations of the last outer run are done at once.
+    width: Option<i64>,
+    /// The same for the run before that, whose size it divides.
+    abreast: i64,
+    /// The outer run that threads share.
+    divided: Option<usize>,
+}
+
+impl<'a> Writer<'a, '_> {
+    /// Writes the outer loops inside those that have these indices.
+    fn loops(&self, indices: &[Index<'a>]) -> Result {
+        let (depth, part) = (indices.len(), self.frame.part);
+        let Some(run) = self.outer.get(depth) else { return self.results(indices, None) };
+        let (is_divided, with) =
+            (self.divided == Some(depth), |index| [indices, &[index]].concat());
+        let own = |count: Index<'a>| if is_divided { count.share(part) } else { count.range() };
+        let Some(width) = self.width.filter(|_| depth + 1 == self.outer.len()) else {
+            let step = if depth + 2 == self.outer.len() { self.abreast } else { 1 };
+            return repeat(own(run.size / step), |index| self.loops(&with(index * step)));
+        };
+        let (whole, lanes) = (run.size / width, |count| Some(Lanes { count, along: run.index }));
+        if whole.known() != Some(0) {
+            repeat(own(whole), |index| self.results(&with(index * width), lanes(width)))?;
+        }
+        let rest = || match (run.size % width).known() {
+            Some(count) => self.results(&with(whole * width), lanes(count)),
+            None => repeat(whole * width..run.size, |index| self.results(&with(index), None)),
+        };
+        match (run.size % width).known() {
+            Some(0) => Ok(()),
+            _ if is_divided => part.number.is_below(1).branch(rest, || Ok(())),
+            _ => rest(),
+        }
+    }
+
+    fn results(&self, outer: &[Index<'a>], lanes: Option<Lanes>) -> Result {
+        let (Kernel { start, main, finish }, frame) = (self.kernel, self.frame);
+        let runs = [&self.outer[..], &self.inner].concat();
+        let at = |indices: &[Index<'a>],
+                  visit: &dyn Fn(Point<'a, '_>) -> Result<Vec<Value<'a>>>| {
+            let mut of_loops = vec![frame.index(0); main.nest.loop_count];
+            runs.iter().zip(indices).for_each(|(run, index)| of_loops[run.index] = *index);
+            visit(Point {
+                offset: &|access: &Access<'a>| access.offset(&runs, indices),
+                indices: &of_loops,
+                lanes,
+            })
+        };
+        let neighbour = |distance: i64| {
+            let moved = |(depth, index): (usize, &Index<'a>)| {
+                *index + if depth + 2 == outer.len() { distance } else { 0 }
+            };
+            Vec::from_iter(outer.iter().enumerate().map(moved))
+        };
+        let (places, count) =
+            (Vec::from_iter((0..self.abreast).map(neighbour)), main.nest.outputs().len());
+        let mut values = Vec::new();
+        for place in &places {
+            values.extend(at(place, &|point| match start {
+                Some(start) => frame.compute(start, None, point),
+                None if self.inner.is_empty() => frame.compute(main, None, point),
+                None => frame.read_outputs(main, point),
+            })?);
+        }
+        if !self.inner.is_empty() {
+            values = fold_runs(&self.inner, &[], &values, &|inner, so_far| {
+                let next = places.iter().zip(so_far.chunks(count)).map(|(place, so_far)| {
+                    at(&[place, inner].concat(), &|point| frame.compute(main, Some(so_far), point))
+                });
+                Ok(next.collect::<Result<Vec<_>>>()?.concat())
+            })?;
+        }
+        places.iter().zip(values.chunks(count)).try_for_each(|(place, values)| {
+            let write = |point: Point<'a, '_>| {
+                let last = finish.as_ref().map_or(Ok(values.to_vec()), |finish| {
+                    frame.compute(finish, Some(values), point)
+                })?;
+                frame.write_outputs(main, &last, point).map(|()| last)
+            };
+            at(place, &write).map(drop)
+        })
+    }
+}

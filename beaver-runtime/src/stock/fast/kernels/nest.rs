@@ -1,0 +1,96 @@
+//! Checks that an op on memrefs is a nest of loops that may be reordered, and finds how they move through memory.
+
+use super::super::generic::{Generic, Operand};
+use super::super::reading::{captured, is_any, is_contiguous_type, made_by, only_computes};
+use beaver_runtime::ir::{Builder, DYNAMIC, Op, Type, Value};
+
+pub(super) const VIEWS: [&str; 7] = [
+    "memref.subview",
+    "memref.cast",
+    "memref.expand_shape",
+    "memref.collapse_shape",
+    "memref.reinterpret_cast",
+    "memref.transpose",
+    "memref.view",
+];
+
+/// The memref that `view` is a view of.
+pub(super) fn root(view: Value<'_>) -> Value<'_> {
+    std::iter::successors(Some(view), |view| {
+        view.defining_op().filter(|op| is_any(*op, &VIEWS))?.operand(0).ok()
+    })
+    .last()
+    .unwrap_or(view)
+}
+
+/// The name of the global that `view` is a view of.
+pub(super) fn global_behind(view: Value<'_>) -> Option<String> {
+    made_by(root(view), "memref.get_global")?.attribute("name")?.as_string()
+}
+
+pub(super) fn have_one_root(left: Value<'_>, right: Value<'_>) -> bool {
+    root(left) == root(right)
+        || global_behind(left).is_some_and(|name| Some(name) == global_behind(right))
+}
+
+/// Whether it is a memref with strides, in the default memory.
+pub(super) fn is_strided<'a>(b: &Builder<'a>, kind: Type<'a>) -> bool {
+    let strided = || {
+        let (strides, offset) = kind.strides_and_offset()?;
+        b.strided_memref(&kind.shape()?, &strides, offset, kind.element()?).ok()
+    };
+    is_contiguous_type(b, kind) || strided() == Some(kind)
+}
+
+/// The elements between one iteration of a loop and the next, if the operand's type says.
+pub(super) fn step(operand: &Operand<'_>, index: usize) -> Option<i64> {
+    let (strides, _) = operand.value.ty().strides_and_offset().unwrap_or_default();
+    let moved = operand.axes.iter().zip(strides).filter(|(axis, _)| axis.factor(index) != 0);
+    moved.map(|(axis, stride)| (stride != DYNAMIC).then(|| axis.factor(index) * stride)).sum()
+}
+
+/// Sorts loops so that the one with the shortest step in `operand` is last.
+pub(super) fn sort_by_step(loops: &mut [usize], operand: &Operand<'_>) {
+    loops.sort_by_key(|index| std::cmp::Reverse(step(operand, *index).map_or(i64::MAX, i64::abs)));
+}
+
+/// Whether the iterations of `loops` are neighbours in `operand`.
+pub(super) fn is_contiguous(nest: &Generic<'_>, operand: &Operand<'_>, loops: &[usize]) -> bool {
+    (0..loops.len()).all(|at| {
+        step(operand, loops[at]).is_some_and(|step| Some(step) == nest.extent(&loops[at + 1..]))
+    })
+}
+
+/// An error says why it is none.
+pub(super) fn of<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<Generic<'a>, &'static str> {
+    let nest = Generic::of(op).ok_or("an indexing map divides or takes a remainder")?;
+    let is_plain = |operand: &Operand<'a>| {
+        operand.value.ty().element().is_none() || is_strided(b, operand.value.ty())
+    };
+    if !nest.operands.iter().all(is_plain) {
+        return Err("an operand is not a strided memref in the default memory");
+    } else if !only_computes(op) {
+        return Err("its body does more than compute");
+    }
+    let (parallel, reducing) = nest.parallel_and_reducing();
+    let has_own_elements = |output: &Operand<'a>| {
+        !output.has_window() && parallel.iter().all(|index| output.uses(*index))
+    };
+    if nest.outputs().is_empty() || !nest.outputs().iter().all(has_own_elements) {
+        return Err("its iterations do not each have their own element of every result");
+    }
+    let is_clear = |(at, output): (usize, &Operand<'a>)| {
+        let is_harmless = |other: usize| {
+            other == at
+                || other < nest.input_count
+                    && reducing.is_empty()
+                    && nest.operands[other] == *output
+        };
+        let others = (0..nest.operands.len())
+            .filter(|other| !is_harmless(*other))
+            .map(|other| nest.operands[other].value);
+        others.chain(captured(op)).all(|other| !have_one_root(other, output.value))
+    };
+    let is_clear = nest.operands.iter().enumerate().skip(nest.input_count).all(is_clear);
+    is_clear.then_some(nest).ok_or("it may read what it writes elsewhere")
+}

@@ -1,0 +1,164 @@
+//! Lays a constant operand of a contraction out at compile time, in the order in which its kernel reads it.
+
+use super::super::generic::{Generic, Operand};
+use super::super::outline::{Symbols, symbol_name};
+use super::super::reading::{Result, bytes_of, element, walk};
+use super::super::rearrange::{gather, offsets};
+use super::nest::{global_behind, root, step};
+use beaver_runtime::ir::{Builder, DYNAMIC, Op, Value, query};
+use std::collections::{BTreeMap, BTreeSet};
+
+pub(super) struct Constants<'a> {
+    globals: BTreeMap<String, Op<'a>>,
+    /// Those of which there is a packed copy.
+    replaced: BTreeSet<String>,
+    /// The private matrices that only `memref.get_global` names. Each takes a walk to find out, so that is done while the
+    /// module is still small.
+    removable: BTreeSet<String>,
+}
+
+impl<'a> Constants<'a> {
+    pub(super) fn of(b: &Builder<'a>, module: Op<'a>) -> Result<Self> {
+        let constants = module
+            .body()?
+            .ops()
+            .into_iter()
+            .filter(|op| op.is("memref.global") && op.attribute("constant").is_some());
+        let globals: BTreeMap<_, _> =
+            constants.filter_map(|op| Some((symbol_name(op)?, op))).collect();
+        let is_removable = |global: Op<'a>| {
+            let rank =
+                global.attribute("type").and_then(|kind| Some(kind.as_type()?.shape()?.len()));
+            global.attribute("sym_visibility").and_then(|word| word.as_string()).as_deref()
+                == Some("private")
+                && rank > Some(1)
+                && b.symbol_users(global)
+                    .is_ok_and(|users| users.iter().all(|user| user.is("memref.get_global")))
+        };
+        let removable = globals
+            .iter()
+            .filter(|(_, global)| is_removable(**global))
+            .map(|(name, _)| name.clone())
+            .collect();
+        Ok(Self { globals, replaced: BTreeSet::new(), removable })
+    }
+
+    /// The bytes of the constant global that `view` is a view of.
+    pub(super) fn behind(&self, view: Value<'a>) -> Option<&'a [u8]> {
+        self.globals
+            .get(&global_behind(view)?)
+            .filter(|_| element(root(view)) == element(view))?
+            .attribute("initial_value")?
+            .bytes()
+    }
+
+    /// For each of `batch` and each panel of `width` of `columns`, the rows along `depth`. The last column fills the last
+    /// panel. It is none unless the operand is wholly known.
+    fn packed(
+        &self,
+        nest: &Generic<'a>,
+        operand: &Operand<'a>,
+        loops: [&[usize]; 3],
+        width: usize,
+    ) -> Option<Vec<u8>> {
+        let (bytes, size) = (self.behind(operand.value)?, bytes_of(element(operand.value))?);
+        let (strides, offset) = operand
+            .value
+            .ty()
+            .strides_and_offset()
+            .filter(|(strides, offset)| *offset != DYNAMIC && !strides.contains(&DYNAMIC))?;
+        let start = offset
+            + operand
+                .axes
+                .iter()
+                .zip(strides)
+                .map(|(axis, stride)| axis.offset * stride)
+                .sum::<i64>();
+        // An operand that is read through a window would be stored many times over.
+        if nest.extent(&loops.concat())? > bytes.len() as i64 / size {
+            return None;
+        }
+        let course = |index: &usize| Some([nest.size(*index)?, step(operand, *index)?]);
+        let [batch, columns, depth] =
+            loops.map(|loops| loops.iter().map(course).collect::<Option<Vec<_>>>().map(offsets));
+        let (columns, depth, mut packed) = (columns?, depth?, Vec::with_capacity(bytes.len()));
+        for (matrix, panel) in
+            batch?.iter().flat_map(|matrix| columns.chunks(width).map(move |panel| (matrix, panel)))
+        {
+            let (rows, panel) = (
+                depth.iter().map(|row| start + matrix + row),
+                Vec::from_iter((0..width).map(|column| panel[column.min(panel.len() - 1)])),
+            );
+            gather((bytes, size), rows, &panel, &mut packed)?;
+        }
+        Some(packed)
+    }
+
+    /// A memref with the panels of an operand, if it is a constant.
+    pub(super) fn pack(
+        &mut self,
+        (b, symbols): (&Builder<'a>, &mut Symbols<'a>),
+        (nest, operand): (&Generic<'a>, &Operand<'a>),
+        loops: [&[usize]; 3],
+        width: i64,
+    ) -> Result<Option<Value<'a>>> {
+        let element = element(operand.value);
+        let Some((packed, size)) =
+            self.packed(nest, operand, loops, width as usize).zip(bytes_of(element))
+        else {
+            return Ok(None);
+        };
+        let (name, shape) = (
+            format!("panels_{element}_{:.32}", blake3::hash(&packed).to_hex()),
+            [packed.len() as i64 / size],
+        );
+        symbols.add(nest.op, &name, |b| {
+            let global = b
+                .op("memref.global")
+                .attribute("sym_name", &name)
+                .attribute("sym_visibility", "private")
+                .attribute("type", b.memref(&shape, element)?);
+            let value = b.dense_bytes(&packed, b.tensor(&shape, element)?)?;
+            global
+                .attribute("initial_value", value)
+                .attribute("constant", b.unit())
+                .attribute("alignment", 64)
+                .results([])
+                .build()
+                .map(drop)
+        })?;
+        self.replaced.extend(global_behind(operand.value));
+        b.op("memref.get_global")
+            .attribute("name", b.symbol(&name))
+            .results([b.memref(&shape, element)?])
+            .value()
+            .map(Some)
+    }
+
+    /// Removes the globals that have been packed, if they are private and only views without a use still name them.
+    pub(super) fn erase_replaced(&self, b: &Builder<'a>, module: Op<'a>) -> Result {
+        let is_idle = |op: &Op<'a>| {
+            let is_replaced = |view: Value<'a>| {
+                global_behind(view).is_some_and(|name| self.replaced.contains(&name))
+            };
+            matches!(op.results()[..], [view] if view.ty().is_memref() && view.uses().is_empty() && is_replaced(view))
+        };
+        if self.replaced.is_empty() {
+            return Ok(());
+        }
+        Vec::from_iter(walk(module))
+            .into_iter()
+            .rev()
+            .filter(is_idle)
+            .try_for_each(|op| b.erase(op))?;
+        let named = BTreeSet::from_iter(
+            module
+                .find(query::isa("memref.get_global"))
+                .filter_map(|op| global_behind(op.result(0).ok()?)),
+        );
+        self.replaced
+            .intersection(&self.removable)
+            .filter(|name| !named.contains(*name))
+            .try_for_each(|name| b.erase(self.globals[name]))
+    }
+}

@@ -1,0 +1,191 @@
+//! Chooses the order in which the axes of each tensor are stored.
+//!
+//! A convolution wants its channels last, where a vector of its results is contiguous. Any other op follows its input, and
+//! reshapes, slices and so padding are done on the stored tensor. No transposition is made for this but those at the ends.
+
+use super::super::generic::{Axis, Generic, Operand};
+use super::super::reading::{Amount, Result, made_by, shape};
+use super::shapes::{Slice, empty, erase_unused, groups, replace, reshape, sizes};
+use super::views::{gathered, is_repetitive, long_axes, origin, stored_order};
+use beaver_runtime::ir::{Builder, Op, Position, Value};
+
+fn permuted<T: Clone>(items: &[T], order: &[usize]) -> Vec<T> {
+    order.iter().map(|at| items[*at].clone()).collect()
+}
+
+/// All of `rank` axes: those that `order` lacks, and then it.
+fn completed(order: &[usize], rank: usize) -> Vec<usize> {
+    (0..rank).filter(|axis| !order.contains(axis)).chain(order.iter().copied()).collect()
+}
+
+/// `value` with its axes in `order`.
+fn stored<'a>(b: &'a Builder<'a>, value: Value<'a>, order: &[usize]) -> Result<Value<'a>> {
+    let mut axes = vec![Axis::default(); order.len()];
+    order.iter().enumerate().for_each(|(place, axis)| axes[*axis] = Axis::of_loop(place));
+    gathered(b, Operand { value, axes }, &permuted(&sizes(b, value)?, order))
+}
+
+/// The copy that undoes that, for a tensor that has `sizes` in the program.
+fn restored<'a>(
+    b: &Builder<'a>,
+    value: Value<'a>,
+    order: &[usize],
+    sizes: &[Amount<'a>],
+) -> Result<Value<'a>> {
+    let source = Operand { value, axes: permuted(&Axis::identity(order.len()), order) };
+    Generic::copy(b, source, empty(b, sizes, value)?)?.op.result(0)
+}
+
+/// The loops of a convolution's result, with those of its filters alone last, and before them those of its groups.
+fn channels_last(generic: &Generic<'_>, parallel: &[usize]) -> Option<Vec<usize>> {
+    let is_constant = |operand: &Operand<'_>| origin(operand.clone()).value.constant().is_some();
+    let [image, filters] = match generic.inputs() {
+        [first, second] if first.has_window() || !second.has_window() && is_constant(second) => {
+            [first, second]
+        }
+        [first, second] if second.has_window() || is_constant(first) => [second, first],
+        _ => return None,
+    };
+    let rank = |index: &usize| u8::from(filters.uses(*index)) + u8::from(!image.uses(*index));
+    let count = |wanted: u8| parallel.iter().filter(|index| rank(index) == wanted).count();
+    let mut order = parallel.to_vec();
+    order.sort_by_key(rank);
+    (count(2) > 0 && (image.has_window() || count(0) > 1)).then_some(order)
+}
+
+/// The loops of the result, in the order of the first input that has them all.
+fn like_input(generic: &Generic<'_>, parallel: &[usize]) -> Option<Vec<usize>> {
+    let leader =
+        generic.inputs().iter().find(|input| parallel.iter().all(|index| input.uses(*index)))?;
+    let mut order = parallel.to_vec();
+    order.sort_by_key(|index| leader.axes.iter().position(|axis| axis.factor(*index) != 0));
+    Some(order)
+}
+
+/// Gives an op whose window moves over vectors of channels its small operand in vectors too, as a depthwise filter is.
+fn align_filters<'a>(
+    b: &'a Builder<'a>,
+    generic: &mut Generic<'a>,
+    parallel: &[usize],
+    innermost: usize,
+) -> Result {
+    for (at, input) in generic.inputs().to_vec().into_iter().enumerate() {
+        let is_reread = generic.reads(at) && parallel.iter().any(|index| !input.uses(*index));
+        if let Some(axis) = input
+            .axis_of(innermost)
+            .filter(|axis| is_reread && long_axes(input.value).last() > Some(axis))
+        {
+            let order = completed(&[axis], input.axes.len());
+            generic.set_operand(
+                b,
+                at,
+                Operand {
+                    value: stored(b, input.value, &order)?,
+                    axes: permuted(&input.axes, &order),
+                },
+            )?;
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn choose<'a>(b: &'a Builder<'a>, mut generic: Generic<'a>) -> Result {
+    let is_copy = generic.arithmetic().is_empty();
+    let Some(output) =
+        generic.sole_output().filter(|output| !is_copy && is_repetitive(output.value)).cloned()
+    else {
+        return Ok(());
+    };
+    let parallel = Vec::from_iter(
+        long_axes(output.value).into_iter().filter_map(|axis| output.axes[axis].as_loop()),
+    );
+    let reduces = !generic.parallel_and_reducing().1.is_empty();
+    let followed = like_input(&generic, &parallel);
+    if let Some(innermost) = followed
+        .as_ref()
+        .and_then(|loops| loops.last())
+        .filter(|_| generic.inputs().iter().any(Operand::has_window))
+        && channels_last(&generic, &parallel).is_none()
+    {
+        align_filters(b, &mut generic, &parallel, *innermost)?;
+    }
+    let loops = channels_last(&generic, &parallel).filter(|_| reduces).or(followed);
+    let Some(loops) = loops.filter(|loops| *loops != parallel) else { return Ok(()) };
+    let order = completed(
+        &Vec::from_iter(loops.iter().filter_map(|index| output.axis_of(*index))),
+        output.axes.len(),
+    );
+    let (sizes, result) = (sizes(b, output.value)?, generic.op.result(0)?);
+    let uses = result.uses();
+    let new =
+        Operand { value: stored(b, output.value, &order)?, axes: permuted(&output.axes, &order) };
+    generic.set_operand(b, generic.input_count, new)?;
+    let back = b.at(Position::After(generic.op), |b| restored(b, result, &order, &sizes))?;
+    uses.into_iter().try_for_each(|(user, at)| b.set_operand(user, at, back))?;
+    erase_unused(b, output.value)
+}
+
+/// What `op` makes of the stored tensors, and the order of its axes.
+fn on_stored<'a>(
+    b: &'a Builder<'a>,
+    op: Op<'a>,
+    result_sizes: impl Fn() -> Result<Vec<Amount<'a>>>,
+) -> Result<Option<(Value<'a>, Vec<usize>)>> {
+    let Some(&source) = op.operands().first() else { return Ok(None) };
+    let (rank, groups) = (shape(source).len(), groups(op));
+    let whole = op.operands().get(1).copied().filter(|_| op.is("tensor.insert_slice"));
+    let Some(long) = stored_order(source).or_else(|| stored_order(whole?)) else { return Ok(None) };
+    let (order, lengths) = (completed(&long, rank), |groups: &[Vec<usize>]| {
+        Vec::from_iter(groups.iter().map(Vec::len))
+    });
+    if let Some(slice) = Slice::of(op) {
+        let slice = Slice(slice.0.each_ref().map(|list| permuted(list, &order)));
+        let result = match whole {
+            None => slice.extract(b, stored(b, source, &order)?)?,
+            Some(whole) if is_repetitive(whole) || stored_order(whole).is_some() => {
+                slice.insert(b, stored(b, source, &order)?, stored(b, whole, &order)?)?
+            }
+            Some(_) => return Ok(None),
+        };
+        return Ok(Some((result, order)));
+    }
+    let (order, result_order, groups) = if op.is("tensor.expand_shape") {
+        (order.clone(), permuted(&groups, &order).concat(), permuted(&groups, &order))
+    } else if op.is("tensor.collapse_shape") {
+        let mut result_order = Vec::from_iter(0..groups.len());
+        result_order
+            .sort_by_key(|group| long.iter().position(|axis| groups[*group].contains(axis)));
+        (
+            permuted(&groups, &result_order).concat(),
+            result_order.clone(),
+            permuted(&groups, &result_order),
+        )
+    } else {
+        return Ok(None);
+    };
+    // Axes can be joined only if they are stored next to each other.
+    if !order.iter().filter(|axis| long.contains(axis)).eq(&long) {
+        return Ok(None);
+    }
+    let result = reshape(
+        b,
+        stored(b, source, &order)?,
+        &lengths(&groups),
+        &permuted(&result_sizes()?, &result_order),
+    )?;
+    Ok(Some((result, result_order)))
+}
+
+/// Moves a transposition from before a reshape or a slice to after it.
+pub(super) fn carry_through<'a>(b: &'a Builder<'a>, op: Op<'a>) -> Result {
+    let old = op.result(0)?;
+    let old_sizes =
+        || match Slice::of(op).filter(|_| made_by(old, "tensor.extract_slice").is_some()) {
+            Some(slice) => Ok(slice.sizes().to_vec()),
+            None => sizes(b, old),
+        };
+    match on_stored(b, op, old_sizes)? {
+        Some((result, order)) => replace(b, op, &[restored(b, result, &order, &old_sizes()?)?]),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,103 @@
+//! The Transform ops that work on tensors. A user's op may be in the same context, so each name starts with `stock_`.
+//!
+//! `fuse` joins elementwise ops, and takes copies into the indexing maps of their users. `layout` stores a result in the
+//! order that suits its op, and hands on a copy that undoes that, which its users then take in. `in_place` puts the ops
+//! that may share a kernel next to each other, on one tensor, and `slices` has them write into a padded one.
+
+mod fuse;
+mod in_place;
+mod layout;
+mod shapes;
+mod slices;
+mod views;
+
+use super::reading::{Result, defined_by, element, functions, is_in, walk};
+use beaver_runtime::ir::{Builder, Op, Position, Value};
+use beaver_runtime::transform::{TransformContext, TransformResult};
+use beaver_runtime::{transform_op, version};
+
+/// Leaves out a function with a tensor that has an encoding, or is a view of a memref, which must be read when the
+/// program says.
+#[transform_op(modifies_payload)]
+#[version(1)]
+pub(super) fn stock_ordinary_functions<'a>(
+    cx: &mut TransformContext<'a>,
+    modules: Vec<Op<'a>>,
+) -> TransformResult<Vec<Op<'a>>> {
+    let b = cx.builder()?;
+    let has_encoding = |value: Value<'a>| {
+        let ranked = value.ty().shape().filter(|_| value.ty().is_tensor());
+        ranked.is_some_and(|shape| b.tensor(&shape, element(value)).ok() != Some(value.ty()))
+    };
+    let is_unusual = |op: Op<'a>| {
+        is_in(op, &["bufferization"]) && !op.is("bufferization.alloc_tensor")
+            || defined_by(op).any(has_encoding)
+    };
+    let is_ordinary = |function: &Op<'a>| {
+        walk(*function).any(|op| is_in(op, &["linalg"])) && !walk(*function).any(is_unusual)
+    };
+    Ok(modules.into_iter().flat_map(functions).filter(is_ordinary).collect())
+}
+
+/// Of ops of `linalg`, those on tensors.
+#[transform_op]
+#[version(1)]
+pub(super) fn stock_with_results<'a>(
+    _cx: &mut TransformContext<'a>,
+    ops: Vec<Op<'a>>,
+) -> TransformResult<Vec<Op<'a>>> {
+    Ok(ops.into_iter().filter(|op| !op.results().is_empty()).collect())
+}
+
+/// Runs `rewrite` on each op of `functions` in order, with the builder before it.
+fn rewrite_each<'a>(
+    b: &Builder<'a>,
+    functions: &[Op<'a>],
+    rewrite: impl Fn(Op<'a>) -> Result,
+) -> Result {
+    let is_on_tensors = |op: &Op<'a>| is_in(*op, &["linalg", "tensor"]) && !op.results().is_empty();
+    for op in Vec::from_iter(functions.iter().copied().flat_map(walk).filter(is_on_tensors)) {
+        if !op.is_erased() {
+            b.move_to(Position::Before(op))?;
+            b.locate_like(op)?;
+            rewrite(op)?;
+        }
+    }
+    Ok(())
+}
+
+#[transform_op(modifies_payload, creates = ["arith", "linalg", "tensor"])]
+#[version(1)]
+pub(super) fn stock_fuse_and_lay_out<'a>(
+    cx: &mut TransformContext<'a>,
+    functions: Vec<Op<'a>>,
+) -> TransformResult {
+    let b = &cx.builder()?;
+    rewrite_each(b, &functions, |op| shapes::ask_elsewhere(b, op))?;
+    Ok(rewrite_each(b, &functions, |op| match views::on_tensors(op) {
+        Some(generic) => layout::choose(b, fuse::sources_into(b, generic)?),
+        None => layout::carry_through(b, op),
+    })?)
+}
+
+#[transform_op(modifies_payload, creates = ["arith", "linalg", "tensor"])]
+#[version(1)]
+pub(super) fn stock_finish_in_place<'a>(
+    cx: &mut TransformContext<'a>,
+    functions: Vec<Op<'a>>,
+) -> TransformResult {
+    let b = &cx.builder()?;
+    Ok(rewrite_each(b, &functions, |op| {
+        views::on_tensors(op).map_or(Ok(()), |generic| in_place::arrange(b, generic))
+    })?)
+}
+
+#[transform_op(modifies_payload, creates = ["arith", "linalg", "tensor"])]
+#[version(1)]
+pub(super) fn stock_write_into_slices<'a>(
+    cx: &mut TransformContext<'a>,
+    functions: Vec<Op<'a>>,
+) -> TransformResult {
+    let b = &cx.builder()?;
+    Ok(rewrite_each(b, &functions, |op| slices::write_into(b, op))?)
+}

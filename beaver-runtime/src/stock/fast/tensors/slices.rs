@@ -1,0 +1,112 @@
+//! Has the ops that make a part of a larger tensor write it there, so that padding and concatenation copy nothing.
+
+use super::super::generic::{Generic, Operand};
+use super::super::reading::{Amount, Result, made_by, shape};
+use super::shapes::{
+    Slice, destination, destinations, empty, erase_unused, is_pure_generic, unshared,
+};
+use super::views::{copying_source, gathered, origin};
+use Amount::Known;
+use beaver_runtime::ir::{Builder, DYNAMIC, Op, Position, Value};
+
+/// Around fewer elements than this, filling everything costs less than kernels for the margins.
+const WORTH_MARGINS: i64 = 1 << 15;
+
+/// The ops that write `value` one after the other, starting from an empty tensor.
+fn writers<'a>(value: Value<'a>, insertion: Op<'a>) -> Option<Vec<Op<'a>>> {
+    let mut chain = Vec::from_iter(destinations(value));
+    made_by(chain.pop()?, "tensor.empty")?;
+    let writer = |(at, value): (usize, Value<'a>)| {
+        let op = made_by(value, "linalg.generic")
+            .filter(|op| op.results().len() == 1 && op.block() == insertion.block())?;
+        (is_pure_generic(op) && (at == 0 || value.uses().len() == 1)).then_some(op)
+    };
+    chain
+        .into_iter()
+        .enumerate()
+        .rev()
+        .map(writer)
+        .collect::<Option<Vec<_>>>()
+        .filter(|ops| !ops.is_empty())
+}
+
+/// A tensor of the shape of `filled` that has its elements only outside `slice`, if that is worth it.
+fn margins<'a>(b: &Builder<'a>, filled: Value<'a>, slice: &Slice<'a>) -> Result<Value<'a>> {
+    let ([offsets, sizes, strides], whole) =
+        (slice.0.each_ref().map(|list| Amount::split(list).0), shape(filled));
+    let known = |numbers: &[i64]| Vec::from_iter(numbers.iter().copied().map(Known));
+    let (source, count) = (
+        origin(Operand::whole(filled)),
+        sizes.iter().fold(1, |count, size| size.saturating_mul(count)),
+    );
+    if !source.axes.is_empty() || strides.iter().any(|stride| *stride != 1) || count < WORTH_MARGINS
+    {
+        return gathered(b, source, &known(&whole));
+    }
+    let mut result = empty(b, &known(&whole), filled)?;
+    for axis in 0..whole.len() {
+        let end = offsets[axis] + sizes[axis];
+        for (start, length) in [(0, offsets[axis]), (end, whole[axis] - end)]
+            .into_iter()
+            .filter(|(_, length)| *length > 0)
+        {
+            let starts = [&offsets[..axis], &[start], &vec![0; whole.len() - axis - 1]].concat();
+            let margin = Slice(
+                [&starts, &[&sizes[..axis], &[length], &whole[axis + 1..]].concat(), &strides]
+                    .map(|list| known(list)),
+            );
+            let part =
+                Generic::copy(b, source.clone(), margin.extract(b, result)?)?.op.result(0)?;
+            result = margin.insert(b, part, result)?;
+        }
+    }
+    Ok(result)
+}
+
+pub(super) fn write_into<'a>(b: &Builder<'a>, insertion: Op<'a>) -> Result {
+    let Some(slice) = Slice::of(insertion).filter(|_| insertion.is("tensor.insert_slice")) else {
+        return Ok(());
+    };
+    let (part, old, result) = (insertion.operand(0)?, insertion.operand(1)?, insertion.result(0)?);
+    let is_new = destinations(old).last().and_then(|first| made_by(first, "tensor.empty"));
+    let Some(writers) = writers(part, insertion).filter(|_| is_new.is_some() && part != old) else {
+        return Ok(());
+    };
+    let others = Vec::from_iter(part.uses().into_iter().filter(|(user, _)| *user != insertion));
+    // Whoever else reads the part will read it in the whole, which nothing may then write.
+    let is_written = |value: Value<'a>| {
+        value
+            .users()
+            .iter()
+            .any(|user| user.results().iter().any(|result| destination(*result) == Some(value)))
+    };
+    if !others.is_empty() && (is_written(result) || is_written(part)) {
+        return Ok(());
+    }
+    let is_fill =
+        copying_source(old).is_some() && origin(Operand::whole(old)).value.constant().is_some();
+    let is_movable = is_fill
+        && slice.is_static()
+        && !shape(old).contains(&DYNAMIC)
+        && origin(Operand::whole(old)).value.dominates(writers[0]);
+    let whole = if is_movable {
+        b.at(Position::After(writers[writers.len() - 1]), |b| b.move_op(insertion))?;
+        b.move_to(Position::Before(writers[0]))?;
+        margins(b, old, &slice)?
+    } else if others.iter().all(|(user, _)| insertion.dominates(*user))
+        && (old.uses().len() == 1 || made_by(old, "tensor.empty").is_some())
+    {
+        writers.iter().try_for_each(|writer| b.move_op(*writer))?;
+        b.move_to(Position::Before(writers[0]))?;
+        unshared(b, old)?
+    } else {
+        return Ok(());
+    };
+    let (last, blank) = (writers[0].operands().len() - 1, writers[0].operand_group(1)?[0]);
+    b.set_operand(writers[0], last, slice.extract(b, whole)?)?;
+    b.set_operand(insertion, 1, whole)?;
+    for (user, at) in others {
+        b.set_operand(user, at, b.at(Position::After(insertion), |b| slice.extract(b, result))?)?;
+    }
+    [old, blank].into_iter().try_for_each(|value| erase_unused(b, value))
+}

@@ -1,0 +1,172 @@
+//! Sees through the ops that only move or repeat elements.
+
+use super::super::generic::{Axis, Generic, Operand};
+use super::super::reading::{
+    Amount, Result, bytes_of, element, is_any, made_by, only_computes, shape,
+};
+use super::super::rearrange::{gather, offsets};
+use super::shapes::{self, is_pure_generic};
+use beaver_runtime::ir::{Builder, DYNAMIC, Op, Value};
+
+/// An op on tensors and scalars alone, whose iterations may run in any order.
+pub(super) fn on_tensors(op: Op<'_>) -> Option<Generic<'_>> {
+    let is_plain = |value: &Value<'_>| value.ty().is_tensor() || value.ty().element().is_none();
+    Generic::of(op).filter(|_| only_computes(op) && op.operands().iter().all(is_plain))
+}
+
+/// The op that makes `value` with one iteration for each element, from its inputs alone.
+pub(super) fn elementwise_source(value: Value<'_>) -> Option<Generic<'_>> {
+    let source = on_tensors(value.defining_op()?)?;
+    source.loops_for(&Operand::whole(value).axes)?;
+    (is_pure_generic(source.op) && !source.reads(source.input_count)).then_some(source)
+}
+
+/// The op that makes `value`, if that only moves, repeats or fills.
+pub(super) fn copying_source(value: Value<'_>) -> Option<Generic<'_>> {
+    elementwise_source(value).filter(|source| source.arithmetic().is_empty())
+}
+
+/// Whether each element of `value` costs next to nothing: it is undefined, or one of few that are repeated.
+pub(super) fn is_repetitive(value: Value<'_>) -> bool {
+    let is_smaller = |source: Operand<'_>| long_axes(source.value).len() < long_axes(value).len();
+    made_by(value, "tensor.empty").is_some()
+        || copying_source(value).is_some_and(|source| source.input_count == 0)
+        || is_smaller(origin(Operand::whole(value)))
+}
+
+/// The axes that may have more than one element.
+pub(super) fn long_axes(value: Value<'_>) -> Vec<usize> {
+    shape(value)
+        .into_iter()
+        .enumerate()
+        .filter(|(_, size)| *size != 1)
+        .map(|(axis, _)| axis)
+        .collect()
+}
+
+/// Where the elements of `value` come from, in terms of its own axes.
+fn viewed(value: Value<'_>) -> Option<Operand<'_>> {
+    if let Some(copy) = copying_source(value) {
+        let at = copy.body.arguments().iter().position(|argument| copy.yielded() == [*argument])?;
+        return Some(copy.operands[at].through(&copy.loops_for(&Operand::whole(value).axes)?));
+    }
+    let op = value
+        .defining_op()
+        .filter(|op| is_any(*op, &["tensor.expand_shape", "tensor.collapse_shape"]))?;
+    let (source, sizes) = (op.operand(0).ok()?, shape(value));
+    let long_sizes = |value| Vec::from_iter(shape(value).into_iter().filter(|size| *size != 1));
+    if long_sizes(source) == long_sizes(value) {
+        let mut axes = vec![Axis::default(); shape(source).len()];
+        long_axes(source)
+            .into_iter()
+            .zip(long_axes(value))
+            .for_each(|(theirs, own)| axes[theirs] = Axis::of_loop(own));
+        return Some(Operand { value: source, axes });
+    }
+    // An axis that is split is a sum. That hides its loops from MLIR, and so is worth it only for a broadcast.
+    let joined = |group: Vec<usize>| {
+        let stride = |at: usize| {
+            group[at + 1..]
+                .iter()
+                .map(|axis| Some(sizes[*axis]).filter(|size| ![0, DYNAMIC].contains(size)))
+                .product::<Option<i64>>()
+        };
+        Some(Axis {
+            terms: (0..group.len())
+                .map(|at| Some((group[at], stride(at)?)))
+                .collect::<Option<_>>()?,
+            offset: 0,
+        })
+    };
+    let is_worthwhile =
+        op.is("tensor.expand_shape") && copying_source(source).is_some() && is_repetitive(source);
+    Some(Operand {
+        value: source,
+        axes: shapes::groups(op)
+            .into_iter()
+            .filter(|_| is_worthwhile)
+            .map(joined)
+            .collect::<Option<_>>()?,
+    })
+    .filter(|_| is_worthwhile)
+}
+
+/// Other ways to read the same elements as `operand`, from itself to the tensor that first has them.
+pub(super) fn sources(operand: Operand<'_>) -> impl Iterator<Item = Operand<'_>> {
+    std::iter::successors(Some(operand), |operand| {
+        Some(viewed(operand.value)?.through(&operand.axes))
+    })
+}
+
+pub(super) fn origin(operand: Operand<'_>) -> Operand<'_> {
+    sources(operand.clone()).last().unwrap_or(operand)
+}
+
+/// The order in which an operand has the long axes of `value`, if it has just those, each whole.
+fn order_in(source: &Operand<'_>, value: Value<'_>) -> Option<Vec<usize>> {
+    let own = |axis: usize| {
+        source.axes[axis].as_loop().filter(|own| shape(value)[*own] == shape(source.value)[axis])
+    };
+    let order: Vec<_> = long_axes(source.value).into_iter().map(own).collect::<Option<_>>()?;
+    let mut sorted = order.clone();
+    sorted.sort_unstable();
+    (sorted == long_axes(value)).then_some(order)
+}
+
+/// If `value` is a transposed copy, its long axes in the order in which they are stored.
+pub(super) fn stored_order(value: Value<'_>) -> Option<Vec<usize>> {
+    order_in(&origin(Operand::whole(value)), value).filter(|order| !order.is_sorted())
+}
+
+/// The memory of a tensor of `sizes` with the elements of `source`, if that is a constant which is no smaller.
+fn rearranged(source: &Operand<'_>, sizes: &[i64]) -> Option<Vec<u8>> {
+    let (bytes, size, own) =
+        (source.value.constant()?.bytes()?, bytes_of(element(source.value))?, shape(source.value));
+    let count = sizes
+        .iter()
+        .try_fold(size, |count, size| count.checked_mul(*size).filter(|_| *size > 0))?;
+    let along = |measure: &dyn Fn(&Axis) -> i64| {
+        source.axes.iter().zip(&own).fold(0, |outer, (axis, size)| outer * size + measure(axis))
+    };
+    let places = (count <= bytes.len() as i64).then(|| {
+        offsets(
+            sizes
+                .iter()
+                .enumerate()
+                .map(|(index, size)| [*size, along(&|axis| axis.factor(index))]),
+        )
+    })?;
+    let mut memory = Vec::new();
+    gather((bytes, size), std::iter::once(along(&|axis| axis.offset)), &places, &mut memory)
+        .map(|()| memory)
+}
+
+/// A tensor of these sizes with the elements of `source`. Where they already lie in that order, it is no copy.
+pub(super) fn gathered<'a>(
+    b: &Builder<'a>,
+    source: Operand<'a>,
+    sizes: &[Amount<'a>],
+) -> Result<Value<'a>> {
+    let (target, source) = (shapes::empty(b, sizes, source.value)?, origin(source));
+    if made_by(source.value, "tensor.empty").is_some() {
+        return Ok(target);
+    }
+    if source.value.ty().is_tensor()
+        && order_in(&source, target).is_some_and(|order| order.is_sorted())
+    {
+        shapes::erase_unused(b, target)?;
+        return shapes::reshape_units(b, source.value, sizes);
+    }
+    if let Some(memory) = rearranged(&source, &shape(target)) {
+        let constant = b.constant(b.dense_bytes(&memory, target.ty())?)?;
+        return shapes::erase_unused(b, target).map(|()| constant);
+    }
+    if let Some(fill) = copying_source(source.value).filter(|fill| fill.input_count == 0) {
+        return Generic::build(b, (&[], &[Operand::whole(target)]), sizes.len(), |_| {
+            Ok(fill.yielded())
+        })?
+        .op
+        .result(0);
+    }
+    Generic::copy(b, source, target)?.op.result(0)
+}
