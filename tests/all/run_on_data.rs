@@ -87,10 +87,18 @@ fn a_file_that_does_not_fit_is_named() {
 fn a_profile_names_the_op_that_takes_the_time() {
     let sandbox = Sandbox::new();
     sandbox.write("in.mlir", MATMUL.replace("16", "200"));
-    let printed = sandbox.beaver_line("run in.mlir -e mm --plan fast_cpu --profile").ok();
-    let lines: Vec<_> = printed.lines().collect();
-    assert!(
-        lines[1].contains("calls: fastest") && lines[2].ends_with("%  multiply_200x200x200"),
-        "{printed}"
-    );
+    let line = 1 + MATMUL.lines().position(|line| line.contains("linalg.matmul")).unwrap();
+    for plan in ["fast_cpu", "parallel_cpu"] {
+        let printed =
+            sandbox.beaver_line(&format!("run in.mlir -e mm --plan {plan} --profile")).ok();
+        let (lines, kernel) =
+            (Vec::from_iter(printed.lines()), format!("%  multiply_200x200x200 at in.mlir:{line}"));
+        // Threads that wait may take more time than the kernel.
+        let candidates = if plan == "fast_cpu" { &lines[2..3] } else { &lines[2..] };
+        assert!(
+            lines[1].contains("calls: fastest")
+                && candidates.iter().any(|row| row.ends_with(&kernel)),
+            "{printed}"
+        );
+    }
 }

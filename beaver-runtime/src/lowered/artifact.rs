@@ -143,11 +143,20 @@ impl Artifact {
         })
     }
 
-    fn with_module<T>(&self, work: impl FnOnce(OwnedOp<'_>) -> T) -> Result<T> {
+    /// The module has stand-ins for its large constants, so none is copied.
+    pub(crate) fn with_bare_module<T>(
+        &self,
+        work: impl FnOnce(OwnedOp<'_>) -> Result<T>,
+    ) -> Result<T> {
         prepare_mlir();
         with_native_stack(&self.limits, || {
             let context = context_for(parts(&self.plan), None, &self.limits, true)?;
-            let module = self.read(&context)?;
+            work(self.read(&context)?)
+        })
+    }
+
+    fn with_module<T>(&self, work: impl FnOnce(OwnedOp<'_>) -> T) -> Result<T> {
+        self.with_bare_module(|module| {
             attach(module.op(), |digest| self.constants.get(&digest).cloned())?;
             Ok(work(module))
         })

@@ -12,6 +12,7 @@ mod opt;
 mod opt_flags;
 mod plan_flags;
 mod plans;
+mod profile;
 mod run;
 mod run_on_data;
 mod timeline;

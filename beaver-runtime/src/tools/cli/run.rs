@@ -21,7 +21,7 @@ pub(super) fn run(session: &Session<'_>, options: &Run) -> Result<()> {
         .jit_with(&artifact, &libraries(&options.shared_libs).perf_map(options.perf_map))?;
     if options.data.is_wanted() {
         session.report(&artifact, Some(jit.report()))?;
-        super::run_on_data::run(&jit, &jit.entry(entry)?, &options.data)?;
+        super::run_on_data::run(&artifact, &jit, &jit.entry(entry)?, &options.data)?;
         jit.finish();
         flush_c_streams();
         return Ok(());

@@ -3,12 +3,13 @@
 use super::arguments::Data;
 use super::arrays;
 use super::console::print;
+use super::profile::Profile;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::lowered::artifact::Artifact;
 use crate::native::sampler;
 use crate::tools::jit::entry::Entry;
 use crate::tools::jit::module::Jit;
 use crate::tools::tune::measure::{Call, Observed, as_float, difference, slots_of};
-use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 /// The size that each `?` gets in made-up data.
@@ -82,33 +83,7 @@ fn times(call: &mut Call<'_>) -> Result<Vec<Duration>> {
     Ok(times)
 }
 
-fn profile(jit: &Jit, samples: &[usize], call: Duration) -> String {
-    let (functions, mut counts) = (jit.functions(), BTreeMap::<String, usize>::new());
-    for address in samples {
-        let own = functions.iter().find(|(range, _)| range.contains(address)).map(|(_, name)| {
-            // A kernel's name ends in a digest, which says nothing to a reader.
-            name.rsplit_once('_')
-                .filter(|(_, end)| end.len() == 16 && u64::from_str_radix(end, 16).is_ok())
-                .map_or(*name, |(start, _)| start)
-                .to_owned()
-        });
-        *counts
-            .entry(
-                own.or_else(|| sampler::name_at(*address))
-                    .unwrap_or_else(|| "(unknown)".to_owned()),
-            )
-            .or_default() += 1;
-    }
-    let mut counts = Vec::from_iter(counts);
-    counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-    let line = |(name, count): (String, usize)| {
-        let share = count as f64 / samples.len() as f64;
-        format!("{:>10.3} ms {:>5.1}%  {name}\n", share * call.as_secs_f64() * 1e3, share * 100.0)
-    };
-    counts.into_iter().map(line).collect()
-}
-
-pub(super) fn run(jit: &Jit, entry: &Entry, data: &Data) -> Result<()> {
+pub(super) fn run(artifact: &Artifact, jit: &Jit, entry: &Entry, data: &Data) -> Result<()> {
     let mut call = call_of(entry, data)?;
     let found = call.observe()?;
     for (flag, paths) in [("--result", &data.results), ("--expect", &data.expected)] {
@@ -142,10 +117,6 @@ pub(super) fn run(jit: &Jit, entry: &Entry, data: &Data) -> Result<()> {
     };
     let times = measured?;
     let median = times[times.len() / 2];
-    print(format!(
-        "{} calls: fastest {:.3?}, median {median:.3?}\n{}",
-        times.len(),
-        times[0],
-        profile(jit, &samples, median)
-    ))
+    print(format!("{} calls: fastest {:.3?}, median {median:.3?}\n", times.len(), times[0]))?;
+    if data.profile { print(Profile::of(artifact, jit, &samples)?.table(median)) } else { Ok(()) }
 }
