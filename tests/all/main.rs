@@ -26,6 +26,7 @@ mod language_runtimes;
 mod layers;
 mod limits;
 mod linking;
+mod literals;
 mod loading;
 mod lowerings;
 mod messages;

@@ -1,5 +1,6 @@
 //! Parses a module within the limits, and adds a remedy to the parse errors that people often meet.
 
+use super::literals::Shortened;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::native::context::Context;
 use crate::native::ir::OwnedOp;
@@ -26,10 +27,21 @@ pub(crate) fn parse_input<'c>(
     limits: &Limits,
 ) -> Result<OwnedOp<'c>> {
     let Input { name, bytes } = input;
-    parse_with(context, name, bytes, limits, || match bytes.terminated() {
+    let quickly = || {
+        let shortened = (!is_bytecode(bytes)).then(|| Shortened::of(bytes))??;
+        let module = context.handle().parse_unverified(&shortened.text, name);
+        let module = module.filter(|module| shortened.restore(module.op()).is_some());
+        if module.is_none() {
+            // A mistake is reported from the text that the user wrote.
+            context.take_diagnostics();
+        }
+        module
+    };
+    let plainly = || match bytes.terminated() {
         Some(text) => context.handle().parse_in_place(text, name),
         None => context.handle().parse_unverified(bytes, name),
-    })
+    };
+    parse_with(context, name, bytes, limits, || quickly().or_else(plainly))
 }
 
 /// As [`parse`], where `read` calls the parser.
