@@ -43,10 +43,7 @@ fn a_second_machine_compiles_only_what_it_edited() {
 
 #[test]
 fn pieces_and_large_constants_are_shared_too() {
-    let sandbox = Sandbox::new();
-    let remote = RemoteCache::directory(sandbox.path("shared"), SECRET);
-    let compile = |first| {
-        let runtime = machine(remote.clone());
+    let compile = |runtime: Runtime, first| {
         let artifact = runtime.compile(&stock::to_llvm(), weights(5000, first)).unwrap();
         // SAFETY: the program stays within its buffers.
         let sum = unsafe {
@@ -54,7 +51,14 @@ fn pieces_and_large_constants_are_shared_too() {
         };
         (artifact.pieces().compiled.len(), sum - (0..50_000).sum::<i32>())
     };
-    assert_eq!([0, 0, 7].map(compile), [(11, 0), (0, 0), (1, 7)]);
+    for has_disk in [false, true] {
+        let sandbox = Sandbox::new();
+        let remote = RemoteCache::directory(sandbox.path("shared"), SECRET);
+        let writer = Runtime::builder().cache_dir(sandbox.path("own")).isolated(true);
+        let writer = if has_disk { writer } else { writer.no_disk_cache() };
+        assert_eq!(compile(writer.remote_cache(remote.clone()).build().unwrap(), 0), (11, 0));
+        assert_eq!([0, 7].map(|first| compile(machine(remote.clone()), first)), [(0, 0), (1, 7)]);
+    }
 }
 
 #[test]

@@ -18,6 +18,8 @@ pub(crate) enum Request {
     Entries(Vec<Digest>),
     /// Keeps a constant for the artifact, if the cache has it.
     Hold(Digest),
+    /// The same for one that has just been deposited, which the shared cache then gets too.
+    Adopt(Digest),
     Give(Digest, ByteBuf),
     /// The bytes of a constant that is held.
     Fetch(Digest),
@@ -28,6 +30,9 @@ pub(crate) type Answer = Vec<Option<ByteBuf>>;
 
 pub(crate) trait Shelf: Sync {
     fn ask(&self, request: Request) -> Answer;
+
+    /// Writes a constant's file, and says whether it could. That takes no lock, so a worker does it without its parent.
+    fn deposit(&self, digest: Digest, bytes: &[u8]) -> bool;
 }
 
 impl dyn Shelf + '_ {
@@ -54,9 +59,11 @@ impl dyn Shelf + '_ {
         constants.into_iter().map(give).collect()
     }
 
-    /// Copies `bytes` only if they are new.
+    /// Copies `bytes` only if they are new, and sends them only if the disk will not have them.
     fn give(&self, digest: Digest, bytes: &[u8]) -> Result<()> {
-        if self.hold(digest) || self.ask_one(Request::Give(digest, bytes.to_vec().into())).is_some()
+        if self.hold(digest)
+            || self.deposit(digest, bytes) && self.ask_one(Request::Adopt(digest)).is_some()
+            || self.ask_one(Request::Give(digest, bytes.to_vec().into())).is_some()
         {
             return Ok(());
         }
@@ -69,6 +76,10 @@ impl dyn Shelf + '_ {
 impl Shelf for () {
     fn ask(&self, _: Request) -> Answer {
         Vec::new()
+    }
+
+    fn deposit(&self, _: Digest, _: &[u8]) -> bool {
+        false
     }
 }
 
@@ -114,6 +125,10 @@ impl Shelf for CompileShelf<'_> {
             }
             Request::Hold(digest) => vec![self.constant(digest).map(|_| ByteBuf::new())],
             Request::Fetch(digest) => vec![self.constant(digest).map(|bytes| copy(&bytes))],
+            Request::Adopt(digest) => {
+                let mapped = self.cache.and_then(|cache| cache.adopt_constant(digest));
+                vec![mapped.map(|mapped| self.keep(digest, mapped)).map(|_| ByteBuf::new())]
+            }
             Request::Give(digest, bytes) => {
                 let mapped = match self.cache {
                     Some(cache) => cache.put_constant(digest, &bytes),
@@ -122,5 +137,9 @@ impl Shelf for CompileShelf<'_> {
                 vec![mapped.ok().map(|mapped| self.keep(digest, mapped)).map(|_| ByteBuf::new())]
             }
         }
+    }
+
+    fn deposit(&self, digest: Digest, bytes: &[u8]) -> bool {
+        self.cache.is_some_and(|cache| cache.deposit_constant(digest, bytes))
     }
 }

@@ -1,6 +1,7 @@
 //! Runs work in a worker process, so that its crash or hang becomes an error that names the step.
 
 use super::shelf::{Answer, Request, Shelf};
+use crate::base::digest::Digest;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::wire::encode;
 use crate::native::process::Worker;
@@ -27,26 +28,34 @@ enum Message<T> {
 }
 
 /// A worker's end of its connection.
-struct Pipe(Mutex<BufWriter<UnixStream>>);
+struct Pipe<'a> {
+    stream: Mutex<BufWriter<UnixStream>>,
+    /// The worker's copy of its parent's, whose locks may be held for good.
+    shelf: &'a dyn Shelf,
+}
 
-impl Pipe {
+impl Pipe<'_> {
     /// No other thread uses the connection until the result is dropped.
     fn write(&self, message: &Message<impl Serialize>) -> MutexGuard<'_, BufWriter<UnixStream>> {
-        let mut pipe = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut pipe = self.stream.lock().unwrap_or_else(PoisonError::into_inner);
         // If the parent is gone, so is this process in a moment.
         let _ = rmp_serde::encode::write(&mut *pipe, message).map(|()| pipe.flush());
         pipe
     }
 }
 
-impl Shelf for Pipe {
+impl Shelf for Pipe<'_> {
     fn ask(&self, request: Request) -> Answer {
         let pipe = self.write(&Message::<()>::Request(request));
         rmp_serde::from_read(BufReader::new(pipe.get_ref())).unwrap_or_default()
     }
+
+    fn deposit(&self, digest: Digest, bytes: &[u8]) -> bool {
+        self.shelf.deposit(digest, bytes)
+    }
 }
 
-impl Report for Pipe {
+impl Report for Pipe<'_> {
     fn send(&self, event: Event) {
         drop(self.write(&Message::<()>::Event(event)));
     }
@@ -60,7 +69,7 @@ pub(crate) fn in_worker<T: Serialize + DeserializeOwned>(
     work: impl FnOnce(&dyn Report, &dyn Shelf) -> Result<T>,
 ) -> Result<T> {
     let mut worker = Worker::spawn(|pipe| {
-        let pipe = Pipe(Mutex::new(BufWriter::new(pipe)));
+        let pipe = Pipe { stream: Mutex::new(BufWriter::new(pipe)), shelf };
         let outcome = work(&pipe, &pipe);
         crate::native::streams::flush_in_worker();
         drop(pipe.write(&match outcome {

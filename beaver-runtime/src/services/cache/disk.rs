@@ -128,9 +128,8 @@ impl Disk {
         Ok(Some(Mapping::of_own_file(&file)?).filter(|bytes| Digest::of_bulk(bytes) == digest))
     }
 
-    pub(super) fn put_constant(&self, digest: Digest, bytes: &[u8]) -> io::Result<Option<Mapping>> {
-        self.write(std::iter::once((digest, Vec::new(), bytes)))?;
-        self.constant(digest)
+    pub(super) fn put_constant(&self, digest: Digest, bytes: &[u8]) -> io::Result<()> {
+        self.write(std::iter::once((digest, Vec::new(), bytes)))
     }
 
     pub(super) fn put(&self, entries: &[(Digest, Arc<[u8]>)]) -> io::Result<()> {

@@ -230,6 +230,19 @@ impl Cache {
         found
     }
 
+    /// Writes to the disk alone, and raises no warning, so that it takes no lock.
+    pub(crate) fn deposit_constant(&self, digest: Digest, bytes: &[u8]) -> bool {
+        self.disk.as_ref().is_some_and(|disk| disk.put_constant(digest, bytes).is_ok())
+    }
+
+    /// Does the rest of [`put_constant`](Self::put_constant) for one that has been deposited.
+    pub(crate) fn adopt_constant(&self, digest: Digest) -> Option<Mapping> {
+        let mapped = self.on_disk(|disk| disk.constant(digest))??;
+        #[cfg(feature = "remote")]
+        self.on_remote(|remote| remote.put(&[(digest, (*mapped).into())]));
+        Some(mapped)
+    }
+
     pub(crate) fn put_constant(&self, digest: Digest, bytes: &[u8]) -> std::io::Result<Mapping> {
         #[cfg(feature = "remote")]
         self.on_remote(|remote| remote.put(&[(digest, bytes.into())]));
@@ -238,7 +251,9 @@ impl Cache {
 
     /// Only what is not on disk stays in memory, so that a file is checked each time that it is mapped.
     fn put_local_constant(&self, digest: Digest, bytes: &[u8]) -> std::io::Result<Mapping> {
-        if let Some(mapped) = self.on_disk(|disk| disk.put_constant(digest, bytes)).flatten() {
+        let store =
+            |disk: &Disk| disk.put_constant(digest, bytes).and_then(|()| disk.constant(digest));
+        if let Some(mapped) = self.on_disk(store).flatten() {
             return Ok(mapped);
         }
         Mapping::copy_of(bytes)
