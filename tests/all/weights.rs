@@ -53,8 +53,14 @@ fn the_cache_has_them_once_and_an_edit_adds_none() {
 }
 
 #[test]
-fn they_work_in_a_worker_without_a_disk_and_without_a_cache() {
+fn they_work_in_a_worker_and_whatever_the_cache_can_keep() {
+    let sandbox = Sandbox::new();
+    let in_worker = |directory| Runtime::builder().cache_dir(directory).isolated(true);
     let builders = [
+        in_worker(sandbox.path("roomy")),
+        in_worker(sandbox.path("too small for one")).cache_size(BYTES / 20),
+        in_worker(sandbox.path("too small for all")).cache_size(BYTES / 4),
+        in_worker(sandbox.write("no directory", "")),
         Runtime::builder().no_disk_cache().isolated(true),
         Runtime::builder().no_cache(),
         Runtime::builder().no_disk_cache().incremental(false),
@@ -141,4 +147,21 @@ fn every_kind_of_output_has_the_bytes() {
         }
         assert!(!sandbox.run(&["nm", "--extern-only", "a.o"]).ok().contains("__constant"));
     }
+}
+
+#[test]
+fn a_library_has_a_build_id_of_its_own_weights_and_code() {
+    let sandbox = Sandbox::new();
+    let id = |source: String, flags: &str| {
+        sandbox.write("a.mlir", source);
+        sandbox.beaver_line(format!("build a.mlir --emit shared -o a.so {flags}").trim()).ok();
+        let notes = sandbox.run(&["readelf", "--notes", "a.so"]).ok();
+        notes.split_once("Build ID: ").unwrap().1.lines().next().unwrap().to_owned()
+    };
+    let source = as_dense(&weights(LENGTH, 0));
+    let first = id(source.clone(), "");
+    assert_eq!(id(source.clone(), "--no-cache"), first);
+    assert_ne!(id(source.replacen("0x00000000", "0x07000000", 1), ""), first);
+    assert_ne!(id(as_dense(&weights(LENGTH, 1)), ""), first);
+    assert_eq!(id(source, "--link-arg=-Wl,--build-id=0x0123abcd"), "0123abcd");
 }

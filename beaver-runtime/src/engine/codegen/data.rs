@@ -2,12 +2,14 @@
 //! is loaded or written.
 
 use super::merge::{Definition, Input, Outcome, merge};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::lowered::outline::{Data, Outline};
 use crate::native::mapping::Mapping;
 use object::read::elf::ElfFile64;
-use object::{Endianness, Object, ObjectSymbol};
+use object::{Endianness, Object, ObjectSymbol, write};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
+use std::io::Write;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Global {
@@ -27,8 +29,19 @@ pub(super) fn globals(outline: &Outline) -> Vec<Global> {
     found.collect()
 }
 
+/// Writes `code` with its data, of which no copy is made on the way.
+pub(crate) fn write_with_data(
+    code: &[u8],
+    globals: &[(Global, Mapping)],
+    output: impl Write,
+) -> Result<()> {
+    with_data(code, globals).and_then(|object| object.write_stream(output)).map_err(|cause| {
+        Error::new(ErrorKind::Link, format!("the module's constants cannot be linked: {cause}"))
+    })
+}
+
 /// `code`, with those of `globals` that it or anyone else may use.
-pub(super) fn with_data(code: &[u8], globals: &[(Global, Mapping)]) -> Outcome<Vec<u8>> {
+fn with_data<'a>(code: &[u8], globals: &'a [(Global, Mapping)]) -> Outcome<write::Object<'a>> {
     let file = ElfFile64::<Endianness>::parse(code)?;
     let undefined = file.symbols().filter(|symbol| symbol.is_undefined());
     let used: FxHashSet<_> = undefined.filter_map(|symbol| symbol.name().ok()).collect();

@@ -1,6 +1,6 @@
 //! Finds or generates a module's machine code: whole if the cache has it, and otherwise unit by unit.
 
-use super::data::{Global, globals, with_data};
+use super::data::{Global, globals, write_with_data};
 use super::link::link;
 use super::purpose::Purpose;
 use super::units::{Unit, Work};
@@ -72,10 +72,8 @@ impl Image {
         if self.data.is_empty() {
             return Ok(self.code().into());
         }
-        let failed = |cause| {
-            Error::new(ErrorKind::Link, format!("the module's constants cannot be linked: {cause}"))
-        };
-        with_data(self.code(), &self.data).map(Cow::from).map_err(failed)
+        let mut output = Vec::new();
+        write_with_data(self.code(), &self.data, &mut output).map(|()| output.into())
     }
 
     pub(crate) fn code(&self) -> &[u8] {

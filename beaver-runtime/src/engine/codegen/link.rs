@@ -21,7 +21,7 @@ pub(super) fn link(outline: &Outline, units: &[Unit], objects: &[&[u8]]) -> Outc
         locals.extend(supplied.map(|name| (name.to_owned(), name)));
         Input { object, locals }
     });
-    merge(inputs.collect(), &[])
+    Ok(merge(inputs.collect(), &[])?.write()?)
 }
 
 fn needed(outline: &Outline, units: &[Unit], objects: &[&[u8]]) -> Outcome<Vec<bool>> {

@@ -41,7 +41,10 @@ struct Output<'a> {
     shared: FxHashMap<(Vec<u8>, bool), SymbolId>,
 }
 
-pub(super) fn merge(inputs: Vec<Input<'_>>, definitions: &[Definition<'_>]) -> Outcome<Vec<u8>> {
+pub(super) fn merge<'a>(
+    inputs: Vec<Input<'_>>,
+    definitions: &[Definition<'a>],
+) -> Outcome<write::Object<'a>> {
     let first = ElfFile64::<Endianness>::parse(inputs.first().ok_or("there are no units")?.object)?;
     let object = write::Object::new(BinaryFormat::Elf, first.architecture(), first.endianness());
     let mut output = Output {
@@ -52,7 +55,7 @@ pub(super) fn merge(inputs: Vec<Input<'_>>, definitions: &[Definition<'_>]) -> O
     };
     inputs.iter().try_for_each(|input| output.add(input))?;
     definitions.iter().enumerate().for_each(|(number, each)| output.define(number, each));
-    Ok(output.object.write()?)
+    Ok(output.object)
 }
 
 /// A symbol's type, binding, visibility and marks for the processor, as LLVM gave them.

@@ -167,15 +167,21 @@ impl Runtime {
         let recorder = self.recorder(&artifact.plan, None);
         let image = self.image(artifact, purpose, &recorder)?;
         let finish = || {
-            let code = image.output()?;
-            let linker = Linker { objects: &[&code], linked: &image.linked, target: &target };
+            let linker = Linker {
+                objects: &[image.code()],
+                data: &image.data,
+                linked: &image.linked,
+                target: &target,
+            };
             match kind {
-                Output::StaticLibrary => write(&static_library(&[&code], &image.linked)?),
+                Output::StaticLibrary => {
+                    write(&static_library(&[&image.output()?], &image.linked)?)
+                }
                 Output::SharedLibrary => write(&linker.shared_library(&artifact.outline()?)?),
                 Output::Executable => {
                     write(&linker.link(if target.is_pic { &[] } else { &["-no-pie"] })?)
                 }
-                _ => write(&code),
+                _ => write(&image.output()?),
             }
         };
         let written = recorder.report().span(Phase::Emit, "write the output", finish);

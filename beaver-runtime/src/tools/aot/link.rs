@@ -1,7 +1,10 @@
 //! Turns objects into a static library, or has the system's linker make a shared library or a program.
 
+use crate::base::digest::{Digest, Hasher};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::files::write_file;
+use crate::base::wire::encode;
+use crate::engine::codegen::data::{Global, write_with_data};
 use crate::lowered::linked::Linked;
 use crate::lowered::outline::Outline;
 use crate::lowered::target::Resolved;
@@ -11,6 +14,8 @@ use crate::native::target::{Triple, archive};
 use crate::tools::runner_libraries::{self, missing_from};
 use beaver_plan::__internal::quoted_list;
 use std::ffi::OsString;
+use std::fs::File;
+use std::io::BufWriter;
 use std::process::Command;
 
 pub(super) fn static_library(objects: &[&[u8]], linked: &Linked) -> Result<Vec<u8>> {
@@ -43,6 +48,8 @@ pub(crate) fn linker(target: &Resolved) -> Vec<OsString> {
 
 pub(crate) struct Linker<'a> {
     pub(crate) objects: &'a [&'a [u8]],
+    /// The globals that the first of them only names.
+    pub(crate) data: &'a [(Global, Mapping)],
     pub(crate) linked: &'a Linked,
     pub(crate) target: &'a Resolved,
 }
@@ -68,6 +75,19 @@ impl Linker<'_> {
             .with_help("link what defines them (`--link`, `--link-arg`), or declare them in the module to leave them to the program"))
     }
 
+    /// A linker would spend most of its time on hashing the data for this. An argument may name a file that it would not cover.
+    fn build_id(&self, flags: &[&str]) -> Option<String> {
+        (!self.data.is_empty() && self.linked.arguments.is_empty()).then(|| {
+            let mut hasher = Hasher::new("build id");
+            hasher.field(encode(&(flags, linker(self.target))));
+            self.data.iter().for_each(|(global, _)| _ = hasher.field(encode(global)));
+            for object in self.objects.iter().copied().chain(self.linked.members()) {
+                hasher.field(Digest::of_bulk(object));
+            }
+            format!("-Wl,--build-id=0x{:.40}", hasher.finish().to_string())
+        })
+    }
+
     /// The files have fixed names, since a linker may put those in its output.
     pub(crate) fn link(&self, flags: &[&str]) -> Result<Mapping> {
         let _uninterrupted = Uninterrupted::begin();
@@ -78,6 +98,7 @@ impl Linker<'_> {
         command
             .args(&program[1..])
             .args(flags)
+            .args(self.build_id(flags))
             .arg("-o")
             .arg(&output)
             .env("TMPDIR", directory.path());
@@ -88,7 +109,12 @@ impl Linker<'_> {
             .enumerate()
         {
             let path = directory.path().join(format!("input{index}.o"));
-            write_file(&path, bytes)?;
+            if index == 0 && !self.data.is_empty() {
+                let file = File::create(&path).map_err(|cause| Error::io("write", &path, cause))?;
+                write_with_data(bytes, self.data, BufWriter::new(file))?;
+            } else {
+                write_file(&path, bytes)?;
+            }
             names.push((path.display().to_string(), name));
             command.arg(path);
         }
@@ -111,7 +137,7 @@ impl Linker<'_> {
             return Err(Error::new(ErrorKind::Link, format!("the linker `{name}` failed: {complaint}"))
                 .with_help("link the libraries that it needs, with `link` or `link_args` (`--link`, `--link-arg`)"));
         }
-        std::fs::File::open(&output)
+        File::open(&output)
             .and_then(|file| Mapping::of_own_file(&file))
             .map_err(|cause| Error::io("read", &output, cause))
     }

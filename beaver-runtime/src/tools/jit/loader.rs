@@ -44,10 +44,10 @@ fn needs_system(file: &Elf<'_>) -> bool {
     };
     file.symbols().any(|symbol| {
         matches!(symbol.elf_symbol().st_info.st_type(), elf::STT_TLS | elf::STT_GNU_IFUNC)
-    }) || file.sections().any(|section| section.name().is_ok_and(is_list))
-        || file.sections().any(|section| {
-            *kinds.entry(section.name_bytes().ok()).or_insert(section.kind()) != section.kind()
-        })
+    }) || file.sections().any(|section| {
+        section.name().is_ok_and(is_list)
+            || *kinds.entry(section.name_bytes().ok()).or_insert(section.kind()) != section.kind()
+    })
 }
 
 /// Gives the library's undefined symbols the addresses that are known here. Linkers relocate an absolute symbol as if it
@@ -125,7 +125,7 @@ impl Loader {
         );
         let objects: Vec<_> = std::iter::once(object).chain(bridge.as_deref()).collect();
         // The module's own symbols must win over those of this process.
-        let library = Linker { objects: &objects, linked: &linked, target: &target }
+        let library = Linker { objects: &objects, data: &[], linked: &linked, target: &target }
             .link(&["-shared", "-Wl,-Bsymbolic"])?;
         let library = with_addresses(library.to_vec(), &imports.given)?;
         // perf would read a file whose name starts with `perf-` as a list of names.
