@@ -250,6 +250,18 @@ fn layouts_maps_and_the_memory_of_constants_are_read() {
             assert_eq!(terms(other), None, "{other}");
         }
 
+        let splat = |text| Some(b.parse_attribute(text).unwrap().splat()?.to_string());
+        assert_eq!(splat("dense<[7, 7]> : tensor<2xi16>").as_deref(), Some("7 : i16"));
+        assert_eq!(splat("dense<true> : vector<9xi1>").as_deref(), Some("true"));
+        for other in [
+            "dense<[1, 2]> : tensor<2xi16>",
+            "dense<1> : tensor<0xi16>",
+            "sparse<[[0]], [1]> : tensor<2xi16>",
+            "7",
+        ] {
+            assert_eq!(splat(other), None, "{other}");
+        }
+
         let memory = [1i16, -2].map(i16::to_ne_bytes).concat();
         let pair = b.dense_bytes(&memory, b.parse_type("tensor<2xi16>")?)?;
         assert_eq!(

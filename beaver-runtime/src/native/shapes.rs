@@ -100,6 +100,11 @@ impl<'c> Type<'c> {
 
 impl<'c> Attr<'c> {
     methods! {
+        /// The element of dense elements that are all equal, unless there is none.
+        fn splat_element(self) -> Option<Attr<'c>> {
+            (mlirAttributeIsADenseElements(self.0) && mlirDenseElementsAttrIsSplat(self.0) && mlirElementsAttrGetNumElements(self.0) > 0)
+                .then(|| Attr::new(mlirDenseElementsAttrGetSplatValue(self.0)))
+        }
         /// The elements of a dense tensor of `index`, `i64` or `i32`.
         fn dense_elements(self) -> Option<Vec<i64>> {
             let element = mlirAttributeIsADenseIntElements(self.0).then(|| Type::new(mlirAttributeGetType(self.0)).scalar())?;

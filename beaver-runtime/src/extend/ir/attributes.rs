@@ -37,6 +37,11 @@ impl<'a> Attribute<'a> {
         self.raw.constant().filter(|_| !is_boolean).map(|constant| constant.bytes)
     }
 
+    /// The one element of dense elements that are all equal.
+    pub fn splat(self) -> Option<Attribute<'a>> {
+        self.raw.splat_element().map(|raw| Attribute { raw, ..self })
+    }
+
     /// For each result of an affine map, the factor of each dimension and then a constant, if all are such sums.
     ///
     /// `(d0, d1) -> (d0 * 2 + d1, 5)` gives `[[2, 1, 0], [0, 0, 5]]`.

@@ -28,8 +28,8 @@ use launch::{launch_on_all_threads, launch_on_one_thread, stock_kernel};
 use parallel::{outline_parallel_loops, split_parallel_reductions};
 use reuse::reuse_buffers;
 use tensors::{
-    stock_finish_in_place, stock_fuse_and_lay_out, stock_ordinary_functions, stock_with_results,
-    stock_write_into_slices,
+    stock_extend_concatenations, stock_finish_in_place, stock_fuse_and_lay_out,
+    stock_ordinary_functions, stock_with_results, stock_write_into_slices,
 };
 
 defcompiler! {
@@ -46,6 +46,7 @@ defcompiler! {
         nested "func.func" { pass "linalg-generalize-named-ops"; }
         transform |root| {
             foreach(stock_ordinary_functions(root), |function| {
+                stock_extend_concatenations(function);
                 apply_patterns(function, [tensor::decompose_concat]);
                 stock_fuse_and_lay_out(function);
                 stock_finish_in_place(function);

@@ -1,9 +1,11 @@
 //! The Transform ops that work on tensors. A user's op may be in the same context, so each name starts with `stock_`.
 //!
-//! `fuse` joins elementwise ops, and takes copies into the indexing maps of their users. `layout` stores a result in the
-//! order that suits its op, and hands on a copy that undoes that, which its users then take in. `in_place` puts the ops
-//! that may share a kernel next to each other, on one tensor, and `slices` has them write into a padded one.
+//! `forms` comes first. `fuse` joins elementwise ops, and takes copies into the indexing maps of their users. `layout`
+//! stores a result in the order that suits its op, and hands on a copy that undoes that, which its users then take in.
+//! `in_place` puts the ops that may share a kernel next to each other, on one tensor, and `slices` has them write into a
+//! padded one.
 
+mod forms;
 mod fuse;
 mod in_place;
 mod layout;
@@ -66,6 +68,16 @@ fn rewrite_each<'a>(
     Ok(())
 }
 
+#[transform_op(modifies_payload, creates = ["tensor"])]
+#[version(1)]
+pub(super) fn stock_extend_concatenations<'a>(
+    cx: &mut TransformContext<'a>,
+    functions: Vec<Op<'a>>,
+) -> TransformResult {
+    let b = &cx.builder()?;
+    Ok(rewrite_each(b, &functions, |op| forms::extend_concatenation(b, op))?)
+}
+
 #[transform_op(modifies_payload, creates = ["arith", "linalg", "tensor"])]
 #[version(1)]
 pub(super) fn stock_fuse_and_lay_out<'a>(
@@ -73,6 +85,7 @@ pub(super) fn stock_fuse_and_lay_out<'a>(
     functions: Vec<Op<'a>>,
 ) -> TransformResult {
     let b = &cx.builder()?;
+    rewrite_each(b, &functions, |op| forms::fill_splats(b, op))?;
     rewrite_each(b, &functions, |op| shapes::ask_elsewhere(b, op))?;
     Ok(rewrite_each(b, &functions, |op| match views::on_tensors(op) {
         Some(generic) => layout::choose(b, fuse::sources_into(b, generic)?),
