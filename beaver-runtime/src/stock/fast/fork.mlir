@@ -1,5 +1,3 @@
-llvm.func @{name}({types})
-
 llvm.func internal @{name}_task(%thread: !llvm.ptr, %member: !llvm.ptr, %shared: !llvm.ptr) {{
   %place = llvm.mlir.addressof @beaver_fork_place : !llvm.ptr
   %number = llvm.call @__kmpc_bound_thread_num(%place) : (!llvm.ptr) -> i32
@@ -8,11 +6,11 @@ llvm.func internal @{name}_task(%thread: !llvm.ptr, %member: !llvm.ptr, %shared:
   %parts = llvm.{resize} %team : i32 to {index}
   %record = llvm.load %shared : !llvm.ptr -> {record}
   {unpacking}
-  llvm.call @{name}({arguments}%part, %parts) : ({types}) -> ()
+  llvm.call %in0({arguments}%part, %parts) : !llvm.ptr, ({types}) -> ()
   llvm.return
 }}
 
-llvm.func internal @{name}_forked({parameters}%part: {index}, %parts: {index}) attributes {{no_inline}} {{
+llvm.func internal @{name}({parameters}) attributes {{no_inline}} {{
   %one = llvm.mlir.constant(1 : i32) : i32
   %shared = llvm.alloca %one x {record} : (i32) -> !llvm.ptr
   %record0 = llvm.mlir.poison : {record}

@@ -4,9 +4,11 @@
 
 use super::launch::LARGE;
 use super::outline::Symbols;
+use super::reading::Result;
 use beaver_runtime::ir::query::{has_attribute, isa};
+use beaver_runtime::ir::{Builder, Op, Position};
 use beaver_runtime::{PassContext, PassResult, pass, version};
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 const RUNTIME: &str = "
 llvm.func @__kmpc_fork_call(!llvm.ptr, i32, !llvm.ptr, ...)
@@ -16,50 +18,68 @@ llvm.func @__kmpc_bound_num_threads(!llvm.ptr) -> i32
 llvm.mlir.global internal @beaver_fork_place(dense<0> : tensor<4xi64>) : !llvm.array<4 x i64>
 ";
 
-/// A function `NAME_forked` of the same type, which has each thread call `name` for its own part.
+/// A function `name` that takes a kernel of `types` and its arguments, and has each thread call it for its own part.
 fn forking(name: &str, types: &[String]) -> String {
-    let (passed, index) = (&types[..types.len() - 2], &types[types.len() - 1]);
+    let passed = [&["!llvm.ptr".to_owned()], &types[..types.len() - 2]].concat();
+    let (index, record) =
+        (&types[types.len() - 1], format!("!llvm.struct<({})>", passed.join(", ")));
     let each = |text: &dyn Fn(usize, &String) -> String| {
-        passed.iter().enumerate().map(|(at, kind)| text(at, kind)).collect::<String>()
+        Vec::from_iter(passed.iter().enumerate().map(|(at, kind)| text(at, kind)))
     };
-    let record = format!("!llvm.struct<({})>", passed.join(", "));
     format!(
         include_str!("fork.mlir"),
         name = name,
         index = index,
         resize = if index == "i32" { "bitcast" } else { "zext" },
         types = types.join(", "),
-        parameters = each(&|at, kind| format!("%in{at}: {kind}, ")),
+        parameters = each(&|at, kind| format!("%in{at}: {kind}")).join(", "),
         packing = each(&|at, _| format!(
-            "%record{} = llvm.insertvalue %in{at}, %record{at}[{at}] : {record}\n",
+            "%record{} = llvm.insertvalue %in{at}, %record{at}[{at}] : {record}",
             at + 1
-        )),
-        unpacking =
-            each(&|at, _| format!("%in{at} = llvm.extractvalue %record[{at}] : {record}\n")),
-        arguments = each(&|at, _| format!("%in{at}, ")),
+        ))
+        .join("\n"),
+        unpacking = each(&|at, _| format!("%in{at} = llvm.extractvalue %record[{at}] : {record}"))
+            .join("\n"),
+        arguments = each(&|at, _| format!("%in{at}, "))[1..].concat(),
         count = passed.len(),
         record = record,
     )
 }
 
-/// The arguments of each call must be lowered by now, so that they fit in a struct.
+/// Replaces a call of a kernel by one of the function `name`.
+fn call_through<'a>(b: &Builder<'a>, call: Op<'a>, name: &str) -> Result {
+    b.move_to(Position::Before(call))?;
+    b.locate_like(call)?;
+    let (kernel, operands) = (
+        call.attribute("callee").ok_or_else(|| call.error("a kernel has no name"))?,
+        call.operands(),
+    );
+    let address = b.op("llvm.mlir.addressof").attribute("global_name", kernel);
+    let address = address.results([b.parse_type("!llvm.ptr")?]).value()?;
+    b.op("llvm.call")
+        .operand_groups(&[&[&[address], &operands[..operands.len() - 2]].concat(), &[]])
+        .attribute("callee", b.symbol(name))
+        .attribute("op_bundle_sizes", b.parse_attribute("array<i32>")?)
+        .results([])
+        .build()?;
+    b.erase(call)
+}
+
+/// The arguments of each call must be lowered by now, so that they fit in a struct. Kernels of one type share the code for
+/// that, which would otherwise take as long to compile as a small kernel does.
 #[pass(creates = ["llvm"])]
 #[version(1)]
 pub(super) fn fork_large_calls(cx: &mut PassContext) -> PassResult {
     let (b, calls) =
         (&cx.builder(), Vec::from_iter(cx.op().find(isa("llvm.call") & has_attribute(LARGE))));
-    let mut kernels = BTreeMap::new();
-    for call in &calls {
-        let name =
-            call.attribute("callee").and_then(|callee| callee.as_string()).unwrap_or_default();
-        b.set_attribute(*call, "callee", b.symbol(&format!("{name}_forked")))?;
-        b.remove_attribute(*call, LARGE)?;
-        kernels.entry(name).or_insert_with(|| {
-            Vec::from_iter(call.operands().iter().map(|operand| operand.ty().to_string()))
-        });
-    }
-    let text: String = kernels.iter().map(|(name, types)| forking(name, types)).collect();
-    Ok(calls.first().map_or(Ok(()), |first| {
-        Symbols::of(b, cx.op())?.add_text(*first, &format!("{RUNTIME}{text}"))
-    })?)
+    let Some(first) = calls.first() else { return Ok(()) };
+    let fork_of = |call: &Op<'_>| {
+        let types = Vec::from_iter(call.operands().iter().map(|operand| operand.ty().to_string()));
+        (format!("beaver_fork_{:.16}", blake3::hash(types.join(",").as_bytes()).to_hex()), types)
+    };
+    let forks = Vec::from_iter(calls.iter().map(fork_of));
+    let distinct = BTreeSet::from_iter(&forks).into_iter();
+    let text: String = distinct.map(|(name, types)| forking(name, types)).collect();
+    Symbols::of(b, cx.op())?.add_text(*first, &format!("{RUNTIME}{text}"))?;
+    Ok(calls.iter().zip(&forks).try_for_each(|(call, (name, _))| call_through(b, *call, name))?)
 }

@@ -22,14 +22,10 @@ fn kernel_name(symbol: &str) -> Option<&str> {
 }
 
 fn places(module: Op<'_>) -> BTreeMap<String, Vec<Location>> {
-    let start = |call: Op<'_>| {
-        let (callee, caller) =
-            (call.attribute("callee")?.as_symbol()?, call.parent()?.symbol_name());
-        let kernel = callee.strip_suffix("_forked").unwrap_or(&callee);
-        // The function through which threads enter a kernel stands for no op.
-        let place = Location::of(call.location())
-            .filter(|_| caller.is_none_or(|name| !name.starts_with(kernel)))?;
-        Some((kernel_name(kernel)?.to_owned(), place))
+    let start = |op: Op<'_>| {
+        // A kernel that threads share is handed to them by its address.
+        let kernel = op.attribute("callee").or_else(|| op.attribute("global_name"))?.as_symbol()?;
+        Some((kernel_name(&kernel)?.to_owned(), Location::of(op.location())?))
     };
     let mut all = BTreeMap::<_, Vec<_>>::new();
     for (kernel, place) in module.walk().filter_map(start) {
