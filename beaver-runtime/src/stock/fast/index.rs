@@ -210,6 +210,24 @@ pub(super) fn repeat<'a>(
     fold(range, &[], |index, _| body(index).map(|()| Vec::new())).map(drop)
 }
 
+/// The same, for a loop that LLVM is not to unroll. It would write out all of a short nest, which is slow to compile.
+pub(super) fn repeat_rolled<'a>(
+    range: Range<Index<'a>>,
+    body: impl FnOnce(Index<'a>) -> Result,
+) -> Result {
+    repeat(range, |index| {
+        // A single iteration gets no loop, and then its index is known.
+        if index.known().is_none()
+            && let Some(around) = index.b.block()?.parent()
+        {
+            let rolled =
+                index.b.parse_attribute("#llvm.loop_annotation<unroll = <disable = true>>")?;
+            index.b.set_attribute(around, "loop_annotation", rolled)?;
+        }
+        body(index)
+    })
+}
+
 /// Of loops with these sizes, the one to share among threads: the outermost that is long, or else the longest.
 pub(super) fn to_divide(
     sizes: impl DoubleEndedIterator<Item = (usize, Option<i64>)>,

@@ -4,7 +4,7 @@
 //! reduction. Otherwise its loops are scalar, in an order that LLVM can vectorise.
 
 use super::super::generic::{Generic, Operand};
-use super::super::index::{Index, repeat, to_divide};
+use super::super::index::{Index, repeat, repeat_rolled, to_divide};
 use super::super::machine::Machine;
 use super::super::outline::Symbols;
 use super::super::reading::{Result, is_any};
@@ -203,11 +203,13 @@ impl<'a> Writer<'a, '_> {
         let own = |count: Index<'a>| if is_divided { count.share(part) } else { count.range() };
         let Some(width) = self.width.filter(|_| depth + 1 == self.outer.len()) else {
             let step = if depth + 2 == self.outer.len() { self.abreast } else { 1 };
-            return repeat(own(run.size / step), |index| self.loops(&with(index * step)));
+            let (range, body) = (own(run.size / step), |index| self.loops(&with(index * step)));
+            let is_innermost = depth + 1 == self.outer.len();
+            return if is_innermost { repeat(range, body) } else { repeat_rolled(range, body) };
         };
         let (whole, lanes) = (run.size / width, |count| Some(Lanes { count, along: run.index }));
         if whole.known() != Some(0) {
-            repeat(own(whole), |index| self.results(&with(index * width), lanes(width)))?;
+            repeat_rolled(own(whole), |index| self.results(&with(index * width), lanes(width)))?;
         }
         let rest = || match (run.size % width).known() {
             Some(count) => self.results(&with(whole * width), lanes(count)),
