@@ -156,13 +156,68 @@ fn channels_stay_last_through_padding_and_pooling_and_large_kernels_get_threads(
         second = layer("pooling_nchw_max", ["%padded", "%b"], ("%window", "3x3"), 20),
         third = layer("depthwise_conv_2d_nchw_chw", ["%b", "%c"], ("%each", "32x3x3"), 18),
     );
-    let jit = loaded(&stock::fast_cpu(), &source, &JitOptions::new());
-    let kernels = jit.report().compiled.iter().filter_map(|name| Some(name.rsplit_once('_')?.0));
-    let mut copies = Vec::from_iter(kernels.filter(|name| name.starts_with("copy_")));
-    copies.sort_unstable();
+    let copies =
+        Vec::from_iter(kernels(&source).into_iter().filter(|name| name.starts_with("copy_")));
     // They fill the padding, and transpose the depthwise filter and the result. Nothing between the layers is copied.
     assert_eq!(copies, ["copy_22x22x32", "copy_32x18x18", "copy_3x3x32"]);
     assert_has(optimised(&stock::parallel_cpu(), &source), &["__kmpc_fork_call"]);
+}
+
+/// The kernels that `source` becomes, without their digests.
+fn kernels(source: &str) -> Vec<String> {
+    let jit = loaded(&stock::fast_cpu(), source, &JitOptions::new());
+    let names = jit.report().compiled.iter().filter_map(|name| Some(name.rsplit_once('_')?.0));
+    let mut names = Vec::from_iter(names.map(str::to_owned));
+    names.sort_unstable();
+    names
+}
+
+#[test]
+fn a_constant_of_equal_elements_gives_the_kernels_of_a_fill() {
+    let source = |start: &str| {
+        format!(
+            "!map = tensor<1x32x20x20xf32>
+            func.func @f(%image: !map, %filters: tensor<32x32x1x1xf32>) -> !map {{
+              %half = arith.constant 0.5 : f32
+              %empty = tensor.empty() : !map
+              %start = {start}
+              %a = linalg.conv_2d_nchw_fchw ins(%image, %filters : !map, tensor<32x32x1x1xf32>) outs(%start : !map) -> !map
+              %b = arith.maximumf %a, %start : !map
+              %c = linalg.conv_2d_nchw_fchw ins(%b, %filters : !map, tensor<32x32x1x1xf32>) outs(%start : !map) -> !map
+              return %c : !map
+            }}"
+        )
+    };
+    let constant = source("arith.constant dense<0.5> : !map");
+    let fill = source("linalg.fill ins(%half : f32) outs(%empty : !map) -> !map");
+    assert_eq!(kernels(&constant), kernels(&fill));
+    assert!(!optimised(&stock::fast_cpu(), &constant).contains("__constant_"));
+}
+
+#[test]
+fn a_list_that_is_concatenated_anew_for_each_layer_is_copied_as_one_part() {
+    let kind = |parts: usize| format!("tensor<64x{}xf32>", 32 * parts);
+    let layer = |count: usize| {
+        format!(
+            "%all{count} = tensor.concat dim(1) {} : ({}) -> {}
+            %row{count} = tensor.extract_slice %all{count}[0, 16] [64, 32] [1, 1] : {2} to {3}
+            %empty{count} = tensor.empty() : {3}
+            %part{count} = linalg.abs ins(%row{count} : {3}) outs(%empty{count} : {3}) -> {3}\n",
+            Vec::from_iter((0..count).map(|part| format!("%part{part}"))).join(", "),
+            vec![kind(1); count].join(", "),
+            kind(count),
+            kind(1)
+        )
+    };
+    let source = format!(
+        "func.func @f(%part0: {0}, %part1: {0}) -> {1} {{\n{2}return %all12 : {1}\n}}",
+        kind(1),
+        kind(12),
+        String::from_iter((2..=12).map(layer))
+    );
+    // The 11 concatenations have 77 parts in all.
+    let copies = optimised(&stock::fast_cpu(), &source).matches("llvm.call @copy_").count();
+    assert!((1..=22).contains(&copies), "{copies}");
 }
 
 #[test]

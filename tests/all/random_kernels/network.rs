@@ -69,6 +69,9 @@ impl Network<'_> {
 
     /// What a reduction starts from: one number, or a bias along `axis`.
     fn start(&mut self, shape: &[usize], axis: usize) -> String {
+        if !self.is_dynamic && self.random.below(4) == 0 {
+            return self.op(format!("arith.constant dense<-2.0> : {}", fixed(shape)));
+        }
         let (empty, kind) = (self.empty(shape), self.kind(shape));
         if self.random.below(2) == 0 {
             return self
@@ -116,6 +119,16 @@ impl Network<'_> {
                     x,
                     (&bias, &kind, ["a", "b", "c", "d"][axis]),
                     "%z = arith.addf %x, %y : f32",
+                    x.bound + 2,
+                )
+            }
+            (1, _) if !self.is_dynamic => {
+                let kind = fixed(&x.shape);
+                let twos = self.op(format!("arith.constant dense<2.0> : {kind}"));
+                self.map(
+                    x,
+                    (&twos, &kind, "a, b, c, d"),
+                    "%z = arith.subf %y, %x : f32",
                     x.bound + 2,
                 )
             }
@@ -254,19 +267,31 @@ impl Network<'_> {
         Tensor { name, shape, bound: x.bound }
     }
 
+    fn concatenated(&mut self, parts: &[Tensor], axis: usize) -> Tensor {
+        let shape = with(parts[0].shape, axis, parts.iter().map(|part| part.shape[axis]).sum());
+        let name = self.op(format!(
+            "tensor.concat dim({axis}) {} : ({}) -> {}",
+            Vec::from_iter(parts.iter().map(|part| &part.name[..])).join(", "),
+            Vec::from_iter(parts.iter().map(|part| self.kind(&part.shape))).join(", "),
+            self.kind(&shape)
+        ));
+        Tensor { name, shape, bound: parts.iter().map(|part| part.bound).max().unwrap() }
+    }
+
+    /// Joins it to another tensor. Then it may compute a further part from the whole, and join all the parts anew.
     fn joined(&mut self, x: &Tensor, earlier: &[Tensor]) -> Tensor {
         let axis = self.random.pick(&[1, 1, 2, 3]);
         let other = earlier
             .iter()
             .find(|other| with(other.shape, axis, 0) == with(x.shape, axis, 0))
             .unwrap_or(x);
-        let shape = with(x.shape, axis, x.shape[axis] + other.shape[axis]);
-        let kinds = [x.shape, other.shape, shape].map(|shape| self.kind(&shape));
-        let name = self.op(format!(
-            "tensor.concat dim({axis}) {}, {} : ({}, {}) -> {}",
-            x.name, other.name, kinds[0], kinds[1], kinds[2]
-        ));
-        Tensor { name, shape, bound: x.bound.max(other.bound) }
+        let mut parts = vec![x.clone(), other.clone()];
+        let mut whole = self.concatenated(&parts, axis);
+        while whole.shape.iter().product::<usize>() < LARGE / 2 && self.random.below(2) == 0 {
+            parts.push(self.elementwise(&whole, &[]));
+            whole = self.concatenated(&parts, axis);
+        }
+        whole
     }
 
     fn layer(&mut self, x: &Tensor, earlier: &[Tensor]) -> Tensor {
