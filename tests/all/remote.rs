@@ -65,10 +65,10 @@ fn pieces_and_large_constants_are_shared_too() {
 fn a_read_only_machine_stores_nothing() {
     let sandbox = Sandbox::new();
     let remote = RemoteCache::directory(sandbox.path("shared"), SECRET);
-    compile(&machine(remote.clone().read_only(true)), &stock::scalars_to_llvm(), LOOP);
+    compile(&machine(remote.clone().read_only(true)), &stock::to_llvm(), LOOP);
     assert!(!sandbox.path("shared").exists());
-    compile(&machine(remote.clone()), &stock::scalars_to_llvm(), LOOP);
-    assert_eq!(compile(&machine(remote.read_only(true)), &stock::scalars_to_llvm(), LOOP).1, 0);
+    compile(&machine(remote.clone()), &stock::to_llvm(), LOOP);
+    assert_eq!(compile(&machine(remote.read_only(true)), &stock::to_llvm(), LOOP).1, 0);
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn an_entry_that_fails_authentication_is_a_miss() {
     let sandbox = Sandbox::new();
     let misses = |secret: &str| {
         let runtime = machine(RemoteCache::directory(sandbox.path("shared"), secret));
-        let (status, compiled) = compile(&runtime, &stock::scalars_to_llvm(), LOOP);
+        let (status, compiled) = compile(&runtime, &stock::to_llvm(), LOOP);
         (
             !status.is_hit() && compiled == 1,
             runtime.cache().warnings().concat().contains("failed authentication"),
@@ -113,7 +113,7 @@ fn a_server_that_never_answers_costs_one_request() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let runtime = machine(bucket_at(&listener).timeout(Duration::from_millis(300)));
     for source in [LOOP, ADD] {
-        assert_eq!(compile(&runtime, &stock::scalars_to_llvm(), source).1, 1);
+        assert_eq!(compile(&runtime, &stock::to_llvm(), source).1, 1);
     }
     assert_eq!(
         runtime.cache().warnings(),
@@ -160,7 +160,7 @@ fn a_place_with_special_characters_is_used_as_it_is_spelt() {
     let sandbox = Sandbox::new();
     compile(
         &machine(RemoteCache::directory(sandbox.path("50% [é]#~"), SECRET)),
-        &stock::scalars_to_llvm(),
+        &stock::to_llvm(),
         ADD,
     );
     assert!(sandbox.path("50% [é]#~/beaver-1").is_dir());
@@ -196,7 +196,7 @@ fn a_refusal_to_read_is_a_miss_with_one_warning_and_the_cache_still_fills() {
     });
     let runtime = machine(remote.timeout(Duration::from_secs(60)));
     for source in [LOOP, ADD] {
-        assert_eq!(compile(&runtime, &stock::scalars_to_llvm(), source).1, 1);
+        assert_eq!(compile(&runtime, &stock::to_llvm(), source).1, 1);
         assert!(
             requests
                 .try_iter()
@@ -207,4 +207,51 @@ fn a_refusal_to_read_is_a_miss_with_one_warning_and_the_cache_still_fills() {
     }
     let warnings = runtime.cache().warnings();
     assert!(warnings.len() == 1 && warnings[0].contains("403"), "{warnings:?}");
+}
+
+/// The general variable names another server on loopback, so that no request can leave this machine.
+#[test]
+fn the_endpoint_for_s3_comes_before_the_general_one() {
+    let sandbox = Sandbox::new();
+    let [own, general] = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+    let url = |listener: &TcpListener| format!("http://{}", listener.local_addr().unwrap());
+    let mut command = sandbox.beaver_command(&[
+        "run",
+        &input("loop.mlir"),
+        "--remote-cache",
+        "s3://bucket",
+        "--remote-timeout",
+        "1",
+    ]);
+    command.envs([
+        ("AWS_ACCESS_KEY_ID", "test"),
+        ("AWS_SECRET_ACCESS_KEY", "test"),
+        ("BEAVER_REMOTE_SECRET", SECRET),
+    ]);
+    command.envs([("AWS_ENDPOINT_URL_S3", url(&own)), ("AWS_ENDPOINT_URL", url(&general))]);
+    assert_eq!(Ran::of(&mut command).ok(), "45\n");
+    let was_asked = |listener: TcpListener| {
+        listener.set_nonblocking(true).and_then(|()| listener.accept()).is_ok()
+    };
+    assert_eq!([own, general].map(was_asked), [true, false]);
+}
+
+#[test]
+fn a_directory_may_be_named_from_below() {
+    let sandbox = Sandbox::new();
+    std::fs::create_dir(sandbox.path("below")).unwrap();
+    compile(
+        &machine(RemoteCache::directory(sandbox.path("below/../shared"), SECRET)),
+        &stock::to_llvm(),
+        ADD,
+    );
+    assert_eq!(
+        compile(
+            &machine(RemoteCache::directory(sandbox.path("shared"), SECRET)),
+            &stock::to_llvm(),
+            ADD
+        )
+        .1,
+        0
+    );
 }

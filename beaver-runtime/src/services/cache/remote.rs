@@ -10,7 +10,7 @@ use object_store::local::LocalFileSystem;
 use object_store::path::Path as StorePath;
 use object_store::{ObjectStore, ObjectStoreExt, RetryConfig};
 use sha2::Sha256;
-use std::path::PathBuf;
+use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -84,7 +84,7 @@ impl RemoteCache {
         let location = match &self.place {
             Place::Directory(path) => {
                 let path = StorePath::from_absolute_path(
-                    std::path::absolute(path).map_err(|cause| cause.to_string())?,
+                    resolved(path).map_err(|cause| cause.to_string())?,
                 );
                 return Ok((
                     Arc::new(LocalFileSystem::new()),
@@ -117,6 +117,7 @@ impl RemoteCache {
         if let Some(endpoint) = self
             .endpoint
             .clone()
+            .or_else(|| variable("AWS_ENDPOINT_URL_S3"))
             .or_else(|| variable("AWS_ENDPOINT_URL"))
             .or_else(|| variable("AWS_ENDPOINT"))
         {
@@ -132,6 +133,20 @@ impl RemoteCache {
         let prefix = StorePath::parse(prefix.join("/")).map_err(|cause| cause.to_string())?;
         Ok((Arc::new(builder.build().map_err(|cause| cause.to_string())?), prefix))
     }
+}
+
+/// The store takes no `..`. What it means depends on symbolic links, so the part of the path that exists is looked up.
+fn resolved(path: &Path) -> std::io::Result<PathBuf> {
+    let mut resolved = PathBuf::new();
+    for component in std::path::absolute(path)?.components() {
+        if component == Component::ParentDir {
+            resolved = resolved.canonicalize().unwrap_or(resolved);
+            resolved.pop();
+        } else {
+            resolved.push(component);
+        }
+    }
+    Ok(resolved)
 }
 
 pub(super) struct Remote {
