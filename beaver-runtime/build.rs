@@ -45,6 +45,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         .std("c++17")
         .files(
             [
+                "actions",
                 "attributes",
                 "bitcode",
                 "dialect",

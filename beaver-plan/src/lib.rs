@@ -108,6 +108,7 @@ pub mod __private {
 pub mod __internal {
     pub use crate::base::canonical::canonical;
     pub use crate::base::error::{Cause, Problem, Site, closest, quoted_list};
+    pub use crate::base::lexer::{Kind as LexemeKind, Lexeme, Lexer, bracket_depth};
     pub use crate::base::origin::new_origin;
     pub use crate::base::text::{decode, is_bytecode, mlir_string, write_atomically};
     pub use crate::callbacks::callback::{
@@ -126,7 +127,7 @@ pub mod __internal {
     pub use crate::declaration::parts::PlanParts;
     pub use crate::declared::block::option_spellings;
     pub use crate::declared::demands::{refusing_scopes, scope_bit};
-    pub use crate::plans::plan::{edited, parts};
+    pub use crate::plans::plan::{edited, parts, with_steps};
     pub use crate::plans::tree::draw_plan;
     pub use crate::steps::node::{Action, Node, Options};
     pub use crate::steps::pipeline::parse::named_step;

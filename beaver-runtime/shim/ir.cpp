@@ -1,4 +1,4 @@
-// Contexts, parsing, attributes, effects, rewriting and actions.
+// Contexts, parsing, attributes, effects and rewriting.
 #include "shim.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -8,7 +8,6 @@
 #include "mlir/IR/Matchers.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Parser/Parser.h"
-#include "mlir/Pass/Pass.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/ThreadPool.h"
@@ -193,30 +192,5 @@ bool beaverApplyPatterns(MlirOperation root, size_t count, const MlirStringRef *
     patterns.add(
         std::make_unique<RustPattern>(parking, unwrap(names[index]), rewrite, data[index]));
   return succeeded(applyPatternsGreedily(unwrap(root), std::move(patterns)));
-}
-
-// `decide` is given an action's tag, its pass's name if it runs one, and its op if it has one.
-void beaverContextSetActionHandler(MlirContext context,
-                                   bool (*decide)(void *, const tracing::Action *, MlirStringRef,
-                                                  MlirStringRef, MlirOperation),
-                                   void *data) {
-  if (!decide)
-    return unwrap(context)->registerActionHandler(nullptr);
-  unwrap(context)->registerActionHandler(
-      [=](function_ref<void()> perform, const tracing::Action &action) {
-        auto *execution = dyn_cast<PassExecutionAction>(&action);
-        StringRef pass = execution ? execution->getPass().getArgument() : "";
-        ArrayRef<IRUnit> units = action.getContextIRUnits();
-        auto *op = units.empty() ? nullptr : dyn_cast_if_present<Operation *>(units.front());
-        if (decide(data, &action, wrap(action.getTag()), wrap(pass), wrap(op)))
-          perform();
-      });
-}
-
-void beaverActionPrint(const tracing::Action *action, Sink sink) {
-  std::string text;
-  llvm::raw_string_ostream stream(text);
-  action->print(stream);
-  sink(text);
 }
 }

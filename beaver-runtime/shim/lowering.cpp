@@ -45,6 +45,12 @@ intptr_t beaverTypeLlvmArrayLength(MlirType type) {
   return array ? static_cast<intptr_t>(array.getNumElements()) : -1;
 }
 
+// A named op keeps no attribute for them. It returns null for an op that is not structured.
+MlirAttribute beaverOperationIndexingMaps(MlirOperation op) {
+  auto structured = dyn_cast<linalg::LinalgOp>(unwrap(op));
+  return wrap(structured ? Attribute(structured.getIndexingMaps()) : Attribute());
+}
+
 // MLIR offers these patterns to schedules alone.
 void beaverDecomposeWinograd(MlirOperation root) {
   RewritePatternSet patterns(unwrap(root)->getContext());

@@ -8,11 +8,14 @@ macro_rules! pages {
         ///
         /// [cache]: crate::manual::cache
         /// [cache#machine-code]: crate::manual::cache#machine-code
+        /// [checking]: crate::manual::checking
         /// [defcompiler]: crate::manual::defcompiler
         /// [dialects]: crate::manual::dialects
         /// [fast-plans]: crate::manual::fast_plans
+        /// [guards]: crate::manual::guards
         /// [lowerings]: crate::manual::lowerings
         /// [passes]: crate::manual::passes
+        /// [program]: crate::manual::program
         /// [schedules]: crate::manual::schedules
         /// [schedules#tuning]: crate::manual::schedules#tuning
         /// [separately]: crate::manual::separately
@@ -31,6 +34,8 @@ pages! {
     guide = "guide.md", "Plans, errors, and looking inside a compile.";
     stock_plans = "stock-plans.md", "What `to_llvm` takes and refuses, and who owns a buffer.";
     fast_plans = "fast-plans.md", "`fast_cpu` and `parallel_cpu`, and the way from a model to a call.";
+    checking = "checking.md", "Finding the step that changes what a program computes.";
+    guards = "guards.md", "The rewrites of MLIR's that Beaver keeps from changing a result.";
     defcompiler = "defcompiler.md", "The macro's syntax, identities and the lock file.";
     dialects = "dialects.md", "Types, attributes and ops in Rust, with their traits and their text.";
     lowerings = "lowerings.md", "From your dialect to others, conversions, and testing a pass.";

@@ -27,7 +27,7 @@ pub(crate) fn memory_hit() {
         (Runtime::builder().cache_dir(scratch.path()).build().unwrap(), kernels(1, None));
     let compile = |source: &str, hits| {
         assert_eq!(
-            runtime.compile(&stock::tensors_to_llvm(), source).unwrap().cache_status().is_hit(),
+            runtime.compile(&stock::to_llvm(), source).unwrap().cache_status().is_hit(),
             hits
         )
     };
@@ -79,8 +79,7 @@ func.func @hash(%count: i64) -> i64 {
 pub(crate) fn generated_code() {
     let [cut, whole] = [true, false].map(|incremental| {
         let runtime = Runtime::builder().no_cache().incremental(incremental).build().unwrap();
-        let artifact =
-            runtime.compile(&stock::scalars_to_llvm(), HOT_LOOP).unwrap().with_opt_level(2);
+        let artifact = runtime.compile(&stock::to_llvm(), HOT_LOOP).unwrap().with_opt_level(2);
         let hash = runtime.jit(&artifact).unwrap().function::<fn(i64) -> i64>("hash").unwrap();
         // SAFETY: the code only computes.
         move || unsafe { hash.call((black_box(20_000_000),)) }
@@ -98,9 +97,8 @@ pub(crate) fn generated_code() {
 pub(crate) fn scalar_call() {
     const CALLS: i64 = 10_000_000;
     let runtime = uncached();
-    let jit = runtime
-        .jit(&runtime.compile(&stock::scalars_to_llvm(), constant_function(0)).unwrap())
-        .unwrap();
+    let jit =
+        runtime.jit(&runtime.compile(&stock::to_llvm(), constant_function(0)).unwrap()).unwrap();
     let typed = jit.function::<fn(i64, i64) -> i64>("add").unwrap();
     // SAFETY: that is the function's type, and `jit` outlives the pointer.
     let plain: extern "C" fn(i64, i64) -> i64 =
@@ -201,8 +199,7 @@ pub(crate) fn steady_memory() {
         return;
     }
     let runtime = uncached();
-    let compile =
-        |number| runtime.compile(&stock::scalars_to_llvm(), constant_function(number)).unwrap();
+    let compile = |number| runtime.compile(&stock::to_llvm(), constant_function(number)).unwrap();
     let growth = |case, rounds: usize, round: &dyn Fn(usize)| {
         (0..rounds / 10).for_each(round);
         let early = resident_mib();

@@ -55,11 +55,10 @@ fn in_turns(
 }
 
 fn main() {
-    let groups: [(&str, fn()); 14] = [
+    let groups: [(&str, fn()); 13] = [
         // OpenBLAS must be loaded before any thread starts.
         ("matmul", matmul::against_openblas),
         ("startup", program::source_to_running_code),
-        ("plan", program::default_plan),
         ("shapes", shapes::cold_builds),
         ("weights", weights::large_constants),
         ("opt", program::opt),

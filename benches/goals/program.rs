@@ -140,40 +140,6 @@ pub(crate) fn source_to_running_code() {
     }
 }
 
-/// The default plan against the one that it took over from.
-pub(crate) fn default_plan() {
-    const ROUNDS: usize = 3;
-    let scratch = tempfile::tempdir().unwrap();
-    let mut times = [(); 3].map(|()| [Vec::new(), Vec::new()]);
-    let mut measure = |case: usize, cache: usize, edited| {
-        std::fs::write(scratch.path().join("kernels.mlir"), kernels(200, edited)).unwrap();
-        let [ours, earlier] = ["to_llvm", "tensors_to_llvm"].map(|plan| {
-            let cache = format!("{plan}-{cache}");
-            run(
-                scratch.path(),
-                &[BEAVER, "run", "kernels.mlir", "-O2", "--plan", plan, "--cache-dir", &cache],
-            )
-        });
-        assert_eq!(ours.1, earlier.1);
-        times[case][0].push(ours.0.time);
-        times[case][1].push(earlier.0.time);
-    };
-    for round in 0..ROUNDS {
-        measure(0, round, None);
-        (0..15).for_each(|_| measure(1, round, None));
-        (0..3).for_each(|edit| measure(2, round, Some(round * 40 + edit)));
-    }
-    for (case, times) in ["empty cache", "warm disk cache", "one edited"].into_iter().zip(times) {
-        let [ours, earlier] = times.map(median);
-        report(
-            &format!("to_llvm, {case}: times tensors_to_llvm's time"),
-            format!("{ours:.1?} against {earlier:.1?}"),
-            ours.div_duration_f64(earlier),
-            Goal::AtMost(1.0),
-        );
-    }
-}
-
 pub(crate) fn opt() {
     let scratch = tempfile::tempdir().unwrap();
     for (count, rounds) in [(1, 41), (200, 15)] {

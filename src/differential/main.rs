@@ -28,9 +28,6 @@ struct Arguments {
     /// How many random programs to check
     #[arg(long, default_value_t = 100)]
     count: u64,
-    /// Count it as right if the plan refuses a program with this text in its error
-    #[arg(long, value_name = "TEXT")]
-    may_refuse: Option<String>,
     /// Where to write each failing program, once it is shrunk
     #[arg(long, default_value = ".")]
     output: PathBuf,
@@ -81,16 +78,11 @@ fn run(arguments: &Arguments) -> Result<bool, Box<dyn Error>> {
         Err(_) if std::fs::exists(&arguments.plan)? => Plan::load(&arguments.plan)?,
         compiler => compiler?.plan()?,
     };
-    let (mut right, mut refused, mut wrong) = (0, 0, 0);
+    let mut right = 0;
+    let mut wrong = 0;
     let mut judge = |name: &str, source: &str, value| match check(&plan, source, value) {
         Ok(()) => {
             right += 1;
-            None
-        }
-        Err(Fault::Refused(error))
-            if arguments.may_refuse.as_ref().is_some_and(|text| error.contains(text)) =>
-        {
-            refused += 1;
             None
         }
         Err(fault) => {
@@ -115,7 +107,7 @@ fn run(arguments: &Arguments) -> Result<bool, Box<dyn Error>> {
             println!("seed {seed}: shrunk to {}", path.display());
         }
     }
-    println!("{right} right, {refused} refused, {wrong} wrong");
+    println!("{right} right, {wrong} wrong");
     Ok(wrong == 0)
 }
 

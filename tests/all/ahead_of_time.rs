@@ -144,7 +144,7 @@ fn output_is_the_same_whatever_the_directory_the_threads_and_the_cache() {
 #[test]
 fn objects_and_the_jit_share_their_machine_code() {
     let (sandbox, runtime) = (Sandbox::new(), runtime());
-    let artifact = runtime.compile(&stock::scalars_to_llvm(), LOOP).unwrap();
+    let artifact = runtime.compile(&stock::to_llvm(), LOOP).unwrap();
     runtime.jit(&artifact).unwrap();
     let report = runtime.emit_object(&artifact, sandbox.path("loop.o")).unwrap();
     assert_eq!((report.compiled.len(), report.reused), (0, 1));
@@ -164,7 +164,7 @@ fn emit(
     let (sandbox, runtime) = (Sandbox::new(), runtime());
     emit(
         &runtime,
-        &runtime.compile(&stock::tensors_to_llvm().set_target(target).unwrap(), source).unwrap(),
+        &runtime.compile(&stock::to_llvm().set_target(target).unwrap(), source).unwrap(),
         sandbox.path("out"),
     )
     .unwrap();
@@ -222,7 +222,7 @@ fn index_has_the_width_of_an_explicit_triple() {
             "@memrefCopy(i32",
         ],
     );
-    assert!(!optimised(&stock::scalars_to_llvm(), ADD).contains("data_layout"));
+    assert!(!optimised(&stock::to_llvm(), ADD).contains("data_layout"));
     let refused = [
         ("convert-to-llvm", arm.clone(), "64 bits"),
         ("convert-arith-to-llvm, convert-func-to-llvm", arm, "64 bits"),
@@ -256,7 +256,7 @@ fn an_unknown_triple_cpu_or_feature_is_an_error() {
     ];
     for (target, message) in cases {
         assert_error(
-            runtime().compile(&stock::scalars_to_llvm().set_target(target).unwrap(), ADD),
+            runtime().compile(&stock::to_llvm().set_target(target).unwrap(), ADD),
             ErrorKind::Target,
             &[message],
         );

@@ -50,7 +50,7 @@ fn built_loops_compile_and_run() {
         })
         .map(drop)
     };
-    let plan = stock::scalars_to_llvm();
+    let plan = stock::to_llvm();
     let jit = runtime
         .jit(
             &runtime

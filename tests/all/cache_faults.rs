@@ -11,7 +11,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 fn run_loop(runtime: &Runtime) -> CacheStatus {
-    let artifact = runtime.compile(&stock::scalars_to_llvm(), LOOP).unwrap();
+    let artifact = runtime.compile(&stock::to_llvm(), LOOP).unwrap();
     assert_eq!(
         // SAFETY: it only adds.
         unsafe {
@@ -25,7 +25,7 @@ fn run_loop(runtime: &Runtime) -> CacheStatus {
 #[test]
 fn eight_threads_compile_one_key_once() {
     let (runtime, barrier) = (runtime(), std::sync::Barrier::new(8));
-    let plan = counting("threads").include(&stock::scalars_to_llvm()).unwrap();
+    let plan = counting("threads").include(&stock::to_llvm()).unwrap();
     let ask = || {
         barrier.wait();
         runtime.jit(&runtime.compile(&plan, LOOP).unwrap()).unwrap().report().compiled.len()

@@ -15,8 +15,7 @@ fn changed(inputs: &[&str]) -> CacheStatus {
 
 #[test]
 fn a_hit_runs_nothing_and_replays_the_warnings() {
-    let (sandbox, plan) =
-        (Sandbox::new(), counting("hit").include(&stock::scalars_to_llvm()).unwrap());
+    let (sandbox, plan) = (Sandbox::new(), counting("hit").include(&stock::to_llvm()).unwrap());
     let runtime = sandbox.runtime();
     let [first, second, third] = [&runtime, &runtime, &sandbox.runtime()].map(|runtime| {
         let artifact = runtime.compile(&plan, ADD).unwrap();
@@ -85,7 +84,7 @@ fn the_target_is_in_the_ir_key_only_if_a_step_can_read_it() {
             runtime.jit(&artifact).unwrap().report().compiled.is_empty(),
         )
     };
-    let upstream = stock::scalars_to_llvm();
+    let upstream = stock::to_llvm();
     let feature = if cfg!(target_arch = "x86_64") { "-sse4.2" } else { "-lse" };
     assert_eq!(compile(&upstream, Target::new()), (false, false));
     assert_eq!(compile(&upstream, Target::new().with_opt_level(1)), (true, false));
@@ -275,7 +274,7 @@ fn a_pass_that_prints_is_never_cached() {
 fn verify_mode_catches_a_callback_that_reads_what_no_key_covers() {
     static CLOCK: AtomicI64 = AtomicI64::new(0);
     let runtime = Runtime::builder().no_disk_cache().verify_hits(true).build().unwrap();
-    let honest = counting("verify").include(&stock::scalars_to_llvm()).unwrap();
+    let honest = counting("verify").include(&stock::to_llvm()).unwrap();
     for _ in 0..2 {
         assert_eq!(
             runtime.jit(&runtime.compile(&honest, ADD).unwrap()).unwrap().report().compiled,

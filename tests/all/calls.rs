@@ -149,9 +149,8 @@ fn a_wrong_type_shows_both_sides_also_after_a_hit() {
     let sandbox = Sandbox::new();
     for is_hit in [false, true] {
         let runtime = sandbox.runtime();
-        let artifact = runtime
-            .compile(&stock::tensors_to_llvm(), format!("{BUFFERS}\n{ADD}{MATMUL}"))
-            .unwrap();
+        let artifact =
+            runtime.compile(&stock::to_llvm(), format!("{BUFFERS}\n{ADD}{MATMUL}")).unwrap();
         assert_eq!(artifact.cache_status().is_hit(), is_hit);
         let (jit, kind) = (runtime.jit(&artifact).unwrap(), ErrorKind::Signature);
         assert_error(
@@ -182,11 +181,7 @@ fn a_wrong_type_shows_both_sides_also_after_a_hit() {
             kind,
             &["argument 2 may be written", "fn(In<f32, 2>, InOut<f32, 2>)"],
         );
-        assert_error(
-            jit.function::<fn(In<f32, 2>, In<f32, 2>, In<f32, 2>) -> Buffer<f32, 2>>("mm"),
-            kind,
-            &["tensor<16x16xf32>", "argument 3 may be written"],
-        );
+        jit.function::<fn(In<f32, 2>, In<f32, 2>, In<f32, 2>) -> Buffer<f32, 2>>("mm").unwrap();
         let column = jit.function::<fn(In<f32, 2>) -> Buffer<f32, 1>>("column").unwrap();
         let copy = jit.function::<fn(In<f32, 2>, InOut<f32, 2>)>("copy").unwrap();
         // SAFETY: each is refused before it runs.
@@ -253,7 +248,7 @@ fn writes_are_found_through_views_calls_branches_and_escapes() {
         let source = format!(
             "{prelude}\nfunc.func @f(%m: !m, %other: !m, %i: index, %c: i1) {{\n{body}\nreturn\n}}"
         );
-        let plan = plan("convert-linalg-to-loops").include(&stock::scalars_to_llvm()).unwrap();
+        let plan = plan("convert-linalg-to-loops").include(&stock::to_llvm()).unwrap();
         runtime
             .emit_c_header(&runtime.compile(&plan, source).unwrap(), sandbox.path("f.h"))
             .unwrap();

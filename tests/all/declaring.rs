@@ -24,7 +24,7 @@ defcompiler! {
             pass "count-ops" = |_cx| { Ok(()) };
         }
         transform file("tests/inputs/schedule-other-entry.mlir") { entry: "tile", expensive_checks: true };
-        include stock::tensors_to_llvm;
+        include stock::to_llvm;
 
         target { cpu: "native", opt_level: 3 };
         schema_version "toy/v3";
@@ -194,7 +194,7 @@ fn compilers_and_passes_are_listed_in_order() {
         .map(|pass| format!("{} {}", pass.name(), pass.version()))
         .collect();
     assert!(compilers.is_sorted() && passes.is_sorted());
-    assert_has(compilers.join(" "), &["kernel", "stamping", "tensors_to_llvm", "tidy_kernel"]);
+    assert_has(compilers.join(" "), &["kernel", "stamping", "tidy_kernel", "to_llvm"]);
     assert_has(passes.join(", "), &["count-ops 1", "fold-doubles 3", "stamp 1.0"]);
     beaver_runtime::check_names().unwrap();
 }
@@ -203,10 +203,7 @@ fn compilers_and_passes_are_listed_in_order() {
 fn a_clash_of_names_is_reported() {
     let sandbox = Sandbox::new();
     let listing = sandbox.beaver(&["plan", "list"]);
-    assert_has(
-        &listing.stdout,
-        &["scalars_to_llvm", &stock::scalars_to_llvm::IDENTITY.to_string()],
-    );
+    assert_has(&listing.stdout, &["to_llvm", &stock::to_llvm::IDENTITY.to_string()]);
     listing.fails(&["several callbacks are named `test-twin`"]);
     sandbox
         .beaver(&["opt", &input("add.mlir"), "--pass-pipeline", "test-twin"])

@@ -26,7 +26,7 @@ defcompiler! {
             #[version(1)]
             pass "erase-ticks" = |cx| cx.op().find(beaver_runtime::ir::query::isa("meter.tick")).try_for_each(|tick| Ok(cx.builder().erase(tick)?));
         }
-        include stock::scalars_to_llvm;
+        include stock::to_llvm;
     }
 }
 

@@ -8,14 +8,13 @@ fn assert_all_right(flags: &[&str], folder: &str) {
     let arguments: Vec<_> = flags.iter().copied().chain(files.iter().map(String::as_str)).collect();
     assert_has(
         Sandbox::new().differential(&arguments),
-        &[&format!("{} right, 0 refused, 0 wrong", files.len())],
+        &[&format!("{} right, 0 wrong", files.len())],
     );
 }
 
 #[test]
-fn what_mlir_miscompiles_is_right_in_both_plans() {
+fn what_mlir_miscompiles_is_right() {
     assert_all_right(&[], "miscompiled");
-    assert_all_right(&["--plan", "tensors_to_llvm"], "miscompiled");
 }
 
 #[test]
@@ -34,23 +33,8 @@ fn what_mlirs_usual_passes_refuse_is_right() {
 }
 
 #[test]
-fn the_released_plan_is_right_or_names_the_new_one() {
-    let (sandbox, files) = (Sandbox::new(), programs_in("unlowered"));
-    let flags = ["--plan", "tensors_to_llvm", "--may-refuse", "`stock::to_llvm`"];
-    let arguments: Vec<_> = flags.into_iter().chain(files.iter().map(String::as_str)).collect();
-    assert_has(sandbox.differential(&arguments), &[" refused, 0 wrong"]);
-    assert_has(
-        sandbox.differential(&[&flags[..], &["--count", "30"]].concat()),
-        &[" refused, 0 wrong"],
-    );
-}
-
-#[test]
 fn random_programs_are_right() {
-    assert_has(
-        Sandbox::new().differential(&["--count", "150"]),
-        &["150 right, 0 refused, 0 wrong"],
-    );
+    assert_has(Sandbox::new().differential(&["--count", "150"]), &["150 right, 0 wrong"]);
 }
 
 #[test]
@@ -58,7 +42,7 @@ fn the_fast_plans_are_right_too() {
     for (plan, seed) in [("fast_cpu", "10000"), ("parallel_cpu", "20000")] {
         assert_has(
             Sandbox::new().differential(&["--plan", plan, "--seed", seed, "--count", "50"]),
-            &["50 right, 0 refused, 0 wrong"],
+            &["50 right, 0 wrong"],
         );
     }
     assert_all_right(&["--plan", "parallel_cpu"], "miscompiled");
@@ -67,15 +51,18 @@ fn the_fast_plans_are_right_too() {
 #[test]
 fn a_plan_that_leaks_is_caught_and_its_program_is_shrunk() {
     let sandbox = Sandbox::new();
-    // What is bufferized before the marking counts as the program's own, and is never freed.
+    // None of these steps frees what bufferization allocates.
     let leaky = plan(
-        "lower-affine, convert-elementwise-to-linalg, one-shot-bufferize{allow-unknown-ops allow-return-allocs-from-loops}",
+        "lower-affine, convert-elementwise-to-linalg, convert-tensor-to-linalg, expand-realloc,
+        one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops},
+        convert-bufferization-to-memref, convert-linalg-to-loops, convert-vector-to-scf, lower-vectors,
+        expand-strided-metadata, lower-affine, convert-scf-to-cf, convert-to-llvm, reconcile-unrealized-casts",
     );
-    sandbox.write("leaky.json", leaky.include(&stock::tensors_to_llvm()).unwrap().to_json());
+    sandbox.write("leaky.json", leaky.to_json());
     let run = |arguments: &[&str]| {
         Ran::of(sandbox.command(env!("CARGO_BIN_EXE_differential")).args(arguments))
     };
-    let ran = run(&["--plan", "leaky.json", "--may-refuse", "", "--seed", "4", "--count", "1"]);
+    let ran = run(&["--plan", "leaky.json", "--seed", "4", "--count", "1"]);
     assert_eq!(ran.code, Some(1), "{ran:?}");
     assert_has(&ran.stdout, &["leaks a buffer", "shrunk to ./failure-4.mlir"]);
     let whole = run(&["--print", "--seed", "4", "--count", "1"]).ok();

@@ -41,10 +41,7 @@ fn every_case_gives_its_value() {
     let (sandbox, cases) = (Sandbox::new(), cases());
     cases.iter().for_each(|(name, program)| _ = sandbox.write(name, program));
     let names: Vec<_> = cases.iter().map(|(name, _)| name.as_str()).collect();
-    assert_has(
-        sandbox.differential(&names),
-        &[&format!("{} right, 0 refused, 0 wrong", names.len())],
-    );
+    assert_has(sandbox.differential(&names), &[&format!("{} right, 0 wrong", names.len())]);
     let is_affected = |name: &&str| {
         ["linalg", "tosa", "tensor", "scf", "affine"]
             .iter()
@@ -54,7 +51,7 @@ fn every_case_gives_its_value() {
     assert!(affected.len() > 100);
     assert_has(
         sandbox.differential(&[&["--plan", "parallel_cpu"], &affected[..]].concat()),
-        &[&format!("{} right, 0 refused, 0 wrong", affected.len())],
+        &[&format!("{} right, 0 wrong", affected.len())],
     );
 }
 

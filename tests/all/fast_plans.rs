@@ -535,3 +535,84 @@ fn a_users_own_plan_includes_the_stages() {
     assert!(jit.report().compiled.iter().any(|name| name.starts_with("multiply_")));
     check_layers(&jit, 13);
 }
+
+#[test]
+fn memrefs_that_overlap_give_what_plain_loops_give() {
+    let source = "func.func @product(%a: memref<?x?xi32, strided<[?, 1], offset: ?>>, %c: memref<?x?xi32, strided<[?, 1], offset: ?>>) {
+      linalg.matmul ins(%a, %a : memref<?x?xi32, strided<[?, 1], offset: ?>>, memref<?x?xi32, strided<[?, 1], offset: ?>>)
+        outs(%c : memref<?x?xi32, strided<[?, 1], offset: ?>>)
+      return
+    }
+    func.func @shifted(%m: memref<150x70xi32>, %by: i8) {
+      %byte = arith.index_castui %by : i8 to index
+      %most = arith.constant 80 : index
+      %row = arith.remui %byte, %most : index
+      %a = memref.subview %m[0, 0] [70, 70] [1, 1] : memref<150x70xi32> to memref<70x70xi32, strided<[70, 1]>>
+      %c = memref.subview %m[%row, 0] [70, 70] [1, 1] : memref<150x70xi32> to memref<70x70xi32, strided<[70, 1], offset: ?>>
+      %x = memref.cast %a : memref<70x70xi32, strided<[70, 1]>> to memref<?x?xi32, strided<[?, 1], offset: ?>>
+      %y = memref.cast %c : memref<70x70xi32, strided<[70, 1], offset: ?>> to memref<?x?xi32, strided<[?, 1], offset: ?>>
+      call @product(%x, %y) : (memref<?x?xi32, strided<[?, 1], offset: ?>>, memref<?x?xi32, strided<[?, 1], offset: ?>>) -> ()
+      return
+    }";
+    for plan in [stock::fast_cpu(), stock::parallel_cpu()] {
+        let check =
+            beaver_runtime::testing::PlanCheck::new(&plan).unwrap().function("shifted").cases(16);
+        let report = check.run(source).unwrap();
+        assert!(report.differences.is_empty() && report.compared >= 4, "{report:?}");
+    }
+}
+
+/// Stands in for the files of a cgroup, since a test cannot make one, and prints how many threads a kernel asks for.
+const CGROUP: &str = r#"
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+int count(long);
+static FILE *text(const char *contents) { return fmemopen((void *)contents, strlen(contents), "r"); }
+FILE *__wrap_fopen(const char *path, const char *mode) {
+  if (!strcmp(path, "/proc/self/cgroup")) return text("0::/outer/inner\n");
+  if (!strcmp(path, "/sys/fs/cgroup/outer/inner/cpu.max")) return text("max 100000\n");
+  return strcmp(path, "/sys/fs/cgroup/outer/cpu.max") ? NULL : text(getenv("QUOTA"));
+}
+int __wrap_omp_get_max_threads(void) { return 8; }
+void __wrap___kmpc_push_num_threads(void *place, int thread, int threads) { printf("%d threads, ", threads); }
+int main(void) { printf("%d", count(1000)); }
+"#;
+
+#[test]
+fn threads_keep_to_the_quota_of_any_cgroup_around_the_process() {
+    let sandbox = Sandbox::new();
+    sandbox.write("main.c", CGROUP);
+    sandbox.write(
+        "count.mlir",
+        "func.func @count(%n: index) -> i32 {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %one = arith.constant 1 : i32
+      %r = scf.parallel (%i) = (%c0) to (%n) step (%c1) init (%one) -> i32 {
+        scf.reduce(%one : i32) {
+        ^bb0(%a: i32, %b: i32):
+          %s = arith.addi %a, %b : i32
+          scf.reduce.return %s : i32
+        }
+      }
+      return %r : i32
+    }",
+    );
+    sandbox.beaver_line("build count.mlir --plan parallel_cpu --emit obj -o count.o").ok();
+    let libraries = format!("{}/lib", env!("MLIR_SYS_220_PREFIX"));
+    let wrapped = "-Wl,--wrap=fopen,--wrap=omp_get_max_threads,--wrap=__kmpc_push_num_threads";
+    sandbox.shell(&format!(
+        "cc main.c count.o {wrapped} -L{libraries} -Wl,-rpath,{libraries} -lomp -o main"
+    ));
+    let run = |settings: &str| sandbox.shell(&format!("env -u OMP_NUM_THREADS {settings} ./main"));
+    assert_eq!(run("QUOTA='250000 100000'"), "3 threads, 1001");
+    assert_eq!(run("QUOTA='max 100000'"), "8 threads, 1001");
+    assert_eq!(run("QUOTA='250000 100000' OMP_NUM_THREADS=8"), "8 threads, 1001");
+    for junk in ["0", "-1", "many", "' '"] {
+        assert_eq!(
+            run(&format!("QUOTA='250000 100000' OMP_NUM_THREADS={junk}")),
+            "3 threads, 1001"
+        );
+    }
+}

@@ -9,7 +9,7 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 /// Returns the result of `main` on its second call, and the functions that were compiled.
 #[track_caller]
 fn run(runtime: &Runtime, source: &str) -> (i64, Vec<String>) {
-    let jit = runtime.jit(&runtime.compile(&stock::tensors_to_llvm(), source).unwrap()).unwrap();
+    let jit = runtime.jit(&runtime.compile(&stock::to_llvm(), source).unwrap()).unwrap();
     let main = jit.function::<fn() -> i64>("main").unwrap();
     // SAFETY: these programs stay within their buffers, and only this thread calls them.
     (
@@ -77,10 +77,7 @@ fn a_small_callee_is_inlined_and_so_is_part_of_its_callers_key() {
     run(&runtime, &source(1));
     assert_eq!(run(&runtime, &source(2)), (64, ["small", "main"].map(String::from).into()));
     runtime
-        .emit_object(
-            &runtime.compile(&stock::tensors_to_llvm(), source(2)).unwrap(),
-            sandbox.path("out.o"),
-        )
+        .emit_object(&runtime.compile(&stock::to_llvm(), source(2)).unwrap(), sandbox.path("out.o"))
         .unwrap();
     let code = sandbox
         .run(&[&mlir_tool("llvm-objdump"), "-dr", "--disassemble-symbols=main", "out.o"])
@@ -133,9 +130,7 @@ fn a_flag_that_is_no_attribute_is_in_the_key() {
             )
         };
         let load = |flags| {
-            runtime
-                .jit(&runtime.compile(&stock::scalars_to_llvm(), source(flags)).unwrap())
-                .unwrap()
+            runtime.jit(&runtime.compile(&stock::to_llvm(), source(flags)).unwrap()).unwrap()
         };
         load("overflow<nsw>");
         // SAFETY: without the flag, the sum wraps.

@@ -155,10 +155,7 @@ fn every_kind_of_file_is_read_in_any_encoding_from_any_path() {
             Plan::new().add_dialect(Dialect::file(saved(irdl)).unwrap()),
             Plan::new().add_dialect(Dialect::text(irdl).unwrap())
         );
-        assert_eq!(
-            Plan::load(saved(&stock::tensors_to_llvm().to_json())).unwrap(),
-            stock::tensors_to_llvm()
-        );
+        assert_eq!(Plan::load(saved(&stock::to_llvm().to_json())).unwrap(), stock::to_llvm());
         assert_eq!(Choices::load(saved(&choices.to_json())).unwrap(), choices);
         assert_has(Ran::of(sandbox.beaver_command(&["opt"]).arg(saved(ADD))).ok(), &["@add"]);
     }

@@ -30,7 +30,7 @@ fn sources_nest_a_thousand_deep() {
         let (runtime, two) = (runtime(), nested(1000) + &nested(1000).replace("@f", "@g"));
         let artifact = runtime.compile(&plan("func.func(cse)"), &two).unwrap();
         assert!(artifact.text().unwrap().contains("@g"));
-        runtime.jit(&runtime.compile(&stock::scalars_to_llvm(), &two).unwrap()).unwrap();
+        runtime.jit(&runtime.compile(&stock::to_llvm(), &two).unwrap()).unwrap();
         let types =
             format!("func.func private @f({}i1{})", "tuple<".repeat(100_000), ">".repeat(100_000));
         for source in [nested(1001), nested(100_000), types] {
@@ -100,7 +100,7 @@ fn a_space_lists_ten_thousand_candidates_and_a_budget_samples_more() {
         )
     };
     let with_knobs = |count| {
-        stock::tensors_to_llvm()
+        stock::to_llvm()
             .set_transform_schedule(on_matmul(&(0..count).map(knob).collect::<String>()))
             .unwrap()
     };

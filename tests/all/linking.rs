@@ -74,7 +74,7 @@ fn a_host_function_gets_a_clean_bool_and_no_other_narrow_integer() {
     let runtime = runtime();
     let source = "func.func private @widen(i1) -> i32
         func.func @f(%x: i32) -> i32 {\n %b = arith.trunci %x : i32 to i1\n %r = call @widen(%b) : (i1) -> i32\n return %r : i32\n}";
-    let artifact = runtime.compile(&stock::scalars_to_llvm(), source).unwrap();
+    let artifact = runtime.compile(&stock::to_llvm(), source).unwrap();
     let options = JitOptions::new().function("widen", widen as extern "C" fn(bool) -> i32);
     let function =
         runtime.jit_with(&artifact, &options).unwrap().function::<fn(i32) -> i32>("f").unwrap();
@@ -140,7 +140,7 @@ fn ir_that_is_not_lowered_lists_its_ops() {
 #[test]
 fn code_for_another_machine_is_not_loaded() {
     let runtime = runtime();
-    let plan = stock::scalars_to_llvm()
+    let plan = stock::to_llvm()
         .set_target(Target::new().with_triple("riscv64-unknown-linux-gnu"))
         .unwrap();
     assert_error(

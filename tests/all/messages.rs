@@ -77,7 +77,7 @@ fn what_the_cache_did_over_a_working_day() {
     let later = [
         "run loop.mlir --explain",
         "run loop.mlir --explain -O1",
-        "run loop.mlir --explain --plan scalars_to_llvm",
+        "run loop.mlir --explain --plan fast_cpu",
         "run loop.mlir --explain --no-cache",
     ];
     log += &transcript(&sandbox, &later);
@@ -103,7 +103,7 @@ fn a_rust_pass_that_fails_or_panics() {
 #[test]
 fn a_plan_as_a_tree_and_as_a_diff() {
     let schedule = Schedule::file(input("schedule-tile.mlir")).unwrap();
-    let old = stock::scalars_to_llvm().nested("func.func", ["cse", "stamp{label=a}"]).unwrap();
+    let old = stock::to_llvm().nested("func.func", ["cse", "stamp{label=a}"]).unwrap();
     let new = old
         .set_transform_schedule(schedule)
         .and_then(|plan| plan.set_schema_version("v2"))

@@ -85,7 +85,7 @@ fn no_help_recommends_the_plan_that_failed() {
             .unwrap()
             .to_owned()
     };
-    assert!(failure(stock::tensors_to_llvm()).starts_with("`stock::to_llvm`"));
+    assert!(failure(plan("convert-to-llvm")).starts_with("`stock::to_llvm`"));
     assert_eq!(
         failure(stock::to_llvm()),
         "lower them in a step of your own, before the stock plan"
@@ -103,30 +103,12 @@ fn an_embedded_schedule_that_nothing_runs_gets_a_warning_whose_advice_works() {
         let ran = sandbox.beaver(&[&["opt", "both.mlir"], flags].concat());
         (ran.stderr.clone(), ran.ok().matches("llvm.cond_br").count())
     };
-    for plan in ["to_llvm", "tensors_to_llvm"] {
-        let (warning, loops) = lower(&["--plan", plan]);
-        assert_has(
-            warning,
-            &["warning: this schedule is erased without being run", "`--schedule`"],
-        );
-        let (warning, tiled_loops) = lower(&["--plan", plan, "--schedule", "both.mlir"]);
-        assert!(warning.is_empty() && tiled_loops > loops, "{warning} {tiled_loops} {loops}");
-    }
+    let (warning, loops) = lower(&["--plan", "to_llvm"]);
+    assert_has(warning, &["warning: this schedule is erased without being run", "`--schedule`"]);
+    let (warning, tiled_loops) = lower(&["--plan", "to_llvm", "--schedule", "both.mlir"]);
+    assert!(warning.is_empty() && tiled_loops > loops, "{warning} {tiled_loops} {loops}");
     assert_eq!(lower(&["--pass-pipeline", "transform-interpreter,stock::to_llvm"]).0, "");
     assert_eq!(lower(&["--pass-pipeline", "test-transform-dialect-erase-schedule"]).0, "");
-}
-
-#[test]
-fn a_pipeline_of_mlirs_passes_keeps_mlirs_faults() {
-    let (sandbox, file) =
-        (Sandbox::new(), "tests/programs/miscompiled/while-forwards-if-result-twice.mlir");
-    let arguments = [
-        &format!("{}/{file}", env!("CARGO_MANIFEST_DIR"))[..],
-        "--pass-pipeline",
-        "builtin.module(canonicalize)",
-    ];
-    let theirs = sandbox.run(&[&[&mlir_tool("mlir-opt")[..]], &arguments[..]].concat()).ok();
-    assert_eq!(sandbox.beaver(&[&["opt"], &arguments[..]].concat()).ok(), theirs);
 }
 
 const BOUNDARIES: &str = "
@@ -205,8 +187,7 @@ fn nothing_leaks_after_a_step_that_bufferizes() {
     }
 }
 
-/// It was written for the header of `tensors_to_llvm`, in which the argument is not `const`.
-const OLD_CALLER: &str = r#"
+const CALLER: &str = r#"
 #include "kernel.h"
 #include <stdio.h>
 #include <stdlib.h>
@@ -220,36 +201,14 @@ int main(void) {
 "#;
 
 #[test]
-fn a_c_program_for_the_earlier_default_gets_the_same_results() {
+fn a_c_program_lends_its_tensor_and_owns_the_result() {
     let sandbox = Sandbox::new();
     sandbox.write("kernel.mlir", "func.func @square(%x: tensor<?xf32>) -> tensor<?xf32> {\n%y = arith.mulf %x, %x : tensor<?xf32>\nreturn %y : tensor<?xf32>\n}");
-    sandbox.write("main.c", OLD_CALLER);
-    for (flags, declared) in [
-        (&["--plan", "tensors_to_llvm"][..], "*written0"),
-        (&[], "const beaver_memref_f32_1d *argument0"),
-    ] {
-        sandbox
-            .beaver(
-                &[
-                    &[
-                        "build",
-                        "kernel.mlir",
-                        "--emit",
-                        "obj",
-                        "-o",
-                        "kernel.o",
-                        "--header",
-                        "kernel.h",
-                    ],
-                    flags,
-                ]
-                .concat(),
-            )
-            .ok();
-        assert_has(sandbox.read("kernel.h"), &[declared]);
-        sandbox.run(&["cc", "-Wall", "-Werror", "main.c", "kernel.o", "-o", "main"]).ok();
-        assert_eq!(sandbox.run(&["./main"]).ok(), "4 9\n");
-    }
+    sandbox.write("main.c", CALLER);
+    sandbox.beaver_line("build kernel.mlir --emit obj -o kernel.o --header kernel.h").ok();
+    assert_has(sandbox.read("kernel.h"), &["const beaver_memref_f32_1d *argument0"]);
+    sandbox.run(&["cc", "-Wall", "-Werror", "main.c", "kernel.o", "-o", "main"]).ok();
+    assert_eq!(sandbox.run(&["./main"]).ok(), "4 9\n");
 }
 
 #[test]

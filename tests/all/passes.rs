@@ -388,10 +388,7 @@ fn settings_are_applied() {
     let runtime = runtime();
     for version in 0..=6 {
         let artifact = runtime
-            .compile(
-                &beaver_runtime::stock::scalars_to_llvm().set_bytecode_version(version).unwrap(),
-                LOOP,
-            )
+            .compile(&beaver_runtime::stock::to_llvm().set_bytecode_version(version).unwrap(), LOOP)
             .unwrap();
         assert_eq!(u32::from(artifact.bytecode()[4] >> 1), version);
         assert_eq!(

@@ -97,13 +97,13 @@ fn run_checks_its_entry_point_and_names_a_crash() {
 #[test]
 fn plans_are_shown_hashed_saved_and_compared() {
     let sandbox = Sandbox::new();
-    let declaration = sandbox.beaver(&["plan", "declaration", "--plan", "tensors_to_llvm"]).ok();
-    assert_eq!(Sha256::digest(declaration)[..], stock::tensors_to_llvm::IDENTITY.as_bytes()[..]);
+    let declaration = sandbox.beaver(&["plan", "declaration", "--plan", "to_llvm"]).ok();
+    assert_eq!(Sha256::digest(declaration)[..], stock::to_llvm::IDENTITY.as_bytes()[..]);
     assert_has(
-        sandbox.beaver(&["plan", "show", "stock::tensors_to_llvm"]).ok(),
-        &["├─ func.func\n│  ├─ tosa-to-linalg-named"],
+        sandbox.beaver(&["plan", "show", "stock::to_llvm"]).ok(),
+        &["├─ func.func", "─ tosa-to-linalg-named"],
     );
-    stock::scalars_to_llvm()
+    stock::to_llvm()
         .add_pass("cse")
         .and_then(|plan| plan.set_schema_version("v2"))
         .unwrap()
@@ -114,13 +114,13 @@ fn plans_are_shown_hashed_saved_and_compared() {
         sandbox.read("mine.json")
     );
     assert_eq!(sandbox.beaver(&["run", &input("loop.mlir"), "--plan", "mine.json"]).ok(), "45\n");
-    let diff = sandbox.beaver(&["plan", "diff", "scalars_to_llvm", "mine.json"]).ok();
+    let diff = sandbox.beaver(&["plan", "diff", "to_llvm", "mine.json"]).ok();
     assert_eq!(
         diff.lines().filter(|line| line.starts_with(['+', '-'])).collect::<Vec<_>>(),
         ["+ cse", "+ schema_version = \"v2\""],
         "{diff}"
     );
-    sandbox.beaver(&["plan", "show", "tensor_to_llvm"]).fails(&["did you mean `tensors_to_llvm`?"]);
+    sandbox.beaver(&["plan", "show", "to_lvm"]).fails(&["did you mean `to_llvm`?"]);
     sandbox.beaver(&["plan", "show", &input("add.mlir")]).fails(&["add.mlir"]);
 }
 

@@ -52,9 +52,7 @@ fn allocations(plan: &Plan, source: &str, expected: f32) -> usize {
 
 #[track_caller]
 fn check(source: &str, expected: f32, allocates: bool) {
-    for plan in [stock::to_llvm(), stock::tensors_to_llvm()] {
-        assert_eq!(allocations(&plan, source, expected) > 0, allocates);
-    }
+    assert_eq!(allocations(&stock::to_llvm(), source, expected) > 0, allocates);
 }
 
 const FILLED: &str = "
@@ -244,7 +242,7 @@ fn marking_before_a_step_that_bufferizes_frees_its_buffers() {
     let early =
         plan("expand-realloc, mark-own-buffers, one-shot-bufferize{bufferize-function-boundaries}");
     let source = with_tensor(&RETURN_LAST.replace("%r)", "%t)"));
-    let text = optimised(&early.include(&stock::tensors_to_llvm()).unwrap(), &source);
+    let text = optimised(&early.include(&stock::to_llvm()).unwrap(), &source);
     assert!(text.contains("llvm.call @free") && !text.contains("beaver."), "{text}");
 }
 

@@ -28,6 +28,18 @@ pub(crate) fn programs_in(folder: &str) -> Vec<String> {
     paths
 }
 
+/// The rest of the line that starts with `// NAME`.
+pub(crate) fn header<'s>(source: &'s str, name: &str) -> Option<&'s str> {
+    source.lines().find_map(|line| {
+        Some(
+            line.strip_prefix("// ")?
+                .strip_prefix(name)?
+                .trim_start_matches(':')
+                .strip_prefix(' ')?,
+        )
+    })
+}
+
 /// A runtime with a memory cache of its own.
 pub(crate) fn runtime() -> Runtime {
     Runtime::builder().no_disk_cache().build().unwrap()

@@ -54,8 +54,34 @@ fn a_suite_runs_each_files_lines_and_lists_those_that_fail() {
         ErrorKind::Verify,
         &[
             "2 of 3 tests failed",
-            "piped.mlir: `false | true` failed",
-            "silent.mlir: it has no `RUN:` line",
+            "piped.mlir: FAIL",
+            "false | true",
+            "silent.mlir: UNRESOLVED",
+            "Test has no 'RUN:' line",
         ],
     );
+}
+
+#[test]
+fn a_suite_keeps_lits_conventions() {
+    let outcome = |text: &str| {
+        let sandbox = Sandbox::new();
+        sandbox.write("test.mlir", text);
+        Suite::new(sandbox.path("")).try_run().map_err(|error| error.to_string())
+    };
+    for passing in [
+        "// RUN: export WORD=yes\n// RUN: test \"$WORD\" = yes",
+        "// RUN: mkdir -p %t.dir && cd %t.dir\n// RUN: touch made\n// RUN: test -f %t.dir/made",
+        "// XFAIL: *\n// RUN: false",
+        "// UNSUPPORTED: true\n// RUN: false",
+        "// RUN: true\n// END.\n// RUN: false",
+        "// DEFINE: %{tool} = test\n// RUN: %{tool} -f %p/test.mlir",
+    ] {
+        assert_eq!(outcome(passing), Ok(1), "{passing}");
+    }
+    for (failing, code) in
+        [("// XFAIL: *\n// RUN: true", "XPASS"), ("// RUN: true \\", "UNRESOLVED")]
+    {
+        assert_has(outcome(failing).unwrap_err(), &[code]);
+    }
 }

@@ -111,7 +111,7 @@ fn a_crash_a_hang_or_a_wrong_result_costs_one_candidate() {
         .iter()
         .map(|trial| format!("{} {:?}", trial.choices, trial.outcome))
         .collect();
-    assert_has(&outcomes[1], &["how=1 Wrong(\"element 0 of result 1 is"]);
+    assert_has(&outcomes[1], &["how=1 Wrong(\"element [0, 0] of result 1 is"]);
     assert_has(&outcomes[2], &["how=2 Failed", "crashed"]);
     assert_has(&outcomes[3], &["how=3 Failed", "time ran out"]);
     assert_has(&outcomes[4], &["how=4 Failed", "transform", "an abort"]);

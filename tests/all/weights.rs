@@ -31,11 +31,9 @@ fn as_dense(source: &str) -> String {
 
 #[test]
 fn the_cache_has_them_once_and_an_edit_adds_none() {
-    for (plan, form) in [
-        (stock::to_llvm(), str::to_owned as fn(&str) -> String),
-        (stock::to_llvm(), as_dense),
-        (stock::tensors_to_llvm(), str::to_owned),
-    ] {
+    for (plan, form) in
+        [(stock::to_llvm(), str::to_owned as fn(&str) -> String), (stock::to_llvm(), as_dense)]
+    {
         let sandbox = Sandbox::new();
         let size = |first| {
             assert_eq!(

@@ -68,6 +68,7 @@ fn expand_function(arguments: TokenStream, mut function: ItemFn) -> TokenStream 
         let run = quote_spanned!(span=> move |__cx| #private::dialect::lower::<#ops, _, _>(__cx, #lower, #types));
         set_code(
             &mut expansion,
+            true,
             quote!(#bindings ::core::result::Result::Ok(#private::rust_pass(#run))),
         );
     }

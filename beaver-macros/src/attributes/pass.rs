@@ -76,7 +76,7 @@ fn expand_function(arguments: TokenStream, mut function: ItemFn) -> TokenStream 
                 #private::rust_pass(#run)
             }}
         };
-        set_code(&mut expansion, quote!(#bindings ::core::result::Result::Ok(#instance)));
+        set_code(&mut expansion, false, quote!(#bindings ::core::result::Result::Ok(#instance)));
     }
     expansion.finish(function)
 }
@@ -114,7 +114,7 @@ fn expand_impl(arguments: TokenStream, mut block: ItemImpl) -> TokenStream {
             if let Some((bindings, names)) = take_options(&mut expansion, constructor, 0) {
                 let private = expansion.beaver.private(name.span());
                 let instance = quote_spanned!(name.span()=> #private::stateful_pass::<#state>(#state::new(#(#names),*), #state::run));
-                set_code(&mut expansion, quote!(#bindings #instance));
+                set_code(&mut expansion, false, quote!(#bindings #instance));
             }
         }
         None => expansion.errors.add(
@@ -139,10 +139,9 @@ fn expand_impl(arguments: TokenStream, mut block: ItemImpl) -> TokenStream {
     }
 }
 
-pub(super) fn set_code(expansion: &mut Expansion, make: TokenStream) {
+pub(super) fn set_code(expansion: &mut Expansion, is_lowering: bool, make: TokenStream) {
     let (private, creates) = (expansion.private(), expansion.dialects("creates"));
-    expansion.definition.payload =
-        quote!(#private::PassCode { creates: &[#(#creates),*], make: |__options| { #make } });
+    expansion.definition.payload = quote!(#private::PassCode { creates: &[#(#creates),*], is_lowering: #is_lowering, make: |__options| { #make } });
 }
 
 /// Turns the parameters from `first` on into options, and removes their `#[default]`.

@@ -229,7 +229,7 @@ impl Block<'_> {
         );
         definition.creates.clone_from(&creates);
         definition.payload = quote! {
-            #private::PassCode { creates: &[#(#creates),*], make: |_| ::core::result::Result::Ok(#private::rust_pass(#code)) }
+            #private::PassCode { creates: &[#(#creates),*], is_lowering: false, make: |_| ::core::result::Result::Ok(#private::rust_pass(#code)) }
         };
         let callback = definition.expression(self.beaver);
         let registration = self.beaver.register(quote!(#constant));

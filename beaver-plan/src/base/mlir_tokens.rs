@@ -1,4 +1,6 @@
-//! Just enough of MLIR's lexer to find names in a schedule or dialect without LLVM.
+//! Finds names in a schedule or a dialect without LLVM.
+
+use super::lexer::{Kind, Lexer};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Token<'a> {
@@ -9,33 +11,17 @@ pub(crate) enum Token<'a> {
 }
 
 /// The tokens of `text`, without comments.
-pub(crate) fn tokens(mut text: &str) -> Vec<Token<'_>> {
-    let in_word = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '.' | '$');
+pub(crate) fn tokens(text: &str) -> Vec<Token<'_>> {
     let mut tokens = Vec::new();
-    loop {
-        text = text.trim_start();
-        let Some(first) = text.chars().next() else { return tokens };
-        if text.starts_with("//") {
-            text = text.split_once('\n').map_or("", |(_, rest)| rest);
-        } else if let Some(rest) = text.strip_prefix('"') {
-            let mut escaped = false;
-            let closes = |c| {
-                let closes = c == '"' && !escaped;
-                escaped = c == '\\' && !escaped;
-                closes
-            };
-            let (inside, rest) = rest.split_once(closes).unwrap_or((rest, ""));
-            tokens.push(Token::String(inside));
-            text = rest;
-        } else if in_word(first) {
-            let (word, rest) = text.split_at(text.find(|c| !in_word(c)).unwrap_or(text.len()));
-            tokens.push(Token::Word(word));
-            text = rest;
-        } else {
-            tokens.push(Token::Punctuation(first));
-            text = &text[first.len_utf8()..];
+    for lexeme in Lexer::new(text.as_bytes()) {
+        match lexeme.kind {
+            Kind::Word => tokens.extend(text.get(lexeme.range).map(Token::Word)),
+            Kind::String => tokens.extend(text.get(lexeme.range).map(Token::String)),
+            Kind::Arrow => tokens.extend(['-', '>'].map(Token::Punctuation)),
+            Kind::Punctuation(byte) => tokens.push(Token::Punctuation(byte.into())),
         }
     }
+    tokens
 }
 
 /// The symbols that ops named `op` define, in custom or generic form.

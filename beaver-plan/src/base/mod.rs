@@ -7,6 +7,7 @@ pub(crate) mod canonical;
 pub(crate) mod const_text;
 pub(crate) mod error;
 pub(crate) mod identity;
+pub(crate) mod lexer;
 pub(crate) mod limits;
 pub(crate) mod mlir_tokens;
 pub(crate) mod origin;

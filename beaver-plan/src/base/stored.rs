@@ -22,7 +22,10 @@ pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>, Problem> {
 }
 
 pub(crate) fn write_file(path: &Path, contents: &str) -> Result<(), PlanError> {
-    crate::base::text::write_atomically(path, contents.as_bytes()).map_err(|error| {
+    crate::base::text::write_atomically(path, |file| {
+        std::io::Write::write_all(file, contents.as_bytes())
+    })
+    .map_err(|error| {
         let message = format!("cannot write {}: {error}", path.display());
         Problem::new(message, "check that its directory exists and is writable")
             .of_kind(PlanErrorKind::Io)

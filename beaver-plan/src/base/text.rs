@@ -3,7 +3,7 @@
 use super::error::{PlanErrorKind, Problem};
 use std::borrow::Cow;
 use std::fmt::Write as _;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 /// Whether `bytes` start like MLIR bytecode.
@@ -91,17 +91,20 @@ pub fn mlir_string(text: &str) -> String {
 ///
 /// A symbolic link is followed, and a device or pipe is written in place.
 #[doc(hidden)]
-pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+pub fn write_atomically(
+    path: &Path,
+    write: impl FnOnce(&mut std::fs::File) -> io::Result<()>,
+) -> io::Result<()> {
     let existing = std::fs::metadata(path).ok();
     if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-        return std::fs::write(path, bytes);
+        return write(&mut std::fs::File::create(path)?);
     }
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let directory = path.parent().filter(|parent| !parent.as_os_str().is_empty());
     let mut file = tempfile::Builder::new()
         .prefix(".beaver-")
         .make_in(directory.unwrap_or(Path::new(".")), |path| std::fs::File::create_new(path))?;
-    file.write_all(bytes)?;
+    write(file.as_file_mut())?;
     if let Some(existing) = existing {
         file.as_file().set_permissions(existing.permissions())?;
     }

@@ -1,5 +1,6 @@
 //! Plan files: the declaration, with schedules and dialects whole instead of by digest.
 
+use super::migrate::replace_removed_plans;
 use super::plan::{Plan, parts};
 use crate::base::canonical::canonical;
 use crate::base::error::{PlanError, PlanErrorKind, Problem};
@@ -129,7 +130,9 @@ fn read_plan(mut fields: Fields, parts: &mut PlanParts) -> Result<(), PlanError>
     }
     parts.settings = serde_json::from_value(fields.0.into()).map_err(malformed)?;
     PlanError::check(parts.settings.check())?;
-    parts.append_exactly(steps)
+    parts.append_exactly(steps)?;
+    replace_removed_plans(&mut parts.steps);
+    Ok(())
 }
 
 fn read_use(name: &str, entry: &Value) -> Result<Callback, Problem> {

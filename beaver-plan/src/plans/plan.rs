@@ -61,6 +61,13 @@ pub fn edited(plan: &Plan, edit: impl FnOnce(&mut PlanParts)) -> Result<Plan, Pl
     })
 }
 
+/// A copy of `plan` with other steps, which are not checked, so they may be ones that no user can name.
+#[doc(hidden)]
+pub fn with_steps(plan: &Plan, steps: Vec<Node>) -> Plan {
+    let parts = plan.with_stack(|| PlanParts { steps, ..parts(plan).clone() });
+    Plan(Arc::new(Hashed { parts, ..Hashed::default() }))
+}
+
 impl Plan {
     /// A plan with no steps and default settings.
     pub fn new() -> Self {

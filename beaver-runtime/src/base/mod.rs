@@ -5,6 +5,7 @@ pub(crate) mod diagnostic;
 pub(crate) mod digest;
 pub(crate) mod error;
 pub(crate) mod files;
+pub(crate) mod float_format;
 pub(crate) mod random;
 pub(crate) mod render;
 pub(crate) mod wire;

@@ -3,6 +3,7 @@
 use super::declared::load;
 use super::dialects::load_dialects;
 use super::failure::guarded;
+use super::guards::Guards;
 use super::parse::parse;
 use super::pass::{HookCode, PassCode};
 use crate::base::error::{Error, ErrorKind, Result};
@@ -21,6 +22,7 @@ pub(crate) fn context_for(
 ) -> Result<Context> {
     let options = &parts.settings.context;
     let context = Context::new(pool.filter(|_| options.threading));
+    context.set_policy(Box::new(Guards::default()));
     context.melior().set_allow_unregistered_dialects(options.allow_unregistered);
     context.handle().set_diagnostic_notes(options.attach_op, options.attach_stack_trace);
     let callbacks = parts.callbacks();

@@ -6,10 +6,10 @@
 use crate::native::handles::Op;
 use crate::native::mapping::room_for;
 use crate::native::pieces::Constant;
-use memchr::{memchr, memmem, memrchr};
+use crate::services::hex_literals::hex_literals;
+use memchr::{memchr, memmem};
 
 const OP: &str = "arith.constant";
-const OPENING: &str = " dense<\"0x";
 const MARK: &str = "beaver.literal";
 /// Below so many digits, MLIR takes no time to speak of.
 const LARGE: usize = 32 << 10;
@@ -20,43 +20,39 @@ pub(super) struct Shortened<'t> {
     literals: Vec<&'t [u8]>,
 }
 
-/// The number of elements, if all that follows the digits on their line is a plain type and the alias of a location.
-fn count_of_elements(after: &[u8]) -> Option<usize> {
-    let after = after.strip_prefix(b"\"> : tensor<")?;
-    let line = &after[..memchr(b'\n', after).unwrap_or(after.len())];
-    let (kind, rest) = str::from_utf8(line).ok()?.trim_end().split_once('>')?;
+/// Whether all that follows the digits on their line is a plain type and the alias of a location.
+fn ends_its_line(after: &[u8]) -> bool {
+    let Some(after) = after.strip_prefix(b"\"> : tensor<") else { return false };
+    let line = String::from_utf8_lossy(&after[..memchr(b'\n', after).unwrap_or(after.len())]);
+    let Some((_, rest)) = line.trim_end().split_once('>') else { return false };
     let alias = rest.strip_prefix(" loc(#").and_then(|rest| rest.strip_suffix(')'));
-    let is_last = rest.is_empty()
-        || alias.is_some_and(|name| name.bytes().all(|byte| byte.is_ascii_alphanumeric()));
-    let sizes = kind.split('x').map_while(|size| size.parse::<usize>().ok());
-    is_last.then_some(sizes)?.try_fold(1usize, usize::checked_mul)
-}
-
-fn ends_in_comment(text: &[u8]) -> bool {
-    memmem::find(&text[memrchr(b'\n', text).unwrap_or(0)..], b"//").is_some()
+    rest.is_empty()
+        || alias.is_some_and(|name| name.bytes().all(|byte| byte.is_ascii_alphanumeric()))
 }
 
 impl<'t> Shortened<'t> {
     /// It is none if `source` has no such literal.
     pub(super) fn of(source: &'t [u8]) -> Option<Self> {
-        let (mut text, mut literals, mut copied, mut end) = (Vec::new(), Vec::new(), 0, 0);
-        let pattern = [OP, OPENING].concat();
-        let finder = memmem::Finder::new(&pattern);
-        while let Some(op) = finder.find(&source[end..]).map(|at| end + at) {
-            let start = op + pattern.len();
-            end = start + memchr(b'"', &source[start..])?;
-            let digits = &source[start..end];
-            // The text is in little-endian order, and MLIR keeps the host's.
-            let count = (digits.len() >= LARGE && cfg!(target_endian = "little"))
-                .then(|| count_of_elements(&source[end..]))
-                .flatten()
-                .filter(|count| digits.len().is_multiple_of(*count));
-            if let Some(count) = count.filter(|_| !ends_in_comment(&source[..op])) {
-                text.extend(&source[copied..op]);
-                text.extend(format!("{OP} {{{MARK} = {}}}{OPENING}", literals.len()).bytes());
-                text.extend(&digits[..digits.len() / count]);
+        // The text is in little-endian order, and MLIR keeps the host's.
+        if source.len() < LARGE || cfg!(target_endian = "big") {
+            return None;
+        }
+        let mut text = Vec::new();
+        let mut literals = Vec::new();
+        let mut copied = 0;
+        for literal in hex_literals(source) {
+            let digits = &source[literal.digits.clone()];
+            if literal.word_before.clone().is_some_and(|word| &source[word] == OP.as_bytes())
+                && digits.len() >= LARGE
+                && ends_its_line(&source[literal.digits.end..])
+                && let Some((count, _)) = literal.elements(source)
+                && digits.len().is_multiple_of(count)
+            {
+                text.extend(&source[copied..literal.start]);
+                text.extend(format!("{{{MARK} = {}}} ", literals.len()).bytes());
+                text.extend(&source[literal.start..literal.digits.start + digits.len() / count]);
                 literals.push(digits);
-                copied = end;
+                copied = literal.digits.end;
             }
         }
         if literals.is_empty() {

@@ -111,3 +111,85 @@ fn parse_error(context: &Context, name: &str, bytes: &[u8]) -> Error {
     };
     error.with_diagnostics(diagnostics)
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::base::random::Random;
+    use crate::native::context::Context;
+    use beaver_plan::__internal::{LexemeKind, Lexer, bracket_depth};
+
+    /// A few lines of ops, among names of ops that strings, comments and bodies hide.
+    fn soup(random: &mut Random) -> String {
+        const PARTS: [&str; 22] = [
+            "//",
+            "// ",
+            "\n",
+            "\"x.hidden\"",
+            "\"\\\"\"",
+            "\"//\"",
+            "\">\"",
+            "\"\\\\\"",
+            "<>",
+            "(a)",
+            "[//]",
+            "{<->>}",
+            "->",
+            "-",
+            ">=",
+            "<=",
+            " ",
+            "#y.z<//>",
+            "!y<",
+            ">",
+            "a-b",
+            "'",
+        ];
+        const PLACES: [(&str, &str); 9] = [
+            ("{a = #x.y<", ">}"),
+            ("{a = #x<", ">}"),
+            ("{a = !x.y-z<", ">}"),
+            ("{a = [#x.y<", ">, 1]}"),
+            ("{a = \"", "\"}"),
+            ("//", "\n"),
+            ("{a = #x.y ", "}"),
+            ("{a = affine_set<(d) : (d >= 0, d <= 4)>", "}"),
+            ("{a = tensor<4x!x.y<", ">>}"),
+        ];
+        let mut text = String::new();
+        for _ in 0..3 {
+            let (before, after) = PLACES[random.below(PLACES.len())];
+            let inside: String =
+                (0..random.below(4)).map(|_| PARTS[random.below(PARTS.len())]).collect();
+            text += &format!("\"x.op\"() {before}{inside}{after} : () -> ()\n");
+        }
+        text
+    }
+
+    #[test]
+    fn the_lexer_agrees_with_mlirs() {
+        let context = Context::new(None);
+        context.melior().set_allow_unregistered_dialects(true);
+        let mut random =
+            Random(std::env::var("LEXER_SEED").map_or(0, |seed| seed.parse().unwrap()));
+        let mut accepted = 0;
+        for _ in 0..30_000 {
+            let text = soup(&mut random);
+            let Some(module) = context.handle().parse_unverified(text.as_bytes(), "soup") else {
+                context.take_diagnostics();
+                continue;
+            };
+            accepted += 1;
+            let strings = Lexer::new(text.as_bytes())
+                .filter(|lexeme| lexeme.kind == LexemeKind::String && !lexeme.is_in_body);
+            let names =
+                strings.map(|string| &text[string.range]).filter(|string| string.starts_with("x."));
+            assert!(names.eq(module.op().children().map(|op| op.name())), "{text}");
+            assert_eq!(
+                bracket_depth(text.repeat(3).as_bytes()),
+                bracket_depth(text.as_bytes()),
+                "{text}"
+            );
+        }
+        assert!(accepted > 3_000, "{accepted}");
+    }
+}

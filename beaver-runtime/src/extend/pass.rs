@@ -105,6 +105,7 @@ enum Unregistered {
 #[doc(hidden)]
 pub struct PassCode {
     pub creates: &'static [&'static str],
+    pub is_lowering: bool,
     pub make: fn(&OptionValues) -> PassResult<Instance>,
 }
 

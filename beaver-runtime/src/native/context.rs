@@ -1,5 +1,6 @@
 //! Contexts, and the registry and thread pool that they share.
 
+use super::actions::{Handler, Policy};
 use super::diagnostics::Collector;
 use super::ffi::{collect_list, string_ref};
 use super::handles::{Ctx, Op, methods};
@@ -9,7 +10,7 @@ use crate::base::diagnostic::Diagnostic;
 use melior::dialect::DialectRegistry;
 use mlir_sys::*;
 use std::any::Any;
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::ffi::c_void;
 use std::sync::{Arc, LazyLock};
 
@@ -60,6 +61,7 @@ pub(crate) struct Context {
     melior: melior::Context,
     /// What the context's callbacks point to.
     kept: RefCell<Vec<Box<dyn Any>>>,
+    handler: OnceCell<Box<Handler>>,
     _pool: Option<Arc<ThreadPool>>,
 }
 
@@ -78,12 +80,25 @@ impl Context {
             collector: Collector::attach(handle, None),
             melior,
             kept: RefCell::default(),
+            handler: OnceCell::new(),
             _pool: pool,
         }
     }
 
     pub(crate) fn handle(&self) -> Ctx<'_> {
         Ctx::new(self.melior.to_raw())
+    }
+
+    /// Only the first call counts.
+    pub(crate) fn set_policy(&self, policy: Box<dyn Policy>) {
+        self.handler.get_or_init(|| Handler::attach(self.handle(), policy));
+    }
+
+    /// # Panics
+    ///
+    /// If it has no policy, which every context for a plan has.
+    pub(crate) fn actions(&self) -> &Handler {
+        self.handler.get().expect("a plan's context has a policy")
     }
 
     pub(crate) fn melior(&self) -> &melior::Context {

@@ -1,7 +1,7 @@
 //! The queries and edits that Beaver's own passes need, on the handles of `ir.rs`.
 
 use super::ffi::{Sink, bytes, collect_pointers, string_ref};
-use super::handles::{Block, Loc, Op, Region, Type, Value, methods};
+use super::handles::{Attr, Block, Loc, Op, Region, Type, Value, methods};
 use super::shim;
 use mlir_sys::*;
 
@@ -13,6 +13,12 @@ impl<'c> Op<'c> {
                 mlirOperationSetOperands(self.0, kept.len() as isize, kept.as_ptr().cast());
             }
         }
+        /// Whether neither it nor any op inside it reads or writes memory.
+        fn has_no_effects(self) -> bool { shim::beaverOperationHasNoEffects(self.0) }
+        /// The map of each operand, if it is one of `linalg`'s structured ops.
+        fn indexing_maps(self) -> Option<Vec<Attr<'c>>> { Attr::optional(shim::beaverOperationIndexingMaps(self.0))?.elements() }
+        /// The bits of `index`, by the data layout around it.
+        fn index_width(self) -> u32 { shim::beaverOperationIndexWidth(self.0) }
         fn set_location(self, location: Loc<'c>) { mlirOperationSetLocation(self.0, location.0) }
         /// Sends an edge through a new block that ends in `cf.br`, unless the branch does not say
         /// what it passes along that edge. The `cf` dialect must be loaded.
@@ -78,6 +84,20 @@ impl<'c> Op<'c> {
         self.attribute(name)?.as_integer()
     }
 
+    /// Whether an attribute of flags, such as `fastmath` or `overflowFlags`, has `flag`.
+    pub(crate) fn has_flag(self, attribute: &str, flag: &str) -> bool {
+        let Some(flags) = self.attribute(attribute) else { return false };
+        flags.to_string().split(['<', ',', ' ', '>']).any(|word| word == flag || word == "fast")
+    }
+
+    /// The operands in one of the groups that `operandSegmentSizes` counts.
+    pub(crate) fn operand_group(self, group: usize) -> Vec<Value<'c>> {
+        let sizes = self.integers("operandSegmentSizes");
+        let start: i64 = sizes.iter().take(group).sum();
+        let count = sizes.get(group).copied().unwrap_or(0);
+        self.operands().skip(start as usize).take(count as usize).collect()
+    }
+
     /// Gives each result's uses to one of `values`, and destroys the op.
     pub(crate) fn replace(self, values: &[Value<'c>]) {
         assert_eq!(self.results().len(), values.len(), "`{}` needs other values", self.name());
@@ -97,6 +117,16 @@ impl<'c> Value<'c> {
     methods! {
         /// For a result in destination-passing style, the position of the operand that it updates.
         fn destination(self) -> Option<usize> { shim::beaverResultDestination(self.0).try_into().ok() }
+    }
+
+    /// Its value, if a constant op defines it.
+    pub(crate) fn constant(self) -> Option<Attr<'c>> {
+        self.defining_op()?.constant()
+    }
+
+    /// The op that defines it, if that has this name.
+    pub(crate) fn made_by(self, name: &str) -> Option<Op<'c>> {
+        self.defining_op().filter(|op| op.is(name))
     }
 
     /// The block that defines it.

@@ -21,6 +21,28 @@ unsafe fn list<T>(
 }
 
 impl Module {
+    /// Gives each function a table that holds at every instruction, as a C compiler does, so that a debugger, a profiler or a
+    /// crash handler can find its caller. One that says which kind it wants keeps that.
+    pub(crate) fn add_unwind_tables(&self) {
+        const ASYNCHRONOUS: u64 = 2;
+        const FUNCTION: u32 = llvm_sys::LLVMAttributeFunctionIndex;
+        // SAFETY: every function is live, and only attributes change.
+        unsafe {
+            let kind = LLVMGetEnumAttributeKindForName(c"uwtable".as_ptr(), "uwtable".len());
+            for function in list(LLVMGetFirstFunction(self.raw), LLVMGetNextFunction) {
+                if LLVMIsDeclaration(function) == 0
+                    && LLVMGetEnumAttributeAtIndex(function, FUNCTION, kind).is_null()
+                {
+                    LLVMAddAttributeAtIndex(
+                        function,
+                        FUNCTION,
+                        LLVMCreateEnumAttribute(self.context, kind, ASYNCHRONOUS),
+                    );
+                }
+            }
+        }
+    }
+
     /// Has each function that C may call extend its result, and each call that may reach C extend its arguments: an
     /// `i1` with zeros, and an integer of up to `widest` bits with its sign. One that says how stays as it is.
     pub(crate) fn extend_integers(&self, widest: u32) {

@@ -62,7 +62,7 @@ impl<'c> Type<'c> {
         }
     }
 
-    fn is_integer_like(self) -> bool {
+    pub(crate) fn is_integer_like(self) -> bool {
         self.is_index() || self.integer_width().is_some()
     }
 

@@ -4,7 +4,7 @@
 //! The allocator takes care of its own locks. For MLIR's and LLVM's, all of Beaver's native work
 //! holds a [`Busy`], and a fork waits until there is none.
 
-use super::signals::{CRASHES, signal_name};
+use super::signals::{CRASHES, openmp_registration, signal_name};
 use super::streams;
 use std::cell::Cell;
 use std::io::Write as _;
@@ -121,7 +121,7 @@ impl Worker {
     }
 
     /// What the child writes. Reading it fails with `TimedOut` at the deadline.
-    pub(crate) fn output(&self, deadline: Option<Instant>) -> impl Read {
+    pub(crate) fn output(&self, deadline: Option<Instant>) -> Output<'_> {
         Output { pipe: &self.output, deadline }
     }
 
@@ -137,6 +137,7 @@ impl Worker {
         while unsafe { libc::waitpid(pid, &mut status, 0) } == -1
             && io::Error::last_os_error().kind() == io::ErrorKind::Interrupted
         {}
+        let _ = std::fs::remove_file(openmp_registration(pid as u32));
         if libc::WIFSIGNALED(status) {
             signal_name(libc::WTERMSIG(status)).to_owned()
         } else {
@@ -145,9 +146,9 @@ impl Worker {
     }
 }
 
-struct Output<'a> {
+pub(crate) struct Output<'a> {
     pipe: &'a UnixStream,
-    deadline: Option<Instant>,
+    pub(crate) deadline: Option<Instant>,
 }
 
 impl Read for Output<'_> {
@@ -180,8 +181,19 @@ impl Drop for Worker {
     }
 }
 
+/// From now on, what this process prints goes to `file`, and its errors go nowhere.
+pub(crate) fn redirect_output(file: &std::fs::File) -> io::Result<()> {
+    let nowhere = std::fs::OpenOptions::new().write(true).open("/dev/null")?;
+    for (from, to) in [(file, libc::STDOUT_FILENO), (&nowhere, libc::STDERR_FILENO)] {
+        // SAFETY: both descriptors are open, and the standard ones are only ever used by their numbers.
+        if unsafe { libc::dup2(from.as_raw_fd(), to) } == -1 {
+            return Err(io::Error::last_os_error());
+        }
+    }
+    Ok(())
+}
+
 /// Writes out what compiled code has printed through C's buffers.
-#[cfg(feature = "cli")]
 pub(crate) fn flush_c_streams() {
     // SAFETY: a null stream means all of them.
     unsafe { libc::fflush(std::ptr::null_mut()) };

@@ -10,8 +10,6 @@ use std::ffi::{c_int, c_uint, c_void};
 type Data = *mut c_void;
 pub(super) type Rewrite = unsafe extern "C" fn(Data, MlirOperation, MlirRewriterBase) -> Verdict;
 pub(super) type Predicate = unsafe extern "C" fn(Data, *const MlirOperation, usize) -> bool;
-pub(super) type Decide =
-    unsafe extern "C" fn(Data, *const c_void, MlirStringRef, MlirStringRef, MlirOperation) -> bool;
 
 /// What a pattern did.
 #[repr(C)]
@@ -171,12 +169,9 @@ unsafe extern "C" {
         rewrite: Rewrite,
         data: *const Data,
     ) -> bool;
-    pub(super) fn beaverContextSetActionHandler(
-        context: MlirContext,
-        decide: Option<Decide>,
-        data: Data,
-    );
-    pub(super) fn beaverActionPrint(action: *const c_void, sink: Sink);
+    pub(super) fn beaverOperationIndexingMaps(op: MlirOperation) -> MlirAttribute;
+    pub(super) fn beaverOperationHasNoEffects(op: MlirOperation) -> bool;
+    pub(super) fn beaverOperationIndexWidth(op: MlirOperation) -> c_uint;
 
     pub(super) fn beaverSplitEdge(op: MlirOperation, index: usize) -> mlir_sys::MlirBlock;
     pub(super) fn beaverResultDestination(value: MlirValue) -> isize;

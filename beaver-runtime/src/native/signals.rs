@@ -18,6 +18,12 @@ pub(super) fn signal_name(signal: c_int) -> &'static str {
     CRASHES.iter().find(|(known, _)| *known == signal).map_or("a signal", |(_, name)| name)
 }
 
+/// The file that LLVM's OpenMP runtime makes in a process. It removes it only if that ends by `exit`.
+pub(super) fn openmp_registration(process: u32) -> String {
+    // SAFETY: the call cannot fail and touches no memory.
+    format!("/dev/shm/__KMP_REGISTERED_LIB_{process}_{}", unsafe { libc::getuid() })
+}
+
 /// A closed pipe does not interrupt the handler. `handler` is a function's address, `SIG_DFL` or `SIG_IGN`.
 fn handle(signal: c_int, handler: usize, flags: c_int) {
     // SAFETY: a zeroed action is valid, and each handler in this file takes the signal's number.
@@ -42,6 +48,19 @@ fn handler_of(signal: c_int) -> usize {
 /// nobody reads its standard output any more.
 #[cfg(feature = "cli")]
 pub(crate) fn name_crashes() -> impl Drop {
+    static LEFT_BEHIND: std::sync::OnceLock<std::ffi::CString> = std::sync::OnceLock::new();
+    LEFT_BEHIND.get_or_init(|| {
+        std::ffi::CString::new(openmp_registration(std::process::id())).unwrap_or_default()
+    });
+    fn exit(status: c_int) -> ! {
+        // SAFETY: both calls are safe in a handler, and the path ends in a NUL.
+        unsafe {
+            if let Some(path) = LEFT_BEHIND.get() {
+                libc::unlink(path.as_ptr());
+            }
+            libc::_exit(status)
+        }
+    }
     extern "C" fn report(signal: c_int) {
         // SAFETY: `write` and `_exit` are safe in a handler. Flushing is not, but the process is
         // lost anyway, and what the program printed last is the best clue to its crash.
@@ -51,7 +70,7 @@ pub(crate) fn name_crashes() -> impl Drop {
             for part in ["error: the compiled program crashed with ", signal_name(signal), "\n"] {
                 libc::write(libc::STDERR_FILENO, part.as_ptr().cast(), part.len());
             }
-            libc::_exit(1);
+            exit(1);
         }
     }
     extern "C" fn end_if_unread(_: c_int) {
@@ -59,7 +78,7 @@ pub(crate) fn name_crashes() -> impl Drop {
         // SAFETY: both calls are safe in a handler, and the list has one entry.
         unsafe {
             if libc::poll(&mut output, 1, 0) > 0 {
-                libc::_exit(0);
+                exit(0);
             }
         }
     }

@@ -14,6 +14,25 @@ pub(crate) fn is_unknown_dialect(diagnostic: &Diagnostic) -> bool {
     UNKNOWN_DIALECT.iter().any(|words| diagnostic.message.contains(words))
 }
 
+/// Stands for a pattern that is a plain function, such as an op's `canonicalize` method, since MLIR names none of those.
+pub(crate) const UNNAMED: &str = "unnamed";
+
+/// A pattern's name without its namespaces and template arguments, which each C++ compiler spells in its own way.
+pub(crate) fn plain_pattern_name(name: &str) -> String {
+    let mut depth = 0usize;
+    let mut outside = String::new();
+    for character in name.chars() {
+        match character {
+            '<' | '(' | '{' => depth += 1,
+            '>' | ')' | '}' => depth = depth.saturating_sub(1),
+            _ if depth == 0 => outside.push(character),
+            _ => {}
+        }
+    }
+    let last = outside.rsplit("::").next().unwrap_or_default().trim();
+    if last.is_empty() { UNNAMED } else { last }.to_owned()
+}
+
 /// What the verifier has found wrong with one op.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum VerifierFault {
@@ -79,6 +98,21 @@ mod tests {
         assert!(is_unknown_dialect(&refusal(b"func.func private @f(!mine.type)")));
         assert!(!is_unknown_dialect(&refusal(b"arith.nothing")));
         assert!(!is_unknown_dialect(&refusal(&bytecode[..bytecode.len() / 2])));
+    }
+
+    #[test]
+    fn clang_and_gcc_give_a_pattern_one_plain_name() {
+        for (spelt, plain) in [
+            ("(anonymous namespace)::WhileMoveIfDown", "WhileMoveIfDown"),
+            ("{anonymous}::WhileMoveIfDown", "WhileMoveIfDown"),
+            ("mlir::Folder<mlir::tensor::ExtractSliceOp, {anonymous}::Slice<int> >", "Folder"),
+            (
+                "mlir::RewritePatternSet::add<mlir::index::CmpOp>(bool (*)(int))::FnPattern",
+                "FnPattern",
+            ),
+        ] {
+            assert_eq!(super::plain_pattern_name(spelt), plain);
+        }
     }
 
     #[test]

@@ -1,7 +1,8 @@
 //! Watching, skipping and limiting what MLIR does, one pass or pattern at a time.
 
 use crate::base::diagnostic::Location;
-use crate::native::actions::Action as NativeAction;
+use crate::native::actions::{self, Action as NativeAction, Decision, Ruling};
+use crate::native::wording::plain_pattern_name;
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -17,19 +18,27 @@ pub struct Action {
     pub tag: String,
     /// MLIR's words for it, which name the pass or pattern.
     pub description: String,
+    /// The name of its pass, or that of its pattern without namespaces and template arguments. A fold has none.
+    pub name: String,
+    /// The name of its op.
+    pub op: String,
     /// Where its op is.
     pub location: Option<Location>,
     /// The path of the step that it belongs to.
     pub step: String,
     /// Whether it was left out.
     pub skipped: bool,
+    /// Whether it only simplifies, as a fold or a canonicalisation does.
+    pub is_optional: bool,
 }
 
 impl Action {
     /// The tag of running a pass on one op.
-    pub const PASS: &str = "pass-execution";
+    pub const PASS: &str = actions::PASS;
     /// The tag of trying a pattern on one op.
-    pub const PATTERN: &str = "apply-pattern";
+    pub const PATTERN: &str = actions::PATTERN;
+    /// The tag of trying to fold one op. Folds count only if [`Actions::tag`] asks for them.
+    pub const FOLD: &str = actions::FOLD;
 }
 
 type Callback<T> = Arc<dyn Fn(&Action) -> T + Send + Sync>;
@@ -56,6 +65,7 @@ pub struct Actions {
     place: Option<(String, RangeInclusive<u32>)>,
     pub(crate) limit: Option<usize>,
     skip: Option<Callback<bool>>,
+    only_effective: bool,
     pub(crate) observer: Option<Callback<()>>,
 }
 
@@ -91,36 +101,60 @@ impl Actions {
         Self { observer: Some(Arc::new(observer)), ..self }
     }
 
-    /// Whether to perform `native`. `count` numbers the actions of one compile, and `observe`
+    /// Has the observer see only the patterns and folds that change the IR, just after they have. Finding that out is slow.
+    pub fn effective(self) -> Self {
+        Self { only_effective: true, ..self }
+    }
+
+    pub(crate) fn wants_folds(&self) -> bool {
+        self.tags.iter().any(|tag| tag == Action::FOLD)
+    }
+
+    /// What to do with `native`. `count` numbers the actions of one compile, and `observe`
     /// takes one to the observer, which may be in another process.
-    pub(crate) fn decide(
+    pub(crate) fn decide<'a>(
         &self,
-        native: &NativeAction<'_>,
+        (native, ruling): (&NativeAction, Ruling),
         step: &str,
         count: &AtomicUsize,
-        observe: impl FnOnce(Action),
-    ) -> bool {
-        if !self.tags.is_empty() && !self.tags.iter().any(|tag| *tag == native.tag) {
-            return true;
+        observe: impl FnOnce(Action) + 'a,
+    ) -> Decision<'a> {
+        let is_counted = match &self.tags[..] {
+            [] => !native.is(Action::FOLD),
+            tags => tags.iter().any(|tag| native.is(tag)),
+        };
+        if !is_counted {
+            return Decision::Perform;
         }
-        let location = native.op.and_then(|op| Location::of(op.location()));
+        let location = native.op().and_then(|op| Location::of(op.location()));
         if let Some((file, lines)) = &self.place
             && !location
                 .as_ref()
                 .is_some_and(|at| at.file.ends_with(file) && lines.contains(&at.line))
         {
-            return true;
+            return Decision::Perform;
         }
-        let index = count.fetch_add(1, Ordering::Relaxed);
-        let (tag, description) = (native.tag.to_string(), native.describe());
-        let mut action =
-            Action { index, tag, description, location, step: step.to_owned(), skipped: false };
-        let skipped = self.limit.is_some_and(|limit| index >= limit)
+        let name = String::from_utf8_lossy(native.name());
+        let is_pattern = native.is(Action::PATTERN);
+        let mut action = Action {
+            index: count.fetch_add(1, Ordering::Relaxed),
+            tag: String::from_utf8_lossy(native.tag()).into_owned(),
+            description: native.describe(),
+            name: if is_pattern { plain_pattern_name(&name) } else { name.into_owned() },
+            op: native.op().map(|op| op.name().into_owned()).unwrap_or_default(),
+            location,
+            step: step.to_owned(),
+            skipped: false,
+            is_optional: ruling == Ruling::Optional,
+        };
+        let skipped = self.limit.is_some_and(|limit| action.index >= limit)
             || self.skip.as_ref().is_some_and(|skip| skip(&action));
         action.skipped = skipped;
-        if self.observer.is_some() {
+        if self.observer.is_some() && !self.only_effective {
             observe(action);
+        } else if self.observer.is_some() && !skipped && (is_pattern || native.is(Action::FOLD)) {
+            return Decision::Follow(Box::new(|| observe(action)));
         }
-        !skipped
+        if skipped { Decision::Skip } else { Decision::Perform }
     }
 }

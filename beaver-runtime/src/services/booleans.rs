@@ -2,17 +2,8 @@
 //!
 //! Their hexadecimal form has a byte for each element, where this version has a bit. The lengths tell the two apart.
 
-use memchr::{memchr, memmem};
+use super::hex_literals::hex_literals;
 use std::borrow::Cow;
-
-const OPENING: &[u8] = b"dense<\"0x";
-
-/// The number of elements, if `after` closes a literal and gives it a type of `i1`.
-fn count_of_booleans(after: &[u8]) -> Option<usize> {
-    let end = 2 + memchr(b'>', after.strip_prefix(b"\">")?)?;
-    let (_, sizes) = str::from_utf8(&after[2..end]).ok()?.strip_suffix("xi1")?.split_once('<')?;
-    sizes.split('x').try_fold(1usize, |count, size| count.checked_mul(size.parse().ok()?))
-}
 
 fn packed(digits: &[u8]) -> Option<String> {
     let byte = |elements: &[u8]| {
@@ -28,15 +19,19 @@ fn packed(digits: &[u8]) -> Option<String> {
 
 /// Spaces keep all else in its column.
 pub(super) fn pack_booleans(text: &mut Cow<'_, [u8]>) {
-    let mut end = 0;
-    while let Some(start) = memmem::find(&text[end..], OPENING).map(|at| end + at + OPENING.len()) {
-        end = memchr(b'"', &text[start..]).map_or(text.len(), |length| start + length);
-        let is_bytewise = count_of_booleans(&text[end..]).and_then(|count| count.checked_mul(2))
-            == Some(end - start);
-        if let Some(digits) = is_bytewise.then(|| packed(&text[start..end])).flatten() {
-            let literal = &mut text.to_mut()[start..=end];
-            literal.fill(b' ');
-            literal[..=digits.len()].copy_from_slice(format!("{digits}\"").as_bytes());
+    if memchr::memmem::find(text, b"xi1>").is_none() {
+        return;
+    }
+    for literal in hex_literals(text) {
+        // MLIR takes a single byte as it is, and refuses any other length but that of the packed bits.
+        let is_bytewise = matches!(literal.elements(text), Some((count @ 2.., "i1")) if count.checked_mul(2) == Some(literal.digits.len()));
+        if is_bytewise
+            && literal.digits.end < text.len()
+            && let Some(digits) = packed(&text[literal.digits.clone()])
+        {
+            let spelt = &mut text.to_mut()[literal.digits.start..=literal.digits.end];
+            spelt.fill(b' ');
+            spelt[..=digits.len()].copy_from_slice(format!("{digits}\"").as_bytes());
         }
     }
 }

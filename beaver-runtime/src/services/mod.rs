@@ -7,6 +7,7 @@
 mod booleans;
 pub mod cache;
 pub(crate) mod executor;
+pub(crate) mod hex_literals;
 pub(crate) mod screen;
 pub(crate) mod shelf;
 pub(crate) mod source;

@@ -1,7 +1,7 @@
 //! Looks at a source's bytes before MLIR does, and refuses what is not MLIR or nests too deep.
 
 use crate::base::error::{Error, ErrorKind, Result};
-use beaver_plan::__internal::{Settings, is_bytecode};
+use beaver_plan::__internal::{Settings, bracket_depth, is_bytecode};
 use beaver_plan::Limits;
 
 /// Refuses what MLIR would accept by mistake, crash on, or explain badly.
@@ -59,41 +59,6 @@ pub(crate) fn check_nesting(name: &str, depth: usize, limits: &Limits) -> Result
         format!("`{name}` nests deeper than the limit of {} levels", limits.source_nesting);
     Err(Error::new(ErrorKind::Limit, message)
         .with_help("flatten it, or raise `Limits::source_nesting` (`--max-source-nesting`)"))
-}
-
-/// The deepest that any one kind of bracket nests. MLIR's parser recurses on each kind.
-fn bracket_depth(text: &[u8]) -> usize {
-    let (mut depths, mut deepest, mut index) = ([0usize; 4], 0, 0);
-    while let Some(&byte) = text.get(index) {
-        index += 1;
-        let next = text.get(index);
-        match byte {
-            b'"' => {
-                // Weights make strings of many megabytes.
-                loop {
-                    let rest = text.get(index..).unwrap_or_default();
-                    index += memchr::memchr3(b'"', b'\n', b'\\', rest).unwrap_or(rest.len()) + 1;
-                    if text.get(index - 1) != Some(&b'\\') {
-                        break;
-                    }
-                    index += 1;
-                }
-            }
-            b'/' if next == Some(&b'/') => {
-                index += text[index..].iter().take_while(|&&inner| inner != b'\n').count()
-            }
-            b'-' if next == Some(&b'>') => index += 1,
-            b'<' | b'>' if next == Some(&b'=') => {}
-            b'{' | b'(' | b'[' | b'<' | b'}' | b')' | b']' | b'>' => {
-                let position = b"{([<})]>".iter().position(|&bracket| bracket == byte).unwrap_or(0);
-                let depth = &mut depths[position % 4];
-                *depth = if position < 4 { *depth + 1 } else { depth.saturating_sub(1) };
-                deepest = deepest.max(*depth);
-            }
-            _ => {}
-        }
-    }
-    deepest
 }
 
 /// For a type or an attribute, which is parsed on whichever stack the caller has.

@@ -2,7 +2,6 @@
 
 pub(crate) mod census;
 mod fast;
-pub(crate) mod faulty_patterns;
 pub(crate) mod pipelines;
 pub(crate) mod ties;
 
@@ -46,42 +45,5 @@ defcompiler! {
     /// Gives a lowered module line tables for debuggers, from the locations of its ops.
     pub fn line_tables() {
         pass "stock::locate_calls, ensure-debug-info-scope-on-llvm-func";
-    }
-
-    /// Lowers `func`, `arith`, `math`, `index`, `scf`, `cf`, `affine` and `memref` to LLVM.
-    pub fn scalars_to_llvm() {
-        pass "convert-math-to-funcs, expand-strided-metadata, lower-affine, convert-scf-to-cf";
-        pass "arith-expand, convert-math-to-llvm, convert-math-to-libm";
-        // Only the dynamic conversion gives `index` the width of the module's data layout.
-        pass "convert-to-llvm" { dynamic: true };
-        pass "reconcile-unrealized-casts";
-    }
-
-    /// Lowers most of `tosa`, `linalg`, `tensor` and `vector` as well. [`to_llvm()`] lowers more.
-    ///
-    /// Tensors cross function boundaries as contiguous buffers. It frees every buffer that it
-    /// makes, except those that it returns, and leaves the program's own `memref.alloc` alone.
-    pub fn tensors_to_llvm() {
-        pass "erase-schedule";
-        nested "func.func" {
-            pass "tosa-to-linalg-named, tosa-to-linalg, tosa-to-scf, tosa-to-tensor";
-            pass "tosa-to-arith" { include_apply_rescale: true };
-        }
-        pass "convert-elementwise-to-linalg, canonicalize, convert-tensor-to-linalg, lower-affine";
-        pass "expand-realloc, mark-own-buffers";
-        pass "one-shot-bufferize" {
-            bufferize_function_boundaries: true,
-            function_boundary_type_conversion: "identity-layout-map",
-            allow_return_allocs_from_loops: true,
-        };
-        nested "func.func" { pass "lower-vector-mask"; }
-        pass "canonicalize, free-tensor-buffers, canonicalize, buffer-deallocation-simplification";
-        pass "bufferization-lower-deallocations, convert-bufferization-to-memref, cse, canonicalize";
-        nested "func.func" {
-            pass "convert-linalg-to-loops, lower-vector-multi-reduction";
-            pass "convert-vector-to-scf" { full_unroll: true };
-            pass "lower-affine, lower-vectors, convert-complex-to-standard";
-        }
-        include scalars_to_llvm;
     }
 }

@@ -1,15 +1,15 @@
-//! The steps behind the stock plans, beyond those that they spell out.
+//! The steps behind the stock plans.
 //!
 //! A named pipeline is one step of a plan, and stands for a list of [`Stage`]s that may change in
-//! any release. `tensors_to_llvm` spells out its steps, so its faults are mended around them.
+//! any release.
 
 use super::census::Needs;
 use super::fast;
 use crate::extend::lowering::BuiltIn;
 use Needs::{AffineLayouts, Branches, NarrowFloats, Nothing, Ops, SparseTensors, Tensors, Vectors};
 use beaver_plan::__internal::{
-    Action, FAST_CPU, FUSE_ELEMENTWISE, Form, MAKE_KERNELS, Node, PARALLEL_CPU, PlanParts, TO_LLVM,
-    built_in_steps, parts, steps_json,
+    Action, FAST_CPU, FUSE_ELEMENTWISE, MAKE_KERNELS, Node, PARALLEL_CPU, PlanParts, TO_LLVM,
+    built_in_steps, parts,
 };
 use std::borrow::Cow;
 use std::sync::{LazyLock, OnceLock};
@@ -31,7 +31,7 @@ const TO_LLVM_STAGES: &[Stage] = &[
     (Nothing, "beaver::check-ops"),
     (Nothing, "beaver::mend-ops"),
     (AffineLayouts, "normalize-memrefs"),
-    (AFFINE, "lower-affine"),
+    (AFFINE, "beaver::lower-affine"),
     (ASYNC, "beaver::serialise-async"),
     (ASYNC, "async-func-to-async-runtime"),
     (ASYNC, "async-to-async-runtime"),
@@ -40,9 +40,11 @@ const TO_LLVM_STAGES: &[Stage] = &[
     (Branches, "canonicalize{enable-patterns=none}"),
     (TOSA, "func.func(tosa-infer-shapes)"),
     (TOSA, "beaver::expand-tosa"),
-    (TOSA, "func.func(tosa-optional-decompositions)"),
     (TOSA, "tosa-to-scf"),
+    // The other convolutions are lowered first, since MLIR's decomposition of a depthwise one mixes up its types.
     (TOSA, "func.func(tosa-to-linalg-named)"),
+    (Ops(&["tosa.transpose_conv2d"]), "func.func(tosa-optional-decompositions)"),
+    (Ops(&["tosa.conv2d"]), "func.func(tosa-to-linalg-named)"),
     (TOSA, "func.func(tosa-to-linalg)"),
     (TOSA, "tosa-to-tensor"),
     (TOSA, "tosa-to-arith{include-apply-rescale=true}"),
@@ -51,7 +53,10 @@ const TO_LLVM_STAGES: &[Stage] = &[
     (Ops(&["sparse_tensor.push_back"]), "sparse-buffer-rewrite"),
     (Ops(&["vector.mask"]), "func.func(lower-vector-mask)"),
     (Tensors, "convert-elementwise-to-linalg"),
+    (SparseTensors, "func.func(linalg-generalize-named-ops)"),
+    (SparseTensors, "beaver::densify"),
     (Tensors, "canonicalize"),
+    (Ops(&["tensor.pad"]), "beaver::pad-nothing"),
     (Ops(&["tensor.pad"]), "convert-tensor-to-linalg"),
     (Ops(&["memref.realloc"]), "expand-realloc"),
     (Ops(&["memref.alloca_scope"]), "beaver::expand-memory-ops"),
@@ -71,6 +76,7 @@ const TO_LLVM_STAGES: &[Stage] = &[
     (Ops(&["linalg."]), "func.func(convert-linalg-to-loops)"),
     // The step above uses every core, and this one reaches what is not in a `func.func`.
     (Ops(&["linalg."]), "convert-linalg-to-loops"),
+    (Ops(&["vector.transfer_"]), "beaver::unroll-transfers"),
     (Ops(&["vector.multi_reduction"]), "func.func(lower-vector-multi-reduction)"),
     (VECTOR, "func.func(convert-vector-to-scf{full-unroll=true})"),
     (Ops(&["memref.", "vector.type_cast"]), "beaver::expand-memory-ops"),
@@ -122,6 +128,28 @@ const PARALLEL: Additions = &[
     ("reconcile-unrealized-casts", (Ops(&["llvm.call"]), "fast::once_lowered")),
 ];
 
+const REQUIRE_SIZES: Additions =
+    &[("beaver::expand-tensor-ops", (Nothing, "beaver::require-sizes"))];
+
+/// What makes the stages of `stock::to_llvm` literal. A call would not be a valid index of an `affine` op, so those go first.
+const LITERAL: Additions = &[
+    ("beaver::mend-ops", (AffineLayouts, "normalize-memrefs")),
+    ("beaver::mend-ops", (AFFINE, "beaver::require-indices")),
+    ("beaver::mend-ops", (AFFINE, "beaver::lower-affine")),
+    // The body of a named op must stay as its verifier knows it.
+    ("beaver::mend-ops", (Ops(&["linalg."]), "func.func(linalg-generalize-named-ops)")),
+    ("beaver::mend-ops", (Nothing, "beaver::keep-ops-apart")),
+    ("beaver::densify", (SparseTensors, "beaver::densify-integers")),
+    ("convert-tensor-to-linalg", (Nothing, "beaver::require-values")),
+    ("convert-tensor-to-linalg", (Nothing, "beaver::vary-rounding")),
+    ("beaver::unroll-transfers", (Nothing, "beaver::require-bounds")),
+];
+
+/// No plan can name it, since it needs a host that `beaver check` gives it.
+const REFERENCE: &str = "beaver::reference";
+/// An option that no plan can give a named pipeline, for the same reason.
+const CHECKS_SIZES: &str = "require-sizes";
+
 /// The pipelines that lower a whole program.
 const NAMED: [(&str, &[Additions]); 3] = [
     (TO_LLVM, &[]),
@@ -136,18 +164,6 @@ const INCLUDED: [(&str, &[Stage]); 2] =
 /// What runs around a step that may bufferize, if a named pipeline follows it.
 const BEFORE_BUFFERIZING: Stage = (Tensors, "beaver::mark-buffers");
 const AFTER_BUFFERIZING: Stage = (Nothing, "beaver::claim-buffers");
-
-/// What runs in place of each of these steps of `tensors_to_llvm`.
-const MENDED: [(&str, &[Stage]); 2] = [
-    (
-        "erase-schedule",
-        &[(SCHEDULE, REPORT_SCHEDULE), (Nothing, "erase-schedule"), (Nothing, "beaver::mend-ops")],
-    ),
-    (
-        "mark-own-buffers",
-        &[(Nothing, "mark-own-buffers"), (Tensors, "beaver::isolate-inner-tensors")],
-    ),
-];
 
 /// A stage, checked as any step is.
 pub(crate) struct Expanded {
@@ -177,20 +193,56 @@ fn position_of<T>(node: &Node, table: &[(&str, T)]) -> Option<usize> {
     table.iter().position(|(pass, _)| matches!(node.action, Action::Pass(name) if name == *pass))
 }
 
+fn to_llvm_with(additions: &[Additions]) -> Vec<Expanded> {
+    let mut stages = Vec::new();
+    for stage in TO_LLVM_STAGES {
+        let added = additions.iter().copied().flatten().filter(|(before, _)| *before == stage.1);
+        stages.extend(added.map(|(_, added)| *added));
+        stages.push(*stage);
+    }
+    expand(&stages)
+}
+
 /// The stages of a named pipeline that lowers a whole program.
 pub(crate) fn named(node: &Node) -> Option<&'static [Expanded]> {
-    static STAGES: [OnceLock<Vec<Expanded>>; 3] = [const { OnceLock::new() }; 3];
+    static STAGES: [[OnceLock<Vec<Expanded>>; 2]; 3] =
+        [const { [const { OnceLock::new() }; 2] }; 3];
     let position = position_of(node, &NAMED)?;
-    let with_additions = |stage: &'static Stage| {
-        let added =
-            NAMED[position].1.iter().copied().flatten().filter(|(before, _)| *before == stage.1);
-        added.map(|(_, added)| added).chain([stage]).copied()
-    };
+    let checks_sizes = node.options.values.contains_key(CHECKS_SIZES);
+    let checks: &[Additions] = if checks_sizes { &[REQUIRE_SIZES] } else { &[] };
     Some(
-        STAGES[position].get_or_init(|| {
-            expand(&Vec::from_iter(TO_LLVM_STAGES.iter().flat_map(with_additions)))
-        }),
+        STAGES[position][usize::from(checks_sizes)]
+            .get_or_init(|| to_llvm_with(&[checks, NAMED[position].1].concat())),
     )
+}
+
+/// Has each named pipeline among `steps` make a program tell its host of sizes that do not agree.
+#[cfg(feature = "cli")]
+pub(crate) fn require_sizes(steps: &mut [Node]) {
+    for step in steps {
+        if position_of(step, &NAMED).is_some() {
+            step.options.values.insert(CHECKS_SIZES.to_owned(), true.into());
+        } else if let Action::Nested { steps, .. } = &mut step.action {
+            require_sizes(steps);
+        }
+    }
+}
+
+/// The step that lowers a program literally.
+pub(crate) fn reference_step() -> Node {
+    Node { action: Action::Pass(REFERENCE), options: Default::default(), origin: None }
+}
+
+/// The stages of that step, if `node` is it.
+pub(crate) fn reference(node: &Node) -> Option<&'static [Expanded]> {
+    static STAGES: LazyLock<Vec<Expanded>> =
+        LazyLock::new(|| to_llvm_with(&[REQUIRE_SIZES, LITERAL]));
+    matches!(node.action, Action::Pass(REFERENCE)).then(|| &STAGES[..])
+}
+
+/// Whether the step may reorder sums and approximate functions.
+pub(crate) fn is_fast(node: &Node) -> bool {
+    matches!(node.action, Action::Pass(FAST_CPU | PARALLEL_CPU | FUSE_ELEMENTWISE | MAKE_KERNELS))
 }
 
 /// The stages of a named pipeline that is a part of one of those.
@@ -202,14 +254,8 @@ pub(crate) fn included(node: &Node) -> Option<&'static [Expanded]> {
 
 /// The plan as a context must know it: with the callbacks of the fast stages, if it has any of those.
 pub(crate) fn with_stock_callbacks(own: &PlanParts) -> Cow<'_, PlanParts> {
-    let is_fast = |node: &&Node| {
-        matches!(
-            node.action,
-            Action::Pass(FAST_CPU | PARALLEL_CPU | FUSE_ELEMENTWISE | MAKE_KERNELS)
-        )
-    };
     let mut all = Cow::Borrowed(own);
-    if Node::all(&own.steps).iter().any(is_fast) {
+    if Node::all(&own.steps).into_iter().any(is_fast) {
         for (stage, declared) in fast::STAGES {
             let callbacks = parts(&declared()).callbacks().into_iter();
             all.to_mut().uses.extend(
@@ -223,9 +269,7 @@ pub(crate) fn with_stock_callbacks(own: &PlanParts) -> Cow<'_, PlanParts> {
 #[cfg(feature = "cli")]
 pub(crate) fn stages_of(node: &Node) -> Vec<Node> {
     let stages = named(node).or_else(|| included(node)).unwrap_or_default();
-    let mut nodes: Vec<_> = stages.iter().map(|stage| stage.node.clone()).collect();
-    nodes.iter_mut().for_each(crate::stock::faulty_patterns::disable);
-    nodes
+    stages.iter().map(|stage| stage.node.clone()).collect()
 }
 
 /// The stages before and after `node`, if it is a step that may bufferize.
@@ -246,31 +290,12 @@ pub(crate) fn around_bufferizing(node: &Node) -> Option<&'static [Expanded]> {
     Node::all(std::slice::from_ref(node)).iter().any(may_bufferize).then(|| &STAGES[..])
 }
 
-/// The stages that run in place of a step of `tensors_to_llvm`, if it needs mending.
-pub(crate) fn mended(node: &Node) -> Option<&'static [Expanded]> {
-    static STAGES: LazyLock<[Vec<Expanded>; 2]> =
-        LazyLock::new(|| MENDED.map(|(_, stages)| expand(stages)));
-    position_of(node, &MENDED).map(|position| &STAGES[position][..])
-}
-
-/// How many steps `tensors_to_llvm` has, if `steps` starts with them. Plans of one identity must
-/// behave alike, so it is known by its steps, and not by where they were declared.
-pub(crate) fn released_prefix(steps: &[Node]) -> Option<usize> {
-    static DECLARED: LazyLock<(usize, String)> = LazyLock::new(|| {
-        let plan = crate::stock::tensors_to_llvm();
-        (parts(&plan).steps.len(), steps_json(&parts(&plan).steps, Form::Declaration))
-    });
-    let may_match = matches!(steps.first()?.action, Action::Pass("erase-schedule"));
-    (may_match && steps_json(steps.get(..DECLARED.0)?, Form::Declaration) == DECLARED.1)
-        .then(|| DECLARED.0)
-}
-
 /// Stands for all the stages in a cache key.
 pub(crate) fn description() -> &'static str {
     static TEXT: LazyLock<String> = LazyLock::new(|| {
         format!(
             "{:?}",
-            (TO_LLVM_STAGES, NAMED, INCLUDED, BEFORE_BUFFERIZING, AFTER_BUFFERIZING, MENDED)
+            (TO_LLVM_STAGES, NAMED, LITERAL, INCLUDED, BEFORE_BUFFERIZING, AFTER_BUFFERIZING)
         )
     });
     &TEXT

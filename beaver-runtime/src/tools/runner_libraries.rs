@@ -41,6 +41,8 @@ pub(crate) fn missing_from<'a>(objects: &[&'a [u8]]) -> BTreeSet<&'a str> {
 /// Some libraries, as a linker takes them.
 pub(crate) struct Needed {
     pub(crate) names: Vec<&'static str>,
+    /// The file of each that the system does not have, and the symbols that are needed of it.
+    pub(crate) files: Vec<(PathBuf, Vec<String>)>,
     /// Where those are that the system does not have.
     pub(crate) directory: Option<PathBuf>,
 }
@@ -51,8 +53,9 @@ pub(crate) fn needed_by(objects: &[&[u8]]) -> Needed {
         missing_from(objects),
         objects.iter().find_map(|object| Some(object::File::parse(*object).ok()?.architecture())),
     );
+    let mut files = Vec::new();
     let is_needed = |name: &&'static str| {
-        let (bytes, before) = (std::fs::read(path(name)).unwrap_or_default(), missing.len());
+        let bytes = std::fs::read(path(name)).unwrap_or_default();
         let library = object::File::parse(&bytes[..])
             .ok()
             .filter(|library| Some(library.architecture()) == machine);
@@ -61,12 +64,16 @@ pub(crate) fn needed_by(objects: &[&[u8]]) -> Needed {
             .flat_map(|library| library.dynamic_symbols())
             .filter(|symbol| symbol.is_definition());
         let defined: BTreeSet<_> = symbols.filter_map(|symbol| symbol.name().ok()).collect();
-        missing.retain(|name| !defined.contains(*name));
-        missing.len() < before
+        let needed = Vec::from_iter(
+            missing.extract_if(.., |name| defined.contains(*name)).map(str::to_owned),
+        );
+        let is_needed = !needed.is_empty();
+        files.extend(is_needed.then(|| (path(name), needed)));
+        is_needed
     };
     let mut names: Vec<_> = NAMES.into_iter().filter(is_needed).collect();
     let directory = std::path::absolute(directory()).ok().filter(|_| !names.is_empty());
     // LLVM calls it for an atomic operation that the CPU has no instruction for.
     names.extend(missing.iter().any(|name| name.starts_with("__atomic_")).then_some("atomic"));
-    Needed { names, directory }
+    Needed { names, files, directory }
 }

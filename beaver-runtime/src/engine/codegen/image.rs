@@ -45,7 +45,7 @@ pub(crate) struct Image {
     pub(crate) linked: Linked,
     pub(crate) target: Resolved,
     /// Whether its assembly takes in files, which no key covers.
-    reads_files: bool,
+    pub(crate) reads_files: bool,
     pub(crate) report: CodeReport,
 }
 

@@ -65,6 +65,7 @@ impl<'a> Translator<'a> {
             _ => {}
         }
         module.optimise(&self.machine, self.work.target.passes.as_deref())?;
+        module.add_unwind_tables();
         module.extend_integers(widest_extended(&self.work.target.triple));
         Ok(module)
     }

@@ -5,8 +5,7 @@
 use crate::base::diagnostic::StepPath;
 use crate::native::handles::Op;
 use crate::stock::census::Needs;
-use crate::stock::pipelines::{Expanded, REPORT_SCHEDULE};
-use crate::stock::{faulty_patterns, pipelines};
+use crate::stock::pipelines::{self, Expanded, REPORT_SCHEDULE};
 use beaver_plan::__internal::{ANY, Action, Node, PlanParts};
 use beaver_plan::{Origin, Schedule};
 
@@ -20,8 +19,6 @@ pub(crate) struct Leaf<'p> {
     pub(crate) needs: Needs,
     pub(crate) stock: Option<Stock>,
     pub(super) separate: Option<Separate>,
-    /// Whether it is in a stock plan, or before one.
-    leads_to_stock: bool,
 }
 
 /// A run of steps that see one function at a time.
@@ -37,7 +34,8 @@ pub(super) struct Separate {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Stock {
     NamedPipeline,
-    TensorsToLlvm,
+    /// The literal lowering that `beaver check` compares with.
+    Reference,
 }
 
 pub(crate) fn leaves(parts: &PlanParts) -> Vec<Leaf<'_>> {
@@ -50,10 +48,6 @@ pub(crate) fn leaves(parts: &PlanParts) -> Vec<Leaf<'_>> {
         labels: Vec::from_iter(parts.name.map(str::to_owned)),
     };
     parts.limits.with_plan_stack(|| list.add_all(&parts.steps));
-    let last_stock = list.leaves.iter().rposition(|leaf| leaf.stock.is_some());
-    list.leaves
-        .iter_mut()
-        .for_each(|leaf| leaf.leads_to_stock = Some(leaf.path.index) <= last_stock);
     list.leaves
 }
 
@@ -82,6 +76,7 @@ pub(super) fn preloads(node: &Node) -> bool {
 
 fn has_named(node: &Node) -> bool {
     pipelines::named(node).is_some()
+        || pipelines::reference(node).is_some()
         || node.separate_steps().is_some_and(|steps| steps.iter().any(has_named))
 }
 
@@ -102,13 +97,9 @@ impl<'p> List<'p> {
     fn add_all(&mut self, steps: &'p [Node]) {
         let last_named =
             if self.stock_follows { Some(steps.len()) } else { steps.iter().rposition(has_named) };
-        let mut released_until = 0;
         for (position, node) in steps.iter().enumerate() {
-            if let Some(length) = pipelines::released_prefix(&steps[position..]) {
-                released_until = position + length;
-            }
-            let stock = (position < released_until).then_some(Stock::TensorsToLlvm);
-            let own = Inherited { origin: node.origin.as_ref(), needs: Needs::Nothing, stock };
+            let own =
+                Inherited { origin: node.origin.as_ref(), needs: Needs::Nothing, stock: None };
             let named = Inherited { stock: Some(Stock::NamedPipeline), ..own };
             if let Some(inner) = node.separate_steps() {
                 let around =
@@ -121,10 +112,12 @@ impl<'p> List<'p> {
                 self.labels.push(node.label());
                 self.add_stages(stages, named);
                 self.labels.pop();
-            } else if let Some(stages) = stock.and_then(|_| pipelines::mended(node)) {
-                self.add_stages(stages, own);
-            } else if let Some(around) = pipelines::around_bufferizing(node)
-                .filter(|_| stock.is_none() && Some(position) < last_named)
+            } else if let Some(stages) = pipelines::reference(node) {
+                self.labels.push(node.label());
+                self.add_stages(stages, Inherited { stock: Some(Stock::Reference), ..own });
+                self.labels.pop();
+            } else if let Some(around) =
+                pipelines::around_bufferizing(node).filter(|_| Some(position) < last_named)
             {
                 self.add_stages(&around[..1], named);
                 self.add(node, own);
@@ -180,7 +173,6 @@ impl<'p> List<'p> {
                     stock,
                     // A library is loaded into the context, and only once.
                     separate: self.separate.filter(|_| !preloads(node)),
-                    leads_to_stock: false,
                 });
             }
         }
@@ -203,21 +195,11 @@ impl<'p> Leaf<'p> {
             needs: Needs::Nothing,
             stock: None,
             separate: None,
-            leads_to_stock: false,
         }
     }
 
     pub(super) fn is_whole(&self) -> bool {
         self.path.index == Self::WHOLE
-    }
-
-    /// The step as MLIR is given it.
-    pub(super) fn effective(&self) -> Node {
-        let mut node = self.node.clone();
-        if self.leads_to_stock {
-            faulty_patterns::disable(&mut node);
-        }
-        node
     }
 
     pub(crate) fn schedule(&self) -> Option<&'p Schedule> {

@@ -25,7 +25,7 @@ pub(super) fn manager_for<'c>(
         Action::Nested { steps, .. } if leaf.is_whole() => {
             steps.iter().try_for_each(|step| add(context, scope, root, step))?
         }
-        _ => add(context, scope, leaf.scopes.last().unwrap_or(&root), &leaf.effective())?,
+        _ => add(context, scope, leaf.scopes.last().unwrap_or(&root), leaf.node)?,
     }
     manager.load_dialects();
     for node in Node::all(std::slice::from_ref(leaf.node)) {

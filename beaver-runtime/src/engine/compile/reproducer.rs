@@ -53,7 +53,7 @@ impl Reproducer {
             Action::Nested { .. } => true,
             _ => false,
         };
-        let step = &[leaf.effective()];
+        let step = std::slice::from_ref(leaf.node);
         let pipeline = match leaf.schedule().zip(schedule.as_ref()) {
             Some((schedule, text))
                 if schedule.options.arguments.is_empty() && !text.contains("transform.rust") =>

@@ -1,8 +1,8 @@
 //! One compile in one fresh context: parse, run the steps, serialise.
 
-use super::leaves::{Leaf, Stock, leaves};
+use super::leaves::{Leaf, leaves};
 use super::scope::Progress;
-use super::step::{Compile, TRY_TO_LLVM};
+use super::step::Compile;
 use super::steps::{Made, no_module};
 use crate::base::digest::Digest;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -28,6 +28,8 @@ use serde::{Deserialize, Serialize};
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 
+const TRY_TO_LLVM: &str =
+    "`stock::to_llvm` (`--plan to_llvm`) lowers every program in MLIR's dialects for a CPU";
 const LOWER_FIRST: &str = "lower them in a step of your own, before the stock plan";
 
 /// What running the steps gives back.
@@ -124,7 +126,7 @@ impl<'a> Compile<'a> {
     }
 
     fn write(&self, progress: &mut Progress<'a>, leaves: &[Leaf<'_>]) -> Result<Vec<u8>> {
-        let has_named = leaves.iter().any(|leaf| leaf.stock == Some(Stock::NamedPipeline));
+        let has_named = leaves.iter().any(|leaf| leaf.stock.is_some());
         let (module, remedy) =
             (progress.module.op(), if has_named { LOWER_FIRST } else { TRY_TO_LLVM });
         let constants = self.shelf.give_all(detach(module, Detached::Large))?;

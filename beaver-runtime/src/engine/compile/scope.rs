@@ -200,7 +200,7 @@ impl<'a> Compile<'a> {
                 stock,
             )));
         }
-        let steps = leaves.iter().map(Leaf::effective).collect();
+        let steps = leaves.iter().map(|leaf| leaf.node.clone()).collect();
         let mut parts = PlanParts { steps, ..self.parts.clone() };
         parts.settings.target = Default::default();
         parts.settings.telemetry.clear();

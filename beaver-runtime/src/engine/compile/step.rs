@@ -10,11 +10,13 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::wire::encode;
 use crate::engine::schedule::load::Prepared;
 use crate::engine::schedule::own_passes::OwnPasses;
-use crate::native::actions::Action as NativeAction;
+use crate::extend::guards;
+use crate::native::actions::{Action as NativeAction, Decision, PASS, Simplifications};
 use crate::native::context::Context;
 use crate::native::handles::{Loc, Op};
 use crate::native::ir::{OwnedOp, Style};
 use crate::native::pass::PassManager;
+use crate::observe::actions::Actions;
 use crate::observe::dump::IrDump;
 use crate::observe::events::{Event, Report};
 use crate::observe::options::{CompileOptions, PrintAfter};
@@ -23,9 +25,6 @@ use crate::services::shelf::Shelf;
 use beaver_plan::__internal::{ANY, Action, Node, PlanParts};
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
-
-pub(super) const TRY_TO_LLVM: &str =
-    "`stock::to_llvm` (`--plan to_llvm`) lowers every program in MLIR's dialects for a CPU";
 
 /// Sets up a pass manager as `beaver opt` was asked to.
 pub(super) type Instrument<'a> = &'a dyn Fn(&PassManager<'_>) -> Result<()>;
@@ -169,27 +168,38 @@ impl<'a> Compile<'a> {
                 Err(Error::new(kind, format!("the pass `{}` failed", leaf.node.label())))
             }
         };
+        guards::check().map_err(|error| error.in_step(&leaf.path))?;
+        self.context.actions().allow(match leaf.stock {
+            None => Simplifications::All,
+            Some(Stock::NamedPipeline) => Simplifications::Tested,
+            Some(Stock::Reference) => Simplifications::None,
+        });
+        if leaf.stock == Some(Stock::Reference)
+            || self.options.actions.as_ref().is_some_and(Actions::wants_folds)
+        {
+            self.context.handle().intercept_all_folds();
+        }
         if !is_open_ended && !is_any && self.options.actions.is_none() {
             return work();
         }
         let (parts, actions, count, report, uncacheable) =
             (self.parts, &self.options.actions, self.actions, self.report, self.uncacheable);
         let (refusal, has_run) = (OnceLock::new(), OnceLock::new());
-        let decide = |action: &NativeAction<'_>| {
-            if !action.pass.is_empty() {
+        let step = &leaf.path.path;
+        let decide = |action: &NativeAction, ruling| {
+            if action.is(PASS) && !action.name().is_empty() {
                 has_run.get_or_init(|| ());
-                if is_open_ended && let Err(error) = admit(parts, own, &action.pass, uncacheable) {
+                let pass = String::from_utf8_lossy(action.name());
+                if is_open_ended && let Err(error) = admit(parts, own, &pass, uncacheable) {
                     refusal.get_or_init(|| error);
-                    return false;
+                    return Decision::Skip;
                 }
             }
-            actions.as_ref().is_none_or(|actions| {
-                actions.decide(action, &leaf.path.path, count, |action| {
-                    report.send(Event::Action(action))
-                })
-            })
+            let Some(actions) = actions else { return Decision::Perform };
+            actions
+                .decide((action, ruling), step, count, |action| report.send(Event::Action(action)))
         };
-        let outcome = self.context.handle().with_action_handler(&decide, work);
+        let outcome = self.context.actions().watching(&decide, work);
         if is_any && has_run.get().is_none() {
             warn(ANY);
         }
@@ -247,9 +257,6 @@ impl<'a> Compile<'a> {
                 details.kind = if raised.is_panic { ErrorKind::Panic } else { details.kind };
                 details.help = raised.help.or(details.help.take());
                 details.source = raised.source;
-            }
-            if leaf.stock == Some(Stock::TensorsToLlvm) {
-                details.help.get_or_insert_with(|| TRY_TO_LLVM.to_owned());
             }
             error.in_step(&leaf.path)
         })

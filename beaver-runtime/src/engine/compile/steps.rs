@@ -1,6 +1,6 @@
 //! Runs all the steps of a compile in order, with what comes just before and after them.
 
-use super::leaves::Leaf;
+use super::leaves::{Leaf, Stock};
 use super::scope::{Outcome, Progress};
 use super::step::{Compile, Instrument};
 use crate::base::digest::Digest;
@@ -98,6 +98,10 @@ impl<'a> Compile<'a> {
             };
             let outcome = self.report.step(&leaf.path, step);
             self.collect(leaf, outcome, &mut progress.diagnostics)?;
+        }
+        // The reference of a plan lacks its later schedules.
+        if leaves.last().is_some_and(|leaf| leaf.stock == Some(Stock::Reference)) {
+            return Ok(());
         }
         check_all_chosen_exist(&self.parts.choices, &progress.knobs)
     }

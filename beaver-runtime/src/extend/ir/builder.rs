@@ -63,7 +63,7 @@ pub(super) type Cursor = Option<(RawBlock<'static>, Option<RawOp<'static>>)>;
 /// Besides what each function lists, any edit is refused if it uses an erased op or a handle of another builder,
 /// reaches outside the op that is being rewritten, or makes an op of a dialect that is not loaded.
 pub struct Builder<'a> {
-    pub(super) session: &'a Session,
+    pub(crate) session: &'a Session,
     cursor: Cell<Cursor>,
     given_location: Cell<Option<Loc<'static>>>,
 }
@@ -273,7 +273,7 @@ impl<'a> Builder<'a> {
 
     /// Fills a new block of `op` with what `body` makes, and ends it with `terminator`.
     #[track_caller]
-    pub(super) fn fill(
+    pub(crate) fn fill(
         &self,
         (op, region): (Op<'a>, usize),
         arguments: &[Type<'a>],

@@ -74,6 +74,14 @@ impl Session {
         Attribute { raw: raw.unbound(), session: self }
     }
 
+    pub(crate) fn value(&self, raw: RawValue<'_>) -> Value<'_> {
+        Value { raw: raw.unbound(), session: self }
+    }
+
+    pub(crate) fn ty(&self, raw: RawType<'_>) -> Type<'_> {
+        Type { raw: raw.unbound(), session: self }
+    }
+
     pub(crate) fn op(&self, raw: RawOp<'_>) -> Op<'_> {
         Op { raw: raw.unbound(), session: self }
     }

@@ -3,7 +3,7 @@
 //! Nothing tells bufferization when a task has finished with a buffer. Running each task where it
 //! is launched is one of the orders that the dialect allows, and then nothing has to.
 
-use super::buffers::marks::is_tensor_allocation;
+use super::buffers::marks::{TENSOR, is_tensor_allocation};
 use super::channels::channels_of;
 use super::emit::{Emitter, rewrite_each};
 use super::functions::{Side, retype};
@@ -79,7 +79,9 @@ fn serialise<'c>(op: Op<'c>) {
         b"async.await" => operands[..op.results().len()].to_vec(),
         b"async.await_all" => Vec::new(),
         b"async.create_group" => {
-            let counter = emit.allocate("memref.alloca", finished(op.result().kind()), &[]);
+            // It may outlive its function, so it is freed as a tensor's buffer is.
+            let counter =
+                emit.labelled(TENSOR).allocate("memref.alloc", finished(op.result().kind()), &[]);
             vec![emit.write(emit.index(0), counter, &[])]
         }
         b"async.add_to_group" => {

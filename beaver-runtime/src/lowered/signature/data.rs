@@ -36,6 +36,8 @@ impl ScalarKind {
     fn of(kind: Type<'_>) -> Option<Self> {
         Some(match LlvmType::of(kind) {
             _ if kind.is_index() => Self::Index,
+            // LLVM has no such float, so it is passed as its bits.
+            _ if kind.is_float() && kind.bits() == Some(8) => Self::I8,
             LlvmType::Integer(1) => Self::I1,
             LlvmType::Integer(8) => Self::I8,
             LlvmType::Integer(16) => Self::I16,

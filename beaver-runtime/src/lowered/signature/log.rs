@@ -1,6 +1,7 @@
 //! Follows each function's type through the steps.
 
 use super::data::DataType;
+use super::element::{Element, Number};
 use super::passing::Passing;
 use super::types::{BufferType, Convention, Import, Signature, Signatures, ValueType};
 use super::writes;
@@ -157,6 +158,7 @@ fn signature(first: Type<'_>, last: Type<'_>, lowered: Type<'_>) -> Signature {
             .map(|(position, input)| kind(*input, was_tensor(position)))
             .collect(),
         results: results.iter().map(|result| kind(*result, false)).collect(),
+        elements: inputs.iter().chain(&results).map(|kind| Element::of(*kind)).collect(),
         convention: None,
         passing: Passing::default(),
         obstacle: None,
@@ -194,7 +196,10 @@ fn kind(kind: Type<'_>, is_tensor: bool) -> ValueType {
         let shape = kind.shape().unwrap_or_default().into_iter().map(known).collect();
         let buffer = BufferType {
             text: kind.to_string(),
-            element: DataType::of(kind.element()?).filter(DataType::is_dense)?,
+            element: match Number::of(kind.element()?) {
+                Some(number) if number.is_padded() => DataType::Scalar(number.storage()),
+                _ => DataType::of(kind.element()?).filter(DataType::is_dense)?,
+            },
             is_ranked,
             shape,
             layout,

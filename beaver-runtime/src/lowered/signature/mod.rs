@@ -4,6 +4,7 @@
 //! result, against which calls and headers are checked.
 
 pub(crate) mod data;
+pub(crate) mod element;
 pub(crate) mod log;
 pub(crate) mod passing;
 pub(crate) mod types;

@@ -1,6 +1,7 @@
 //! The signature of each public function, and the LLVM type that a convention gives it.
 
 use super::data::{DataType, ScalarKind};
+use super::element::{Element, Number};
 use super::passing::Passing;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::lowered::llvm_type::{LlvmFunctionType, LlvmType};
@@ -29,6 +30,8 @@ pub(crate) struct Signature {
     pub(crate) text: String,
     pub(crate) parameters: Vec<ValueType>,
     pub(crate) results: Vec<ValueType>,
+    /// For each parameter and then each result, what its scalars mean, unless it is a struct.
+    pub(crate) elements: Vec<Option<Element>>,
     /// `None` if lowering gave the function a type that Beaver cannot relate to this one.
     pub(crate) convention: Option<Convention>,
     pub(crate) passing: Passing,
@@ -88,10 +91,16 @@ impl Signatures {
         }
     }
 
-    /// Leaves out the wrappers that `llvm.emit_c_interface` made, which stand for other functions.
+    /// Leaves out the wrappers that `llvm.emit_c_interface` made, which stand for other functions. A function that
+    /// Rust and C have no types for is left without a convention.
     pub(crate) fn without_wrappers(mut self) -> Self {
         let wrappers: Vec<_> = self.functions.keys().map(|name| wrapper_name(name)).collect();
         wrappers.iter().for_each(|wrapper| _ = self.functions.remove(wrapper));
+        for signature in
+            self.functions.values_mut().filter(|signature| signature.padded_number().is_some())
+        {
+            signature.convention = None;
+        }
         self
     }
 
@@ -153,6 +162,15 @@ impl ValueType {
 }
 
 impl Signature {
+    /// A type in its buffers, such as `i4`, whose unused bits must be zero. No type of Rust or C keeps them so.
+    pub(crate) fn padded_number(&self) -> Option<Number> {
+        self.elements
+            .iter()
+            .flatten()
+            .map(|element| element.number)
+            .find(|number| number.is_padded())
+    }
+
     /// The type of the lowered function.
     pub(crate) fn llvm(&self, convention: Convention) -> LlvmFunctionType {
         let parts = self.parameters.iter().flat_map(|kind| kind.parts(convention));

@@ -18,6 +18,9 @@ llvm.func internal @{name}({parameters}) attributes {{no_inline}} {{
   llvm.store %record{count}, %shared : {record}, !llvm.ptr
   %place = llvm.mlir.addressof @beaver_fork_place : !llvm.ptr
   %task = llvm.mlir.addressof @{name}_task : !llvm.ptr
+  %threads = llvm.call @beaver_thread_count() : () -> i32
+  %self = llvm.call @__kmpc_global_thread_num(%place) : (!llvm.ptr) -> i32
+  llvm.call @__kmpc_push_num_threads(%place, %self, %threads) : (!llvm.ptr, i32, i32) -> ()
   llvm.call @__kmpc_fork_call(%place, %one, %task, %shared) vararg(!llvm.func<void (ptr, i32, ptr, ...)>) : (!llvm.ptr, i32, !llvm.ptr, !llvm.ptr) -> ()
   llvm.return
 }}

@@ -12,11 +12,15 @@ use std::collections::BTreeSet;
 
 const RUNTIME: &str = "
 llvm.func @__kmpc_fork_call(!llvm.ptr, i32, !llvm.ptr, ...)
+llvm.func @__kmpc_global_thread_num(!llvm.ptr) -> i32
+llvm.func @__kmpc_push_num_threads(!llvm.ptr, i32, i32)
 llvm.func @__kmpc_bound_thread_num(!llvm.ptr) -> i32
 llvm.func @__kmpc_bound_num_threads(!llvm.ptr) -> i32
 // The runtime's description of a place in the source, which it may write to.
 llvm.mlir.global internal @beaver_fork_place(dense<0> : tensor<4xi64>) : !llvm.array<4 x i64>
 ";
+
+const THREADS: &str = include_str!("threads.mlir");
 
 /// A function `name` that takes a kernel of `types` and its arguments, and has each thread call it for its own part.
 fn forking(name: &str, types: &[String]) -> String {
@@ -80,6 +84,6 @@ pub(super) fn fork_large_calls(cx: &mut PassContext) -> PassResult {
     let forks = Vec::from_iter(calls.iter().map(fork_of));
     let distinct = BTreeSet::from_iter(&forks).into_iter();
     let text: String = distinct.map(|(name, types)| forking(name, types)).collect();
-    Symbols::of(b, cx.op())?.add_text(*first, &format!("{RUNTIME}{text}"))?;
+    Symbols::of(b, cx.op())?.add_text(*first, &format!("{RUNTIME}{THREADS}{text}"))?;
     Ok(calls.iter().zip(&forks).try_for_each(|(call, (name, _))| call_through(b, *call, name))?)
 }

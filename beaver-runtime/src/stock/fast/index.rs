@@ -150,6 +150,10 @@ impl<'a> Condition<'a> {
         Self(Index::new(b, i64::from(holds)))
     }
 
+    pub(super) fn computed(b: &'a Builder<'a>, holds: Value<'a>) -> Self {
+        Self(Index::new(b, Computed(holds)))
+    }
+
     pub(super) fn known(self) -> Option<bool> {
         self.0.known().map(|number| number != 0)
     }

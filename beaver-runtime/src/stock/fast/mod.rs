@@ -29,14 +29,14 @@ use parallel::{outline_parallel_loops, split_parallel_reductions};
 use reuse::reuse_buffers;
 use tensors::{
     stock_extend_concatenations, stock_finish_in_place, stock_fuse_and_lay_out,
-    stock_ordinary_functions, stock_with_results, stock_write_into_slices,
+    stock_on_wide_tensors, stock_ordinary_functions, stock_write_into_slices,
 };
 
 defcompiler! {
     fn softmax() {
         transform |root| {
             foreach(stock_ordinary_functions(root), |function| {
-                let softmax = stock_with_results(match_ops(function, ["linalg.softmax"]));
+                let softmax = stock_on_wide_tensors(match_ops(function, ["linalg.softmax"]));
                 let _parts = op("transform.structured.decompose_interface", [softmax], consumes: [0]);
             });
         };

@@ -68,6 +68,12 @@ impl<'a> Loop<'a> {
         if walk(self.op).any(|inner| is_in(inner, &["async"])) {
             return Some("it has async ops");
         }
+        // Of the reductions of floats, only a sum may be done in another order.
+        let mut reduction =
+            self.op.blocks().into_iter().filter_map(|body| body.terminator()).flat_map(walk);
+        if reduction.any(|inner| inner.is("arith.mulf")) {
+            return Some("it multiplies floats, which depends on their order");
+        }
         (!self.op.results().iter().all(can_be_stored))
             .then_some("what it reduces is neither a number nor a vector")
     }

@@ -1,18 +1,20 @@
 //! Compiles a crate's MLIR files from its `build.rs`.
 
 use super::bindings::bindings;
+use super::cargo::{self, tell_cargo};
 use super::link::static_library;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::files::write_file;
 use crate::engine::codegen::purpose::Purpose;
 use crate::engine::compile::key::named_paths;
 use crate::lowered::linked::Linked;
+use crate::lowered::target::Resolved;
 use crate::runtime::state::Runtime;
 use crate::tools::runner_libraries;
 use beaver_plan::__internal::{Node, parts};
 use beaver_plan::Plan;
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// Turns MLIR files into a static library and Rust bindings, so that the crate needs no LLVM to run.
 ///
@@ -94,6 +96,9 @@ impl Build {
             let image =
                 runtime.image(&artifact, purpose, &runtime.recorder(&artifact.plan, None))?;
             objects.push(image.output()?.into_owned());
+            if image.reads_files {
+                cargo::watch_included_files(&artifact.text()?, &directory);
+            }
             linked = image.linked;
             for (function, signature) in artifact.signatures()?.without_wrappers().functions {
                 if functions.insert(function.clone(), signature).is_some() {
@@ -111,18 +116,13 @@ impl Build {
         write_file(&directory.join(format!("{name}.rs")), bindings(&functions))?;
         tell_cargo("rustc-link-search", &format!("native={}", directory.display()));
         tell_cargo("rustc-link-lib", &format!("static={name}"));
-        let libraries = runner_libraries::needed_by(&objects);
-        linked.arguments.iter().for_each(|argument| tell_cargo("rustc-link-arg", argument));
-        libraries
-            .names
-            .iter()
-            .for_each(|library| tell_cargo("rustc-link-lib", &format!("dylib={library}")));
-        if let Some(place) = libraries.directory.as_deref().map(Path::display) {
-            tell_cargo("rustc-link-search", &format!("native={place}"));
-            ["-Xlinker", &format!("-rpath={place}")]
-                .iter()
-                .for_each(|argument| tell_cargo("rustc-link-arg", argument));
-        }
+        cargo::link_arguments(&linked.arguments);
+        cargo::link_libraries(
+            &runner_libraries::needed_by(&objects),
+            &directory,
+            name,
+            &Resolved::new(plan.target())?,
+        )?;
         Ok(())
     }
 
@@ -139,9 +139,4 @@ impl Build {
             .chain(self.plan.target().link.iter().cloned())
             .collect()
     }
-}
-
-/// A line break in `value` would start another instruction.
-fn tell_cargo(instruction: &str, value: &str) {
-    println!("cargo::{instruction}={}", value.replace(['\n', '\r'], " "));
 }

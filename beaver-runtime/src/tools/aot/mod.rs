@@ -7,6 +7,7 @@
 mod bindings;
 pub(crate) mod build_script;
 mod c_types;
+mod cargo;
 pub(crate) mod emit;
 mod header;
 pub(crate) mod link;

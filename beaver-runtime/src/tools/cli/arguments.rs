@@ -51,6 +51,8 @@ pub(super) enum Command {
         #[arg(long, value_name = "COMMAND")]
         check: String,
     },
+    /// Find the first step that changes what a function computes
+    Check(Check),
     /// Look at plans and passes
     #[command(subcommand)]
     Plan(PlanCommand),
@@ -106,24 +108,63 @@ pub(super) struct Run {
 #[derive(Args)]
 #[command(next_help_heading = "Arguments and results")]
 pub(super) struct Data {
-    /// A .npy file, for each argument in order
+    /// A .npy file for each argument in order, or a .npz file for several
     #[arg(long = "arg", value_name = "FILE")]
     pub(super) arguments: Vec<PathBuf>,
-    /// A .npy file to write, for each result in order and then for each memref argument
+    /// A .npy file to write, for each result in order and then for each memref argument. A .npz file takes all
     #[arg(long = "result", value_name = "FILE")]
     pub(super) results: Vec<PathBuf>,
-    /// A .npy file to compare with, in the same order
+    /// A .npy or .npz file to compare with, in the same order
     #[arg(long = "expect", value_name = "FILE")]
     pub(super) expected: Vec<PathBuf>,
-    /// How far a float may be off, relative to the largest in its expected result
-    #[arg(long, default_value_t = 1e-4)]
+    /// The default of both --atol and --rtol
+    #[arg(long, default_value_t = 1e-4, value_parser = tolerance)]
     pub(super) tolerance: f64,
+    /// How far each float may be off
+    #[arg(long, value_parser = tolerance)]
+    pub(super) atol: Option<f64>,
+    /// How much further, as a share of the expected one
+    #[arg(long, value_parser = tolerance)]
+    pub(super) rtol: Option<f64>,
     /// Call it for a while and print its latency. Without --arg, the data is made up
     #[arg(long)]
     pub(super) bench: bool,
     /// As --bench, with the time of each op or function
     #[arg(long)]
     pub(super) profile: bool,
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "It exits with 0 if all agree, with 1 if a step changes a result, and with 2 if nothing could be run."
+)]
+pub(super) struct Check {
+    #[command(flatten)]
+    pub(super) job: Job,
+    /// The plan, as for --plan
+    #[arg(value_name = "PLAN", conflicts_with = "plan")]
+    pub(super) name: Option<String>,
+    /// The function to check [default: every public one, or `main` with --arg]
+    #[arg(short, long, value_name = "FUNCTION", help_heading = "Options")]
+    pub(super) entry: Option<String>,
+    /// A .npy file for each argument in order, or a .npz file for several [default: edge values and random ones]
+    #[arg(long = "arg", value_name = "FILE", help_heading = "Options")]
+    pub(super) arguments: Vec<PathBuf>,
+    /// Picks the random arguments
+    #[arg(long, default_value_t = 0, help_heading = "Options")]
+    pub(super) seed: u64,
+    /// How many sets of arguments each function gets at most
+    #[arg(long, default_value = "128", value_name = "COUNT", help_heading = "Options")]
+    pub(super) cases: std::num::NonZeroUsize,
+    /// Save a smaller program that shows the first difference
+    #[arg(long, value_name = "FILE", help_heading = "Options")]
+    pub(super) shrunk: Option<PathBuf>,
+    /// Libraries to link against
+    #[arg(long, value_delimiter = ',', value_name = "A,B", help_heading = "Options")]
+    pub(super) shared_libs: Vec<String>,
+    /// LLVM's optimisation level [default: the plan's, else 3]
+    #[arg(short = 'O', value_name = "0..3", value_parser = clap::value_parser!(u8).range(0..=3), help_heading = "Options")]
+    pub(super) opt_level: Option<u8>,
 }
 
 #[derive(Args)]
@@ -142,7 +183,7 @@ pub(super) struct Tune {
     /// Picks the candidates within the budget
     #[arg(long, default_value_t = 0)]
     pub(super) seed: u64,
-    /// How far a float may be off, relative to the largest in its result
+    /// How far a float may be off, as a share of itself and of a small one in its result
     #[arg(long, default_value_t = 1e-4)]
     pub(super) tolerance: f64,
     /// The size that each `?` in an argument's shape gets
@@ -345,7 +386,7 @@ pub(super) struct Observers {
     /// Skip all but this many of them
     #[arg(long, value_name = "COUNT")]
     pub(super) action_limit: Option<usize>,
-    /// Count only actions with this tag, such as pass-execution or apply-pattern
+    /// Count only actions with this tag, such as pass-execution, apply-pattern or fold
     #[arg(long, value_name = "TAG")]
     pub(super) action_tag: Vec<String>,
     /// Count only actions on ops in these lines
@@ -411,6 +452,13 @@ pub(super) struct Common {
 
 fn size(text: &str) -> Result<u64, &'static str> {
     parse_size::parse_size(text).map_err(|_| "write a size like `2GiB` or `500MB`")
+}
+
+fn tolerance(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|tolerance| *tolerance >= 0.0)
+        .ok_or("write a number that is not negative, like `1e-4`")
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

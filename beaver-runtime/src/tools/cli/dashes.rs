@@ -5,10 +5,11 @@
 
 use super::arguments::PASS_FLAG;
 use super::opt_flags::remedy;
-use beaver_plan::__internal::{catalogue, closest};
+use beaver_plan::__internal::{catalogue, closest, decode};
 use clap::error::ErrorKind;
 use clap::{Arg, Command};
 use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
 
 pub(super) struct Rewritten {
     pub(super) words: Vec<OsString>,
@@ -45,6 +46,41 @@ fn refuse(command: &Command, name: &str) -> clap::Error {
         ErrorKind::UnknownArgument,
         format!("`--{name}` is no flag or pass of this program\n\n  tip: {help}"),
     )
+}
+
+/// Puts the words of each file `@FILE` in its place, split as a shell would. As in LLVM, a word that names no file stays.
+pub(super) fn with_response_files(
+    command: &Command,
+    given: impl Iterator<Item = OsString>,
+) -> Result<Vec<OsString>, clap::Error> {
+    const DEEPEST: usize = 32;
+    let mut pending = Vec::from_iter(given.map(|word| (word, 0)));
+    pending.reverse();
+    let mut words = Vec::from_iter(pending.pop().map(|(program, _)| program));
+    while let Some((word, depth)) = pending.pop() {
+        let Some(path) = word
+            .to_str()
+            .and_then(|word| word.strip_prefix('@'))
+            .filter(|path| std::path::Path::new(path).exists())
+        else {
+            words.push(word);
+            continue;
+        };
+        let refuse = |cause: &str| {
+            command
+                .clone()
+                .error(ErrorKind::Io, format!("cannot take arguments from `{path}`: {cause}"))
+        };
+        let bytes = std::fs::read(path).map_err(|cause| refuse(&cause.to_string()))?;
+        let text = decode(&bytes).map_err(|problem| refuse(&problem.message))?;
+        let inner =
+            shlex::bytes::split(&text).ok_or_else(|| refuse("a quotation is never closed"))?;
+        if depth == DEEPEST {
+            return Err(refuse("it includes itself"));
+        }
+        pending.extend(inner.into_iter().rev().map(|word| (OsString::from_vec(word), depth + 1)));
+    }
+    Ok(words)
 }
 
 /// `command` must be built.

@@ -53,7 +53,7 @@ pub(super) fn doctor(runtime: &Runtime) -> Result<()> {
 
 fn jit(runtime: &Runtime) -> Result<String> {
     let source = "func.func @twice(%x: i32) -> i32 {\n  %sum = arith.addi %x, %x : i32\n  return %sum : i32\n}";
-    let artifact = runtime.compile(&crate::stock::scalars_to_llvm(), source)?;
+    let artifact = runtime.compile(&crate::stock::to_llvm(), source)?;
     // SAFETY: the function only adds.
     match unsafe { runtime.jit(&artifact)?.function::<fn(i32) -> i32>("twice")?.call((21,)) } {
         42 => Ok("a test function compiled and ran".to_owned()),

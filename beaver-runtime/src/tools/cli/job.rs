@@ -46,13 +46,13 @@ fn counted(compiled: &[String]) -> String {
 
 impl<'a> Session<'a> {
     /// Sets up, does `work`, and reports on the time and the cache whether or not that fails.
-    pub(super) fn run(
+    pub(super) fn run<T>(
         job: &'a Job,
         common: &Common,
         console: &'a Console,
         plan: Plan,
-        work: impl FnOnce(&Self) -> Result<()>,
-    ) -> Result<()> {
+        work: impl FnOnce(&Self) -> Result<T>,
+    ) -> Result<T> {
         let (limits, timeline) = (common.limits(), Timeline::new());
         let source = match job.input.as_deref().filter(|path| *path != "-") {
             Some(path) => Source::from(path),
@@ -76,7 +76,7 @@ impl<'a> Session<'a> {
         }
         let traced =
             job.observers.trace.iter().try_for_each(|path| write_file(path, timeline.trace()));
-        outcome.and(traced)
+        outcome.and_then(|value| traced.map(|()| value))
     }
 
     /// The actions that the flags count.
@@ -125,10 +125,15 @@ impl<'a> Session<'a> {
         options
     }
 
-    pub(super) fn compile_quietly(&self, source: Source<'_>, wanted: Wanted) -> Result<Artifact> {
+    pub(super) fn compile_quietly(
+        &self,
+        plan: &Plan,
+        source: Source<'_>,
+        wanted: Wanted,
+    ) -> Result<Artifact> {
         self.runtime
-            .compile_with(&self.plan, source.clone(), &self.options(wanted))
-            .map_err(|error| self.with_reproducer(source, error))
+            .compile_with(plan, source.clone(), &self.options(wanted))
+            .map_err(|error| self.with_reproducer(plan, source, error))
     }
 
     pub(super) fn explain(&self, artifact: &Artifact) {
@@ -145,21 +150,21 @@ impl<'a> Session<'a> {
         }
     }
 
-    pub(super) fn compile(&self, opt_level: Option<u8>) -> Result<Artifact> {
-        let artifact = self.compile_quietly(self.input.as_source(), Wanted::Artifact)?;
+    pub(super) fn compile(&self, plan: &Plan, opt_level: Option<u8>) -> Result<Artifact> {
+        let artifact = self.compile_quietly(plan, self.input.as_source(), Wanted::Artifact)?;
         artifact.diagnostics().iter().for_each(|diagnostic| self.console.diagnostic(diagnostic));
         self.explain(&artifact);
         Ok(opt_level.map_or_else(|| artifact.clone(), |level| artifact.with_opt_level(level)))
     }
 
     /// Saves one if asked to, or if MLIR is at fault.
-    fn with_reproducer(&self, source: Source<'_>, error: Error) -> Error {
+    fn with_reproducer(&self, plan: &Plan, source: Source<'_>, error: Error) -> Error {
         let wanted = self.job.observers.reproducer.clone();
         if error.step().is_none() || (wanted.is_none() && !error.0.crashes_mlir) {
             return error;
         }
         let save = || {
-            let reproducer = self.runtime.reproduce(&self.plan, source, &error)?;
+            let reproducer = self.runtime.reproduce(plan, source, &error)?;
             let temporary = || {
                 tempfile::Builder::new()
                     .prefix("beaver-reproducer-")
@@ -213,7 +218,7 @@ impl<'a> Session<'a> {
         header: Option<&Path>,
         opt_level: Option<u8>,
     ) -> Result<()> {
-        let (artifact, runtime) = (self.compile(opt_level)?, &self.runtime);
+        let (artifact, runtime) = (self.compile(&self.plan, opt_level)?, &self.runtime);
         let kind = match emit {
             Emit::Obj => Output::Object,
             Emit::Static => Output::StaticLibrary,

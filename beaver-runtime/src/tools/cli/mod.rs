@@ -3,6 +3,7 @@
 mod arguments;
 mod arrays;
 mod bisect;
+mod check;
 mod console;
 mod dashes;
 mod doctor;
@@ -10,6 +11,7 @@ mod job;
 mod linked_catalogue;
 mod opt;
 mod opt_flags;
+mod outputs;
 mod plan_flags;
 mod plans;
 mod profile;
@@ -23,7 +25,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::runtime::builder::RuntimeBuilder;
 use crate::runtime::state::Runtime;
 use arguments::Job;
-use arguments::{CacheCommand, Cli, Command, Common};
+use arguments::{CacheCommand, Check, Cli, Command, Common};
 use beaver_plan::Limits;
 use beaver_plan::Plan;
 use clap::{CommandFactory, Parser};
@@ -43,8 +45,10 @@ use std::process::ExitCode;
 pub fn main() -> ExitCode {
     let mut grammar = Cli::command();
     grammar.build();
-    let line =
-        dashes::rewrite(&grammar, std::env::args_os()).unwrap_or_else(|mistake| mistake.exit());
+    let words = dashes::with_response_files(&grammar, std::env::args_os());
+    let line = words
+        .and_then(|words| dashes::rewrite(&grammar, words.into_iter()))
+        .unwrap_or_else(|mistake| mistake.exit());
     let Cli { command, common } = Cli::parse_from(line.words);
     let console = Console::new(common.message_format, common.color);
     line.warnings
@@ -60,22 +64,33 @@ pub fn main() -> ExitCode {
             }
         }));
     }
-    match dispatch(command, &common, &console) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
+    let failure =
+        if matches!(command, Command::Check(_)) { ExitCode::from(2) } else { ExitCode::FAILURE };
+    outputs::check(&command).and_then(|()| dispatch(command, &common, &console)).unwrap_or_else(
+        |error| {
             console.error(&error);
-            ExitCode::FAILURE
-        }
-    }
+            failure
+        },
+    )
 }
 
-fn dispatch(command: Command, common: &Common, console: &Console) -> Result<()> {
+fn check_plan(options: &Check, common: &Common, console: &Console) -> Result<ExitCode> {
+    let plan =
+        options.job.plan.build(options.name.as_deref(), crate::stock::to_llvm, common.limits())?;
+    let agrees = Session::run(&options.job, common, console, plan, |session| {
+        check::check(session, options, common)
+    })?;
+    Ok(if agrees { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn dispatch(command: Command, common: &Common, console: &Console) -> Result<ExitCode> {
     let plan = |job: &Job, default| job.plan.build(None, default, common.limits());
     let session = |job: &Job, default, work: &dyn Fn(&Session<'_>) -> Result<()>| {
         Session::run(job, common, console, plan(job, default)?, work)
     };
     let lowering = crate::stock::to_llvm;
-    match command {
+    let outcome = match command {
+        Command::Check(options) => return check_plan(&options, common, console),
         Command::Opt(options) if options.flags.list_passes => print(plans::passes("")?),
         Command::Opt(options) if options.flags.show_dialects => {
             let dialects = common
@@ -116,7 +131,8 @@ fn dispatch(command: Command, common: &Common, console: &Console) -> Result<()> 
             clap_complete::generate(shell, &mut Cli::command(), name, &mut script);
             print(script)
         }
-    }
+    };
+    outcome.map(|()| ExitCode::SUCCESS)
 }
 
 fn cache(command: &CacheCommand, runtime: &Runtime) -> Result<()> {

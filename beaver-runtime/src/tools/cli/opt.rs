@@ -147,9 +147,11 @@ pub(super) fn opt(session: &Session<'_>, options: &Opt) -> Result<()> {
         if position > 0 {
             write(format!("{}\n", flags.output_split_marker).as_bytes())?;
         }
-        let artifact = match session
-            .compile_quietly(source, Wanted::Output(Manner { starts_at, ..manner(options) }))
-        {
+        let artifact = match session.compile_quietly(
+            &session.plan,
+            source,
+            Wanted::Output(Manner { starts_at, ..manner(options) }),
+        ) {
             Ok(artifact) => artifact,
             Err(mut error) => {
                 error.0.diagnostics = flags.shown(error.diagnostics());

@@ -3,29 +3,29 @@
 use super::arguments::{ResultType, Run};
 use super::console::print;
 use super::job::{Session, libraries};
+use super::run_on_data;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::extend::lowering::reference::host::REQUIRE;
+use crate::lowered::artifact::Artifact;
 use crate::lowered::signature::data::ScalarKind;
 use crate::lowered::signature::types::ValueType;
 use crate::native::process::flush_c_streams;
 use crate::native::signals::name_crashes;
+use crate::stock::pipelines::require_sizes;
+use crate::tools::check::host;
 use crate::tools::jit::module::Jit;
 use crate::tools::jit::types::Results;
+use beaver_plan::__internal::{parts, with_steps};
 
 pub(super) fn run(session: &Session<'_>, options: &Run) -> Result<()> {
     let (entry, result) = (&options.entry, options.entry_point_result);
-    let artifact = session.compile(options.opt_level)?;
+    if options.data.has_files() || options.data.is_timed() {
+        return run_on_arrays(session, options);
+    }
+    let artifact = session.compile(&session.plan, options.opt_level)?;
     // Constructors run as the code loads, so it can crash from here on.
     let _running = name_crashes();
-    let jit = session
-        .runtime
-        .jit_with(&artifact, &libraries(&options.shared_libs).perf_map(options.perf_map))?;
-    if options.data.is_wanted() {
-        session.report(&artifact, Some(jit.report()))?;
-        super::run_on_data::run(&artifact, &jit, &jit.entry(entry)?, &options.data)?;
-        jit.finish();
-        flush_c_streams();
-        return Ok(());
-    }
+    let jit = load(session, &artifact, options)?;
     let signature = jit.entry(entry)?.signature;
     let own = match signature.results[..] {
         _ if !signature.parameters.is_empty() => None,
@@ -60,6 +60,47 @@ pub(super) fn run(session: &Session<'_>, options: &Run) -> Result<()> {
     };
     // mlir-runner's result, too, comes before what is still in C's buffer.
     print(printed)?;
+    jit.finish();
+    flush_c_streams();
+    Ok(())
+}
+
+fn load(session: &Session<'_>, artifact: &Artifact, options: &Run) -> Result<Jit> {
+    session.runtime.jit_with(
+        artifact,
+        &host::with_host(libraries(&options.shared_libs)).perf_map(options.perf_map),
+    )
+}
+
+/// Arrays from files may not have the sizes that the program needs, so it first runs with checks of those. They would
+/// distort its time, so it is measured without them.
+fn run_on_arrays(session: &Session<'_>, options: &Run) -> Result<()> {
+    let data = &options.data;
+    let mut steps = parts(&session.plan).steps.clone();
+    if !data.arguments.is_empty() {
+        require_sizes(&mut steps);
+    }
+    let mut artifact = session.compile(&with_steps(&session.plan, steps), options.opt_level)?;
+    let (console, source) = (session.console.clone(), session.input.name.clone());
+    host::end_with(move |breach| {
+        let message = format!("the arguments do not suit `{source}`: {breach}");
+        console.error(
+            &Error::new(ErrorKind::Signature, message)
+                .with_help("give arrays of the sizes that this op needs"),
+        );
+        std::process::exit(1);
+    });
+    let _running = name_crashes();
+    let mut jit = load(session, &artifact, options)?;
+    session.report(&artifact, Some(jit.report()))?;
+    run_on_data::run(&jit.entry(&options.entry)?, data)?;
+    if data.is_timed() {
+        if artifact.signatures()?.imports.contains_key(REQUIRE) {
+            artifact = session.compile(&session.plan, options.opt_level)?;
+            std::mem::replace(&mut jit, load(session, &artifact, options)?).finish();
+        }
+        run_on_data::measure(&artifact, &jit, &jit.entry(&options.entry)?, data)?;
+    }
     jit.finish();
     flush_c_streams();
     Ok(())

@@ -6,70 +6,61 @@ use super::console::print;
 use super::profile::Profile;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::lowered::artifact::Artifact;
+use crate::lowered::signature::types::Signature;
 use crate::native::sampler;
+use crate::tools::calls::array::Array;
+use crate::tools::calls::call::Call;
+use crate::tools::calls::compare::{Tolerance, difference};
+use crate::tools::calls::invent::tame;
 use crate::tools::jit::entry::Entry;
 use crate::tools::jit::module::Jit;
-use crate::tools::tune::measure::{Call, Observed, as_float, difference, slots_of};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 /// The size that each `?` gets in made-up data.
 const DYNAMIC_SIZE: usize = 64;
 
 impl Data {
-    pub(super) fn is_wanted(&self) -> bool {
-        self.bench
-            || self.profile
-            || [&self.arguments, &self.results, &self.expected]
-                .iter()
-                .any(|paths| !paths.is_empty())
+    pub(super) fn has_files(&self) -> bool {
+        [&self.arguments, &self.results, &self.expected].iter().any(|paths| !paths.is_empty())
+    }
+
+    pub(super) fn is_timed(&self) -> bool {
+        self.bench || self.profile
     }
 }
 
-fn miscounted(entry: &Entry, flag: &str, given: usize, wanted: usize) -> Error {
+fn miscounted(signature: &Signature, flag: &str, given: usize, wanted: usize) -> Error {
     let message = format!(
         "a function of type `{}` takes {wanted} of `{flag}`, and was given {given}",
-        entry.signature.text
+        signature.text
     );
     Error::new(ErrorKind::Signature, message).with_help("give the flag once for each, in order")
 }
 
-fn call_of<'a>(entry: &'a Entry, data: &Data) -> Result<Call<'a>> {
-    let parameters = &entry.signature.parameters;
-    if data.arguments.is_empty() && data.results.is_empty() && data.expected.is_empty() {
-        return Ok(Call::new(entry, DYNAMIC_SIZE));
-    } else if data.arguments.len() != parameters.len() {
-        return Err(miscounted(entry, "--arg", data.arguments.len(), parameters.len()));
+pub(super) fn read_arguments(signature: &Signature, paths: &[PathBuf]) -> Result<Vec<Array>> {
+    let ports = signature.parameter_ports();
+    let stored = arrays::list(paths)?;
+    if stored.len() != ports.len() {
+        return Err(miscounted(signature, "--arg", stored.len(), ports.len()));
     }
-    let read = |(path, kind): (&std::path::PathBuf, _)| match slots_of(kind)[..] {
-        [first, ref rest @ ..] if rest.iter().all(|other| *other == first) => {
-            arrays::read(path, first)
-        }
-        _ => Err(Error::new(
-            ErrorKind::Signature,
-            format!("`{}` cannot stand for a struct of several types", path.display()),
-        )
-        .with_help("wrap the function in one that takes its fields")),
-    };
-    Call::given(entry, data.arguments.iter().zip(parameters).map(read).collect::<Result<_>>()?)
+    stored
+        .iter()
+        .zip(ports)
+        .map(|(stored, port)| stored.read(port.element.number, port.element.is_complex))
+        .collect()
 }
 
-/// Its type and its first few elements.
-fn summary(Observed { name, kind, shape, slots }: &Observed) -> String {
-    const SHOWN: usize = 6;
-    let unused = 64 - 8 * kind.size() as u32;
-    let show = |slot: &u64| {
-        as_float(*kind, *slot).map_or_else(
-            || ((*slot << unused) as i64 >> unused).to_string(),
-            |value| format!("{value:.6e}"),
-        )
-    };
-    let shown: Vec<_> = slots
-        .iter()
-        .take(SHOWN)
-        .map(show)
-        .chain((slots.len() > SHOWN).then(|| "..".to_owned()))
-        .collect();
-    format!("{name}: {}{shape:?} {}\n", kind.rust(), shown.join(" "))
+fn call_of<'a>(entry: &'a Entry, data: &Data) -> Result<Call<'a>> {
+    let signature = &entry.signature;
+    Call::new(
+        entry,
+        if data.has_files() {
+            read_arguments(signature, &data.arguments)?
+        } else {
+            tame(signature, DYNAMIC_SIZE)
+        },
+    )
 }
 
 /// The time of each of the calls that fit in a few seconds, shortest first.
@@ -83,30 +74,43 @@ fn times(call: &mut Call<'_>) -> Result<Vec<Duration>> {
     Ok(times)
 }
 
-pub(super) fn run(artifact: &Artifact, jit: &Jit, entry: &Entry, data: &Data) -> Result<()> {
-    let mut call = call_of(entry, data)?;
-    let found = call.observe()?;
-    for (flag, paths) in [("--result", &data.results), ("--expect", &data.expected)] {
-        if paths.len() > found.len() {
-            return Err(miscounted(entry, flag, paths.len(), found.len()));
-        }
+/// Calls it once, and prints, saves and compares its results.
+pub(super) fn run(entry: &Entry, data: &Data) -> Result<()> {
+    let expected = arrays::list(&data.expected)?;
+    let found = call_of(entry, data)?.into_observed()?;
+    let too_many = |flag, given| miscounted(&entry.signature, flag, given, found.len());
+    let shares = arrays::share_out(&data.results, &found)
+        .ok_or_else(|| too_many("--result", data.results.len()))?;
+    if expected.len() > found.len() {
+        return Err(too_many("--expect", expected.len()));
     }
-    let read = |(path, found): (&std::path::PathBuf, &Observed)| {
-        Ok(Observed { name: found.name.clone(), ..arrays::read(path, found.kind)? })
+    let tolerance = Tolerance {
+        absolute: data.atol.unwrap_or(data.tolerance),
+        relative: data.rtol.unwrap_or(data.tolerance),
     };
-    let expected: Vec<_> = data.expected.iter().zip(&found).map(read).collect::<Result<_>>()?;
-    print(found.iter().map(summary).collect::<String>())?;
-    data.results.iter().zip(&found).try_for_each(|(path, array)| arrays::write(path, array))?;
-    if let Some(difference) = difference(&expected, &found[..expected.len()], data.tolerance) {
-        return Err(Error::new(
+    let mut first_difference = None;
+    for (stored, found) in expected.iter().zip(&found) {
+        let expected = stored.read(found.number, found.is_complex)?;
+        first_difference = first_difference.or_else(|| difference(&expected, found, tolerance));
+    }
+    print(found.iter().map(|array| format!("{}: {array:.6}\n", array.name)).collect::<String>())?;
+    for (path, arrays) in data.results.iter().zip(shares) {
+        arrays::write(path, arrays)?;
+    }
+    match first_difference {
+        Some(difference) => Err(Error::new(
             ErrorKind::Input,
             format!("the results are not as expected: {difference}"),
         )
-        .with_help("raise `--tolerance`, if that is only rounding"));
+        .with_help("raise `--atol` or `--rtol`, if that is only rounding")),
+        None => Ok(()),
     }
-    if !data.bench && !data.profile {
-        return Ok(());
-    }
+}
+
+pub(super) fn measure(artifact: &Artifact, jit: &Jit, entry: &Entry, data: &Data) -> Result<()> {
+    let mut call = call_of(entry, data)?;
+    // The first call may allocate what later ones keep.
+    call.once()?;
     let mut measured = Ok(Vec::new());
     let mut measure = || measured = times(&mut call);
     let samples = if data.profile {

@@ -83,6 +83,16 @@ impl Returned {
 }
 
 impl Descriptor {
+    /// All of its bytes, if it owns them and they are in row-major order.
+    pub(crate) fn owned_bytes(&self) -> Option<&[u8]> {
+        let length = self.shape.iter().product::<usize>() * self.element_size;
+        let is_whole = self.owner.is_some() && length > 0 && self.strides == row_major(&self.shape);
+        // SAFETY: the elements are contiguous, and the allocation lasts as long as `self`.
+        is_whole.then(|| unsafe {
+            std::slice::from_raw_parts(std::ptr::with_exposed_provenance(self.first), length)
+        })
+    }
+
     /// The bytes of each element, in row-major order.
     ///
     /// # Safety

@@ -7,7 +7,7 @@ use crate::lowered::signature::types::{BufferType, Signature, ValueType};
 /// What MLIR puts where a buffer's allocation would be, if it has none to free.
 pub(super) const NOT_ALLOCATED: u64 = 0xdead_beef;
 
-pub(super) fn row_major(shape: &[usize]) -> Vec<isize> {
+pub(crate) fn row_major(shape: &[usize]) -> Vec<isize> {
     let inner = |axis: usize| {
         shape[axis + 1..].iter().fold(1isize, |stride, size| stride.wrapping_mul(*size as isize))
     };

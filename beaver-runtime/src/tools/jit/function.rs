@@ -44,6 +44,14 @@ impl<F: FunctionType> Function<F> {
             Err(Error::new(ErrorKind::Signature, message)
                 .with_help(format!("ask for `fn({}){results}`", parameters.join(", "))))
         };
+        if let Some(number) = signature.padded_number() {
+            let message = format!(
+                "`{name}` of type `{}` cannot be called: Rust cannot pass `{number}`",
+                signature.text
+            );
+            return Err(Error::new(ErrorKind::Signature, message)
+                .with_help("wrap it in a function on buffers of a usual width"));
+        }
         for (what, kinds, expected) in [
             ("argument", &signature.parameters, F::parameters()),
             ("result", &signature.results, F::Results::expected()),

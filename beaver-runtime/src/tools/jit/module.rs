@@ -90,6 +90,16 @@ impl Jit {
         signatures: Signatures,
         options: &JitOptions,
     ) -> Result<Self> {
+        let jit = Self::link(image, signatures, options)?;
+        jit.start().map(|()| jit)
+    }
+
+    /// Loads the code, and runs none of it.
+    pub(crate) fn link(
+        image: &Image,
+        signatures: Signatures,
+        options: &JitOptions,
+    ) -> Result<Self> {
         let data =
             image.data.iter().map(|(global, bytes)| Pages::of(bytes, global.data.is_constant));
         let mut data = data
@@ -104,6 +114,12 @@ impl Jit {
         let loader = Loader::load(image, own.collect(), &signatures, options, &handlers)?;
         let code =
             Code { handlers, loader, _data: data, signatures, report: CodeReport::default() };
+        Ok(Self(Arc::new(code)))
+    }
+
+    /// Runs the constructors, and arranges for the destructors to run.
+    pub(crate) fn start(&self) -> Result<()> {
+        let code = &self.0;
         let procedure = |name| {
             let address = code
                 .loader
@@ -116,7 +132,7 @@ impl Jit {
         // SAFETY: `code` drops its handlers first. As in a native program, destructors run after all other handlers.
         unsafe { code.handlers.add(destruct) };
         construct();
-        Ok(Self(Arc::new(code)))
+        Ok(())
     }
 
     /// The public function `name`, if `F` matches its type from before lowering.

@@ -19,7 +19,7 @@ pub trait Subject<Marker>: sealed::Sealed<Marker> {}
 
 impl<Marker, T: sealed::Sealed<Marker>> Subject<Marker> for T {}
 
-mod sealed {
+pub(super) mod sealed {
     use super::{Plan, PlanError, Step};
 
     pub trait Sealed<Marker> {

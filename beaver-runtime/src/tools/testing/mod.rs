@@ -1,7 +1,8 @@
 //! Tests a pass or a plan on text, as MLIR's own tests do.
 //!
 //! [`check`] runs it and holds the result against the text's comments. [`Suite`] runs a folder of files with `RUN`
-//! lines. Both use the `FileCheck` program of the LLVM that Beaver was built with.
+//! lines. Both use the programs of the LLVM that Beaver was built with. [`check_plan`] runs the text before and after
+//! each step, and compares the results.
 //!
 //! ```
 //! beaver_runtime::testing::check("canonicalize", "
@@ -14,7 +15,11 @@
 //! ```
 
 mod check;
+mod plans;
 mod suite;
 
+pub use crate::tools::check::report::{CheckReport, Difference};
+pub use crate::tools::check::settings::PlanCheck;
 pub use check::{Subject, check, try_check};
+pub use plans::{check_plan, try_check_plan};
 pub use suite::Suite;

@@ -1,14 +1,16 @@
-//! Runs the `RUN` lines of each file in a folder, as LLVM's `lit` would.
+//! Runs LLVM's `lit` on a folder, with a configuration of Beaver's.
 
 use super::check::{llvm_tools, scratch};
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::files::write_file;
+use serde::Deserialize;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// A folder of `.mlir` files with `RUN` lines, for one `#[test]` to run.
 ///
-/// Each line is a command for `bash`, and goes on in the next if it ends in `\`. In it, `%s` is the file, `%S` its
-/// folder, `%t` a path for it to write, and `%%` a percent sign. LLVM's tools, such as `FileCheck` and `not`, are found.
+/// LLVM's `lit` runs them with `bash`, so all its directives and substitutions work, and so does a `lit.local.cfg`.
+/// LLVM's tools, such as `FileCheck` and `not`, are found. A folder named `Inputs` holds no tests.
 ///
 /// ```no_run
 /// # macro_rules! env { ($name:literal) => { "" } }
@@ -21,10 +23,17 @@ pub struct Suite {
     tools: Vec<(String, PathBuf)>,
 }
 
-fn commands(text: &str) -> Vec<String> {
-    let lines: Vec<_> =
-        text.lines().filter_map(|line| Some(line.split_once("RUN:")?.1.trim())).collect();
-    lines.join("\n").replace("\\\n", " ").lines().map(str::to_owned).collect()
+/// What `lit` writes about a run.
+#[derive(Deserialize)]
+struct Results {
+    tests: Vec<Test>,
+}
+
+#[derive(Deserialize)]
+struct Test {
+    name: String,
+    code: String,
+    output: String,
 }
 
 impl Suite {
@@ -57,91 +66,83 @@ impl Suite {
     ///
     /// If there is none, or a file has no `RUN` line or one that fails. The error lists each such file.
     pub fn try_run(&self) -> Result<usize> {
-        let absolute =
-            |path: &Path| path.canonicalize().map_err(|cause| Error::io("find", path, cause));
-        let (tools, mut files) = (scratch()?, Vec::new());
-        for (name, program) in &self.tools {
-            std::os::unix::fs::symlink(absolute(program)?, tools.path().join(name))
-                .map_err(|cause| Error::io("name the tool", Path::new(name), cause))?;
-        }
-        for entry in walkdir::WalkDir::new(absolute(&self.folder)?).sort_by_file_name() {
-            let path =
-                entry.map_err(|cause| Error::io("read", &self.folder, cause.into()))?.into_path();
-            files.extend(path.extension().is_some_and(|kind| kind == "mlir").then_some(path));
-        }
-        let failures: Vec<_> = files
-            .iter()
-            .filter_map(|file| {
-                Some(format!(
-                    "{}: {}",
-                    file.display(),
-                    run_file(file, tools.path()).err()?.message()
-                ))
-            })
-            .collect();
-        match (files.len(), failures.len()) {
-            (0, _) => Err(Error::new(
+        let scratch = scratch()?;
+        let tests = self.run_lit(scratch.path())?;
+        let link = scratch.path().join("source").display().to_string();
+        let has_failed = |test: &&Test| {
+            !["PASS", "FLAKYPASS", "XFAIL", "UNSUPPORTED"].contains(&test.code.as_str())
+        };
+        let describe = |test: &Test| {
+            let file = self.folder.join(test.name.trim_start_matches("suite :: "));
+            let output = test.output.replace(&link, &self.folder.display().to_string());
+            format!("{}: {}\n{}\n", file.display(), test.code, output.trim_end())
+        };
+        let failures = Vec::from_iter(tests.iter().filter(has_failed).map(describe));
+        if tests.is_empty() {
+            return Err(Error::new(
                 ErrorKind::Input,
                 format!("`{}` has no `.mlir` file", self.folder.display()),
             )
-            .with_help("name the folder of your tests")),
-            (count, 0) => Ok(count),
-            (count, failed) => Err(Error::new(
-                ErrorKind::Verify,
-                format!("{failed} of {count} tests failed\n\n{}", failures.join("\n")),
-            )),
+            .with_help("name the folder of your tests"));
+        } else if !failures.is_empty() {
+            let message = format!(
+                "{} of {} tests failed\n\n{}",
+                failures.len(),
+                tests.len(),
+                failures.join("\n")
+            );
+            return Err(Error::new(ErrorKind::Verify, message));
         }
+        Ok(tests.len())
     }
-}
 
-fn run_file(file: &Path, tools: &Path) -> Result<()> {
-    let bytes = std::fs::read(file).map_err(|cause| Error::io("read", file, cause))?;
-    let (commands, directory) = (commands(&String::from_utf8_lossy(&bytes)), scratch()?);
-    if commands.is_empty() {
-        return Err(Error::new(
-            ErrorKind::Input,
-            "it has no `RUN:` line in UTF-8; add one, or move the file out of the suite",
-        ));
-    }
-    let quoted =
-        |path: &Path| shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned();
-    let substituted = |piece: &str| match piece.split_at_checked(1) {
-        Some(("s", rest)) => quoted(file) + rest,
-        Some(("S", rest)) => quoted(file.parent().unwrap_or(file)) + rest,
-        Some(("t", rest)) => quoted(&directory.path().join("scratch")) + rest,
-        _ => format!("%{piece}"),
-    };
-    let inherited = std::env::var_os("PATH").unwrap_or_default();
-    let path = std::env::join_paths(
-        [tools.to_owned(), llvm_tools()].into_iter().chain(std::env::split_paths(&inherited)),
-    )
-    .unwrap_or(inherited);
-    for command in commands {
-        let expand = |run: &str| {
-            run.split('%')
-                .enumerate()
-                .map(
-                    |(index, piece)| if index == 0 { piece.to_owned() } else { substituted(piece) },
-                )
-                .collect::<String>()
+    /// `lit` puts paths into commands without quotes, so it reaches the folder and the tools through links with plain names.
+    fn run_lit(&self, scratch: &Path) -> Result<Vec<Test>> {
+        let link = |target: &Path, link: PathBuf| {
+            let target = target.canonicalize().map_err(|cause| Error::io("find", target, cause))?;
+            std::os::unix::fs::symlink(target, &link)
+                .map_err(|cause| Error::io("write", &link, cause))
         };
-        let line = command.split("%%").map(expand).collect::<Vec<_>>().join("%");
-        let mut shell = Command::new("bash");
-        shell
-            .args(["-o", "pipefail", "-c", &line])
-            .env("PATH", &path)
-            .env("BEAVER_CACHE_DIR", directory.path().join("cache"));
-        let ran = shell
-            .current_dir(directory.path())
-            .stdin(Stdio::null())
-            .output()
-            .map_err(|cause| Error::io("run", Path::new("bash"), cause))?;
-        if !ran.status.success() {
-            return Err(Error::new(
-                ErrorKind::Verify,
-                format!("`{command}` failed\n{}", String::from_utf8_lossy(&ran.stderr)),
-            ));
+        let tools = scratch.join("tools");
+        std::fs::create_dir(&tools).map_err(|cause| Error::io("create", &tools, cause))?;
+        link(&self.folder, scratch.join("source"))?;
+        for (name, program) in &self.tools {
+            link(program, tools.join(name))?;
+        }
+        write_file(&scratch.join("lit.cfg.py"), include_str!("lit.cfg.py"))?;
+        let inherited = std::env::var_os("PATH").unwrap_or_default();
+        let path = std::env::join_paths(
+            [tools, llvm_tools()].into_iter().chain(std::env::split_paths(&inherited)),
+        );
+        let results = scratch.join("results.json");
+        let mut lit = Command::new("lit");
+        lit.env("PATH", path.unwrap_or(inherited))
+            .args(["--order=lexical", "--output"])
+            .arg(&results)
+            .arg(scratch);
+        let ran = lit.stdin(Stdio::null()).output().map_err(|cause| {
+            Error::io("run", Path::new("lit"), cause).with_help(
+                "install LLVM's tools, on Debian as `llvm-22-tools`, or `pip install lit`",
+            )
+        })?;
+        let complaint = String::from_utf8_lossy(&ran.stderr);
+        match std::fs::read(results)
+            .ok()
+            .and_then(|json| serde_json::from_slice::<Results>(&json).ok())
+        {
+            Some(results) => Ok(results.tests),
+            None if walkdir::WalkDir::new(&self.folder)
+                .into_iter()
+                .flatten()
+                .all(|entry| entry.path().extension().is_none_or(|kind| kind != "mlir")) =>
+            {
+                Ok(Vec::new())
+            }
+            None => Err(Error::new(
+                ErrorKind::Input,
+                format!("`lit` cannot run the suite: {}", complaint.trim()),
+            )
+            .with_help("check any `lit.local.cfg` in it")),
         }
     }
-    Ok(())
 }

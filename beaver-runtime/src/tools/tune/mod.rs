@@ -3,7 +3,6 @@
 //! A [`SearchSpace`] lists the candidates. A [`Tuner`] compiles each, checks its results against those of the
 //! unscheduled function, and times it. The [`Tuning`] that it returns ranks the [`Trial`]s.
 
-pub(crate) mod measure;
 mod space;
 pub(crate) mod trial;
 pub(crate) mod tuner;

@@ -1,6 +1,5 @@
 //! Runs a search. It compiles candidates side by side, and measures them one at a time.
 
-use super::measure::{Call, Observed, difference};
 use super::space::SearchSpace;
 use super::trial::{Outcome, Trial, Tuning};
 use crate::base::digest::{Digest, Hasher};
@@ -17,6 +16,10 @@ use crate::runtime::state::Runtime;
 use crate::services::source::{Input, Source};
 use crate::services::workers::in_worker;
 use crate::stock;
+use crate::tools::calls::array::Array;
+use crate::tools::calls::call::Call;
+use crate::tools::calls::compare::{Tolerance, difference};
+use crate::tools::calls::invent::tame;
 use crate::tools::jit::module::Jit;
 use crate::tools::jit::options::JitOptions;
 use beaver_plan::__internal::{Action, Node, edited, parts};
@@ -166,8 +169,9 @@ impl<'a> Tuner<'a> {
         let reference = self.build(&unscheduled(&self.plan, &space.steps)?, &input);
         let reference =
             reference.or_else(|error| self.build(&stock::to_llvm(), &input).map_err(|_| error))?;
-        let expected: Vec<Observed> = self.in_worker(&reference, |jit| {
-            Call::new(&jit.entry(&self.function)?, self.dynamic_size).observe()
+        let expected: Vec<Array> = self.in_worker(&reference, |jit| {
+            let entry = jit.entry(&self.function)?;
+            Call::new(&entry, tame(&entry.signature, self.dynamic_size))?.into_observed()
         })?;
         let conditions = self.conditions(&expected);
         let mut trials = Vec::new();
@@ -226,7 +230,7 @@ impl<'a> Tuner<'a> {
     }
 
     /// Everything but the code that a measurement depends on.
-    fn conditions(&self, expected: &[Observed]) -> Digest {
+    fn conditions(&self, expected: &[Array]) -> Digest {
         let processors = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
         let model =
             processors.lines().find(|line| line.starts_with("model name")).unwrap_or_default();
@@ -247,7 +251,7 @@ impl<'a> Tuner<'a> {
     fn measure(
         &self,
         built: &(Artifact, Image),
-        expected: &[Observed],
+        expected: &[Array],
         conditions: Digest,
     ) -> Result<(Outcome, bool)> {
         let key = Hasher::new("measurement")
@@ -262,14 +266,21 @@ impl<'a> Tuner<'a> {
         }
         let outcome: Outcome = self.in_worker(built, |jit| {
             let entry = jit.entry(&self.function)?;
-            let mut call = Call::new(&entry, self.dynamic_size);
-            if let Some(difference) = difference(expected, &call.observe()?, self.tolerance) {
+            let call = || Call::new(&entry, tame(&entry.signature, self.dynamic_size));
+            let found = call()?.into_observed()?;
+            if found.len() != expected.len() {
+                return Ok(Outcome::Wrong("it has other results".to_owned()));
+            }
+            let differs = |(expected, found)| {
+                difference(expected, found, Tolerance::for_scale_of(expected, self.tolerance))
+            };
+            if let Some(difference) = expected.iter().zip(&found).find_map(differs) {
                 return Ok(Outcome::Wrong(difference));
             }
-            let cost = self
-                .evaluator
-                .as_ref()
-                .map_or_else(|| call.time(), |(_, cost)| guarded("the evaluator", || cost(jit)))?;
+            let cost = self.evaluator.as_ref().map_or_else(
+                || call()?.time(),
+                |(_, cost)| guarded("the evaluator", || cost(jit)),
+            )?;
             if cost.is_finite() {
                 Ok(Outcome::Cost(cost))
             } else {

@@ -14,7 +14,7 @@ use crate::native::handles::{Ctx, Loc, Op, Rewriter, Value};
 use crate::native::rewrite::{CAST, Converter, convert, reconcile};
 use beaver_plan::__internal::Problem;
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
 /// How often an op may be replaced by one that must be replaced too.
 const GENERATIONS: usize = 100;
@@ -31,6 +31,8 @@ struct Run<'r> {
     /// For each op that a pattern made and that needs converting, how many ops came before it.
     generations: RefCell<FxHashMap<Op<'static>, usize>>,
     doubted: RefCell<FxHashSet<Op<'static>>>,
+    /// Whether MLIR has asked for an op to be converted, in this round.
+    has_tried: Cell<bool>,
     failure: OnceCell<Error>,
 }
 
@@ -169,7 +171,8 @@ impl<'r> Run<'r> {
                     roots.push(op);
                 }
             }
-            if roots.is_empty() {
+            // `Actions` may skip every try, and then the ops are left over.
+            if roots.is_empty() || !self.has_tried.take() {
                 return casts;
             }
         }
@@ -278,6 +281,7 @@ impl Converter for Run<'_> {
     }
 
     fn convert(&self, op: Op<'static>, rewriter: Rewriter<'static>) {
+        self.has_tried.set(true);
         let generation = self.generations.borrow().get(&op).map_or(1, |earlier| earlier + 1);
         if generation > GENERATIONS {
             let line = self.patterns_for(op).next().map_or(self.conversion.line, |rule| rule.line);
@@ -336,6 +340,7 @@ pub(crate) fn run(outer: &mut Session, conversion: &Conversion<'_>) -> Result<()
         legalities: conversion.legalities.iter().map(|rule| (rule.name.as_bytes(), rule)).collect(),
         patterns,
         settled: RefCell::default(),
+        has_tried: Cell::new(false),
         generations: RefCell::default(),
         doubted: RefCell::default(),
         failure: OnceCell::new(),

@@ -7,7 +7,7 @@ use crate::extend::lowering::functions::{Side, WRITABLE, functions};
 use crate::native::handles::{Op, Type};
 
 const OWN: &str = "beaver.own_buffer";
-pub(super) const TENSOR: &str = "beaver.tensor_buffer";
+pub(crate) const TENSOR: &str = "beaver.tensor_buffer";
 const MANUAL: &str = "bufferization.manual_deallocation";
 /// On the module, from marking until the new buffers are claimed.
 const MARKED: &str = "beaver.buffers_marked";

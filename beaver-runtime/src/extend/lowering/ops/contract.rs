@@ -31,7 +31,7 @@ fn entry<T: Copy>(op: Op<'_>, table: &[(&str, &'static str, T)]) -> Option<(&'st
 }
 
 /// The `arith` op that stands for the op's kind.
-pub(super) fn combiner(op: Op<'_>) -> Option<&'static str> {
+pub(in crate::extend::lowering) fn combiner(op: Op<'_>) -> Option<&'static str> {
     match op.result().kind().scalar().is_float() {
         true => entry(op, &ON_FLOATS).map(|(name, _)| name),
         false => entry(op, &ON_INTEGERS).map(|(name, _)| name),

@@ -4,81 +4,19 @@
 //! result once more gives the correctly rounded one. The conversions are plain arithmetic, so the
 //! code needs no library and works on vectors as they are.
 
+use crate::base::float_format::{FloatFormat as Format, Specials};
 use crate::extend::lowering::emit::{Emitter, FloatOrder, Order, rewrite_each};
 use crate::native::handles::{Op, Type, Value};
-
-/// What a format has besides finite numbers.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Specials {
-    /// Infinities and NaNs, in the highest exponent.
-    Ieee,
-    /// A NaN whose exponent and mantissa are all ones.
-    NanAtTop,
-    /// A NaN in place of the negative zero.
-    NanAtZero,
-    None,
-}
-
-#[derive(Clone, Copy)]
-struct Format {
-    exponent_bits: i64,
-    mantissa_bits: i64,
-    bias: i64,
-    specials: Specials,
-}
 
 impl Format {
     /// The format of a type that LLVM lacks.
     fn of(kind: Type<'_>) -> Option<Self> {
         let element = kind.scalar();
-        (element.is_float() && element.bits() <= Some(8)).then(|| Self::named(element))?
-    }
-
-    fn named(element: Type<'_>) -> Option<Self> {
-        use Specials::*;
-        let (exponent_bits, mantissa_bits, bias, specials) = match element.to_string().as_str() {
-            "f4E2M1FN" => (2, 1, 1, None),
-            "f6E2M3FN" => (2, 3, 1, None),
-            "f6E3M2FN" => (3, 2, 3, None),
-            "f8E3M4" => (3, 4, 3, Ieee),
-            "f8E4M3" => (4, 3, 7, Ieee),
-            "f8E4M3FN" => (4, 3, 7, NanAtTop),
-            "f8E4M3FNUZ" => (4, 3, 8, NanAtZero),
-            "f8E4M3B11FNUZ" => (4, 3, 11, NanAtZero),
-            "f8E5M2" => (5, 2, 15, Ieee),
-            "f8E5M2FNUZ" => (5, 2, 16, NanAtZero),
-            "f8E8M0FNU" => (8, 0, 127, NanAtTop),
-            "bf16" => (8, 7, 127, Ieee),
-            "f16" => (5, 10, 15, Ieee),
-            "f32" => (8, 23, 127, Ieee),
-            _ => return Option::None,
-        };
-        Some(Self { exponent_bits, mantissa_bits, bias, specials })
-    }
-
-    /// A format with no mantissa is a scale: it has no sign, no zero and no subnormals.
-    fn is_scale(self) -> bool {
-        self.mantissa_bits == 0
-    }
-
-    fn sign_bit(self) -> i64 {
-        1 << (self.exponent_bits + self.mantissa_bits)
-    }
-
-    /// The bits of the largest finite number.
-    fn largest(self) -> i64 {
-        self.sign_bit()
-            - 1
-            - match self.specials {
-                Specials::Ieee => 1 << self.mantissa_bits,
-                Specials::NanAtTop => 1,
-                Specials::NanAtZero | Specials::None => 0,
-            }
-    }
-
-    /// The lowest exponent field of a normal number.
-    fn lowest_field(self) -> i64 {
-        i64::from(!self.is_scale())
+        if element.is_float() && element.bits() <= Some(8) {
+            Self::named(&element.to_string())
+        } else {
+            None
+        }
     }
 
     fn widen<'c>(self, emit: Emitter<'c>, value: Value<'c>) -> Value<'c> {
@@ -246,15 +184,13 @@ fn from_f64<'c>(
     )
 }
 
-/// Scales by the power of two in the second operand.
+/// Scales by the second operand, once that is rounded to a power of two.
 fn scale<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {
-    let (factor, context) = (to_f64(emit, op.operand(1)), emit.context());
-    let bits = emit.convert("arith.bitcast", factor, context.integer_type(64));
-    let power =
-        emit.convert("arith.bitcast", emit.by("arith.andi", bits, 0x7ff << 52), context.f64_type());
-    let is_nan = emit.compare_floats(factor, FloatOrder::Unordered, factor);
+    let given = to_f64(emit, op.operand(1));
+    let byte = emit.context().integer_type(8);
+    let power = Format::SCALE.narrow(emit, given, byte, Rounding::NearestEven);
     let name = if op.is("arith.scaling_extf") { "arith.mulf" } else { "arith.divf" };
-    emit.same(name, &[to_f64(emit, op.operand(0)), emit.select(is_nan, factor, power)])
+    emit.same(name, &[to_f64(emit, op.operand(0)), Format::SCALE.widen(emit, power)])
 }
 
 /// LLVM ignores a rounding mode, and goes to `bf16` by way of `f32`, which rounds twice.
@@ -263,7 +199,9 @@ fn convert_exactly(op: Op<'_>) {
     let rounds_twice = element.to_string() == "bf16"
         && source.kind().scalar().bits() > Some(if op.is("arith.truncf") { 32 } else { 24 });
     let has_mode = !matches!(Rounding::of(op), Rounding::NearestEven);
-    if let Some(format) = Format::named(element).filter(|_| rounds_twice || has_mode) {
+    if (rounds_twice || has_mode)
+        && let Some(format) = Format::named(&element.to_string())
+    {
         let wide = if op.is("arith.truncf") {
             to_f64(emit, source)
         } else {
@@ -295,8 +233,7 @@ pub(crate) fn emulate(module: Op<'_>) {
             return split_constant(op);
         }
         let is_scaling = op.is_any(&["arith.scaling_extf", "arith.scaling_truncf"]);
-        let computes = (matches!(op.dialect(), b"arith" | b"math")
-            || op.is_any(&["vector.fma", "vector.print"]))
+        let computes = (matches!(op.dialect(), b"arith" | b"math") || op.is("vector.print"))
             && !op.is_any(&["arith.constant", "arith.select", "arith.bitcast"]);
         let is_emulated =
             is_scaling || (computes && op.operands().chain(op.results()).any(is_narrow));

@@ -11,7 +11,6 @@ pub(crate) fn all(module: Op<'_>) {
     let reads_memrefs = module.walk().any(|op| op.is("bufferization.to_tensor"));
     rewrite_each(module, |op| match op.name_bytes() {
         b"scf.index_switch" => number_cases(op),
-        b"scf.for" => count_trips(op),
         b"arith.select" => select_whole_tensor(op),
         b"vector.extract" | b"vector.insert" => choose_rows(op),
         b"vector.mask" if op.operands().len() == 2 => pass_through(op),
@@ -24,7 +23,6 @@ pub(crate) fn all(module: Op<'_>) {
         b"sparse_tensor.assemble" => {
             (0..op.operands().len()).for_each(|operand| copy_operand(op, operand))
         }
-        b"arith.subi" | b"arith.xori" | b"arith.cmpi" => keep_sizes(op),
         _ => {}
     });
 }
@@ -84,47 +82,6 @@ fn keep_conversion(op: Op<'_>) {
         && source.defining_op().is_some_and(|producer| producer.dialect() == b"linalg")
     {
         op.set_operand(0, Emitter::before(op).same("sparse_tensor.load", &[source]));
-    }
-}
-
-/// `x - x` and its like fold to a constant, which cannot have sizes that are known only at run time.
-/// Other folds may yet make the two operands one.
-fn keep_sizes(op: Op<'_>) {
-    let (emit, kind) = (Emitter::before(op), op.result().kind());
-    if kind.is_tensor()
-        && kind.sizes().contains(&DYNAMIC)
-        && !op.operands().chain(op.results()).any(|value| value.kind().is_sparse())
-    {
-        op.replace(&[emit.generate(kind, &emit.sizes(op.operand(0)), |emit, index| {
-            let elements: Vec<_> = op.operands().map(|operand| emit.read(operand, index)).collect();
-            emit.like(op, &elements, &[kind.scalar()]).result()
-        })]);
-    }
-}
-
-/// Lowering adds the step before it tests the bound, and a narrow counter can overflow on the way.
-fn count_trips(op: Op<'_>) {
-    let [start, end, step] = [0, 1, 2].map(|operand| op.operand(operand));
-    let is_one = step
-        .defining_op()
-        .is_some_and(|step| step.is("arith.constant") && step.integer("value") == Some(1));
-    let Some(body) = op.blocks().next().filter(|_| !is_one && !start.kind().is_index()) else {
-        return;
-    };
-    let (emit, kind) = (Emitter::before(op), start.kind());
-    let larger = if op.attribute("unsignedCmp").is_some() { "arith.maxui" } else { "arith.maxsi" };
-    let length = emit.same("arith.subi", &[emit.same(larger, &[start, end]), start]);
-    let bounds = [
-        emit.integer(kind, 0),
-        emit.same("arith.ceildivui", &[length, step]),
-        emit.integer(kind, 1),
-    ];
-    bounds.into_iter().enumerate().for_each(|(operand, bound)| op.set_operand(operand, bound));
-    op.set_attribute("unsignedCmp", emit.context().unit());
-    for trip in body.arguments().take(1) {
-        let (emit, uses) = (Emitter::at_start(body), trip.uses());
-        let counter = emit.same("arith.addi", &[start, emit.same("arith.muli", &[trip, step])]);
-        uses.into_iter().for_each(|(user, operand)| user.set_operand(operand, counter));
     }
 }
 

@@ -1,6 +1,6 @@
 //! Rewrites of single ops, into others that MLIR lowers correctly.
 
-mod contract;
+pub(super) mod contract;
 pub(super) mod floats;
 pub(super) mod math;
 pub(super) mod memory;

@@ -221,23 +221,26 @@ fn softmax<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {
     let (input, axis) = (op.operand(0), op.integer("dimension").unwrap_or(0) as usize);
     let (mut rows, element) = (emit.sizes(input), input.kind().scalar());
     let length = [rows.remove(axis)];
+    // A sum of smaller floats stops growing after a few hundred terms.
+    let wide = if element.bits() < Some(32) { emit.context().f32_type() } else { element };
     emit.fold(&rows, op.operand(1), &|emit, row, output| {
         let at = |column: &[Value<'c>]| [&row[..axis], column, &row[axis..]].concat();
-        let first = emit.float(element, f64::NEG_INFINITY);
+        let read = |emit: Emitter<'c>, column: &[Value<'c>]| {
+            emit.convert("arith.extf", emit.read(input, &at(column)), wide)
+        };
+        let first = emit.float(wide, f64::NEG_INFINITY);
         let largest = emit.fold(&length, first, &|emit, column, largest| {
-            emit.same("arith.maxnumf", &[largest, emit.read(input, &at(column))])
+            emit.same("arith.maxnumf", &[largest, read(emit, column)])
         });
         let weight = |emit: Emitter<'c>, column: &[Value<'c>]| {
-            emit.same(
-                "math.exp",
-                &[emit.same("arith.subf", &[emit.read(input, &at(column)), largest])],
-            )
+            emit.same("math.exp", &[emit.same("arith.subf", &[read(emit, column), largest])])
         };
-        let total = emit.fold(&length, emit.float(element, 0.0), &|emit, column, total| {
+        let total = emit.fold(&length, emit.float(wide, 0.0), &|emit, column, total| {
             emit.same("arith.addf", &[total, weight(emit, column)])
         });
         emit.fold(&length, output, &|emit, column, output| {
-            emit.write(emit.same("arith.divf", &[weight(emit, column), total]), output, &at(column))
+            let share = emit.same("arith.divf", &[weight(emit, column), total]);
+            emit.write(emit.convert("arith.truncf", share, element), output, &at(column))
         })
     })
 }

@@ -58,7 +58,7 @@ pub(crate) fn expand(module: Op<'_>) -> Result<()> {
                 map(emit, op, |emit, value, kind| clamp_unsigned(emit, op, value, kind))
             }
             b"tosa.reduce_max" | b"tosa.reduce_min" if is_float() => reduce_floats(emit, op),
-            b"tosa.max_pool2d" if is_float() => pool_floats(emit, op),
+            b"tosa.max_pool2d" if is_float() || is_unsigned(op.operand(0)) => pool(emit, op),
             b"tosa.argmax" if op.operand(0).kind().scalar().is_float() => argmax_floats(emit, op),
             b"tosa.variable" => return declare_variable(emit, op),
             b"tosa.variable_read" => {
@@ -82,7 +82,7 @@ pub(crate) fn expand(module: Op<'_>) -> Result<()> {
                 );
                 return op.erase();
             }
-            b"tosa.const" | b"tosa.rescale" => return,
+            b"tosa.const" | b"tosa.rescale" | b"tosa.resize" => return,
             _ => return drop_signs(op),
         };
         op.replace(&[replacement]);
@@ -142,32 +142,35 @@ fn ignores_nan(op: Op<'_>) -> bool {
     op.attribute("nan_mode").is_some_and(|mode| mode.to_string().contains("IGNORE"))
 }
 
-/// The op that takes the larger or smaller of two floats, and the start that loses to every float.
-/// MLIR starts at a finite one, which is the result if all others are infinite.
-fn extremum<'c>(emit: Emitter<'c>, op: Op<'c>) -> (&'static str, Value<'c>) {
-    let (name, start) = match (op.is("tosa.reduce_min"), ignores_nan(op)) {
-        (true, true) => ("arith.minnumf", f64::NAN),
-        (true, false) => ("arith.minimumf", f64::INFINITY),
-        (false, true) => ("arith.maxnumf", f64::NAN),
-        (false, false) => ("arith.maximumf", f64::NEG_INFINITY),
+/// The larger or the smaller of two floats or unsigned integers.
+///
+/// MLIR starts such a search at a finite float, which is the result if all others are infinite. Not every type has an
+/// infinity, so here it starts at one of the elements.
+fn extremum<'c>(emit: Emitter<'c>, op: Op<'c>, pair: [Value<'c>; 2]) -> Value<'c> {
+    let kind = pair[0].kind();
+    let name = match (op.is("tosa.reduce_min"), ignores_nan(op)) {
+        _ if kind.is_unsigned() => "arith.maxui",
+        (true, true) => "arith.minnumf",
+        (true, false) => "arith.minimumf",
+        (false, true) => "arith.maxnumf",
+        (false, false) => "arith.maximumf",
     };
-    (name, emit.float(op.result().kind().scalar(), start))
+    let pair = pair.map(|value| reinterpret(emit, value, kind.signless()));
+    reinterpret(emit, emit.same(name, &pair), kind)
 }
 
 fn reduce_floats<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {
-    let (source, axis, (name, start)) =
-        (op.operand(0), op.integer("axis").unwrap_or(0) as usize, extremum(emit, op));
+    let source = op.operand(0);
+    let axis = op.integer("axis").unwrap_or(0) as usize;
     let mut sizes = emit.sizes(source);
     let Some(length) = sizes.get_mut(axis).map(|size| std::mem::replace(size, emit.index(1)))
     else {
         return source;
     };
     emit.generate(op.result().kind(), &sizes, |emit, index| {
-        emit.fold(&[length], start, &|emit, along, so_far| {
-            emit.same(
-                name,
-                &[so_far, emit.read(source, &[&index[..axis], along, &index[axis + 1..]].concat())],
-            )
+        emit.fold(&[length], emit.read(source, index), &|emit, along, so_far| {
+            let next = emit.read(source, &[&index[..axis], along, &index[axis + 1..]].concat());
+            extremum(emit, op, [so_far, next])
         })
     })
 }
@@ -200,8 +203,8 @@ fn argmax_floats<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {
     })
 }
 
-fn pool_floats<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {
-    let (source, (name, start)) = (op.operand(0), extremum(emit, op));
+fn pool<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {
+    let source = op.operand(0);
     let ([kernel, stride, pad], bounds) =
         (["kernel", "stride", "pad"].map(|name| op.integers(name)), emit.sizes(source));
     let mut sizes = bounds.clone();
@@ -214,26 +217,26 @@ fn pool_floats<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {
         sizes[axis + 1] = emit.by("arith.addi", emit.by("arith.divsi", room, stride[axis]), 1);
     }
     emit.generate(op.result().kind(), &sizes, |emit, index| {
-        emit.fold(
-            &[emit.index(kernel[0]), emit.index(kernel[1])],
-            start,
-            &|emit, offset, so_far| {
-                let mut at = index.to_vec();
-                // In the padding it takes the nearest element, which is in the window as well.
-                for axis in 0..2 {
-                    let corner = emit.by(
-                        "arith.subi",
-                        emit.by("arith.muli", index[axis + 1], stride[axis]),
-                        pad[2 * axis],
-                    );
-                    let inside =
-                        emit.by("arith.maxsi", emit.same("arith.addi", &[corner, offset[axis]]), 0);
-                    at[axis + 1] = emit
-                        .same("arith.minsi", &[inside, emit.by("arith.subi", bounds[axis + 1], 1)]);
-                }
-                emit.same(name, &[so_far, emit.read(source, &at)])
-            },
-        )
+        let read = |emit: Emitter<'c>, offset: &[Value<'c>]| {
+            let mut at = index.to_vec();
+            // In the padding it takes the nearest element, which is in the window as well.
+            for axis in 0..2 {
+                let corner = emit.by(
+                    "arith.subi",
+                    emit.by("arith.muli", index[axis + 1], stride[axis]),
+                    pad[2 * axis],
+                );
+                let inside =
+                    emit.by("arith.maxsi", emit.same("arith.addi", &[corner, offset[axis]]), 0);
+                at[axis + 1] =
+                    emit.same("arith.minsi", &[inside, emit.by("arith.subi", bounds[axis + 1], 1)]);
+            }
+            emit.read(source, &at)
+        };
+        let window = [emit.index(kernel[0]), emit.index(kernel[1])];
+        emit.fold(&window, read(emit, &[emit.index(0); 2]), &|emit, offset, so_far| {
+            extremum(emit, op, [so_far, read(emit, offset)])
+        })
     })
 }
 

@@ -30,6 +30,9 @@ pub(crate) fn lower(root: Op<'_>) {
     rewrite_each(root, |op| {
         if let Some(access) = Access::of(op) {
             access.split();
+        } else if op.is("vector.fma") {
+            // MLIR's lowering rounds twice on a CPU that has no such instruction.
+            op.replace(&[Emitter::before(op).same("math.fma", &Vec::from_iter(op.operands()))]);
         } else if is_select_of_rows(op) {
             let condition = op.result().kind().with_element(op.operand(0).kind());
             op.set_operand(
@@ -84,7 +87,7 @@ const ONE_AXIS: [&str; 10] = [
 
 fn flatten<'c>(op: Op<'c>) {
     let has_rows = |value: Value<'c>| {
-        value.kind().is_vector() && value.kind().sizes().len() > 1 && !value.kind().is_scalable()
+        value.kind().is_vector() && value.kind().sizes().len() != 1 && !value.kind().is_scalable()
     };
     let flat = |kind: Type<'c>| kind.scalar().vector(&[kind.sizes().iter().product()]);
     if op.is_any(&ONE_AXIS) && op.operands().any(has_rows) {

@@ -4,19 +4,22 @@
 //! of a part for a write of the whole, and so would not copy the rest, the op gets a cast that changes
 //! nothing but hides what misleads it.
 
-use super::sharing::{outlives, repeats, repeats_by_branches};
+use super::sharing::{outlives, repeats, repeats_unseen};
 use super::types::is_dense_tensor;
 use crate::extend::lowering::emit::{CAST, Emitter};
-use crate::native::handles::{Attr, Op};
+use crate::native::handles::{Attr, Op, Value};
+use rustc_hash::FxHashSet;
 
-pub(super) fn mend(op: Op<'_>) {
+const LOOPS: [&str; 4] = ["scf.for", "scf.while", "scf.parallel", "scf.forall"];
+
+pub(super) fn mend(op: Op<'_>, has_sparse: bool) {
     if op.results().any(|result| is_dense_tensor(result.kind())) {
-        copy_for_each_trip(op);
+        copy_for_each_trip(op, has_sparse);
         reveal_partial_write(op);
     }
 }
 
-fn copy_for_each_trip(op: Op<'_>) {
+fn copy_for_each_trip(op: Op<'_>, has_sparse: bool) {
     for (position, result) in op.results().enumerate() {
         let Some(operand) = result.destination().or(op.is("scf.for").then_some(position + 3))
         else {
@@ -25,14 +28,40 @@ fn copy_for_each_trip(op: Op<'_>) {
         let destination = op.operand(operand);
         // It lets a slice be updated where it lies, as if only this op could tell. So can the next trip.
         let takes_slice_back = op.is("tensor.insert_slice") && destination.uses().len() > 1;
-        // It sees a loop of branches only around ops that are directly in its blocks.
-        let is_missed = if takes_slice_back { repeats } else { repeats_by_branches };
+        let is_missed = if takes_slice_back { repeats } else { repeats_unseen };
         let is_copyable =
             is_dense_tensor(destination.kind()) && destination.kind().shape().is_some();
-        if is_copyable && outlives(op, destination, is_missed) {
+        if is_copyable
+            && (outlives(op, destination, is_missed) || (has_sparse && may_be_hoisted(destination)))
+        {
             op.set_operand(operand, Emitter::before(op).copy_tensor(destination));
         }
     }
+}
+
+/// The sparsifier moves what is the same on each trip out of its loop, after it has decided what to write in place.
+fn may_be_hoisted(tensor: Value<'_>) -> bool {
+    let (mut pending, mut seen) = (vec![tensor], FxHashSet::default());
+    let Some(repeated) = tensor
+        .defining_op()
+        .and_then(|op| op.ancestors().skip(1).find(|around| around.is_any(&LOOPS)))
+    else {
+        return false;
+    };
+    while let Some(value) = pending.pop() {
+        if !seen.insert(value)
+            || !value
+                .owner()
+                .is_some_and(|owner| owner.ancestors().any(|around| around == repeated))
+        {
+            continue;
+        }
+        match value.defining_op() {
+            Some(op) if op.has_no_effects() => pending.extend(op.operands()),
+            _ => return false,
+        }
+    }
+    true
 }
 
 fn reveal_partial_write(op: Op<'_>) {
@@ -50,7 +79,7 @@ fn reveal_partial_write(op: Op<'_>) {
         let list = |name| op.attribute(name).and_then(Attr::elements).unwrap_or_default();
         let (maps, loops) = (list("indexing_maps"), list("iterator_types").len());
         let visits_all = |map: Attr<'_>| {
-            let mut axes = map.projected_axes().unwrap_or_default();
+            let Some(mut axes) = map.projected_axes() else { return false };
             axes.sort_unstable();
             axes.into_iter().eq(0..loops)
         };

@@ -7,30 +7,18 @@ use rustc_hash::FxHashSet;
 
 const LAYOUT: &str = "bufferization.buffer_layout";
 
-/// What holds for a tensor argument that has no attribute to say.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Arguments {
-    Borrowed,
-    /// As `tensors_to_llvm` has it: what the host or an external function gets may be written.
-    WritableOutside,
-}
-
 pub(super) struct Boundaries<'c> {
     pub(super) functions: Functions<'c>,
-    arguments: Arguments,
-    called: FxHashSet<Op<'c>>,
     /// An indirect call knows only a function's type, so these must do with the plain rule.
     addressed: FxHashSet<Op<'c>>,
 }
 
 impl<'c> Boundaries<'c> {
-    pub(super) fn of(module: Op<'c>, arguments: Arguments) -> Self {
+    pub(super) fn of(module: Op<'c>) -> Self {
         let functions = Functions::of(module);
-        let named_by = |name| {
-            module.walk().filter(|op| op.is(name)).filter_map(|op| functions.named_by(op)).collect()
-        };
-        let (called, addressed) = (named_by("func.call"), named_by("func.constant"));
-        Self { functions, arguments, called, addressed }
+        let addresses = module.walk().filter(|op| op.is("func.constant"));
+        let addressed = addresses.filter_map(|op| functions.named_by(op)).collect();
+        Self { functions, addressed }
     }
 
     fn attribute(&self, function: Op<'c>, position: usize, name: &str) -> Option<Attr<'c>> {
@@ -46,11 +34,7 @@ impl<'c> Boundaries<'c> {
                 .string_bytes()
                 .map(|access| access.ends_with(b"write"))
         };
-        let is_outside = function.blocks().next().is_none() || !self.called.contains(&function);
-        let by_default = self.arguments == Arguments::WritableOutside
-            && is_outside
-            && !self.addressed.contains(&function);
-        attribute(WRITABLE).and_then(Attr::as_bool).or_else(access).unwrap_or(by_default)
+        attribute(WRITABLE).and_then(Attr::as_bool).or_else(access).unwrap_or(false)
     }
 
     pub(super) fn parameter_type(&self, function: Op<'c>, position: usize) -> Type<'c> {

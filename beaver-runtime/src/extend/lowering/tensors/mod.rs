@@ -6,7 +6,7 @@
 //! `scf.forall`, and loops that update their own tensors in place, as tiled ones do.
 
 mod blind_spots;
-pub(crate) mod boundary;
+mod boundary;
 mod forks;
 mod sharing;
 mod types;
@@ -16,7 +16,7 @@ use super::channels::{Channel, Use, channels, sent, split_edges};
 use super::emit::Emitter;
 use super::functions::{Side, bodies, functions, retype};
 use crate::native::handles::{Op, Type, Value};
-use boundary::{Arguments, Boundaries};
+use boundary::Boundaries;
 use sharing::{Sharing, updates_in_place};
 use types::{buffer_type, is_dense_tensor};
 
@@ -30,7 +30,7 @@ enum Transfer {
     Copy,
 }
 
-pub(super) fn isolate(root: Op<'_>, arguments: Arguments) {
+pub(super) fn isolate(root: Op<'_>) {
     let has = |op: Op<'_>, test: fn(Type<'_>) -> bool| {
         op.walk().flat_map(Op::defined_values).any(|value| test(value.kind()))
     };
@@ -39,7 +39,7 @@ pub(super) fn isolate(root: Op<'_>, arguments: Arguments) {
     for module in
         root.walk().filter(|op| op.is("builtin.module")).collect::<Vec<_>>().into_iter().rev()
     {
-        let boundaries = Boundaries::of(module, arguments);
+        let boundaries = Boundaries::of(module);
         for function in bodies(module).filter(|function| has(*function, |kind| kind.is_tensor())) {
             isolate_function(function, &boundaries, keeps_loops);
         }
@@ -50,7 +50,11 @@ pub(super) fn isolate(root: Op<'_>, arguments: Arguments) {
 
 fn isolate_function<'c>(function: Op<'c>, boundaries: &Boundaries<'c>, keeps_loops: bool) {
     split_edges(function);
-    function.walk().collect::<Vec<_>>().into_iter().for_each(blind_spots::mend);
+    function
+        .walk()
+        .collect::<Vec<_>>()
+        .into_iter()
+        .for_each(|op| blind_spots::mend(op, !keeps_loops));
     let forks = forks::fork_tensors(function);
     let is_safe = |channel: &Channel<'c>| {
         channel.op.is("scf.if") || (keeps_loops && updates_in_place(channel))

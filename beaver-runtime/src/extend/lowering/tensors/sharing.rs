@@ -4,7 +4,7 @@
 //! would let `linalg.fill` reuse the buffer, since no tensor needs what is in it. So a buffer is
 //! given away only if no other op that runs could be handed it as a destination.
 
-use crate::extend::lowering::channels::{Channel, Use, channels_of, sent};
+use crate::extend::lowering::channels::{Channel, SEQUENTIAL, Use, channels_of, sent};
 use crate::native::handles::{Block, Op, Type, Value};
 use crate::native::types::DYNAMIC;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -208,8 +208,12 @@ pub(super) fn repeats<'c>(op: Op<'c>, home: Block<'c>) -> bool {
     !nesting[1..].iter().copied().all(is_choice) || leads_to(outermost, outermost, home)
 }
 
-pub(super) fn repeats_by_branches<'c>(op: Op<'c>, home: Block<'c>) -> bool {
-    nesting(op, home).into_iter().any(|around| leads_to(around, around, home))
+/// Whether it does so in a way that bufferization misses. That sees a loop of branches only around ops that are directly
+/// in its blocks, and of the ops with regions it knows only the sequential ones of `scf`.
+pub(super) fn repeats_unseen<'c>(op: Op<'c>, home: Block<'c>) -> bool {
+    let nesting = nesting(op, home);
+    nesting.iter().any(|around| leads_to(*around, *around, home))
+        || nesting[1..].iter().any(|around| !around.is_any(&SEQUENTIAL))
 }
 
 /// Whether `tensor` may be a view of one that stays the same while `op` runs again, as `repeats` sees it.

@@ -4,8 +4,9 @@ use super::super::generic::{Axis, Generic, Operand};
 use super::super::index::{Index, Part};
 use super::super::launch::KERNEL;
 use super::super::outline::{Outline, Symbols};
-use super::super::reading::{Result, captured, is_any, is_in};
+use super::super::reading::{Result, captured, distinct, is_any, is_in};
 use super::nest::{self, VIEWS};
+use super::overlap;
 use beaver_runtime::ir::{Builder, Op, Position, Value, ValueMap};
 
 /// A kernel of fewer iterations may be inlined. A larger one gains nothing in its caller, where an edit would have it
@@ -57,7 +58,7 @@ pub(super) struct Kernel<'a> {
 
 /// Whether it neither reads nor writes memory, and cannot fail.
 fn is_inert(op: Op<'_>) -> bool {
-    is_any(op, &VIEWS)
+    (is_any(op, &VIEWS) && !op.is("memref.reshape"))
         || is_any(op, &["arith.constant", "memref.get_global", "memref.dim", "memref.alloc"])
 }
 
@@ -171,7 +172,14 @@ impl<'a> Kernel<'a> {
                 },
             )
         };
-        one.with(0).is_below(results).branch(|| symbols.launch(&outline, write), || Ok(()))?;
+        let written = self.steps().flat_map(|step| step.nest.outputs()).map(|output| output.value);
+        let touched = ops.iter().flat_map(|op| [op.operands(), captured(*op)].concat());
+        let plain_loops =
+            || ops.iter().try_for_each(|op| b.clone_op(*op, &mut ValueMap::new()).map(drop));
+        overlap::is_clear(b, &distinct(written), &distinct(touched))?.branch(
+            || one.with(0).is_below(results).branch(|| symbols.launch(&outline, write), || Ok(())),
+            plain_loops,
+        )?;
         ops.iter().try_for_each(|op| b.erase(*op))
     }
 }

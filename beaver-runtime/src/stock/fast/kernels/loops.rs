@@ -159,15 +159,16 @@ impl Loops {
     }
 }
 
-/// Lets LLVM keep several partial results of a sum or a product of floats, and round a product with its sum.
+/// Lets LLVM keep several partial results of a sum of floats, and round a product with its sum.
 fn allow_reordering<'a>(b: &Builder<'a>, nest: &Generic<'a>) -> Result {
     for (next, so_far) in nest.yielded().into_iter().zip(&nest.body.arguments()[nest.input_count..])
     {
         let is_inside = |op: &Op<'a>| {
             is_any(*op, &["arith.addf", "arith.mulf"]) && op.parent() == Some(nest.op)
         };
-        let Some(step) =
-            next.defining_op().filter(|op| is_inside(op) && op.operands().contains(so_far))
+        let Some(step) = next
+            .defining_op()
+            .filter(|op| op.is("arith.addf") && is_inside(op) && op.operands().contains(so_far))
         else {
             continue;
         };

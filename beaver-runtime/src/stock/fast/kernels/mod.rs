@@ -2,7 +2,8 @@
 //!
 //! `nest` checks that an op's iterations may be reordered, and `kernel` joins it with its neighbours. In a `frame`, each
 //! operand's address is linear in the loops. The code is the `tiles` of a `contraction`, with its constant in `panels`, or
-//! else `loops`. Both compute the ops' bodies on the vectors of `lanes`.
+//! else `loops`. Both compute the ops' bodies on the vectors of `lanes`. Where memrefs may `overlap`, a kernel runs only if
+//! they do not.
 
 mod contraction;
 mod frame;
@@ -10,6 +11,7 @@ mod kernel;
 mod lanes;
 mod loops;
 mod nest;
+mod overlap;
 mod panels;
 mod tiles;
 

@@ -4,7 +4,11 @@ use super::super::generic::{Generic, Operand};
 use super::super::reading::{captured, is_any, is_contiguous_type, made_by, only_computes};
 use beaver_runtime::ir::{Builder, DYNAMIC, Op, Type, Value};
 
-pub(super) const VIEWS: [&str; 7] = [
+pub(super) const VIEWS: [&str; 11] = [
+    "memref.assume_alignment",
+    "memref.extract_strided_metadata",
+    "memref.memory_space_cast",
+    "memref.reshape",
     "memref.subview",
     "memref.cast",
     "memref.expand_shape",
@@ -14,13 +18,19 @@ pub(super) const VIEWS: [&str; 7] = [
     "memref.view",
 ];
 
-/// The memref that `view` is a view of.
-pub(super) fn root(view: Value<'_>) -> Value<'_> {
+/// `view`, the memref that it is a view of, and so on.
+pub(super) fn views(view: Value<'_>) -> impl Iterator<Item = Value<'_>> {
     std::iter::successors(Some(view), |view| {
-        view.defining_op().filter(|op| is_any(*op, &VIEWS))?.operand(0).ok()
+        view.defining_op()
+            .filter(|op| is_any(*op, &VIEWS) && view.ty().is_memref())?
+            .operand(0)
+            .ok()
     })
-    .last()
-    .unwrap_or(view)
+}
+
+/// The last of those.
+pub(super) fn root(view: Value<'_>) -> Value<'_> {
+    views(view).last().unwrap_or(view)
 }
 
 /// The name of the global that `view` is a view of.

@@ -2,9 +2,9 @@
 
 use super::super::generic::{Generic, Operand};
 use super::super::outline::{Symbols, symbol_name};
-use super::super::reading::{Result, bytes_of, element, walk};
+use super::super::reading::{Result, bytes_of, element, is_any, walk};
 use super::super::rearrange::{gather, offsets};
-use super::nest::{global_behind, root, step};
+use super::nest::{global_behind, root, step, views};
 use beaver_runtime::ir::{Builder, DYNAMIC, Op, Value, query};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -45,6 +45,13 @@ impl<'a> Constants<'a> {
 
     /// The bytes of the constant global that `view` is a view of.
     pub(super) fn behind(&self, view: Value<'a>) -> Option<&'a [u8]> {
+        // These start counting afresh, so the offset in the view's type does not say where in the global it starts.
+        let restarts = |view: Value<'a>| {
+            view.defining_op().is_some_and(|op| is_any(op, &["memref.view", "memref.reshape"]))
+        };
+        if views(view).any(restarts) {
+            return None;
+        }
         self.globals
             .get(&global_behind(view)?)
             .filter(|_| element(root(view)) == element(view))?

@@ -37,8 +37,14 @@ pub(super) fn fill_splats<'a>(b: &'a Builder<'a>, op: Op<'a>) -> Result {
         None => return Ok(()),
     };
     for (at, old) in op.operands().into_iter().enumerate().skip(first) {
-        let is_worthwhile =
-            old.ty().is_tensor() && bytes_of(element(old)).is_some() && !long_axes(old).is_empty();
+        // `arith` has no scalar of an integer type with a sign.
+        let has_sign = element(old)
+            .integer_width()
+            .is_some_and(|bits| b.integer_type(bits).ok() != Some(element(old)));
+        let is_worthwhile = old.ty().is_tensor()
+            && bytes_of(element(old)).is_some()
+            && !has_sign
+            && !long_axes(old).is_empty();
         if let Some(number) = old.constant().filter(|_| is_worthwhile).and_then(|all| all.splat()) {
             let source = Operand { value: b.constant(number)?, axes: Vec::new() };
             let fill = Generic::copy(b, source, empty(b, &sizes(b, old)?, old)?)?;

@@ -41,14 +41,15 @@ pub(super) fn stock_ordinary_functions<'a>(
     Ok(modules.into_iter().flat_map(functions).filter(is_ordinary).collect())
 }
 
-/// Of ops of `linalg`, those on tensors.
+/// Of ops of `linalg`, those on tensors of floats that are wide enough to add up in.
 #[transform_op]
 #[version(1)]
-pub(super) fn stock_with_results<'a>(
+pub(super) fn stock_on_wide_tensors<'a>(
     _cx: &mut TransformContext<'a>,
     ops: Vec<Op<'a>>,
 ) -> TransformResult<Vec<Op<'a>>> {
-    Ok(ops.into_iter().filter(|op| !op.results().is_empty()).collect())
+    let is_wide = |result: &Value<'a>| element(*result).float_width() >= Some(32);
+    Ok(ops.into_iter().filter(|op| op.results().iter().any(is_wide)).collect())
 }
 
 /// Runs `rewrite` on each op of `functions` in order, with the builder before it.

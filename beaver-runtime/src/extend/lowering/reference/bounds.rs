@@ -1,0 +1,112 @@
+//! Requires each access to lie within its memref. By this stage every tensor is one, and `linalg` has become loops.
+
+use super::host::{Host, Violation};
+use crate::base::error::Result;
+use crate::extend::ir::{Builder, Op, Value};
+use crate::extend::lowering::emit::positions;
+use crate::extend::lowering::legalize::transfers::Transfer;
+use crate::extend::lowering::shorthand::IntegerTest;
+
+pub(in crate::extend::lowering) fn require<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
+    Host::new(b, module).visit(|host, op| {
+        let conditions = match op.raw.name_bytes() {
+            b"memref.load" | b"memref.generic_atomic_rmw" => element(b, &op.operands())?,
+            b"memref.store" | b"memref.atomic_rmw" => element(b, &op.operands()[1..])?,
+            b"vector.transfer_read" | b"vector.transfer_write" => transfer(b, op)?,
+            b"vector.load" => block(b, &op.operands(), op.result(0)?, None)?,
+            b"vector.store" => block(b, &op.operands()[1..], op.operand(0)?, None)?,
+            b"vector.maskedload"
+            | b"vector.maskedstore"
+            | b"vector.expandload"
+            | b"vector.compressstore" => {
+                let [ref place @ .., mask, data] = op.operands()[..] else { return Ok(()) };
+                // The last two pack their lanes, so this asks for more room than they need.
+                block(
+                    b,
+                    place,
+                    data,
+                    op.raw.name_bytes().starts_with(b"vector.masked").then_some(mask),
+                )?
+            }
+            b"vector.gather" | b"vector.scatter" => scattered(b, op)?,
+            _ => return Ok(()),
+        };
+        host.require(op, &conditions, Violation::OutOfBounds)
+    })
+}
+
+/// `place` is a memref and an index.
+fn element<'a>(b: &Builder<'a>, place: &[Value<'a>]) -> Result<Vec<Value<'a>>> {
+    let axes = place[1..].iter().enumerate();
+    axes.map(|(axis, index)| b.cmpi(*index, IntegerTest::Ult, b.size(place[0], axis)?)).collect()
+}
+
+fn only_if<'a>(
+    b: &Builder<'a>,
+    is_accessed: Value<'a>,
+    conditions: &[Value<'a>],
+) -> Result<Value<'a>> {
+    b.ori(b.by("arith.xori", is_accessed, 1)?, b.all(conditions)?)
+}
+
+fn transfer<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<Vec<Value<'a>>> {
+    let Some(transfer) = Transfer::of(op) else { return Ok(Vec::new()) };
+    let mut conditions = Vec::new();
+    for position in positions(&transfer.vector.raw.kind().sizes()) {
+        let (index, is_accessed) = transfer.lane(b, &position)?;
+        conditions.push(only_if(
+            b,
+            is_accessed,
+            &element(b, &[&[transfer.memref], &index[..]].concat())?,
+        )?);
+    }
+    Ok(conditions)
+}
+
+/// The vector's axes are the last ones of the memref.
+fn block<'a>(
+    b: &Builder<'a>,
+    place: &[Value<'a>],
+    vector: Value<'a>,
+    mask: Option<Value<'a>>,
+) -> Result<Vec<Value<'a>>> {
+    if place[0].raw.kind().scalar().is_vector() || vector.raw.kind().is_scalable() {
+        return element(b, place);
+    }
+    let mut lanes = positions(&vector.raw.kind().sizes());
+    if mask.is_none() && lanes.len() > 2 {
+        lanes.drain(1..lanes.len() - 1);
+    }
+    let mut conditions = Vec::new();
+    for position in lanes {
+        let mut place = place.to_vec();
+        for (start, offset) in place[1..].iter_mut().rev().zip(position.iter().rev()) {
+            *start = b.by("arith.addi", *start, *offset)?;
+        }
+        let is_accessed = mask.map_or_else(|| b.constant(true), |mask| b.lane(mask, &position))?;
+        conditions.push(only_if(b, is_accessed, &element(b, &place)?)?);
+    }
+    Ok(conditions)
+}
+
+/// The offsets count elements in row-major order.
+fn scattered<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<Vec<Value<'a>>> {
+    let [memref, ref start @ .., offsets, mask, _] = op.operands()[..] else {
+        return Ok(Vec::new());
+    };
+    if !memref.ty().is_memref() || mask.raw.kind().is_scalable() {
+        return Ok(Vec::new());
+    }
+    let mut first = b.index_of(0)?;
+    let mut count = b.index_of(1)?;
+    for (index, size) in start.iter().zip(b.sizes(memref)?) {
+        first = b.addi(b.muli(first, size)?, *index)?;
+        count = b.muli(count, size)?;
+    }
+    let mut conditions = Vec::new();
+    for (offset, is_accessed) in b.lanes(offsets)?.into_iter().zip(b.lanes(mask)?) {
+        let place = b.addi(first, b.convert_to("arith.index_cast", offset, b.index())?)?;
+        conditions.push(only_if(b, is_accessed, &[b.cmpi(place, IntegerTest::Ult, count)?])?);
+    }
+    Ok(conditions)
+}

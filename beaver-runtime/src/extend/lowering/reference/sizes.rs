@@ -1,0 +1,229 @@
+//! Requires the sizes that an op needs to agree, and each slice to lie within its whole.
+//!
+//! These checks take no time to speak of, so `beaver run` has them too, for arrays that come from files.
+
+use super::host::{Host, Violation};
+use crate::base::error::Result;
+use crate::extend::ir::{Builder, DYNAMIC, Op, Value};
+use crate::extend::lowering::legalize::memref::{expanded_sizes, groups};
+use crate::extend::lowering::shorthand::IntegerTest::{Eq, Sge, Sle, Ult};
+use crate::extend::slices::{SLICING, Slice};
+
+type Conditions<'a> = Result<Vec<Value<'a>>>;
+
+fn is_ranked(value: &Value<'_>) -> bool {
+    (value.ty().is_tensor() || value.ty().is_memref()) && value.ty().shape().is_some()
+}
+
+fn is_dynamic(value: &Value<'_>) -> bool {
+    (value.ty().is_tensor() || value.ty().is_memref())
+        && value.ty().shape().is_none_or(|shape| shape.contains(&DYNAMIC))
+}
+
+pub(in crate::extend::lowering) fn require<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
+    Host::new(b, module).visit(|host, op| {
+        if op.raw.is_any(&SLICING) {
+            return host.require(op, &slice(b, op)?, Violation::Sizes);
+        } else if op.is("memref.view") {
+            return host.require(op, &view(b, op)?, Violation::OutOfBounds);
+        } else if !op.operands().iter().chain(&op.results()).any(is_dynamic) {
+            return Ok(());
+        }
+        let conditions = match op.raw.name_bytes() {
+            b"tensor.cast" | b"memref.cast" => cast(b, op)?,
+            b"tensor.expand_shape" | b"memref.expand_shape" => expansion(b, op)?,
+            b"tensor.reshape" | b"memref.reshape" => reshape(b, op)?,
+            b"tensor.concat" => alike(b, &op.operands(), op.raw.integer("dim"))?,
+            b"linalg.pack" | b"linalg.unpack" => packing(b, op)?,
+            b"memref.copy" | b"linalg.softmax" | b"bufferization.materialize_in_destination" => {
+                alike(b, &op.operands(), None)?
+            }
+            b"arith.select" if !op.operand(0)?.ty().is_tensor() => Vec::new(),
+            _ if matches!(op.raw.dialect(), b"arith" | b"math") => alike(b, &op.operands(), None)?,
+            _ => structured(b, op)?,
+        };
+        host.require(op, &conditions, Violation::Sizes)
+    })
+}
+
+fn alike<'a>(b: &Builder<'a>, operands: &[Value<'a>], free_axis: Option<i64>) -> Conditions<'a> {
+    let shaped = Vec::from_iter(operands.iter().copied().filter(is_ranked));
+    let mut conditions = Vec::new();
+    for pair in shaped.windows(2) {
+        for (axis, (left, right)) in (0..).zip(b.sizes(pair[0])?.into_iter().zip(b.sizes(pair[1])?))
+        {
+            if Some(axis) != free_axis {
+                conditions.push(b.cmpi(left, Eq, right)?);
+            }
+        }
+    }
+    Ok(conditions)
+}
+
+fn cast<'a>(b: &Builder<'a>, op: Op<'a>) -> Conditions<'a> {
+    let source = op.operand(0)?;
+    let Some(shape) = op.result(0)?.ty().shape() else { return Ok(Vec::new()) };
+    if !is_ranked(&source) {
+        let name = if source.ty().is_tensor() { "tensor.rank" } else { "memref.rank" };
+        return Ok(vec![b.is(b.make(name, &[source], b.index())?, Eq, shape.len() as i64)?]);
+    }
+    let axes = shape.into_iter().zip(source.raw.kind().sizes()).enumerate();
+    let fixed = axes.filter(|(_, (to, from))| *to != DYNAMIC && *from == DYNAMIC);
+    fixed.map(|(axis, (size, _))| b.is(b.size(source, axis)?, Eq, size)).collect()
+}
+
+fn product<'a>(b: &Builder<'a>, factors: impl IntoIterator<Item = Value<'a>>) -> Result<Value<'a>> {
+    factors.into_iter().try_fold(b.index_of(1)?, |product, factor| b.muli(product, factor))
+}
+
+fn expansion<'a>(b: &Builder<'a>, op: Op<'a>) -> Conditions<'a> {
+    let sizes = expanded_sizes(b, op)?;
+    let mut conditions: Vec<_> =
+        sizes.iter().map(|size| b.is(*size, Ult, 1i64 << 40)).collect::<Result<_>>()?;
+    for (axis, group) in groups(op).into_iter().enumerate() {
+        let count = product(b, group.into_iter().map(|inner| sizes[inner]))?;
+        conditions.push(b.cmpi(count, Eq, b.size(op.operand(0)?, axis)?)?);
+    }
+    Ok(conditions)
+}
+
+fn reshape<'a>(b: &Builder<'a>, op: Op<'a>) -> Conditions<'a> {
+    let [source, shape] = op.operands()[..] else { return Ok(Vec::new()) };
+    let (true, Some(known)) = (is_ranked(&source), op.result(0)?.ty().shape()) else {
+        return Ok(Vec::new());
+    };
+    let mut conditions = Vec::new();
+    let mut sizes = Vec::new();
+    for (axis, known) in (0..).zip(known) {
+        let index = [b.index_of(axis)?];
+        let size = if shape.ty().is_tensor() {
+            b.element_at(shape, &index)?
+        } else {
+            b.load(shape, &index)?
+        };
+        let size = b.convert_to("arith.index_cast", size, b.index())?;
+        conditions.push(if known == DYNAMIC {
+            b.is(size, Ult, 1i64 << 40)?
+        } else {
+            b.is(size, Eq, known)?
+        });
+        sizes.push(size);
+    }
+    conditions.push(b.cmpi(product(b, sizes)?, Eq, product(b, b.sizes(source)?)?)?);
+    Ok(conditions)
+}
+
+fn packing<'a>(b: &Builder<'a>, op: Op<'a>) -> Conditions<'a> {
+    let is_pack = op.is("linalg.pack");
+    let plain = b.sizes(op.operand(usize::from(!is_pack))?)?;
+    let packed = b.sizes(op.operand(usize::from(is_pack))?)?;
+    let may_pad = !is_pack || !op.operand_group(2)?.is_empty();
+    let tiled = op.raw.integers("inner_dims_pos");
+    let mut order = op.raw.integers("outer_dims_perm");
+    order.extend(order.len() as i64..plain.len() as i64);
+    let mut conditions = Vec::new();
+    for (outer, axis) in packed.iter().zip(order) {
+        let size = plain[axis as usize];
+        conditions.push(match tiled.iter().position(|tiled| *tiled == axis) {
+            Some(tile) => b.cmpi(
+                size,
+                if may_pad { Sle } else { Eq },
+                b.muli(*outer, packed[plain.len() + tile])?,
+            )?,
+            None => b.cmpi(size, Eq, *outer)?,
+        });
+    }
+    Ok(conditions)
+}
+
+/// An op of `linalg` takes the size of each loop from the first axis that is just that loop.
+fn structured<'a>(b: &Builder<'a>, op: Op<'a>) -> Conditions<'a> {
+    let mut axes = Vec::new();
+    for (operand, map) in op.operands().into_iter().zip(op.raw.indexing_maps().unwrap_or_default())
+    {
+        if is_ranked(&operand) {
+            axes.extend(map.linear_terms().unwrap_or_default().into_iter().zip(b.sizes(operand)?));
+        }
+    }
+    let Some(count) = axes.first().map(|(terms, _)| terms.len() - 1) else { return Ok(Vec::new()) };
+    let is_loop =
+        |terms: &[i64], index: usize| (0..=count).all(|at| terms[at] == i64::from(at == index));
+    let loop_size =
+        |index| axes.iter().find(|(terms, _)| is_loop(terms, index)).map(|(_, size)| *size);
+    let Some(loops) = (0..count).map(loop_size).collect::<Option<Vec<_>>>() else {
+        return Ok(Vec::new());
+    };
+    let mut conditions = Vec::new();
+    for (terms, size) in &axes {
+        if let Some(index) = (0..count).find(|index| is_loop(terms, *index)) {
+            if loops[index] != *size {
+                conditions.push(b.cmpi(loops[index], Eq, *size)?);
+            }
+            continue;
+        }
+        let mut ends = [b.index_of(terms[count])?; 2];
+        for (factor, length) in terms.iter().zip(&loops).filter(|(factor, _)| **factor != 0) {
+            let end = &mut ends[usize::from(*factor > 0)];
+            *end = b.addi(*end, b.by("arith.muli", b.by("arith.subi", *length, 1)?, *factor)?)?;
+        }
+        let is_inside = b.andi(b.cmpi(ends[0], Ult, *size)?, b.cmpi(ends[1], Ult, *size)?)?;
+        conditions.push(b.ori(is_inside, b.is(product(b, loops.iter().copied())?, Eq, 0)?)?);
+    }
+    Ok(conditions)
+}
+
+fn slice<'a>(b: &Builder<'a>, op: Op<'a>) -> Conditions<'a> {
+    /// Beyond it, the last index could wrap around to one that is inside.
+    const LONGEST_STRIDE: i64 = 1 << 31;
+    let slice = Slice::of(op.raw);
+    let whole = b.session.value(slice.whole);
+    let is_static = op.operands().iter().all(|operand| is_ranked(operand) && !is_dynamic(operand));
+    if is_static {
+        return Ok(Vec::new());
+    }
+    let mut conditions = Vec::new();
+    for (axis, bound) in b.sizes(whole)?.into_iter().enumerate() {
+        let [offset, size, stride] = [slice.offsets[axis], slice.sizes[axis], slice.strides[axis]]
+            .map(|extent| b.extent(extent));
+        let (offset, size, stride) = (offset?, size?, stride?);
+        let last = b.addi(offset, b.muli(b.by("arith.subi", size, 1)?, stride)?)?;
+        let is_inside = b.all(&[
+            b.cmpi(offset, Ult, bound)?,
+            b.cmpi(last, Ult, bound)?,
+            b.cmpi(size, Sle, bound)?,
+        ])?;
+        let is_empty =
+            b.all(&[b.is(size, Eq, 0)?, b.is(offset, Sge, 0)?, b.cmpi(offset, Sle, bound)?])?;
+        let is_modest =
+            b.is(b.by("arith.addi", stride, LONGEST_STRIDE)?, Ult, 2 * LONGEST_STRIDE)?;
+        conditions.extend([b.is(size, Sge, 0)?, is_modest, b.ori(is_inside, is_empty)?]);
+    }
+    if op.raw.name_bytes().ends_with(b"insert_slice") {
+        for (axis, size) in slice.kept_axes().into_iter().zip(b.sizes(op.operand(0)?)?) {
+            conditions.push(b.cmpi(size, Eq, b.extent(slice.sizes[axis])?)?);
+        }
+    }
+    Ok(conditions)
+}
+
+/// The view must lie within its bytes.
+fn view<'a>(b: &Builder<'a>, op: Op<'a>) -> Conditions<'a> {
+    let (shift, ty) = (op.operand(1)?, op.raw.result().kind());
+    let Some(bits) = ty.scalar().bits() else { return Ok(Vec::new()) };
+    let room = b.size(op.operand(0)?, 0)?;
+    let mut open = op.operands().into_iter().skip(2);
+    let mut bytes = b.index_of(bits.div_ceil(8).next_power_of_two().into())?;
+    let mut conditions = Vec::new();
+    for size in ty.sizes() {
+        let size = if size == DYNAMIC {
+            open.next().map_or_else(|| b.index_of(0), Ok)
+        } else {
+            b.index_of(size)
+        }?;
+        conditions.push(b.is(size, Ult, i32::MAX)?);
+        bytes = b.muli(bytes, size)?;
+    }
+    conditions.push(b.is(shift, Sge, 0)?);
+    conditions.push(b.cmpi(bytes, Sle, b.subi(room, shift)?)?);
+    Ok(conditions)
+}

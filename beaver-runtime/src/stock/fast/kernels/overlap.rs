@@ -1,0 +1,88 @@
+//! Finds out whether a kernel's result shares memory with anything else that it touches.
+//!
+//! A kernel reorders its reads and writes, so it is right only if none does. Where the origins of two memrefs do not settle
+//! that, their addresses are compared at run time, and the ops' plain loops run if they overlap.
+
+use super::super::index::{Condition, Index};
+use super::super::reading::{Result, element, is_any, shape};
+use super::nest::{global_behind, is_strided, root};
+use beaver_runtime::ir::{Builder, Comparison, Op, Type, Value};
+
+fn allocation(root: Value<'_>) -> Option<Op<'_>> {
+    root.defining_op().filter(|op| is_any(*op, &["memref.alloc", "memref.alloca"]))
+}
+
+/// Whether their origins show that two memrefs have no memory in common.
+fn are_apart(left: Value<'_>, right: Value<'_>) -> bool {
+    let (left, right) = (root(left), root(right));
+    // What was there before an allocation cannot be a view of it.
+    let is_later =
+        |fresh, other: Value<'_>| allocation(fresh).is_some_and(|op| other.dominates(op));
+    let is_known = |root| allocation(root).is_some() || global_behind(root).is_some();
+    let is_same =
+        left == right || global_behind(left).is_some_and(|name| Some(name) == global_behind(right));
+    !is_same
+        && ((is_known(left) && is_known(right)) || is_later(left, right) || is_later(right, left))
+}
+
+/// The bytes that an element takes, unless that depends on the target.
+fn size_of<'a>(b: &Builder<'a>, element: Type<'a>) -> Option<i64> {
+    if let Some(part) =
+        element.to_string().strip_prefix("complex<").and_then(|part| part.strip_suffix('>'))
+    {
+        return Some(2 * size_of(b, b.parse_type(part).ok()?)?);
+    }
+    let bits = element.integer_width().or(element.float_width()).filter(|bits| *bits <= 128)?;
+    Some(i64::from(bits.next_power_of_two().max(8) / 8))
+}
+
+/// The address of its first byte, and the one past its last. Strides may be negative.
+fn span<'a>(b: &'a Builder<'a>, memref: Value<'a>, size: i64) -> Result<[Value<'a>; 2]> {
+    let rank = shape(memref).len();
+    let element = element(memref);
+    let metadata = b
+        .op("memref.extract_strided_metadata")
+        .operands([memref])
+        .results([b.memref(&[], element)?]);
+    let metadata = metadata.results(vec![b.index(); 1 + 2 * rank]).build()?.results();
+    let mut ends = [Index::new(b, metadata[1]), Index::new(b, metadata[1]) + 1];
+    for axis in 0..rank {
+        let reach = (Index::new(b, metadata[2 + axis]) - 1).max(0) * metadata[2 + rank + axis];
+        ends = [ends[0] + reach.min(0), ends[1] + reach.max(0)];
+    }
+    let base = b
+        .op("memref.extract_aligned_pointer_as_index")
+        .operands([memref])
+        .results([b.index()])
+        .value()?;
+    Ok(ends.map(|end| (end * size + base).value()))
+}
+
+/// Whether no memref of `written` overlaps another of `touched`.
+pub(super) fn is_clear<'a>(
+    b: &'a Builder<'a>,
+    written: &[Value<'a>],
+    touched: &[Value<'a>],
+) -> Result<Condition<'a>> {
+    let mut clear = None;
+    for output in written {
+        let is_rival = |other: &&Value<'a>| {
+            other.ty().is_memref() && *other != output && !are_apart(*output, **other)
+        };
+        for other in touched.iter().filter(is_rival) {
+            let sizes = [*output, *other].map(|memref| size_of(b, element(memref)));
+            let (true, [Some(first), Some(second)]) = (is_strided(b, other.ty()), sizes) else {
+                return Ok(Condition::fixed(b, false));
+            };
+            let [first, second] = [span(b, *output, first)?, span(b, *other, second)?];
+            // Differences do not care where in the address space the two are.
+            let ends_before = |end, start| {
+                b.compare(Comparison::GreaterOrEqual, b.subi(start, end)?, b.integer(0, b.index())?)
+            };
+            let is_apart =
+                b.ori(ends_before(first[1], second[0])?, ends_before(second[1], first[0])?)?;
+            clear = Some(clear.map_or(Ok(is_apart), |so_far| b.andi(so_far, is_apart))?);
+        }
+    }
+    Ok(clear.map_or(Condition::fixed(b, true), |clear| Condition::computed(b, clear)))
+}

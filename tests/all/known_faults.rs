@@ -1,0 +1,99 @@
+//! Programs and commands that MLIR, or a lowering made of its passes, gets wrong.
+
+use crate::support::*;
+use beaver_runtime::{Plan, Schedule, callback, stock, versioned};
+
+fn assert_returns(plan: &Plan, path: &str) {
+    let (runtime, source) = (runtime(), std::fs::read_to_string(path).unwrap());
+    let expected =
+        header(&source, "Returns").unwrap().split([' ', '.', ',', ':', ';']).next().unwrap();
+    let artifact =
+        runtime.compile(plan, source.as_str()).unwrap_or_else(|error| panic!("{path}: {error}"));
+    for level in [0, 2] {
+        let jit = runtime.jit(&artifact.with_opt_level(level)).unwrap();
+        // SAFETY: each of the programs is defined, and stays within its buffers.
+        let found = unsafe {
+            match jit.function::<fn() -> i32>("main") {
+                Ok(main) => main.call(()).into(),
+                Err(_) => jit.function::<fn() -> i64>("main").unwrap().call(()),
+            }
+        };
+        assert_eq!(found.to_string(), expected, "{path} at -O{level}, under\n{plan}");
+        // A task may still be freeing its frame.
+        std::mem::forget(jit);
+    }
+}
+
+#[test]
+fn each_program_returns_its_value() {
+    for path in programs_in("rewritten") {
+        let source = std::fs::read_to_string(&path).unwrap();
+        let plans = match (header(&source, "Pipeline"), header(&source, "Plan")) {
+            (Some(pipeline), _) => vec![plan(pipeline)],
+            (_, Some(name)) => vec![beaver_runtime::compiler(name).unwrap().plan().unwrap()],
+            _ => vec![stock::to_llvm(), plan("canonicalize, stock::to_llvm")],
+        };
+        plans.iter().for_each(|plan| assert_returns(plan, &path));
+    }
+}
+
+#[test]
+fn each_command_does_what_its_second_line_says() {
+    let scripts =
+        std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/commands")).unwrap();
+    let scripts = Vec::from_iter(
+        scripts
+            .map(|file| file.unwrap().path().display().to_string())
+            .filter(|path| path.ends_with(".sh")),
+    );
+    assert!(!scripts.is_empty());
+    for script in scripts {
+        let ran = Sandbox::new().run(&["bash", &script, env!("CARGO_BIN_EXE_beaver-under-test")]);
+        assert_eq!(ran.code, Some(0), "{script}: {}", ran.stderr);
+    }
+}
+
+const CANONICALISE: &str = "module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op {transform.readonly}) {
+    %functions = transform.structured.match ops{[\"func.func\"]} in %root : (!transform.any_op) -> !transform.any_op
+    transform.apply_patterns to %functions { transform.apply_patterns.canonicalization } : !transform.any_op
+    transform.yield
+  }
+}";
+
+#[test]
+fn a_guard_holds_in_every_driver_with_no_stock_plan_after_it() {
+    // A pattern may drop the casts of the second function, and a fold the sum of the fourth.
+    let cast = |ty: &str| {
+        format!(
+            "func.func @f(%x: index) -> index {{\n%y = arith.index_cast %x : index to {ty}\n%z = arith.index_cast %y : {ty} to index\nreturn %z : index\n}}"
+        )
+    };
+    let add = |zero: &str| {
+        format!(
+            "func.func @f(%x: complex<f32>) -> complex<f32> {{\n%zero = complex.constant [0.0 : f32, 0.0 : f32] : complex<f32>\n%y = complex.{zero} %x, %zero : complex<f32>\nreturn %y : complex<f32>\n}}"
+        )
+    };
+    let greedy = callback("greedy", "func.func", |cx| Ok(cx.apply_patterns(&[], 1).map(drop)?));
+    let drivers = [
+        plan("canonicalize"),
+        plan("inline"),
+        plan("func.func(canonicalize{top-down=false})"),
+        plan(Schedule::text(CANONICALISE)),
+    ];
+    for driver in drivers {
+        let is_kept = |source: String, op: &str| optimised(&driver, &source).contains(op);
+        let kept = [
+            is_kept(cast("i8"), "index_cast"),
+            is_kept(cast("i64"), "index_cast"),
+            is_kept(add("add"), "complex.add"),
+            is_kept(add("sub"), "complex.sub"),
+        ];
+        assert_eq!(kept, [true, false, true, false], "{driver}");
+    }
+    let greedy = plan(beaver_runtime::Step::nested("func.func", [versioned(greedy, 1)]));
+    assert_eq!(
+        ["add", "sub"].map(|op| optimised(&greedy, &add(op)).contains("complex.constant")),
+        [true, false]
+    );
+}
