@@ -9,6 +9,7 @@ mod cache_faults;
 mod cache_keys;
 mod calls;
 mod catalogue;
+mod chains;
 mod checking;
 mod compile_errors;
 mod declared_dialects;

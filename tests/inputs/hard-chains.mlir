@@ -1,0 +1,466 @@
+// MLIR changes the result of each of these, crashes on it or cannot lower it. Most were written by `chains`.
+func.func @chain_427(%v1 : index) -> (vector<2x2xindex>) {
+  %v2 = arith.constant dense<[[4, 3, 4, 100], [63, 1, -7, 1]]> : vector<2x4xindex>
+  %v3 = vector.insert %v1, %v2[1, 2] : index into vector<2x4xindex>
+  %v4, %v5 = vector.deinterleave %v3 : vector<2x4xindex> -> vector<2x2xindex>
+  return %v4 : vector<2x2xindex>
+}
+// -----
+func.func @chain_502(%v1 : vector<1xi1>) -> (vector<1x1xi1>) {
+  %v2 = vector.transpose %v1, [0] : vector<1xi1> to vector<1xi1>
+  %v3 = arith.constant dense<[false]> : vector<1xi1>
+  %v4 = arith.constant 2 : index
+  %v5 = arith.constant 2 : index
+  %v6 = vector.create_mask %v4, %v5 : vector<1x1xi1>
+  %v7 = vector.outerproduct %v2, %v3, %v6 {kind = #vector.kind<or>} : vector<1xi1>, vector<1xi1>
+  %v8 = vector.constant_mask [1, 1] : vector<1x1xi1>
+  %v9 = vector.mask %v8 { vector.multi_reduction <or>, %v7, %v7 [] : vector<1x1xi1> to vector<1x1xi1> } : vector<1x1xi1> -> vector<1x1xi1>
+  %v10 = arith.constant dense<[true]> : vector<1xi1>
+  %v11, %v12 = vector.scan <mul>, %v9, %v10 {inclusive = true, reduction_dim = 0 : i64} : vector<1x1xi1>, vector<1xi1>
+  return %v11 : vector<1x1xi1>
+}
+// -----
+func.func @chain_530(%v1 : vector<1x3x1xf16>, %v8 : vector<1xi1>) -> (vector<3x1xf16>, vector<1xf16>) {
+  %v2 = arith.constant dense<[[1.0], [2.5], [1.0]]> : vector<3x1xf16>
+  %v3, %v4 = vector.scan <maximumf>, %v1, %v2 {inclusive = true, reduction_dim = 0 : i64} : vector<1x3x1xf16>, vector<3x1xf16>
+  %v5 = vector.transpose %v4, [0, 1] : vector<3x1xf16> to vector<3x1xf16>
+  %v6 = arith.constant dense<0x7BFF> : vector<1xf16>
+  %v7 = vector.multi_reduction <minimumf>, %v5, %v6 [0] : vector<3x1xf16> to vector<1xf16>
+  %v9 = vector.mask %v8 { vector.multi_reduction <minimumf>, %v7, %v6 [] : vector<1xf16> to vector<1xf16> } : vector<1xi1> -> vector<1xf16>
+  return %v5, %v9 : vector<3x1xf16>, vector<1xf16>
+}
+// -----
+func.func @chain_572(%v1 : vector<1x1xindex>) -> (tensor<1x2xindex>, tensor<4x2x1xindex>) {
+  %v2 = arith.constant dense<[[-9223372036854775808, -1]]> : tensor<1x2xindex>
+  %v3 = arith.constant 0 : index
+  %v4 = arith.constant 1 : index
+  %v6 = func.call @chain_572_5(%v4) : (index) -> index
+  %v7 = vector.transfer_write %v1, %v2[%v3, %v6] {in_bounds = [true, true], permutation_map = affine_map<(d0, d1) -> (d0, d1)>} : vector<1x1xindex>, tensor<1x2xindex>
+  %v8 = arith.constant dense<[[[-1], [-9223372036854775808]], [[9223372036854775807], [4]]]> : tensor<2x2x1xindex>
+  %v9 = arith.constant 1 : index
+  %v10 = arith.constant 0 : index
+  %v11 = tensor.insert_slice %v7 into %v8[%v9, 0, %v10] [1, 2, 1] [1, 1, 1] : tensor<1x2xindex> into tensor<2x2x1xindex>
+  %v12 = arith.constant 0 : index
+  %v13 = arith.constant 1 : index
+  %v14 = arith.constant 0 : index
+  %v16 = func.call @chain_572_15(%v14) : (index) -> index
+  %v17 = arith.constant 1 : index
+  %v18 = tensor.extract_slice %v11[%v12, %v13, %v16] [2, 0, 1] [1, %v17, 2] : tensor<2x2x1xindex> to tensor<2x0x1xindex>
+  %v22 = tensor.pad %v18 low[1, 2, 0] high[1, 0, 0] {
+  ^bb0(%v19 : index, %v20 : index, %v21 : index):
+  tensor.yield %v14 : index
+  } : tensor<2x0x1xindex> to tensor<4x2x1xindex>
+  return %v7, %v22 : tensor<1x2xindex>, tensor<4x2x1xindex>
+}
+func.func private @chain_572_5(%x: index) -> index { return %x : index }
+func.func private @chain_572_15(%x: index) -> index { return %x : index }
+// -----
+func.func @chain_595(%v1 : tensor<4x2xf32>, %v3 : vector<2xf32>, %v4 : vector<2xi1>, %v8 : f32, %v12 : vector<2xi1>) -> (tensor<?x?xf32>) {
+  %v2 = tensor.cast %v1 : tensor<4x2xf32> to tensor<?x?xf32>
+  %v5 = arith.constant 0 : index
+  %v6 = arith.constant 0 : index
+  %v7 = vector.mask %v4 { vector.transfer_write %v3, %v2[%v5, %v6] {in_bounds = [true], permutation_map = affine_map<(d0, d1) -> (d1)>} : vector<2xf32>, tensor<?x?xf32> } : vector<2xi1> -> tensor<?x?xf32>
+  %v11 = tensor.pad %v7 nofold low[1, 0] high[0, 0] {
+  ^bb0(%v9 : index, %v10 : index):
+  tensor.yield %v8 : f32
+  } : tensor<?x?xf32> to tensor<?x?xf32>
+  %v13 = arith.constant 0 : index
+  %v15 = func.call @chain_595_14(%v13) : (index) -> index
+  %v16 = arith.constant 0 : index
+  %v17 = vector.transfer_write %v3, %v11[%v15, %v16], %v12 {in_bounds = [true], permutation_map = affine_map<(d0, d1) -> (d1)>} : vector<2xf32>, tensor<?x?xf32>
+  %v18 = arith.constant 2 : index
+  %v19 = arith.constant 0 : index
+  %v21 = func.call @chain_595_20(%v19) : (index) -> index
+  %v24 = tensor.pad %v17 low[2, 0] high[%v18, %v21] {
+  ^bb0(%v22 : index, %v23 : index):
+  tensor.yield %v8 : f32
+  } : tensor<?x?xf32> to tensor<?x?xf32>
+  return %v24 : tensor<?x?xf32>
+}
+func.func private @chain_595_14(%x: index) -> index { return %x : index }
+func.func private @chain_595_20(%x: index) -> index { return %x : index }
+// -----
+func.func @chain_652(%v1 : tensor<2x0x2x2xf32>) -> (tensor<2x?x2x2xf32>, tensor<1x?x2x?xf32>, tensor<1x0x?x?xf32>) {
+  %v2 = tensor.cast %v1 : tensor<2x0x2x2xf32> to tensor<2x?x2x2xf32>
+  %v3 = arith.constant 0 : index
+  %v4 = arith.constant 0 : index
+  %v6 = func.call @chain_652_5(%v4) : (index) -> index
+  %v7 = arith.constant 1 : index
+  %v9 = func.call @chain_652_8(%v7) : (index) -> index
+  %v10 = tensor.extract_slice %v2[1, %v3, 0, 1] [1, %v6, 2, %v9] [1, 1, 1, 1] : tensor<2x?x2x2xf32> to tensor<1x?x2x?xf32>
+  %v11 = tensor.cast %v10 : tensor<1x?x2x?xf32> to tensor<1x0x?x?xf32>
+  return %v2, %v10, %v11 : tensor<2x?x2x2xf32>, tensor<1x?x2x?xf32>, tensor<1x0x?x?xf32>
+}
+func.func private @chain_652_5(%x: index) -> index { return %x : index }
+func.func private @chain_652_8(%x: index) -> index { return %x : index }
+// -----
+func.func @chain_653(%v1 : tensor<0x2xi1>) -> (tensor<0x4xi1>) {
+  %v2 = arith.constant 0 : index
+  %v3 = arith.constant dense<true> : tensor<0x2xi1>
+  %v4 = tensor.insert_slice %v3 into %v1[%v2, 0] [0, 2] [1, 1] : tensor<0x2xi1> into tensor<0x2xi1>
+  %v5 = arith.constant false
+  %v8 = tensor.pad %v4 low[0, 0] high[0, 2] {
+  ^bb0(%v6 : index, %v7 : index):
+  tensor.yield %v5 : i1
+  } : tensor<0x2xi1> to tensor<0x4xi1>
+  return %v8 : tensor<0x4xi1>
+}
+// -----
+func.func @chain_731(%v1 : tensor<2x0x2x2xi32>) -> (tensor<?xi32>) {
+  %v2 = tensor.cast %v1 : tensor<2x0x2x2xi32> to tensor<2x0x2x?xi32>
+  %v4 = func.call @chain_731_3(%v2) : (tensor<2x0x2x?xi32>) -> tensor<2x0x2x?xi32>
+  %v5 = arith.constant 2 : index
+  %v7 = func.call @chain_731_6(%v5) : (index) -> index
+  %v8 = tensor.expand_shape %v4 [[0], [1], [2], [3]] output_shape [2, 0, 2, %v7] : tensor<2x0x2x?xi32> into tensor<2x0x2x?xi32>
+  %v11 = tensor.collapse_shape %v8 [[0], [1, 2, 3]] : tensor<2x0x2x?xi32> into tensor<2x?xi32>
+  %v12 = arith.constant 0 : index
+  %v14 = func.call @chain_731_13(%v12) : (index) -> index
+  %v15 = tensor.from_elements %v14 : tensor<1xindex>
+  %v16 = tensor.reshape %v11(%v15) : (tensor<2x?xi32>, tensor<1xindex>) -> tensor<?xi32>
+  %v17 = arith.constant 0 : index
+  %v18 = tensor.expand_shape %v16 [[0]] output_shape [%v17] : tensor<?xi32> into tensor<?xi32>
+  return %v18 : tensor<?xi32>
+}
+func.func private @chain_731_3(%x: tensor<2x0x2x?xi32>) -> tensor<2x0x2x?xi32> { return %x : tensor<2x0x2x?xi32> }
+func.func private @chain_731_6(%x: index) -> index { return %x : index }
+func.func private @chain_731_13(%x: index) -> index { return %x : index }
+// -----
+func.func @chain_810(%v1 : memref<2x2x1x1xindex>, %v12 : memref<2x1xindex>) -> () {
+  %v2 = memref.cast %v1 : memref<2x2x1x1xindex> to memref<?x?x?x1xindex>
+  %v4 = func.call @chain_810_3(%v2) : (memref<?x?x?x1xindex>) -> memref<?x?x?x1xindex>
+  %v5 = arith.constant 0 : index
+  %v6 = memref.subview %v4[0, %v5, 0, 0] [2, 1, 1, 1] [1, 2, 1, 2] : memref<?x?x?x1xindex> to memref<2x1xindex, strided<[?, 2], offset: ?>>
+  %v7 = memref.cast %v6 : memref<2x1xindex, strided<[?, 2], offset: ?>> to memref<2x1xindex, strided<[2, ?], offset: 0>>
+  %v8 = arith.constant 0 : index
+  %v10 = func.call @chain_810_9(%v8) : (index) -> index
+  %v11 = memref.subview %v7[0, %v10] [2, 1] [1, 1] : memref<2x1xindex, strided<[2, ?], offset: 0>> to memref<2x1xindex, strided<[2, ?], offset: ?>>
+  memref.copy %v11, %v12 : memref<2x1xindex, strided<[2, ?], offset: ?>> to memref<2x1xindex>
+  return
+}
+func.func private @chain_810_3(%x: memref<?x?x?x1xindex>) -> memref<?x?x?x1xindex> { return %x : memref<?x?x?x1xindex> }
+func.func private @chain_810_9(%x: index) -> index { return %x : index }
+// -----
+func.func @chain_835(%v1 : memref<2x2x1x2xi32>, %v13 : memref<2x2x1x2xi32>, %v14 : memref<1x1x2xi32>) -> () {
+  %v2 = arith.constant 0 : index
+  %v4 = func.call @chain_835_3(%v2) : (index) -> index
+  %v5 = arith.constant 0 : index
+  %v6 = arith.constant 0 : index
+  %v7 = arith.constant 0 : index
+  %v8 = arith.constant 1 : i32
+  memref.store %v8, %v1[%v4, %v5, %v6, %v7] : memref<2x2x1x2xi32>
+  %v10 = arith.constant 1 : index
+  %v11 = arith.constant 1 : index
+  %v12 = memref.subview %v1[0, 0, 0, 0] [1, 1, 1, 2] [%v10, 1, %v11, 1] : memref<2x2x1x2xi32> to memref<1x1x2xi32, strided<[?, ?, 1], offset: 0>>
+  memref.copy %v1, %v13 : memref<2x2x1x2xi32> to memref<2x2x1x2xi32>
+  memref.copy %v12, %v14 : memref<1x1x2xi32, strided<[?, ?, 1], offset: 0>> to memref<1x1x2xi32>
+  return
+}
+func.func private @chain_835_3(%x: index) -> index { return %x : index }
+// -----
+func.func @chain_841(%v1 : memref<3x2x1xf32>, %v4 : memref<3x2x1xf32>, %v5 : memref<2xf32>) -> () {
+  %v2 = memref.subview %v1[1, 1, 0] [2, 1, 1] [1, 1, 2] : memref<3x2x1xf32> to memref<2x1xf32, strided<[2, 1], offset: 3>>
+  %v3 = memref.subview %v2[0, 0] [2, 1] [1, 1] : memref<2x1xf32, strided<[2, 1], offset: 3>> to memref<2xf32, strided<[2], offset: 3>>
+  memref.copy %v1, %v4 : memref<3x2x1xf32> to memref<3x2x1xf32>
+  memref.copy %v3, %v5 : memref<2xf32, strided<[2], offset: 3>> to memref<2xf32>
+  return
+}
+// -----
+func.func @chain_857(%v1 : tensor<1xi8>, %v5 : i8, %v11 : tensor<i8>) -> (tensor<1xi8>, tensor<i8>) {
+  %v2 = tensor.cast %v1 : tensor<1xi8> to tensor<?xi8>
+  %v4 = func.call @chain_857_3(%v2) : (tensor<?xi8>) -> tensor<?xi8>
+  %v6 = tensor.splat %v5 : tensor<1xi8>
+  %v10 = linalg.generic {indexing_maps = [affine_map<(d0) -> (d0)>, affine_map<(d0) -> (d0)>, affine_map<(d0) -> (d0)>], iterator_types = ["parallel"]} ins(%v1, %v4 : tensor<1xi8>, tensor<?xi8>) outs(%v6 : tensor<1xi8>) {
+  ^bb0(%v7 : i8, %v8 : i8, %v9 : i8):
+  linalg.yield %v7 : i8
+  } -> tensor<1xi8>
+  %v12 = linalg.dot ins(%v10, %v4 : tensor<1xi8>, tensor<?xi8>) outs(%v11 : tensor<i8>)  -> tensor<i8>
+  %v13 = linalg.fill ins(%v5 : i8) outs(%v12 : tensor<i8>)  -> tensor<i8>
+  %v14 = tensor.extract_slice %v13[] [] [] : tensor<i8> to tensor<i8>
+  return %v1, %v14 : tensor<1xi8>, tensor<i8>
+}
+func.func private @chain_857_3(%x: tensor<?xi8>) -> tensor<?xi8> { return %x : tensor<?xi8> }
+// -----
+func.func @chain_914(%v1 : memref<1x1x2xi32>) -> (i32) {
+  %v2 = arith.constant 1 : index
+  %v3 = memref.subview %v1[0, 0, 0] [1, %v2, 2] [1, 2, 1] : memref<1x1x2xi32> to memref<?x2xi32, strided<[4, 1], offset: 0>>
+  %v4 = arith.constant 0 : index
+  %v6 = func.call @chain_914_5(%v4) : (index) -> index
+  %v7 = arith.constant 0 : index
+  %v8 = memref.load %v3[%v6, %v7] : memref<?x2xi32, strided<[4, 1], offset: 0>>
+  return %v8 : i32
+}
+func.func private @chain_914_5(%x: index) -> index { return %x : index }
+// -----
+func.func @chain_1007(%v1 : tensor<1xf32>) -> (tensor<1xf32>) {
+  %v2 = tosa.reduce_sum %v1 {axis = 0 : i32} : (tensor<1xf32>) -> tensor<1xf32>
+  %v3 = tosa.cast %v2 {} : (tensor<1xf32>) -> tensor<1xf32>
+  return %v3 : tensor<1xf32>
+}
+// -----
+func.func @chain_1393(%v1 : i8, %v2 : i8) -> (f16, i1) {
+  %v3 = arith.cmpi eq, %v1, %v2 : i8
+  %v4 = arith.uitofp %v3 : i1 to f16
+  %v5 = arith.bitcast %v4 : f16 to f16
+  %v6 = arith.constant 1.0 : f16
+  %v7 = arith.cmpf true, %v5, %v6 : f16
+  return %v5, %v7 : f16, i1
+}
+// -----
+func.func @chain_2110(%v1 : memref<4xf32>, %v2 : memref<4x1x4xf32>, %v3 : memref<4x4x1xf32>, %v7 : memref<4x1x1xf32>, %v9 : memref<4xf32>, %v10 : memref<4x1x1xf32>) -> () {
+  linalg.broadcast ins(%v1 : memref<4xf32>) outs(%v2 : memref<4x1x4xf32>) dimensions = [1, 2]
+  %v4 = memref.cast %v3 : memref<4x4x1xf32> to memref<?x?x1xf32>
+  %v6 = func.call @chain_2110_5(%v4) : (memref<?x?x1xf32>) -> memref<?x?x1xf32>
+  %v8 = memref.cast %v7 : memref<4x1x1xf32> to memref<?x1x1xf32>
+  linalg.batch_matmul ins(%v2, %v6 : memref<4x1x4xf32>, memref<?x?x1xf32>) outs(%v8 : memref<?x1x1xf32>) 
+  memref.copy %v1, %v9 : memref<4xf32> to memref<4xf32>
+  memref.copy %v8, %v10 : memref<?x1x1xf32> to memref<4x1x1xf32>
+  return
+}
+func.func private @chain_2110_5(%x: memref<?x?x1xf32>) -> memref<?x?x1xf32> { return %x : memref<?x?x1xf32> }
+// -----
+func.func @chain_2249(%v1 : tensor<2x1x3xf32>) -> (tensor<2x1x3xf32>, tensor<2x1x3xf32>) {
+  %v2 = tosa.clamp %v1 {min_val = 1.0 : f32, max_val = 0x7F800000 : f32} : (tensor<2x1x3xf32>) -> tensor<2x1x3xf32>
+  %v3 = "tosa.const"() <{values = dense<true> : tensor<1x1x1xi1>}> : () -> tensor<1x1x1xi1>
+  %v4 = tosa.select %v3, %v2, %v2 {} : (tensor<1x1x1xi1>, tensor<2x1x3xf32>, tensor<2x1x3xf32>) -> tensor<2x1x3xf32>
+  %v5 = tosa.clamp %v4 {min_val = 0xFF800000 : f32, max_val = 0xFF800000 : f32} : (tensor<2x1x3xf32>) -> tensor<2x1x3xf32>
+  return %v1, %v5 : tensor<2x1x3xf32>, tensor<2x1x3xf32>
+}
+// -----
+func.func @chain_3253(%v1 : tensor<2x2xi32>) -> (tensor<?x?xi32>, tensor<?x?xi32>) {
+  %v2 = arith.constant 3 : i32
+  %v3 = arith.constant 1 : index
+  %v4 = arith.constant 2 : index
+  %v8 = tensor.pad %v1 low[%v3, %v4] high[2, 0] {
+  ^bb0(%v5 : index, %v6 : index):
+  %v7 = arith.index_cast %v5 : index to i32
+  tensor.yield %v7 : i32
+  } : tensor<2x2xi32> to tensor<?x?xi32>
+  %v9 = arith.constant 127 : i8
+  %v10 = tensor.empty() : tensor<5x4xi8>
+  %v11 = linalg.fill ins(%v9 : i8) outs(%v10 : tensor<5x4xi8>) -> tensor<5x4xi8>
+  %v12 = linalg.copy ins(%v11 : tensor<5x4xi8>) outs(%v8 : tensor<?x?xi32>)  -> tensor<?x?xi32>
+  return %v8, %v12 : tensor<?x?xi32>, tensor<?x?xi32>
+}
+// -----
+func.func @chain_3384(%v1 : tensor<2x1x2xindex>) -> (tensor<?x1x2xindex>, tensor<?x1x2xindex>, tensor<1x?xindex>) {
+  %v2 = tensor.cast %v1 : tensor<2x1x2xindex> to tensor<?x1x2xindex>
+  %v4 = func.call @chain_3384_3(%v2) : (tensor<?x1x2xindex>) -> tensor<?x1x2xindex>
+  %v5 = arith.constant 0 : index
+  %v6 = arith.constant 0 : index
+  %v7 = arith.constant 1 : index
+  %v8 = arith.constant dense<1> : tensor<1xindex>
+  %v9 = tensor.cast %v8 : tensor<1xindex> to tensor<?xindex>
+  %v11 = func.call @chain_3384_10(%v9) : (tensor<?xindex>) -> tensor<?xindex>
+  %v18 = tensor.cast %v8 : tensor<1xindex> to tensor<?xindex>
+  %v19 = linalg.transpose ins(%v11 : tensor<?xindex>) outs(%v18 : tensor<?xindex>) permutation = [0]
+  %v20 = tensor.insert_slice %v19 into %v4[%v5, 0, %v6] [1, 1, %v7] [2, 2, 2] : tensor<?xindex> into tensor<?x1x2xindex>
+  %v21 = arith.constant 1 : index
+  %v22 = arith.constant 2 : index
+  %v23 = tensor.extract_slice %v20[0, 0, 0] [1, %v21, %v22] [1, 2, 1] : tensor<?x1x2xindex> to tensor<1x?x?xindex>
+  %v34 = arith.constant 0 : index
+  %v35 = linalg.fill ins(%v34 : index) outs(%v23 : tensor<1x?x?xindex>)  -> tensor<1x?x?xindex>
+  %v36 = tensor.insert_slice %v35 into %v20[0, 0, 0] [1, %v21, %v22] [1, 2, 1] : tensor<1x?x?xindex> into tensor<?x1x2xindex>
+  %v37 = arith.constant 4 : index
+  %v38 = tensor.empty(%v37) : tensor<1x?xindex>
+  %v39 = linalg.unpack %v36 outer_dims_perm = [1, 0] inner_dims_pos = [1] inner_tiles = [2] into %v38 : tensor<?x1x2xindex> -> tensor<1x?xindex>
+  return %v20, %v36, %v39 : tensor<?x1x2xindex>, tensor<?x1x2xindex>, tensor<1x?xindex>
+}
+func.func private @chain_3384_3(%x: tensor<?x1x2xindex>) -> tensor<?x1x2xindex> { return %x : tensor<?x1x2xindex> }
+func.func private @chain_3384_10(%x: tensor<?xindex>) -> tensor<?xindex> { return %x : tensor<?xindex> }
+// -----
+func.func @chain_4678(%v1 : tensor<3x2xf32>) -> (tensor<?x?xf32>, tensor<?x?xf32>) {
+  %v2 = tensor.cast %v1 : tensor<3x2xf32> to tensor<?x?xf32>
+  %v4 = func.call @chain_4678_3(%v2) : (tensor<?x?xf32>) -> tensor<?x?xf32>
+  %v5 = tosa.concat %v4 {axis = 1 : i32} : (tensor<?x?xf32>) -> tensor<?x?xf32>
+  %v6 = tosa.const_shape {values = dense<[2, 1]> : tensor<2xindex>} : () -> !tosa.shape<2>
+  %v7 = tosa.tile %v5, %v6 {} : (tensor<?x?xf32>, !tosa.shape<2>) -> tensor<?x?xf32>
+  %v8 = tosa.const_shape {values = dense<[1, 1]> : tensor<2xindex>} : () -> !tosa.shape<2>
+  %v9 = tosa.tile %v7, %v8 {} : (tensor<?x?xf32>, !tosa.shape<2>) -> tensor<?x?xf32>
+  return %v7, %v9 : tensor<?x?xf32>, tensor<?x?xf32>
+}
+func.func private @chain_4678_3(%x: tensor<?x?xf32>) -> tensor<?x?xf32> { return %x : tensor<?x?xf32> }
+// -----
+func.func @chain_5198(%v1 : i8) -> (index, index, index) {
+  %v2 = arith.index_cast %v1 : i8 to index
+  %v3 = arith.constant 1 : index
+  %v4 = affine.apply affine_map<(d0)[s0] -> ((1 floordiv 1))>(%v2)[%v3]
+  %v5 = affine.apply affine_map<(d0) -> (d0 mod 4)>(%v4)
+  %v8 = arith.constant 2 : index
+  %v10 = func.call @chain_5198_9(%v8) : (index) -> index
+  %v6, %v7 = affine.delinearize_index %v5 into (%v10, 2) : index, index
+  %v11 = affine.linearize_index [%v6, %v7] by (2) : index
+  %v12 = arith.constant 10 : index
+  %v13 = affine.max affine_map<(d0)[s0] -> ((d0 * 4))>(%v11)[%v12]
+  %v14 = affine.apply affine_map<(d0) -> (d0 mod 48)>(%v13)
+  %v18 = arith.constant 4 : index
+  %v20 = func.call @chain_5198_19(%v18) : (index) -> index
+  %v15, %v16, %v17 = affine.delinearize_index %v14 into (4, 3, %v20) : index, index, index
+  %v21 = arith.constant 4 : index
+  %v23 = func.call @chain_5198_22(%v21) : (index) -> index
+  %v24 = affine.linearize_index [%v15, %v16, %v17] by (%v23, 3, 4) : index
+  return %v2, %v4, %v24 : index, index, index
+}
+func.func private @chain_5198_9(%x: index) -> index { return %x : index }
+func.func private @chain_5198_19(%x: index) -> index { return %x : index }
+func.func private @chain_5198_22(%x: index) -> index { return %x : index }
+// -----
+func.func @chain_5254(%v1 : vector<i1>, %v2 : vector<i1>) -> (vector<3xi1>, i1) {
+  %v3 = vector.shuffle %v1, %v2 [1, 0, 0] : vector<i1>, vector<i1>
+  %v4 = vector.extract_strided_slice %v3 {offsets = [1], sizes = [2], strides = [1]} : vector<3xi1> to vector<2xi1>
+  %v5 = vector.shape_cast %v4 : vector<2xi1> to vector<2xi1>
+  %v6 = vector.extract %v5[0] : i1 from vector<2xi1>
+  return %v3, %v6 : vector<3xi1>, i1
+}
+// -----
+func.func @chain_5497(%v9 : i32) -> (tensor<1x2x0xi32>, tensor<?x?x?xi32>, tensor<?x?x?xi32>) {
+  %v1 = arith.constant 1 : i32
+  %v2 = tensor.splat %v1 : tensor<1x2x0xi32>
+  %v3 = tensor.cast %v2 : tensor<1x2x0xi32> to tensor<?x?x?xi32>
+  %v4 = arith.constant 0 : index
+  %v5 = arith.constant 1 : index
+  %v6 = arith.constant 0 : index
+  %v8 = func.call @chain_5497_7(%v6) : (index) -> index
+  %v10 = arith.constant 1 : index
+  %v11 = arith.constant 0 : index
+  %v12 = tensor.empty(%v10, %v11) : tensor<?x2x?xi32>
+  %v13 = linalg.fill ins(%v9 : i32) outs(%v12 : tensor<?x2x?xi32>) -> tensor<?x2x?xi32>
+  %v22 = arith.constant 0 : index
+  %v23 = arith.constant 1 : index
+  %v24 = tensor.extract_slice %v13[0, 0, %v22] [1, 2, 0] [1, 1, %v23] : tensor<?x2x?xi32> to tensor<2x0xi32>
+  %v25 = tensor.insert_slice %v24 into %v13[0, 0, %v22] [1, 2, 0] [1, 1, %v23] : tensor<2x0xi32> into tensor<?x2x?xi32>
+  %v26 = tensor.insert_slice %v25 into %v3[0, 0, %v4] [%v5, 2, %v8] [1, 1, 2] : tensor<?x2x?xi32> into tensor<?x?x?xi32>
+  %v31 = tensor.pad %v26 low[0, 2, 0] high[2, 2, 1] {
+  ^bb0(%v27 : index, %v28 : index, %v29 : index):
+  %v30 = arith.index_cast %v27 : index to i32
+  tensor.yield %v30 : i32
+  } : tensor<?x?x?xi32> to tensor<?x?x?xi32>
+  return %v2, %v3, %v31 : tensor<1x2x0xi32>, tensor<?x?x?xi32>, tensor<?x?x?xi32>
+}
+func.func private @chain_5497_7(%x: index) -> index { return %x : index }
+// -----
+func.func @chain_6081(%v1 : vector<i32>, %v2 : vector<i32>) -> (vector<i32>) {
+  %v3, %v4 = arith.addui_extended %v2, %v1 : vector<i32>, vector<i1>
+  %v5 = arith.extsi %v4 : vector<i1> to vector<i32>
+  return %v5 : vector<i32>
+}
+// -----
+func.func @chain_7187(%v44 : tensor<2x0x2xindex>, %v75 : tensor<2x0x2xindex>, %v76 : tensor<2x0x2xindex>) -> (tensor<2x0x2xindex>) {
+  %v1 = arith.constant dense<100> : tensor<2x0x2xindex>
+  %v2 = arith.constant dense<3> : tensor<2x0x2xindex>
+  %v15, %v16 = affine.for %v3 = 1 to 2 step 1 iter_args(%v4 = %v1, %v5 = %v2) -> (tensor<2x0x2xindex>, tensor<2x0x2xindex>) {
+  %v6 = arith.constant 0 : index
+  %v7 = arith.constant 1 : index
+  %v8 = arith.constant 0 : index
+  %v10 = func.call @chain_7187_9(%v8) : (index) -> index
+  %v11 = arith.constant 1 : index
+  %v12 = tensor.extract_slice %v5[0, %v6, 1] [%v7, %v10, 1] [2, 2, %v11] : tensor<2x0x2xindex> to tensor<?x?x1xindex>
+  %v13 = bufferization.alloc_tensor() copy(%v12) : tensor<?x?x1xindex>
+  %v14 = tensor.insert_slice %v13 into %v5[0, %v6, 1] [%v7, %v10, 1] [2, 2, %v11] : tensor<?x?x1xindex> into tensor<2x0x2xindex>
+  affine.yield %v4, %v14 : tensor<2x0x2xindex>, tensor<2x0x2xindex>
+  }
+  %v17 = arith.constant 0 : index
+  %v18 = arith.constant 0 : index
+  %v19 = arith.constant 4 : index
+  %v69, %v70, %v71 = scf.while (%v20 = %v17, %v21 = %v15, %v22 = %v1) : (index, tensor<2x0x2xindex>, tensor<2x0x2xindex>) -> (index, tensor<2x0x2xindex>, tensor<2x0x2xindex>) {
+  %v26 = arith.cmpi slt, %v20, %v18 : index
+  %v27 = arith.constant 0 : index
+  %v29 = func.call @chain_7187_28(%v27) : (index) -> index
+  %v30 = arith.constant 0 : index
+  %v31 = arith.constant 0 : index
+  %v32 = arith.constant dense<100> : tensor<2x0x2xindex>
+  %v33 = tensor.cast %v32 : tensor<2x0x2xindex> to tensor<2x?x2xindex>
+  %v35 = func.call @chain_7187_34(%v33) : (tensor<2x?x2xindex>) -> tensor<2x?x2xindex>
+  %v36 = tensor.insert_slice %v35 into %v22[0, %v29, %v30] [2, %v31, 2] [1, 2, 1] : tensor<2x?x2xindex> into tensor<2x0x2xindex>
+  %v37 = tensor.splat %v27 : tensor<2x0x2xindex>
+  %v38 = arith.constant 0 : index
+  %v39 = arith.constant -1 : index
+  %v40 = arith.constant 4 : index
+  %v45, %v46 = scf.for %v41 = %v38 to %v39 step %v40 iter_args(%v42 = %v22, %v43 = %v37) -> (tensor<2x0x2xindex>, tensor<2x0x2xindex>) : index {
+  scf.yield %v44, %v36 : tensor<2x0x2xindex>, tensor<2x0x2xindex>
+  }
+  scf.condition(%v26) %v20, %v36, %v45 : index, tensor<2x0x2xindex>, tensor<2x0x2xindex>
+  } do {
+  ^bb0(%v23 : index, %v24 : tensor<2x0x2xindex>, %v25 : tensor<2x0x2xindex>):
+  %v47 = arith.addi %v23, %v19 : index
+  %v68 = tensor.cast %v25 : tensor<2x0x2xindex> to tensor<2x0x2xindex>
+  scf.yield %v47, %v24, %v68 : index, tensor<2x0x2xindex>, tensor<2x0x2xindex>
+  }
+  %v79 = affine.for %v72 = 1 to 0 step 1 iter_args(%v73 = %v70) -> (tensor<2x0x2xindex>) {
+  %v74 = arith.constant false
+  %v77, %v78 = scf.if %v74 -> (tensor<2x0x2xindex>, tensor<2x0x2xindex>) {
+  scf.yield %v1, %v75 : tensor<2x0x2xindex>, tensor<2x0x2xindex>
+  } else {
+  scf.yield %v73, %v76 : tensor<2x0x2xindex>, tensor<2x0x2xindex>
+  }
+  affine.yield %v78 : tensor<2x0x2xindex>
+  }
+  return %v79 : tensor<2x0x2xindex>
+}
+func.func private @chain_7187_9(%x: index) -> index { return %x : index }
+func.func private @chain_7187_28(%x: index) -> index { return %x : index }
+func.func private @chain_7187_34(%x: tensor<2x?x2xindex>) -> tensor<2x?x2xindex> { return %x : tensor<2x?x2xindex> }
+// -----
+func.func @chain_8355(%v1 : tensor<2xf32>, %v10 : tensor<1xf32>) -> (tensor<1xf32>) {
+  %v12 = scf.forall (%v2) in (2) shared_outs(%v3 = %v1) -> (tensor<2xf32>) {
+  %v4 = tensor.extract_slice %v3[%v2] [1] [1] : tensor<2xf32> to tensor<1xf32>
+  %v5 = arith.constant -128 : i8
+  %v6 = arith.constant 0 : i8
+  %v7 = arith.constant 127 : i8
+  %v11 = scf.for %v8 = %v5 to %v6 step %v7 iter_args(%v9 = %v4) -> (tensor<1xf32>) : i8 {
+  scf.yield %v10 : tensor<1xf32>
+  }
+  scf.forall.in_parallel {
+  tensor.parallel_insert_slice %v11 into %v3[%v2] [1] [1] : tensor<1xf32> into tensor<2xf32>
+  }
+  }
+  %v13 = tensor.extract_slice %v12[1] [1] [1] : tensor<2xf32> to tensor<1xf32>
+  return %v13 : tensor<1xf32>
+}
+// -----
+func.func @chain_31826(%v1 : memref<2x1xindex>, %v9 : index, %v11 : memref<2xindex>, %v19 : memref<1xindex>, %v20 : memref<2xindex>) -> () {
+  %v2 = arith.constant 1 : index
+  %v3 = memref.reinterpret_cast %v1 to offset: [%v2], sizes: [1], strides: [1] : memref<2x1xindex> to memref<1xindex, strided<[1], offset: ?>>
+  %v4 = arith.constant 2 : index
+  %v6 = func.call @chain_31826_5(%v4) : (index) -> index
+  %v7 = memref.subview %v3[0] [1] [%v6] : memref<1xindex, strided<[1], offset: ?>> to memref<1xindex, strided<[?], offset: ?>>
+  %v8 = arith.constant 0 : index
+  %v10 = vector.transfer_read %v7[%v8], %v9 {in_bounds = [true], permutation_map = affine_map<(d0) -> (0)>} : memref<1xindex, strided<[?], offset: ?>>, vector<1xindex>
+  %v12 = arith.constant 0 : index
+  %v14 = func.call @chain_31826_13(%v12) : (index) -> index
+  %v15 = vector.create_mask %v14 : vector<1xi1>
+  %v16 = arith.constant 0 : index
+  %v18 = func.call @chain_31826_17(%v16) : (index) -> index
+  vector.transfer_write %v10, %v11[%v18], %v15 {in_bounds = [true], permutation_map = affine_map<(d0) -> (d0)>} : vector<1xindex>, memref<2xindex>
+  memref.copy %v7, %v19 : memref<1xindex, strided<[?], offset: ?>> to memref<1xindex>
+  memref.copy %v11, %v20 : memref<2xindex> to memref<2xindex>
+  return
+}
+func.func private @chain_31826_5(%x: index) -> index { return %x : index }
+func.func private @chain_31826_13(%x: index) -> index { return %x : index }
+func.func private @chain_31826_17(%x: index) -> index { return %x : index }
+// -----
+func.func @carry_of_poison(%x: i8) -> i8 {
+  %poison = ub.poison : i8
+  %one = arith.constant 1 : i8
+  %sum, %carry = arith.addui_extended %one, %poison : i8, i1
+  %bit = arith.extui %carry : i1 to i8
+  %both = arith.addi %sum, %bit : i8
+  return %both : i8
+}
+// -----
+func.func @difference_of_dynamic_tensors(%x: tensor<?xi16>, %y: tensor<?xi16>) -> tensor<?xi16> {
+  %apart = arith.subi %x, %y : tensor<?xi16>
+  %negated = arith.subi %apart, %x : tensor<?xi16>
+  return %negated : tensor<?xi16>
+}
+// -----
+func.func @chain_34462(%v6 : index) -> (tensor<1x1xindex>) {
+  %v1 = arith.constant 3 : index
+  %v2 = tensor.splat %v1 : tensor<1x1xindex>
+  %v3 = tensor.cast %v2 : tensor<1x1xindex> to tensor<1x?xindex>
+  %v5 = func.call @chain_34462_4(%v3) : (tensor<1x?xindex>) -> tensor<1x?xindex>
+  %v7 = linalg.fill ins(%v6 : index) outs(%v5 : tensor<1x?xindex>)  -> tensor<1x?xindex>
+  %v8 = tensor.concat dim(0) %v7 : (tensor<1x?xindex>) -> tensor<1x1xindex>
+  return %v8 : tensor<1x1xindex>
+}
+func.func private @chain_34462_4(%x: tensor<1x?xindex>) -> tensor<1x?xindex> { return %x : tensor<1x?xindex> }
