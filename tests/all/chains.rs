@@ -16,7 +16,7 @@ fn assert_all_agree(sandbox: &Sandbox, arguments: &[&str]) -> String {
 
 #[test]
 fn no_stock_plan_changes_a_chain_of_any_theme() {
-    const THEMES: usize = 24;
+    const THEMES: usize = 26;
     let sandbox = Sandbox::new();
     for theme in 0..THEMES {
         let printed =

@@ -464,3 +464,243 @@ func.func @chain_34462(%v6 : index) -> (tensor<1x1xindex>) {
   return %v8 : tensor<1x1xindex>
 }
 func.func private @chain_34462_4(%x: tensor<1x?xindex>) -> tensor<1x?xindex> { return %x : tensor<1x?xindex> }
+// -----
+func.func @chain_1251(%v1 : i8, %v13 : i8) -> (tensor<?xi8>) {
+  %v2 = arith.constant 2 : index
+  %v3 = tensor.empty(%v2) : tensor<?x1xi8>
+  %v4 = linalg.fill ins(%v1 : i8) outs(%v3 : tensor<?x1xi8>) -> tensor<?x1xi8>
+  %v5 = arith.constant 1 : i8
+  %v6 = arith.constant 2 : index
+  %v8 = func.call @chain_1251_7(%v6) : (index) -> index
+  %v9 = tensor.empty(%v8) : tensor<?x1xi8>
+  %v10 = linalg.fill ins(%v5 : i8) outs(%v9 : tensor<?x1xi8>) -> tensor<?x1xi8>
+  %v11 = arith.subi %v10, %v4 overflow<nsw> : tensor<?x1xi8>
+  %v12 = sparse_tensor.convert %v11 : tensor<?x1xi8> to tensor<?x1xi8, #sparse_tensor.encoding<{map = (i, j) -> (i : compressed, j : compressed)}>>
+  %v14 = arith.constant 2 : index
+  %v15 = tensor.empty(%v14) : tensor<?x1xi8>
+  %v16 = linalg.fill ins(%v13 : i8) outs(%v15 : tensor<?x1xi8>) -> tensor<?x1xi8>
+  %v17 = arith.constant dense<7> : tensor<2xi8>
+  %v18 = tensor.cast %v17 : tensor<2xi8> to tensor<?xi8>
+  %v24 = linalg.generic {indexing_maps = [affine_map<(d0, d1) -> (d0, d1)>, affine_map<(d0, d1) -> (d0, d1)>, affine_map<(d0, d1) -> (d0)>], iterator_types = ["parallel", "reduction"]} ins(%v12, %v16 : tensor<?x1xi8, #sparse_tensor.encoding<{map = (i, j) -> (i : compressed, j : compressed)}>>, tensor<?x1xi8>) outs(%v18 : tensor<?xi8>) {
+  ^bb0(%v19 : i8, %v20 : i8, %v21 : i8):
+  %v22 = arith.ori %v20, %v19 : i8
+  %v23 = arith.maxsi %v21, %v22 : i8
+  linalg.yield %v23 : i8
+  } -> tensor<?xi8>
+  %v25 = arith.constant dense<[4, 127]> : tensor<2xi8>
+  %v26 = tensor.cast %v25 : tensor<2xi8> to tensor<?xi8>
+  %v27 = arith.subi %v26, %v24 overflow<nsw> : tensor<?xi8>
+  return %v27 : tensor<?xi8>
+}
+func.func private @chain_1251_7(%x: index) -> index { return %x : index }
+// -----
+func.func @chain_1278(%v1 : i8, %v9 : i8) -> (tensor<?xi8>) {
+  %v2 = arith.constant 1 : index
+  %v3 = tensor.splat %v1[%v2] : tensor<?x1xi8>
+  %v4 = sparse_tensor.convert %v3 : tensor<?x1xi8> to tensor<?x1xi8, #sparse_tensor.encoding<{map = (i, j) -> (i : dense, j : compressed)}>>
+  %v5 = arith.constant dense<[[1]]> : tensor<1x1xi8>
+  %v6 = tensor.cast %v5 : tensor<1x1xi8> to tensor<?x1xi8>
+  %v8 = func.call @chain_1278_7(%v6) : (tensor<?x1xi8>) -> tensor<?x1xi8>
+  %v10 = tensor.empty() : tensor<1xi8>
+  %v11 = linalg.fill ins(%v9 : i8) outs(%v10 : tensor<1xi8>) -> tensor<1xi8>
+  %v12 = tensor.cast %v11 : tensor<1xi8> to tensor<?xi8>
+  %v18 = linalg.generic {indexing_maps = [affine_map<(d0, d1) -> (d0, d1)>, affine_map<(d0, d1) -> (d0, d1)>, affine_map<(d0, d1) -> (d0)>], iterator_types = ["parallel", "reduction"]} ins(%v4, %v8 : tensor<?x1xi8, #sparse_tensor.encoding<{map = (i, j) -> (i : dense, j : compressed)}>>, tensor<?x1xi8>) outs(%v12 : tensor<?xi8>) {
+  ^bb0(%v13 : i8, %v14 : i8, %v15 : i8):
+  %v16 = arith.muli %v13, %v14 : i8
+  %v17 = arith.subi %v15, %v16 : i8
+  linalg.yield %v17 : i8
+  } -> tensor<?xi8>
+  %v19 = tensor.collapse_shape %v18 [[0]] : tensor<?xi8> into tensor<?xi8>
+  return %v19 : tensor<?xi8>
+}
+func.func private @chain_1278_7(%x: tensor<?x1xi8>) -> tensor<?x1xi8> { return %x : tensor<?x1xi8> }
+// -----
+func.func @chain_1286() -> (tensor<?x4xi8>, tensor<?xi8>, tensor<?xi8>) {
+  %v1 = arith.constant 2 : i8
+  %v2 = tensor.empty() : tensor<3x4xi8>
+  %v3 = linalg.fill ins(%v1 : i8) outs(%v2 : tensor<3x4xi8>) -> tensor<3x4xi8>
+  %v4 = tensor.cast %v3 : tensor<3x4xi8> to tensor<?x4xi8>
+  %v6 = func.call @chain_1286_5(%v4) : (tensor<?x4xi8>) -> tensor<?x4xi8>
+  %v7 = sparse_tensor.convert %v6 : tensor<?x4xi8> to tensor<?x4xi8, #sparse_tensor.encoding<{map = (i, j) -> (i : dense, j : compressed)}>>
+  %v8 = sparse_tensor.convert %v7 : tensor<?x4xi8, #sparse_tensor.encoding<{map = (i, j) -> (i : dense, j : compressed)}>> to tensor<?x4xi8>
+  %v9 = tensor.collapse_shape %v8 [[0, 1]] : tensor<?x4xi8> into tensor<?xi8>
+  %v10 = arith.constant dense<[-128, 0, -1, -7, 4, 0, 2, -1, -1, -1, 3, 7]> : tensor<12xi8>
+  %v11 = tensor.cast %v10 : tensor<12xi8> to tensor<?xi8>
+  %v13 = func.call @chain_1286_12(%v11) : (tensor<?xi8>) -> tensor<?xi8>
+  %v14 = arith.subi %v9, %v13 : tensor<?xi8>
+  return %v8, %v9, %v14 : tensor<?x4xi8>, tensor<?xi8>, tensor<?xi8>
+}
+func.func private @chain_1286_5(%x: tensor<?x4xi8>) -> tensor<?x4xi8> { return %x : tensor<?x4xi8> }
+func.func private @chain_1286_12(%x: tensor<?xi8>) -> tensor<?xi8> { return %x : tensor<?xi8> }
+// -----
+func.func @chain_52156() -> (i32) {
+  %v1 = arith.constant 255.5 : f32
+  %v2 = arith.bitcast %v1 : f32 to f32
+  %v3 = arith.truncf %v2 to_nearest_even : f32 to bf16
+  %v4 = arith.fptosi %v3 : bf16 to i16
+  %v5 = arith.extui %v4 : i16 to i32
+  return %v5 : i32
+}
+// -----
+func.func @chain_54553(%v1 : tensor<4x4xi8>, %v3 : tensor<4x4xi8>, %v4 : i8, %v14 : tensor<4x4xi8>) -> (tensor<4xi8>, tensor<4xi8>) {
+  %v2 = sparse_tensor.convert %v1 : tensor<4x4xi8> to tensor<4x4xi8, #sparse_tensor.encoding<{map = (i, j) -> (i : compressed, j : compressed)}>>
+  %v5 = tensor.empty() : tensor<4x4xi8>
+  %v6 = linalg.fill ins(%v4 : i8) outs(%v5 : tensor<4x4xi8>) -> tensor<4x4xi8>
+  %v12 = linalg.generic {indexing_maps = [affine_map<(d0, d1) -> (d0, d1)>, affine_map<(d0, d1) -> (d0, d1)>, affine_map<(d0, d1) -> (d0, d1)>], iterator_types = ["parallel", "parallel"]} ins(%v2, %v3 : tensor<4x4xi8, #sparse_tensor.encoding<{map = (i, j) -> (i : compressed, j : compressed)}>>, tensor<4x4xi8>) outs(%v6 : tensor<4x4xi8>) {
+  ^bb0(%v7 : i8, %v8 : i8, %v9 : i8):
+  %v10 = arith.muli %v7, %v8 : i8
+  %v11 = arith.muli %v9, %v10 : i8
+  linalg.yield %v11 : i8
+  } -> tensor<4x4xi8>
+  %v13 = sparse_tensor.convert %v12 : tensor<4x4xi8> to tensor<4x4xi8, #sparse_tensor.encoding<{map = (i, j) -> (i : dense, j : compressed)}>>
+  %v15 = arith.constant dense<[0, -7, -7, 0]> : tensor<4xi8>
+  %v21 = linalg.generic {indexing_maps = [affine_map<(d0, d1) -> (d0, d1)>, affine_map<(d0, d1) -> (d0, d1)>, affine_map<(d0, d1) -> (d0)>], iterator_types = ["parallel", "reduction"]} ins(%v13, %v14 : tensor<4x4xi8, #sparse_tensor.encoding<{map = (i, j) -> (i : dense, j : compressed)}>>, tensor<4x4xi8>) outs(%v15 : tensor<4xi8>) {
+  ^bb0(%v16 : i8, %v17 : i8, %v18 : i8):
+  %v19 = arith.muli %v17, %v16 : i8
+  %v20 = arith.addi %v18, %v19 : i8
+  linalg.yield %v20 : i8
+  } -> tensor<4xi8>
+  %v22 = arith.constant dense<-7> : tensor<4xi8>
+  %v23 = arith.muli %v22, %v21 : tensor<4xi8>
+  return %v21, %v23 : tensor<4xi8>, tensor<4xi8>
+}
+// -----
+func.func @chain_54570(%v8 : i8, %v26 : i8) -> (tensor<?xi8>) {
+  %v1 = arith.constant 2 : i8
+  %v2 = arith.constant 2 : index
+  %v4 = func.call @chain_54570_3(%v2) : (index) -> index
+  %v5 = tensor.empty(%v4) : tensor<?x3xi8>
+  %v6 = linalg.fill ins(%v1 : i8) outs(%v5 : tensor<?x3xi8>) -> tensor<?x3xi8>
+  %v7 = sparse_tensor.convert %v6 : tensor<?x3xi8> to tensor<?x3xi8, #sparse_tensor.encoding<{map = (i, j) -> (i : dense, j : compressed)}>>
+  %v9 = tensor.empty() : tensor<2x3xi8>
+  %v10 = linalg.fill ins(%v8 : i8) outs(%v9 : tensor<2x3xi8>) -> tensor<2x3xi8>
+  %v11 = tensor.cast %v10 : tensor<2x3xi8> to tensor<?x3xi8>
+  %v13 = func.call @chain_54570_12(%v11) : (tensor<?x3xi8>) -> tensor<?x3xi8>
+  %v14 = arith.constant -1 : i8
+  %v15 = tensor.empty() : tensor<2xi8>
+  %v16 = linalg.fill ins(%v14 : i8) outs(%v15 : tensor<2xi8>) -> tensor<2xi8>
+  %v17 = tensor.cast %v16 : tensor<2xi8> to tensor<?xi8>
+  %v23 = linalg.generic {indexing_maps = [affine_map<(d0, d1) -> (d0, d1)>, affine_map<(d0, d1) -> (d0, d1)>, affine_map<(d0, d1) -> (d0)>], iterator_types = ["parallel", "reduction"]} ins(%v7, %v13 : tensor<?x3xi8, #sparse_tensor.encoding<{map = (i, j) -> (i : dense, j : compressed)}>>, tensor<?x3xi8>) outs(%v17 : tensor<?xi8>) {
+  ^bb0(%v18 : i8, %v19 : i8, %v20 : i8):
+  %v21 = arith.subi %v19, %v18 : i8
+  %v22 = arith.muli %v20, %v21 : i8
+  linalg.yield %v22 : i8
+  } -> tensor<?xi8>
+  %v24 = sparse_tensor.convert %v23 : tensor<?xi8> to tensor<?xi8, #sparse_tensor.encoding<{map = (i) -> (i : compressed)}>>
+  %v25 = tensor.cast %v16 : tensor<2xi8> to tensor<?xi8>
+  %v27 = arith.constant 2 : index
+  %v28 = tensor.empty(%v27) : tensor<?xi8>
+  %v29 = linalg.fill ins(%v26 : i8) outs(%v28 : tensor<?xi8>) -> tensor<?xi8>
+  %v34 = linalg.generic {indexing_maps = [affine_map<(d0) -> (d0)>, affine_map<(d0) -> (d0)>, affine_map<(d0) -> (d0)>], iterator_types = ["parallel"]} ins(%v24, %v25 : tensor<?xi8, #sparse_tensor.encoding<{map = (i) -> (i : compressed)}>>, tensor<?xi8>) outs(%v29 : tensor<?xi8>) {
+  ^bb0(%v30 : i8, %v31 : i8, %v32 : i8):
+  %v33 = arith.addi %v30, %v31 : i8
+  linalg.yield %v33 : i8
+  } -> tensor<?xi8>
+  %v35 = arith.constant 2 : index
+  %v36 = tensor.expand_shape %v34 [[0]] output_shape [%v35] : tensor<?xi8> into tensor<?xi8>
+  return %v36 : tensor<?xi8>
+}
+func.func private @chain_54570_3(%x: index) -> index { return %x : index }
+func.func private @chain_54570_12(%x: tensor<?x3xi8>) -> tensor<?x3xi8> { return %x : tensor<?x3xi8> }
+// -----
+func.func @chain_55772(%v33 : tensor<2x1x1x2xf32>) -> (tensor<?x1x1x?xf32>, tensor<?x1x1x?xf32>) {
+  %v1 = arith.constant dense<[[[[-0.0, 0x7F7FFFFF]]], [[[255.5, 0x7F7FFFFF]]]]> : tensor<2x1x1x2xf32>
+  %v2 = tensor.cast %v1 : tensor<2x1x1x2xf32> to tensor<2x1x?x2xf32>
+  %v3 = arith.constant 2 : index
+  %v5 = func.call @chain_55772_4(%v3) : (index) -> index
+  %v6 = arith.constant 2 : index
+  %v7 = tensor.extract_slice %v2[0, 0, 0, 0] [%v5, 1, 1, %v6] [1, 1, 2, 1] : tensor<2x1x?x2xf32> to tensor<?x1x1x?xf32>
+  %v8 = arith.constant -2 : index
+  %v9 = arith.constant 3 : index
+  %v10 = arith.constant 1 : index
+  %v12 = func.call @chain_55772_11(%v10) : (index) -> index
+  %v49, %v50, %v51 = scf.while (%v13 = %v8, %v14 = %v7, %v15 = %v7) : (index, tensor<?x1x1x?xf32>, tensor<?x1x1x?xf32>) -> (index, tensor<?x1x1x?xf32>, tensor<?x1x1x?xf32>) {
+  %v19 = arith.cmpi slt, %v13, %v9 : index
+  %v21 = scf.if %v19 -> (tensor<?x1x1x?xf32>) {
+  scf.yield %v14 : tensor<?x1x1x?xf32>
+  } else {
+  scf.yield %v15 : tensor<?x1x1x?xf32>
+  }
+  scf.condition(%v19) %v13, %v21, %v14 : index, tensor<?x1x1x?xf32>, tensor<?x1x1x?xf32>
+  } do {
+  ^bb0(%v16 : index, %v17 : tensor<?x1x1x?xf32>, %v18 : tensor<?x1x1x?xf32>):
+  %v22 = arith.addi %v16, %v12 : index
+  %v24 = arith.constant 0 : index
+  %v25 = arith.constant 0 : index
+  %v26 = arith.constant 0 : index
+  %v27 = arith.constant 1 : index
+  %v28 = arith.constant 1.0 : f32
+  %v29 = tensor.insert %v28 into %v17[%v24, %v25, %v26, %v27] : tensor<?x1x1x?xf32>
+  %v47, %v48 = scf.index_switch %v6 -> tensor<?x1x1x?xf32>, tensor<?x1x1x?xf32> case 0 {
+  %v30 = tensor.cast %v1 : tensor<2x1x1x2xf32> to tensor<?x1x1x?xf32>
+  %v32 = func.call @chain_55772_31(%v30) : (tensor<?x1x1x?xf32>) -> tensor<?x1x1x?xf32>
+  scf.yield %v32, %v29 : tensor<?x1x1x?xf32>, tensor<?x1x1x?xf32>
+  } case 1 {
+  %v34 = tensor.cast %v33 : tensor<2x1x1x2xf32> to tensor<?x1x1x?xf32>
+  %v35 = arith.constant -0.0 : f32
+  %v36 = arith.constant 2 : index
+  %v38 = func.call @chain_55772_37(%v36) : (index) -> index
+  %v39 = arith.constant 2 : index
+  %v40 = tensor.splat %v35[%v38, %v39] : tensor<?x1x1x?xf32>
+  scf.yield %v34, %v40 : tensor<?x1x1x?xf32>, tensor<?x1x1x?xf32>
+  } default {
+  %v41 = tensor.cast %v33 : tensor<2x1x1x2xf32> to tensor<?x1x1x?xf32>
+  %v43 = func.call @chain_55772_42(%v41) : (tensor<?x1x1x?xf32>) -> tensor<?x1x1x?xf32>
+  %v44 = arith.constant 2 : index
+  %v45 = arith.constant 2 : index
+  %v46 = tensor.splat %v28[%v44, %v45] : tensor<?x1x1x?xf32>
+  scf.yield %v43, %v46 : tensor<?x1x1x?xf32>, tensor<?x1x1x?xf32>
+  }
+  scf.yield %v22, %v29, %v47 : index, tensor<?x1x1x?xf32>, tensor<?x1x1x?xf32>
+  }
+  return %v7, %v51 : tensor<?x1x1x?xf32>, tensor<?x1x1x?xf32>
+}
+func.func private @chain_55772_4(%x: index) -> index { return %x : index }
+func.func private @chain_55772_11(%x: index) -> index { return %x : index }
+func.func private @chain_55772_31(%x: tensor<?x1x1x?xf32>) -> tensor<?x1x1x?xf32> { return %x : tensor<?x1x1x?xf32> }
+func.func private @chain_55772_37(%x: index) -> index { return %x : index }
+func.func private @chain_55772_42(%x: tensor<?x1x1x?xf32>) -> tensor<?x1x1x?xf32> { return %x : tensor<?x1x1x?xf32> }
+// -----
+func.func @chain_55850(%v1 : tensor<2xi32>, %v15 : i32, %v17 : tensor<2xi32>) -> (tensor<2xi32>, tensor<2x1xi32>, tensor<2x1xi32>, tensor<2xi32>) {
+  %v2 = arith.constant 2 : index
+  %v4 = func.call @chain_55850_3(%v2) : (index) -> index
+  %v5 = arith.constant 1 : index
+  %v6 = tensor.from_elements %v4, %v5 : tensor<2xindex>
+  %v7 = tensor.reshape %v1(%v6) : (tensor<2xi32>, tensor<2xindex>) -> tensor<2x1xi32>
+  %v8 = tensor.expand_shape %v7 [[0], [1]] output_shape [2, 1] : tensor<2x1xi32> into tensor<2x1xi32>
+  %v10 = arith.constant dense<4> : tensor<2x1xi32>
+  %v11 = arith.muli %v10, %v8 : tensor<2x1xi32>
+  %v14 = sparse_tensor.convert %v11 : tensor<2x1xi32> to tensor<2x1xi32, #sparse_tensor.encoding<{map = (i, j) -> (i : dense, j : compressed)}>>
+  %v16 = tensor.splat %v15 : tensor<2x1xi32>
+  %v23 = linalg.generic {indexing_maps = [affine_map<(d0, d1) -> (d0, d1)>, affine_map<(d0, d1) -> (d0, d1)>, affine_map<(d0, d1) -> (d0)>], iterator_types = ["parallel", "reduction"]} ins(%v14, %v16 : tensor<2x1xi32, #sparse_tensor.encoding<{map = (i, j) -> (i : dense, j : compressed)}>>, tensor<2x1xi32>) outs(%v17 : tensor<2xi32>) {
+  ^bb0(%v18 : i32, %v19 : i32, %v20 : i32):
+  %v21 = arith.minsi %v19, %v18 : i32
+  %v22 = arith.muli %v20, %v21 : i32
+  linalg.yield %v22 : i32
+  } -> tensor<2xi32>
+  return %v1, %v8, %v11, %v23 : tensor<2xi32>, tensor<2x1xi32>, tensor<2x1xi32>, tensor<2xi32>
+}
+func.func private @chain_55850_3(%x: index) -> index { return %x : index }
+// -----
+func.func @chain_55871(%v1 : i8) -> (tensor<1x2xi8>, tensor<1x2xi8>, tensor<1x2xi8>) {
+  %v2 = tensor.splat %v1 : tensor<1x2xi8>
+  %v3 = tensor.cast %v2 : tensor<1x2xi8> to tensor<1x?xi8>
+  %v4 = tensor.cast %v3 : tensor<1x?xi8> to tensor<1x2xi8>
+  %v5 = sparse_tensor.convert %v4 : tensor<1x2xi8> to tensor<1x2xi8, #sparse_tensor.encoding<{map = (i, j) -> (i : dense, j : compressed)}>>
+  %v6 = sparse_tensor.convert %v5 : tensor<1x2xi8, #sparse_tensor.encoding<{map = (i, j) -> (i : dense, j : compressed)}>> to tensor<1x2xi8>
+  %v7 = sparse_tensor.convert %v6 : tensor<1x2xi8> to tensor<1x2xi8, #sparse_tensor.encoding<{map = (i, j) -> (i : compressed, j : compressed)}>>
+  %v8 = sparse_tensor.convert %v7 : tensor<1x2xi8, #sparse_tensor.encoding<{map = (i, j) -> (i : compressed, j : compressed)}>> to tensor<1x2xi8>
+  %v9 = arith.subi %v4, %v8 : tensor<1x2xi8>
+  return %v4, %v6, %v9 : tensor<1x2xi8>, tensor<1x2xi8>, tensor<1x2xi8>
+}
+// -----
+func.func @constants_that_crash_their_folds(%x: i32) -> (i32, vector<2xi64>) {
+  %poison = ub.poison : i32
+  %alone = tensor.from_elements %poison : tensor<1xi32>
+  %c0 = arith.constant 0 : index
+  %filled = tensor.insert %x into %alone[%c0] : tensor<1xi32>
+  %back = tensor.extract %filled[%c0] : tensor<1xi32>
+  %indices = arith.constant dense<3> : vector<2xindex>
+  %words = vector.bitcast %indices : vector<2xindex> to vector<2xi64>
+  return %back, %words : i32, vector<2xi64>
+}

@@ -1,4 +1,4 @@
-//! Branches and loops that carry a value.
+//! Branches, loops, calls and tasks that carry a value.
 
 use super::buffers::is_tensor;
 use super::function::{Function, Link, require};
@@ -6,6 +6,7 @@ use super::numbers::{expression, small_index};
 use super::types::{BOOL, Element, I32, Kind, Value, list};
 
 pub(super) const BRANCHES: &[Link] = &[conditional, conditional, switch, blocks, affine_if];
+pub(super) const CALLS: &[Link] = &[task, call_by_address, select_against_poison];
 pub(super) const LOOPS: &[Link] = &[counted, counted, repeat, repeat, affine_for, parallel, tiles];
 
 /// A region could hand out a buffer that lives on its stack.
@@ -245,4 +246,35 @@ fn tiles(f: &mut Function, value: &Value) -> Option<Value> {
         format!("scf.forall.in_parallel {{\n  tensor.parallel_insert_slice {} into {shared}{lists} : {row_type} into {ty}\n  }}", f.vary(&row))
     });
     Some(f.op(ty, format!("scf.forall ({counter}) in ({count}) shared_outs({shared} = {value}) -> ({ty}) {{\n{body}  }}")))
+}
+
+fn task(f: &mut Function, value: &Value) -> Option<Value> {
+    is_carried(value).filter(|()| f.is_outermost())?;
+    let (token, future, ty) = (f.fresh(&value.ty), f.fresh(&value.ty), &value.ty);
+    let body = yielding(f, "async.yield", &[value]);
+    f.line(format!("{token}, {future} = async.execute -> !async.value<{ty}> {{\n{body}  }}"));
+    if f.one_in(2) {
+        let (one, [group, rank]) = (f.index(1), [(); 2].map(|()| f.fresh(ty)));
+        f.line(format!("{group} = async.create_group {one} : !async.group"));
+        f.line(format!("{rank} = async.add_to_group {token}, {group} : !async.token"));
+        f.line(format!("async.await_all {group}"));
+    }
+    Some(f.op(ty, format!("async.await {future} : !async.value<{ty}>")))
+}
+
+fn call_by_address(f: &mut Function, value: &Value) -> Option<Value> {
+    is_carried(value)?;
+    let (name, address, ty) = (f.identity(&value.ty), f.fresh(&value.ty), &value.ty);
+    f.line(format!("{address} = func.constant @{name} : ({ty}) -> {ty}"));
+    Some(f.op(ty, format!("func.call_indirect {address}({value}) : ({ty}) -> {ty}")))
+}
+
+/// The poison is never chosen.
+fn select_against_poison(f: &mut Function, value: &Value) -> Option<Value> {
+    require(matches!(value.ty.kind, Kind::Scalar | Kind::Vector))?;
+    let (poison, ty) = (f.fresh(&value.ty), &value.ty);
+    f.line(format!("{poison} = ub.poison : {ty}"));
+    let always = f.op(&BOOL.scalar(), "arith.constant true");
+    let always = if f.one_in(2) { f.opaque(&always) } else { always };
+    Some(f.op(ty, format!("arith.select {always}, {value}, {poison} : {ty}")))
 }

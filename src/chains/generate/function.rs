@@ -149,12 +149,18 @@ impl Function {
         argument
     }
 
-    /// The same value, which no rewrite can see through.
-    pub(super) fn opaque(&mut self, value: &Value) -> Value {
+    /// The name of a new function that returns its argument.
+    pub(super) fn identity(&mut self, ty: &Type) -> String {
         self.names += 1;
-        let (name, ty) = (format!("{}_{}", self.name, self.names), &value.ty);
+        let name = format!("{}_{}", self.name, self.names);
         self.text.helpers +=
             &format!("func.func private @{name}(%x: {ty}) -> {ty} {{ return %x : {ty} }}\n");
+        name
+    }
+
+    /// The same value, which no rewrite can see through.
+    pub(super) fn opaque(&mut self, value: &Value) -> Value {
+        let (name, ty) = (self.identity(&value.ty), &value.ty);
         self.op(ty, format!("func.call @{name}({value}) : ({ty}) -> {ty}"))
     }
 

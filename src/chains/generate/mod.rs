@@ -8,6 +8,7 @@ mod control;
 mod function;
 mod linalg;
 mod numbers;
+mod sparse;
 mod tosa;
 mod types;
 mod vectors;
@@ -73,6 +74,14 @@ const THEMES: &[Theme] = &[
     Theme {
         start: (&[Tensor], USUAL),
         links: &[control::BRANCHES, control::LOOPS, buffers::SLICES, buffers::ELEMENTS],
+    },
+    Theme {
+        start: (&[Scalar, Vector, Tensor], USUAL),
+        links: &[control::CALLS, control::CALLS, control::BRANCHES, numbers::PLAIN],
+    },
+    Theme {
+        start: (&[Tensor], &[I32, Element::Integer(8)]),
+        links: &[sparse::OPS, numbers::SUMS, numbers::SUMS, buffers::SHAPES, buffers::SHAPES],
     },
 ];
 

@@ -119,6 +119,10 @@ fn resize(f: &mut Function, value: &Value) -> Option<Value> {
     require(to.bits() != from.bits())?;
     let (op, flags) = match (from.is_float(), to.bits() > from.bits()) {
         (true, true) => ("extf", fastmath(f)),
+        (true, false) if f.one_in(4) => (
+            "truncf",
+            format!(" {}", f.word("to_nearest_even downward upward toward_zero to_nearest_away")),
+        ),
         (true, false) => ("truncf", fastmath(f)),
         (false, true) => (f.word("extsi extui"), String::new()),
         (false, false) => ("trunci", overflow(f)),

@@ -99,5 +99,5 @@ pub(super) fn has_a_fixed_answer(site: &Site<'_>) -> bool {
 }
 
 pub(super) fn takes_poison(site: &Site<'_>) -> bool {
-    (0..2).any(|operand| site.producer(operand, "ub.poison").is_some())
+    site.op.operands().any(|operand| operand.made_by("ub.poison").is_some())
 }

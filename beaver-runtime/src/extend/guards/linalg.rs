@@ -60,3 +60,7 @@ pub(super) fn concatenation_changes_type(site: &Site<'_>) -> bool {
         .enumerate()
         .any(|(axis, size)| (size != DYNAMIC) != is_known(axis))
 }
+
+pub(super) fn has_sparse_operand(site: &Site<'_>) -> bool {
+    site.op.operands().any(|operand| operand.kind().is_sparse())
+}

@@ -62,3 +62,14 @@ pub(super) fn range_overflows(site: &Site<'_>) -> bool {
     site.op.attribute("unsignedCmp").is_none()
         && bound(0).zip(bound(1)).is_some_and(|(start, end)| end - start >= 1 << (bits - 1))
 }
+
+/// The loop's second region would use the value, which only its first can see.
+pub(super) fn forwards_a_value_from_before(site: &Site<'_>) -> bool {
+    let Some(condition) = terminator(site.op) else { return false };
+    let is_from_before = |result: Value<'_>| {
+        let branch = result.made_by("scf.if")?;
+        let position = branch.results().position(|other| other.unbound() == result.unbound())?;
+        Some(terminator(branch)?.operand(position).block() == condition.block())
+    };
+    condition.operands().skip(1).any(|value| is_from_before(value) == Some(true))
+}

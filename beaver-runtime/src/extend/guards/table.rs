@@ -165,6 +165,14 @@ pub(super) static GUARDS: &[Guard] = &[
         is_wrong: scf::range_overflows,
     },
     Guard {
+        dialect: "scf",
+        ops: &["scf.while"],
+        rewrite: Patterns(&["WhileMoveIfDown"]),
+        condition: "The `scf.if` passes on a value of the region around it.",
+        report: None,
+        is_wrong: scf::forwards_a_value_from_before,
+    },
+    Guard {
         dialect: "tensor",
         ops: &["tensor.extract_slice", "tensor.insert_slice", "tensor.parallel_insert_slice"],
         rewrite: Patterns(&[
@@ -210,6 +218,22 @@ pub(super) static GUARDS: &[Guard] = &[
         condition: "The op is in a `vector.mask`, which has no room for a cast.",
         report: None,
         is_wrong: vector::is_masked,
+    },
+    Guard {
+        dialect: "tensor",
+        ops: &["tensor.from_elements"],
+        rewrite: Fold,
+        condition: "An operand is poison, on which it crashes.",
+        report: None,
+        is_wrong: arith::takes_poison,
+    },
+    Guard {
+        dialect: "tensor",
+        ops: &["tensor.cast"],
+        rewrite: Patterns(&["FoldEmptyTensorWithCastOp"]),
+        condition: "The tensor has an encoding, which would be lost.",
+        report: None,
+        is_wrong: tensor::has_encoding,
     },
     Guard {
         dialect: "bufferization",
@@ -266,6 +290,14 @@ pub(super) static GUARDS: &[Guard] = &[
         condition: "The result's type says more or less than its parts do.",
         report: None,
         is_wrong: linalg::concatenation_changes_type,
+    },
+    Guard {
+        dialect: "linalg",
+        ops: &["any"],
+        rewrite: Patterns(&["InferStaticShapeOfOperands"]),
+        condition: "An operand is sparse, since the sparsifier cannot lower its cast.",
+        report: None,
+        is_wrong: linalg::has_sparse_operand,
     },
     Guard {
         dialect: "vector",
@@ -364,6 +396,14 @@ pub(super) static GUARDS: &[Guard] = &[
         is_wrong: vector::follows_a_shuffle_of_no_axes,
     },
     Guard {
+        dialect: "vector",
+        ops: &["vector.bitcast"],
+        rewrite: Fold,
+        condition: "It casts a constant to or from `index`, on which it crashes.",
+        report: None,
+        is_wrong: vector::casts_constant_indices,
+    },
+    Guard {
         dialect: "tosa",
         ops: &["tosa.add", "tosa.sub", "tosa.mul", "tosa.intdiv", "tosa.select"],
         rewrite: Fold,
@@ -456,6 +496,14 @@ pub(super) static GUARDS: &[Guard] = &[
         condition: "It asks such a view.",
         report: None,
         is_wrong: memref::source_hides_dropped_axes,
+    },
+    Guard {
+        dialect: "memref",
+        ops: &["memref.reinterpret_cast"],
+        rewrite: Patterns(&["ReinterpretCastOpConstantFolder"]),
+        condition: "An offset or a size is negative, which is not valid once it is static.",
+        report: None,
+        is_wrong: memref::has_negative_constant,
     },
     Guard {
         dialect: "affine",

@@ -41,3 +41,7 @@ pub(super) fn starts_at_the_end(site: &Site<'_>) -> bool {
         axes.any(|(offset, size)| size != DYNAMIC && offset.constant() >= Some(size))
     })
 }
+
+pub(super) fn has_encoding(site: &Site<'_>) -> bool {
+    site.op.result().kind().has_encoding()
+}

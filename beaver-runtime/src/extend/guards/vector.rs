@@ -121,3 +121,8 @@ pub(super) fn follows_a_shuffle_of_no_axes(site: &Site<'_>) -> bool {
     site.producer(0, "vector.shuffle")
         .is_some_and(|shuffle| shuffle.operand(0).kind().sizes().is_empty())
 }
+
+pub(super) fn casts_constant_indices(site: &Site<'_>) -> bool {
+    let is_index = |value: Value<'_>| value.kind().scalar().is_index();
+    site.constant(0).is_some() && is_index(site.op.operand(0)) != is_index(site.op.result())
+}

@@ -1,12 +1,13 @@
-//! Views of a memref whose strides `expand-strided-metadata` cannot work out.
+//! Views of a memref whose sizes or strides MLIR cannot work out.
 
 use crate::base::error::Result;
-use crate::extend::ir::{Builder, DYNAMIC, Op, Value};
+use crate::extend::ir::{Builder, DYNAMIC, Op, Position, Value};
 use crate::extend::slices::{Extent, Slice};
 
 pub(in crate::extend::lowering) fn expand_views<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
     b.rewrite_each(module, |name| match name {
         b"memref.expand_shape" => Some(split_axes),
+        b"memref.reshape" => Some(widen_shape),
         b"memref.subview" => Some(drop_axes),
         _ => None,
     })
@@ -69,6 +70,23 @@ pub(super) fn drop_axes<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
         view.strides.push(b.muli(b.extent(slice.strides[axis])?, source.strides[axis])?);
     }
     view.replace(b, op)
+}
+
+/// For a result with no rank, MLIR reads the shape's elements as `index`, whatever their type.
+fn widen_shape<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
+    let shape = op.operand(1)?;
+    if op.result(0)?.ty().shape().is_some() || b.scalar_of(shape) == b.index() {
+        return Ok(());
+    }
+    let rank = b.size(shape, 0)?;
+    let wide = b.alloc(b.memref(&[DYNAMIC], b.index())?, &[rank])?;
+    b.scf_for(b.index_of(0)?..rank, b.index_of(1)?, &[], |b, axis, _| {
+        b.store(b.index_cast(b.load(shape, &[axis])?, b.index())?, wide, &[axis])
+            .map(|_| Vec::new())
+    })?;
+    b.set_operand(op, 1, wide)?;
+    b.move_to(Position::After(op))?;
+    b.dealloc(wide).map(drop)
 }
 
 /// All that a memref is.

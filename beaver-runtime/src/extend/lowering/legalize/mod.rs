@@ -22,6 +22,7 @@ fn rewrite_of(name: &[u8]) -> Option<Rewrite> {
     Some(match name {
         b"scf.for" | b"scf.parallel" | b"scf.forall" => loops::count_trips,
         b"index.ceildivs" => divide_as_arith,
+        b"arith.truncf" => drop_default_mode,
         b"linalg.map" => linalg::reveal_read_of_output,
         b"complex.sin" | b"complex.cos" => complex::sine_or_cosine,
         b"vector.deinterleave" => vector::deinterleave_indices,
@@ -38,4 +39,13 @@ pub(super) fn all<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
 /// The lowering of `index` negates the dividend, which the lowest one does not survive.
 fn divide_as_arith<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
     b.replace(op, &[b.same("arith.ceildivsi", &op.operands())?])
+}
+
+/// Any mode makes it a constrained operation, which LLVM's optimiser gets wrong for `bf16`.
+fn drop_default_mode<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
+    const TO_NEAREST_EVEN: i64 = 0;
+    if op.raw.integer("roundingmode") == Some(TO_NEAREST_EVEN) {
+        b.remove_attribute(op, "roundingmode")?;
+    }
+    Ok(())
 }

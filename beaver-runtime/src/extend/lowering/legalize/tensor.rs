@@ -68,10 +68,25 @@ pub(in crate::extend::lowering) fn pad_nothing<'a>(b: &Builder<'a>, module: Op<'
     b.rewrite_each(module, |name| (name == b"tensor.pad").then_some(generate_padding))
 }
 
+/// The size along each axis of the result of a `tensor.pad`.
+pub(in crate::extend::lowering) fn padded_sizes<'a>(
+    b: &Builder<'a>,
+    op: Op<'a>,
+) -> Result<Vec<Value<'a>>> {
+    let mut sizes = b.sizes(op.operand(0)?)?;
+    for (name, group) in [("static_low", 1), ("static_high", 2)] {
+        for (size, amount) in
+            sizes.iter_mut().zip(Extent::list(op.raw, name, op.raw.operand_group(group)))
+        {
+            *size = b.addi(*size, b.extent(amount)?)?;
+        }
+    }
+    Ok(sizes)
+}
+
 fn generate_padding<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
     let (source, ty) = (op.operand(0)?, op.result(0)?.ty());
-    let [low, high] = [("static_low", 1), ("static_high", 2)]
-        .map(|(name, group)| Extent::list(op.raw, name, op.raw.operand_group(group)));
+    let low = Extent::list(op.raw, "static_low", op.raw.operand_group(1));
     let starts_at_the_end = low
         .iter()
         .zip(ty.raw.sizes())
@@ -79,10 +94,7 @@ fn generate_padding<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
     if !starts_at_the_end && !source.raw.kind().sizes().contains(&0) {
         return Ok(());
     }
-    let mut sizes = b.sizes(source)?;
-    for (axis, size) in sizes.iter_mut().enumerate() {
-        *size = b.addi(b.addi(b.extent(low[axis])?, *size)?, b.extent(high[axis])?)?;
-    }
+    let sizes = padded_sizes(b, op)?;
     let generate = b
         .op("tensor.generate")
         .operands(open_sizes(ty, &sizes))

@@ -133,8 +133,14 @@ fn fill<'a>(
 fn initialised<'a>(host: &Host<'_, 'a>, op: Op<'a>, result: Value<'a>) -> Result<Value<'a>> {
     let b = host.b;
     let ty = result.ty();
-    let is_fresh = op.raw.is_any(&["tensor.empty", "memref.alloc", "memref.alloca", "ub.poison"])
-        || (op.is("bufferization.alloc_tensor") && op.operand_group(1)?.is_empty());
+    let is_fresh = op.raw.is_any(&[
+        "tensor.empty",
+        "memref.alloc",
+        "memref.alloca",
+        "ub.poison",
+        "llvm.mlir.undef",
+        "llvm.mlir.poison",
+    ]) || (op.is("bufferization.alloc_tensor") && op.operand_group(1)?.is_empty());
     let is_buffer = ty.is_tensor() || ty.is_memref();
     if !is_fresh || (is_buffer && ty.shape().is_none()) || (op.is("ub.poison") && ty.is_memref()) {
         return Ok(result);

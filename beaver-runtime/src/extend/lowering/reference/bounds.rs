@@ -6,6 +6,7 @@ use crate::extend::ir::{Builder, Op, Value};
 use crate::extend::lowering::emit::positions;
 use crate::extend::lowering::legalize::transfers::Transfer;
 use crate::extend::lowering::shorthand::IntegerTest;
+use crate::extend::slices::Extent;
 
 pub(in crate::extend::lowering) fn require<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
     Host::new(b, module).visit(|host, op| {
@@ -29,6 +30,7 @@ pub(in crate::extend::lowering) fn require<'a>(b: &Builder<'a>, module: Op<'a>) 
                 )?
             }
             b"vector.gather" | b"vector.scatter" => scattered(b, op)?,
+            b"memref.reinterpret_cast" => reinterpreted(b, op)?,
             _ => return Ok(()),
         };
         host.require(op, &conditions, Violation::OutOfBounds)
@@ -85,6 +87,39 @@ fn block<'a>(
         }
         let is_accessed = mask.map_or_else(|| b.constant(true), |mask| b.lane(mask, &position))?;
         conditions.push(only_if(b, is_accessed, &element(b, &place)?)?);
+    }
+    Ok(conditions)
+}
+
+/// Only of an argument is it known how much memory lies behind it, since the check has made that.
+fn reinterpreted<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<Vec<Value<'a>>> {
+    let source = op.operand(0)?;
+    let is_argument = source
+        .raw
+        .owner()
+        .is_some_and(|owner| owner.is("func.func") && owner.attribute("sym_visibility").is_none());
+    if !is_argument || source.ty().shape().is_none() || !source.raw.kind().has_identity_layout() {
+        return Ok(Vec::new());
+    }
+    let [offsets, sizes, strides] =
+        [("static_offsets", 1), ("static_sizes", 2), ("static_strides", 3)]
+            .map(|(name, group)| Extent::list(op.raw, name, op.raw.operand_group(group)));
+    let count =
+        b.sizes(source)?.into_iter().try_fold(b.index_of(1)?, |count, size| b.muli(count, size))?;
+    let mut ends = [b.extent(offsets[0])?; 2];
+    let mut conditions = Vec::new();
+    for (size, stride) in sizes.into_iter().zip(strides) {
+        let size = b.extent(size)?;
+        conditions.push(b.is(size, IntegerTest::Ult, i32::MAX)?);
+        let reach =
+            b.muli(b.by("arith.maxsi", b.by("arith.subi", size, 1)?, 0)?, b.extent(stride)?)?;
+        ends = [
+            b.addi(ends[0], b.by("arith.minsi", reach, 0)?)?,
+            b.addi(ends[1], b.by("arith.maxsi", reach, 0)?)?,
+        ];
+    }
+    for end in ends {
+        conditions.push(b.cmpi(end, IntegerTest::Ult, count)?);
     }
     Ok(conditions)
 }

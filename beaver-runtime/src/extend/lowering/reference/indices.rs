@@ -5,6 +5,7 @@ use crate::base::error::Result;
 use crate::extend::ir::{Builder, Op, Value};
 use crate::extend::lowering::shorthand::IntegerTest::{Sge, Sgt, Ult};
 use crate::extend::slices::Extent;
+use crate::native::ir::Style;
 
 pub(in crate::extend::lowering) fn require<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
     Host::new(b, module).visit(|host, op| {
@@ -24,7 +25,7 @@ pub(in crate::extend::lowering) fn require<'a>(b: &Builder<'a>, module: Op<'a>) 
             let count =
                 basis.iter().try_fold(b.index_of(1)?, |count, size| b.muli(count, *size))?;
             inside.push(b.cmpi(op.operand(0)?, Ult, count)?);
-        } else if op.attribute("disjoint").is_some() {
+        } else if is_disjoint(op) {
             inside.push(b.is(indices[0], Sge, 0)?);
             for (index, size) in indices.iter().rev().zip(basis.iter().rev()) {
                 inside.push(b.cmpi(*index, Ult, *size)?);
@@ -32,4 +33,9 @@ pub(in crate::extend::lowering) fn require<'a>(b: &Builder<'a>, module: Op<'a>) 
         }
         host.require(op, &inside, Violation::Poison)
     })
+}
+
+/// The flag is a property, which only the op's text shows.
+fn is_disjoint(op: Op<'_>) -> bool {
+    op.raw.print(Style::Plain).contains("linearize_index disjoint")
 }

@@ -6,6 +6,7 @@ use super::host::{Host, Violation};
 use crate::base::error::Result;
 use crate::extend::ir::{Builder, DYNAMIC, Op, Value};
 use crate::extend::lowering::legalize::memref::{expanded_sizes, groups};
+use crate::extend::lowering::legalize::tensor::padded_sizes;
 use crate::extend::lowering::shorthand::IntegerTest::{Eq, Sge, Sle, Ult};
 use crate::extend::slices::{SLICING, Slice};
 
@@ -24,16 +25,20 @@ pub(in crate::extend::lowering) fn require<'a>(b: &Builder<'a>, module: Op<'a>) 
     Host::new(b, module).visit(|host, op| {
         if op.raw.is_any(&SLICING) {
             return host.require(op, &slice(b, op)?, Violation::Sizes);
+        } else if op.raw.is_any(&["tensor.dim", "memref.dim"]) {
+            return host.require(op, &axis(b, op)?, Violation::Sizes);
+        } else if op.is("tensor.pad") {
+            return host.require(op, &padding(b, op)?, Violation::Sizes);
         } else if op.is("memref.view") {
             return host.require(op, &view(b, op)?, Violation::OutOfBounds);
         } else if !op.operands().iter().chain(&op.results()).any(is_dynamic) {
             return Ok(());
         }
         let conditions = match op.raw.name_bytes() {
-            b"tensor.cast" | b"memref.cast" => cast(b, op)?,
+            b"tensor.cast" | b"memref.cast" => cast(host, op)?,
             b"tensor.expand_shape" | b"memref.expand_shape" => expansion(b, op)?,
             b"tensor.reshape" | b"memref.reshape" => reshape(b, op)?,
-            b"tensor.concat" => alike(b, &op.operands(), op.raw.integer("dim"))?,
+            b"tensor.concat" => concatenation(b, op)?,
             b"linalg.pack" | b"linalg.unpack" => packing(b, op)?,
             b"memref.copy" | b"linalg.softmax" | b"bufferization.materialize_in_destination" => {
                 alike(b, &op.operands(), None)?
@@ -60,16 +65,59 @@ fn alike<'a>(b: &Builder<'a>, operands: &[Value<'a>], free_axis: Option<i64>) ->
     Ok(conditions)
 }
 
-fn cast<'a>(b: &Builder<'a>, op: Op<'a>) -> Conditions<'a> {
-    let source = op.operand(0)?;
+fn rank<'a>(b: &Builder<'a>, shaped: Value<'a>) -> Result<Value<'a>> {
+    b.make(
+        if shaped.ty().is_tensor() { "tensor.rank" } else { "memref.rank" },
+        &[shaped],
+        b.index(),
+    )
+}
+
+fn axis<'a>(b: &Builder<'a>, op: Op<'a>) -> Conditions<'a> {
+    let (shaped, axis) = (op.operand(0)?, op.operand(1)?);
+    let known = axis.constant().and_then(|axis| axis.as_integer()).zip(shaped.ty().shape());
+    if known.is_some_and(|(axis, shape)| (0..shape.len() as i64).contains(&axis)) {
+        return Ok(Vec::new());
+    }
+    Ok(vec![b.cmpi(axis, Ult, rank(b, shaped)?)?])
+}
+
+/// Whether the op's result has these sizes, wherever its type states one.
+fn gives<'a>(b: &Builder<'a>, op: Op<'a>, sizes: Vec<Value<'a>>) -> Conditions<'a> {
+    let stated = sizes
+        .into_iter()
+        .zip(op.raw.result().kind().sizes())
+        .filter(|(_, stated)| *stated != DYNAMIC);
+    stated.map(|(size, stated)| b.is(size, Eq, stated)).collect()
+}
+
+fn cast<'a>(host: &Host<'_, 'a>, op: Op<'a>) -> Conditions<'a> {
+    let (b, source) = (host.b, op.operand(0)?);
     let Some(shape) = op.result(0)?.ty().shape() else { return Ok(Vec::new()) };
     if !is_ranked(&source) {
-        let name = if source.ty().is_tensor() { "tensor.rank" } else { "memref.rank" };
-        return Ok(vec![b.is(b.make(name, &[source], b.index())?, Eq, shape.len() as i64)?]);
+        host.require(op, &[b.is(rank(b, source)?, Eq, shape.len() as i64)?], Violation::Sizes)?;
     }
-    let axes = shape.into_iter().zip(source.raw.kind().sizes()).enumerate();
-    let fixed = axes.filter(|(_, (to, from))| *to != DYNAMIC && *from == DYNAMIC);
-    fixed.map(|(axis, (size, _))| b.is(b.size(source, axis)?, Eq, size)).collect()
+    let known = source.raw.kind().sizes();
+    let axes = shape.into_iter().enumerate();
+    let fixed = axes.filter(|(axis, size)| *size != DYNAMIC && known.get(*axis) != Some(size));
+    fixed.map(|(axis, size)| b.is(b.size(source, axis)?, Eq, size)).collect()
+}
+
+fn concatenation<'a>(b: &Builder<'a>, op: Op<'a>) -> Conditions<'a> {
+    let (parts, axis) = (op.operands(), op.raw.integer("dim"));
+    let joined = axis.unwrap_or(0) as usize;
+    let mut sizes = b.sizes(parts[0])?;
+    for part in &parts[1..] {
+        sizes[joined] = b.addi(sizes[joined], b.size(*part, joined)?)?;
+    }
+    Ok([alike(b, &parts, axis)?, gives(b, op, sizes)?].concat())
+}
+
+fn padding<'a>(b: &Builder<'a>, op: Op<'a>) -> Conditions<'a> {
+    if op.operands().len() == 1 && !is_dynamic(&op.operand(0)?) {
+        return Ok(Vec::new());
+    }
+    gives(b, op, padded_sizes(b, op)?)
 }
 
 fn product<'a>(b: &Builder<'a>, factors: impl IntoIterator<Item = Value<'a>>) -> Result<Value<'a>> {
