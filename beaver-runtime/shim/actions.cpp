@@ -33,14 +33,15 @@ namespace {
 struct FoldAction : tracing::ActionImpl<FoldAction> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(FoldAction)
 
-  FoldAction(ArrayRef<IRUnit> units, ArrayRef<Attribute> constants)
-      : ActionImpl(units), constants(constants) {}
+  FoldAction(ArrayRef<IRUnit> units, ArrayRef<Attribute> constants, const LogicalResult &outcome)
+      : ActionImpl(units), constants(constants), outcome(outcome) {}
   void print(raw_ostream &stream) const override {
     stream << "`fold` of " << cast<Operation *>(getContextIRUnits().front())->getName();
   }
 
   static constexpr StringLiteral tag = "fold";
   ArrayRef<Attribute> constants;
+  const LogicalResult &outcome;
 };
 
 // MLIR has no hook for folds. Each goes through a virtual method of its op's description, so a
@@ -68,7 +69,7 @@ LogicalResult foldAsAction(Description *self, Operation *op, ArrayRef<Attribute>
   auto fold = reinterpret_cast<FoldHook>(*(tableOf(self) - PREFIX));
   LogicalResult outcome = failure();
   op->getContext()->executeAction<FoldAction>([&] { outcome = fold(self, op, constants, results); },
-                                              {op}, constants);
+                                              {op}, constants, outcome);
   return outcome;
 }
 
@@ -140,6 +141,9 @@ void beaverActionPerform(const ActionView *view) { (*view->perform)(); }
 
 // Performs it, and returns whether that changed the function or the module around its op.
 bool beaverActionPerformAndCompare(const ActionView *view) {
+  // A fold only says what is to replace its op.
+  if (auto *fold = dyn_cast<FoldAction>(view->action))
+    return (*view->perform)(), succeeded(fold->outcome);
   Operation *scope = unwrap(view->op)->getParentWithTrait<OpTrait::IsIsolatedFromAbove>();
   if (!scope)
     return (*view->perform)(), false;

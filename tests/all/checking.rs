@@ -1,6 +1,8 @@
 //! `beaver check` and `testing::check_plan`.
 
 use crate::support::*;
+use beaver_runtime::CompileOptions;
+use beaver_runtime::actions::{Action, Actions};
 use beaver_runtime::ir::query::isa;
 use beaver_runtime::ir::{Lowering, Position, Value};
 use beaver_runtime::testing::{CheckReport, PlanCheck, check_plan, try_check_plan};
@@ -234,4 +236,22 @@ fn only_a_fast_plan_may_reorder_a_sum_and_none_a_product() {
     assert!(!differs("mulf", false, &stock::fast_cpu()));
     assert!(differs("addf", true, &stock::to_llvm()));
     assert!(differs("mulf", true, &stock::fast_cpu()));
+}
+
+#[test]
+fn only_the_folds_that_succeed_count_as_effective() {
+    let source = "func.func @f(%x: i32, %y: i32) -> i32 {
+      %same = arith.andi %x, %x : i32
+      %sum = arith.addi %same, %y : i32
+      return %sum : i32
+    }";
+    let (sender, receiver) = std::sync::mpsc::channel();
+    let actions = Actions::new()
+        .tag(Action::FOLD)
+        .effective()
+        .observe(move |action| _ = sender.send(action.op.clone()));
+    runtime()
+        .compile_with(&plan("canonicalize"), source, &CompileOptions::new().actions(actions))
+        .unwrap();
+    assert_eq!(Vec::from_iter(receiver.try_iter()), ["arith.andi"]);
 }

@@ -30,14 +30,8 @@ pub(crate) fn programs_in(folder: &str) -> Vec<String> {
 
 /// The rest of the line that starts with `// NAME`.
 pub(crate) fn header<'s>(source: &'s str, name: &str) -> Option<&'s str> {
-    source.lines().find_map(|line| {
-        Some(
-            line.strip_prefix("// ")?
-                .strip_prefix(name)?
-                .trim_start_matches(':')
-                .strip_prefix(' ')?,
-        )
-    })
+    let rests = source.lines().filter_map(|line| line.strip_prefix("// ")?.strip_prefix(name));
+    rests.map(|rest| rest.trim_start_matches(':')).find_map(|rest| rest.strip_prefix(' '))
 }
 
 /// A runtime with a memory cache of its own.

@@ -704,3 +704,13 @@ func.func @constants_that_crash_their_folds(%x: i32) -> (i32, vector<2xi64>) {
   %words = vector.bitcast %indices : vector<2xindex> to vector<2xi64>
   return %back, %words : i32, vector<2xi64>
 }
+// -----
+func.func @chain_58234() -> (tensor<1xi32>) {
+  %v1 = arith.constant dense<[1.0]> : tensor<1xf32>
+  %v2 = tosa.cast %v1 {} : (tensor<1xf32>) -> tensor<1xi1>
+  %v3 = arith.constant dense<-3.0> : tensor<1xf32>
+  %v4 = tosa.select %v2, %v1, %v3 {} : (tensor<1xi1>, tensor<1xf32>, tensor<1xf32>) -> tensor<1xf32>
+  %v5 = tosa.cast %v4 {} : (tensor<1xf32>) -> tensor<1xi32>
+  %v6 = tosa.reduce_max %v5 {axis = 0 : i32} : (tensor<1xi32>) -> tensor<1xi32>
+  return %v6 : tensor<1xi32>
+}

@@ -468,6 +468,14 @@ pub(super) static GUARDS: &[Guard] = &[
         is_wrong: tosa::clamps_to_an_infinity,
     },
     Guard {
+        dialect: "tosa",
+        ops: &["tosa.cast"],
+        rewrite: Fold,
+        condition: "It casts a float to `i1`.",
+        report: None,
+        is_wrong: tosa::makes_a_float_boolean,
+    },
+    Guard {
         dialect: "memref",
         ops: &["memref.subview"],
         rewrite: Patterns(&[

@@ -56,3 +56,9 @@ pub(super) fn clamps_to_an_infinity(site: &Site<'_>) -> bool {
     let bound = |name| site.op.attribute(name).and_then(|bound| bound.as_float());
     bound("min_val") == Some(f64::INFINITY) || bound("max_val") == Some(f64::NEG_INFINITY)
 }
+
+/// The fold rounds to a signed integer of one bit, where any float but zero should give true.
+pub(super) fn makes_a_float_boolean(site: &Site<'_>) -> bool {
+    site.op.operand(0).kind().scalar().is_float()
+        && site.op.result().kind().scalar().bits() == Some(1)
+}

@@ -120,6 +120,7 @@ impl Layout {
     }
 }
 
+#[expect(clippy::large_enum_variant, reason = "a call has only a few")]
 enum Argument {
     Slots(Vec<u64>),
     /// The array's bytes are in the layout's order, which may have gaps.
@@ -297,9 +298,8 @@ unsafe fn take(returned: &mut Returned, port: &Port<'_>, is_kept: bool) -> Optio
         array.bytes = Bytes::Returned(buffer);
     } else {
         // SAFETY: the caller vouches for the arguments, of which it may be a view.
-        for (element, copy) in
-            unsafe { buffer.elements() }.zip(array.bytes.as_mut().chunks_mut(kind.element.size()))
-        {
+        let elements = unsafe { buffer.elements() };
+        for (element, copy) in elements.zip(array.bytes.as_mut().chunks_mut(kind.element.size())) {
             copy.copy_from_slice(element);
         }
     }

@@ -17,6 +17,8 @@ use std::time::Duration;
 /// Gives a function's arguments, once its signature is known.
 pub(crate) type Arguments = Arc<dyn Fn(&Signature) -> Result<Vec<Array>> + Send + Sync>;
 
+type Progress = Arc<dyn Fn(&str) + Send + Sync>;
+
 /// Finds the first step of a plan that changes what a program computes. The page on
 /// [checking](crate::manual::checking) says what it compares.
 ///
@@ -45,7 +47,7 @@ pub struct PlanCheck {
     pub(super) options: JitOptions,
     pub(super) names_rewrites: bool,
     pub(crate) arguments: Option<Arguments>,
-    pub(super) progress: Option<Arc<dyn Fn(&str) + Send + Sync>>,
+    pub(super) progress: Option<Progress>,
 }
 
 impl PlanCheck {

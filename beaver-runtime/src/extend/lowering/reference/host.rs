@@ -52,14 +52,11 @@ fn allows_calls(op: Op<'_>) -> bool {
     for around in op.raw.ancestors().skip(1) {
         if around.is("func.func") {
             return around.parent().is_some_and(|module| module.parent().is_none());
-        } else if around.is_any(&CLOSED)
-            || around.is_isolated()
-            || around.dialect() == b"sparse_tensor"
-        {
-            return false;
-        } else if around.dialect() == b"linalg"
-            && around.operands().any(|operand| operand.kind().is_sparse())
-        {
+        }
+        let is_sparse = around.dialect() == b"sparse_tensor"
+            || (around.dialect() == b"linalg"
+                && around.operands().any(|operand| operand.kind().is_sparse()));
+        if is_sparse || around.is_any(&CLOSED) || around.is_isolated() {
             return false;
         }
     }
