@@ -55,20 +55,21 @@ fn a_plan_that_leaks_is_caught_and_its_program_is_shrunk() {
     let leaky = plan(
         "lower-affine, convert-elementwise-to-linalg, convert-tensor-to-linalg, expand-realloc,
         one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops},
-        convert-bufferization-to-memref, convert-linalg-to-loops, convert-vector-to-scf, lower-vectors,
+        convert-bufferization-to-memref, convert-linalg-to-loops, func.func(lower-vector-multi-reduction),
+        convert-vector-to-scf, lower-vectors,
         expand-strided-metadata, lower-affine, convert-scf-to-cf, convert-to-llvm, reconcile-unrealized-casts",
     );
     sandbox.write("leaky.json", leaky.to_json());
     let run = |arguments: &[&str]| {
         Ran::of(sandbox.command(env!("CARGO_BIN_EXE_differential")).args(arguments))
     };
-    let ran = run(&["--plan", "leaky.json", "--seed", "4", "--count", "1"]);
+    let ran = run(&["--plan", "leaky.json", "--seed", "1", "--count", "1"]);
     assert_eq!(ran.code, Some(1), "{ran:?}");
-    assert_has(&ran.stdout, &["leaks a buffer", "shrunk to ./failure-4.mlir"]);
-    let whole = run(&["--print", "--seed", "4", "--count", "1"]).ok();
-    assert!(3 * sandbox.read("failure-4.mlir").lines().count() < whole.lines().count());
-    assert_has(run(&["--plan", "leaky.json", "failure-4.mlir"]).stdout, &["leaks a buffer"]);
-    assert_has(sandbox.differential(&["failure-4.mlir"]), &["1 right"]);
+    assert_has(&ran.stdout, &["leaks a buffer", "shrunk to ./failure-1.mlir"]);
+    let whole = run(&["--print", "--seed", "1", "--count", "1"]).ok();
+    assert!(3 * sandbox.read("failure-1.mlir").lines().count() < whole.lines().count());
+    assert_has(run(&["--plan", "leaky.json", "failure-1.mlir"]).stdout, &["leaks a buffer"]);
+    assert_has(sandbox.differential(&["failure-1.mlir"]), &["1 right"]);
 }
 
 #[test]

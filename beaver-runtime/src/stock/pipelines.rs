@@ -63,6 +63,7 @@ const TO_LLVM_STAGES: &[Stage] = &[
     (Nothing, "beaver::mark-buffers"),
     (Tensors, "beaver::isolate-tensors"),
     (SparseTensors, "func.func(linalg-generalize-named-ops)"),
+    (SparseTensors, "beaver::shield-dense-tensors"),
     (SparseTensors, "sparsification-and-bufferization"),
     (Ops(&["sparse_tensor."]), "beaver::inline-sparse-helpers"),
     (Ops(&["sparse_tensor."]), "sparse-storage-specifier-to-llvm"),

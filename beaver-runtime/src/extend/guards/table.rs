@@ -223,7 +223,7 @@ pub(super) static GUARDS: &[Guard] = &[
         dialect: "tensor",
         ops: &["tensor.from_elements"],
         rewrite: Fold,
-        condition: "An operand is poison, on which it crashes.",
+        condition: "An operand is poison, on which it may crash.",
         report: None,
         is_wrong: arith::takes_poison,
     },
@@ -234,6 +234,14 @@ pub(super) static GUARDS: &[Guard] = &[
         condition: "The tensor has an encoding, which would be lost.",
         report: None,
         is_wrong: tensor::has_encoding,
+    },
+    Guard {
+        dialect: "tensor",
+        ops: &["tensor.from_elements"],
+        rewrite: Fold,
+        condition: "The elements are vectors, of which it makes a constant with random bits.",
+        report: None,
+        is_wrong: tensor::holds_vectors,
     },
     Guard {
         dialect: "bufferization",

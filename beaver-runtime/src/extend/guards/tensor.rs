@@ -45,3 +45,7 @@ pub(super) fn starts_at_the_end(site: &Site<'_>) -> bool {
 pub(super) fn has_encoding(site: &Site<'_>) -> bool {
     site.op.result().kind().has_encoding()
 }
+
+pub(super) fn holds_vectors(site: &Site<'_>) -> bool {
+    site.op.operands().any(|element| element.kind().is_vector())
+}

@@ -96,6 +96,7 @@ const PRIVATE: &[BuiltIn] = &[
     private("beaver::pad-nothing", Built(legalize::tensor::pad_nothing)),
     private("beaver::densify", Built(legalize::sparse::densify_where_needed)),
     private("beaver::unroll-transfers", Built(legalize::transfers::unroll)),
+    private("beaver::shield-dense-tensors", Built(legalize::sparse::shield_dense_tensors)),
     private("beaver::densify-integers", Built(legalize::sparse::densify_integers)),
     private("beaver::keep-ops-apart", Built(reference::apart::keep_apart)),
     private("beaver::require-indices", Built(reference::indices::require)),

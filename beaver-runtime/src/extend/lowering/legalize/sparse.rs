@@ -1,4 +1,4 @@
-//! Gives the sparsifier only the `linalg.generic` ops that it gets right.
+//! Gives the sparsifier only what it gets right.
 //!
 //! It visits the stored elements, and takes it that the others change nothing. That holds for sums and products, and not
 //! for a minimum or an exponential. Any other op works on dense copies of its sparse operands.
@@ -144,4 +144,39 @@ pub(in crate::extend::lowering) fn densify_integers<'a>(
     densify_unless(b, module, |op| {
         Ok(!op.operands().iter().all(|operand| operand.raw.kind().scalar().is_integer_like()))
     })
+}
+
+/// The sparsifier folds and fuses ops before it analyses them.
+pub(in crate::extend::lowering) fn shield_dense_tensors<'a>(
+    b: &Builder<'a>,
+    module: Op<'a>,
+) -> Result<()> {
+    b.rewrite_each(module, |name| match name {
+        b"bufferization.to_tensor" => Some(keep_unwritten),
+        b"sparse_tensor.convert" => Some(keep_producer_dense),
+        _ => None,
+    })
+}
+
+/// A later `to_buffer` is folded away, and with it the reason not to write this tensor in place.
+fn keep_unwritten<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
+    let tensor = op.result(0)?;
+    if is_sparse(&tensor)
+        || matches!(tensor.uses()[..], [(user, _)] if user.raw.dialect() == b"linalg")
+    {
+        return Ok(());
+    }
+    b.remove_attribute(op, "writable")
+}
+
+/// The producer would be made to write a sparse tensor, whatever it computes.
+fn keep_producer_dense<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
+    let source = op.operand(0)?;
+    if is_sparse(&source)
+        || source.defining_op().is_none_or(|producer| producer.raw.dialect() != b"linalg")
+    {
+        return Ok(());
+    }
+    let copy = b.op("bufferization.alloc_tensor").operand_groups(&[&[], &[source], &[]]);
+    b.set_operand(op, 0, copy.results([source.ty()]).value()?)
 }

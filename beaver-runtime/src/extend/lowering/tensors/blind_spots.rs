@@ -19,21 +19,6 @@ pub(super) fn mend(op: Op<'_>, has_sparse: bool) {
     }
 }
 
-/// The sparsifier folds and fuses ops before it analyses them.
-pub(super) fn mend_for_sparsifier(op: Op<'_>) {
-    if op.is("bufferization.to_tensor") && is_dense_tensor(op.result().kind()) {
-        // A later `to_buffer` is folded away, and with it the reason not to write this tensor in place.
-        if !matches!(op.result().uses()[..], [(user, _)] if user.dialect() == b"linalg") {
-            op.remove_attribute("writable");
-        }
-    } else if op.is("sparse_tensor.convert") && is_dense_tensor(op.operand(0).kind()) {
-        // It would have the producer write a sparse tensor, whatever that computes.
-        if op.operand(0).defining_op().is_some_and(|producer| producer.dialect() == b"linalg") {
-            op.set_operand(0, Emitter::before(op).copy_tensor(op.operand(0)));
-        }
-    }
-}
-
 fn copy_for_each_trip(op: Op<'_>, has_sparse: bool) {
     for (position, result) in op.results().enumerate() {
         let Some(operand) = result.destination().or(op.is("scf.for").then_some(position + 3))

@@ -42,11 +42,6 @@ pub(super) fn isolate(root: Op<'_>) {
         let boundaries = Boundaries::of(module);
         for function in bodies(module).filter(|function| has(*function, |kind| kind.is_tensor())) {
             isolate_function(function, &boundaries, keeps_loops);
-            if !keeps_loops {
-                Vec::from_iter(function.walk())
-                    .into_iter()
-                    .for_each(blind_spots::mend_for_sparsifier);
-            }
         }
         retype(module, |kind| kind.map_signature(&buffer_type));
         functions(module).for_each(|function| boundaries.apply_layouts(function));
