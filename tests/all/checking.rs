@@ -89,6 +89,7 @@ fn given_arguments_are_the_only_ones() {
 fn nothing_to_run_has_its_own_exit_code() {
     let sandbox = Sandbox::new();
     let always_outside = "func.func @f(%m: memref<2xi32>) -> i32 {\n%i = arith.constant 2 : index\n%x = memref.load %m[%i] : memref<2xi32>\nreturn %x : i32\n}";
+    let too_many = "func.func @f(%t: tensor<2xi8>) -> tensor<3xi8> {\n%any = tensor.cast %t : tensor<2xi8> to tensor<*xi8>\n%shape = arith.constant dense<3> : tensor<1xi32>\n%r = tensor.reshape %any(%shape) : (tensor<*xi8>, tensor<1xi32>) -> tensor<3xi8>\nreturn %r : tensor<3xi8>\n}";
     let endless = "func.func @f() {\ncf.br ^again\n^again:\ncf.br ^again\n}";
     let crashing = "func.func @f() {\nllvm.intr.trap\nreturn\n}";
     for (source, reason) in [
@@ -97,6 +98,7 @@ fn nothing_to_run_has_its_own_exit_code() {
         (endless, "does not end within"),
         (crashing, "it crashes with"),
         ("func.func @f(%m: memref<9000000x9000000xf32>) { return }", "its arguments may take over"),
+        (too_many, "do not fit together, at line 4"),
         ("nonsense", "nonsense"),
     ] {
         sandbox.write("in.mlir", source);

@@ -170,6 +170,7 @@ fn hide<'a>(host: &Host<'_, 'a>, op: Op<'a>, result: Value<'a>) -> Result<()> {
             op.raw.is_constant() && matches!(user.raw.dialect(), b"tosa" | b"sparse_tensor");
         is_constant
             || op.is("vector.type_cast")
+            || (op.is("memref.extract_strided_metadata") && ty.is_memref())
             || user.is("memref.dealloc")
             || user.is("memref.realloc")
     };

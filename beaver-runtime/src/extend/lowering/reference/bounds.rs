@@ -93,7 +93,9 @@ fn block<'a>(
 
 /// Only of an argument is it known how much memory lies behind it, since the check has made that.
 fn reinterpreted<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<Vec<Value<'a>>> {
-    let source = op.operand(0)?;
+    let metadata =
+        op.operand(0)?.defining_op().filter(|op| op.is("memref.extract_strided_metadata"));
+    let source = metadata.unwrap_or(op).operand(0)?;
     let is_argument = source
         .raw
         .owner()

@@ -135,29 +135,41 @@ fn expansion<'a>(b: &Builder<'a>, op: Op<'a>) -> Conditions<'a> {
     Ok(conditions)
 }
 
+/// The product of `count` sizes, whose number may be known only at run time.
+fn product_of_each<'a>(
+    b: &Builder<'a>,
+    count: Value<'a>,
+    size: impl Fn(Value<'a>) -> Result<Value<'a>>,
+) -> Result<Value<'a>> {
+    let one = b.index_of(1)?;
+    let results = b.scf_for(b.index_of(0)?..count, one, &[one], |b, axis, so_far| {
+        Ok(vec![b.muli(so_far[0], size(axis)?)?])
+    })?;
+    Ok(results[0])
+}
+
 fn reshape<'a>(b: &Builder<'a>, op: Op<'a>) -> Conditions<'a> {
     let [source, shape] = op.operands()[..] else { return Ok(Vec::new()) };
-    let (true, Some(known)) = (is_ranked(&source), op.result(0)?.ty().shape()) else {
-        return Ok(Vec::new());
+    let asked = |axis| {
+        let size = if shape.ty().is_tensor() {
+            b.element_at(shape, &[axis])?
+        } else {
+            b.load(shape, &[axis])?
+        };
+        b.convert_to("arith.index_cast", size, b.index())
     };
     let mut conditions = Vec::new();
-    let mut sizes = Vec::new();
-    for (axis, known) in (0..).zip(known) {
-        let index = [b.index_of(axis)?];
-        let size = if shape.ty().is_tensor() {
-            b.element_at(shape, &index)?
-        } else {
-            b.load(shape, &index)?
-        };
-        let size = b.convert_to("arith.index_cast", size, b.index())?;
+    for (axis, known) in (0..).zip(op.raw.result().kind().sizes()) {
+        let size = asked(b.index_of(axis)?)?;
         conditions.push(if known == DYNAMIC {
             b.is(size, Ult, 1i64 << 40)?
         } else {
             b.is(size, Eq, known)?
         });
-        sizes.push(size);
     }
-    conditions.push(b.cmpi(product(b, sizes)?, Eq, product(b, b.sizes(source)?)?)?);
+    let dim = if source.ty().is_tensor() { "tensor.dim" } else { "memref.dim" };
+    let given = product_of_each(b, rank(b, source)?, |axis| b.same(dim, &[source, axis]))?;
+    conditions.push(b.cmpi(product_of_each(b, b.size(shape, 0)?, asked)?, Eq, given)?);
     Ok(conditions)
 }
 
