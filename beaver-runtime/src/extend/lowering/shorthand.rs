@@ -184,6 +184,16 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// The product of some `index` values, which is 1 for none.
+    pub(super) fn product(
+        &self,
+        factors: impl IntoIterator<Item = Value<'a>>,
+    ) -> Result<Value<'a>> {
+        factors
+            .into_iter()
+            .try_fold(self.index_of(1)?, |product, factor| self.muli(product, factor))
+    }
+
     /// The size of a ranked tensor or memref along one axis.
     pub(super) fn size(&self, shaped: Value<'a>, axis: usize) -> Result<Value<'a>> {
         let name = if shaped.ty().is_tensor() { "tensor.dim" } else { "memref.dim" };

@@ -55,7 +55,7 @@ fn split_axes<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
     Layout { sizes, strides, ..source }.replace(b, op)
 }
 
-pub(super) fn drop_axes<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
+fn drop_axes<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
     let slice = Slice::of(op.raw);
     if !slice.hides_dropped_axes() {
         return Ok(());

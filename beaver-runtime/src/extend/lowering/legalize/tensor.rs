@@ -52,14 +52,9 @@ fn collapse_nothing<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
     if !source.raw.kind().sizes().contains(&0) {
         return Ok(());
     }
-    let mut sizes = Vec::new();
-    for group in groups(op) {
-        sizes.push(
-            group
-                .into_iter()
-                .try_fold(b.index_of(1)?, |size, axis| b.muli(size, b.size(source, axis)?))?,
-        );
-    }
+    let lengths = b.sizes(source)?;
+    let joined = |group: Vec<usize>| b.product(group.into_iter().map(|axis| lengths[axis]));
+    let sizes: Vec<_> = groups(op).into_iter().map(joined).collect::<Result<_>>()?;
     b.replace(op, &[b.make("tensor.empty", &open_sizes(ty, &sizes), ty)?])
 }
 

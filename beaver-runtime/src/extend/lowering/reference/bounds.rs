@@ -106,8 +106,7 @@ fn reinterpreted<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<Vec<Value<'a>>> {
     let [offsets, sizes, strides] =
         [("static_offsets", 1), ("static_sizes", 2), ("static_strides", 3)]
             .map(|(name, group)| Extent::list(op.raw, name, op.raw.operand_group(group)));
-    let count =
-        b.sizes(source)?.into_iter().try_fold(b.index_of(1)?, |count, size| b.muli(count, size))?;
+    let count = b.product(b.sizes(source)?)?;
     let mut ends = [b.extent(offsets[0])?; 2];
     let mut conditions = Vec::new();
     for (size, stride) in sizes.into_iter().zip(strides) {

@@ -22,8 +22,7 @@ pub(in crate::extend::lowering) fn require<'a>(b: &Builder<'a>, module: Op<'a>) 
         host.require(op, &positive, Violation::Undefined)?;
         let mut inside = Vec::new();
         if op.is("affine.delinearize_index") && basis.len() == indices.len() {
-            let count =
-                basis.iter().try_fold(b.index_of(1)?, |count, size| b.muli(count, *size))?;
+            let count = b.product(basis.iter().copied())?;
             inside.push(b.cmpi(op.operand(0)?, Ult, count)?);
         } else if is_disjoint(op) {
             inside.push(b.is(indices[0], Sge, 0)?);

@@ -120,16 +120,12 @@ fn padding<'a>(b: &Builder<'a>, op: Op<'a>) -> Conditions<'a> {
     gives(b, op, padded_sizes(b, op)?)
 }
 
-fn product<'a>(b: &Builder<'a>, factors: impl IntoIterator<Item = Value<'a>>) -> Result<Value<'a>> {
-    factors.into_iter().try_fold(b.index_of(1)?, |product, factor| b.muli(product, factor))
-}
-
 fn expansion<'a>(b: &Builder<'a>, op: Op<'a>) -> Conditions<'a> {
     let sizes = expanded_sizes(b, op)?;
     let mut conditions: Vec<_> =
         sizes.iter().map(|size| b.is(*size, Ult, 1i64 << 40)).collect::<Result<_>>()?;
     for (axis, group) in groups(op).into_iter().enumerate() {
-        let count = product(b, group.into_iter().map(|inner| sizes[inner]))?;
+        let count = b.product(group.into_iter().map(|inner| sizes[inner]))?;
         conditions.push(b.cmpi(count, Eq, b.size(op.operand(0)?, axis)?)?);
     }
     Ok(conditions)
@@ -227,7 +223,7 @@ fn structured<'a>(b: &Builder<'a>, op: Op<'a>) -> Conditions<'a> {
             *end = b.addi(*end, b.by("arith.muli", b.by("arith.subi", *length, 1)?, *factor)?)?;
         }
         let is_inside = b.andi(b.cmpi(ends[0], Ult, *size)?, b.cmpi(ends[1], Ult, *size)?)?;
-        conditions.push(b.ori(is_inside, b.is(product(b, loops.iter().copied())?, Eq, 0)?)?);
+        conditions.push(b.ori(is_inside, b.is(b.product(loops.iter().copied())?, Eq, 0)?)?);
     }
     Ok(conditions)
 }
