@@ -57,6 +57,7 @@ mod stored_files;
 mod support;
 mod targets;
 mod testing;
+mod threads;
 mod transform_ops;
 mod tuning;
 mod units;
