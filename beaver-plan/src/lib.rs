@@ -33,7 +33,7 @@
 #![forbid(unsafe_code)]
 
 // The layers, lowest first. Each imports only from those above it in this list.
-mod base;
+mod support;
 
 mod config;
 
@@ -43,25 +43,21 @@ mod definitions;
 
 mod steps;
 
-mod declaration;
+mod identity;
 
 mod plans;
 
-mod declared;
+mod defcompiler;
 
-pub use base::error::{PlanError, PlanErrorKind};
-pub use base::identity::Identity;
-pub use base::limits::Limits;
-pub use base::origin::Origin;
 pub use callbacks::callback::Callback;
 pub use callbacks::registered::{extensions, passes};
 pub use callbacks::version::Version;
 pub use config::choices::{Choice, Choices};
 pub use config::option_value::OptionValue;
 pub use config::settings::{ContextOptions, Relocation, Target};
-pub use declared::compilers::{Compiler, check_names, compiler, compilers};
-pub use declared::lock::{check_lock, update_lock};
-pub use declared::parameters::Parameter;
+pub use defcompiler::compilers::{Compiler, check_names, compiler, compilers};
+pub use defcompiler::lock::{check_lock, update_lock};
+pub use defcompiler::parameters::Parameter;
 pub use definitions::dialect::value::Dialect;
 pub use definitions::schedule;
 pub use definitions::schedule::Schedule;
@@ -69,11 +65,14 @@ pub use plans::plan::Plan;
 pub use plans::tree::PlanDiff;
 pub use steps::step::Step;
 pub use steps::unversioned::{Unversioned, extern_pass, versioned};
+pub use support::error::{PlanError, PlanErrorKind};
+pub use support::identity::Identity;
+pub use support::limits::Limits;
+pub use support::origin::Origin;
 
 /// What the code that Beaver's macros generate uses. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::base::identity::identity_from_bytes;
     pub use crate::callbacks::callback::DialectFacts;
     pub use crate::callbacks::callback::{
         CallbackKind, Descriptor, Operand, OperandKind, callback_of, declared,
@@ -87,18 +86,19 @@ pub mod __private {
     pub use crate::config::computed::{computed, computed_list};
     pub use crate::config::from_option::option_argument;
     pub use crate::config::option_spec::{Literal, OptionSpec};
-    pub use crate::declared::assembly::{Assembly, KeptPlan};
-    pub use crate::declared::block::Demand;
-    pub use crate::declared::block::{Block, Entry, GivenOption, IsBlock, Piece};
-    pub use crate::declared::compilers::new_compiler;
-    pub use crate::declared::demands::{check_defaults, check_include};
-    pub use crate::declared::expression::{IntoPlan, unwrap_plan};
-    pub use crate::declared::merge::check_conflicts;
-    pub use crate::declared::parameters::{
+    pub use crate::defcompiler::assembly::{Assembly, KeptPlan};
+    pub use crate::defcompiler::block::Demand;
+    pub use crate::defcompiler::block::{Block, Entry, GivenOption, IsBlock, Piece};
+    pub use crate::defcompiler::compilers::new_compiler;
+    pub use crate::defcompiler::demands::{check_defaults, check_include};
+    pub use crate::defcompiler::expression::{IntoPlan, unwrap_plan};
+    pub use crate::defcompiler::merge::check_conflicts;
+    pub use crate::defcompiler::parameters::{
         Arguments, Probe, ReadAsOption, ReadFromStr, ReadNothing, ReadOptional, new_parameter,
     };
-    pub use crate::declared::supply::{check_creates, check_scope, check_scopes};
+    pub use crate::defcompiler::supply::{check_creates, check_scope, check_scopes};
     pub use crate::definitions::dialect::value::declared_dialect;
+    pub use crate::support::identity::identity_from_bytes;
     pub use inventory;
 }
 
@@ -106,27 +106,23 @@ pub mod __private {
 /// Neither passes it on to users.
 #[doc(hidden)]
 pub mod __internal {
-    pub use crate::base::canonical::canonical;
-    pub use crate::base::error::{Cause, Problem, Site, closest, quoted_list};
-    pub use crate::base::lexer::{Kind as LexemeKind, Lexeme, Lexer, bracket_depth};
-    pub use crate::base::origin::new_origin;
-    pub use crate::base::text::{decode, is_bytecode, mlir_string, write_atomically};
     pub use crate::callbacks::callback::{
         CallbackKind, Descriptor, Linked, OperandKind, descriptor_of,
     };
     pub use crate::config::catalogue::entries::{Catalogue, CatalogueEntry, catalogue};
     pub use crate::config::catalogue::placement::UNKNOWN_SCOPE;
     pub use crate::config::catalogue::refinements::{
-        ERASE_SCHEDULE_ALIAS, FAST_CPU, FUSE_ELEMENTWISE, MAKE_KERNELS, PARALLEL_CPU, TO_LLVM,
+        ERASE_SCHEDULE, ERASE_SCHEDULE_ALIAS, FAST_CPU, FUSE_ELEMENTWISE, MAKE_KERNELS,
+        PARALLEL_CPU, TO_LLVM,
     };
     pub use crate::config::computed::ValueKind;
     pub use crate::config::option_spec::{OptionSpec, Shape};
     pub use crate::config::option_value::OptionValues;
     pub use crate::config::settings::{ANY, ROOT, SEPARATELY, Settings};
-    pub use crate::declaration::json::{Form, settings_json, steps_json};
-    pub use crate::declaration::parts::PlanParts;
-    pub use crate::declared::block::option_spellings;
-    pub use crate::declared::demands::{refusing_scopes, scope_bit};
+    pub use crate::defcompiler::block::option_spellings;
+    pub use crate::defcompiler::demands::{refusing_scopes, scope_bit};
+    pub use crate::identity::json::{Form, settings_json, steps_json};
+    pub use crate::identity::parts::PlanParts;
     pub use crate::plans::plan::{edited, parts, with_steps};
     pub use crate::plans::tree::draw_plan;
     pub use crate::steps::node::{Action, Node, Options};
@@ -135,6 +131,11 @@ pub mod __internal {
     pub use crate::steps::step::{Draft, Given, callback_in, new_step};
     pub use crate::steps::unversioned::unversioned;
     pub use crate::steps::validate::{Validator, built_in_steps, parse_callback_options};
+    pub use crate::support::canonical::canonical;
+    pub use crate::support::error::{Cause, Problem, Site, closest, quoted_list};
+    pub use crate::support::lexer::{Kind as LexemeKind, Lexeme, Lexer, bracket_depth};
+    pub use crate::support::origin::new_origin;
+    pub use crate::support::text::{decode, is_bytecode, mlir_string, write_atomically};
 
     pub mod dialect {
         pub use crate::definitions::dialect::irdl::irdl_mistake;

@@ -1,4 +1,4 @@
-// What cutting a module into pieces needs: the contents of attributes, places, names and constants.
+// What cutting a module into pieces needs: the contents of attributes, locations, names and constants.
 #include "shim.h"
 
 #include "mlir/IR/AsmState.h"
@@ -71,12 +71,12 @@ bool beaverAttributeIsDistinct(MlirAttribute attribute) {
   return isa<DistinctAttr>(unwrap(attribute));
 }
 
-// Replaces each place in a file, in the locations of everything inside `root`.
-void beaverOperationMapPlaces(MlirOperation root, MlirLocation (*map)(void *, MlirLocation),
+// Replaces each location in a file, in the locations of everything inside `root`.
+void beaverOperationMapLocations(MlirOperation root, MlirLocation (*map)(void *, MlirLocation),
                               void *data) {
   AttrTypeReplacer replacer;
-  replacer.addReplacement([&](FileLineColRange place) {
-    return std::pair(LocationAttr(unwrap(map(data, wrap(Location(place))))), WalkResult::skip());
+  replacer.addReplacement([&](FileLineColRange location) {
+    return std::pair(LocationAttr(unwrap(map(data, wrap(Location(location))))), WalkResult::skip());
   });
   leaveDistincts(replacer);
   auto mapped = [&](Location old) { return cast<LocationAttr>(replacer.replace(LocationAttr(old))); };

@@ -29,18 +29,18 @@ extern "C" {
 MlirContext beaverParserContext(AsmParser *parser) { return wrap(parser->getContext()); }
 
 // The start of the next token, in a text that ends in NUL.
-const char *beaverParserPlace(AsmParser *parser) {
+const char *beaverParserPosition(AsmParser *parser) {
   return parser->getCurrentLocation().getPointer();
 }
 
-const char *beaverParserNamePlace(AsmParser *parser) { return parser->getNameLoc().getPointer(); }
+const char *beaverParserNamePosition(AsmParser *parser) { return parser->getNameLoc().getPointer(); }
 
-MlirLocation beaverParserLocation(AsmParser *parser, const char *place) {
-  return wrap(parser->getEncodedSourceLoc(SMLoc::getFromPointer(place)));
+MlirLocation beaverParserLocation(AsmParser *parser, const char *position) {
+  return wrap(parser->getEncodedSourceLoc(SMLoc::getFromPointer(position)));
 }
 
-void beaverParserError(AsmParser *parser, const char *place, MlirStringRef message) {
-  parser->emitError(SMLoc::getFromPointer(place)) << unwrap(message).str();
+void beaverParserError(AsmParser *parser, const char *position, MlirStringRef message) {
+  parser->emitError(SMLoc::getFromPointer(position)) << unwrap(message).str();
 }
 
 bool beaverParserEat(AsmParser *parser, MlirStringRef literal) {

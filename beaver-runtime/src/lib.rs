@@ -45,33 +45,58 @@
 
 extern crate self as beaver_runtime;
 
-// The layers, lowest first. Each imports only from those above it in this list.
-mod base;
+// The folders, lowest layer first. Each imports only from those above it in this list.
+mod support;
 
 #[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "only the program lists MLIR's passes"))]
-mod native;
+mod ffi;
 
 mod observe;
 
-mod services;
+mod input;
 
-mod extend;
+pub mod cache;
 
-mod lowered;
+mod exec;
+
+mod dialects;
+
+pub mod ir;
+
+mod pass;
+
+mod declared;
+
+pub mod transform;
+
+mod target;
+
+mod artifact;
 
 pub mod stock;
 
-mod engine;
+mod compile;
+
+mod codegen;
 
 mod runtime;
 
-mod tools;
+mod aot;
+
+pub mod jit;
+
+pub mod tune;
+
+pub mod testing;
+
+#[cfg(feature = "cli")]
+pub mod cli;
 
 #[cfg(any(doc, doctest))]
 pub mod manual;
 
-pub use base::diagnostic::{Diagnostic, Location, Severity, StepPath};
-pub use base::error::{Error, ErrorKind};
+pub use aot::build_script::Build;
+pub use artifact::contents::{Artifact, PieceReport};
 pub use beaver_macros::{
     defcompiler, defdialect, dialect_hook, lowering, pass, transform_extension, transform_op,
     version,
@@ -82,42 +107,37 @@ pub use beaver_plan::{
     Target, Unversioned, Version, check_lock, check_names, compiler, compilers, extensions,
     extern_pass, passes, schedule, update_lock, versioned,
 };
-pub use engine::codegen::image::CodeReport;
-pub use engine::compile::reproducer::Reproducer;
-pub use extend::failure::{PassError, PassResult};
-pub use extend::pass::{PassContext, callback, pass_factory};
-pub use extend::{ir, transform};
-pub use lowered::artifact::{Artifact, PieceReport};
+pub use codegen::image::CodeReport;
+pub use compile::reproducer::Reproducer;
+pub use input::source::Source;
+pub use ir::failure::{PassError, PassResult};
 pub use melior;
 pub use observe::actions;
 pub use observe::dump::IrDump;
 pub use observe::events::{Phase, Timing};
 pub use observe::options::{CompileOptions, PrintAfter};
+pub use pass::rust_pass::{PassContext, callback, pass_factory};
 pub use runtime::builder::RuntimeBuilder;
 pub use runtime::state::Runtime;
-pub use services::cache;
-pub use services::source::Source;
-pub use tools::aot::build_script::Build;
-#[cfg(feature = "cli")]
-pub use tools::cli;
-pub use tools::{jit, testing, tune};
+pub use support::diagnostic::{Diagnostic, Location, Severity, StepPath};
+pub use support::error::{Error, ErrorKind};
 
 /// What the code that Beaver's macros generate uses. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::extend::pass::{HookCode, PassCode, native_pass, rust_pass, stateful_pass};
-    pub use crate::extend::transform::extension::ExtensionCode;
-    pub use crate::extend::transform::rust_op::{FromOperand, IntoResults, TransformOpCode};
-    pub use crate::lowered::signature::data::DataType;
-    pub use crate::tools::jit::scalar::Sealed;
+    pub use crate::artifact::signature::data::DataType;
+    pub use crate::jit::scalar::Sealed;
+    pub use crate::pass::rust_pass::{HookCode, PassCode, native_pass, rust_pass, stateful_pass};
+    pub use crate::transform::extension::ExtensionCode;
+    pub use crate::transform::rust_op::{FromOperand, IntoResults, TransformOpCode};
     pub use beaver_plan::__private::*;
 
     /// What the module of a `defdialect!` calls.
     pub mod dialect {
-        pub use crate::extend::declared::hooks::{DialectCode, Hook, outcome};
-        pub use crate::extend::declared::lowering::{EveryOp, lower};
-        pub use crate::extend::ir::declared::{Give, Given, make_attribute, make_op, make_type};
-        pub use crate::extend::ir::views::*;
+        pub use crate::declared::hooks::{DialectCode, Hook, outcome};
+        pub use crate::declared::lowering::{EveryOp, lower};
+        pub use crate::declared::make::{Give, Given, make_attribute, make_op, make_type};
+        pub use crate::declared::views::*;
         pub use beaver_plan::Callback;
     }
 }

@@ -25,12 +25,27 @@ fn plans_and_macros_depend_on_no_llvm() {
     assert_has(include_str!("../../beaver-plan/src/lib.rs"), &["#![forbid(unsafe_code)]"]);
 }
 
+/// A feature that only a test library turns on would have Cargo build the dependencies once more for `beaver`.
+#[test]
+fn the_examples_and_the_program_share_one_build() {
+    let tree = |selection: &[&str]| {
+        let mut command = std::process::Command::new(env!("CARGO"));
+        command.args(["tree", "--offline", "--no-dedupe", "--format", "{p} {f}"]).args(selection);
+        Ran::of(&mut command).ok()
+    };
+    let alone = tree(&["--package", "beaver-runtime"]);
+    let with_examples = tree(&[]);
+    let start = with_examples.find("\nbeaver-runtime ").unwrap() + 1;
+    let different = alone.lines().zip(with_examples[start..].lines()).find(|(left, right)| left != right);
+    assert_eq!(different, None, "name the crate in a manifest of Beaver's, with these features");
+}
+
 #[test]
 fn imports_go_one_way() {
     for source in ["beaver-plan/src", "beaver-runtime/src"] {
         assert_eq!(Imports::of(Path::new(source)).upward(), [""; 0], "in {source}");
     }
-    for source in ["beaver-plan/src", "beaver-macros/src", "beaver-runtime/src", "src/differential"]
+    for source in ["beaver-plan/src", "beaver-macros/src", "beaver-runtime/src", "test-support/differential"]
     {
         assert_eq!(Imports::of(Path::new(source)).circular(), [""; 0], "in {source}");
     }
@@ -62,6 +77,9 @@ fn an_import_that_points_up_or_closes_a_circle_is_found() {
     };
     let harmless = "/// [`crate::Top`]\npub(in crate::low) struct B; mod tests { use super::B; }";
     assert_eq!(check("use super::b::B;", harmless), (vec![], vec![]));
+    let re_export = "pub use crate::high::Top;";
+    assert_eq!(check("", re_export), (vec![], vec![]));
+    assert_eq!(check("use super::b::Top;", re_export).0, ["low::a -> high"]);
     assert_eq!(check("use crate::{low::b, high::Top};", "").0, ["low::a -> high"]);
     assert_eq!(check("fn f() { println!(\"{}\", crate::Top::NAME) }", "").0, ["low::a -> crate"]);
     assert_eq!(
@@ -80,7 +98,7 @@ fn raw_calls_stay_in_one_module_tree() {
     let raw: Vec<_> =
         rust_files(Path::new("beaver-runtime/src")).into_iter().filter(is_raw).collect();
     assert!(
-        !raw.is_empty() && raw.iter().all(|path| path.starts_with("beaver-runtime/src/native")),
+        !raw.is_empty() && raw.iter().all(|path| path.starts_with("beaver-runtime/src/ffi")),
         "{raw:?}"
     );
 }

@@ -3,7 +3,6 @@
 use crate::support::*;
 use beaver_runtime::jit::{Buffer, In, InOut, Scalar, View, ViewMut};
 use beaver_runtime::{ErrorKind, Plan, stock};
-use ndarray::{Array2, array, s};
 
 fn round_trip<T: Scalar + PartialEq + std::fmt::Debug>(kind: &str, values: [T; 2]) {
     let jit = jit(&format!(
@@ -84,8 +83,7 @@ const SIX: [f32; 6] = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0];
 fn slices_and_views_pass_without_a_copy() {
     let (jit, data) = (jit(BUFFERS), SIX.to_vec());
     let copy = jit.function::<fn(In<f32, 2>, InOut<f32, 2>)>("copy").unwrap();
-    let (mut flat, mut matrix) = ([0.0; 6], Array2::<f32>::zeros((2, 2)));
-    let source = array![[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]];
+    let mut flat = [0.0; 6];
     // SAFETY: they stay within their buffers, whose shapes agree.
     unsafe {
         assert_eq!(
@@ -97,16 +95,26 @@ fn slices_and_views_pass_without_a_copy() {
             ViewMut::new(&mut flat, [2, 3]).unwrap(),
         ))
         .unwrap();
-        copy.try_call((source.slice(s![..;-1, 1..]), matrix.view_mut())).unwrap();
-        assert_eq!(
-            jit.function::<fn(In<f32, 1>) -> f32>("second")
-                .unwrap()
-                .try_call((source.column(2),))
-                .unwrap(),
-            6.0
-        );
     }
-    assert_eq!((flat, matrix), ([1.0, 3.0, 5.0, 2.0, 4.0, 6.0], array![[5.0, 6.0], [2.0, 3.0]]));
+    assert_eq!(flat, [1.0, 3.0, 5.0, 2.0, 4.0, 6.0]);
+}
+
+#[cfg(feature = "ndarray")]
+#[test]
+fn views_of_ndarray_keep_their_strides_and_are_checked() {
+    use ndarray::{Array2, array, s};
+    let jit = jit(BUFFERS);
+    let copy = jit.function::<fn(In<f32, 2>, InOut<f32, 2>)>("copy").unwrap();
+    let second = jit.function::<fn(In<f32, 1>) -> f32>("second").unwrap();
+    let source = array![[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]];
+    let mut matrix = Array2::<f32>::zeros((2, 2));
+    // SAFETY: they stay within their buffers, whose shapes agree, and the last call is refused.
+    unsafe {
+        copy.try_call((source.slice(s![..;-1, 1..]), matrix.view_mut())).unwrap();
+        assert_eq!(second.try_call((source.column(2),)).unwrap(), 6.0);
+        assert_error(second.try_call((source.row(0),)), ErrorKind::Signature, &["the shape [3]"]);
+    }
+    assert_eq!(matrix, array![[5.0, 6.0], [2.0, 3.0]]);
 }
 
 #[test]
@@ -197,7 +205,7 @@ fn a_wrong_type_shows_both_sides_also_after_a_hit() {
                 kind,
                 &["the strides [1, 2]"],
             );
-            assert_error(column.try_call((ndarray::aview1(&SIX),)), kind, &["the shape [6]"]);
+
             assert_error(copy.try_call((&SIX, &mut [0.0; 6])), kind, &["say what its shape is"]);
         }
     }

@@ -48,7 +48,7 @@ fn a_stock_plan_runs_just_the_patterns_that_fire_in_a_checked_program() {
         .lines()
         .filter_map(|line| Some(line.strip_prefix("fired ")?.trim_start().split_once(' ')?.1));
     let listed = BTreeSet::from_iter(
-        include_str!("../../beaver-runtime/src/extend/guards/tested.txt").lines(),
+        include_str!("../../beaver-runtime/src/dialects/guards/tested.txt").lines(),
     );
     assert_eq!(Vec::from_iter(listed.symmetric_difference(&fired.collect())), [&""; 0]);
 }

@@ -7,8 +7,8 @@ use beaver_runtime::{
     ErrorKind, PassContext, PassResult, Plan, Runtime, Schedule, defcompiler, defdialect, pass,
     version,
 };
-use beaver_workspace::units;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use test_support::units;
 
 #[track_caller]
 fn after(pipeline: &str, source: &str) -> String {

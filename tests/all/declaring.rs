@@ -37,8 +37,8 @@ defcompiler! {
     fn tidy_kernel() = kernel().add_pass("symbol-dce");
 
     fn across_crates() {
-        nested "func.func" { pass beaver_workspace::stamp { label: "caf\u{e9} \"x\"" }; }
-        include beaver_workspace::stamping;
+        nested "func.func" { pass test_support::stamp { label: "caf\u{e9} \"x\"" }; }
+        include test_support::stamping;
         choices { level: 2 };
         target { cpu: "generic", opt_level: 1 };
         bytecode_version 5;
@@ -75,7 +75,7 @@ fn the_constant_identity_is_that_of_the_plan() {
     for (constant, plan) in [
         (kernel::IDENTITY, kernel()),
         (across_crates::IDENTITY, across_crates()),
-        (beaver_workspace::stamping::IDENTITY, beaver_workspace::stamping()),
+        (test_support::stamping::IDENTITY, test_support::stamping()),
     ] {
         assert_eq!(constant, plan.identity());
         assert_eq!(constant.as_bytes()[..], Sha256::digest(plan.declaration())[..]);
@@ -85,8 +85,8 @@ fn the_constant_identity_is_that_of_the_plan() {
 #[test]
 fn the_builder_makes_the_same_plan_as_the_macro() {
     let built = Plan::new()
-        .nested("func.func", [beaver_workspace::stamp.option("label", "caf\u{e9} \"x\"")])
-        .and_then(|plan| plan.include(&beaver_workspace::stamping()))
+        .nested("func.func", [test_support::stamp.option("label", "caf\u{e9} \"x\"")])
+        .and_then(|plan| plan.include(&test_support::stamping()))
         .and_then(|plan| plan.set_target(Target::new().with_cpu("generic").with_opt_level(1)))
         .and_then(|plan| plan.set_bytecode_version(5))
         .and_then(|plan| {
@@ -157,11 +157,11 @@ fn a_plan_that_names_no_bytecode_version_gets_version_6() {
 
 #[test]
 fn include_carries_steps_and_choices_but_no_settings() {
-    let plan = Plan::new().include(&beaver_workspace::stamping()).unwrap();
+    let plan = Plan::new().include(&test_support::stamping()).unwrap();
     assert_has(optimised(&plan, ADD), &["test.level = 2", "test.stamp = \"library\""]);
     assert!(!plan.declaration().contains("library/v1"));
     let chosen = Plan::new().set_choices(&Choices::new().with("level", 3)).unwrap();
-    snapshot!(chosen.include(&beaver_workspace::stamping()).unwrap_err());
+    snapshot!(chosen.include(&test_support::stamping()).unwrap_err());
 }
 
 #[test]

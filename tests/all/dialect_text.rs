@@ -6,11 +6,11 @@ use beaver_runtime::Error;
 use beaver_runtime::ir::{Attribute, Block, Builder, IntoAttribute, Position, Type, Value};
 use beaver_runtime::melior::ir::Module;
 use beaver_runtime::melior::ir::operation::{OperationLike, OperationPrintingFlags};
-use beaver_workspace::units;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
+use test_support::units;
 
 type Made<T> = Result<T, Error>;
 

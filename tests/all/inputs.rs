@@ -180,12 +180,13 @@ fn what_is_not_mlir_is_named() {
     let (sandbox, runtime) = (Sandbox::new(), runtime());
     let bytecode = runtime.compile(&Plan::new(), ADD).unwrap().bytecode().to_vec();
     let newer = [&bytecode[..4], &[7 << 1 | 1], &bytecode[5..]].concat();
+    let unmarked = Vec::from_iter(ADD.encode_utf16().flat_map(u16::to_le_bytes));
     let cases: [(&[u8], &str); 7] = [
         (&bytecode[..bytecode.len() / 2], "damaged bytecode"),
         (&bytecode[..4], "cut short"),
         (&newer, "newer than 6"),
-        (b"\x7fELF\x02\x01", "an object file"),
-        (b"; ModuleID = 'x'", "LLVM IR"),
+        (&[0; 64], "neither text in UTF-8 nor bytecode"),
+        (&unmarked, "save it as UTF-8"),
         (b"\xff\xfe/\0/", "UTF-16"),
         (b" \n\t", "is empty"),
     ];

@@ -2,7 +2,7 @@
 
 use beaver_runtime::ir::{Builder, Folded, Value};
 use beaver_runtime::{Error, Plan, defdialect, version};
-use beaver_workspace::units;
+use test_support::units;
 
 defdialect! {
     /// One of everything.

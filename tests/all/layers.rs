@@ -46,6 +46,22 @@ fn follow(mut base: Module, tokens: &[TokenTree], found: &mut Vec<Module>) {
     }
 }
 
+/// Takes the re-exports out of a file, and returns the paths that they name. One is no import, but a name for others to use.
+fn take_re_exports(module: &Module, stream: &mut TokenStream) -> Vec<Module> {
+    let tokens: Vec<_> = std::mem::take(stream).into_iter().collect();
+    let mut found = Vec::new();
+    for item in tokens.split_inclusive(|token| token.to_string() == ";") {
+        let is_at = |index: Option<usize>, word| index.is_some_and(|index| item[index].to_string() == word);
+        let is_public = |index: usize| (1..=2).any(|back| is_at(index.checked_sub(back), "pub"));
+        let start = (0..item.len()).find(|index| is_at(Some(*index), "use") && is_public(*index));
+        if let Some(start) = start {
+            follow(module.clone(), &item[start + 1..], &mut found);
+        }
+        stream.extend(item[..start.unwrap_or(item.len())].iter().cloned());
+    }
+    found
+}
+
 /// Adds every path in `stream`, in imports, code and macros alike.
 fn paths(module: &Module, stream: TokenStream, found: &mut Vec<Module>) {
     let tokens: Vec<_> = stream.into_iter().collect();
@@ -82,10 +98,21 @@ impl Imports {
         };
         let read =
             |file: &Path| std::fs::read_to_string(file).unwrap().parse::<TokenStream>().unwrap();
-        let files: BTreeMap<_, _> =
+        let mut files: BTreeMap<_, _> =
             rust_files(source).iter().map(|file| (module_of(file), read(file))).collect();
+        let mut aliases = BTreeMap::new();
+        for (module, tokens) in files.iter_mut().filter(|(module, _)| !module.is_empty()) {
+            for target in take_re_exports(module, tokens) {
+                aliases.insert([module, &target[target.len() - 1..]].concat(), target);
+            }
+        }
+        aliases.retain(|alias, target| alias != target);
         let file_of = |mut path: Module| {
             while !files.contains_key(&path) {
+                if let Some(target) = aliases.get(&path) {
+                    path = target.clone();
+                    continue;
+                }
                 path.pop();
             }
             path

@@ -34,7 +34,7 @@ fn its_identity_covers_only_its_name() {
             &["cannot run inside", "move it to the top level"],
         );
     }
-    snapshot!(Plan::new().add_pass("beaver::mend-ops").unwrap_err());
+    snapshot!(Plan::new().add_pass("beaver::legalize-ops").unwrap_err());
 }
 
 #[test]

@@ -180,25 +180,23 @@ fn every_general_flag_of_mlir_opt_is_taken_or_refused_by_name() {
 }
 
 #[test]
-fn released_flags_keep_their_meaning_unless_the_word_names_a_pass() {
+fn a_word_with_one_dash_is_never_taken_for_a_short_flag_and_its_value() {
     let sandbox = sandbox();
-    for (flag, file) in [
-        ("-oout.mlir", "out.mlir"),
-        ("-output", "utput"),
-        ("-one-shot-buferize", "ne-shot-buferize"),
+    for (flag, file, tip) in [
+        ("-oout.mlir", "out.mlir", "after a space or `=`"),
+        ("-one-shot-buferize", "ne-shot-buferize", "did you mean `--one-shot-bufferize`?"),
     ] {
         let ran = sandbox.beaver(&["opt", "add.mlir", flag]);
-        assert_has(sandbox.read(file), &["@add"]);
-        assert_eq!(
-            ran.stderr.contains("did you mean the pass `one-shot-bufferize`?"),
-            flag.starts_with("-one")
-        );
+        assert_has(&ran.stderr, &["is no flag or pass", tip]);
+        assert!(!sandbox.path(file).exists());
     }
-    assert_has(sandbox.beaver(&["opt", "add.mlir", "-one-shot-bufferize"]).ok(), &["@add"]);
-    assert!(!sandbox.path("ne-shot-bufferize").exists());
+    sandbox.beaver(&["opt", "add.mlir", "-o=first"]).ok();
+    sandbox.beaver(&["opt", "add.mlir", "-output", "second"]).ok();
+    assert_has(sandbox.read("first"), &["@add"]);
+    assert_eq!(sandbox.read("first"), sandbox.read("second"));
     sandbox.write("-cse", LOOP);
     assert_eq!(
-        sandbox.beaver(&["run", "-emain", "--features", "-avx2", "--", "-cse"]).ok(),
+        sandbox.beaver(&["run", "-e", "main", "-O1", "--features", "-avx2", "--", "-cse"]).ok(),
         "45\n"
     );
 }

@@ -90,8 +90,8 @@ fn a_format_1_lock_opens_whole_and_catches_a_forgotten_version() {
 defcompiler! {
     /// The fixtures of format 2 were saved from this.
     fn levelled(#[default(2)] level: u8) {
-        dialect beaver_workspace::units;
-        separately { nested "func.func" { pass beaver_workspace::stamp { label: "fixture" }; } }
+        dialect test_support::units;
+        separately { nested "func.func" { pass test_support::stamp { label: "fixture" }; } }
         include stock::to_llvm;
         target { opt_level: level, llvm_passes: "default<O1>" };
     }

@@ -1,5 +1,5 @@
 use beaver_runtime::defcompiler;
-use beaver_workspace::stamp;
+use test_support::stamp;
 
 defcompiler! {
     fn stamping(count: u32) {

@@ -1,8 +1,8 @@
 beaver_runtime::defcompiler! {
     fn compiler() {
         nested "func.func" {
-            pass beaver_workspace::stamp { lable: "a" };
-            pass beaver_workspace::stamp { label: 3 };
+            pass test_support::stamp { lable: "a" };
+            pass test_support::stamp { label: 3 };
         }
     }
 }

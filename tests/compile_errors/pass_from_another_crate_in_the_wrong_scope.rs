@@ -1,6 +1,6 @@
 beaver_runtime::defcompiler! {
     fn compiler() {
-        pass beaver_workspace::stamp;
+        pass test_support::stamp;
     }
 }
 

@@ -2,10 +2,10 @@
 //! functions as constants, and a problem fails the build.
 
 use super::callback::{Callback, CallbackKind, Descriptor, OperandKind};
-use crate::base::const_text::{ConstProblem, ConstText, contains, same};
 use crate::config::catalogue::placement::check_placement;
 use crate::config::computed::ValueKind;
 use crate::config::option_spec::{Literal, OptionSpec};
+use crate::support::const_text::{ConstProblem, ConstText, contains, same};
 
 const fn wrong_kind(callback: Callback, wanted: &str, help: &str) -> Option<ConstProblem> {
     let Descriptor { kind, name, .. } = callback.0;

@@ -2,7 +2,7 @@
 
 use super::callback::{Callback, CallbackKind};
 use super::version::Version;
-use crate::base::error::{PlanErrorKind, Problem};
+use crate::support::error::{PlanErrorKind, Problem};
 
 inventory::collect!(Callback);
 

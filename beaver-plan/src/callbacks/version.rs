@@ -1,6 +1,6 @@
 //! The version that stands for a callback's behaviour in identities and cache keys.
 
-use crate::base::const_text::same;
+use crate::support::const_text::same;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 

@@ -1,7 +1,7 @@
 //! The values picked for a schedule's knobs and alternatives, and the file that keeps them.
 
-use crate::base::error::PlanError;
-use crate::base::stored;
+use crate::support::error::PlanError;
+use crate::support::stored;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt;

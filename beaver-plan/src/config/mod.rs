@@ -1,4 +1,4 @@
-//! Layer 2 describes what can be configured: a plan's settings, its choices, and the options of passes.
+//! Describes what can be configured: a plan's settings, its choices, and the options of passes.
 //!
 //! An `OptionValue` is what the user gave, and an `OptionSpec` is what a pass takes. The `catalogue` has the specs
 //! of MLIR's passes, and `from_option` derives those of a Rust pass from its parameters.

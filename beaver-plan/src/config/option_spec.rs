@@ -2,8 +2,8 @@
 //! and cannot disagree.
 
 use super::option_value::OptionValue;
-use crate::base::const_text::{ConstProblem, ConstText, contains};
-use crate::base::error::Problem;
+use crate::support::const_text::{ConstProblem, ConstText, contains};
+use crate::support::error::Problem;
 
 /// The type of an option, or of each element of a list option.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! The five settings of a plan.
 
-use crate::base::error::{Problem, Site};
-use crate::base::stored::is_default;
+use crate::support::error::{Problem, Site};
+use crate::support::stored::is_default;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 

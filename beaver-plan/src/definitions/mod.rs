@@ -1,4 +1,4 @@
-//! Layer 4 has the definitions that a plan carries with it: dialects and Transform schedules. The identity covers
+//! The definitions that a plan carries with it: dialects and Transform schedules. The identity covers
 //! each by its digest.
 
 pub(crate) mod dialect;

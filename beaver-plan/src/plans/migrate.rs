@@ -4,7 +4,7 @@
 //! leak and lose precision, and `stock::to_llvm` lowers all that they did.
 
 use crate::config::catalogue::refinements::TO_LLVM;
-use crate::declaration::json::{Form, steps_json};
+use crate::identity::json::{Form, steps_json};
 use crate::steps::node::{Action, Node, Options};
 use crate::steps::validate::built_in_steps;
 use std::sync::LazyLock;

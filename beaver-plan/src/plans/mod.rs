@@ -1,4 +1,4 @@
-//! Layer 7 is the public `Plan`. `plan` has its builder functions, `file` saves and loads it, `migrate` brings an
+//! The public `Plan`. `plan` has its builder functions, `file` saves and loads it, `migrate` brings an
 //! older one up to date, and `tree` draws and compares plans.
 
 pub(crate) mod file;

@@ -1,21 +1,21 @@
 //! The plan itself, and the builder functions that keep it valid.
 
-use crate::base::error::{PlanError, PlanErrorKind, Problem};
-use crate::base::identity::Identity;
-use crate::base::limits::Limits;
-use crate::base::origin::Origin;
 use crate::callbacks::callback::Callback;
 use crate::config::choices::Choices;
 use crate::config::settings::{ContextOptions, ROOT, Settings, Target};
-use crate::declaration::json::Form;
-use crate::declaration::parts::PlanParts;
 use crate::definitions::dialect::value::Dialect;
 use crate::definitions::schedule::value::Schedule;
+use crate::identity::json::Form;
+use crate::identity::parts::PlanParts;
 use crate::steps::node::{Action, Node};
 use crate::steps::pipeline::parse::{parse, strip_outer_module};
 use crate::steps::pipeline::print::{Reader, print_nodes};
 use crate::steps::step::Step;
 use crate::steps::validate::{Precedence, Validator};
+use crate::support::error::{PlanError, PlanErrorKind, Problem};
+use crate::support::identity::Identity;
+use crate::support::limits::Limits;
+use crate::support::origin::Origin;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, OnceLock};

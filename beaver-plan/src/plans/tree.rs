@@ -1,7 +1,7 @@
 //! A plan drawn as a tree, and the difference between two.
 
 use super::plan::{Plan, parts};
-use crate::declaration::writer::use_declaration;
+use crate::identity::writer::use_declaration;
 use crate::steps::node::{Action, Node};
 use crate::steps::pipeline::print::{Reader, print_options};
 use serde_json::json;

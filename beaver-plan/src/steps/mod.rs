@@ -1,4 +1,4 @@
-//! Layer 5 turns what a user gives into checked steps.
+//! Turns what a user gives into checked steps.
 //!
 //! A `Step` is unchecked, and may hold pipeline text, which `pipeline` parses. `validate` is the only code that
 //! makes a `Node` from it, and a plan holds only nodes.

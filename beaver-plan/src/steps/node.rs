@@ -1,11 +1,11 @@
 //! Steps as a plan holds them, once the validator has accepted them.
 
-use crate::base::origin::Origin;
 use crate::callbacks::callback::Linked;
 use crate::callbacks::version::Version;
 use crate::config::option_value::OptionValues;
 use crate::config::settings::SEPARATELY;
 use crate::definitions::schedule::value::Schedule;
+use crate::support::origin::Origin;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 

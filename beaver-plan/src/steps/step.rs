@@ -1,12 +1,12 @@
 //! Steps as a user gives them, before they are checked.
 
 use super::node::{Action, Node};
-use crate::base::origin::Origin;
 use crate::callbacks::callback::{Callback, Linked};
 use crate::callbacks::version::Version;
 use crate::config::option_value::OptionValue;
 use crate::config::settings::SEPARATELY;
 use crate::definitions::schedule::value::Schedule;
+use crate::support::origin::Origin;
 use std::sync::Arc;
 
 /// Something to add to a plan: pipeline text, a Rust pass, a [`Schedule`] or a nested scope.

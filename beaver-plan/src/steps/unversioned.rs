@@ -1,9 +1,9 @@
 //! Passes that are made at run time. Their type keeps them out of a plan until they have been given a version.
 
 use super::step::{Draft, Step, new_step};
-use crate::base::origin::Origin;
 use crate::callbacks::callback::{CallbackKind, Linked, Payload};
 use crate::callbacks::version::Version;
+use crate::support::origin::Origin;
 use std::any::Any;
 use std::sync::Arc;
 

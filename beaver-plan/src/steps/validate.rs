@@ -2,11 +2,9 @@
 
 use super::node::{Action, Node, Options};
 use super::pipeline::options::{read_value, split_options, write_value};
+use super::pipeline::parse::parse;
 use super::pipeline::print::{Reader, print_options};
 use super::step::{Draft, Given, Step};
-use crate::base::error::{PlanError, PlanErrorKind, Problem, Site, closest};
-use crate::base::limits::{Limits, too_deep};
-use crate::base::origin::Origin;
 use crate::callbacks::callback::{CallbackKind, Linked};
 use crate::callbacks::registered::{find_callback, passes};
 use crate::callbacks::version::Version;
@@ -16,7 +14,9 @@ use crate::config::computed::ValueKind;
 use crate::config::option_spec::{OptionSpec, Shape};
 use crate::config::option_value::OptionValue;
 use crate::config::settings::{ANY, ROOT, SEPARATELY};
-use crate::steps::pipeline::parse::parse;
+use crate::support::error::{PlanError, PlanErrorKind, Problem, Site, closest};
+use crate::support::limits::{Limits, too_deep};
+use crate::support::origin::Origin;
 use std::collections::BTreeMap;
 use std::collections::BTreeSet;
 use std::sync::Arc;

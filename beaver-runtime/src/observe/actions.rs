@@ -1,8 +1,8 @@
 //! Watching, skipping and limiting what MLIR does, one pass or pattern at a time.
 
-use crate::base::diagnostic::Location;
-use crate::native::actions::{self, Action as NativeAction, Decision, Ruling};
-use crate::native::wording::plain_pattern_name;
+use crate::ffi::actions::{self};
+use crate::ffi::{Action as NativeAction, Decision, Ruling, plain_pattern_name};
+use crate::support::Location;
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
 use std::sync::Arc;

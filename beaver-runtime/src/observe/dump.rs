@@ -1,6 +1,6 @@
 //! The IR before and after one step, as an observer is shown it.
 
-use crate::base::diagnostic::StepPath;
+use crate::support::StepPath;
 use serde::{Deserialize, Serialize};
 
 /// The module as text, around one step.

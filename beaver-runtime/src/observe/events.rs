@@ -2,7 +2,7 @@
 
 use super::actions::Action;
 use super::dump::IrDump;
-use crate::base::diagnostic::StepPath;
+use crate::support::StepPath;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use std::time::{Duration, Instant};

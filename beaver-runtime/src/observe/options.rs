@@ -2,8 +2,7 @@
 
 use super::actions::{Action, Actions};
 use super::dump::IrDump;
-use super::manner::Manner;
-use crate::base::diagnostic::StepPath;
+use crate::support::StepPath;
 use std::sync::Arc;
 
 /// The steps after which the IR is shown.
@@ -16,19 +15,6 @@ pub enum PrintAfter {
     Changed,
     /// The steps with this name, or whose path ends like this.
     Step(String),
-}
-
-/// What a compile must produce.
-#[derive(Clone, Default)]
-pub(crate) enum Wanted {
-    #[default]
-    Artifact,
-    /// What mlir-opt would write, and nothing for code generation.
-    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
-    Output(Manner),
-    /// The text, with locations, before this step. In `separately`, the step runs on one piece after another, so
-    /// that the last to be shown is the one that it fails or crashes on.
-    TextBefore(usize, Printer),
 }
 
 type Printer = Arc<dyn Fn(&IrDump) + Send + Sync>;
@@ -52,7 +38,9 @@ type Printer = Arc<dyn Fn(&IrDump) + Send + Sync>;
 pub struct CompileOptions {
     pub(crate) print_after: Option<(PrintAfter, Printer)>,
     pub(crate) actions: Option<Actions>,
-    pub(crate) wanted: Wanted,
+    /// Asks for the text, with locations, before the step of this number. In `separately`, the step runs on one piece after
+    /// another, so that the last to be shown is the one that it fails or crashes on.
+    pub(crate) reproduce: Option<(usize, Printer)>,
 }
 
 impl CompileOptions {
@@ -76,23 +64,16 @@ impl CompileOptions {
     }
 
     pub(crate) fn observes(&self) -> bool {
-        self.print_after.is_some()
-            || self.actions.is_some()
-            || self.reproduced_step().is_some()
-            || self.manner().is_some_and(Manner::is_watched)
+        self.print_after.is_some() || self.actions.is_some() || self.reproduce.is_some()
     }
 
     pub(crate) fn reproduced_step(&self) -> Option<usize> {
-        if let Wanted::TextBefore(step, _) = self.wanted { Some(step) } else { None }
-    }
-
-    pub(crate) fn manner(&self) -> Option<&Manner> {
-        if let Wanted::Output(manner) = &self.wanted { Some(manner) } else { None }
+        self.reproduce.as_ref().map(|(step, _)| *step)
     }
 
     pub(crate) fn show_ir(&self, dump: &IrDump) {
         self.print_after.iter().for_each(|(_, print)| print(dump));
-        if let Wanted::TextBefore(_, print) = &self.wanted {
+        if let Some((_, print)) = &self.reproduce {
             print(dump);
         }
     }

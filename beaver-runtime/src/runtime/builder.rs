@@ -1,9 +1,9 @@
 //! Sets up a runtime from its builder and from the environment.
 
 use super::state::{Runtime, Settings};
-use crate::base::error::{Error, ErrorKind, Result};
-use crate::services::cache::tiers::{Cache, CacheSettings};
-use crate::services::executor::Executor;
+use crate::cache::{Cache, CacheSettings};
+use crate::exec::Executor;
+use crate::support::{Error, ErrorKind, Result};
 use beaver_plan::Limits;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -83,7 +83,7 @@ impl RuntimeBuilder {
 
     /// Adds a tier that other machines share.
     #[cfg(feature = "remote")]
-    pub fn remote_cache(mut self, remote: crate::services::cache::remote::RemoteCache) -> Self {
+    pub fn remote_cache(mut self, remote: crate::cache::remote::RemoteCache) -> Self {
         self.cache.remote = Some(remote);
         self
     }

@@ -1,18 +1,12 @@
 //! The runtime's ways into the engine: compiling, reproducing a failure, and generating code.
 
 use super::state::{Runtime, Settings};
-use crate::base::error::{Error, ErrorKind, Result};
-use crate::engine::codegen::image::{CachedCodegen, Image};
-use crate::engine::codegen::purpose::Purpose;
-use crate::engine::compile::cached::CachedCompile;
-use crate::engine::compile::leaves::leaves;
-use crate::engine::compile::places::resolve_error;
-use crate::engine::compile::reproducer::Reproducer;
-use crate::lowered::artifact::Artifact;
-use crate::observe::dump::IrDump;
-use crate::observe::options::{CompileOptions, Wanted};
-use crate::observe::recorder::Recorder;
-use crate::services::source::Source;
+use crate::artifact::Artifact;
+use crate::codegen::{CachedCodegen, Image, Purpose};
+use crate::compile::{CachedCompile, Driver, Reproducer, ToArtifact, flatten, resolve_error};
+use crate::input::Source;
+use crate::observe::{CompileOptions, IrDump, Recorder};
+use crate::support::{Error, ErrorKind, Result};
 use beaver_plan::__internal::parts;
 use beaver_plan::Plan;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -28,7 +22,7 @@ impl Runtime {
         self.compile_with(plan, source, &CompileOptions::new())
     }
 
-    /// As [`compile`](Self::compile), with observers. An observed compile leaves the cache alone.
+    /// As [`compile`](Self::compile), with observers. IR printing and action handlers bypass the cache.
     ///
     /// # Errors
     ///
@@ -39,16 +33,31 @@ impl Runtime {
         source: impl Into<Source<'a>>,
         options: &CompileOptions,
     ) -> Result<Artifact> {
+        self.compile_with_driver(plan, source.into(), options, &ToArtifact)
+    }
+
+    pub(crate) fn compile_with_driver(
+        &self,
+        plan: &Plan,
+        source: Source<'_>,
+        options: &CompileOptions,
+        driver: &dyn Driver,
+    ) -> Result<Artifact> {
         let recorder = self.recorder(plan, Some(options));
-        let compile = CachedCompile {
-            executor: &self.executor,
-            cache: &self.cache,
-            trust_versions: self.settings.trust_versions,
-            verify_hits: self.settings.verify_hits,
-        };
-        let outcome = source.into().load(&self.executor.limits).and_then(|input| {
+        let outcome = source.load(&self.executor.limits).and_then(|input| {
+            let compile = CachedCompile {
+                plan,
+                input: &input,
+                options,
+                driver,
+                recorder: &recorder,
+                executor: &self.executor,
+                cache: &self.cache,
+                trust_versions: self.settings.trust_versions,
+                verify_hits: self.settings.verify_hits,
+            };
             compile
-                .look_up_or_run(plan, &input, options, &recorder)
+                .look_up_or_run()
                 .map_err(|error| resolve_error(error, parts(plan), Some(&input)))
         });
         outcome.inspect_err(|error| recorder.note("compile failed", error.summary()))
@@ -65,9 +74,9 @@ impl Runtime {
         source: impl Into<Source<'a>>,
         error: &Error,
     ) -> Result<Reproducer> {
-        let leaves = leaves(parts(plan));
-        let leaf = error.step().and_then(|step| leaves.get(step.index));
-        let leaf = leaf.ok_or_else(|| {
+        let steps = flatten(parts(plan));
+        let step = error.step().and_then(|step| steps.get(step.index));
+        let step = step.ok_or_else(|| {
             Error::new(ErrorKind::Plan, "only the failure of a step has a reproducer")
         })?;
         let shown = Arc::new(Mutex::new(None));
@@ -78,7 +87,7 @@ impl Runtime {
             }
         };
         let options = CompileOptions {
-            wanted: Wanted::TextBefore(leaf.path.index, Arc::new(keep)),
+            reproduce: Some((step.path.index, Arc::new(keep))),
             ..CompileOptions::new()
         };
         let outcome = self.compile_with(plan, source, &options);
@@ -86,7 +95,7 @@ impl Runtime {
             return outcome
                 .and(Err(Error::new(ErrorKind::Plan, "the step no longer runs on this source")));
         };
-        Ok(Reproducer::of(&self.executor, parts(plan), leaf, ir))
+        Ok(Reproducer::of(&self.executor, parts(plan), step, ir))
     }
 
     /// Generates `artifact`'s machine code, unless the cache has it.

@@ -1,7 +1,12 @@
-//! Layer 8 is the public `Runtime`. It owns the cache and the executor, and lends the layers below only the parts
-//! that they need. The tools in layer 9 add their own methods to it.
+//! The public `Runtime`, which owns the cache and the executor.
+//!
+//! It hands the folders below only the parts that they need, and never itself. `builder` sets it up, `compile` has its
+//! ways into the compiler, and `front_end` gives out contexts. The folders above add their own methods to it.
 
 pub(crate) mod builder;
 mod compile;
-mod lend;
+mod front_end;
 pub(crate) mod state;
+
+pub(crate) use builder::RuntimeBuilder;
+pub(crate) use state::Runtime;

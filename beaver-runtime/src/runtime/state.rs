@@ -1,10 +1,8 @@
 //! What a runtime holds, and what its clones share.
 
-use crate::observe::events::Listener;
-use crate::observe::options::CompileOptions;
-use crate::observe::recorder::Recorder;
-use crate::services::cache::tiers::Cache;
-use crate::services::executor::Executor;
+use crate::cache::Cache;
+use crate::exec::Executor;
+use crate::observe::{CompileOptions, Listener, Recorder};
 use beaver_plan::__internal::parts;
 use beaver_plan::Plan;
 use std::sync::Arc;

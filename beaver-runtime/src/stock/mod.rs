@@ -1,9 +1,29 @@
 //! Ready-made plans, to run or to `include`. Their identities never change.
 
-pub(crate) mod census;
+// `pipelines` lists the stages of each plan. Most are MLIR's passes, and the rest are declared with
+// `passes::stock_pass!`: `legalize` repairs single ops, `bufferize` prepares tensors for MLIR's bufferization, and
+// `dealloc` frees what that allocates. `fast` has the stages that only the fast plans run, and `reference` those of the
+// literal lowering that `beaver check` compares with. `emit` and `shorthand` make ops for all of them.
+mod bufferize;
+mod control_flow;
+mod dealloc;
+mod debug_info;
+mod emit;
 mod fast;
+mod legalize;
+mod passes;
 pub(crate) mod pipelines;
-pub(crate) mod ties;
+mod reference;
+mod shorthand;
+
+pub(crate) use passes::StockPass;
+pub(crate) use pipelines::cross_function::cross_function_dependency;
+pub(crate) use pipelines::module_summary::{ModuleSummary, Precondition};
+pub(crate) use pipelines::stages::REPORT_SCHEDULE;
+pub(crate) use pipelines::{
+    Expanded, is_fast, named, reference_step, require_sizes, stages_of, with_stock_callbacks,
+};
+pub(crate) use reference::host::{JUNK, PERTURB, REQUIRE, Violation};
 
 use beaver_macros::defcompiler;
 

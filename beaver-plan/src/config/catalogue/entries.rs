@@ -46,7 +46,7 @@ impl Catalogue {
     fn read() -> Self {
         let mut catalogue = Self::default();
         let mut entries: Vec<CatalogueEntry> = Vec::new();
-        for line in Self::GENERATED.lines().chain(refinements::BUILT_IN.lines()) {
+        for line in Self::GENERATED.lines().chain(refinements::NAMED_PIPELINES.lines()) {
             let words: Vec<_> = line.split_ascii_whitespace().collect();
             match (words.as_slice(), entries.last_mut()) {
                 (["dialect", name], _) => catalogue.dialects.push(name),

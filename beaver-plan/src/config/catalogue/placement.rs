@@ -1,9 +1,9 @@
 //! Which ops can anchor a scope, and which passes can run in it.
 
 use super::entries::{Catalogue, CatalogueEntry, catalogue};
-use crate::base::const_text::{ConstProblem, ConstText, same};
-use crate::base::error::{PlanErrorKind, Problem, closest, quoted_list};
 use crate::config::settings::{ANY, ROOT, SEPARATELY};
+use crate::support::const_text::{ConstProblem, ConstText, same};
+use crate::support::error::{PlanErrorKind, Problem, closest, quoted_list};
 
 /// The scope in which every pass may run, for steps under a scope that was already refused.
 pub const UNKNOWN_SCOPE: &str = "";

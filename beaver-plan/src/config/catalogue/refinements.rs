@@ -1,8 +1,9 @@
-//! What MLIR's registry does not say about its passes, and Beaver's own passes.
+//! What MLIR's registry does not say about its passes, and Beaver's named pipelines.
 
 use crate::config::option_spec::Shape;
 
-pub(crate) const ERASE_SCHEDULE: &str = "erase-schedule";
+/// The pass that removes the schedules from a module.
+pub const ERASE_SCHEDULE: &str = "erase-schedule";
 /// mlir-opt's name for the same pass, which real pipelines use though only its test library has it.
 pub const ERASE_SCHEDULE_ALIAS: &str = "test-transform-dialect-erase-schedule";
 
@@ -17,17 +18,12 @@ pub const FUSE_ELEMENTWISE: &str = "stock::fuse_elementwise";
 /// The stage of those two that works on memrefs.
 pub const MAKE_KERNELS: &str = "stock::make_kernels";
 
-/// The passes that `beaver-runtime` implements, in the catalogue's format.
-pub(super) const BUILT_IN: &str = "
-pass erase-schedule any
-pass lower-vectors any
-pass mark-own-buffers on builtin.module
-pass free-tensor-buffers on builtin.module
+/// The named pipelines, which `beaver-runtime` expands, in the catalogue's format.
+pub(super) const NAMED_PIPELINES: &str = "
 pipeline stock::to_llvm on builtin.module
 pipeline stock::fast_cpu on builtin.module
 pipeline stock::parallel_cpu on builtin.module
 pipeline stock::fuse_elementwise on builtin.module
-pass stock::locate_calls on builtin.module
 pipeline stock::make_kernels on builtin.module
 ";
 

@@ -3,9 +3,9 @@
 //! It knows IRDL's own ops and leaves the inside of attributes and types alone, so it refuses nothing
 //! that MLIR would parse. What it misses is reported when the dialect is loaded.
 
-use crate::base::error::Problem;
-use crate::base::mlir_tokens::Token::{Punctuation, String as Quoted, Word};
-use crate::base::mlir_tokens::{Token, tokens};
+use crate::support::error::Problem;
+use crate::support::mlir_tokens::Token::{Punctuation, String as Quoted, Word};
+use crate::support::mlir_tokens::{Token, tokens};
 
 const DEFINITIONS: [&str; 4] = ["dialect", "type", "attribute", "operation"];
 const LISTS: [&str; 4] = ["parameters", "operands", "results", "regions"];

@@ -5,9 +5,9 @@
 
 #![allow(missing_docs, reason = "only Beaver's own crates see these types")]
 
-use crate::base::canonical::canonical;
-use crate::base::identity::Identity;
-use crate::base::stored::is_default;
+use crate::support::canonical::canonical;
+use crate::support::identity::Identity;
+use crate::support::stored::is_default;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 

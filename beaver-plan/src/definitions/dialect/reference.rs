@@ -196,7 +196,7 @@ fn section(
         }));
     }
     if !traits.is_empty() {
-        text += &paragraph(&format!("Traits: {}.", crate::base::error::quoted_list(traits)));
+        text += &paragraph(&format!("Traits: {}.", crate::support::error::quoted_list(traits)));
     }
     text
 }

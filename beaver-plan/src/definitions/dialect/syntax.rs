@@ -7,7 +7,7 @@
 )]
 
 use super::model::{Count, Field, Item, ItemForm, Op, SYMBOL_NAME, Trait, needs_segments};
-use crate::base::error::Problem;
+use crate::support::error::Problem;
 
 /// The values whose types an element stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

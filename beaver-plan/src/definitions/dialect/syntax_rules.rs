@@ -2,7 +2,7 @@
 
 use super::model::{Constraint, Count, Definition, Field, Group, Holds, Item, Op};
 use super::syntax::{Element, Typed, flattened, item_syntax, op_syntax};
-use crate::base::error::Problem;
+use crate::support::error::Problem;
 
 fn shows_type(element: &Element, own: Typed, all: Typed) -> bool {
     match element {

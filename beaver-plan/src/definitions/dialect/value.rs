@@ -1,12 +1,12 @@
 //! The public `Dialect`, which is IRDL text or a dialect that `defdialect!` declared.
 
-use crate::base::error::{PlanError, Problem};
-use crate::base::identity::Identity;
-use crate::base::mlir_tokens::{mentions, symbols_defined_by, tokens};
-use crate::base::stored::read_file;
-use crate::base::text::decode_utf8;
 use crate::callbacks::callback::Callback;
 use crate::config::catalogue::entries::catalogue;
+use crate::support::error::{PlanError, Problem};
+use crate::support::identity::Identity;
+use crate::support::mlir_tokens::{mentions, symbols_defined_by, tokens};
+use crate::support::stored::read_file;
+use crate::support::text::decode_utf8;
 use std::path::Path;
 use std::sync::Arc;
 

@@ -3,8 +3,8 @@
 use super::module::Code;
 use super::tree::{Argument, Handle, HandleKind, Node, RUST_PREFIX, Region, handle};
 use super::value::Schedule;
-use crate::base::origin::Origin;
 use crate::callbacks::callback::Callback;
+use crate::support::origin::Origin;
 use std::collections::BTreeMap;
 
 type Body<'a> = Box<dyn FnOnce(&mut Builder, &[Handle]) -> Vec<Handle> + 'a>;

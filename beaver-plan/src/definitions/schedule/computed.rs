@@ -7,9 +7,9 @@ use super::module::Code;
 use super::table::{Gives, Takes, function};
 use super::tree::{Argument, Node, Region};
 use super::value::Schedule;
-use crate::base::error::Problem;
 use crate::config::computed::ValueKind;
 use crate::config::option_value::OptionValue;
+use crate::support::error::Problem;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 

@@ -5,7 +5,7 @@ use super::check::checker::check;
 use super::check::report::{Report, Type};
 use super::table::{Function, Gives, Takes, function};
 use super::tree::{Argument, DEFAULT_ENTRY, Handle, Node, Region, handle};
-use crate::base::text::mlir_string;
+use crate::support::text::mlir_string;
 use std::collections::BTreeMap;
 
 const ANY_OP: &str = "!transform.any_op";

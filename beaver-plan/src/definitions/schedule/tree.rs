@@ -1,6 +1,6 @@
 //! A schedule written in Rust, as the tree that its digest is taken of. Its JSON is frozen.
 
-use crate::base::stored::is_default;
+use crate::support::stored::is_default;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 

@@ -3,13 +3,13 @@
 use super::module::{Code, Module, StoredModule};
 use super::options::{Binding, RunOptions, is_default_entry};
 use super::tree::{DEFAULT_ENTRY, MAX_DEPTH, RUST_PREFIX};
-use crate::base::canonical::canonical;
-use crate::base::error::{PlanError, Problem, Site, closest, quoted_list};
-use crate::base::mlir_tokens::{mentions, symbols_defined_by, tokens};
-use crate::base::stored::{malformed, read_file};
-use crate::base::text::{decode_utf8, is_bytecode};
 use crate::callbacks::callback::{Callback, CallbackKind};
 use crate::callbacks::registered::{callbacks_of_kind, extensions, find_callback};
+use crate::support::canonical::canonical;
+use crate::support::error::{PlanError, Problem, Site, closest, quoted_list};
+use crate::support::mlir_tokens::{mentions, symbols_defined_by, tokens};
+use crate::support::stored::{malformed, read_file};
+use crate::support::text::{decode_utf8, is_bytecode};
 use serde_json::{Map, Value, json};
 use std::collections::BTreeMap;
 use std::path::Path;

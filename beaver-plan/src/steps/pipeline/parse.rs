@@ -1,9 +1,9 @@
 //! Parses pipeline text into unchecked steps.
 
 use super::options::split_options;
-use crate::base::error::Problem;
 use crate::config::settings::ROOT;
 use crate::steps::step::{Draft, Step, new_step};
+use crate::support::error::Problem;
 
 /// Parses `text`, whose scopes may nest `levels` deep.
 pub(crate) fn parse(text: &str, levels: usize) -> Result<Vec<Step>, Problem> {
@@ -85,7 +85,7 @@ impl<'a> Parser<'a> {
     }
 
     fn scope(&mut self, op: String, levels: usize) -> Result<Step, Problem> {
-        let levels = levels.checked_sub(1).ok_or_else(crate::base::limits::too_deep)?;
+        let levels = levels.checked_sub(1).ok_or_else(crate::support::limits::too_deep)?;
         let opening = self.rest;
         self.take(1);
         let steps = self.list(levels)?;

@@ -1,11 +1,11 @@
 //! Prints checked steps as text that mlir-opt accepts.
 
 use super::options::write_value;
-use crate::base::error::{Problem, Site};
 use crate::config::catalogue::entries::catalogue;
 use crate::config::catalogue::refinements::{ERASE_SCHEDULE, ERASE_SCHEDULE_ALIAS};
 use crate::config::option_value::OptionValue;
 use crate::steps::node::{Action, Node};
+use crate::support::error::{Problem, Site};
 
 /// Who will read the text, which decides what a Rust pass is called in it.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -4,7 +4,7 @@
 //! least largest error, over the range that they serve.
 
 use super::launch::KERNEL;
-use super::reading::{Result, ancestors, element, made_by};
+use super::queries::{Result, ancestors, element, made_by};
 use beaver_runtime::ir::{Builder, Comparison, Conversion, Op, Type, Value};
 use beaver_runtime::{PassContext, PassResult, pass, version};
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2, LOG2_E};

@@ -4,7 +4,7 @@
 
 use super::launch::LARGE;
 use super::outline::Symbols;
-use super::reading::Result;
+use super::queries::Result;
 use beaver_runtime::ir::query::{has_attribute, isa};
 use beaver_runtime::ir::{Builder, Op, Position};
 use beaver_runtime::{PassContext, PassResult, pass, version};
@@ -28,7 +28,7 @@ fn forking(name: &str, types: &[String]) -> String {
     let (index, record) =
         (&types[types.len() - 1], format!("!llvm.struct<({})>", passed.join(", ")));
     let each = |text: &dyn Fn(usize, &String) -> String| {
-        Vec::from_iter(passed.iter().enumerate().map(|(at, kind)| text(at, kind)))
+        Vec::from_iter(passed.iter().enumerate().map(|(at, ty)| text(at, ty)))
     };
     format!(
         include_str!("fork.mlir"),
@@ -36,7 +36,7 @@ fn forking(name: &str, types: &[String]) -> String {
         index = index,
         resize = if index == "i32" { "bitcast" } else { "zext" },
         types = types.join(", "),
-        parameters = each(&|at, kind| format!("%in{at}: {kind}")).join(", "),
+        parameters = each(&|at, ty| format!("%in{at}: {ty}")).join(", "),
         packing = each(&|at, _| format!(
             "%record{} = llvm.insertvalue %in{at}, %record{at}[{at}] : {record}",
             at + 1

@@ -1,7 +1,7 @@
 //! A `linalg.generic` whose indexing maps are linear, as data: to read one, to make one, and to copy its body.
 
 use super::index::Index;
-use super::reading::{Result, element, shape, walk};
+use super::queries::{Result, element, shape, walk};
 use beaver_runtime::ir::{Attribute, Block, Builder, DYNAMIC, Op, Position, Value, ValueMap};
 use rustc_hash::FxHashSet;
 use std::fmt;

@@ -1,8 +1,8 @@
 //! Arithmetic on indices that are never negative, and loops over them. What is known makes no op, so the kernel of a
 //! static shape has no code for cases that it cannot meet.
 
-use super::reading::{Amount, Result};
-use Amount::{Computed, Known};
+use super::queries::{MixedSize, Result};
+use MixedSize::{Dynamic, Static};
 use beaver_runtime::ir::{Builder, Comparison, Value};
 use std::ops::{Add, Div, Mul, Range, Rem, Sub};
 
@@ -12,22 +12,22 @@ const LIVE: &str = "the builder is in a block, and its indices have not been era
 #[derive(Clone, Copy)]
 pub(super) struct Index<'a> {
     b: &'a Builder<'a>,
-    amount: Amount<'a>,
+    extent: MixedSize<'a>,
 }
 
-impl<'a> From<Index<'a>> for Amount<'a> {
+impl<'a> From<Index<'a>> for MixedSize<'a> {
     fn from(index: Index<'a>) -> Self {
-        index.amount
+        index.extent
     }
 }
 
-impl From<i64> for Amount<'_> {
+impl From<i64> for MixedSize<'_> {
     fn from(number: i64) -> Self {
-        Known(number)
+        Static(number)
     }
 }
 
-impl<'a> From<Value<'a>> for Amount<'a> {
+impl<'a> From<Value<'a>> for MixedSize<'a> {
     fn from(value: Value<'a>) -> Self {
         Self::of(value)
     }
@@ -35,11 +35,11 @@ impl<'a> From<Value<'a>> for Amount<'a> {
 
 macro_rules! operators {
     ($($trait:ident $method:ident $name:literal $fold:expr, $($case:pat => $result:expr),*;)*) => {$(
-        impl<'a, Right: Into<Amount<'a>>> $trait<Right> for Index<'a> {
+        impl<'a, Right: Into<MixedSize<'a>>> $trait<Right> for Index<'a> {
             type Output = Self;
 
             fn $method(self, right: Right) -> Self {
-                match (self.amount, right.into()) {
+                match (self.extent, right.into()) {
                     $($case => self.with($result),)*
                     (_, right) => self.combine($name, right, $fold),
                 }
@@ -49,38 +49,38 @@ macro_rules! operators {
 }
 
 operators! {
-    Add add "arith.addi" i64::checked_add, (Known(0), other) | (other, Known(0)) => other;
-    Sub sub "arith.subi" i64::checked_sub, (left, Known(0)) => left;
-    Mul mul "arith.muli" i64::checked_mul, (Known(0), _) | (_, Known(0)) => 0, (Known(1), other) | (other, Known(1)) => other;
-    Div div "arith.divui" i64::checked_div, (Known(0), _) => 0, (left, Known(1)) => left;
-    Rem rem "arith.remui" i64::checked_rem, (Known(0), _) | (_, Known(1)) => 0;
+    Add add "arith.addi" i64::checked_add, (Static(0), other) | (other, Static(0)) => other;
+    Sub sub "arith.subi" i64::checked_sub, (left, Static(0)) => left;
+    Mul mul "arith.muli" i64::checked_mul, (Static(0), _) | (_, Static(0)) => 0, (Static(1), other) | (other, Static(1)) => other;
+    Div div "arith.divui" i64::checked_div, (Static(0), _) => 0, (left, Static(1)) => left;
+    Rem rem "arith.remui" i64::checked_rem, (Static(0), _) | (_, Static(1)) => 0;
 }
 
 impl<'a> Index<'a> {
-    pub(super) fn new(b: &'a Builder<'a>, amount: impl Into<Amount<'a>>) -> Self {
-        Self { b, amount: amount.into() }
+    pub(super) fn new(b: &'a Builder<'a>, extent: impl Into<MixedSize<'a>>) -> Self {
+        Self { b, extent: extent.into() }
     }
 
     /// Another index of the same builder.
-    pub(super) fn with(self, amount: impl Into<Amount<'a>>) -> Self {
-        Self::new(self.b, amount)
+    pub(super) fn with(self, extent: impl Into<MixedSize<'a>>) -> Self {
+        Self::new(self.b, extent)
     }
 
     pub(super) fn known(self) -> Option<i64> {
-        self.amount.known()
+        self.extent.known()
     }
 
     pub(super) fn value(self) -> Value<'a> {
-        match self.amount {
-            Known(number) => self.b.integer(number, self.b.index()).expect(LIVE),
-            Computed(value) => value,
+        match self.extent {
+            Static(number) => self.b.integer(number, self.b.index()).expect(LIVE),
+            Dynamic(value) => value,
         }
     }
 
     fn combine(
         self,
         name: &str,
-        right: impl Into<Amount<'a>>,
+        right: impl Into<MixedSize<'a>>,
         fold: fn(i64, i64) -> Option<i64>,
     ) -> Self {
         let right = self.with(right);
@@ -99,25 +99,25 @@ impl<'a> Index<'a> {
         )
     }
 
-    pub(super) fn min(self, other: impl Into<Amount<'a>>) -> Self {
+    pub(super) fn min(self, other: impl Into<MixedSize<'a>>) -> Self {
         self.combine("arith.minsi", other, |left, right| Some(left.min(right)))
     }
 
     /// This one also takes a difference that may be negative.
-    pub(super) fn max(self, other: impl Into<Amount<'a>>) -> Self {
+    pub(super) fn max(self, other: impl Into<MixedSize<'a>>) -> Self {
         self.combine("arith.maxsi", other, |left, right| Some(left.max(right)))
     }
 
-    pub(super) fn div_ceil(self, divisor: impl Into<Amount<'a>>) -> Self {
+    pub(super) fn div_ceil(self, divisor: impl Into<MixedSize<'a>>) -> Self {
         let divisor = self.with(divisor);
         (self + (divisor - 1)) / divisor
     }
 
-    pub(super) fn is_below(self, other: impl Into<Amount<'a>>) -> Condition<'a> {
+    pub(super) fn is_below(self, other: impl Into<MixedSize<'a>>) -> Condition<'a> {
         let other = self.with(other);
         Condition(match self.known().zip(other.known()) {
             Some((left, right)) => self.with(i64::from(left < right)),
-            None => self.with(Computed(
+            None => self.with(Dynamic(
                 self.b.compare(Comparison::Less, self.value(), other.value()).expect(LIVE),
             )),
         })
@@ -151,7 +151,7 @@ impl<'a> Condition<'a> {
     }
 
     pub(super) fn computed(b: &'a Builder<'a>, holds: Value<'a>) -> Self {
-        Self(Index::new(b, Computed(holds)))
+        Self(Index::new(b, Dynamic(holds)))
     }
 
     pub(super) fn known(self) -> Option<bool> {
@@ -159,17 +159,17 @@ impl<'a> Condition<'a> {
     }
 
     pub(super) fn value(self) -> Result<Value<'a>> {
-        match self.0.amount {
-            Known(number) => self.0.b.constant(number != 0),
-            Computed(value) => Ok(value),
+        match self.0.extent {
+            Static(number) => self.0.b.constant(number != 0),
+            Dynamic(value) => Ok(value),
         }
     }
 
     pub(super) fn choose(self, yes: Index<'a>, no: Index<'a>) -> Index<'a> {
-        match self.0.amount {
-            Known(0) => no,
-            Known(_) => yes,
-            Computed(value) => yes.with(yes.b.select(value, yes.value(), no.value()).expect(LIVE)),
+        match self.0.extent {
+            Static(0) => no,
+            Static(_) => yes,
+            Dynamic(value) => yes.with(yes.b.select(value, yes.value(), no.value()).expect(LIVE)),
         }
     }
 
@@ -179,10 +179,10 @@ impl<'a> Condition<'a> {
         no: impl FnOnce() -> Result,
     ) -> Result {
         let nothing = |()| Vec::new();
-        match self.0.amount {
-            Known(0) => no(),
-            Known(_) => yes(),
-            Computed(value) => {
+        match self.0.extent {
+            Static(0) => no(),
+            Static(_) => yes(),
+            Dynamic(value) => {
                 self.0.b.scf_if(value, &[], |_| yes().map(nothing), |_| no().map(nothing)).map(drop)
             }
         }

@@ -1,6 +1,6 @@
 //! The dialect in which a kernel is started, and its lowering for each of the two plans.
 
-use super::reading::Result;
+use super::queries::Result;
 use beaver_runtime::ir::{Builder, Lowering, Op, Value};
 use beaver_runtime::{defdialect, lowering, version};
 

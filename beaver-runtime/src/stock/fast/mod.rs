@@ -15,7 +15,7 @@ mod launch;
 mod machine;
 mod outline;
 mod parallel;
-mod reading;
+mod queries;
 mod rearrange;
 mod reuse;
 mod tensors;

@@ -2,7 +2,7 @@
 
 use super::index::{Condition, Index, Part};
 use super::launch::stock_kernel;
-use super::reading::{
+use super::queries::{
     Result, ancestors, captured, distinct, element, is_contiguous_type, made_by, shape,
 };
 use beaver_runtime::ir::{Builder, DYNAMIC, Op, Position, Type, Value, ValueMap};
@@ -137,9 +137,9 @@ impl<'a> Symbols<'a> {
                 .iter()
                 .try_for_each(|(name, value)| b.set_attribute(function, name, *value))?;
         }
-        let argument = |(value, kind): (Value<'a>, Type<'a>)| match value.ty() == kind {
+        let argument = |(value, ty): (Value<'a>, Type<'a>)| match value.ty() == ty {
             true => Ok(value),
-            false => b.op("memref.cast").operands([value]).results([kind]).value(),
+            false => b.op("memref.cast").operands([value]).results([ty]).value(),
         };
         let arguments = passed(&needed)
             .into_iter()

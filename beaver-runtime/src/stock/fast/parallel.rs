@@ -2,7 +2,7 @@
 
 use super::index::{Condition, Index, Part, fold, to_divide};
 use super::outline::{Outline, Symbols};
-use super::reading::{Amount, Result, ancestors, functions, is_in, types, walk};
+use super::queries::{MixedSize, Result, ancestors, functions, is_in, types, walk};
 use beaver_runtime::ir::{Block, Builder, DYNAMIC, Op, Position, Value, ValueMap, query};
 use beaver_runtime::{PassContext, PassResult, pass, version};
 
@@ -31,7 +31,7 @@ impl<'a> Loop<'a> {
         let bounds =
             Vec::from_iter((0..steps.len()).map(|axis| [starts[axis], ends[axis], steps[axis]]));
         let known = Vec::from_iter(bounds.iter().map(|bounds| {
-            let [start, end, step] = bounds.map(|bound| Amount::of(bound).known());
+            let [start, end, step] = bounds.map(|bound| MixedSize::of(bound).known());
             Some((end?.checked_sub(start?)?.max(0) as u64).div_ceil(step?.max(1) as u64) as i64)
         }));
         let hides_work = |inner: Op<'a>| {

@@ -7,8 +7,8 @@ use super::index::Index;
 use super::launch::KERNEL;
 use super::machine::Machine;
 use super::outline::{Symbols, symbol_name};
-use super::reading::{
-    Amount, Result, bytes_of, element, functions, is_contiguous_type, shape, walk,
+use super::queries::{
+    MixedSize, Result, bytes_of, element, functions, is_contiguous_type, shape, walk,
 };
 use beaver_runtime::ir::{Builder, DYNAMIC, Op, Position};
 use beaver_runtime::{PassContext, PassResult, pass, version};
@@ -40,7 +40,7 @@ fn borrow<'a>(b: &'a Builder<'a>, allocation: Op<'a>, release: Op<'a>, slot: usi
     b.locate_like(allocation)?;
     let (buffer, slot) = (allocation.result(0)?, b.integer(slot as i64, b.i64())?);
     let size = Index::new(b, bytes_of(element(buffer)).unwrap_or(1));
-    let bytes = Amount::join(&shape(buffer), &allocation.operands())
+    let bytes = MixedSize::join(&shape(buffer), &allocation.operands())
         .into_iter()
         .fold(size, |bytes, size| bytes * size);
     let taken = b.call(

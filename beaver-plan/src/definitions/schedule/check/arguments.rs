@@ -2,10 +2,10 @@
 
 use super::checker::Checker;
 use super::report::{Part, Type};
-use crate::base::error::{Problem, closest, quoted_list};
 use crate::config::catalogue::entries::catalogue;
 use crate::definitions::schedule::table::{Function, Gives, Parameter, Takes};
 use crate::definitions::schedule::tree::{Argument, MAX_DEPTH, Node};
+use crate::support::error::{Problem, closest, quoted_list};
 use std::collections::BTreeMap;
 
 impl Checker {
@@ -238,7 +238,7 @@ impl Checker {
 }
 
 /// A pattern set is its name, or a list of its name and its options.
-pub(in crate::definitions::schedule) fn pattern_parts(
+pub(in crate::definitions) fn pattern_parts(
     pattern: &Argument,
 ) -> Option<(&str, Option<&BTreeMap<String, Argument>>)> {
     let is_word = |key: &String| key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
@@ -266,7 +266,8 @@ pub(super) fn is_constant(argument: &Argument, depth: usize) -> bool {
 
 /// Whether `text` can be printed as one attribute or type without reaching into the IR around it.
 pub(super) fn stays_in_place(text: &str) -> bool {
-    use crate::base::mlir_tokens::{Token::Punctuation, tokens};
+    use crate::support::mlir_tokens::Token::Punctuation;
+    use crate::support::mlir_tokens::tokens;
     // The sentinel is lost to a comment or an open string.
     let marked = format!("{};", text.replace("->", ""));
     let tokens = tokens(&marked);

@@ -1,7 +1,6 @@
 //! Walks a schedule's tree, and tracks which handles are in scope, what type each has, and which are consumed.
 
 use super::report::{Deferred, Mistake, Part, Report, Type};
-use crate::base::error::{Problem, closest};
 use crate::callbacks::callback::OperandKind;
 use crate::callbacks::checks::check_op_call;
 use crate::callbacks::registered::find_transform_op;
@@ -9,6 +8,7 @@ use crate::definitions::schedule::table::{FUNCTIONS, Gives, function};
 use crate::definitions::schedule::tree::{
     Argument, Handle, HandleKind, MAX_DEPTH, Node, RUST_PREFIX, Region,
 };
+use crate::support::error::{Problem, closest};
 
 /// Checks `tree`. With `defer`, calls of Rust ops are left to the caller.
 #[doc(hidden)]

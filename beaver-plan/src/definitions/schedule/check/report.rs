@@ -1,9 +1,9 @@
 //! What checking a schedule found. Each mistake names its node and the part of the call, so that the macro can find
 //! its tokens.
 
-use crate::base::error::Problem;
 use crate::callbacks::callback::OperandKind;
 use crate::definitions::schedule::tree::Handle;
+use crate::support::error::Problem;
 use std::collections::BTreeMap;
 
 /// The part of a call that a mistake is in.
@@ -45,7 +45,7 @@ pub enum Deferred {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(in crate::definitions::schedule) enum Type {
+pub(in crate::definitions) enum Type {
     Ops,
     Integers,
     /// A parameter that holds something other than integers.
@@ -67,7 +67,7 @@ pub struct Report {
     pub mistakes: Vec<Mistake>,
     pub deferred: Vec<Deferred>,
     /// The results of each call and the arguments of each region.
-    pub(in crate::definitions::schedule) types: BTreeMap<u32, Vec<Type>>,
+    pub(in crate::definitions) types: BTreeMap<u32, Vec<Type>>,
     /// The call that consumed each handle.
-    pub(in crate::definitions::schedule) consumed: BTreeMap<Handle, u32>,
+    pub(in crate::definitions) consumed: BTreeMap<Handle, u32>,
 }

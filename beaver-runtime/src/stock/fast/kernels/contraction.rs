@@ -4,11 +4,11 @@
 
 use super::super::generic::{Generic, Operand};
 use super::super::machine::Machine;
-use super::super::reading::{bytes_of, element, is_any, is_in};
+use super::super::queries::{bytes_of, element, is_any, is_in};
 use super::kernel::Step;
-use super::lanes;
 use super::nest::{is_contiguous, sort_by_step};
 use super::panels::Constants;
+use super::vectorize;
 use beaver_runtime::ir::Value;
 
 /// The result, among the operands.
@@ -181,7 +181,7 @@ impl Contraction {
 
     /// A step joins if it can work on the vectors of a tile, or if it is cheap and results go to memory one by one anyway.
     pub(super) fn accepts(&self, main: &Generic<'_>, step: &Step<'_>) -> bool {
-        lanes::suit(&step.nest)
+        vectorize::suit(&step.nest)
             && match self.is_direct(main, &main.operands[SUM]) {
                 true => step.touched().all(|operand| self.is_direct(main, operand)),
                 false => !step.nest.contains(|op| is_in(op, &["math"])),

@@ -2,9 +2,9 @@
 
 use super::super::generic::Operand;
 use super::super::index::{Index, Part, fold};
-use super::super::reading::{Result, element};
+use super::super::queries::{Result, element};
 use super::kernel::{Kernel, Step};
-use super::lanes;
+use super::vectorize;
 use beaver_runtime::ir::{Builder, DYNAMIC, Value, ValueMap};
 
 /// An operand inside a kernel.
@@ -189,7 +189,7 @@ impl<'a> Frame<'a> {
         self.b
             .op("vector.load")
             .operands([memory, address.value()])
-            .results([lanes::vector(self.b, count, element(memory))?])
+            .results([vectorize::vector(self.b, count, element(memory))?])
             .value()
     }
 
@@ -208,7 +208,7 @@ impl<'a> Frame<'a> {
         };
         at.lanes
             .filter(|_| moving.is_none())
-            .map_or(Ok(value), |lanes| lanes::spread(self.b, lanes.count, value))
+            .map_or(Ok(value), |lanes| vectorize::spread(self.b, lanes.count, value))
     }
 
     /// What the outputs of `step` hold.
@@ -257,7 +257,7 @@ impl<'a> Frame<'a> {
         }
         match at.lanes {
             Some(lanes) => {
-                lanes::compute(self.b, nest, lanes.count, elements, self.stand_ins.clone())
+                vectorize::compute(self.b, nest, lanes.count, elements, self.stand_ins.clone())
             }
             None => nest.compute(self.b, &nest.yielded(), elements, &|index| {
                 Ok(step.loops[index].at(self.b, |own| Ok(at.indices[own]))?.value())

@@ -4,7 +4,7 @@ use super::super::generic::{Axis, Generic, Operand};
 use super::super::index::{Index, Part};
 use super::super::launch::KERNEL;
 use super::super::outline::{Outline, Symbols};
-use super::super::reading::{Result, captured, distinct, is_any, is_in};
+use super::super::queries::{Result, captured, distinct, is_any, is_in};
 use super::nest::{self, VIEWS};
 use super::overlap;
 use beaver_runtime::ir::{Builder, Op, Position, Value, ValueMap};

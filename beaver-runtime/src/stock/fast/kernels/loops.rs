@@ -7,11 +7,11 @@ use super::super::generic::{Generic, Operand};
 use super::super::index::{Index, repeat, repeat_rolled, to_divide};
 use super::super::machine::Machine;
 use super::super::outline::Symbols;
-use super::super::reading::{Result, is_any};
+use super::super::queries::{Result, is_any};
 use super::frame::{Access, Frame, Lanes, Point, Run, fold_runs};
 use super::kernel::{Kernel, Step};
-use super::lanes;
 use super::nest::{sort_by_step, step};
+use super::vectorize;
 use beaver_runtime::ir::{Builder, Op, Value};
 
 /// From so many iterations on, threads save more than they cost.
@@ -58,9 +58,11 @@ impl Loops {
         let is_near = nest.extent(&inner).is_some_and(|count| count <= WINDOW)
             || nest
                 .extent(&[&inner[..], &outer[outer.len().saturating_sub(1)..]].concat())
-                .is_some_and(|count| count * lanes::widest(nest) <= machine.second_cache_bytes / 2);
+                .is_some_and(|count| {
+                    count * vectorize::widest(nest) <= machine.second_cache_bytes / 2
+                });
         let has_vectors = is_near
-            && lanes::suit(nest)
+            && vectorize::suit(nest)
             && outer.last().is_some_and(|last| is_along(touched(), *last));
         let is_reduced_inside = is_near
             || inner.last().is_some_and(is_contiguous)
@@ -72,14 +74,14 @@ impl Loops {
         Self {
             outer,
             inner,
-            lanes: has_vectors.then(|| machine.vector_bytes / lanes::widest(nest)),
+            lanes: has_vectors.then(|| machine.vector_bytes / vectorize::widest(nest)),
             is_reduced_inside,
         }
     }
 
     pub(super) fn accepts(&self, step: &Step<'_>) -> bool {
         let suits_vectors = || {
-            lanes::suit(&step.nest)
+            vectorize::suit(&step.nest)
                 && self.outer.last().is_some_and(|last| is_along(step.touched(), *last))
         };
         // A function such as `exp` is better off in vectors, in a kernel of its own.

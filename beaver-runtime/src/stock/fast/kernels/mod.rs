@@ -2,23 +2,23 @@
 //!
 //! `nest` checks that an op's iterations may be reordered, and `kernel` joins it with its neighbours. In a `frame`, each
 //! operand's address is linear in the loops. The code is the `tiles` of a `contraction`, with its constant in `panels`, or
-//! else `loops`. Both compute the ops' bodies on the vectors of `lanes`. Where memrefs may `overlap`, a kernel runs only if
+//! else `loops`. Both `vectorize` the ops' bodies. Where memrefs may `overlap`, a kernel runs only if
 //! they do not.
 
 mod contraction;
 mod frame;
 mod kernel;
-mod lanes;
 mod loops;
 mod nest;
 mod overlap;
 mod panels;
 mod tiles;
+mod vectorize;
 
 use super::generic::{Generic, Operand};
 use super::machine::Machine;
 use super::outline::Symbols;
-use super::reading::{Result, distinct, functions, is_contiguous_type};
+use super::queries::{Result, distinct, functions, is_contiguous_type};
 use beaver_runtime::ir::{Block, Builder, Op, Position, query};
 use beaver_runtime::{PassContext, PassResult, pass, version};
 use contraction::Contraction;

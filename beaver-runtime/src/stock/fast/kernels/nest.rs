@@ -1,7 +1,7 @@
 //! Checks that an op on memrefs is a nest of loops that may be reordered, and finds how they move through memory.
 
 use super::super::generic::{Generic, Operand};
-use super::super::reading::{captured, is_any, is_contiguous_type, made_by, only_computes};
+use super::super::queries::{captured, is_any, is_contiguous_type, made_by, only_computes};
 use beaver_runtime::ir::{Builder, DYNAMIC, Op, Type, Value};
 
 pub(super) const VIEWS: [&str; 11] = [
@@ -44,12 +44,12 @@ pub(super) fn have_one_root(left: Value<'_>, right: Value<'_>) -> bool {
 }
 
 /// Whether it is a memref with strides, in the default memory.
-pub(super) fn is_strided<'a>(b: &Builder<'a>, kind: Type<'a>) -> bool {
+pub(super) fn is_strided<'a>(b: &Builder<'a>, ty: Type<'a>) -> bool {
     let strided = || {
-        let (strides, offset) = kind.strides_and_offset()?;
-        b.strided_memref(&kind.shape()?, &strides, offset, kind.element()?).ok()
+        let (strides, offset) = ty.strides_and_offset()?;
+        b.strided_memref(&ty.shape()?, &strides, offset, ty.element()?).ok()
     };
-    is_contiguous_type(b, kind) || strided() == Some(kind)
+    is_contiguous_type(b, ty) || strided() == Some(ty)
 }
 
 /// The elements between one iteration of a loop and the next, if the operand's type says.

@@ -4,7 +4,7 @@
 //! that, their addresses are compared at run time, and the ops' plain loops run if they overlap.
 
 use super::super::index::{Condition, Index};
-use super::super::reading::{Result, element, is_any, shape};
+use super::super::queries::{Result, element, is_any, shape};
 use super::nest::{global_behind, is_strided, root};
 use beaver_runtime::ir::{Builder, Comparison, Op, Type, Value};
 

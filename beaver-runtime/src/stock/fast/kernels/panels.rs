@@ -2,7 +2,7 @@
 
 use super::super::generic::{Generic, Operand};
 use super::super::outline::{Symbols, symbol_name};
-use super::super::reading::{Result, bytes_of, element, is_any, walk};
+use super::super::queries::{Result, bytes_of, element, is_any, walk};
 use super::super::rearrange::{gather, offsets};
 use super::nest::{global_behind, root, step, views};
 use beaver_runtime::ir::{Builder, DYNAMIC, Op, Value, query};
@@ -27,8 +27,7 @@ impl<'a> Constants<'a> {
         let globals: BTreeMap<_, _> =
             constants.filter_map(|op| Some((symbol_name(op)?, op))).collect();
         let is_removable = |global: Op<'a>| {
-            let rank =
-                global.attribute("type").and_then(|kind| Some(kind.as_type()?.shape()?.len()));
+            let rank = global.attribute("type").and_then(|ty| Some(ty.as_type()?.shape()?.len()));
             global.attribute("sym_visibility").and_then(|word| word.as_string()).as_deref()
                 == Some("private")
                 && rank > Some(1)

@@ -7,12 +7,12 @@
 use super::super::generic::Operand;
 use super::super::index::{Condition, Index, fold, repeat};
 use super::super::outline::Symbols;
-use super::super::reading::{Result, bytes_of, element};
+use super::super::queries::{Result, bytes_of, element};
 use super::contraction::{Contraction, Factor, SUM};
 use super::frame::{Access, Frame, Lanes, Point, Run, fold_runs};
 use super::kernel::{Kernel, Step};
-use super::lanes;
 use super::panels::Constants;
+use super::vectorize;
 use beaver_runtime::ir::{Builder, DYNAMIC, Type, Value};
 use std::ops::Range;
 
@@ -153,9 +153,8 @@ impl<'a, 'w> Writer<'a, 'w> {
         let b = self.frame.b;
         b.op(name)
             .operands([value])
-            .results([
-                lanes.map_or(Ok(self.element), |lanes| lanes::vector(b, lanes, self.element))?
-            ])
+            .results([lanes
+                .map_or(Ok(self.element), |lanes| vectorize::vector(b, lanes, self.element))?])
             .value()
     }
 
@@ -384,7 +383,7 @@ impl<'a, 'w> Writer<'a, 'w> {
             ahead.into_iter().try_for_each(|[first, pace]| self.prefetch(first + row * pace))?;
             let mut next = Vec::new();
             for (source, sums) in sources.iter().zip(so_far.chunks(across.len())) {
-                let spread = lanes::spread(
+                let spread = vectorize::spread(
                     frame.b,
                     plan.lanes,
                     self.widened(

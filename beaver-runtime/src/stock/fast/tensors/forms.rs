@@ -1,7 +1,7 @@
 //! Gives ops the one form that the later steps know, where programs have several for the same thing.
 
 use super::super::generic::{Generic, Operand};
-use super::super::reading::{Result, bytes_of, element};
+use super::super::queries::{Result, bytes_of, element};
 use super::shapes::{empty, replace, sizes};
 use super::views::{long_axes, on_tensors};
 use beaver_runtime::ir::{Builder, Op};

@@ -4,7 +4,7 @@
 
 use super::super::generic::{Axis, Generic, Operand, has_bounds, loop_index};
 use super::super::index::Index;
-use super::super::reading::{Result, is_any, shape};
+use super::super::queries::{Result, is_any, shape};
 use super::shapes::{destination, erase_unused, replace};
 use super::views::{elementwise_source, sources};
 use beaver_runtime::ir::{Builder, Position, Value, ValueMap};

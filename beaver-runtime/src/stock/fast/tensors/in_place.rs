@@ -3,7 +3,7 @@
 //! Bufferization then gives them one buffer, by which `kernels` knows them.
 
 use super::super::generic::{Generic, Operand, loop_index};
-use super::super::reading::{Result, element, made_by, shape};
+use super::super::queries::{Result, element, made_by, shape};
 use super::shapes::{erase_unused, is_pure_generic, replace, sizes, unshared};
 use super::views::{
     copying_source, elementwise_source, gathered, is_repetitive, long_axes, on_tensors,

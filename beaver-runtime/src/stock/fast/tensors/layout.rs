@@ -4,7 +4,7 @@
 //! reshapes, slices and so padding are done on the stored tensor. No transposition is made for this but those at the ends.
 
 use super::super::generic::{Axis, Generic, Operand};
-use super::super::reading::{Amount, Result, made_by, shape};
+use super::super::queries::{MixedSize, Result, made_by, shape};
 use super::shapes::{Slice, empty, erase_unused, groups, replace, reshape, sizes};
 use super::views::{gathered, is_repetitive, long_axes, origin, stored_order};
 use beaver_runtime::ir::{Builder, Op, Position, Value};
@@ -30,7 +30,7 @@ fn restored<'a>(
     b: &Builder<'a>,
     value: Value<'a>,
     order: &[usize],
-    sizes: &[Amount<'a>],
+    sizes: &[MixedSize<'a>],
 ) -> Result<Value<'a>> {
     let source = Operand { value, axes: permuted(&Axis::identity(order.len()), order) };
     Generic::copy(b, source, empty(b, sizes, value)?)?.op.result(0)
@@ -129,7 +129,7 @@ pub(super) fn choose<'a>(b: &'a Builder<'a>, mut generic: Generic<'a>) -> Result
 fn on_stored<'a>(
     b: &'a Builder<'a>,
     op: Op<'a>,
-    result_sizes: impl Fn() -> Result<Vec<Amount<'a>>>,
+    result_sizes: impl Fn() -> Result<Vec<MixedSize<'a>>>,
 ) -> Result<Option<(Value<'a>, Vec<usize>)>> {
     let Some(&source) = op.operands().first() else { return Ok(None) };
     let (rank, groups) = (shape(source).len(), groups(op));

@@ -13,7 +13,7 @@ mod shapes;
 mod slices;
 mod views;
 
-use super::reading::{Result, defined_by, element, functions, is_in, walk};
+use super::queries::{Result, defined_by, element, functions, is_in, walk};
 use beaver_runtime::ir::{Builder, Op, Position, Value};
 use beaver_runtime::transform::{TransformContext, TransformResult};
 use beaver_runtime::{transform_op, version};

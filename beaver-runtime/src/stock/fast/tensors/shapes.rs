@@ -1,8 +1,8 @@
 //! The sizes of tensors, and the ops that make an empty one, reshape one or slice one.
 
 use super::super::index::Index;
-use super::super::reading::{
-    Amount, Result, element, integers, is_any, made_by, only_computes, shape, walk,
+use super::super::queries::{
+    MixedSize, Result, element, integers, is_any, made_by, only_computes, shape, walk,
 };
 use beaver_runtime::ir::{Builder, DYNAMIC, Op, Value, ValueMap};
 
@@ -26,7 +26,7 @@ pub(super) fn groups(op: Op<'_>) -> Vec<Vec<usize>> {
 
 /// The offsets, sizes and strides of a `tensor.extract_slice` or `tensor.insert_slice`.
 #[derive(Clone)]
-pub(super) struct Slice<'a>(pub(super) [Vec<Amount<'a>>; 3]);
+pub(super) struct Slice<'a>(pub(super) [Vec<MixedSize<'a>>; 3]);
 
 const SLICE_LISTS: [&str; 3] = ["static_offsets", "static_sizes", "static_strides"];
 
@@ -37,7 +37,7 @@ impl<'a> Slice<'a> {
             .iter()
             .position(|name| op.is(name))?;
         let list = |at: usize| {
-            Amount::join(
+            MixedSize::join(
                 &integers(op, SLICE_LISTS[at]),
                 &op.operand_group(first + at).unwrap_or_default(),
             )
@@ -46,12 +46,12 @@ impl<'a> Slice<'a> {
             .then(|| Self([0, 1, 2].map(list)))
     }
 
-    pub(super) fn sizes(&self) -> &[Amount<'a>] {
+    pub(super) fn sizes(&self) -> &[MixedSize<'a>] {
         &self.0[1]
     }
 
     pub(super) fn is_static(&self) -> bool {
-        self.0.iter().flatten().all(|amount| amount.known().is_some())
+        self.0.iter().flatten().all(|extent| extent.known().is_some())
     }
 
     fn build(
@@ -61,7 +61,7 @@ impl<'a> Slice<'a> {
         tensors: &[Value<'a>],
         sizes: &[i64],
     ) -> Result<Value<'a>> {
-        let lists = self.0.each_ref().map(|list| Amount::split(list));
+        let lists = self.0.each_ref().map(|list| MixedSize::split(list));
         let operands =
             Vec::from_iter(tensors.chunks(1).chain(lists.iter().map(|(_, values)| &values[..])));
         let op =
@@ -74,7 +74,7 @@ impl<'a> Slice<'a> {
     }
 
     pub(super) fn extract(&self, b: &Builder<'a>, whole: Value<'a>) -> Result<Value<'a>> {
-        self.build(b, "tensor.extract_slice", &[whole], &Amount::split(self.sizes()).0)
+        self.build(b, "tensor.extract_slice", &[whole], &MixedSize::split(self.sizes()).0)
     }
 
     pub(super) fn insert(
@@ -100,32 +100,32 @@ pub(super) fn destinations(value: Value<'_>) -> impl Iterator<Item = Value<'_>> 
 }
 
 /// One size of a tensor. Where it can, it asks no op that computes, since that would be a use of its result.
-fn size<'a>(b: &'a Builder<'a>, value: Value<'a>, axis: usize) -> Result<Amount<'a>> {
+fn size<'a>(b: &'a Builder<'a>, value: Value<'a>, axis: usize) -> Result<MixedSize<'a>> {
     if shape(value)[axis] != DYNAMIC {
-        return Ok(Amount::Known(shape(value)[axis]));
+        return Ok(MixedSize::Static(shape(value)[axis]));
     }
     let value = destinations(value).last().unwrap_or(value);
     if let Some(op) = made_by(value, "tensor.empty") {
-        return Ok(Amount::join(&shape(value), &op.operands())[axis]);
+        return Ok(MixedSize::join(&shape(value), &op.operands())[axis]);
     } else if let Some(op) = made_by(value, "tensor.expand_shape") {
-        return Ok(Amount::join(&integers(op, "static_output_shape"), &op.operands()[1..])[axis]);
+        return Ok(MixedSize::join(&integers(op, "static_output_shape"), &op.operands()[1..])[axis]);
     } else if let Some(op) = made_by(value, "tensor.collapse_shape") {
         let times =
             |product: Index<'a>, inner: &usize| Ok(product * size(b, op.operand(0)?, *inner)?);
-        return groups(op)[axis].iter().try_fold(Index::new(b, 1), times).map(Amount::from);
+        return groups(op)[axis].iter().try_fold(Index::new(b, 1), times).map(MixedSize::from);
     }
     b.op("tensor.dim")
         .operands([value, b.integer(axis as i64, b.index())?])
         .results([b.index()])
         .value()
-        .map(Amount::Computed)
+        .map(MixedSize::Dynamic)
 }
 
 /// Each size is known just if the type says so.
-pub(super) fn sizes<'a>(b: &'a Builder<'a>, value: Value<'a>) -> Result<Vec<Amount<'a>>> {
+pub(super) fn sizes<'a>(b: &'a Builder<'a>, value: Value<'a>) -> Result<Vec<MixedSize<'a>>> {
     let as_typed = |(axis, typed): (usize, i64)| match typed {
-        DYNAMIC => Ok(Amount::Computed(Index::new(b, size(b, value, axis)?).value())),
-        known => Ok(Amount::Known(known)),
+        DYNAMIC => Ok(MixedSize::Dynamic(Index::new(b, size(b, value, axis)?).value())),
+        known => Ok(MixedSize::Static(known)),
     };
     shape(value).into_iter().enumerate().map(as_typed).collect()
 }
@@ -136,7 +136,7 @@ pub(super) fn ask_elsewhere<'a>(b: &'a Builder<'a>, op: Op<'a>) -> Result {
         .operands()
         .get(1)
         .filter(|_| op.is("tensor.dim"))
-        .and_then(|axis| Amount::of(*axis).known());
+        .and_then(|axis| MixedSize::of(*axis).known());
     match axis.filter(|axis| (0..shape(op.operands()[0]).len() as i64).contains(axis)) {
         Some(axis) => {
             replace(b, op, &[Index::new(b, size(b, op.operand(0)?, axis as usize)?).value()])
@@ -147,10 +147,10 @@ pub(super) fn ask_elsewhere<'a>(b: &'a Builder<'a>, op: Op<'a>) -> Result {
 
 pub(super) fn empty<'a>(
     b: &Builder<'a>,
-    sizes: &[Amount<'a>],
+    sizes: &[MixedSize<'a>],
     like: Value<'a>,
 ) -> Result<Value<'a>> {
-    let (numbers, values) = Amount::split(sizes);
+    let (numbers, values) = MixedSize::split(sizes);
     b.op("tensor.empty").operands(values).results([b.tensor(&numbers, element(like))?]).value()
 }
 
@@ -165,9 +165,9 @@ pub(super) fn reshape<'a>(
     b: &Builder<'a>,
     value: Value<'a>,
     lengths: &[usize],
-    sizes: &[Amount<'a>],
+    sizes: &[MixedSize<'a>],
 ) -> Result<Value<'a>> {
-    let (rank, (numbers, values), mut axes) = (shape(value).len(), Amount::split(sizes), 0i64..);
+    let (rank, (numbers, values), mut axes) = (shape(value).len(), MixedSize::split(sizes), 0i64..);
     if rank == sizes.len() {
         return Ok(value);
     }
@@ -190,7 +190,7 @@ pub(super) fn reshape<'a>(
 pub(super) fn reshape_units<'a>(
     b: &Builder<'a>,
     value: Value<'a>,
-    sizes: &[Amount<'a>],
+    sizes: &[MixedSize<'a>],
 ) -> Result<Value<'a>> {
     // Each group ends with a long axis, and the last also takes what follows that.
     let lengths = |shape: &[i64]| {
@@ -200,7 +200,7 @@ pub(super) fn reshape_units<'a>(
         lengths.last_mut().into_iter().for_each(|last| *last += trailing);
         lengths
     };
-    let wanted = Amount::split(sizes).0;
+    let wanted = MixedSize::split(sizes).0;
     if wanted == shape(value) {
         return Ok(value);
     }

@@ -1,12 +1,12 @@
 //! Has the ops that make a part of a larger tensor write it there, so that padding and concatenation copy nothing.
 
 use super::super::generic::{Generic, Operand};
-use super::super::reading::{Amount, Result, made_by, shape};
+use super::super::queries::{MixedSize, Result, made_by, shape};
 use super::shapes::{
     Slice, destination, destinations, empty, erase_unused, is_pure_generic, unshared,
 };
 use super::views::{copying_source, gathered, origin};
-use Amount::Known;
+use MixedSize::Static;
 use beaver_runtime::ir::{Builder, DYNAMIC, Op, Position, Value};
 
 /// Around fewer elements than this, filling everything costs less than kernels for the margins.
@@ -33,8 +33,8 @@ fn writers<'a>(value: Value<'a>, insertion: Op<'a>) -> Option<Vec<Op<'a>>> {
 /// A tensor of the shape of `filled` that has its elements only outside `slice`, if that is worth it.
 fn margins<'a>(b: &Builder<'a>, filled: Value<'a>, slice: &Slice<'a>) -> Result<Value<'a>> {
     let ([offsets, sizes, strides], whole) =
-        (slice.0.each_ref().map(|list| Amount::split(list).0), shape(filled));
-    let known = |numbers: &[i64]| Vec::from_iter(numbers.iter().copied().map(Known));
+        (slice.0.each_ref().map(|list| MixedSize::split(list).0), shape(filled));
+    let known = |numbers: &[i64]| Vec::from_iter(numbers.iter().copied().map(Static));
     let (source, count) = (
         origin(Operand::whole(filled)),
         sizes.iter().fold(1, |count, size| size.saturating_mul(count)),

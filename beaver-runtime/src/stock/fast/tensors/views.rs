@@ -1,8 +1,8 @@
 //! Sees through the ops that only move or repeat elements.
 
 use super::super::generic::{Axis, Generic, Operand};
-use super::super::reading::{
-    Amount, Result, bytes_of, element, is_any, made_by, only_computes, shape,
+use super::super::queries::{
+    MixedSize, Result, bytes_of, element, is_any, made_by, only_computes, shape,
 };
 use super::super::rearrange::{gather, offsets};
 use super::shapes::{self, is_pure_generic};
@@ -145,7 +145,7 @@ fn rearranged(source: &Operand<'_>, sizes: &[i64]) -> Option<Vec<u8>> {
 pub(super) fn gathered<'a>(
     b: &Builder<'a>,
     source: Operand<'a>,
-    sizes: &[Amount<'a>],
+    sizes: &[MixedSize<'a>],
 ) -> Result<Value<'a>> {
     let (target, source) = (shapes::empty(b, sizes, source.value)?, origin(source));
     if made_by(source.value, "tensor.empty").is_some() {

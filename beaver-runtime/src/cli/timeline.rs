@@ -1,0 +1,133 @@
+//! Collects spans for `--timing` and `--trace`, and shows them as progress.
+
+use super::console::Console;
+use crate::observe::{Event, Listener, Phase};
+use serde_json::json;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::ThreadId;
+use std::time::{Duration, Instant};
+
+struct Span {
+    phase: Phase,
+    name: String,
+    start: Duration,
+    duration: Duration,
+    /// 0 is the main thread, and code generators count from 1.
+    track: usize,
+}
+
+#[derive(Default)]
+struct State {
+    open: Vec<(ThreadId, Span)>,
+    closed: Vec<Span>,
+    units: usize,
+    pieces: Vec<(Duration, String)>,
+}
+
+#[derive(Clone)]
+pub(super) struct Timeline {
+    start: Instant,
+    state: Arc<Mutex<State>>,
+}
+
+impl Timeline {
+    pub(super) fn new() -> Self {
+        Self { start: Instant::now(), state: Arc::default() }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Without a console, it shows no progress.
+    pub(super) fn listener(&self, console: Option<Console>) -> Listener {
+        let timeline = self.clone();
+        Arc::new(move |event| {
+            let (mut state, now, thread) =
+                (timeline.state(), timeline.start.elapsed(), std::thread::current().id());
+            match event {
+                Event::Begin { phase, name, .. } => {
+                    if matches!(phase, Phase::Parse | Phase::Step | Phase::Codegen) {
+                        console.iter().for_each(|console| console.progress(|| name.clone()));
+                    }
+                    state.open.push((
+                        thread,
+                        Span {
+                            phase: *phase,
+                            name: name.clone(),
+                            start: now,
+                            duration: Duration::ZERO,
+                            track: 0,
+                        },
+                    ));
+                }
+                Event::End(duration) => {
+                    if let Some(position) =
+                        state.open.iter().rposition(|(owner, _)| *owner == thread)
+                    {
+                        let (_, span) = state.open.remove(position);
+                        // A worker's events arrive a little late, and must not overlap for that.
+                        state
+                            .closed
+                            .push(Span { duration: (*duration).min(now - span.start), ..span });
+                    }
+                }
+                Event::Unit { name, thread, duration, total } => {
+                    state.units += 1;
+                    console.iter().for_each(|console| {
+                        console.progress(|| format!("generated {} of {total}: {name}", state.units))
+                    });
+                    let track = thread + 1;
+                    let free_from = state
+                        .closed
+                        .iter()
+                        .rfind(|span| span.track == track)
+                        .map_or(Duration::ZERO, |span| span.start + span.duration);
+                    let start = now.saturating_sub(*duration).max(free_from);
+                    state.closed.push(Span {
+                        phase: Phase::Codegen,
+                        name: name.clone(),
+                        start,
+                        duration: now - start,
+                        track,
+                    });
+                }
+                Event::Piece { name, duration } => state.pieces.push((*duration, name.clone())),
+                Event::Ir(_) | Event::Action(_) => {}
+            }
+        })
+    }
+
+    pub(super) fn table(&self) -> String {
+        let total = self.start.elapsed();
+        let row = |duration: Duration, name: &str| {
+            format!(
+                "{:>10.2} ms {:>5.1}%  {name}",
+                duration.as_secs_f64() * 1e3,
+                100.0 * duration.div_duration_f64(total)
+            )
+        };
+        let mut pieces = self.state().pieces.clone();
+        pieces.sort_by(|first, second| second.cmp(first));
+        let slowest = pieces
+            .iter()
+            .take(10)
+            .map(|(duration, name)| row(*duration, &format!("the steps on the piece of `{name}`")));
+        let rows: Vec<_> = self
+            .state()
+            .closed
+            .iter()
+            .filter(|span| span.track == 0)
+            .map(|span| row(span.duration, &span.name))
+            .chain(slowest)
+            .chain([row(total, "total")])
+            .collect();
+        rows.join("\n")
+    }
+
+    /// In Chrome's trace event format.
+    pub(super) fn trace(&self) -> String {
+        let event = |span: &Span| json!({ "ph": "X", "name": span.name, "cat": span.phase, "ts": span.start.as_micros(), "dur": span.duration.as_micros(), "pid": 1, "tid": span.track });
+        json!({ "traceEvents": self.state().closed.iter().map(event).collect::<Vec<_>>(), "displayTimeUnit": "ms" }).to_string() + "\n"
+    }
+}

@@ -1,0 +1,270 @@
+//! Finds or generates a module's machine code: whole if the cache has it, and otherwise unit by unit.
+
+use super::data::{Global, globals, write_with_data};
+use super::link_units::link;
+use super::purpose::Purpose;
+use super::units::{Unit, Work};
+use super::{units, workers};
+use crate::artifact::{Artifact, Linked, lost};
+use crate::cache::Cache;
+use crate::compile::prepare_mlir;
+use crate::exec::Executor;
+use crate::ffi::Mapping;
+use crate::observe::{Phase, Recorder, Timing};
+use crate::support::{Digest, Error, ErrorKind, Hasher, Result, decode, encode};
+use crate::target::Resolved;
+use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// What it took to get an artifact's machine code.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct CodeReport {
+    /// The functions that LLVM compiled, in the module's order.
+    pub compiled: Vec<String>,
+    /// How many others came from the cache.
+    pub reused: usize,
+    /// Why the module is compiled and cached in one piece, if it is.
+    pub whole_module: Option<String>,
+    /// The work that was done, in order.
+    pub timings: Vec<Timing>,
+}
+
+pub(crate) struct Image {
+    pub(crate) stored: Arc<[u8]>,
+    /// The globals that the code only names, with their bytes.
+    pub(crate) data: Vec<(Global, Mapping)>,
+    /// What is still to be linked with it. The bitcode is already in it.
+    pub(crate) linked: Linked,
+    pub(crate) target: Resolved,
+    /// Whether its assembly takes in files, which no key covers.
+    pub(crate) reads_files: bool,
+    pub(crate) report: CodeReport,
+}
+
+/// An image as the cache holds it.
+#[derive(Serialize, Deserialize)]
+struct StoredImage<'a> {
+    #[serde(with = "serde_bytes")]
+    bytes: &'a [u8],
+    functions: usize,
+    whole_module: Option<String>,
+    data: Vec<Global>,
+}
+
+fn with_bytes(data: Vec<Global>, artifact: &Artifact) -> Result<Vec<(Global, Mapping)>> {
+    let find = |global: Global| {
+        artifact.constants.get(&global.data.digest).map(|bytes| (global, bytes.clone()))
+    };
+    data.into_iter().map(|global| find(global).ok_or_else(lost)).collect()
+}
+
+impl Image {
+    /// What goes into a file: the code and the data.
+    pub(crate) fn output(&self) -> Result<Cow<'_, [u8]>> {
+        if self.data.is_empty() {
+            return Ok(self.code().into());
+        }
+        let mut output = Vec::new();
+        write_with_data(self.code(), &self.data, &mut output).map(|()| output.into())
+    }
+
+    pub(crate) fn code(&self) -> &[u8] {
+        decode::<StoredImage<'_>>(&self.stored)
+            .expect("an image is written or read when it is made")
+            .bytes
+    }
+}
+
+/// What code generation needs of a runtime.
+pub(crate) struct CachedCodegen<'a> {
+    pub(crate) executor: &'a Executor,
+    pub(crate) cache: &'a Cache,
+    /// Why no module is to be cut into units, if none is.
+    pub(crate) whole_module: Option<&'a str>,
+    pub(crate) verify_hits: bool,
+}
+
+impl CachedCodegen<'_> {
+    /// The linked result is cached too, so that a warm start reads one entry.
+    pub(crate) fn image(
+        &self,
+        artifact: &Artifact,
+        purpose: Purpose,
+        recorder: &Recorder<'_>,
+    ) -> Result<Image> {
+        let mut target = Resolved::new(&artifact.target)?;
+        if purpose == Purpose::Jit {
+            target.check_runs_here()?;
+            target.is_pic = true;
+        }
+        let (mut hasher, linked) = (Hasher::for_key("image"), artifact.linked()?);
+        hasher.field(encode(&linked.bitcode_digest()));
+        hasher
+            .number(purpose as usize)
+            .field(self.whole_module.unwrap_or_default())
+            .field(target.describe_code());
+        let key = hasher
+            .field(artifact.sections().summary.bytes)
+            .field(artifact.sections().signatures.bytes)
+            .finish();
+        let _claim = self.cache.claim(key);
+        let cached = recorder
+            .report()
+            .span(Phase::Lookup, "look up machine code", || self.cache.get(key).bytes());
+        recorder.note(if cached.is_some() { "code hit" } else { "code miss" }, key);
+        if let Some(stored) = cached.clone().filter(|_| !self.verify_hits) {
+            let StoredImage { functions: reused, whole_module, data, .. } = decode(&stored)?;
+            return Ok(Image {
+                stored,
+                data: with_bytes(data, artifact)?,
+                linked,
+                target,
+                reads_files: false,
+                report: CodeReport { reused, whole_module, ..CodeReport::default() },
+            });
+        }
+        let generate = || self.generate(artifact, purpose, target, linked, recorder);
+        let image = recorder.report().span(Phase::Codegen, "generate machine code", generate);
+        let image =
+            image.inspect_err(|error| recorder.note("code generation failed", error.summary()))?;
+        match cached {
+            Some(cached) => self.cache.verify_hit(key, "machine code", &cached, &image.stored)?,
+            None if image.reads_files => {}
+            None => self.cache.put(&[(key, image.stored.clone())]),
+        }
+        Ok(image)
+    }
+
+    fn generate(
+        &self,
+        artifact: &Artifact,
+        purpose: Purpose,
+        target: Resolved,
+        linked: Linked,
+        recorder: &Recorder<'_>,
+    ) -> Result<Image> {
+        let (summary, signatures) = (artifact.summary()?, artifact.signatures()?);
+        signatures.check_index_width(&target)?;
+        let obstacles = [
+            self.whole_module,
+            (matches!(purpose, Purpose::Assembly | Purpose::LlvmIr | Purpose::Bitcode))
+                .then_some("the output is not an object"),
+            (!target.can_merge()).then_some("the target is not x86-64 or AArch64 Linux"),
+            summary.whole.as_ref().map(|whole| whole.reason.as_str()),
+        ];
+        let attempt = |whole_module: Option<String>| {
+            let mut summary = summary.clone();
+            // Data can join an object only if that is of a kind that can be merged.
+            if whole_module.is_some() && purpose != Purpose::Jit {
+                summary.symbols.iter_mut().for_each(|symbol| symbol.data = None);
+            }
+            let units = units::cut(
+                &summary,
+                &signatures,
+                &target,
+                purpose,
+                linked.bitcode_digest(),
+                whole_module.is_none(),
+            );
+            let work = Work {
+                artifact: artifact.clone(),
+                summary,
+                target: target.clone(),
+                purpose,
+                linked: linked.clone(),
+                units,
+            };
+            self.compile(work, whole_module, recorder)
+        };
+        if let Some(reason) = obstacles.into_iter().flatten().next() {
+            return attempt(Some(reason.to_owned()));
+        }
+        // A function may compile only once it has been inlined, so the whole module has the last word.
+        attempt(None).or_else(|error| match error.kind() {
+            ErrorKind::Codegen | ErrorKind::Link => {
+                attempt(Some(error.summary())).map_err(|_| error)
+            }
+            _ => Err(error),
+        })
+    }
+
+    fn compile(
+        &self,
+        work: Work,
+        whole_module: Option<String>,
+        recorder: &Recorder<'_>,
+    ) -> Result<Image> {
+        let Work { summary, units, .. } = &work;
+        let found = self.cache.get_all(&units.iter().map(|unit| unit.key).collect::<Vec<_>>());
+        let mut objects: BTreeMap<Digest, Arc<[u8]>> = units
+            .iter()
+            .zip(found)
+            .filter_map(|(unit, found)| Some((unit.key, found.bytes()?)))
+            .collect();
+        let is_missing = |unit: &&Unit| self.verify_hits || !objects.contains_key(&unit.key);
+        let functions =
+            |unit: &Unit| unit.functions(summary).map(str::to_owned).collect::<Vec<_>>();
+        let compiled: Vec<_> = units.iter().filter(is_missing).flat_map(functions).collect();
+        let total: usize = units.iter().map(|unit| unit.functions(summary).count()).sum();
+        // Private symbols have no names in a unit, so equal ones share a key.
+        let missing: BTreeMap<_, _> =
+            units.iter().filter(is_missing).map(|unit| (unit.key, unit.clone())).collect();
+        if !missing.is_empty() {
+            let keys: Vec<_> =
+                missing.iter().map(|(key, unit)| (*key, unit.reads_files(summary))).collect();
+            let work = Work { units: missing.into_values().collect(), ..work.clone() };
+            prepare_mlir();
+            // A worker would do this too, and then this process again to load the code.
+            crate::ffi::target::initialise();
+            let reply = self.executor.run(recorder, |executor, report| {
+                workers::compile_all(work, executor.threads(), report)
+            })?;
+            let mut fresh = Vec::new();
+            for ((key, reads_files), object) in keys
+                .into_iter()
+                .zip(reply.into_iter().map(|object| Arc::<[u8]>::from(object.into_vec())))
+            {
+                match objects.insert(key, object.clone()) {
+                    Some(cached) => self.cache.verify_hit(key, "machine code", &cached, &object)?,
+                    None if reads_files => {}
+                    None => fresh.push((key, object)),
+                }
+            }
+            self.cache.put(&fresh);
+        }
+        let linked = if whole_module.is_none() {
+            let objects: Vec<_> = units.iter().map(|unit| &*objects[&unit.key]).collect();
+            link(summary, units, &objects).map_err(|cause| {
+                Error::new(
+                    ErrorKind::Link,
+                    format!("the module's functions cannot be linked: {cause}"),
+                )
+            })?
+        } else {
+            objects.values().flat_map(|whole| whole.iter().copied()).collect()
+        };
+        let stored = encode(&StoredImage {
+            bytes: &linked,
+            functions: total,
+            whole_module: whole_module.clone(),
+            data: globals(summary),
+        })
+        .into();
+        Ok(Image {
+            stored,
+            data: with_bytes(globals(summary), &work.artifact)?,
+            linked: work.linked.clone(),
+            target: work.target.clone(),
+            reads_files: units.iter().any(|unit| unit.reads_files(summary)),
+            report: CodeReport {
+                reused: total - compiled.len(),
+                compiled,
+                whole_module,
+                timings: Vec::new(),
+            },
+        })
+    }
+}

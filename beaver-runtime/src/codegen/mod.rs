@@ -1,0 +1,28 @@
+//! Takes an artifact to one object file.
+//!
+//! `units` cuts the module into functions and globals, each with a key. `workers` runs the missing ones through
+//! `translate` on all cores, and `merge` joins their objects with the `glue` that callers need. `image` drives this
+//! through the cache. `linker` calls the system's linker, for what needs more than an object.
+
+mod bitcode;
+pub(crate) mod builtins;
+mod data;
+mod glue;
+pub(crate) mod image;
+mod ir_text;
+mod link_units;
+pub(crate) mod linker;
+mod merge;
+mod purpose;
+mod reader;
+pub(crate) mod runner_libraries;
+mod translate;
+mod units;
+mod workers;
+
+pub(crate) use glue::{CONSTRUCT, DESTRUCT, trampoline_name};
+pub(crate) use image::{CachedCodegen, CodeReport, Image};
+pub(crate) use ir_text::{Body, Place, global, heading};
+pub(crate) use linker::{Linker, linker, static_library};
+pub(crate) use purpose::Purpose;
+pub(crate) use runner_libraries::{Needed, missing_from};

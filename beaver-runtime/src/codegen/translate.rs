@@ -1,0 +1,217 @@
+//! Takes one unit from bytecode through LLVM.
+
+use super::bitcode::Bitcode;
+use super::purpose::Purpose;
+use super::reader::Reader;
+use super::units::{Role, Subject, Unit, Work, placeholder};
+use super::{builtins, glue};
+use crate::artifact::{CONSTRUCTORS, DESTRUCTORS, attach, fragments, is_symbol, set_linkage};
+use crate::ffi::{Context, Machine, Module, Op, OwnedOp, Reach};
+use crate::support::{Error, ErrorKind, Result};
+use crate::target::widest_extended;
+
+/// One thread's view of the artifact.
+pub(super) struct Translator<'a> {
+    context: &'a Context,
+    work: &'a Work,
+    reader: Reader<'a>,
+    machine: Machine,
+    runtime: Option<&'a Bitcode>,
+}
+
+impl<'a> Translator<'a> {
+    pub(super) fn new(
+        context: &'a Context,
+        work: &'a Work,
+        runtime: Option<&'a Bitcode>,
+    ) -> Result<Self> {
+        Ok(Self {
+            context,
+            work,
+            reader: Reader::new(context, &work.artifact)?,
+            machine: work.target.machine()?,
+            runtime,
+        })
+    }
+
+    fn optimised(&self, unit: &Unit) -> Result<Module, String> {
+        let (module, has_whole_runtime) = match &unit.subject {
+            Subject::Symbols => (self.symbols(&unit.members)?, false),
+            Subject::Glue(text) => (
+                Module::empty(&self.machine)
+                    .and_then(|module| module.link(text).map(|()| module))?,
+                false,
+            ),
+            Subject::Runtime => (Module::empty(&self.machine)?, true),
+            Subject::Whole(text) => {
+                (self.whole(text)?, self.work.purpose != Purpose::FurtherObject)
+            }
+        };
+        match self.runtime {
+            Some(runtime) if has_whole_runtime => module.link_runtime(&runtime.whole)?,
+            Some(runtime)
+                if matches!(unit.subject, Subject::Whole(_))
+                    || unit.has_imports(&self.work.summary) =>
+            {
+                module.link_runtime(&runtime.inlinable)?
+            }
+            _ => {}
+        }
+        module.optimise(&self.machine, self.work.target.passes.as_deref())?;
+        module.add_unwind_tables();
+        module.extend_integers(widest_extended(&self.work.target.triple));
+        Ok(module)
+    }
+
+    fn output(&self, unit: &Unit) -> Result<Vec<u8>, String> {
+        let write = |module: &Module| match self.work.purpose {
+            Purpose::LlvmIr => Ok(module.print().into_bytes()),
+            Purpose::Bitcode => Ok(module.bitcode()),
+            purpose => module.emit(&self.machine, purpose == Purpose::Assembly),
+        };
+        let is_ir = matches!(self.work.purpose, Purpose::LlvmIr | Purpose::Bitcode);
+        builtins::emit_with(|| self.optimised(unit), &self.machine, write, is_ir)
+    }
+
+    pub(super) fn compile(&self, unit: &Unit) -> Result<Vec<u8>> {
+        self.output(unit).map_err(|cause| {
+            let message = format!(
+                "LLVM cannot compile `{}`: {}",
+                unit.name(&self.work.summary),
+                cause.trim()
+            );
+            Error::new(ErrorKind::Codegen, message)
+                .with_diagnostics(self.context.take_diagnostics())
+        })
+    }
+
+    /// A location that is in no key is not translated either.
+    fn translate(&self, make: impl Fn() -> Result<OwnedOp<'a>>) -> Result<Module, String> {
+        let complete = |module: OwnedOp<'a>| {
+            // Translation folds sizes and offsets, which must be the target's.
+            module.op().set_attribute(
+                "llvm.data_layout",
+                self.context.handle().string(&self.machine.data_layout),
+            );
+            attach(module.op(), |digest| self.work.artifact.constants.get(&digest).cloned())
+                .map(|()| module)
+        };
+        let make = || make().and_then(complete).map_err(|error| error.summary());
+        if self.work.summary.whole.is_none() {
+            let module = make()?;
+            module.op().set_location(self.context.handle().unknown_location());
+            module.op().children().for_each(fragments::drop_idle_locations);
+            let translated = Module::translate(module.op(), &self.machine);
+            if translated.is_ok() {
+                return translated;
+            }
+            // The second try fails too, and says where.
+            self.context.take_diagnostics();
+        }
+        Module::translate(make()?.op(), &self.machine)
+    }
+
+    /// Turns the shell of a definition into a declaration.
+    fn make_external(&self, symbol: Op<'a>) {
+        set_linkage(symbol, "external");
+        symbol.remove_attribute("dso_local");
+    }
+
+    fn assemble(&self, members: &[(usize, Role)]) -> Result<OwnedOp<'a>> {
+        let container = self.reader.container(members[0].0)?;
+        for body in
+            container.op().regions().map(|region| region.add_block(&[], container.op().location()))
+        {
+            for &(member, role) in members {
+                let copy = match role {
+                    Role::Declared => self.reader.declaration(member)?,
+                    Role::Own | Role::AvailableExternally => self.reader.definition(member)?,
+                };
+                // Only the unit that defines a symbol has the local alias through which a library may reach it.
+                match role {
+                    Role::Declared if self.work.summary.symbols[member].is_defined => {
+                        self.make_external(copy.op())
+                    }
+                    Role::AvailableExternally => _ = copy.op().remove_attribute("dso_local"),
+                    _ => {}
+                }
+                body.insert(None, copy);
+            }
+        }
+        Ok(container)
+    }
+
+    fn symbols(&self, members: &[(usize, Role)]) -> Result<Module, String> {
+        let module = self.translate(|| self.assemble(members))?;
+        for (position, &(member, role)) in members.iter().enumerate() {
+            let summarised = &self.work.summary.symbols[member];
+            let symbol = module
+                .symbol(&summarised.name)
+                .ok_or_else(|| format!("translation lost `{}`", summarised.name))?;
+            if summarised.is_private {
+                symbol.rename(&placeholder(position));
+                // The JIT leaves data where it is mapped, which is too far away for a hidden symbol.
+                if summarised.data.is_none() {
+                    symbol.set_reach(Reach::Hidden);
+                }
+            }
+            match role {
+                Role::AvailableExternally => symbol.make_available_externally(),
+                Role::Own => {
+                    symbol.keep_unused();
+                    summarised.comdat.iter().try_for_each(|name| symbol.join_comdat(name))?;
+                }
+                Role::Declared => {}
+            }
+        }
+        Ok(module)
+    }
+
+    fn whole(&self, glue: &str) -> Result<Module, String> {
+        let summary = &self.work.summary;
+        let module = self.translate(|| {
+            let module = self.work.artifact.read(self.context)?;
+            let top = module.op();
+            // The glue takes over the constructors and destructors.
+            let lists: Vec<_> =
+                top.children().filter(|op| op.is(CONSTRUCTORS) || op.is(DESTRUCTORS)).collect();
+            lists.into_iter().for_each(Op::erase);
+            top.remove_attribute("sym_name");
+            for (global, _) in top
+                .children()
+                .filter(is_symbol)
+                .zip(&summary.symbols)
+                .filter(|(_, symbol)| symbol.data.is_some())
+            {
+                global.remove_attribute("value");
+                self.make_external(global);
+            }
+            Ok(module)
+        })?;
+        let private = || {
+            summary
+                .symbols
+                .iter()
+                .filter(|symbol| symbol.is_private && symbol.data.is_none())
+                .map(|symbol| symbol.name.as_str())
+        };
+
+        // Linking cannot see a local symbol, so those that the glue calls are hidden until then.
+        let initialisers = summary
+            .constructors
+            .iter()
+            .chain(&summary.destructors)
+            .map(|initialiser| &summary.symbols[initialiser.symbol]);
+        initialisers
+            .filter(|symbol| symbol.is_private)
+            .filter_map(|symbol| module.symbol(&symbol.name))
+            .for_each(|symbol| symbol.set_reach(Reach::Hidden));
+        module.link(glue)?;
+        let supplied = glue::supplies_memref_copy(summary).then_some(glue::MEMREF_COPY);
+        private()
+            .chain(supplied)
+            .filter_map(|name| module.symbol(name))
+            .for_each(|symbol| symbol.set_reach(Reach::Internal));
+        Ok(module)
+    }
+}

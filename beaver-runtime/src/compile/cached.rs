@@ -1,0 +1,193 @@
+//! Looks for an artifact in the cache, and runs the steps and stores their result if it is not there.
+
+use super::driver::Driver;
+use super::flatten::{FlatStep, flatten};
+use super::job::Job;
+use super::key::{Dependencies, dependencies};
+use super::locations::resolve;
+use super::progress::CompileOutput;
+use super::registry::prepare_mlir;
+use super::schedule::own_passes::OwnPasses;
+use super::step::with_compile;
+use crate::artifact::{Artifact, Sections, lost};
+use crate::cache::{Cache, CacheKey, CacheStatus, Constants, DirectClient, Lookup, MissReason};
+use crate::exec::Executor;
+use crate::input::Input;
+use crate::observe::{CompileOptions, Phase, PrintAfter, Recorder};
+use crate::support::{Digest, Error, ErrorKind, Result, decode};
+use beaver_plan::__internal::{Problem, parts};
+use beaver_plan::Plan;
+use serde_bytes::ByteBuf;
+use std::sync::Arc;
+
+/// One call of `compile`, with what it needs of the runtime.
+pub(crate) struct CachedCompile<'a> {
+    pub(crate) plan: &'a Plan,
+    pub(crate) input: &'a Input<'a>,
+    pub(crate) options: &'a CompileOptions,
+    pub(crate) driver: &'a dyn Driver,
+    pub(crate) recorder: &'a Recorder<'a>,
+    pub(crate) executor: &'a Executor,
+    pub(crate) cache: &'a Cache,
+    pub(crate) trust_versions: bool,
+    pub(crate) verify_hits: bool,
+}
+
+impl CachedCompile<'_> {
+    pub(crate) fn look_up_or_run(&self) -> Result<Artifact> {
+        let dependencies = self.dependencies()?;
+        let key = dependencies.inputs.key();
+        let bypass = match &dependencies.uncacheable {
+            _ if !self.cache.is_enabled() => Some(MissReason::Disabled),
+            _ if self.is_observed() => {
+                Some(MissReason::Uncacheable("the compile is observed".to_owned()))
+            }
+            reason => reason.clone().map(MissReason::Uncacheable),
+        };
+        let may_store = bypass.is_none();
+        let client = DirectClient::new(may_store.then_some(self.cache), !self.verify_hits);
+        let caches_pieces = may_store && !self.driver.step_options().logs_diagnostics;
+        let run = || self.run(&client, caches_pieces.then_some(dependencies.environment));
+        let _claim = may_store.then(|| self.cache.claim(key));
+        let found = match bypass {
+            Some(reason) => Err(reason),
+            None => self.recorder.report().span(Phase::Lookup, "look up the artifact", || {
+                let found = self.cache.get(key);
+                let source = if self.input.is_named() {
+                    self.input.name.as_bytes()
+                } else {
+                    &self.input.bytes
+                };
+                let reason = self.cache.compare_with_last(source, &dependencies.inputs);
+                match found {
+                    Lookup::Found(stored, _) if constants(&client, &stored).is_err() => {
+                        Err(MissReason::Evicted)
+                    }
+                    Lookup::Found(stored, tier) => Ok((stored, tier)),
+                    Lookup::Damaged => Err(MissReason::Damaged),
+                    Lookup::Absent => Err(reason),
+                }
+            }),
+        };
+        let (stored, status, pieces) = match found {
+            Ok((stored, tier)) => {
+                self.recorder.note("cache hit", CacheStatus::Hit(tier));
+                if self.verify_hits {
+                    self.cache.verify_hit(key, "artifact", &stored, &run()?.0.stored)?;
+                }
+                (stored, CacheStatus::Hit(tier), None)
+            }
+            Err(reason) => {
+                self.recorder.note("cache miss", &reason);
+                let (CompileOutput { stored, pieces, entries }, uncacheable) = run()?;
+                let stored = Arc::<[u8]>::from(stored);
+                // A file that an option names may have been edited while the steps ran.
+                let is_current = || {
+                    !dependencies.reads_files
+                        || self.dependencies().is_ok_and(|now| now.inputs == dependencies.inputs)
+                };
+                if may_store && uncacheable.is_none() && is_current() {
+                    self.store(entries, (key, stored.clone()))?;
+                }
+                let reason = uncacheable.map_or(reason, MissReason::Uncacheable);
+                (stored, CacheStatus::Miss(reason), Some(pieces))
+            }
+        };
+        let sections: Sections<'_> = decode(&stored)?;
+        Ok(Artifact {
+            diagnostics: resolve(
+                sections.diagnostics.decode()?,
+                parts(self.plan),
+                Some(self.input),
+            ),
+            pieces: pieces.unwrap_or(sections.pieces),
+            constants: Arc::new(constants(&client, &stored)?),
+            joined: Arc::default(),
+            stored,
+            plan: self.plan.clone(),
+            target: self.plan.target().clone(),
+            given_files: Vec::new(),
+            limits: self.executor.limits,
+            key: CacheKey(key),
+            status,
+            timings: self.recorder.take_timings(),
+        })
+    }
+
+    fn is_observed(&self) -> bool {
+        self.options.observes() || self.driver.step_options().is_observed
+    }
+
+    fn dependencies(&self) -> Result<Dependencies> {
+        let mut found =
+            dependencies(parts(self.plan), self.plan.behaviour(), self.input, self.trust_versions)?;
+        found.inputs.add("the form of the output", self.driver.key());
+        Ok(found)
+    }
+
+    /// Runs the driver in a fresh context. Beside its output is the reason why that must not be cached, if there is one.
+    fn run(
+        &self,
+        client: &DirectClient<'_>,
+        environment: Option<Digest>,
+    ) -> Result<(CompileOutput, Option<String>)> {
+        let parts = parts(self.plan);
+        let mut step_options = self.driver.step_options();
+        step_options.is_observed = self.is_observed();
+        prepare_mlir();
+        self.executor.run_with_cache(self.recorder, client, |executor, report, cache| {
+            let steps = flatten(parts);
+            check_selection(self.options, &steps)?;
+            let job = Job {
+                executor,
+                parts,
+                options: self.options,
+                report,
+                step_options,
+                cache,
+                environment,
+                own_passes: OwnPasses::among(&parts.callbacks()),
+                action_count: Default::default(),
+                uncacheable: Default::default(),
+            };
+            // Actions are numbered in order, which threads would upset.
+            let pool = self.options.actions.is_none().then(|| executor.pool());
+            let output =
+                with_compile(&job, pool, |compile| self.driver.run(compile, self.input, &steps))??;
+            Ok((output, job.uncacheable.into_inner()))
+        })
+    }
+
+    fn store(&self, pieces: Vec<(Digest, ByteBuf)>, artifact: (Digest, Arc<[u8]>)) -> Result<()> {
+        let mut entries = Vec::new();
+        for (key, fresh) in pieces {
+            if self.verify_hits
+                && let Some(cached) = self.cache.get(key).bytes()
+            {
+                self.cache.verify_hit(key, "piece", &cached, &fresh)?;
+            }
+            entries.push((key, fresh.into_vec().into()));
+        }
+        entries.push(artifact);
+        self.cache.put(&entries);
+        Ok(())
+    }
+}
+
+/// The large constants that an encoded artifact refers to.
+fn constants(client: &DirectClient<'_>, stored: &[u8]) -> Result<Constants> {
+    let digests = decode::<Sections<'_>>(stored)?.constants.into_iter();
+    digests.map(|digest| Ok((digest, client.constant(digest).ok_or_else(lost)?))).collect()
+}
+
+fn check_selection(options: &CompileOptions, steps: &[FlatStep<'_>]) -> Result<()> {
+    if let Some((wanted @ PrintAfter::Step(name), _)) = &options.print_after
+        && !steps.iter().any(|step| wanted.may_select(&step.path))
+    {
+        let labels: Vec<_> = steps.iter().map(|step| step.node.label()).collect();
+        let known = labels.iter().map(String::as_str).chain(["all", "changed"]);
+        let message = format!("the plan has no step `{name}` to print the IR after");
+        return Err(Error::of(ErrorKind::Plan, Problem::unknown(message, name, known)));
+    }
+    Ok(())
+}

@@ -1,0 +1,88 @@
+//! Sets up a fresh context for a plan.
+
+use crate::declared::load;
+use crate::dialects::{Guards, load_dialects};
+use crate::ffi::{Context, ThreadPool};
+use crate::input::parse;
+use crate::ir::guarded;
+use crate::pass::{HookCode, PassCode};
+use crate::support::{Error, ErrorKind, Result};
+use beaver_plan::__internal::PlanParts;
+use beaver_plan::{Dialect, Limits};
+use melior::dialect::DialectRegistry;
+use std::sync::Arc;
+
+/// A `build_only` context can hold the plan's IR, but skips the dialects that its steps generate.
+pub(crate) fn context_for(
+    parts: &PlanParts,
+    pool: Option<Arc<ThreadPool>>,
+    limits: &Limits,
+    build_only: bool,
+) -> Result<Context> {
+    let options = &parts.settings.context;
+    let context = Context::new(pool.filter(|_| options.threading));
+    context.set_policy(Box::new(Guards::default()));
+    context.melior().set_allow_unregistered_dialects(options.allow_unregistered);
+    context.handle().set_diagnostic_notes(options.attach_op, options.attach_stack_trace);
+    let callbacks = parts.callbacks();
+    for callback in &callbacks {
+        if let Some(HookCode(hook)) = callback.payload() {
+            let registry = DialectRegistry::new();
+            guarded(format_args!("the dialect hook `{}`", callback.name), || {
+                hook(&registry);
+                Ok(())
+            })?;
+            context.melior().append_dialect_registry(&registry);
+        }
+    }
+    let mut declared = Vec::new();
+    callbacks
+        .iter()
+        .filter_map(|callback| callback.declared)
+        .try_for_each(|callback| load::add(&context, callback, &mut declared))?;
+    // One text may define several dialects, and is listed under each.
+    for (_, dialect) in
+        parts.dialects.iter().filter(|(name, dialect)| dialect.names().first() == Some(name))
+    {
+        load_irdl(&context, dialect, limits)?;
+    }
+    declared.into_iter().try_for_each(|dialect| load::complete(context.handle(), dialect))?;
+    load_dialects(
+        context.handle(),
+        options.preload.iter().map(String::as_str),
+        "the context's `preload`",
+    )?;
+    crate::transform::extension::install(&context, &callbacks, build_only)?;
+    for callback in callbacks.iter().filter(|_| !build_only) {
+        let creates = callback.payload::<PassCode>().map_or(&[][..], |code| code.creates);
+        load_dialects(context.handle(), creates.iter().copied(), &format!("`{}`", callback.name))?;
+    }
+    Ok(context)
+}
+
+fn load_irdl(context: &Context, dialect: &Dialect, limits: &Limits) -> Result<()> {
+    let name =
+        dialect.file.clone().unwrap_or_else(|| format!("<dialect {}>", dialect.names().join(", ")));
+    // Loading a dialect under a name that is taken crashes.
+    if let Some(taken) = dialect.names().iter().find(|name| context.handle().load_dialect(name)) {
+        let message = format!("`{name}` defines the dialect `{taken}`, which already exists");
+        return Err(
+            Error::new(ErrorKind::Plan, message).with_help("give your dialect another name")
+        );
+    }
+    let loaded = parse(context, &name, &name, dialect.text.as_bytes(), limits).and_then(|module| {
+        let is_loaded = module.op().verify() && context.handle().load_irdl(module.op());
+        let invalid = || {
+            Error::new(ErrorKind::Plan, format!("`{name}` is not valid IRDL"))
+                .with_diagnostics(context.take_diagnostics())
+        };
+        is_loaded.then_some(()).ok_or_else(invalid)
+    });
+    loaded.map_err(|mut error| {
+        error.0.kind = ErrorKind::Plan;
+        for diagnostic in &mut error.0.diagnostics {
+            diagnostic.for_each_location(&mut |location| location.quote(dialect.text.as_bytes()));
+        }
+        error
+    })
+}

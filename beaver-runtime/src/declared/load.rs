@@ -1,0 +1,89 @@
+//! Brings a plan's declared dialects into a context.
+
+use super::hooks::{DialectCode, Hooks};
+use crate::dialects::load_dialects;
+use crate::ffi::{Context, Ctx, Loaded};
+use crate::support::{Error, ErrorKind, Result};
+use beaver_plan::__internal::descriptor_of;
+use beaver_plan::__internal::dialect::{Constraint, Described, Trait, item_syntax, op_syntax};
+use beaver_plan::Callback;
+use rustc_hash::FxHashMap;
+
+/// Adds the dialect that `callback` declares, after those that it uses, and lists each that is new in `added`.
+pub(crate) fn add<'c>(
+    context: &'c Context,
+    callback: Callback,
+    added: &mut Vec<&'c Loaded>,
+) -> Result<()> {
+    let (descriptor, name) = (descriptor_of(callback), callback.name());
+    let Some(code) = descriptor.payload.downcast_ref::<DialectCode>() else { return Ok(()) };
+    if context.handle().declared(name).is_some_and(|loaded| loaded.digest == code.key.digest) {
+        return Ok(());
+    }
+    descriptor.members.iter().try_for_each(|used| add(context, *used, added))?;
+    let Some(described) = Described::of(callback) else { return Ok(()) };
+    let (definition, invalid) =
+        (&described.definition, |problem| Error::of(ErrorKind::Plan, problem));
+    let dialect = Loaded {
+        digest: code.key.digest,
+        op_names: definition.ops.iter().map(|op| format!("{name}.{}", op.name)).collect(),
+        op_formats: definition
+            .ops
+            .iter()
+            .map(op_syntax)
+            .collect::<Result<_, _>>()
+            .map_err(invalid)?,
+        item_formats: definition
+            .items
+            .iter()
+            .map(item_syntax)
+            .collect::<Result<_, _>>()
+            .map_err(invalid)?,
+        exact_types: Default::default(),
+        behaviour: Box::new(Hooks::new(code)),
+        described,
+    };
+    added.push(context.add_dialect(dialect).ok_or_else(|| {
+        Error::new(
+            ErrorKind::Plan,
+            format!("the plan declares the dialect `{name}`, which already exists"),
+        )
+        .with_help("give your dialect another name")
+    })?);
+    Ok(())
+}
+
+/// Loads what a dialect names in text, which may be of any dialect of the plan.
+pub(crate) fn complete(context: Ctx<'_>, dialect: &Loaded) -> Result<()> {
+    let (definition, mut types) = (&dialect.described.definition, FxHashMap::default());
+    let folds =
+        definition.ops.iter().any(|op| op.has(Trait::Folds) || op.has(Trait::Canonicalises));
+    let creates = definition.creates.iter().map(String::as_str).chain(folds.then_some("arith"));
+    load_dialects(context, creates, &format!("`{}`", definition.name))?;
+    for (op, name) in definition.ops.iter().zip(&dialect.op_names) {
+        let groups = op.operands.iter().chain(op.defined()).map(|group| &group.constraint);
+        for constraint in groups.chain(op.variables.iter().map(|(_, bound)| bound)) {
+            if let Constraint::Exact(text) = constraint
+                && !types.contains_key(text)
+            {
+                let (ty, diagnostics) = context.capturing(|| context.parse_type(text));
+                let ty = ty.ok_or_else(|| {
+                    let reason = diagnostics
+                        .first()
+                        .map(|first| format!(": {}", first.message))
+                        .unwrap_or_default();
+                    Error::new(
+                        ErrorKind::Plan,
+                        format!(
+                            "`{name}` is declared with \"{text}\", which is not a type{reason}"
+                        ),
+                    )
+                    .with_help("write it as MLIR does, and add its dialect to the plan")
+                })?;
+                types.insert(text.clone(), ty.unbound());
+            }
+        }
+    }
+    dialect.exact_types.get_or_init(|| types);
+    Ok(())
+}

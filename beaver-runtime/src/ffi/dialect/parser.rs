@@ -1,0 +1,174 @@
+//! MLIR's parser, while it waits for a declared op, type or attribute to be read.
+
+use crate::ffi::boundary::string_ref;
+use crate::ffi::handles::{Attr, Block, Ctx, Loc, Type, methods};
+use mlir_sys::*;
+use std::ffi::c_void;
+use std::marker::PhantomData;
+use std::ops::Deref;
+
+type Data = *mut c_void;
+
+/// An error has been reported at its position.
+pub(crate) struct Reported;
+
+pub(crate) type Parsed<T> = Result<T, Reported>;
+
+/// The start of a token.
+#[derive(Clone, Copy)]
+pub(crate) struct SourcePosition(*const u8);
+
+/// An operand's name, until its type is known.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Unresolved([usize; 4]);
+
+unsafe extern "C" {
+    fn beaverParserContext(parser: Data) -> MlirContext;
+    fn beaverParserPosition(parser: Data) -> *const u8;
+    fn beaverParserNamePosition(parser: Data) -> *const u8;
+    fn beaverParserLocation(parser: Data, position: *const u8) -> MlirLocation;
+    fn beaverParserError(parser: Data, position: *const u8, message: MlirStringRef);
+    fn beaverParserEat(parser: Data, literal: MlirStringRef) -> bool;
+    fn beaverParserInteger(parser: Data, value: *mut i64) -> bool;
+    fn beaverParserFloat(parser: Data, value: *mut f64) -> bool;
+    fn beaverParserString(parser: Data) -> MlirAttribute;
+    fn beaverParserSymbolName(parser: Data) -> MlirAttribute;
+    fn beaverParserType(parser: Data, result: *mut MlirType) -> bool;
+    fn beaverParserAttribute(parser: Data, is_optional: bool, result: *mut MlirAttribute) -> bool;
+    fn beaverParserDictionary(parser: Data, with_keyword: bool) -> MlirAttribute;
+    fn beaverParserOperand(parser: Data, operand: *mut Unresolved) -> bool;
+    fn beaverParserSuccessor(parser: Data) -> MlirBlock;
+    fn beaverParserRegion(parser: Data, state: Data, index: usize, needs_block: bool) -> bool;
+    fn beaverParserResolve(
+        parser: Data,
+        state: Data,
+        operand: *const Unresolved,
+        ty: MlirType,
+    ) -> bool;
+    fn beaverStateAddRegion(state: Data);
+    fn beaverStateAddResult(state: Data, ty: MlirType);
+    fn beaverStateAddSuccessor(state: Data, block: MlirBlock);
+    fn beaverStateAddDictionary(state: Data, dictionary: MlirAttribute);
+}
+
+fn unless_failed<T>(is_fine: bool, value: T) -> Parsed<T> {
+    if is_fine { Ok(value) } else { Err(Reported) }
+}
+
+/// It is only ever lent for the length of one callback.
+pub(crate) struct Parser<'c> {
+    raw: Data,
+    /// Where a type or an attribute ends. MLIR would go on to read the text after it.
+    end: Option<*const u8>,
+    context: PhantomData<Ctx<'c>>,
+}
+
+impl<'c> Parser<'c> {
+    pub(super) fn new(raw: Data, end: Option<*const u8>) -> Self {
+        Self { raw, end, context: PhantomData }
+    }
+
+    pub(crate) fn is_at_end(&self) -> bool {
+        self.end.is_some_and(|end| self.position().0 >= end)
+    }
+
+    /// The text from the next token on, which stays unread.
+    pub(crate) fn upcoming(&self) -> impl Iterator<Item = u8> + Clone {
+        let (start, count) = (self.position().0, if self.is_at_end() { 0 } else { usize::MAX });
+        // SAFETY: the text ends in NUL, and reading stops there.
+        (0..count).map(move |offset| unsafe { *start.add(offset) }).take_while(|byte| *byte != 0)
+    }
+
+    /// If the next token is the first of its line, the end of the line before.
+    pub(crate) fn end_of_line(&self) -> Option<SourcePosition> {
+        let start = self.position().0;
+        // SAFETY: a name was read before any callback, and reading backwards stops there at the latest.
+        let before =
+            (1..).map(|offset| unsafe { (SourcePosition(start.sub(offset)), *start.sub(offset)) });
+        before
+            .take_while(|(_, byte)| byte.is_ascii_whitespace())
+            .filter(|(_, byte)| *byte == b'\n')
+            .last()
+            .map(|(position, _)| position)
+    }
+
+    methods! {
+        fn context(&self) -> Ctx<'c> { Ctx::new(beaverParserContext(self.raw)) }
+        fn position(&self) -> SourcePosition { SourcePosition(beaverParserPosition(self.raw)) }
+        fn location(&self, position: SourcePosition) -> Loc<'c> { Loc::new(beaverParserLocation(self.raw, position.0)) }
+        fn error(&self, position: SourcePosition, message: &str) -> Reported {
+            beaverParserError(self.raw, position.0, string_ref(message));
+            Reported
+        }
+        /// Reads a keyword or punctuation, if that is next.
+        fn eat(&self, literal: &str) -> bool { !self.is_at_end() && beaverParserEat(self.raw, string_ref(literal)) }
+        fn integer(&self) -> Parsed<i64> {
+            let mut value = 0;
+            unless_failed(beaverParserInteger(self.raw, &mut value), value)
+        }
+        fn float(&self) -> Parsed<f64> {
+            let mut value = 0.0;
+            unless_failed(beaverParserFloat(self.raw, &mut value), value)
+        }
+        fn string(&self) -> Parsed<Attr<'c>> { Attr::optional(beaverParserString(self.raw)).ok_or(Reported) }
+        /// Reads `@name` as a string.
+        fn symbol_name(&self) -> Parsed<Attr<'c>> { Attr::optional(beaverParserSymbolName(self.raw)).ok_or(Reported) }
+        fn optional_type(&self) -> Parsed<Option<Type<'c>>> {
+            let mut ty = MlirType { ptr: std::ptr::null() };
+            unless_failed(self.is_at_end() || beaverParserType(self.raw, &mut ty), Type::optional(ty))
+        }
+        fn attribute(&self, is_optional: bool) -> Parsed<Option<Attr<'c>>> {
+            let mut attribute = MlirAttribute { ptr: std::ptr::null() };
+            unless_failed(self.is_at_end() || beaverParserAttribute(self.raw, is_optional, &mut attribute), Attr::optional(attribute))
+        }
+    }
+}
+
+/// The parser of an op, with the op that it is putting together.
+pub(crate) struct OpParser<'c> {
+    parser: Parser<'c>,
+    state: Data,
+    regions: std::cell::Cell<usize>,
+}
+
+impl<'c> Deref for OpParser<'c> {
+    type Target = Parser<'c>;
+
+    fn deref(&self) -> &Parser<'c> {
+        &self.parser
+    }
+}
+
+impl<'c> OpParser<'c> {
+    pub(super) fn new(raw: Data, state: Data) -> Self {
+        Self { parser: Parser::new(raw, None), state, regions: 0.into() }
+    }
+
+    methods! {
+        fn name_position(&self) -> SourcePosition { SourcePosition(beaverParserNamePosition(self.raw)) }
+        /// Reads attributes in braces. Without any, the dictionary is empty.
+        fn dictionary(&self, with_keyword: bool) -> Parsed<Attr<'c>> { Attr::optional(beaverParserDictionary(self.raw, with_keyword)).ok_or(Reported) }
+        fn operand(&self) -> Parsed<Unresolved> {
+            let mut operand = Unresolved::default();
+            unless_failed(beaverParserOperand(self.raw, &mut operand), operand)
+        }
+        fn successor(&self) -> Parsed<Block<'c>> { Block::optional(beaverParserSuccessor(self.raw)).ok_or(Reported) }
+        fn add_regions(&self, count: usize) {
+            (0..count).for_each(|_| beaverStateAddRegion(self.state));
+            self.regions.set(self.regions.get() + count);
+        }
+        /// Fills one of the regions that were added.
+        fn region(&self, index: usize, needs_block: bool) -> Parsed<()> {
+            assert!(index < self.regions.get());
+            unless_failed(beaverParserRegion(self.raw, self.state, index, needs_block), ())
+        }
+        fn add_operand(&self, operand: Unresolved, ty: Type<'c>) -> Parsed<()> { unless_failed(beaverParserResolve(self.raw, self.state, &operand, ty.0), ()) }
+        fn add_result(&self, ty: Type<'c>) { beaverStateAddResult(self.state, ty.0) }
+        fn add_successor(&self, block: Block<'c>) { beaverStateAddSuccessor(self.state, block.0) }
+        fn add_attributes(&self, dictionary: Attr<'c>) {
+            assert!(mlirAttributeIsADictionary(dictionary.0));
+            beaverStateAddDictionary(self.state, dictionary.0)
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! Hands a declared dialect to MLIR, with the functions through which MLIR calls back.
+
+use super::declared::{Declared, Fold, Loaded, RawDeclared};
+use super::parser::{OpParser, Parser};
+use super::printer::{OpPrinter, Printer};
+use crate::ffi::boundary::{catch, string_ref};
+use crate::ffi::context::Context;
+use crate::ffi::handles::{Attr, Loc, Op, Rewriter, Type};
+use crate::ffi::rewrite::Verdict;
+use crate::support::Raised;
+use beaver_plan::__internal::dialect::{self as model, Constraint, ItemForm, Trait};
+use mlir_sys::*;
+use std::ffi::{c_int, c_uint, c_void};
+use std::ptr::{null, null_mut};
+
+type Data = *mut c_void;
+
+#[repr(C)]
+struct RawFold {
+    constant: MlirAttribute,
+    value: MlirValue,
+}
+
+#[repr(C)]
+struct Forwarded {
+    start: c_uint,
+    length: c_uint,
+    segment: c_int,
+}
+
+#[repr(C)]
+struct OpTraits {
+    pure: bool,
+    reads: bool,
+    writes: bool,
+    allocates: bool,
+    frees: bool,
+    has_regions: bool,
+    commutative: bool,
+    constant: bool,
+    terminator: bool,
+    no_terminator: bool,
+    isolated: bool,
+    symbol: bool,
+    symbol_table: bool,
+    no_inline: bool,
+    has_parents: bool,
+    branches: bool,
+    folds: bool,
+    canonicalises: bool,
+}
+
+impl OpTraits {
+    fn of(op: &model::Op) -> Self {
+        // MLIR adds values of any type to any edge of an op that it takes for a branch.
+        let takes_anything = |successor: &model::Group| {
+            successor.forwards.is_some_and(|group| op.operands[group].constraint == Constraint::Any)
+        };
+        Self {
+            pure: op.has(Trait::Pure) || op.has(Trait::Constant),
+            reads: op.has(Trait::Reads),
+            writes: op.has(Trait::Writes),
+            allocates: op.has(Trait::Allocates),
+            frees: op.has(Trait::Frees),
+            has_regions: !op.regions.is_empty(),
+            commutative: op.has(Trait::Commutative),
+            constant: op.has(Trait::Constant),
+            terminator: op.has(Trait::Terminator),
+            no_terminator: op.has(Trait::NoTerminator),
+            isolated: op.has(Trait::Isolated),
+            symbol: op.has(Trait::Symbol),
+            symbol_table: op.has(Trait::SymbolTable),
+            no_inline: op.has(Trait::NoInline),
+            has_parents: !op.parents.is_empty(),
+            branches: !op.successors.is_empty() && op.successors.iter().all(takes_anything),
+            folds: op.has(Trait::Folds) || op.has(Trait::Constant),
+            canonicalises: op.has(Trait::Canonicalises),
+        }
+    }
+}
+
+/// Declares the table of callbacks. Each has a location to report a panic at, and an answer to give after one.
+macro_rules! callbacks {
+    ($(fn $name:ident($declared:ident, $($parameter:ident: $kind:ty),*) -> $result:ty, $location:expr, $failed:expr, $body:block)*) => {
+        #[repr(C)]
+        struct Functions { $($name: unsafe extern "C" fn(RawDeclared, $($kind),*) -> $result),* }
+
+        const FUNCTIONS: Functions = Functions { $($name: {
+            #[allow(unused_unsafe, reason = "some bodies only wrap handles")]
+            unsafe extern "C" fn forward(declared: RawDeclared, $($parameter: $kind),*) -> $result {
+                // SAFETY: the shim passes its own dialect's data, live handles, and lists of the lengths that it says.
+                let location: Loc<'_> = unsafe { $location };
+                // SAFETY: as above.
+                let outcome = catch(|| unsafe {
+                    let $declared: Declared<'_> = declared.get().expect("the shim passes its dialect");
+                    $body
+                });
+                outcome.unwrap_or_else(|message| {
+                    location.raise(&format!("a declared dialect panicked: {message}"), Raised::panic());
+                    $failed
+                })
+            }
+            forward
+        }),* };
+    };
+}
+
+callbacks! {
+    fn verify(declared, op: MlirOperation, after_regions: bool) -> bool, Op::new(op).location(), false, {
+        declared.dialect.behaviour.verify(declared, Op::new(op), after_regions)
+    }
+    fn fold(declared, op: MlirOperation, constants: *const MlirAttribute, count: usize, results: *mut RawFold) -> bool, Op::new(op).location(), false, {
+        let (op, mut constants) = (Op::new(op), (0..count).map(|index| Attr::optional(*constants.add(index))));
+        let folds = declared.dialect.behaviour.fold(declared, op, &mut constants);
+        let Some(folds) = folds.filter(|folds| folds.len() == op.results().len()) else { return false };
+        for (index, fold) in folds.iter().enumerate() {
+            match fold {
+                Fold::Constant(constant) => (*results.add(index)).constant = constant.0,
+                Fold::Value(value) => (*results.add(index)).value = value.0,
+            }
+        }
+        !folds.is_empty()
+    }
+    fn canonicalise(declared, op: MlirOperation, rewriter: MlirRewriterBase) -> Verdict, Op::new(op).location(), Verdict::Stop, {
+        declared.dialect.behaviour.canonicalise(declared, Op::new(op), Rewriter::new(rewriter))
+    }
+    fn forwarded(declared, op: MlirOperation, successor: usize) -> Forwarded, Op::new(op).location(), Forwarded { start: 0, length: 0, segment: -1 }, {
+        let (run, segment) = declared.dialect.behaviour.forwarded(declared, Op::new(op), successor);
+        Forwarded { start: run.start as c_uint, length: run.len() as c_uint, segment: segment.map_or(-1, |segment| segment as c_int) }
+    }
+    fn parse_op(declared, parser: Data, state: Data) -> bool, Parser::new(parser, None).context().unknown_location(), false, {
+        declared.dialect.behaviour.parse_op(declared, &OpParser::new(parser, state)).is_ok()
+    }
+    fn print_op(declared, op: MlirOperation, printer: Data) -> (), Op::new(op).location(), (), {
+        declared.dialect.behaviour.print_op(declared, Op::new(op), &OpPrinter::new(printer))
+    }
+    fn parse_item(declared, parser: Data, end: *const u8, is_type: bool) -> MlirAttribute, Parser::new(parser, None).context().unknown_location(), MlirAttribute { ptr: null() }, {
+        let parsed = declared.dialect.behaviour.parse_item(declared.dialect, &Parser::new(parser, Some(end)), is_type);
+        parsed.map_or(MlirAttribute { ptr: null() }, |item| item.0)
+    }
+    fn print_item(declared, parameters: MlirAttribute, printer: Data) -> (), Attr::new(parameters).context().unknown_location(), (), {
+        declared.dialect.behaviour.print_item(declared, Attr::new(parameters), &Printer::new(printer))
+    }
+    fn constant(declared, value: MlirAttribute, ty: MlirType, at: MlirLocation) -> MlirOperation, Loc::new(at), MlirOperation { ptr: null_mut() }, {
+        let made = declared.dialect.behaviour.constant(declared.dialect, Attr::new(value), Type::new(ty), Loc::new(at));
+        made.map_or(MlirOperation { ptr: null_mut() }, |op| op.release().0)
+    }
+}
+
+unsafe extern "C" {
+    fn beaverDialectCreate(
+        context: MlirContext,
+        name: MlirStringRef,
+        functions: Functions,
+        data: Data,
+    );
+    fn beaverDialectAddItem(
+        context: MlirContext,
+        dialect: MlirStringRef,
+        name: MlirStringRef,
+        is_type: bool,
+    );
+    fn beaverDialectAddOp(
+        context: MlirContext,
+        dialect: MlirStringRef,
+        name: MlirStringRef,
+        position: usize,
+        traits: *const OpTraits,
+    );
+}
+
+impl Context {
+    /// Returns `None` if the context has, or could load, a dialect of that name. No pass may be running.
+    pub(crate) fn add_dialect(&self, dialect: Loaded) -> Option<&Loaded> {
+        let context = self.handle();
+        if context.load_dialect(dialect.name()) {
+            return None;
+        }
+        let data = self.keep(dialect);
+        // SAFETY: the context keeps the dialect and so its name, the name is new, and the shim copies the rest.
+        unsafe {
+            let dialect = &*data.cast::<Loaded>();
+            let (definition, name) = (&dialect.described.definition, string_ref(dialect.name()));
+            beaverDialectCreate(context.0, name, FUNCTIONS, data);
+            for item in &definition.items {
+                let full_name = format!("{}.{}", definition.name, item.name);
+                beaverDialectAddItem(
+                    context.0,
+                    name,
+                    string_ref(&full_name),
+                    item.form == ItemForm::Type,
+                );
+            }
+            for (position, (op, full_name)) in
+                definition.ops.iter().zip(&dialect.op_names).enumerate()
+            {
+                beaverDialectAddOp(
+                    context.0,
+                    name,
+                    string_ref(full_name),
+                    position,
+                    &OpTraits::of(op),
+                );
+            }
+            Some(dialect)
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Every raw call of MLIR, LLVM, the C++ shim and the operating system, behind safe types.
+//!
+//! `handles` declares thin pointers to IR, and `ir`, `types`, `shapes` and `edit` give them their methods. They do not
+//! check that the IR is still alive, so users get the checked handles of `crate::ir` instead. `shim` declares the C++
+//! functions that add what MLIR's C API lacks. No panic crosses a C frame, since each callback that can run a user's
+//! code goes through `boundary::catch`.
+
+pub(crate) mod actions;
+mod blocks;
+mod boundary;
+pub(crate) mod context;
+mod debugger;
+mod diagnostics;
+mod dialect;
+mod edit;
+pub(crate) mod handles;
+mod image;
+mod ir;
+mod library;
+mod linear;
+mod llvm;
+mod llvm_abi;
+mod llvm_link;
+mod llvm_strings;
+mod mapping;
+pub(crate) mod messages;
+mod numbers;
+mod opt;
+mod orc;
+pub(crate) mod pass;
+mod pieces;
+pub(crate) mod process;
+mod rewrite;
+#[cfg(feature = "cli")]
+pub(crate) mod sampler;
+mod shapes;
+mod shim;
+mod signals;
+pub(crate) mod stack;
+pub(crate) mod streams;
+pub(crate) mod target;
+mod transform;
+pub(crate) mod types;
+
+pub(crate) use actions::{Action, Decision, FOLD, PASS, PATTERN, Policy, Ruling, Simplifications};
+pub(crate) use blocks::Editor;
+pub(crate) use boundary::catch;
+pub(crate) use context::{Borrowed, Context, LazyModule, ThreadPool};
+pub(crate) use debugger::Announced;
+pub(crate) use diagnostics::verify;
+pub(crate) use dialect::declared::{Behaviour, Declared, Fold, Loaded};
+pub(crate) use dialect::parser::{OpParser, Parsed, Parser, Reported, SourcePosition, Unresolved};
+pub(crate) use dialect::printer::{OpPrinter, Printer};
+pub(crate) use handles::{Attr, Block, Ctx, Loc, Op, Region, Rewriter, Type, Value};
+pub(crate) use image::image_of;
+pub(crate) use ir::{Guarded, OwnedOp, Parts, Style};
+pub(crate) use library::{ExitHandlers, OwnLibrary, SharedLibrary};
+pub(crate) use llvm::{Machine, Module, Reach, survive_fatal_errors};
+pub(crate) use mapping::{Mapping, Pages, room_for};
+pub(crate) use messages::{
+    UNNAMED, VerifierFault, is_unknown_dialect, plain_pattern_name, verifier_fault,
+};
+pub(crate) use opt::{MlirOpt, check_expectations, split_input};
+pub(crate) use orc::OrcJit;
+pub(crate) use pass::{Body, Pass, PassManager, Registered, RegisteredOption, Scope};
+pub(crate) use pieces::{Constant, Shape};
+pub(crate) use process::{Busy, Worker, flush_c_streams, redirect_output, user_id};
+pub(crate) use rewrite::{CAST, Converter, Pattern, Verdict, apply_greedily, convert, reconcile};
+pub(crate) use signals::{Uninterrupted, name_crashes};
+pub(crate) use stack::{native_stack_size, with_native_stack};
+pub(crate) use target::{Triple, archive, cpus_and_features, enabled_features, host};
+pub(crate) use transform::{
+    Application, Failure, OpFailure, Payload, Predicate, TransformOp, apply, merge,
+};
+pub(crate) use types::{AffineTerm, DYNAMIC};

@@ -1,0 +1,141 @@
+//! Shaped types and the attributes that go with them, for Beaver's own passes.
+
+use super::boundary::string_ref;
+use super::handles::{Attr, Ctx, Type, methods};
+use super::shim;
+use mlir_sys::*;
+use std::ffi::c_void;
+
+unsafe extern "C" {
+    fn beaverTypeMapInner(
+        root: MlirType,
+        change: unsafe extern "C" fn(*mut c_void, MlirType) -> MlirType,
+        data: *mut c_void,
+    ) -> MlirType;
+}
+
+unsafe extern "C" fn change_inner(data: *mut c_void, inner: MlirType) -> MlirType {
+    // SAFETY: `data` points to the closure that `map_inner` holds for this call.
+    let change =
+        unsafe { &mut *data.cast::<&mut dyn FnMut(Type<'static>) -> Option<Type<'static>>>() };
+    super::boundary::catch(|| change(Type::new(inner)))
+        .ok()
+        .flatten()
+        .map_or(MlirType { ptr: std::ptr::null() }, |changed| changed.0)
+}
+
+impl<'c> Type<'c> {
+    methods! {
+        fn is_vector(self) -> bool { mlirTypeIsAVector(self.0) }
+        fn is_scalable(self) -> bool { mlirTypeIsAVector(self.0) && mlirVectorTypeIsScalable(self.0) }
+        fn is_function(self) -> bool { mlirTypeIsAFunction(self.0) }
+        fn is_unsigned(self) -> bool { mlirTypeIsAInteger(self.0) && mlirIntegerTypeIsUnsigned(self.0) }
+        fn complex_part(self) -> Option<Type<'c>> { mlirTypeIsAComplex(self.0).then(|| Type::new(mlirComplexTypeGetElementType(self.0))) }
+        fn is_sparse(self) -> bool {
+            self.has_encoding() && mlirAttributeIsASparseTensorEncodingAttr(mlirRankedTensorTypeGetEncoding(self.0))
+        }
+        /// The width of an integer or a float.
+        fn bits(self) -> Option<u32> { self.integer_width().or_else(|| self.is_float().then(|| mlirFloatTypeGetWidth(self.0))) }
+        /// The same shape with another element, or for a scalar that element itself.
+        fn with_element(self, element: Type<'c>) -> Type<'c> {
+            if mlirTypeIsAShaped(self.0) { Type::new(shim::beaverTypeWithElement(self.0, element.0)) } else { element }
+        }
+        /// The type with each outermost type inside it changed, unless `change` fails or it cannot hold the new ones.
+        fn map_inner(self, mut change: &mut dyn FnMut(Type<'c>) -> Option<Type<'c>>) -> Option<Type<'c>> {
+            Type::optional(beaverTypeMapInner(self.0, change_inner, (&raw mut change).cast()))
+        }
+        /// A vector of this element, whose sizes must be positive.
+        fn vector(self, shape: &[i64]) -> Type<'c> { Type::new(mlirVectorTypeGet(shape.len() as isize, shape.as_ptr(), self.0)) }
+        /// A contiguous memref of this element, in the memory space of `beside` if that is a memref.
+        /// Without a shape it is unranked.
+        fn buffer(self, shape: Option<&[i64]>, beside: Type<'c>) -> Type<'c> {
+            let space = match (mlirTypeIsAMemRef(beside.0), mlirTypeIsAUnrankedMemRef(beside.0)) {
+                (true, _) => mlirMemRefTypeGetMemorySpace(beside.0),
+                (_, true) => mlirUnrankedMemrefGetMemorySpace(beside.0),
+                _ => mlirAttributeGetNull(),
+            };
+            Type::new(match shape {
+                Some(shape) => mlirMemRefTypeContiguousGet(self.0, shape.len() as isize, shape.as_ptr(), space),
+                None => mlirUnrankedMemRefTypeGet(self.0, space),
+            })
+        }
+        /// A ranked memref with another layout, if `layout` is one for its rank.
+        fn with_layout(self, layout: Attr<'c>) -> Option<Type<'c>> {
+            let shape = self.shape().filter(|_| mlirTypeIsAMemRef(self.0) && (mlirAttributeIsAAffineMap(layout.0) || mlirAttributeIsAStridedLayout(layout.0)))?;
+            let (at, space) = (self.context().unknown_location(), mlirMemRefTypeGetMemorySpace(self.0));
+            Type::optional(mlirMemRefTypeGetChecked(at.0, self.scalar().0, shape.len() as isize, shape.as_ptr(), layout.0, space))
+        }
+        /// A tensor of one axis with these elements, if this type is `index` or an integer.
+        fn dense(self, values: &[i64]) -> Option<Attr<'c>> {
+            let elements: Vec<_> = values.iter().map(|value| self.integer(*value)).collect::<Option<_>>()?;
+            let ty = self.tensor(&[values.len() as i64], self.context().unknown_location())?;
+            Some(Attr::new(mlirDenseElementsAttrGet(ty.0, elements.len() as isize, elements.as_ptr().cast())))
+        }
+        /// A constant of this type with `element` everywhere. A shaped type must have a static shape.
+        fn splat(self, element: Attr<'c>) -> Attr<'c> {
+            if mlirTypeIsAShaped(self.0) { Attr::new(mlirDenseElementsAttrSplatGet(self.0, element.0)) } else { element }
+        }
+    }
+
+    /// The element of a shaped type, or else the type itself.
+    pub(crate) fn scalar(self) -> Type<'c> {
+        self.element().unwrap_or(self)
+    }
+
+    /// An integer without its sign, and any other type as it is.
+    pub(crate) fn signless(self) -> Type<'c> {
+        self.integer_width().map_or(self, |width| self.context().integer_type(width))
+    }
+
+    /// Whether a vector of this element is packed tighter than a memref of it.
+    pub(crate) fn has_padding(self) -> bool {
+        self.bits().is_some_and(|bits| bits < 8 || !bits.is_power_of_two())
+    }
+
+    /// The sizes of a ranked type. Any other has none.
+    pub(crate) fn sizes(self) -> Vec<i64> {
+        self.shape().unwrap_or_default()
+    }
+}
+
+impl<'c> Attr<'c> {
+    methods! {
+        /// The element of dense elements that are all equal, unless there is none.
+        fn splat_element(self) -> Option<Attr<'c>> {
+            (mlirAttributeIsADenseElements(self.0) && mlirDenseElementsAttrIsSplat(self.0) && mlirElementsAttrGetNumElements(self.0) > 0)
+                .then(|| Attr::new(mlirDenseElementsAttrGetSplatValue(self.0)))
+        }
+        /// The elements of a dense tensor of `index`, `i64` or `i32`.
+        fn dense_elements(self) -> Option<Vec<i64>> {
+            let element = mlirAttributeIsADenseIntElements(self.0).then(|| Type::new(mlirAttributeGetType(self.0)).scalar())?;
+            let read = |position| match element.integer_width() {
+                Some(32) => Some(mlirDenseElementsAttrGetInt32Value(self.0, position as isize).into()),
+                Some(64) => Some(mlirDenseElementsAttrGetInt64Value(self.0, position as isize)),
+                None => Some(mlirDenseElementsAttrGetIndexValue(self.0, position as isize) as i64),
+                Some(_) => None,
+            };
+            (0..mlirElementsAttrGetNumElements(self.0)).map(read).collect()
+        }
+        /// The axis that each result of an affine map is, if each is one.
+        fn projected_axes(self) -> Option<Vec<usize>> {
+            let map = mlirAttributeIsAAffineMap(self.0).then(|| mlirAffineMapAttrGetValue(self.0))?;
+            let results = (0..mlirAffineMapGetNumResults(map)).map(|position| mlirAffineMapGetResult(map, position));
+            results.map(|result| mlirAffineExprIsADim(result).then(|| mlirAffineDimExprGetPosition(result) as usize)).collect()
+        }
+        fn entry(self, name: &str) -> Option<Attr<'c>> {
+            mlirAttributeIsADictionary(self.0).then(|| Attr::optional(mlirDictionaryAttrGetElementByName(self.0, string_ref(name))))?
+        }
+    }
+}
+
+impl<'c> Ctx<'c> {
+    methods! {
+        fn dense_i64(self, values: &[i64]) -> Attr<'c> { Attr::new(mlirDenseI64ArrayGet(self.0, values.len() as isize, values.as_ptr())) }
+        /// The names must differ from each other.
+        fn dictionary(self, entries: &[(&str, Attr<'c>)]) -> Attr<'c> {
+            let named = |(name, value): &(&str, Attr<'c>)| mlirNamedAttributeGet(mlirIdentifierGet(self.0, string_ref(name)), value.0);
+            let entries: Vec<_> = entries.iter().map(named).collect();
+            Attr::new(mlirDictionaryAttrGet(self.0, entries.len() as isize, entries.as_ptr()))
+        }
+    }
+}

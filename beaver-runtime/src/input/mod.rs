@@ -1,0 +1,15 @@
+//! Takes a source from a file or from memory to a parsed module.
+//!
+//! `source` reads and decodes the bytes, which is all that a cache hit needs. On a miss, `screen` refuses what MLIR
+//! must not see, and `parse` calls MLIR's parser. Two kinds of `hex_literals` are handled around that: `booleans` as
+//! later versions of MLIR print them, and `large_literals`, on which the parser is slow.
+
+mod booleans;
+mod hex_literals;
+mod large_literals;
+pub(crate) mod parse;
+pub(crate) mod screen;
+pub(crate) mod source;
+
+pub(crate) use parse::{parse, parse_input, parse_with};
+pub(crate) use source::{Input, Source, read_bounded};

@@ -1,0 +1,303 @@
+//! Copies and moves ops, and splits, merges and inlines blocks.
+
+use super::builder::{Builder, Position};
+use super::handles::{Block, Op, Region, Type, Value};
+use super::misuse::refuse;
+use super::value_map::ValueMap;
+use crate::ffi::{Block as RawBlock, Editor, Op as RawOp, Value as RawValue};
+use crate::support::Result;
+
+fn is_inside(op: Option<RawOp<'_>>, block: RawBlock<'_>) -> bool {
+    op.into_iter()
+        .flat_map(RawOp::ancestors)
+        .any(|around| around.unbound().block() == Some(block.unbound()))
+}
+
+/// Copying, moving and blocks.
+impl<'a> Builder<'a> {
+    /// Inserts a copy of `op`, which uses what `map` gives for each value. The copy's own values are added to `map`.
+    ///
+    /// # Errors
+    ///
+    /// If `op` branches to a block of another region than the builder's.
+    pub fn clone_op(&self, op: Op<'a>, map: &mut ValueMap<'a>) -> Result<Op<'a>> {
+        self.check_within(op)?;
+        self.raw_successors(&op.name(), &op.successors())?;
+        let (copy, wrap) = (op.raw.duplicate(), |raw| Value { raw, session: self.session });
+        let mut changed = Vec::new();
+        for inner in copy.op().walk() {
+            for (index, operand) in inner.operands().enumerate() {
+                let Some(mapped) = map.get(wrap(operand)) else { continue };
+                inner.set_operand(index, self.raw_values(&[mapped])?[0]);
+                changed.extend((mapped.raw.ty() != operand.ty()).then_some(inner));
+            }
+        }
+        let values = |op: RawOp<'static>| op.walk().flat_map(RawOp::defined_values).map(wrap);
+        let pairs: Vec<_> = values(op.raw).zip(values(copy.op())).collect();
+        let copy = self.place(copy, true)?;
+        self.session.mark_unchecked(copy.raw);
+        changed.into_iter().for_each(|inner| self.session.mark_unchecked(inner));
+        pairs.into_iter().for_each(|(original, copied)| map.insert(original, copied));
+        Ok(copy)
+    }
+
+    /// Moves `op` to the builder's position. Another builder that stood just before it goes with it.
+    ///
+    /// # Errors
+    ///
+    /// If the builder is inside `op`, or `op` branches to a block of another region.
+    pub fn move_op(&self, op: Op<'a>) -> Result<()> {
+        self.check_inside(op)?;
+        self.raw_successors(&op.name(), &op.successors())?;
+        if self
+            .block()?
+            .raw
+            .parent()
+            .into_iter()
+            .flat_map(RawOp::ancestors)
+            .any(|around| around == op.raw)
+        {
+            return refuse(
+                format!("`{}` cannot be moved into itself", op.name()),
+                "move the builder out of it first",
+            );
+        }
+        op.raw
+            .parent()
+            .filter(|_| op.raw.is_terminator())
+            .into_iter()
+            .for_each(|left| self.session.mark_unchecked(left));
+        self.step_past(op.raw);
+        self.resolved()
+            .into_iter()
+            .for_each(|(block, before)| self.session.editor().move_op(op.raw, block, before));
+        self.session.mark_unchecked(op.raw);
+        op.results()
+            .into_iter()
+            .flat_map(Value::users)
+            .for_each(|user| self.session.touch(user.raw));
+        Ok(())
+    }
+
+    /// Moves the ops of `block` to the builder's position, with `arguments` in place of its own. It erases the block
+    /// and its terminator, and returns what that terminator was given.
+    ///
+    /// # Errors
+    ///
+    /// If the arguments do not match the block's, the builder is inside it, or it branches or is branched to.
+    pub fn inline_block(
+        &self,
+        block: Block<'a>,
+        arguments: &[Value<'a>],
+    ) -> Result<Vec<Value<'a>>> {
+        let terminator = block.terminator();
+        if terminator.is_some_and(|last| {
+            last.raw.successors().len() > 0
+                || last.raw.results().any(|result| result.newest_user().is_some())
+        }) {
+            return refuse(
+                "a block that ends in a branch cannot be inlined",
+                "use `inline_region` or `merge_blocks`",
+            );
+        }
+        self.move_contents(block, arguments, terminator)?;
+        let given = terminator.map(Op::operands).unwrap_or_default();
+        self.bury_block(block.raw);
+        Ok(given)
+    }
+
+    /// Appends the ops of `source`, its terminator too, to `target`, with `arguments` in place of its own, and erases it.
+    ///
+    /// # Errors
+    ///
+    /// If `target` has a terminator, the arguments do not match, or something branches to `source`.
+    pub fn merge_blocks(
+        &self,
+        source: Block<'a>,
+        target: Block<'a>,
+        arguments: &[Value<'a>],
+    ) -> Result<()> {
+        if let Some(last) = target.terminator() {
+            return refuse(
+                format!("the block to merge into already ends in `{}`", last.name()),
+                "erase that first",
+            );
+        }
+        self.at(Position::Exit(target), |builder| {
+            builder.raw_successors(
+                "a merged block",
+                &source.terminator().map(Op::successors).unwrap_or_default(),
+            )?;
+            builder.move_contents(source, arguments, None)
+        })?;
+        self.bury_block(source.raw);
+        Ok(())
+    }
+
+    fn move_contents(
+        &self,
+        block: Block<'a>,
+        arguments: &[Value<'a>],
+        kept: Option<Op<'a>>,
+    ) -> Result<()> {
+        let (raw, values, here) =
+            (self.own_block(block)?, self.raw_values(arguments)?, self.block()?.raw);
+        if here == raw
+            || is_inside(here.parent(), raw)
+            || values
+                .iter()
+                .any(|value| value.block() == Some(raw) || is_inside(value.owner(), raw))
+        {
+            return refuse(
+                "a block cannot be moved into itself, or be given its own values",
+                "move the builder out of it first",
+            );
+        }
+        if !raw.arguments().map(RawValue::ty).eq(values.iter().map(|value| value.ty())) {
+            let [wanted, given] = [block.arguments(), arguments.to_vec()].map(|all| {
+                all.iter().map(|value| value.ty().to_string()).collect::<Vec<_>>().join(", ")
+            });
+            return refuse(
+                format!("the block takes ({wanted}), and was given ({given})"),
+                "give one value of the same type for each argument",
+            );
+        }
+        self.check_unreached(raw)?;
+        for (argument, value) in raw.arguments().zip(values) {
+            let uses = argument.uses().into_iter();
+            uses.for_each(|(user, index)| {
+                if self.session.is_erased(user) {
+                    user.set_operand(index, value)
+                } else {
+                    self.modify(user, || user.set_operand(index, value))
+                }
+            });
+        }
+        let before = self.resolved().and_then(|(_, before)| before);
+        for op in block.ops().into_iter().filter(|op| Some(*op) != kept) {
+            self.session.editor().move_op(op.raw, here, before);
+            self.session.touch(op.raw);
+        }
+        Ok(())
+    }
+
+    fn check_unreached(&self, block: RawBlock<'static>) -> Result<()> {
+        match block
+            .branches()
+            .into_iter()
+            .find(|branch| !self.session.is_erased(*branch) && branch.block() != Some(block))
+        {
+            Some(branch) => refuse(
+                format!("`{}` still branches to this block", branch.name()),
+                "erase or replace the branch first",
+            )
+            .map_err(|error| error.located(branch.location())),
+            None => Ok(()),
+        }
+    }
+
+    fn bury_block(&self, block: RawBlock<'static>) {
+        let parent = block.parent();
+        self.session.bury(|grave| Editor(None).move_block(block, grave));
+        parent.into_iter().for_each(|parent| self.modify(parent, || ()));
+    }
+
+    /// Erases a block with its ops.
+    ///
+    /// # Errors
+    ///
+    /// If something outside it branches to it, or uses one of its values.
+    pub fn erase_block(&self, block: Block<'a>) -> Result<()> {
+        let raw = self.own_block(block)?;
+        self.check_unreached(raw)?;
+        raw.ops().flat_map(RawOp::walk).try_for_each(|inner| self.check_not_running(inner))?;
+        let values =
+            raw.arguments().chain(raw.ops().flat_map(RawOp::walk).flat_map(RawOp::defined_values));
+        if let Some((user, _)) = values
+            .flat_map(RawValue::uses)
+            .find(|(user, _)| !self.session.is_erased(*user) && !is_inside(Some(*user), raw))
+        {
+            return refuse(
+                format!(
+                    "the block cannot be erased, because `{}` still uses one of its values",
+                    user.name()
+                ),
+                "erase its users first",
+            );
+        }
+        self.bury_block(raw);
+        Ok(())
+    }
+
+    /// Moves all blocks of `source` to the end of `target`.
+    ///
+    /// # Errors
+    ///
+    /// If `target` is `source`, or is inside it.
+    pub fn inline_region(&self, source: Region<'a>, target: Region<'a>) -> Result<()> {
+        let owners =
+            [source, target].map(|region| region.raw.parent().map(|raw| region.session.op(raw)));
+        owners.iter().flatten().try_for_each(|owner| self.check_within(*owner))?;
+        if source == target
+            || source.raw.blocks().any(|block| is_inside(target.raw.parent(), block))
+        {
+            return refuse("a region cannot be moved into itself", "choose a region outside it");
+        }
+        source
+            .blocks()
+            .into_iter()
+            .for_each(|block| self.session.editor().move_block(block.raw, target.raw));
+        owners.iter().flatten().for_each(|owner| self.modify(owner.raw, || ()));
+        Ok(())
+    }
+
+    /// Moves `op` and all after it to a new block, which it returns. The old block then needs a terminator.
+    ///
+    /// # Errors
+    ///
+    /// As for [any edit](Self#errors).
+    pub fn split_block(&self, op: Op<'a>) -> Result<Block<'a>> {
+        self.check_inside(op)?;
+        op.raw.parent().into_iter().for_each(|parent| self.session.mark_unchecked(parent));
+        Ok(Block { raw: self.session.editor().split_block(op.raw), session: self.session })
+    }
+
+    /// Appends an argument to a block. Branches to it, and its op's signature, are yours to update.
+    ///
+    /// # Errors
+    ///
+    /// As for [any edit](Self#errors).
+    #[track_caller]
+    pub fn add_argument(&self, block: Block<'a>, ty: Type<'a>) -> Result<Value<'a>> {
+        let (raw, ty) = (self.own_block(block)?, self.raw_types(&[ty])?[0]);
+        let argument = raw.insert_argument(usize::MAX, ty, self.location());
+        raw.parent().into_iter().for_each(|parent| self.modify(parent, || ()));
+        Ok(Value { raw: argument, session: self.session })
+    }
+
+    /// Erases a block's argument. Branches to the block, and its op's signature, are yours to update.
+    ///
+    /// # Errors
+    ///
+    /// If the value is not a block's argument, or is still used.
+    pub fn erase_argument(&self, argument: Value<'a>) -> Result<()> {
+        let raw = self.raw_values(&[argument])?[0];
+        let Some(block) = raw.owner_block() else {
+            return refuse(
+                "this value is an op's result, and not an argument",
+                "use `erase` on its op",
+            );
+        };
+        self.own_block(Block { raw: block, session: self.session })?;
+        if let Some(user) = argument.users().first() {
+            return refuse(
+                format!("the argument cannot be erased, because `{}` still uses it", user.name()),
+                "use `replace_uses` first",
+            );
+        }
+        self.session
+            .bury(|grave| grave.add_block(&[], self.session.context.unknown_location()).adopt(raw));
+        block.parent().into_iter().for_each(|parent| self.modify(parent, || ()));
+        Ok(())
+    }
+}

@@ -1,0 +1,436 @@
+//! The builder: its position, its location, and inserting ops.
+
+use super::handles::{Block, Op, Type, Value};
+use super::matching::Query;
+use super::misuse::{refuse, refuse_declared};
+use super::op_definition::check_parts;
+use super::session::Session;
+use crate::ffi::{
+    Attr, Block as RawBlock, Loc, Op as RawOp, OwnedOp, Parts, Type as RawType, Value as RawValue,
+};
+use crate::support::{Location, Result};
+use std::cell::Cell;
+
+/// Where a [`Builder`] puts the next op.
+#[non_exhaustive]
+pub enum Position<'a> {
+    /// At the start of a block.
+    Entry(Block<'a>),
+    /// At the end of a block, but before its terminator.
+    Exit(Block<'a>),
+    /// Just before an op.
+    Before(Op<'a>),
+    /// Just after an op.
+    After(Op<'a>),
+    /// Just before the first match in the builder's block, or inside its ops.
+    BeforeFirst(Query<'a>),
+    /// Just after that match.
+    AfterFirst(Query<'a>),
+}
+
+/// Most ops have so few operands and results that these need no allocation.
+pub(crate) type Few<T> = smallvec::SmallVec<[T; 4]>;
+
+/// A block, and the op in it to insert before.
+pub(super) type Cursor = Option<(RawBlock<'static>, Option<RawOp<'static>>)>;
+
+/// Makes and changes IR. Its functions take `&self`, so calls can nest.
+///
+/// [`defdialect!`](crate::defdialect) gives each op of your own dialect a function. [`op`](Self::op) makes any other.
+///
+/// ```
+/// use beaver_runtime::{Plan, Runtime};
+///
+/// let runtime = Runtime::builder().no_disk_cache().build()?;
+/// let text = runtime.with_context(&Plan::new(), |context| {
+///     let module = context.module(|b| {
+///         b.function("hypotenuse", &[b.f32(), b.f32()], &[b.f32()], |b, sides| {
+///             let sum = b.addf(b.mulf(sides[0], sides[0])?, b.mulf(sides[1], sides[1])?)?;
+///             Ok(vec![b.op("math.sqrt").operands([sum]).value()?])
+///         })?;
+///         Ok(())
+///     })?;
+///     Ok(module.as_operation().to_string())
+/// })?;
+/// assert!(text.contains("math.sqrt"));
+/// # Ok::<(), Box<dyn std::error::Error + Send + Sync>>(())
+/// ```
+///
+/// # Errors
+///
+/// Besides what each function lists, any edit is refused if it uses an erased op or a handle of another builder,
+/// reaches outside the op that is being rewritten, or makes an op of a dialect that is not loaded.
+pub struct Builder<'a> {
+    pub(crate) session: &'a Session,
+    cursor: Cell<Cursor>,
+    given_location: Cell<Option<Loc<'static>>>,
+}
+
+/// Puts a builder's position and location back, also after an error.
+struct Restore<'b, T: Copy>(&'b Cell<T>, T);
+
+impl<T: Copy> Drop for Restore<'_, T> {
+    fn drop(&mut self) {
+        self.0.set(self.1);
+    }
+}
+
+impl<'a> Builder<'a> {
+    pub(crate) fn new(session: &'a Session) -> Self {
+        let cursor = session.root.blocks().next().map(|block| (block, block.ops().next()));
+        Self { session, cursor: Cell::new(cursor), given_location: Cell::new(None) }
+    }
+
+    /// The melior context.
+    pub fn context(&self) -> &'a melior::Context {
+        self.session.melior()
+    }
+
+    /// The block that it is in.
+    ///
+    /// # Errors
+    ///
+    /// If the builder is in no block, or the op around it was erased.
+    pub fn block(&self) -> Result<Block<'a>> {
+        let Some((raw, _)) = self.resolved() else {
+            return refuse(
+                "the builder is in no block",
+                "add one with `add_block`, and move there",
+            );
+        };
+        raw.parent().map_or(Ok(()), |parent| self.session.check_op(parent))?;
+        Ok(Block { raw, session: self.session })
+    }
+
+    /// A builder that stands before an op follows that op when it is moved, or its block is split or merged.
+    pub(super) fn resolved(&self) -> Cursor {
+        let (block, before) = self.cursor.get()?;
+        let before = self.session.skip_erased(before);
+        Some((before.and_then(RawOp::block).unwrap_or(block), before))
+    }
+
+    /// Steps past `op` if the builder stands before it, so that the op can be moved to or from there.
+    pub(super) fn step_past(&self, op: RawOp<'static>) {
+        self.cursor.set(
+            self.resolved().map(|(block, before)| {
+                (block, if before == Some(op) { op.next() } else { before })
+            }),
+        );
+    }
+
+    /// Moves it for good.
+    ///
+    /// # Errors
+    ///
+    /// If the place is erased or outside the op that is being rewritten, or no op matches the query.
+    pub fn move_to(&self, position: Position<'a>) -> Result<()> {
+        let first = |query| {
+            self.block()?.find(query).next().map_or_else(
+                || refuse("no op matches the query", "check for one with `find` first"),
+                Ok,
+            )
+        };
+        let beside = |op: Op<'a>, before| {
+            self.check_inside(op).map(|()| op.raw.block().map(|block| (block, before)))
+        };
+        self.cursor.set(match position {
+            Position::Entry(block) => Some((self.own_block(block)?, block.raw.ops().next())),
+            Position::Exit(block) => Some((self.own_block(block)?, block.raw.terminator())),
+            Position::Before(op) => beside(op, Some(op.raw))?,
+            Position::After(op) => beside(op, op.raw.next())?,
+            Position::BeforeFirst(query) => return self.move_to(Position::Before(first(query)?)),
+            Position::AfterFirst(query) => return self.move_to(Position::After(first(query)?)),
+        });
+        Ok(())
+    }
+
+    /// Moves it for the length of `build`, and then back.
+    ///
+    /// # Errors
+    ///
+    /// As for [`move_to`](Self::move_to), or if `build` fails.
+    pub fn at<T>(
+        &self,
+        position: Position<'a>,
+        build: impl FnOnce(&Self) -> Result<T>,
+    ) -> Result<T> {
+        let _restore = Restore(&self.cursor, self.cursor.get());
+        self.move_to(position)?;
+        build(self)
+    }
+
+    /// Gives the ops that follow this place in a source. With `None`, which is the default, each
+    /// has the Rust line that made it.
+    pub fn locate(&self, location: Option<&Location>) {
+        self.given_location
+            .set(location.map(|at| self.session.context.location(&at.file, at.line, at.column)));
+    }
+
+    /// Gives the ops that follow the location of `op`.
+    ///
+    /// # Errors
+    ///
+    /// If `op` belongs to another builder.
+    pub fn locate_like(&self, op: Op<'a>) -> Result<()> {
+        self.session.check_own(op.session)?;
+        self.given_location.set(Some(op.raw.location()));
+        Ok(())
+    }
+
+    /// Appends a block to one of `op`'s regions.
+    ///
+    /// # Errors
+    ///
+    /// If `op` has no such region.
+    #[track_caller]
+    pub fn add_block(
+        &self,
+        op: Op<'a>,
+        region: usize,
+        arguments: &[Type<'a>],
+    ) -> Result<Block<'a>> {
+        self.check_within(op)?;
+        let Some(region) = op.raw.regions().nth(region) else {
+            return refuse(
+                format!("`{}` has no region {region}", op.name()),
+                "make the op with `regions`",
+            );
+        };
+        self.session.mark_unchecked(op.raw);
+        Ok(Block {
+            raw: self.session.editor().add_block(
+                region,
+                &self.raw_types(arguments)?,
+                self.location(),
+            ),
+            session: self.session,
+        })
+    }
+
+    /// Inserts an op that was made with melior, in [this context](Self::context).
+    ///
+    /// # Errors
+    ///
+    /// If the op belongs to another context, or uses an erased value.
+    pub fn insert(&self, op: melior::ir::Operation<'_>) -> Result<Op<'a>> {
+        let op = OwnedOp::of(op).unbound();
+        if op.op().context() != self.session.context {
+            return refuse("this op belongs to another context", "make it in `builder.context()`");
+        }
+        op.op()
+            .walk()
+            .flat_map(RawOp::operands)
+            .try_for_each(|operand| self.session.check_value(operand))?;
+        op.op().walk().try_for_each(check_declared)?;
+        self.place(op, true).inspect(|placed| {
+            placed.raw.walk().for_each(|inner| self.session.mark_unchecked(inner))
+        })
+    }
+
+    /// Inserts the top-level ops of MLIR text, such as the functions of a language's support library.
+    ///
+    /// # Errors
+    ///
+    /// If the text does not parse or verify, or names a dialect that is not loaded.
+    #[track_caller]
+    pub fn parse(&self, text: &str) -> Result<Vec<Op<'a>>> {
+        // An op's dialect is named before its first dot, and the parser would load it.
+        let known = self.session.context.dialects(false);
+        let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"_.@%".contains(c));
+        let mut named = words
+            .filter_map(|word| Some((word.split_once('.')?.0, word)))
+            .filter(|(dialect, _)| known.iter().any(|name| name == dialect));
+        named.try_for_each(|(dialect, word)| {
+            self.session.require_dialect(dialect, word).map(drop)
+        })?;
+        self.require_dialects_in(text)?;
+        let name = format!("<text at {}>", std::panic::Location::caller());
+        let module = self.checked("parse this text", || {
+            self.session
+                .context
+                .parse_unverified(text.as_bytes(), &name)
+                .filter(|module| module.op().verify())
+        })?;
+        // Once one op has moved, the rest must follow, since they may use its results.
+        self.block()?;
+        module
+            .op()
+            .children()
+            .collect::<Vec<_>>()
+            .into_iter()
+            .map(|op| self.place(op.take(), true))
+            .collect()
+    }
+
+    #[track_caller]
+    pub(crate) fn location(&self) -> Loc<'static> {
+        match self.given_location.get() {
+            Some(location) => location,
+            None => self.session.rust_line(std::panic::Location::caller()),
+        }
+    }
+
+    /// Fills a new block of `op` with what `body` makes, and ends it with `terminator`.
+    #[track_caller]
+    pub(crate) fn fill(
+        &self,
+        (op, region): (Op<'a>, usize),
+        arguments: &[Type<'a>],
+        terminator: &'static str,
+        body: impl FnOnce(&Self, &[Value<'a>]) -> Result<Vec<Value<'a>>>,
+    ) -> Result<()> {
+        let (block, made) = (self.add_block(op, region, arguments)?, op.raw.location());
+        let _restore = (
+            Restore(&self.cursor, self.cursor.get()),
+            Restore(&self.given_location, self.given_location.get()),
+        );
+        self.cursor.set(Some((block.raw, None)));
+        let yielded = body(self, &block.arguments())?;
+        self.given_location.set(Some(made));
+        self.create(terminator, &yielded, &[], &[], 0).map(drop)
+    }
+
+    /// For ops whose structure the caller knows to be right.
+    #[track_caller]
+    pub(super) fn create(
+        &self,
+        name: &'static str,
+        operands: &[Value<'a>],
+        results: &[Type<'a>],
+        attributes: &[(&str, Attr<'static>)],
+        regions: usize,
+    ) -> Result<Op<'a>> {
+        self.session.require_own_op(name)?;
+        let (operands, results) = (self.raw_values(operands)?, self.raw_types(results)?);
+        self.place(
+            OwnedOp::create(
+                name,
+                self.location(),
+                Parts {
+                    operands: &operands,
+                    results: &results,
+                    attributes,
+                    successors: &[],
+                    regions,
+                },
+            ),
+            true,
+        )
+    }
+
+    /// Unless it `is_final`, the driver is not told, and the op must be taken out again.
+    pub(crate) fn place(&self, op: OwnedOp<'static>, is_final: bool) -> Result<Op<'a>> {
+        self.session.check_writable()?;
+        let block = self.block()?.raw;
+        let before = self.resolved().and_then(|(_, before)| before);
+        let raw = match self.session.rewriter.filter(|_| is_final) {
+            Some(rewriter) => rewriter.insert(block, before, op),
+            None => block.insert(before, op),
+        };
+        if is_final {
+            self.session.touch(raw);
+        }
+        Ok(self.session.op(raw))
+    }
+
+    pub(crate) fn raw_values(&self, values: &[Value<'a>]) -> Result<Few<RawValue<'static>>> {
+        values
+            .iter()
+            .map(|value| {
+                self.session
+                    .check_own(value.session)
+                    .and_then(|()| self.session.check_value(value.raw))
+                    .map(|()| value.raw)
+            })
+            .collect()
+    }
+
+    pub(crate) fn raw_types(&self, types: &[Type<'a>]) -> Result<Few<RawType<'static>>> {
+        types.iter().map(|ty| self.session.check_own(ty.session).map(|()| ty.raw)).collect()
+    }
+
+    pub(crate) fn raw_successors(
+        &self,
+        name: &str,
+        blocks: &[Block<'a>],
+    ) -> Result<Few<RawBlock<'static>>> {
+        let region = self.block()?.raw.region();
+        let successors: Few<_> =
+            blocks.iter().map(|block| self.own_block(*block)).collect::<Result<_>>()?;
+        if successors.iter().any(|block| block.region() != region) {
+            return refuse(
+                format!("`{name}` cannot branch to a block of another region"),
+                "add the block to the builder's own region",
+            );
+        }
+        Ok(successors)
+    }
+
+    pub(super) fn own_block(&self, block: Block<'a>) -> Result<RawBlock<'static>> {
+        block.parent().map_or(Ok(()), |parent| self.check_within(parent)).map(|()| block.raw)
+    }
+
+    /// That `op` is live, and is the root or inside it. Other threads may be changing the rest.
+    pub(super) fn check_within(&self, op: Op<'a>) -> Result<()> {
+        self.session.check_writable()?;
+        self.session.check_own(op.session)?;
+        self.session.check_op(op.raw)?;
+        if op.raw.ancestors().any(|ancestor| ancestor == self.session.root) {
+            return Ok(());
+        }
+        refuse(
+            format!("`{}` is outside the op that is being rewritten", op.name()),
+            "run the pass on an op that holds it",
+        )
+    }
+
+    /// As `check_within`, but not the root itself.
+    pub(super) fn check_inside(&self, op: Op<'a>) -> Result<()> {
+        self.check_within(op)?;
+        if op.raw != self.session.root {
+            return Ok(());
+        }
+        refuse(
+            format!(
+                "this is the `{}` that is being rewritten, so only its inside can change",
+                op.name()
+            ),
+            "run the pass on the op around it",
+        )
+    }
+
+    /// Turns MLIR's diagnostic into the error, so that a caller who handles it leaves no trace.
+    pub(super) fn checked<T>(&self, action: &str, make: impl FnOnce() -> Option<T>) -> Result<T> {
+        let (made, diagnostics) = self.session.context.capturing(make);
+        let reason = diagnostics
+            .first()
+            .map_or_else(String::new, |diagnostic| format!(": {}", diagnostic.message));
+        made.map_or_else(
+            || refuse(format!("cannot {action}{reason}"), "check it against MLIR's definition"),
+            Ok,
+        )
+    }
+
+    /// The parser would load them itself.
+    pub(super) fn require_dialects_in(&self, text: &str) -> Result<()> {
+        crate::input::screen::check_text_nesting(text)?;
+        let unescaped = text.replace("\\\\", "").replace("\\\"", "");
+        let code = unescaped.split('"').step_by(2);
+        let mut prefixed = code.flat_map(|code| code.split(['!', '#']).skip(1));
+        prefixed.try_for_each(|rest| {
+            let dialect = rest
+                .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+                .next()
+                .unwrap_or_default();
+            self.session.require_dialect(dialect, text).map(drop)
+        })
+    }
+}
+
+/// The getters of a declared op's view rely on its parts, so no edit may break them.
+pub(super) fn check_declared(op: RawOp<'_>) -> Result<()> {
+    let Some(Err(fault)) = op.declared().map(|declared| check_parts(declared, op)) else {
+        return Ok(());
+    };
+    refuse_declared(op, &fault)
+}

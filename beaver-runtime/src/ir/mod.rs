@@ -1,0 +1,56 @@
+//! Reading, building and rewriting IR, with no way to crash MLIR by mistake.
+//!
+//! [`Op`], [`Value`], [`Block`], [`Type`] and [`Attribute`] are `Copy` handles that only read, and each converts to
+//! melior's own with `to_melior`. Every change goes through a [`Builder`], which a pass gets from its
+//! [`PassContext`](crate::PassContext) and a front end from a [`Context`]. A [`Query`] finds ops, and a [`Pattern`]
+//! rewrites them until nothing changes. A [`Conversion`] replaces ops and changes types.
+//!
+//! An erased op's memory is kept until the pass, pattern or Transform op returns, so a stale handle is an error.
+
+// Every handle borrows a `session`, which knows what has been erased and what must be checked before MLIR's verifier
+// sees it. The builder's methods are spread over the files by what they make or change.
+mod affine;
+mod arith;
+mod attributes;
+mod blocks;
+mod builder;
+mod context;
+mod control_flow;
+pub(crate) mod failure;
+pub(crate) mod handles;
+mod matching;
+mod misuse;
+mod op_builder;
+pub(crate) mod op_definition;
+mod op_groups;
+pub mod query;
+mod rewrite;
+pub(crate) mod session;
+mod soundness;
+mod symbols;
+mod types;
+mod value_map;
+
+pub(crate) use builder::Few;
+pub(crate) use failure::{
+    PassError, PassResult, details_of, emit, guarded, into_error, raise_fatal,
+};
+pub(crate) use misuse::{refuse, refuse_declared};
+pub(crate) use op_definition::{Variables, check_parts, declared_attribute, is_held};
+pub(crate) use op_groups::{Role, Runs};
+pub(crate) use session::Session;
+pub(crate) use soundness::check_verifiable;
+
+pub use crate::declared::folded::Folded;
+pub use crate::pass::conversion::lowering::Lowering;
+pub use crate::pass::conversion::rules::Conversion;
+pub use crate::pass::pattern::Pattern;
+pub use affine::Affine;
+pub use arith::Comparison;
+pub use builder::{Builder, Position};
+pub use context::Context;
+pub use handles::{Attribute, Block, Op, Region, Type, Value};
+pub use matching::Query;
+pub use op_builder::OpBuilder;
+pub use types::{DYNAMIC, IntoAttribute};
+pub use value_map::ValueMap;

@@ -1,0 +1,269 @@
+//! Changes, replaces and erases ops, after checking that no use would be left dangling.
+
+use super::builder::Builder;
+use super::handles::{Op, Type, Value};
+use super::misuse::{refuse, refuse_declared};
+use super::op_builder::check_attribute_name;
+use super::op_definition::check_attributes;
+use super::soundness::{check_acyclic, check_attribute};
+use super::types::IntoAttribute;
+use crate::ffi::{Attr, Op as RawOp, Value as RawValue};
+use crate::support::Result;
+
+/// Rewriting. Under a pattern driver or a schedule, these keep its worklist and its handles right.
+impl<'a> Builder<'a> {
+    /// Erases an op, whose results must have no uses.
+    ///
+    /// # Errors
+    ///
+    /// If something still uses the op, or it is the op that the pass runs on.
+    pub fn erase(&self, op: Op<'a>) -> Result<()> {
+        self.check_erasable(op, false)?;
+        if op.raw.is_terminator() {
+            op.raw.parent().into_iter().for_each(|parent| self.session.mark_unchecked(parent));
+        }
+        self.session.retire(op.raw);
+        Ok(())
+    }
+
+    /// Gives the uses of each of `op`'s results to one of `values`, and erases it.
+    ///
+    /// # Errors
+    ///
+    /// If there is not one value for each result, or `op` defines one of them itself.
+    pub fn replace(&self, op: Op<'a>, values: &[Value<'a>]) -> Result<()> {
+        let values = self.check_replacement(op, values)?;
+        match self.session.rewriter {
+            Some(rewriter) => rewriter.replace_uses(op.raw, &values),
+            None => {
+                op.raw.results().zip(values).for_each(|(result, value)| result.replace_uses(value))
+            }
+        }
+        self.erase(op)
+    }
+
+    /// As [`replace`](Self::replace) with another op's results. A schedule's handles then follow
+    /// that op, even if it has none.
+    ///
+    /// # Errors
+    ///
+    /// If there is not one value for each result, or `op` defines one of them itself.
+    pub fn replace_with_op(&self, op: Op<'a>, replacement: Op<'a>) -> Result<()> {
+        self.check_inside(replacement)?;
+        let Some(rewriter) = self.session.rewriter else {
+            return self.replace(op, &replacement.results());
+        };
+        self.check_replacement(op, &replacement.results())?;
+        if replacement.raw.ancestors().any(|ancestor| ancestor == op.raw) {
+            return refuse(
+                format!("`{}` cannot be replaced by itself, or by an op inside it", op.name()),
+                "make the replacement beside it",
+            );
+        }
+        rewriter.replace_with_op(op.raw, replacement.raw);
+        self.erase(op)
+    }
+
+    /// Makes every use of `old` a use of `new`, except in the op that defines `new`.
+    ///
+    /// # Errors
+    ///
+    /// If a user of `old` is outside the op that is being rewritten, or `new` is computed from one.
+    pub fn replace_uses(&self, old: Value<'a>, new: Value<'a>) -> Result<()> {
+        self.raw_values(&[old, new])?;
+        let uses = old.raw.uses().into_iter().filter(|(user, _)| {
+            !self.session.is_erased(*user) && Some(*user) != new.raw.defining_op()
+        });
+        let uses: Vec<_> = uses.collect();
+        for (user, _) in &uses {
+            self.check_inside(self.session.op(*user))
+                .and_then(|()| self.check_use(new.raw, *user))?;
+        }
+        uses.into_iter()
+            .for_each(|(user, index)| self.modify(user, || user.set_operand(index, new.raw)));
+        Ok(())
+    }
+
+    /// Replaces one operand.
+    ///
+    /// # Errors
+    ///
+    /// If `op` has no such operand, or the value is computed from its results.
+    pub fn set_operand(&self, op: Op<'a>, index: usize, value: Value<'a>) -> Result<()> {
+        self.check_inside(op)?;
+        self.raw_values(&[op.operand(index)?, value])?;
+        self.check_use(value.raw, op.raw)?;
+        self.modify(op.raw, || op.raw.set_operand(index, value.raw));
+        Ok(())
+    }
+
+    /// Gives a result or a block's argument another type, in place. Its users must be able to take that.
+    ///
+    /// # Errors
+    ///
+    /// As for [any edit](Self#errors).
+    pub fn set_type(&self, value: Value<'a>, ty: Type<'a>) -> Result<()> {
+        let (raw, ty) = (self.raw_values(&[value])?[0], self.raw_types(&[ty])?[0]);
+        let Some(owner) = raw.owner().filter(|_| raw.ty() != ty) else { return Ok(()) };
+        if raw.defining_op().is_some() {
+            self.check_inside(self.session.op(owner))
+        } else {
+            self.check_within(self.session.op(owner))
+        }?;
+        self.modify(owner, || raw.set_type(ty));
+        value.users().into_iter().for_each(|user| self.modify(user.raw, || ()));
+        Ok(())
+    }
+
+    /// Adds or replaces an attribute.
+    ///
+    /// # Errors
+    ///
+    /// If the name is empty, or the value belongs to another context.
+    pub fn set_attribute(
+        &self,
+        op: Op<'a>,
+        name: &str,
+        value: impl IntoAttribute<'a>,
+    ) -> Result<()> {
+        self.check_within(op)?;
+        check_attribute_name(name)?;
+        let value = value.into_attribute(self)?.into_attribute(self)?;
+        self.change_attribute(op.raw, name, Some(value.raw))
+    }
+
+    /// Removes an attribute, if the op has it.
+    ///
+    /// # Errors
+    ///
+    /// As for [any edit](Self#errors).
+    pub fn remove_attribute(&self, op: Op<'a>, name: &str) -> Result<()> {
+        self.check_within(op)?;
+        self.change_attribute(op.raw, name, None)
+    }
+
+    fn change_attribute(
+        &self,
+        op: RawOp<'static>,
+        name: &str,
+        value: Option<Attr<'static>>,
+    ) -> Result<()> {
+        let before = op.attribute(name);
+        let set = |value| match value {
+            Some(value) => op.set_attribute(name, value),
+            None => _ = op.remove_attribute(name),
+        };
+        if before == value {
+            return Ok(());
+        }
+        set(value);
+        let checked = op.declared().map_or(Ok(()), |declared| {
+            check_attributes(declared, op).or_else(|fault| refuse_declared(op, &fault))
+        });
+        let checked =
+            checked.and_then(|()| value.map_or(Ok(()), |value| check_attribute(op, name, value)));
+        set(before);
+        checked?;
+        self.modify(op, || set(value));
+        Ok(())
+    }
+
+    /// An op that is defined earlier cannot depend on `user`, as long as no edit has broken that order.
+    fn check_use(&self, value: RawValue<'static>, user: RawOp<'static>) -> Result<()> {
+        if !self.session.has_forward_use.get() && value.dominates(user) {
+            return Ok(());
+        }
+        check_acyclic(value, user).map(|()| self.session.has_forward_use.set(true))
+    }
+
+    pub(super) fn modify(&self, op: RawOp<'static>, change: impl FnOnce()) {
+        self.session.mark_unchecked(op);
+        match self.session.rewriter {
+            Some(rewriter) => rewriter.modify(op, change),
+            None => change(),
+        }
+    }
+
+    fn check_replacement(
+        &self,
+        op: Op<'a>,
+        values: &[Value<'a>],
+    ) -> Result<crate::ir::builder::Few<RawValue<'static>>> {
+        self.check_erasable(op, true)?;
+        let (values, count) = (self.raw_values(values)?, op.raw.results().len());
+        if values.len() != count {
+            return refuse(
+                format!(
+                    "`{}` has {count} results, and cannot be replaced by {} values",
+                    op.name(),
+                    values.len()
+                ),
+                "give one value for each result",
+            );
+        }
+        self.check_outside(op, &values)?;
+        for (result, value) in op.raw.results().zip(&values) {
+            if result.ty() == value.ty()
+                && !self.session.has_forward_use.get()
+                && value.dominates(op.raw)
+            {
+                continue;
+            }
+            for (user, _) in
+                result.uses().into_iter().filter(|(user, _)| !self.session.is_erased(*user))
+            {
+                self.check_use(*value, user)?;
+                self.session.mark_unchecked(user);
+            }
+        }
+        Ok(values)
+    }
+
+    pub(crate) fn check_outside(&self, op: Op<'a>, values: &[RawValue<'static>]) -> Result<()> {
+        if values
+            .iter()
+            .filter_map(|value| value.owner())
+            .any(|owner| owner.ancestors().any(|ancestor| ancestor == op.raw))
+        {
+            return refuse(
+                format!("`{}` cannot be replaced by a value that it defines itself", op.name()),
+                "make the replacement beside it",
+            );
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_not_running(&self, op: RawOp<'static>) -> Result<()> {
+        if self.session.rewriter.is_some() && op.name_bytes().starts_with(b"transform.") {
+            return refuse(
+                "a schedule cannot be erased while it may be running",
+                "use the pass `erase-schedule` afterwards",
+            );
+        }
+        Ok(())
+    }
+
+    pub(crate) fn check_erasable(&self, op: Op<'a>, is_replaced: bool) -> Result<()> {
+        self.check_inside(op)?;
+        let is_outside = |user: &RawOp<'static>| {
+            !self.session.is_erased(*user) && user.ancestors().all(|ancestor| ancestor != op.raw)
+        };
+        for inner in op.raw.walk() {
+            self.check_not_running(inner)?;
+            let results = inner.results().filter(|_| !is_replaced || inner != op.raw);
+            let defined = results.chain(inner.blocks().flat_map(|block| block.arguments()));
+            if let Some(user) =
+                defined.flat_map(RawValue::uses).map(|(user, _)| user).find(is_outside)
+            {
+                let message = format!(
+                    "`{}` cannot be erased, because `{}` still uses it",
+                    op.name(),
+                    user.name()
+                );
+                return refuse(message, "use `replace`, or erase its users first")
+                    .map_err(|error| error.located(op.raw.location()));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,302 @@
+//! One stretch of a user's code working on IR. Every public handle borrows it.
+
+use super::misuse::refuse;
+use super::soundness::{check_order, check_verifiable};
+use crate::ffi::{
+    Attr, Borrowed, Ctx, Editor, Loc, Op as RawOp, OwnedOp, Parts, Region as RawRegion, Rewriter,
+    Value as RawValue, verify,
+};
+use crate::support::Result;
+use beaver_plan::__internal::closest;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+use std::cell::{Cell, RefCell};
+
+const GRAVE: &str = "beaver.grave";
+
+pub(crate) struct Session {
+    pub(crate) root: RawOp<'static>,
+    pub(crate) context: Ctx<'static>,
+    melior: Borrowed<'static>,
+    /// The driver that must hear of each change, if there is one.
+    pub(super) rewriter: Option<Rewriter<'static>>,
+    /// True outside a compile, where no other thread uses the context.
+    may_load_dialects: bool,
+    /// True in a folder or a verifier, which MLIR does not let change IR.
+    is_read_only: bool,
+    /// The constants that MLIR has told a folder of.
+    assumed: SmallVec<[(RawValue<'static>, Attr<'static>); 2]>,
+    /// Ops that are out of their blocks and wait to be destroyed, oldest first.
+    detached: RefCell<Vec<RawOp<'static>>>,
+    /// What followed each of those, for a builder that stood before it.
+    successors: RefCell<FxHashMap<RawOp<'static>, Option<RawOp<'static>>>>,
+    /// Those, and all ops inside them.
+    erased: RefCell<FxHashSet<RawOp<'static>>>,
+    pub(crate) has_changed: Cell<bool>,
+    /// With a driver: the ops that an edit may have left invalid.
+    touched: RefCell<Vec<RawOp<'static>>>,
+    /// Ops that no verifier has passed since they were made or changed, and that may be malformed.
+    unchecked: RefCell<Vec<RawOp<'static>>>,
+    /// Whether some op has been given an operand that is defined after it.
+    pub(super) has_forward_use: Cell<bool>,
+    /// The addresses of the op names that `require_own_op` has accepted.
+    usable_ops: RefCell<FxHashSet<(usize, usize)>>,
+    rust_lines: RefCell<FxHashMap<usize, Loc<'static>>>,
+}
+
+impl Session {
+    /// The session must be dropped before `root` is.
+    pub(crate) fn new(root: RawOp<'_>, rewriter: Option<Rewriter<'_>>) -> Self {
+        let context = root.context().unbound();
+        Self {
+            root: root.unbound(),
+            context,
+            melior: context.borrow_melior(),
+            rewriter: rewriter.map(Rewriter::unbound),
+            may_load_dialects: false,
+            is_read_only: false,
+            assumed: SmallVec::new(),
+            detached: RefCell::default(),
+            successors: RefCell::default(),
+            erased: RefCell::default(),
+            has_changed: Cell::new(false),
+            touched: RefCell::default(),
+            unchecked: RefCell::default(),
+            has_forward_use: Cell::new(false),
+            usable_ops: RefCell::default(),
+            rust_lines: RefCell::default(),
+        }
+    }
+
+    pub(crate) fn for_front_end(root: RawOp<'_>) -> Self {
+        let mut session = Self::new(root, None);
+        session.may_load_dialects = true;
+        session
+    }
+
+    pub(crate) fn for_reading(root: RawOp<'_>) -> Self {
+        let mut session = Self::new(root, None);
+        session.is_read_only = true;
+        session
+    }
+
+    pub(crate) fn assume<'c>(&mut self, constants: impl Iterator<Item = (RawValue<'c>, Attr<'c>)>) {
+        self.assumed
+            .extend(constants.map(|(value, constant)| (value.unbound(), constant.unbound())));
+    }
+
+    pub(super) fn constant(&self, value: RawValue<'static>) -> Option<Attr<'static>> {
+        let assumed = self.assumed.iter().find(|(known, _)| *known == value);
+        assumed.map(|(_, constant)| *constant).or_else(|| {
+            let op = value.defining_op().filter(|op| op.is_constant())?;
+            op.attribute("value")
+                .filter(|_| op.declared().is_none())
+                .or_else(|| op.declared().and(op.constant()))
+        })
+    }
+
+    pub(crate) fn has_changed(&self) -> bool {
+        self.has_changed.get()
+    }
+
+    pub(super) fn check_writable(&self) -> Result<()> {
+        if self.is_read_only {
+            refuse("a folder or a verifier cannot change IR", "use `canonicalize` to rewrite an op")
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(crate) fn melior(&self) -> &melior::Context {
+        self.melior.get()
+    }
+
+    pub(super) fn rust_line(&self, caller: &'static std::panic::Location<'static>) -> Loc<'static> {
+        let make = || self.context.location(caller.file(), caller.line(), caller.column());
+        *self.rust_lines.borrow_mut().entry(std::ptr::from_ref(caller).addr()).or_insert_with(make)
+    }
+
+    pub(crate) fn is_erased(&self, op: RawOp<'static>) -> bool {
+        self.erased.borrow().contains(&op)
+    }
+
+    pub(super) fn check_op(&self, op: RawOp<'static>) -> Result<()> {
+        if !self.is_erased(op) {
+            return Ok(());
+        }
+        if op.attribute(GRAVE).is_some() {
+            return refuse(
+                "a block or an argument is used after it was erased",
+                "use what replaced it, or erase it later",
+            );
+        }
+        let help = "use what replaced it, or erase it later";
+        refuse(format!("`{}` is used after it was erased", op.name()), help)
+            .map_err(|error| error.located(op.location()))
+    }
+
+    pub(super) fn check_value(&self, value: RawValue<'static>) -> Result<()> {
+        if self.erased.borrow().is_empty() {
+            return Ok(());
+        }
+        value.owner().map_or(Ok(()), |owner| self.check_op(owner))
+    }
+
+    /// Handles of another session could outlive their ops in this one.
+    pub(super) fn check_own(&self, other: &Session) -> Result<()> {
+        if std::ptr::eq(self, other) {
+            Ok(())
+        } else {
+            refuse(
+                "this op, value or type belongs to another builder's IR",
+                "make it again with this builder",
+            )
+        }
+    }
+
+    pub(super) fn touch(&self, op: RawOp<'static>) {
+        self.has_changed.set(true);
+        if self.rewriter.is_some() {
+            self.touched.borrow_mut().push(op);
+        }
+    }
+
+    pub(super) fn editor(&self) -> Editor<'static> {
+        Editor(self.rewriter)
+    }
+
+    /// As `touch`, for an op that may now be malformed. The op around a terminator reads it too.
+    pub(crate) fn mark_unchecked(&self, op: RawOp<'static>) {
+        self.touch(op);
+        self.unchecked.borrow_mut().extend(
+            std::iter::once(op)
+                .chain(op.parent().filter(|_| op.is_terminator() && op != self.root)),
+        );
+    }
+
+    fn take_live(&self, ops: &RefCell<Vec<RawOp<'static>>>) -> Vec<RawOp<'static>> {
+        let (mut ops, mut seen) = (ops.take(), FxHashSet::default());
+        ops.retain(|op| !self.is_erased(*op) && seen.insert(*op));
+        ops
+    }
+
+    pub(crate) fn take_touched(&self) -> Vec<RawOp<'static>> {
+        self.take_live(&self.touched)
+    }
+
+    pub(crate) fn take_unchecked(&self) -> Vec<RawOp<'static>> {
+        self.take_live(&self.unchecked)
+    }
+
+    pub(crate) fn for_each_erased(&self, visit: impl FnMut(&RawOp<'static>)) {
+        self.erased.borrow().iter().for_each(visit);
+    }
+
+    /// Refuses IR on which MLIR's verifier would crash. It must come before that verifier sees the IR.
+    pub(crate) fn check_well_formed(&self) -> Result<()> {
+        self.take_unchecked().into_iter().try_for_each(check_verifiable)
+    }
+
+    pub(crate) fn verify_touched(&self) -> Result<()> {
+        self.check_well_formed()?;
+        self.take_touched().into_iter().try_for_each(|op| check_order(op).and_then(|()| verify(op)))
+    }
+
+    /// The op that now stands where `before` did.
+    pub(super) fn skip_erased(&self, mut before: Option<RawOp<'static>>) -> Option<RawOp<'static>> {
+        while let Some(next) = before.and_then(|op| self.successors.borrow().get(&op).copied()) {
+            before = next;
+        }
+        before
+    }
+
+    /// `op` must be live, and nothing live may use a value inside it.
+    pub(super) fn retire(&self, op: RawOp<'static>) {
+        self.has_changed.set(true);
+        self.erased.borrow_mut().extend(op.walk());
+        self.successors.borrow_mut().insert(op, op.next());
+        self.detached.borrow_mut().push(op);
+        op.detach();
+    }
+
+    /// An erased op with an empty region, to keep an erased block or argument in until handles are gone.
+    pub(super) fn bury(&self, fill: impl FnOnce(RawRegion<'static>)) {
+        let parts =
+            Parts { regions: 1, attributes: &[(GRAVE, self.context.unit())], ..Parts::default() };
+        let grave =
+            OwnedOp::create("builtin.module", self.context.unknown_location(), parts).release();
+        grave.regions().take(1).zip([fill]).for_each(|(region, fill)| fill(region));
+        self.retire(grave);
+    }
+
+    /// Destroys the erased ops. An op's users were erased before it, so they go first.
+    pub(crate) fn flush(&mut self) {
+        for op in self.detached.get_mut().drain(..) {
+            match self.rewriter {
+                Some(rewriter) => rewriter.erase(op),
+                None => op.erase(),
+            }
+        }
+        self.unchecked.get_mut().clear();
+        self.touched.get_mut().clear();
+        self.erased.get_mut().clear();
+        self.successors.get_mut().clear();
+    }
+
+    /// Returns whether the dialect is a known one. Loading it in a pass would race with other threads.
+    pub(super) fn require_dialect(&self, dialect: &str, wanted: &str) -> Result<bool> {
+        if self.context.has_loaded(dialect)
+            || (self.may_load_dialects && self.context.load_dialect(dialect))
+        {
+            return Ok(true);
+        }
+        let known = self.context.dialects(false);
+        if known.iter().any(|name| name == dialect) {
+            let help =
+                format!("add `creates = [\"{dialect}\"]` to the pass, dialect or Transform op");
+            return refuse(
+                format!("cannot create `{wanted}`, because the dialect `{dialect}` is not loaded"),
+                help,
+            );
+        }
+        if self.context.allows_unregistered() {
+            return Ok(false);
+        }
+        let help = closest(dialect, known.iter().map(String::as_str)).map_or_else(
+            || "add it to the plan, with `dialect` or a dialect hook".to_owned(),
+            |nearest| format!("did you mean `{nearest}`?"),
+        );
+        refuse(format!("cannot create `{wanted}`, because there is no dialect `{dialect}`"), help)
+    }
+
+    /// As `require_op`, but asks MLIR only once for each name.
+    pub(super) fn require_own_op(&self, name: &'static str) -> Result<()> {
+        let key = (name.as_ptr().addr(), name.len());
+        if !self.usable_ops.borrow().contains(&key) {
+            self.require_op(name)?;
+            self.usable_ops.borrow_mut().insert(key);
+        }
+        Ok(())
+    }
+
+    pub(super) fn require_op(&self, name: &str) -> Result<()> {
+        if self.context.is_registered(name)
+            || !self.require_dialect(name.split('.').next().unwrap_or(name), name)?
+            || self.context.is_registered(name)
+        {
+            return Ok(());
+        }
+        let known = self.context.operations(false);
+        let help = closest(name, known.iter().map(String::as_str)).map_or_else(
+            || "`Context::operations` lists the ops".to_owned(),
+            |nearest| format!("did you mean `{nearest}`?"),
+        );
+        refuse(format!("there is no op `{name}`"), help)
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.flush();
+    }
+}

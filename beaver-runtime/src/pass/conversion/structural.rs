@@ -1,0 +1,132 @@
+//! Converts the ops that work on values of any type, and only pass them on: functions, calls and control flow.
+
+use super::lowering::Lowering;
+use crate::ffi::{Attr, Block as RawBlock, Op, OwnedOp, Parts, Type, Value};
+use crate::ir::{Block, Few, Position};
+use crate::support::Result;
+
+const DIALECTS: [&[u8]; 7] =
+    [b"func", b"scf", b"cf", b"affine", b"memref", b"tensor", b"bufferization"];
+
+/// These have one result, and are repeated for each type that it becomes.
+const REPEATED: [&str; 2] = ["arith.select", "ub.poison"];
+
+pub(super) fn can_follow(op: Op<'_>) -> bool {
+    DIALECTS.contains(&op.dialect()) || op.is_any(&REPEATED)
+}
+
+impl Lowering<'_> {
+    /// Makes the same op on converted types, and returns its results.
+    pub(super) fn follow(&self, op: Op<'static>) -> Result<Few<Value<'static>>> {
+        let operands: Vec<_> =
+            op.operands().map(|operand| self.lowered(operand)).collect::<Result<_>>()?;
+        let results = self.rules.convert_all(op.results().map(Value::ty))?;
+        let (entries, counts) =
+            (op.attributes().entries(), Vec::from_iter(operands.iter().map(Few::len)));
+        let attributes: Vec<_> = entries
+            .iter()
+            .map(|(name, value)| Ok((&**name, self.attribute(op, name, *value, &counts)?)))
+            .collect::<Result<_>>()?;
+        let make = |operands: &[Value<'static>], results: &[Type<'static>]| {
+            let parts = Parts {
+                operands,
+                results,
+                attributes: &attributes,
+                successors: &Vec::from_iter(op.successors()),
+                regions: op.regions().len(),
+            };
+            self.builder
+                .place(OwnedOp::create(&op.name(), op.location(), parts), true)
+                .map(|made| made.raw)
+        };
+        if op.is_any(&REPEATED) && results.len() != 1 {
+            // The condition is the one operand that is not divided.
+            let member = |index: usize| {
+                Vec::from_iter(
+                    operands
+                        .iter()
+                        .enumerate()
+                        .map(|(position, all)| all[if position == 0 { 0 } else { index }]),
+                )
+            };
+            return results
+                .iter()
+                .enumerate()
+                .map(|(index, ty)| make(&member(index), &[*ty]).map(Op::result))
+                .collect();
+        }
+        let made = make(&operands.iter().flatten().copied().collect::<Vec<_>>(), &results)?;
+        self.builder.session.mark_unchecked(made);
+        made.regions().zip(op.regions()).for_each(|(new, old)| new.take_body(old));
+        made.blocks().try_for_each(|block| self.convert_arguments(block))?;
+        Ok(made.results().collect())
+    }
+
+    /// `counts` says how many values each operand became.
+    fn attribute(
+        &self,
+        op: Op<'static>,
+        name: &str,
+        value: Attr<'static>,
+        counts: &[usize],
+    ) -> Result<Attr<'static>> {
+        let context = op.context();
+        let signature = || {
+            let declared = op.attribute("function_type").and_then(|ty| ty.as_type()?.signature());
+            declared.unwrap_or_else(|| {
+                (
+                    op.operands()
+                        .skip(usize::from(op.is("func.call_indirect")))
+                        .map(Value::ty)
+                        .collect(),
+                    op.results().map(Value::ty).collect(),
+                )
+            })
+        };
+        Ok(match (name, value.as_type()) {
+            ("operandSegmentSizes" | "case_operand_segments", _) => {
+                // Both count up to the last operand.
+                let (mut sizes, mut rest) =
+                    (value.integers().unwrap_or_default(), counts.iter().rev());
+                sizes.iter_mut().rev().for_each(|size| {
+                    *size = rest.by_ref().take(*size as usize).sum::<usize>() as i64
+                });
+                context.dense_i32(&Vec::from_iter(sizes.iter().map(|size| *size as i32)))
+            }
+            ("arg_attrs" | "res_attrs", _) => {
+                let (types, mut all) =
+                    (if name == "arg_attrs" { signature().0 } else { signature().1 }, Vec::new());
+                for (ty, own) in types.into_iter().zip(value.elements().unwrap_or_default()) {
+                    all.extend(std::iter::repeat_n(own, self.rules.convert(ty)?.len()));
+                }
+                context.array(&all)
+            }
+            (_, Some(ty)) if let [only] = self.rules.convert(ty)?[..] => only.to_attribute(),
+            _ => value,
+        })
+    }
+
+    pub(super) fn convert_arguments(&self, block: RawBlock<'static>) -> Result<()> {
+        let (builder, mut position) = (&self.builder, 0);
+        let wrap = |raw| crate::ir::handles::Value { raw, session: builder.session };
+        for old in block.arguments().collect::<Vec<_>>() {
+            let types = self.rules.convert(old.ty())?;
+            if types[..] != [old.ty()] {
+                let new: Few<_> = types
+                    .iter()
+                    .zip(position..)
+                    .map(|(ty, index)| block.insert_argument(index, *ty, old.location()))
+                    .collect();
+                let entry = Position::Entry(Block { raw: block, session: builder.session });
+                old.replace_uses(
+                    builder
+                        .at(entry, |_| self.restored(&new, &[old.ty()], "the block's arguments"))?
+                        [0],
+                );
+                builder.erase_argument(wrap(old))?;
+            }
+            position += types.len();
+        }
+        Ok(())
+    }
+}

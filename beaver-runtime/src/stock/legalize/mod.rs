@@ -1,0 +1,31 @@
+//! Rewrites the ops that MLIR cannot lower, or lowers to something with another meaning, into others that it lowers
+//! rightly.
+//!
+//! `unsupported` first refuses what has no lowering at all, and `ops` then rewrites what must not reach any pass of
+//! MLIR's. The other passes wait for the stage whose input they repair, as `pipelines::stages` shows. Each rewrite says
+//! what MLIR would have done.
+
+mod affine;
+mod asynchrony;
+mod complex;
+mod linalg;
+pub(super) mod loops;
+mod math;
+mod memory;
+pub(super) mod memref_views;
+mod narrow_floats;
+mod ops;
+mod rounding;
+mod schedules;
+mod sparse;
+mod sparse_helpers;
+pub(super) mod tensor;
+mod tensor_elements;
+mod tosa;
+mod tosa_numerics;
+mod tosa_shapes;
+pub(super) mod transfers;
+mod unsupported;
+mod vector_ops;
+mod vector_reductions;
+mod vectors;

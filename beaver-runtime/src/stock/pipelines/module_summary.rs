@@ -1,0 +1,75 @@
+//! Counts what a module holds, so that a stage of a named pipeline with nothing to do can be skipped.
+
+use crate::ffi::{Op, Type};
+use rustc_hash::FxHashSet;
+
+/// What a module must hold for a stage to have any work. Every step costs a walk of the module and
+/// may load dialects, so one that has none is skipped.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Precondition {
+    Always,
+    /// An op whose name starts with one of these.
+    Ops(&'static [&'static str]),
+    Tensors,
+    SparseTensors,
+    Vectors,
+    NarrowFloats,
+    /// A memref whose layout no strides describe.
+    AffineLayouts,
+    /// A region of several blocks.
+    Branches,
+}
+
+use Precondition::{
+    AffineLayouts, Always, Branches, NarrowFloats, Ops, SparseTensors, Tensors, Vectors,
+};
+
+/// What a module holds, as far as [`Precondition`] asks.
+#[derive(Default)]
+pub(crate) struct ModuleSummary<'c> {
+    names: FxHashSet<&'c [u8]>,
+    types: FxHashSet<Type<'c>>,
+    has_branches: bool,
+}
+
+impl<'c> ModuleSummary<'c> {
+    pub(crate) fn of(module: Op<'c>) -> Self {
+        let mut summary = Self::default();
+        for op in module.walk() {
+            summary.has_branches |= op.regions().any(|region| region.blocks().nth(1).is_some());
+            summary.names.insert(op.name_bytes());
+            summary.types.extend(op.defined_values().map(|value| value.ty()));
+        }
+        let globals = module.children().filter(|op| op.is("memref.global"));
+        summary.types.extend(globals.filter_map(|global| global.attribute("type")?.as_type()));
+        let signatures = module.children().filter_map(|op| {
+            op.attribute("function_type")?.as_type().filter(|ty| ty.is_function())?.signature()
+        });
+        summary
+            .types
+            .extend(signatures.flat_map(|(inputs, results)| inputs.into_iter().chain(results)));
+        summary
+    }
+
+    pub(crate) fn meets(&self, precondition: Precondition) -> bool {
+        let has = |start: &str| self.names.iter().any(|name| name.starts_with(start.as_bytes()));
+        let any = |test: fn(Type<'c>) -> bool| self.types.iter().copied().any(test);
+        match precondition {
+            Always => true,
+            Ops(starts) => starts.iter().copied().any(has),
+            // On memrefs too, it is expanded along with the ops on tensors.
+            Tensors => has("linalg.softmax") || any(Type::is_tensor),
+            SparseTensors => has("sparse_tensor.") || any(Type::is_sparse),
+            Vectors => any(Type::is_vector),
+            NarrowFloats => {
+                has("arith.truncf")
+                    || has("arith.scaling_")
+                    || any(|ty| ty.scalar().is_float() && ty.scalar().bits() <= Some(16))
+            }
+            AffineLayouts => any(|ty| {
+                ty.is_memref() && ty.shape().is_some() && ty.strides_and_offset().is_none()
+            }),
+            Branches => self.has_branches,
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! Plain data that knows nothing of MLIR, and that every other folder uses.
+//!
+//! `error` has the one error type, `diagnostic` what MLIR reported with it, and `render` draws both as rustc does.
+//! `digest` and `encoding` make the keys and the bytes of whatever enters the cache or crosses to another process.
+
+pub(crate) mod diagnostic;
+mod digest;
+mod encoding;
+pub(crate) mod error;
+mod files;
+mod float_format;
+pub(crate) mod random;
+pub(crate) mod render;
+
+pub(crate) use diagnostic::{
+    Diagnostic, Location, Raised, Severity, StepPath, drop_repeated_warnings,
+};
+pub(crate) use digest::{BEAVER_BUILD, Digest, Hasher, LLVM_BUILD};
+pub(crate) use encoding::{Encoded, decode, encode};
+pub(crate) use error::{Error, ErrorKind, Result};
+pub(crate) use files::{write_file, write_file_with};
+pub(crate) use float_format::{FloatFormat, Specials};
+pub(crate) use random::Random;
