@@ -8,7 +8,23 @@ use std::{env, fs, io};
 
 const PREFIX: &str = "MLIR_SYS_220_PREFIX";
 
-fn main() -> Result<(), Box<dyn Error>> {
+fn main() {
+    if let Err(error) = build() {
+        eprintln!("error: {error}");
+        std::process::exit(1);
+    }
+}
+
+fn build() -> Result<(), Box<dyn Error>> {
+    // Documentation links nothing, so it needs neither the shim nor real keys.
+    println!("cargo::rerun-if-env-changed=DOCS_RS");
+    if env::var_os("DOCS_RS").is_some() {
+        for name in ["BEAVER_BUILD", "BEAVER_LLVM_BUILD", "BEAVER_LLVM_LIBRARY_DIR"] {
+            println!("cargo::rustc-env={name}=");
+        }
+        return Ok(());
+    }
+    check_llvm()?;
     let library_dir = PathBuf::from(llvm_config("--libdir")?);
     let llvm_build =
         format!("{} ({})", llvm_config("--version")?, &libraries_digest(&library_dir)?[..16]);
@@ -40,30 +56,12 @@ fn main() -> Result<(), Box<dyn Error>> {
         println!("cargo::rustc-link-lib=static=beaver_shim");
         return Ok(());
     }
+    let mut files = sorted_entries(Path::new("shim"))?;
+    files.retain(|file| file.extension() == Some("cpp".as_ref()));
     cc::Build::new()
         .cpp(true)
         .std("c++17")
-        .files(
-            [
-                "actions",
-                "attributes",
-                "bitcode",
-                "dialect",
-                "edit",
-                "guard",
-                "ir",
-                "jit",
-                "lowering",
-                "opt",
-                "pass",
-                "pieces",
-                "rewrite",
-                "syntax",
-                "target",
-                "transform",
-            ]
-            .map(|name| format!("shim/{name}.cpp")),
-        )
+        .files(files)
         .flag(format!("-isystem{}", llvm_config("--includedir")?))
         .flag("-fno-exceptions")
         // GCC warns of this in MLIR's own headers, once their code is inlined.
@@ -76,6 +74,24 @@ fn main() -> Result<(), Box<dyn Error>> {
         .debug(false)
         .try_compile("beaver_shim")?;
     Ok(fs::write(out_dir.join("shim.stamp"), stamp)?)
+}
+
+/// With another setting the shim would fail to link, or would disagree with MLIR about the layout of its classes.
+fn check_llvm() -> Result<(), String> {
+    let requirements = [
+        ("--has-rtti", "YES", "without RTTI", "-DLLVM_ENABLE_RTTI=ON"),
+        ("--assertion-mode", "OFF", "with assertions", "-DLLVM_ENABLE_ASSERTIONS=OFF"),
+    ];
+    for (question, answer, fault, remedy) in requirements {
+        if llvm_config(question)? != answer {
+            let prefix = llvm_config("--prefix")?;
+            return Err(format!(
+                "the MLIR in {prefix} is built {fault}, which Beaver cannot use; \
+                 build it with `{remedy}`, or set {PREFIX} to one that is, such as Debian's"
+            ));
+        }
+    }
+    Ok(())
 }
 
 fn llvm_config(argument: &str) -> Result<String, String> {

@@ -7,10 +7,9 @@ use beaver_runtime::{PassContext, PassResult, pass, version};
 #[version(1)]
 fn test_nothing(cx: &mut PassContext) -> PassResult {
     let passes = beaver_runtime::passes();
-    passes
-        .iter()
-        .filter(|pass| pass.name() == "test-nothing")
-        .for_each(|pass| cx.op().remark(pass.fingerprint()));
+    for pass in passes.iter().filter(|pass| pass.name() == "test-nothing") {
+        cx.op().remark(pass.fingerprint());
+    }
     Ok(())
 }
 
@@ -75,9 +74,8 @@ fn occupy_standard_output(milliseconds: u64) {
 }
 
 fn main() -> std::process::ExitCode {
-    std::env::var("HOLD_STDOUT_MS")
-        .iter()
-        .flat_map(|time| time.parse())
-        .for_each(occupy_standard_output);
+    if let Ok(time) = std::env::var("HOLD_STDOUT_MS") {
+        occupy_standard_output(time.parse().unwrap());
+    }
     beaver_runtime::cli::main()
 }

@@ -1,4 +1,8 @@
-//! Declarations that the tests use from another crate, and the README as a doctest.
+//! Support for the tests and the benchmarks.
+//!
+//! This library has the declarations that they use from another crate, and runs the README as a doctest. Beside it are
+//! three programs: `beaver-under-test` is `beaver` with passes that misbehave, `chains` searches for rewrites that
+//! change a result, and `differential` holds the stock plans to an interpreter on whole programs.
 
 use beaver_runtime::{PassContext, PassResult, defcompiler, defdialect, pass, version};
 

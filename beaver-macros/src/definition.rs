@@ -70,7 +70,8 @@ impl Definition {
                 quote!(Text(#text))
             }
         };
-        let (dialect, upstream) = (&self.dialect, &catalogue().dialects);
+        let dialect = &self.dialect;
+        let upstream = &catalogue().dialects;
         let creates =
             self.creates.iter().filter(|name| !upstream.contains(&name.as_str())).map(|name| {
                 // Among short names, two letters apart is another name and no slip.

@@ -26,13 +26,12 @@ pub(crate) fn split(
     tokens: TokenStream,
     ends_with_braces: impl Fn(&[TokenTree], Option<&TokenTree>) -> bool,
 ) -> Vec<Vec<TokenTree>> {
-    let (mut pieces, mut tokens) = (vec![Vec::new()], tokens.into_iter().peekable());
+    let mut pieces = vec![Vec::new()];
+    let mut tokens = tokens.into_iter().peekable();
     while let Some(token) = tokens.next() {
         let last = pieces.len() - 1;
-        let (is_semicolon, is_body) = (
-            is_punct(&token, ';'),
-            is_braces(&token) && ends_with_braces(&pieces[last], tokens.peek()),
-        );
+        let is_semicolon = is_punct(&token, ';');
+        let is_body = is_braces(&token) && ends_with_braces(&pieces[last], tokens.peek());
         if !is_semicolon {
             pieces[last].push(token);
         }

@@ -78,7 +78,8 @@ fn form(input: ParseStream) -> syn::Result<ValueForm> {
     if input.peek(Token![|]) || is_known_macro(input) {
         return input.parse();
     }
-    let (own, rust) = (input.fork(), input.fork());
+    let own = input.fork();
+    let rust = input.fork();
     let parsed = own.parse::<ValueForm>();
     if (parsed.is_err() || !is_at_end(&own)) && rust.parse::<Expr>().is_ok() && is_at_end(&rust) {
         input.advance_to(&rust);
@@ -102,7 +103,9 @@ impl Parse for Value {
         let mut cursor = input.cursor();
         let kind = form(input)?;
         let mut tokens = TokenStream::new();
-        while let Some((token, next)) = cursor.token_tree().filter(|_| cursor < input.cursor()) {
+        while cursor < input.cursor()
+            && let Some((token, next)) = cursor.token_tree()
+        {
             tokens.extend([token]);
             cursor = next;
         }
@@ -131,7 +134,8 @@ impl Parse for ValueForm {
                 return Ok(Self::Path(function));
             }
             parenthesized!(inside in input);
-            let (mut arguments, mut named) = (Vec::new(), Vec::new());
+            let mut arguments = Vec::new();
+            let mut named = Vec::new();
             while !inside.is_empty() {
                 if inside.peek2(Token![:]) && !inside.peek2(Token![::]) {
                     named.push(inside.parse()?);

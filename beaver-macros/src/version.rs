@@ -62,7 +62,8 @@ pub(crate) fn take(
     for extra in found.iter().skip(1) {
         errors.add(extra, "this callback has two versions", "keep one `#[version]`");
     }
-    let (spent, tracked) = (quote::format_ident!("{SPENT}"), track_environment(quote!(#(#found)*)));
+    let spent = quote::format_ident!("{SPENT}");
+    let tracked = track_environment(quote!(#(#found)*));
     let paths =
         found.iter().filter(|attribute| is_named(attribute, "version")).map(Attribute::path);
     (

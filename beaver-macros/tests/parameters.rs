@@ -20,7 +20,8 @@ impl std::str::FromStr for Mode {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         [("quick", Self::Quick), ("thorough", Self::Thorough)]
             .into_iter()
-            .find_map(|(name, mode)| (name == text).then_some(mode))
+            .find(|(name, _)| *name == text)
+            .map(|(_, mode)| mode)
             .ok_or("give `quick` or `thorough`")
     }
 }

@@ -27,10 +27,8 @@ const FILES: [(&str, &str); 4] = [
 
 #[test]
 fn an_edit_to_any_embedded_file_reaches_the_next_build() {
-    let (project, workspace) = (
-        Path::new(env!("CARGO_TARGET_TMPDIR")).join("rebuild"),
-        Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap(),
-    );
+    let project = Path::new(env!("CARGO_TARGET_TMPDIR")).join("rebuild");
+    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
     let write = |name: &str, contents: &str| std::fs::write(project.join(name), contents).unwrap();
     std::fs::create_dir_all(project.join("src")).unwrap();
     std::fs::copy(workspace.join("Cargo.lock"), project.join("Cargo.lock")).unwrap();
@@ -44,7 +42,9 @@ fn an_edit_to_any_embedded_file_reaches_the_next_build() {
         ),
     );
     write("src/main.rs", PROGRAM);
-    FILES.iter().for_each(|(name, contents)| write(name, contents));
+    for (name, contents) in FILES.iter() {
+        write(name, contents);
+    }
     let run = || {
         let mut cargo = Command::new(env!("CARGO"));
         let output = cargo

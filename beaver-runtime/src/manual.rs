@@ -12,7 +12,9 @@ macro_rules! pages {
         /// [defcompiler]: crate::manual::defcompiler
         /// [dialects]: crate::manual::dialects
         /// [fast-plans]: crate::manual::fast_plans
+        /// [from-cpp]: crate::manual::from_cpp
         /// [guards]: crate::manual::guards
+        /// [guide]: crate::manual::guide
         /// [lowerings]: crate::manual::lowerings
         /// [passes]: crate::manual::passes
         /// [program]: crate::manual::program
@@ -20,6 +22,7 @@ macro_rules! pages {
         /// [schedules#tuning]: crate::manual::schedules#tuning
         /// [separately]: crate::manual::separately
         /// [shipping#a-languages-runtime]: crate::manual::shipping#a-languages-runtime
+        /// [shipping#calls]: crate::manual::shipping#calls
         /// [shipping#files]: crate::manual::shipping#files
         /// [stock-plans]: crate::manual::stock_plans
         /// [stock-plans#tensors-at-a-functions-boundary]: crate::manual::stock_plans#tensors-at-a-functions-boundary
@@ -32,6 +35,7 @@ macro_rules! pages {
 pages! {
     tutorial = "tutorial.md", "A whole language, from its text to a native program.";
     guide = "guide.md", "Plans, errors, and looking inside a compile.";
+    from_cpp = "from-cpp.md", "What each part of a project in C++ and ODS becomes.";
     stock_plans = "stock-plans.md", "What `to_llvm` takes and refuses, and who owns a buffer.";
     fast_plans = "fast-plans.md", "`fast_cpu` and `parallel_cpu`, and the way from a model to a call.";
     checking = "checking.md", "Finding the step that changes what a program computes.";

@@ -53,8 +53,8 @@ fn compare(
     source: fn(usize, usize) -> String,
     most_seconds: f64,
 ) {
-    let (root, directory) =
-        (env!("CARGO_MANIFEST_DIR"), Path::new(env!("CARGO_TARGET_TMPDIR")).join("checked"));
+    let root = env!("CARGO_MANIFEST_DIR");
+    let directory = Path::new(env!("CARGO_TARGET_TMPDIR")).join("checked");
     std::fs::create_dir_all(directory.join("src")).unwrap();
     let dependency =
         |name: &&str| format!("{name} = {{ path = {:?} }}\n", format!("{root}/{name}"));

@@ -59,7 +59,9 @@ fn source(dialect: &str, kind: &str) -> String {
                 format!("%d{i} = {dialect}.addi %c{i}, %square{i}"),
                 format!("%r{} = {dialect}.muli %d{i}, %x", i + 1),
             ];
-            ops.iter().for_each(|op| writeln!(text, "{op} : {kind}").unwrap());
+            for op in &ops {
+                writeln!(text, "{op} : {kind}").unwrap();
+            }
         }
         writeln!(text, "return %r{rounds} : {kind}\n}}").unwrap();
     }
@@ -76,7 +78,8 @@ fn steps(plan: &Plan, source: &str) -> (Duration, usize) {
 pub(crate) fn passes() {
     let plan =
         Plan::new().add_dialect(whole::dialect()).unwrap().add_pass("canonicalize,cse").unwrap();
-    let (ours, theirs) = (source("whole", "!whole.number"), source("arith", "i64"));
+    let ours = source("whole", "!whole.number");
+    let theirs = source("arith", "i64");
     assert_eq!(steps(&plan, &ours).1, steps(&plan, &theirs).1, "both sides must do the same work");
     let (ours, theirs) = in_turns(9, || steps(&plan, &ours).0, || steps(&plan, &theirs).0);
     report(
@@ -102,11 +105,9 @@ fn lower_whole<'a>(cx: &Lowering<'a>, op: whole::Op<'a>) -> Result<Vec<Value<'a>
 
 pub(crate) fn lowering_time() {
     let lower = Plan::new().add_dialect(whole::dialect()).unwrap().add_pass(lower_whole).unwrap();
-    let (convert, ours, theirs) = (
-        Plan::new().add_pass("convert-arith-to-llvm").unwrap(),
-        source("whole", "!whole.number"),
-        source("arith", "i64"),
-    );
+    let convert = Plan::new().add_pass("convert-arith-to-llvm").unwrap();
+    let ours = source("whole", "!whole.number");
+    let theirs = source("arith", "i64");
     assert!(steps(&lower, &ours).1 > OPS, "each op must have been replaced by one");
     let (ours, theirs) = in_turns(9, || steps(&lower, &ours).0, || steps(&convert, &theirs).0);
     report(

@@ -23,8 +23,8 @@ fn constant_function(value: usize) -> String {
 pub(crate) fn memory_hit() {
     const HITS: u32 = 200;
     let scratch = tempfile::tempdir().unwrap();
-    let (runtime, source) =
-        (Runtime::builder().cache_dir(scratch.path()).build().unwrap(), kernels(1, None));
+    let runtime = Runtime::builder().cache_dir(scratch.path()).build().unwrap();
+    let source = kernels(1, None);
     let compile = |source: &str, hits| {
         assert_eq!(
             runtime.compile(&stock::to_llvm(), source).unwrap().cache_status().is_hit(),
@@ -36,7 +36,13 @@ pub(crate) fn memory_hit() {
     let (miss, hit) = in_turns(
         51,
         || time(|| compile(&sources.next().unwrap(), false)),
-        || time(|| (0..HITS).for_each(|_| compile(&source, true))) / HITS,
+        || {
+            time(|| {
+                for _ in 0..HITS {
+                    compile(&source, true);
+                }
+            }) / HITS
+        },
     );
     let figures = format!("{hit:.1?} against {miss:.1?}, {} bytes", source.len());
     report(
@@ -126,12 +132,13 @@ pub(crate) fn scalar_call() {
 /// Both sides build, verify and destroy the same function, in a fresh context.
 pub(crate) fn builder() {
     const OPS: usize = 100_000;
-    let (runtime, plan) = (uncached(), Plan::new());
+    let runtime = uncached();
+    let plan = Plan::new();
     let with_builder = || {
         runtime.with_context(&plan, |context| {
-            ["arith", "func"]
-                .iter()
-                .for_each(|dialect| _ = context.to_melior().get_or_load_dialect(dialect));
+            for dialect in &["arith", "func"] {
+                context.to_melior().get_or_load_dialect(dialect);
+            }
             let build = || {
                 context.module(|b| {
                     b.function("sum", &[b.i64()], &[b.i64()], |b, x| {
@@ -146,11 +153,14 @@ pub(crate) fn builder() {
     let with_melior = || {
         runtime.with_context(&plan, |context| {
             let context = context.to_melior();
-            ["arith", "func"].iter().for_each(|dialect| _ = context.get_or_load_dialect(dialect));
+            for dialect in &["arith", "func"] {
+                context.get_or_load_dialect(dialect);
+            }
             Ok(time(|| {
-                let (at, kind) =
-                    (Location::new(context, "sum.rs", 1, 1), IntegerType::new(context, 64).into());
-                let (module, region) = (Module::new(at), Region::new());
+                let at = Location::new(context, "sum.rs", 1, 1);
+                let kind = IntegerType::new(context, 64).into();
+                let module = Module::new(at);
+                let region = Region::new();
                 let block = region.append_block(Block::new(&[(kind, at)]));
                 let x: Value = block.argument(0).unwrap().into();
                 let sum = (0..OPS).fold(x, |sum, _| {
@@ -201,9 +211,13 @@ pub(crate) fn steady_memory() {
     let runtime = uncached();
     let compile = |number| runtime.compile(&stock::to_llvm(), constant_function(number)).unwrap();
     let growth = |case, rounds: usize, round: &dyn Fn(usize)| {
-        (0..rounds / 10).for_each(round);
+        for number in 0..rounds / 10 {
+            round(number);
+        }
         let early = resident_mib();
-        (rounds / 10..rounds).for_each(round);
+        for number in rounds / 10..rounds {
+            round(number);
+        }
         let late = resident_mib();
         report(
             case,

@@ -78,8 +78,10 @@ fn main() {
         eprintln!("there is no group `{unknown}`; choose from {:?}", groups.map(|(name, _)| name));
         std::process::exit(2);
     }
-    groups
+    for (_, run) in groups
         .iter()
         .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|wanted| wanted == name))
-        .for_each(|(_, run)| run());
+    {
+        run();
+    }
 }

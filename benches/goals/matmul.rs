@@ -18,10 +18,14 @@ pub(crate) fn against_openblas() {
         let function = jit.function::<fn(In<f32, 2>, In<f32, 2>, InOut<f32, 2>)>("f").unwrap();
         let [a, b] = [7, 5]
             .map(|period| Vec::from_iter((0..size * size).map(|at| (at % period) as f32 - 2.0)));
-        let (mut ours, mut theirs) = (vec![0.0; size * size], vec![0.0; size * size]);
-        let (start, mut fastest) = (Instant::now(), [Duration::MAX; 2]);
+        let mut ours = vec![0.0; size * size];
+        let mut theirs = vec![0.0; size * size];
+        let start = Instant::now();
+        let mut fastest = [Duration::MAX; 2];
         while start.elapsed() < Duration::from_secs(3) {
-            [&mut ours, &mut theirs].into_iter().for_each(|sums| sums.fill(1.0));
+            for sums in [&mut ours, &mut theirs] {
+                sums.fill(1.0);
+            }
             // SAFETY: every matrix has `size` rows and columns.
             let call = || unsafe { function.try_call((&a, &b, &mut ours)) }.unwrap();
             let times = [time(call), time(|| openblas.multiply(size, &a, &b, &mut theirs))];

@@ -18,7 +18,8 @@ pub(crate) struct Cost {
 /// Returns what it printed too.
 #[expect(clippy::zombie_processes, reason = "`wait4` waits for it, and also gives its memory")]
 pub(crate) fn run(directory: &Path, command: &[&str]) -> (Cost, String) {
-    let (output, start) = (directory.join("output"), Instant::now());
+    let output = directory.join("output");
+    let start = Instant::now();
     let mut process = Command::new(command[0]);
     process
         .args(&command[1..])
@@ -32,7 +33,8 @@ pub(crate) fn run(directory: &Path, command: &[&str]) -> (Cost, String) {
         .unwrap();
     // SAFETY: all zeroes is a valid `rusage`, and the process is our own child.
     let (status, usage) = unsafe {
-        let (mut status, mut usage) = (0, std::mem::zeroed::<libc::rusage>());
+        let mut status = 0;
+        let mut usage = std::mem::zeroed::<libc::rusage>();
         libc::wait4(child.id() as i32, &mut status, 0, &mut usage);
         (status, usage)
     };
@@ -50,9 +52,10 @@ pub(crate) fn typical(costs: &[Cost]) -> Cost {
 
 /// The kernels, each with debug information. An edit moves no line.
 fn with_debug_information(source: &str) -> String {
-    let (mut text, mut count) = ("#file = #llvm.di_file<\"kernels.src\" in \"\">
+    let mut text = "#file = #llvm.di_file<\"kernels.src\" in \"\">
 #unit = #llvm.di_compile_unit<id = distinct[0]<>, sourceLanguage = DW_LANG_C, file = #file, isOptimized = true, emissionKind = Full>
-#type = #llvm.di_subroutine_type<>\n".to_owned(), 0);
+#type = #llvm.di_subroutine_type<>\n".to_owned();
+    let mut count = 0;
     for line in source.lines().filter(|line| !line.starts_with("//")) {
         text += line;
         if line == "}" {
@@ -69,7 +72,8 @@ fn with_debug_information(source: &str) -> String {
 pub(crate) fn source_to_running_code() {
     const ROUNDS: usize = 3;
     let scratch = tempfile::tempdir().unwrap();
-    let (directory, separately) = (scratch.path(), separate_pipeline());
+    let directory = scratch.path();
+    let separately = separate_pipeline();
     let beaver = |plan: &[&str], source: String, compiled: std::ops::RangeInclusive<u64>| {
         std::fs::write(directory.join("kernels.mlir"), source).unwrap();
         let result = run(

@@ -77,14 +77,16 @@ pub(crate) fn cold_builds() {
     {
         std::fs::write(directory.join("shape.mlir"), source(size)).unwrap();
         let round = |_| {
-            let ((ours, printed), (peer, expected)) =
-                (beaver(), run(directory, &["sh", "-c", pipe]));
+            let (ours, printed) = beaver();
+            let (peer, expected) = run(directory, &["sh", "-c", pipe]);
             assert_eq!(printed, expected);
             (ours, peer)
         };
         let (ours, peer): (Vec<_>, Vec<_>) = (0..3).map(round).unzip();
         std::fs::write(directory.join("shape.mlir"), source(10 * size)).unwrap();
-        let (ours, peer, large) = (typical(&ours), typical(&peer), beaver().0);
+        let ours = typical(&ours);
+        let peer = typical(&peer);
+        let large = beaver().0;
         report(
             &format!("{name} {size}: times the peer's time"),
             format!("{:.1?} against {:.1?}", ours.time, peer.time),

@@ -8,7 +8,8 @@ use beaver_runtime::Runtime;
 pub(crate) fn large_constants() {
     const BYTES: usize = 100_000_000;
     let scratch = tempfile::tempdir().unwrap();
-    let (directory, cache) = (scratch.path(), scratch.path().join("cache"));
+    let directory = scratch.path();
+    let cache = scratch.path().join("cache");
     let write = |bytes: usize, first| {
         std::fs::write(directory.join("weights.mlir"), weights(bytes / 40, first)).unwrap()
     };
@@ -27,15 +28,18 @@ pub(crate) fn large_constants() {
     write(BYTES, 0);
     let [mut ours, mut peer, mut warm] = [(); 3].map(|()| Vec::new());
     for _ in 0..3 {
-        let ((cost, printed), (other, expected)) = (cold(), run(directory, &["sh", "-c", pipe]));
+        let (cost, printed) = cold();
+        let (other, expected) = run(directory, &["sh", "-c", pipe]);
         assert_eq!(printed, expected);
         ours.push(cost);
         peer.push(other);
         warm.extend((0..3).map(|_| beaver().0));
     }
-    let ([ours, peer, warm], before) = ([ours, peer, warm].map(|costs| typical(&costs)), stored());
+    let [ours, peer, warm] = [ours, peer, warm].map(|costs| typical(&costs));
+    let before = stored();
     write(BYTES, 1);
-    let (edited, after) = (beaver().0, stored());
+    let edited = beaver().0;
+    let after = stored();
     write(5 * BYTES, 0);
     let large = cold().0;
 

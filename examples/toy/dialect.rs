@@ -62,11 +62,10 @@ fn count(value: Value<'_>) -> Option<i64> {
 }
 
 fn verify_tensor(tensor: toy::TensorType<'_>) -> Result<(), Error> {
-    let count = tensor
-        .shape()
-        .unwrap_or_default()
+    let sizes = tensor.shape().unwrap_or_default();
+    let count = sizes
         .iter()
-        .try_fold(1i64, |count, size| count.checked_mul(*size).filter(|_| *size > 0));
+        .try_fold(1i64, |count, size| if *size > 0 { count.checked_mul(*size) } else { None });
     count
         .map(drop)
         .ok_or_else(|| tensor.error("each size must be positive, and their product fit in 64 bits"))
@@ -98,7 +97,7 @@ fn fold_reshape(reshape: toy::ReshapeOp<'_>) -> Option<Folded<'_>> {
         return Some(Folded::value(reshape.input()));
     }
     let fits = count(reshape.input())? == count(reshape.result())?;
-    reshape.input().constant().filter(|_| fits).map(Folded::constant)
+    if fits { reshape.input().constant().map(Folded::constant) } else { None }
 }
 
 /// The inner one can go only once it is known to be right.

@@ -95,7 +95,8 @@ impl<'s, 'a> Scope<'s, 'a> {
             }
             _ => (body, None),
         };
-        let (b, is_main) = (self.at(name), name.text == "main");
+        let b = self.at(name);
+        let is_main = name.text == "main";
         if is_main && (!parameters.is_empty() || result.is_some()) {
             return name.error("`main` takes and returns nothing");
         }
@@ -110,12 +111,15 @@ impl<'s, 'a> Scope<'s, 'a> {
                 for (parameter, argument) in parameters.iter().zip(arguments) {
                     define(&mut self.variables, &parameter.name, (*argument, kind_of(parameter)))?;
                 }
-                statements.iter().try_for_each(|statement| self.statement(statement))?;
+                for statement in statements {
+                    self.statement(statement)?;
+                }
                 match result {
                     Some((keyword, result)) => {
                         Ok(vec![toy::cast(b, self.tensor(result, keyword)?, results[0])?])
                     }
-                    None => is_main.then(|| b.integer(0, b.i32())).into_iter().collect(),
+                    None if is_main => b.integer(0, b.i32()).map(|zero| vec![zero]),
+                    None => Ok(Vec::new()),
                 }
             })?;
         if !is_main {
@@ -181,7 +185,8 @@ impl<'s, 'a> Scope<'s, 'a> {
         declaration: &Declaration,
         user: &Token,
     ) -> Result<Value<'a>, Error> {
-        let (b, ty) = (self.builder, self.ty(declaration)?);
+        let b = self.builder;
+        let ty = self.ty(declaration)?;
         match (&declaration.record, expression) {
             (Some(record), Expression::Struct(brace, fields)) => {
                 toy::pack(b, &self.each_declared(fields, self.fields(record)?, brace)?, ty)
@@ -215,9 +220,10 @@ impl<'s, 'a> Scope<'s, 'a> {
     }
 
     fn call(&self, name: &Token, arguments: &[Expression]) -> Result<Option<Value<'a>>, Error> {
-        let (b, unknown) = (self.builder, tensor(self.builder, None)?);
-        match (self.functions.get(name.text.as_str()).filter(|_| name.text != "main"), arguments) {
-            (Some((parameters, returns)), _) => {
+        let b = self.builder;
+        let unknown = tensor(self.builder, None)?;
+        match (self.functions.get(name.text.as_str()), arguments) {
+            (Some((parameters, returns)), _) if name.text != "main" => {
                 let arguments = self.each_declared(arguments, parameters, name)?;
                 Ok(b.call(&symbol(name), &arguments, returns.then_some(unknown).as_slice())?.pop())
             }
@@ -225,7 +231,7 @@ impl<'s, 'a> Scope<'s, 'a> {
                 toy::transpose(b, self.tensor(input, name)?, unknown).map(Some)
             }
             (None, _) if name.text == "transpose" => name.error("`transpose` needs one value"),
-            (None, _) => name.error(format!("no function `{}` is defined above", name.text)),
+            _ => name.error(format!("no function `{}` is defined above", name.text)),
         }
     }
 

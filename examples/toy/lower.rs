@@ -51,8 +51,8 @@ pub(crate) fn lower_toy<'a>(cx: &Lowering<'a>, op: toy::Op<'a>) -> Result<Vec<Va
             })?
         }
         toy::Op::Reshape(reshape) => {
-            let (input, sizes) =
-                (cx.value(reshape.input())?, sizes(cx.types(reshape.result().ty())?[0]));
+            let input = cx.value(reshape.input())?;
+            let sizes = sizes(cx.types(reshape.result().ty())?[0]);
             fill(cx, reshape.result(), |at| {
                 let position =
                     at.iter().zip(&sizes).fold(0.into(), |outer: Affine<'a>, (index, size)| {
@@ -76,7 +76,8 @@ pub(crate) fn lower_toy<'a>(cx: &Lowering<'a>, op: toy::Op<'a>) -> Result<Vec<Va
                 .into_iter()
                 .map(|ty| Ok(cx.types(ty)?.len()))
                 .collect::<Result<Vec<_>, Error>>()?;
-            let (index, all) = (field.index() as usize, cx.values(field.record())?);
+            let index = field.index() as usize;
+            let all = cx.values(field.record())?;
             all[widths[..index].iter().sum()..][..widths[index]].to_vec()
         }
         toy::Op::Print(print) => print_rows(b, cx.value(print.input())?).map(|()| vec![])?,
@@ -123,7 +124,8 @@ fn fill<'a>(
     tensor: Value<'a>,
     element: impl Fn(&[Affine<'a>]) -> Result<Value<'a>, Error>,
 ) -> Result<Vec<Value<'a>>, Error> {
-    let (b, buffer) = (cx.builder(), allocate(cx, tensor)?);
+    let b = cx.builder();
+    let buffer = allocate(cx, tensor)?;
     loops(b, &sizes(buffer.ty()), &[], &|at| b.affine_store(element(at)?, buffer, at).map(drop))
         .map(|()| vec![buffer])
 }

@@ -66,7 +66,8 @@ fn tokens(file: &str, text: &str) -> Vec<Token> {
 }
 
 pub(crate) fn parse(file: &str, text: &str) -> Result<Vec<Definition>, Error> {
-    let (tokens, mut definitions) = (tokens(file, text), Vec::new());
+    let tokens = tokens(file, text);
+    let mut definitions = Vec::new();
     let mut parser = Parser { tokens: &tokens };
     while parser.tokens[0].text != END {
         definitions.push(
@@ -159,9 +160,9 @@ impl Parser<'_> {
 
     /// `name`, `var name` or `Struct name`
     fn declaration(&mut self) -> Result<Declaration, Error> {
-        let record = (self.is_name(0) && self.is_name(1))
-            .then(|| self.next())
-            .filter(|kind| kind.text != "var");
+        let is_typed = self.is_name(0) && self.is_name(1);
+        let record =
+            if is_typed { Some(self.next()) } else { None }.filter(|kind| kind.text != "var");
         Ok(Declaration { record, name: self.name()? })
     }
 
@@ -175,10 +176,8 @@ impl Parser<'_> {
 
     fn statement(&mut self) -> Result<Statement, Error> {
         if let Some(keyword) = self.accept(&["return"]) {
-            return Ok(Statement::Return(
-                keyword,
-                (self.tokens[0].text != ";").then(|| self.expression()).transpose()?,
-            ));
+            let value = if self.tokens[0].text == ";" { None } else { Some(self.expression()?) };
+            return Ok(Statement::Return(keyword, value));
         }
         if let Some(keyword) = self.accept(&["print"]) {
             return Ok(Statement::Print(keyword, self.expression()?));
@@ -186,10 +185,8 @@ impl Parser<'_> {
         if !self.is_name(0) || !self.is_name(1) {
             return self.expression().map(Statement::Evaluate);
         }
-        let (declaration, shape) = (
-            self.declaration()?,
-            self.accept(&["<"]).map(|_| self.list(">", Self::size)).transpose()?,
-        );
+        let declaration = self.declaration()?;
+        let shape = self.accept(&["<"]).map(|_| self.list(">", Self::size)).transpose()?;
         Ok(Statement::Let(declaration, shape, self.expect("=").and_then(|_| self.expression())?))
     }
 

@@ -99,7 +99,8 @@ fn suits_registers(choices: &Choices) -> bool {
 }
 
 fn race(runtime: &Runtime, blas: &OpenBlas, size: usize, arguments: &Arguments) -> PassResult {
-    let (source, start) = (source(size), Instant::now());
+    let source = source(size);
+    let start = Instant::now();
     let space = runtime.search_space(&matmul())?.filter(suits_registers);
     let mut tuner = Tuner::new(runtime, &matmul(), "matmul").space(space);
     if let Some(count) = arguments.budget {
@@ -125,7 +126,9 @@ fn race(runtime: &Runtime, blas: &OpenBlas, size: usize, arguments: &Arguments) 
     let [a, b, ours, theirs] = [(); 4].map(|()| matrices.next().unwrap_or_default());
 
     // They take turns, so that a slow moment of the machine hits both.
-    let (mut our_time, mut their_time, start) = (Duration::MAX, Duration::MAX, Instant::now());
+    let mut our_time = Duration::MAX;
+    let mut their_time = Duration::MAX;
+    let start = Instant::now();
     while our_time == Duration::MAX || start.elapsed().as_secs() < arguments.seconds {
         ours.fill(0.0);
         let turn = Instant::now();
@@ -153,6 +156,7 @@ fn race(runtime: &Runtime, blas: &OpenBlas, size: usize, arguments: &Arguments) 
 
 fn main() -> PassResult {
     let arguments = Arguments::parse();
-    let (blas, runtime) = (OpenBlas::load()?, Runtime::new()?);
+    let blas = OpenBlas::load()?;
+    let runtime = Runtime::new()?;
     arguments.sizes.iter().try_for_each(|size| race(&runtime, &blas, *size, &arguments))
 }

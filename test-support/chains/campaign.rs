@@ -95,9 +95,9 @@ impl Campaign {
                 .try_for_each(|part| self.run(part, seed));
         }
         let known = self.wrong;
-        programs
-            .chunk_by(|left, right| !is_culprit(left) && !is_culprit(right))
-            .try_for_each(|part| self.run(part, seed))?;
+        for part in programs.chunk_by(|left, right| !is_culprit(left) && !is_culprit(right)) {
+            self.run(part, seed)?;
+        }
         if self.wrong == known {
             let text = String::from_iter(programs.iter().map(|program| program.text.as_str()));
             let all = Program { name: format!("around-{}", culprits[0]), text, must_lower: true };

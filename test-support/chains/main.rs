@@ -86,7 +86,9 @@ fn check_file(campaign: &mut Campaign, arguments: &Arguments, path: &Path) -> Re
 fn run(arguments: &Arguments) -> Result<bool> {
     let seeds = Vec::from_iter(arguments.seed..arguments.seed.saturating_add(arguments.count));
     if arguments.print {
-        seeds.into_iter().for_each(|seed| println!("{}// -----", generate(seed)));
+        for seed in seeds {
+            println!("{}// -----", generate(seed));
+        }
         return Ok(true);
     }
     let mut campaign = Campaign {
@@ -99,19 +101,20 @@ fn run(arguments: &Arguments) -> Result<bool> {
     for path in &arguments.files {
         check_file(&mut campaign, arguments, path)?;
     }
-    for batch in seeds.chunks(SEEDS_OF_A_THEME as usize).filter(|_| arguments.files.is_empty()) {
-        let chain = |seed: &u64| Program {
-            name: format!("chain_{seed}"),
-            text: generate(*seed),
-            must_lower: true,
-        };
-        campaign.run(&Vec::from_iter(batch.iter().map(chain)), batch[0])?;
+    if arguments.files.is_empty() {
+        for batch in seeds.chunks(SEEDS_OF_A_THEME as usize) {
+            let chain = |seed: &u64| Program {
+                name: format!("chain_{seed}"),
+                text: generate(*seed),
+                must_lower: true,
+            };
+            campaign.run(&Vec::from_iter(batch.iter().map(chain)), batch[0])?;
+        }
     }
     if let Some(path) = &arguments.patterns {
-        campaign
-            .fired
-            .iter()
-            .for_each(|(pattern, (count, _))| println!("fired {count:6} {pattern}"));
+        for (pattern, (count, _)) in &campaign.fired {
+            println!("fired {count:6} {pattern}");
+        }
         let programs =
             BTreeSet::from_iter(campaign.fired.values().map(|(_, program)| program.as_str()));
         std::fs::write(path, Vec::from_iter(programs).join("// -----\n"))

@@ -48,7 +48,8 @@ pub(crate) fn check(plan: &Plan, source: &str, expected: i32) -> Result<(), Faul
         unsafe { libc::_exit(i32::from(!is_written)) };
     }
     drop(writer);
-    let (mut reply, mut status) = (Vec::new(), 0);
+    let mut reply = Vec::new();
+    let mut status = 0;
     let _ = reader.read_to_end(&mut reply);
     // SAFETY: the process is our own child.
     unsafe { libc::waitpid(child, &mut status, 0) };
@@ -90,9 +91,9 @@ fn run_every_way(plan: &Plan, source: &str, expected: i32, cache: &Path) -> Resu
             // A task may still be freeing its frame, so its code stays loaded and it gets some time.
             std::mem::forget(jit);
             let patience = if source.contains("async.") { 100 } else { 0 };
-            (0..patience)
-                .take_while(|_| heap::complaint().is_some())
-                .for_each(|_| std::thread::sleep(Duration::from_millis(10)));
+            for _ in (0..patience).take_while(|_| heap::complaint().is_some()) {
+                std::thread::sleep(Duration::from_millis(10));
+            }
             heap::complaint().map_or(Ok(()), |complaint| {
                 Err(Fault::Memory(format!("{complaint} at -O{level}")))
             })?;

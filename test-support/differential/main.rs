@@ -98,13 +98,15 @@ fn run(arguments: &Arguments) -> Result<bool, Box<dyn Error>> {
         let value = stated_value(&source).ok_or(format!("`{name}` has no line `// Returns N.`"))?;
         judge(&name, &source, value);
     }
-    for seed in arguments.seeds().filter(|_| arguments.files.is_empty()) {
-        let program = generate(seed, &BTreeSet::new());
-        if let Some(fault) = judge(&format!("seed {seed}"), &program.text, program.value) {
-            let path = arguments.output.join(format!("failure-{seed}.mlir"));
-            std::fs::write(&path, shrink(&plan, seed, &fault).text)
-                .map_err(|cause| format!("cannot write `{}`: {cause}", path.display()))?;
-            println!("seed {seed}: shrunk to {}", path.display());
+    if arguments.files.is_empty() {
+        for seed in arguments.seeds() {
+            let program = generate(seed, &BTreeSet::new());
+            if let Some(fault) = judge(&format!("seed {seed}"), &program.text, program.value) {
+                let path = arguments.output.join(format!("failure-{seed}.mlir"));
+                std::fs::write(&path, shrink(&plan, seed, &fault).text)
+                    .map_err(|cause| format!("cannot write `{}`: {cause}", path.display()))?;
+                println!("seed {seed}: shrunk to {}", path.display());
+            }
         }
     }
     println!("{right} right, {wrong} wrong");
@@ -114,7 +116,9 @@ fn run(arguments: &Arguments) -> Result<bool, Box<dyn Error>> {
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
     if arguments.print {
-        arguments.seeds().for_each(|seed| println!("{}", generate(seed, &BTreeSet::new()).text));
+        for seed in arguments.seeds() {
+            println!("{}", generate(seed, &BTreeSet::new()).text);
+        }
         return ExitCode::SUCCESS;
     }
     match run(&arguments) {

@@ -143,7 +143,8 @@ fn output_is_the_same_whatever_the_directory_the_threads_and_the_cache() {
 
 #[test]
 fn objects_and_the_jit_share_their_machine_code() {
-    let (sandbox, runtime) = (Sandbox::new(), runtime());
+    let sandbox = Sandbox::new();
+    let runtime = runtime();
     let artifact = runtime.compile(&stock::to_llvm(), LOOP).unwrap();
     runtime.jit(&artifact).unwrap();
     let report = runtime.emit_object(&artifact, sandbox.path("loop.o")).unwrap();
@@ -161,7 +162,8 @@ fn emit(
         std::path::PathBuf,
     ) -> Result<beaver_runtime::CodeReport, beaver_runtime::Error>,
 ) -> String {
-    let (sandbox, runtime) = (Sandbox::new(), runtime());
+    let sandbox = Sandbox::new();
+    let runtime = runtime();
     emit(
         &runtime,
         &runtime.compile(&stock::to_llvm().set_target(target).unwrap(), source).unwrap(),

@@ -87,16 +87,16 @@ fn build_randomly(
             op = op
                 .attribute(attribute, b.parse_attribute(ATTRIBUTES[dice.roll(ATTRIBUTES.len())])?);
         }
-        let (op, regions) = (
-            if dice.roll(2) == 0 { op } else { op.results(dice.some(2, &types)) },
-            dice.roll(6).saturating_sub(3),
-        );
+        let op = if dice.roll(2) == 0 { op } else { op.results(dice.some(2, &types)) };
+        let regions = dice.roll(6).saturating_sub(3);
         let op = op.regions(regions).build()?;
-        for region in (0..regions).filter(|_| dice.roll(4) > 0) {
-            let (block, end) = (
-                b.add_block(op, region, &dice.some(3, &types))?,
-                ["linalg.yield", "scf.yield", "affine.yield", "transform.yield"][dice.roll(4)],
-            );
+        for region in 0..regions {
+            if dice.roll(4) == 0 {
+                continue;
+            }
+            let block = b.add_block(op, region, &dice.some(3, &types))?;
+            let end =
+                ["linalg.yield", "scf.yield", "affine.yield", "transform.yield"][dice.roll(4)];
             let _ =
                 b.at(Position::Exit(block), |b| b.op(end).operands(dice.some(1, values)).build());
         }
@@ -151,7 +151,8 @@ fn every_registered_op_is_built_or_refused() {
 #[version(1)]
 fn build_malformed(cx: &mut PassContext, case: String) -> PassResult {
     let b = cx.builder();
-    let (buffer, zero) = (b.alloc(b.memref(&[4], b.f32())?, &[])?, b.integer(0, b.index())?);
+    let buffer = b.alloc(b.memref(&[4], b.f32())?, &[])?;
+    let zero = b.integer(0, b.index())?;
     let sizes = |sizes: &[i32]| b.i32_array(sizes);
     match case.as_str() {
         "no operands" => b.op("linalg.matmul").build(),
@@ -229,11 +230,9 @@ fn edit_randomly<'a>(b: &Builder<'a>, root: Op<'a>, dice: &Dice) {
         .flat_map(|op| op.results())
         .chain(blocks.iter().flat_map(|block| block.arguments()))
         .collect();
-    let (op, block, value) = (
-        || ops[dice.roll(ops.len())],
-        || blocks[dice.roll(blocks.len())],
-        || values[dice.roll(values.len())],
-    );
+    let op = || ops[dice.roll(ops.len())];
+    let block = || blocks[dice.roll(blocks.len())];
+    let value = || values[dice.roll(values.len())];
     for _ in 0..=dice.roll(8) {
         let _ = match dice.roll(17) {
             0 => b.move_to(Position::Before(op())),
@@ -298,7 +297,8 @@ fn any_edits_give_valid_ir_or_an_error_in_a_pass_a_pattern_and_a_conversion() {
         .timeout(std::time::Duration::from_secs(20))
         .build()
         .unwrap();
-    let (first, mut valid) = (setting("ANY_OP_SEED", 1) * 1_000_000, 0);
+    let first = setting("ANY_OP_SEED", 1) * 1_000_000;
+    let mut valid = 0;
     for seed in first..first + 30 * setting("ANY_OP_ATTEMPTS", 16) {
         let plan = plan(edit_at_random.option("seed", seed)).add_pass("canonicalize").unwrap();
         match runtime.compile(&plan, EDITED) {

@@ -33,11 +33,16 @@ fn the_examples_and_the_program_share_one_build() {
         command.args(["tree", "--offline", "--no-dedupe", "--format", "{p} {f}"]).args(selection);
         Ran::of(&mut command).ok()
     };
-    let alone = tree(&["--package", "beaver-runtime"]);
+    let alone = tree(&["--package", "beaver-runtime", "--edges", "normal,build"]);
     let with_examples = tree(&[]);
+
     let start = with_examples.find("\nbeaver-runtime ").unwrap() + 1;
-    let different = alone.lines().zip(with_examples[start..].lines()).find(|(left, right)| left != right);
-    assert_eq!(different, None, "name the crate in a manifest of Beaver's, with these features");
+    let mut shared = with_examples[start..].lines().take_while(|line| !line.is_empty());
+    let package = |line: &str| line.trim_start_matches(['│', '├', '└', '─', ' ']).to_owned();
+    for line in alone.lines() {
+        let is_shared = shared.any(|other| package(other) == package(line));
+        assert!(is_shared, "a test library changes the features of `{}`", package(line));
+    }
 }
 
 #[test]
@@ -45,7 +50,8 @@ fn imports_go_one_way() {
     for source in ["beaver-plan/src", "beaver-runtime/src"] {
         assert_eq!(Imports::of(Path::new(source)).upward(), [""; 0], "in {source}");
     }
-    for source in ["beaver-plan/src", "beaver-macros/src", "beaver-runtime/src", "test-support/differential"]
+    for source in
+        ["beaver-plan/src", "beaver-macros/src", "beaver-runtime/src", "test-support/differential"]
     {
         assert_eq!(Imports::of(Path::new(source)).circular(), [""; 0], "in {source}");
     }

@@ -32,8 +32,8 @@ fn built_loops_compile_and_run() {
             Ok(vec![])
         })?;
         b.function("sum_positive", &[vector], &[b.f32()], |b, arguments| {
-            let (zero, range) =
-                (b.float(0.0, b.f32())?, b.integer(0, b.index())?..b.dim(arguments[0], 0)?);
+            let zero = b.float(0.0, b.f32())?;
+            let range = b.integer(0, b.index())?..b.dim(arguments[0], 0)?;
             let scratch = b.alloc(b.memref(&[], b.f32())?, &[])?;
             let sum = b.scf_for(range, b.integer(1, b.index())?, &[zero], |b, i, sum| {
                 let value = b.load(arguments[0], &[i])?;
@@ -58,7 +58,8 @@ fn built_loops_compile_and_run() {
                 .unwrap(),
         )
         .unwrap();
-    let (input, mut output) = ([4.0, -2.0, 12.0, 0.0], [0.0; 4]);
+    let input = [4.0, -2.0, 12.0, 0.0];
+    let mut output = [0.0; 4];
     // SAFETY: both stay within buffers of equal length.
     unsafe {
         jit.function::<fn(In<f32, 1>, InOut<f32, 1>)>("reverse_pairs")
@@ -129,7 +130,8 @@ fn an_op_has_a_given_location_or_else_its_rust_line() {
     let check = |b: &Builder<'_>| {
         let place =
             |value: beaver_runtime::ir::Value<'_>| value.defining_op().unwrap().location().unwrap();
-        let (one, line) = (b.integer(1, b.i32())?, line!());
+        let one = b.integer(1, b.i32())?;
+        let line = line!() - 1;
         assert_eq!((&place(one).file[..], place(one).line), (file!(), line));
         assert_eq!(place(b.op("arith.addi").operands([one, one]).value()?).line, line!());
         let given = Location::new("program.toy", 7, 3);
@@ -146,8 +148,8 @@ fn an_op_has_a_given_location_or_else_its_rust_line() {
 fn blocks_branches_and_melior_ops_can_be_mixed() {
     let text = build(|b| {
         let function = b.declare_function("f", &[b.i32()], &[b.i32()])?;
-        let (entry, exit) =
-            (b.add_block(function, 0, &[b.i32()])?, b.add_block(function, 0, &[b.i32()])?);
+        let entry = b.add_block(function, 0, &[b.i32()])?;
+        let exit = b.add_block(function, 0, &[b.i32()])?;
         b.move_to(Position::Entry(entry))?;
         let x = entry.arguments()[0].to_melior();
         let sum = b.insert(melior::dialect::arith::addi(

@@ -24,7 +24,8 @@ fn run_loop(runtime: &Runtime) -> CacheStatus {
 
 #[test]
 fn eight_threads_compile_one_key_once() {
-    let (runtime, barrier) = (runtime(), std::sync::Barrier::new(8));
+    let runtime = runtime();
+    let barrier = std::sync::Barrier::new(8);
     let plan = counting("threads").include(&stock::to_llvm()).unwrap();
     let ask = || {
         barrier.wait();
@@ -88,10 +89,26 @@ fn a_writer_that_is_killed_blocks_nobody() {
 fn a_damaged_entry_is_rebuilt() {
     type Damage = fn(&mut Vec<Vec<u8>>);
     let damages: [Damage; 5] = [
-        |entries| entries.iter_mut().for_each(Vec::clear),
-        |entries| entries.iter_mut().for_each(|entry| entry.truncate(entry.len() - 1)),
-        |entries| entries.iter_mut().for_each(|entry| *entry.last_mut().unwrap() ^= 4),
-        |entries| entries.iter_mut().for_each(|entry| entry[13] = b'2'),
+        |entries| {
+            for entry in entries.iter_mut() {
+                entry.clear();
+            }
+        },
+        |entries| {
+            for entry in entries.iter_mut() {
+                entry.truncate(entry.len() - 1);
+            }
+        },
+        |entries| {
+            for entry in entries.iter_mut() {
+                *entry.last_mut().unwrap() ^= 4;
+            }
+        },
+        |entries| {
+            for entry in entries.iter_mut() {
+                entry[13] = b'2';
+            }
+        },
         |entries| entries.rotate_left(1),
     ];
     let sandbox = Sandbox::new();
@@ -99,11 +116,9 @@ fn a_damaged_entry_is_rebuilt() {
     for damage in damages {
         let mut contents = sandbox.entries().iter().map(|path| fs::read(path).unwrap()).collect();
         damage(&mut contents);
-        sandbox
-            .entries()
-            .iter()
-            .zip(contents)
-            .for_each(|(path, bytes)| fs::write(path, bytes).unwrap());
+        for (path, bytes) in sandbox.entries().iter().zip(contents) {
+            fs::write(path, bytes).unwrap();
+        }
         assert_eq!(run_loop(&sandbox.runtime()), CacheStatus::Miss(MissReason::Damaged));
         assert_eq!(run_loop(&sandbox.runtime()), CacheStatus::Hit(Tier::Disk));
     }

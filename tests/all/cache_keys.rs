@@ -15,7 +15,8 @@ fn changed(inputs: &[&str]) -> CacheStatus {
 
 #[test]
 fn a_hit_runs_nothing_and_replays_the_warnings() {
-    let (sandbox, plan) = (Sandbox::new(), counting("hit").include(&stock::to_llvm()).unwrap());
+    let sandbox = Sandbox::new();
+    let plan = counting("hit").include(&stock::to_llvm()).unwrap();
     let runtime = sandbox.runtime();
     let [first, second, third] = [&runtime, &runtime, &sandbox.runtime()].map(|runtime| {
         let artifact = runtime.compile(&plan, ADD).unwrap();
@@ -42,7 +43,8 @@ fn a_hit_runs_nothing_and_replays_the_warnings() {
 
 #[test]
 fn each_part_of_the_plan_is_in_the_key_except_telemetry() {
-    let (runtime, base) = (runtime(), plan("cse"));
+    let runtime = runtime();
+    let base = plan("cse");
     let status = |plan: &Plan| runtime.compile(plan, MATMUL).unwrap().cache_status().clone();
     status(&base);
     let different = [
@@ -53,7 +55,9 @@ fn each_part_of_the_plan_is_in_the_key_except_telemetry() {
         base.set_bytecode_version(5).unwrap(),
         base.set_context_options(ContextOptions::new().with_allow_unregistered(true)).unwrap(),
     ];
-    different.iter().for_each(|plan| assert_eq!(status(plan), changed(&["the plan"]), "{plan}"));
+    for plan in &different {
+        assert_eq!(status(plan), changed(&["the plan"]), "{plan}");
+    }
     assert!(status(&base.set_telemetry_metadata([("team", "a")]).unwrap()).is_hit());
     assert!(status(&plan("  cse ,")).is_hit());
 }
@@ -104,7 +108,8 @@ fn read_label(cx: &mut PassContext, path: PathBuf) -> PassResult {
 
 #[test]
 fn files_that_options_name_are_in_the_key() {
-    let (sandbox, runtime) = (Sandbox::new(), runtime());
+    let sandbox = Sandbox::new();
+    let runtime = runtime();
     let tile = std::fs::read_to_string(input("schedule-tile.mlir")).unwrap();
     std::fs::create_dir(sandbox.path("library")).unwrap();
     let file = sandbox.path("library/tile.mlir").display().to_string();
@@ -152,7 +157,9 @@ fn rebuilt(sandbox: &Sandbox, name: &str, from: &[u8], to: &[u8]) -> PathBuf {
     let mut program = std::fs::read(env!("CARGO_BIN_EXE_beaver-under-test")).unwrap();
     let places: Vec<_> = memchr::memmem::find_iter(&program, from).collect();
     assert!(!places.is_empty());
-    places.iter().for_each(|&place| program[place..place + to.len()].copy_from_slice(to));
+    for &place in &places {
+        program[place..place + to.len()].copy_from_slice(to);
+    }
     // A child of another test's thread could inherit our handle, and keep the copy from running.
     sandbox.write("bytes", program);
     sandbox.run(&["install", "bytes", name]).ok();
@@ -245,7 +252,8 @@ fn what_was_compiled_earlier_changes_no_result() {
 
 #[test]
 fn a_hit_points_at_the_plan_in_hand() {
-    let (sandbox, runtime) = (Sandbox::new(), runtime());
+    let sandbox = Sandbox::new();
+    let runtime = runtime();
     for (name, is_hit) in [("one.mlir", false), ("two.mlir", true)] {
         let schedule = Schedule::file(
             sandbox.write(name, std::fs::read(input("schedule-matches-nothing.mlir")).unwrap()),

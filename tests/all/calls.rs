@@ -81,7 +81,8 @@ const SIX: [f32; 6] = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0];
 
 #[test]
 fn slices_and_views_pass_without_a_copy() {
-    let (jit, data) = (jit(BUFFERS), SIX.to_vec());
+    let jit = jit(BUFFERS);
+    let data = SIX.to_vec();
     let copy = jit.function::<fn(In<f32, 2>, InOut<f32, 2>)>("copy").unwrap();
     let mut flat = [0.0; 6];
     // SAFETY: they stay within their buffers, whose shapes agree.
@@ -119,7 +120,8 @@ fn views_of_ndarray_keep_their_strides_and_are_checked() {
 
 #[test]
 fn results_are_owned_whatever_they_point_to() {
-    let (jit, data) = (jit(BUFFERS), SIX.to_vec());
+    let jit = jit(BUFFERS);
+    let data = SIX.to_vec();
     // SAFETY: they return new buffers, a view of an argument, and a global.
     let ((first, seven, second), column, global) = unsafe {
         (
@@ -135,8 +137,10 @@ fn results_are_owned_whatever_they_point_to() {
         )
     };
     drop((jit, data, first));
+    #[cfg(feature = "ndarray")]
+    assert_eq!(second.as_array()[[1, 2]], second[5]);
     assert_eq!(
-        (second.as_array()[[1, 2]], second.shape(), seven, &column[..], &global[..]),
+        (second[5], second.shape(), seven, &column[..], &global[..]),
         (-6.0, [2, 3], 7, &[2.0, 5.0][..], &[42][..])
     );
 }
@@ -160,7 +164,8 @@ fn a_wrong_type_shows_both_sides_also_after_a_hit() {
         let artifact =
             runtime.compile(&stock::to_llvm(), format!("{BUFFERS}\n{ADD}{MATMUL}")).unwrap();
         assert_eq!(artifact.cache_status().is_hit(), is_hit);
-        let (jit, kind) = (runtime.jit(&artifact).unwrap(), ErrorKind::Signature);
+        let jit = runtime.jit(&artifact).unwrap();
+        let kind = ErrorKind::Signature;
         assert_error(
             jit.function::<fn(i32, i64) -> i32>("add"),
             kind,
@@ -252,7 +257,8 @@ fn writes_are_found_through_views_calls_branches_and_escapes() {
         ("func.call @unknown(%m) : (!m) -> ()", true),
     ];
     for (body, is_written) in cases {
-        let (sandbox, runtime) = (Sandbox::new(), runtime());
+        let sandbox = Sandbox::new();
+        let runtime = runtime();
         let source = format!(
             "{prelude}\nfunc.func @f(%m: !m, %other: !m, %i: index, %c: i1) {{\n{body}\nreturn\n}}"
         );

@@ -87,18 +87,19 @@ fn every_entry_and_option_goes_through_the_validator_and_mlir() {
 fn a_pass_that_the_validator_allows_in_a_function_does_not_crash_there() {
     let runtime = Runtime::builder().no_cache().isolated(true).build().unwrap();
     let mut crashing = Vec::new();
+    let mut succeeded = 0;
     for entry in catalogue().entries.values().filter(|entry| !entry.has_outside_effects()) {
         for scope in ["func.func", "any"] {
             let Ok(plan) = Plan::new().nested(scope, [entry.name]) else { continue };
             let outcome = runtime.compile(&plan, format!("{ADD}{LOOP}"));
-            crashing.extend(
-                outcome
-                    .is_err_and(|error| error.kind() == ErrorKind::Crash)
-                    .then(|| format!("{scope}({})", entry.name)),
-            );
+            succeeded += usize::from(outcome.is_ok());
+            if outcome.is_err_and(|error| error.kind() == ErrorKind::Crash) {
+                crashing.push(format!("{scope}({})", entry.name));
+            }
         }
     }
     assert_eq!(crashing, [""; 0]);
+    assert!(succeeded > 200, "{succeeded}");
 }
 
 #[test]

@@ -134,7 +134,8 @@ defdialect! {
 #[lowering(creates = ["arith"])]
 #[version(1)]
 fn lower_halves<'a>(cx: &Lowering<'a>, op: halves::Op<'a>) -> Result<Vec<Value<'a>>, Error> {
-    let (b, halves::Op::Half(half)) = (cx.builder(), op);
+    let b = cx.builder();
+    let halves::Op::Half(half) = op;
     Ok(vec![b.divsi(half.value(), b.integer(2, half.value().ty())?)?])
 }
 

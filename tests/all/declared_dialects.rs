@@ -291,7 +291,8 @@ fn views_give_back_what_builder_functions_were_given() {
             (Some(kit::Type::Record(record)), None, None)
         );
 
-        let (half, seven) = (b.float(0.5, b.f32())?, kit::small(b, 7, b.i8())?);
+        let half = b.float(0.5, b.f32())?;
+        let seven = kit::small(b, 7, b.i8())?;
         let gather = kit::gather(b, &[], Some(half), &[seven, seven], &[*record], None)?;
         assert_eq!(
             (gather.first(), gather.maybe(), gather.last(), gather.spare()),
@@ -316,7 +317,8 @@ fn views_give_back_what_builder_functions_were_given() {
 fn the_builder_refuses_to_break_a_declaration() {
     let check = |b: &beaver_runtime::ir::Builder<'_>| {
         let number = |scale| kit::constant(b, 1, *kit::NumType::new(b, scale)?);
-        let (op, edit) = (number(1)?.defining_op().unwrap(), ErrorKind::Edit);
+        let op = number(1)?.defining_op().unwrap();
+        let edit = ErrorKind::Edit;
         assert_error(
             kit::add(b, number(1)?, number(2)?),
             edit,
@@ -366,10 +368,8 @@ defdialect! {
 
 #[test]
 fn a_hit_runs_no_folder_and_a_plan_file_keeps_the_dialect() {
-    let (sandbox, source) = (
-        Sandbox::new(),
-        "func.func @f() -> i64 {\n%n = counted.next : () -> i64\nreturn %n : i64\n}",
-    );
+    let sandbox = Sandbox::new();
+    let source = "func.func @f() -> i64 {\n%n = counted.next : () -> i64\nreturn %n : i64\n}";
     let plan =
         Plan::new().add_dialect(counted::dialect()).unwrap().add_pass("canonicalize").unwrap();
     plan.save(sandbox.path("plan.json")).unwrap();

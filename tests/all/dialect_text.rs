@@ -38,7 +38,7 @@ impl<'a> Maker<'_, 'a> {
     }
 
     fn maybe<T>(&self, make: impl Fn() -> Made<T>) -> Made<Option<T>> {
-        self.flag().then(make).transpose()
+        if self.flag() { make().map(Some) } else { Ok(None) }
     }
 
     fn integer(&self) -> i64 {
@@ -110,7 +110,8 @@ impl<'a> Maker<'_, 'a> {
     }
 
     fn ty(&self) -> Made<Type<'a>> {
-        let (b, system) = (self.b, self.pick(&[units::System::Metric, units::System::Imperial]));
+        let b = self.b;
+        let system = self.pick(&[units::System::Metric, units::System::Imperial]);
         match self.roll(8) {
             0 => self.num(),
             1 => kit::TokenType::new(b).map(Type::from),
@@ -163,7 +164,8 @@ impl<'a> Maker<'_, 'a> {
     }
 
     fn op(&self) -> Made<()> {
-        let (b, num) = (self.b, self.num()?);
+        let b = self.b;
+        let num = self.num()?;
         let op_of = |value: Value<'a>| value.defining_op().unwrap();
         let op = match self.roll(21) {
             0 => op_of(kit::constant(b, self.integer(), num)?),
@@ -230,7 +232,9 @@ impl<'a> Maker<'_, 'a> {
             }
             17 => {
                 let watch = kit::watch(b, &self.types()?)?;
-                watch.blocks().into_iter().try_for_each(|block| self.fill(block, || Ok(())))?;
+                for block in watch.blocks() {
+                    self.fill(block, || Ok(()))?;
+                }
                 *watch
             }
             18 => b.op("kit.watch").results([b.i1()]).regions(2).build()?,
@@ -241,7 +245,8 @@ impl<'a> Maker<'_, 'a> {
     }
 
     fn routine(&self, name: &str) -> Made<()> {
-        let (b, types) = (self.b, self.types()?);
+        let b = self.b;
+        let types = self.types()?;
         let routine = kit::routine(b, name, &self.types()?)?;
         let [bare, taking, last] =
             [&[][..], &types, &[]].map(|arguments| b.add_block(*routine, 0, arguments).unwrap());
@@ -277,7 +282,9 @@ fn generic(module: &Module<'_>) -> String {
 
 #[test]
 fn random_ops_read_back_from_short_form_generic_form_and_bytecode() {
-    let (runtime, plan, seen) = (runtime(), with_kit(), RefCell::new(BTreeSet::new()));
+    let runtime = runtime();
+    let plan = with_kit();
+    let seen = RefCell::new(BTreeSet::new());
     let read = |source: &[u8]| {
         let artifact = runtime
             .compile(&plan, source)
@@ -296,7 +303,8 @@ fn random_ops_read_back_from_short_form_generic_form_and_bytecode() {
             let check = |context: &beaver_runtime::ir::Context| {
                 let module = context
                     .module(|b| Maker { b, rolls: RefCell::new(rolls.into_iter()) }.module())?;
-                let (short, wanted) = (module.as_operation().to_string(), generic(&module));
+                let short = module.as_operation().to_string();
+                let wanted = generic(&module);
                 assert!(!short.contains("\"kit."), "{short}");
                 let (from_short, bytecode) = read(short.as_bytes());
                 for text in [&from_short, &read(wanted.as_bytes()).0, &read(&bytecode).0] {

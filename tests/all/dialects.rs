@@ -32,8 +32,8 @@ defcompiler! {
 
 #[test]
 fn two_definitions_of_one_dialect_work_in_one_process() {
-    let (sandbox, plans) =
-        (Sandbox::new(), ["i32", "f32"].map(|operand| with(&definition(operand))));
+    let sandbox = Sandbox::new();
+    let plans = ["i32", "f32"].map(|operand| with(&definition(operand)));
     assert_ne!(plans[0], plans[1]);
     for is_hit in [false, true] {
         let runtime = sandbox.runtime();

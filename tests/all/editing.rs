@@ -46,15 +46,16 @@ func.func @main() -> i64 {
 #[test]
 fn a_call_is_inlined_by_cloning_or_by_moving() {
     let by_cloning = edited(SQUARES, |b, module| {
-        let (call, body) =
-            (first(module, "func.call"), b.lookup_symbol("square")?.unwrap().body()?);
+        let call = first(module, "func.call");
+        let body = b.lookup_symbol("square")?.unwrap().body()?;
         let mut map = ValueMap::from_iter([(body.arguments()[0], call.operand(0)?)]);
         b.at(Position::Before(call), |b| b.clone_op(body.ops()[0], &mut map))?;
         b.replace(call, &[map.get(body.terminator().unwrap().operand(0)?).unwrap()])
     });
     let by_moving = edited(SQUARES, |b, module| {
         let (call, square) = (first(module, "func.call"), first(module, "func.func"));
-        let (body, argument) = (square.body()?, square.body()?.arguments()[0]);
+        let body = square.body()?;
+        let argument = square.body()?.arguments()[0];
         b.move_to(Position::Before(call))?;
         assert_error(b.inline_block(body, &[]), EDIT, &["the block takes (i64), and was given ()"]);
         b.replace(call, &b.inline_block(body, &call.operands())?)?;
@@ -78,8 +79,11 @@ fn a_call_is_inlined_by_cloning_or_by_moving() {
 fn a_block_is_split_into_branches_and_merged_again() {
     let branching = edited(SQUARES, |b, module| {
         let sum = first(module, "arith.addi");
-        let (head, nine, main) = (sum.block().unwrap(), sum.operand(0)?, sum.parent().unwrap());
-        let (tail, detour) = (b.split_block(sum)?, b.add_block(main, 0, &[])?);
+        let head = sum.block().unwrap();
+        let nine = sum.operand(0)?;
+        let main = sum.parent().unwrap();
+        let tail = b.split_block(sum)?;
+        let detour = b.add_block(main, 0, &[])?;
         let joined = b.add_argument(tail, b.i64())?;
         b.set_operand(sum, 0, joined)?;
         b.at(Position::Exit(head), |b| {
@@ -111,8 +115,9 @@ fn a_block_is_split_into_branches_and_merged_again() {
     assert_eq!(main_returns(&branching), 21);
     let straight = edited(&branching, |b, module| {
         let branch = first(module, "cf.cond_br");
-        let (head, nine, [tail, detour]) =
-            (branch.block().unwrap(), branch.operand(1)?, branch.successors().try_into().unwrap());
+        let head = branch.block().unwrap();
+        let nine = branch.operand(1)?;
+        let [tail, detour] = branch.successors().try_into().unwrap();
         assert_error(b.merge_blocks(tail, head, &[nine]), EDIT, &["already ends in `cf.cond_br`"]);
         b.erase(branch)?;
         b.erase_block(detour)?;
@@ -277,7 +282,8 @@ func.func @f(%x: i32) -> i32 {
 #[test]
 fn the_cause_of_a_failed_translation_is_in_the_error() {
     let source = "llvm.func @f(%x: i32 {llvm.signext, llvm.zeroext}) {\n  llvm.return\n}";
-    let (runtime, sandbox) = (runtime(), Sandbox::new());
+    let runtime = runtime();
+    let sandbox = Sandbox::new();
     let artifact = runtime.compile(&stock::to_llvm(), source).unwrap();
     assert_error(
         runtime.emit_object(&artifact, sandbox.path("f.o")),

@@ -38,8 +38,11 @@ fn cases() -> Vec<(String, String)> {
 
 #[test]
 fn every_case_gives_its_value() {
-    let (sandbox, cases) = (Sandbox::new(), cases());
-    cases.iter().for_each(|(name, program)| _ = sandbox.write(name, program));
+    let sandbox = Sandbox::new();
+    let cases = cases();
+    for (name, program) in &cases {
+        sandbox.write(name, program);
+    }
     let names: Vec<_> = cases.iter().map(|(name, _)| name.as_str()).collect();
     assert_has(sandbox.differential(&names), &[&format!("{} right, 0 wrong", names.len())]);
     let is_affected = |name: &&str| {
@@ -205,10 +208,8 @@ fn narrow_floats_widen_as_apfloat_does_and_round_to_the_nearest() {
         };
         assert_eq!(folded.lines().find(unfolded), None);
         let jit = jit(&folded);
-        let (widen, narrow) = (
-            jit.function::<fn(u32) -> f64>("widen").unwrap(),
-            jit.function::<fn(f64) -> u32>("narrow").unwrap(),
-        );
+        let widen = jit.function::<fn(u32) -> f64>("widen").unwrap();
+        let narrow = jit.function::<fn(f64) -> u32>("narrow").unwrap();
         // SAFETY: the three functions only compute.
         let (table, widen, narrow) = unsafe {
             (

@@ -96,7 +96,8 @@ fn toys_suite_passes_as_a_cargo_test() {
 
 #[test]
 fn toys_suite_passes_under_lit() {
-    let (sandbox, toy) = (Sandbox::new(), format!("toy={}", built("toy").display()));
+    let sandbox = Sandbox::new();
+    let toy = format!("toy={}", built("toy").display());
     let printed = sandbox.run(&[
         &mlir_tool("lit"),
         "-v",

@@ -89,10 +89,8 @@ fn layers(slope: f32) -> String {
 
 #[track_caller]
 fn check_layers(jit: &Jit, rows: usize) {
-    let (function, x) = (
-        jit.function::<fn(In<f32, 2>) -> Buffer<f32, 2>>("f").unwrap(),
-        Vec::from_iter((0..rows * 64).map(|at| (at % 11) as f32 - 5.0)),
-    );
+    let function = jit.function::<fn(In<f32, 2>) -> Buffer<f32, 2>>("f").unwrap();
+    let x = Vec::from_iter((0..rows * 64).map(|at| (at % 11) as f32 - 5.0));
     // SAFETY: it stays within its buffers.
     let found = unsafe { function.try_call((View::new(&x, [rows, 64]).unwrap(),)) }.unwrap();
     assert!(
@@ -129,7 +127,8 @@ fn channels_stay_last_through_padding_and_pooling_and_large_kernels_get_threads(
                  [input, output]: [&str; 2],
                  (operand, own): (&str, &str),
                  side: usize| {
-        let (from, to) = (kind(side + 2), kind(side));
+        let from = kind(side + 2);
+        let to = kind(side);
         format!(
             "{output}_empty = tensor.empty() : {to}
             {output}_start = linalg.fill ins(%zero : f32) outs({output}_empty : {to}) -> {to}
@@ -233,8 +232,8 @@ fn the_same_work_on_other_slices_is_one_kernel() {
         "func.func @f(%m: memref<5x2048xf32>) {{\n{}return\n}}",
         [1, 3, 4].map(step).concat()
     );
-    let (jit, mut numbers) =
-        (loaded(&stock::fast_cpu(), &source, &JitOptions::new()), vec![3.0; 5 * 2048]);
+    let jit = loaded(&stock::fast_cpu(), &source, &JitOptions::new());
+    let mut numbers = vec![3.0; 5 * 2048];
     assert_eq!(jit.report().compiled.iter().filter(|name| name.starts_with("map_")).count(), 1);
     // SAFETY: it stays within its buffer.
     unsafe { jit.function::<fn(InOut<f32, 2>)>("f").unwrap().try_call((&mut numbers,)) }.unwrap();
@@ -276,11 +275,13 @@ fn any_thread_may_call_with_any_size() {
     for plan in [stock::fast_cpu(), stock::parallel_cpu()] {
         let jit = &loaded(&plan, &layers(3.0), &JitOptions::new());
         std::thread::scope(|scope| {
-            (0..4).for_each(|thread| {
-                _ = scope.spawn(move || {
-                    (0..20).for_each(|call| check_layers(jit, (thread * 131 + call * 97) % 400))
-                })
-            })
+            for thread in 0..4 {
+                scope.spawn(move || {
+                    for call in 0..20 {
+                        check_layers(jit, (thread * 131 + call * 97) % 400);
+                    }
+                });
+            }
         });
     }
 }
@@ -419,7 +420,8 @@ fn an_op_that_stays_slow_is_right_and_a_remark_says_why() {
   linalg.add ins(%from, %from : memref<7xi32, strided<[1]>>, memref<7xi32, strided<[1]>>) outs(%to : memref<7xi32, strided<[1], offset: 1>>)
   return
 }";
-    let (runtime, mut numbers) = (runtime(), [1; 8]);
+    let runtime = runtime();
+    let mut numbers = [1; 8];
     let artifact = runtime.compile(&stock::fast_cpu(), source).unwrap();
     assert_has(
         &artifact.diagnostics()[0],

@@ -20,7 +20,8 @@ fn run(runtime: &Runtime, source: &str) -> (i64, Vec<String>) {
 
 #[test]
 fn one_edited_kernel_is_the_only_one_compiled() {
-    let (runtime, plan) = (runtime(), Plan::new().add_pipeline(PIPELINE).unwrap());
+    let runtime = runtime();
+    let plan = Plan::new().add_pipeline(PIPELINE).unwrap();
     let report = |edited| {
         runtime.jit(&runtime.compile(&plan, kernels(5, edited)).unwrap()).unwrap().report().clone()
     };
@@ -51,7 +52,10 @@ fn calling(callee: &str) -> String {
 
 #[test]
 fn moving_adding_and_removing_leave_the_others_alone() {
-    let (runtime, a, b, main) = (runtime(), table("a", 1), table("b", 2), calling("b"));
+    let runtime = runtime();
+    let a = table("a", 1);
+    let b = table("b", 2);
+    let main = calling("b");
     assert_eq!(
         run(&runtime, &format!("{a}{b}{main}")),
         (64, ["a", "b", "main"].map(String::from).into())
@@ -67,7 +71,8 @@ fn moving_adding_and_removing_leave_the_others_alone() {
 
 #[test]
 fn a_small_callee_is_inlined_and_so_is_part_of_its_callers_key() {
-    let (sandbox, runtime) = (Sandbox::new(), runtime());
+    let sandbox = Sandbox::new();
+    let runtime = runtime();
     let source = |value| {
         format!(
             "func.func @small(%i: index) -> i64 {{\n %v = arith.constant {value} : i64\n return %v : i64\n}}\n{}",
@@ -185,9 +190,9 @@ fn print(functions: &[Function], first: usize, initial: i64) -> String {
         terms.extend(function.callees.iter().map(|callee| {
             format!("func.call @f{}(%left) : (index) -> i64", callee % functions.len())
         }));
-        terms.extend(
-            function.uses_table.then(|| "tensor.extract %table[%left] : tensor<4xi64>".to_owned()),
-        );
+        if function.uses_table {
+            terms.push("tensor.extract %table[%left] : tensor<4xi64>".to_owned());
+        }
         terms.extend(function.global.map(|global| {
             format!("memref.atomic_rmw addi %v0, %g{global}[] : (i64, memref<i64>) -> i64")
         }));
@@ -260,8 +265,8 @@ fn random_edits_give_what_a_fresh_whole_module_gives() {
         any::<usize>().prop_map(Edit::Reorder),
         (0..5i64).prop_map(Edit::Initialise),
     ];
-    let (incremental, whole) =
-        (runtime(), Runtime::builder().no_cache().incremental(false).build().unwrap());
+    let incremental = runtime();
+    let whole = Runtime::builder().no_cache().incremental(false).build().unwrap();
     let config = Config {
         cases: 16,
         rng_seed: RngSeed::Fixed(4),
@@ -272,7 +277,8 @@ fn random_edits_give_what_a_fresh_whole_module_gives() {
     let outcome = TestRunner::new(config).run(
         &(prop::collection::vec(function(), 2..6), prop::collection::vec(edit, 6)),
         |(mut functions, edits)| {
-            let (mut first, mut initial) = (0, 1);
+            let mut first = 0;
+            let mut initial = 1;
             for edit in edits {
                 let count = functions.len();
                 match edit {

@@ -138,10 +138,8 @@ pub(crate) fn as_saved(text: &str) -> [Vec<u8>; 5] {
 fn every_kind_of_file_is_read_in_any_encoding_from_any_path() {
     use std::os::unix::ffi::OsStrExt;
     let sandbox = Sandbox::new();
-    let (tile, irdl) = (
-        std::fs::read_to_string(input("schedule-tile.mlir")).unwrap(),
-        "// A comment.\nirdl.dialect @mine {\n}\n",
-    );
+    let tile = std::fs::read_to_string(input("schedule-tile.mlir")).unwrap();
+    let irdl = "// A comment.\nirdl.dialect @mine {\n}\n";
     let choices = Choices::new().with("caf\u{e9}", 1);
     let odd = Path::new(std::ffi::OsStr::from_bytes(b"-a \"b\" {c},\n\xe9.mlir"));
     for variant in 0..5 {
@@ -177,7 +175,8 @@ fn the_macro_reads_any_encoding_too() {
 
 #[test]
 fn what_is_not_mlir_is_named() {
-    let (sandbox, runtime) = (Sandbox::new(), runtime());
+    let sandbox = Sandbox::new();
+    let runtime = runtime();
     let bytecode = runtime.compile(&Plan::new(), ADD).unwrap().bytecode().to_vec();
     let newer = [&bytecode[..4], &[7 << 1 | 1], &bytecode[5..]].concat();
     let unmarked = Vec::from_iter(ADD.encode_utf16().flat_map(u16::to_le_bytes));
@@ -213,8 +212,8 @@ fn what_is_not_mlir_is_named() {
 
 #[test]
 fn flipped_bits_in_bytecode_never_end_the_program_by_a_signal() {
-    let (sandbox, bytecode) =
-        (Sandbox::new(), runtime().compile(&Plan::new(), LOOP).unwrap().bytecode().to_vec());
+    let sandbox = Sandbox::new();
+    let bytecode = runtime().compile(&Plan::new(), LOOP).unwrap().bytecode().to_vec();
     for position in (5..bytecode.len()).step_by(7) {
         let mut damaged = bytecode.clone();
         damaged[position] ^= 1 << (position % 8);

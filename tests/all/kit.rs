@@ -120,8 +120,8 @@ fn fold_add(add: kit::AddOp<'_>) -> Option<Folded<'_>> {
 }
 
 fn fold_split(split: kit::SplitOp<'_>) -> Option<Folded<'_>> {
-    let (digits, unit) =
-        (split.input().constant()?.as_integer()?, 10_i64.pow(scale(split.input()) as u32));
+    let digits = split.input().constant()?.as_integer()?;
+    let unit = 10_i64.pow(scale(split.input()) as u32);
     Some(Folded::several([
         Folded::constant(digits / unit),
         Folded::constant((digits % unit) as f64 / unit as f64),

@@ -4,7 +4,8 @@ use crate::support::*;
 use beaver_runtime::{Plan, Schedule, callback, stock, versioned};
 
 fn assert_returns(plan: &Plan, path: &str) {
-    let (runtime, source) = (runtime(), std::fs::read_to_string(path).unwrap());
+    let runtime = runtime();
+    let source = std::fs::read_to_string(path).unwrap();
     let expected =
         header(&source, "Returns").unwrap().split([' ', '.', ',', ':', ';']).next().unwrap();
     let artifact =
@@ -33,7 +34,9 @@ fn each_program_returns_its_value() {
             (_, Some(name)) => vec![beaver_runtime::compiler(name).unwrap().plan().unwrap()],
             _ => vec![stock::to_llvm(), plan("canonicalize, stock::to_llvm")],
         };
-        plans.iter().for_each(|plan| assert_returns(plan, &path));
+        for plan in &plans {
+            assert_returns(plan, &path);
+        }
     }
 }
 

@@ -188,5 +188,8 @@ fn line_tables_allow_calls_that_have_no_location() {
             "$beaver build {job} -g -o out.o && {} --verify out.o",
             mlir_tool("llvm-dwarfdump")
         ));
+        // An object with no debug information at all would verify too.
+        let lines = sandbox.run(&[&mlir_tool("llvm-dwarfdump"), "--debug-line", "out.o"]).ok();
+        assert_has(lines, &[job.split(' ').next().unwrap(), "is_stmt"]);
     }
 }

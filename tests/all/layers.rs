@@ -29,7 +29,10 @@ fn follow(mut base: Module, tokens: &[TokenTree], found: &mut Vec<Module>) {
             let inside: Vec<_> = group.stream().into_iter().collect();
             let branches =
                 inside.split(|token| token.to_string() == ",").filter(|branch| !branch.is_empty());
-            return branches.for_each(|branch| follow(base.clone(), branch, found));
+            for branch in branches {
+                follow(base.clone(), branch, found);
+            }
+            return;
         }
         Some(TokenTree::Ident(word)) => match word.to_string().as_str() {
             "crate" => base.clear(),
@@ -51,7 +54,8 @@ fn take_re_exports(module: &Module, stream: &mut TokenStream) -> Vec<Module> {
     let tokens: Vec<_> = std::mem::take(stream).into_iter().collect();
     let mut found = Vec::new();
     for item in tokens.split_inclusive(|token| token.to_string() == ";") {
-        let is_at = |index: Option<usize>, word| index.is_some_and(|index| item[index].to_string() == word);
+        let is_at =
+            |index: Option<usize>, word| index.is_some_and(|index| item[index].to_string() == word);
         let is_public = |index: usize| (1..=2).any(|back| is_at(index.checked_sub(back), "pub"));
         let start = (0..item.len()).find(|index| is_at(Some(*index), "use") && is_public(*index));
         if let Some(start) = start {
@@ -149,7 +153,8 @@ impl Imports {
     /// The imports that lie on a circle.
     pub(crate) fn circular(&self) -> Vec<String> {
         let leads_to = |start: &Module, end: &Module| {
-            let (mut seen, mut pending) = (BTreeSet::new(), vec![start]);
+            let mut seen = BTreeSet::new();
+            let mut pending = vec![start];
             while let Some(module) = pending.pop() {
                 pending.extend(self.edges[module].iter().filter(|next| seen.insert(*next)));
             }

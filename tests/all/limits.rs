@@ -27,7 +27,8 @@ fn limited(change: impl FnOnce(&mut Limits)) -> Runtime {
 #[test]
 fn sources_nest_a_thousand_deep() {
     on_a_small_stack(|| {
-        let (runtime, two) = (runtime(), nested(1000) + &nested(1000).replace("@f", "@g"));
+        let runtime = runtime();
+        let two = nested(1000) + &nested(1000).replace("@f", "@g");
         let artifact = runtime.compile(&plan("func.func(cse)"), &two).unwrap();
         assert!(artifact.text().unwrap().contains("@g"));
         runtime.jit(&runtime.compile(&stock::to_llvm(), &two).unwrap()).unwrap();
@@ -56,8 +57,8 @@ fn pipelines_nest_a_hundred_deep() {
     on_a_small_stack(|| {
         let pipeline =
             |depth| format!("{}cse{}", "builtin.module(".repeat(depth), ")".repeat(depth));
-        let (deepest, source) =
-            (plan(pipeline(100)), format!("{}{}", "module {".repeat(101), "}".repeat(101)));
+        let deepest = plan(pipeline(100));
+        let source = format!("{}{}", "module {".repeat(101), "}".repeat(101));
         assert!(
             runtime()
                 .compile(&Plan::from_json(deepest.to_json()).unwrap(), source)

@@ -130,8 +130,8 @@ fn exit_handlers_run_before_their_code_is_unloaded() {
     extern "C" fn show(value: i32) {
         SHOWN.lock().unwrap().push(value);
     }
-    let (runtime, options) =
-        (runtime(), JitOptions::new().function("show", show as extern "C" fn(i32)));
+    let runtime = runtime();
+    let options = JitOptions::new().function("show", show as extern "C" fn(i32));
     for others in ["", THREAD_LOCAL, ""] {
         let artifact = runtime
             .compile(&stock::to_llvm(), life_cycle("llvm.func @show(i32)\n", "") + others)

@@ -76,7 +76,8 @@ fn lower_cells<'a>(
             all(op.operands())?
         }
         cells::Op::Times(times) => {
-            let (range, step) = (b.integer(0, b.index())?..times.count(), b.integer(1, b.index())?);
+            let range = b.integer(0, b.index())?..times.count();
+            let step = b.integer(1, b.index())?;
             b.scf_for(range, step, &cx.values(times.start())?, |_, _, so_far| {
                 cx.inline(times.body(), so_far)
             })?
@@ -293,13 +294,10 @@ fn widen_sums(cx: &mut PassContext, manner: String) -> PassResult {
         .legal_if("arith.addf", |op| op.results()[0].ty().to_string() != "f16")
         .pattern("arith.addf", |_, _| Ok(None))
         .pattern("arith", |cx, op| {
-            op.is("arith.addf")
-                .then(|| {
-                    Ok(vec![
-                        cx.builder().addf(cx.value(op.operand(0)?)?, cx.value(op.operand(1)?)?)?,
-                    ])
-                })
-                .transpose()
+            if !op.is("arith.addf") {
+                return Ok(None);
+            }
+            Ok(Some(vec![cx.builder().addf(cx.value(op.operand(0)?)?, cx.value(op.operand(1)?)?)?]))
         });
     let with_casts = |conversion: Conversion<'static>| {
         conversion.materialise(|b, from, to| {

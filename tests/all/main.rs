@@ -51,6 +51,7 @@ mod run_on_data;
 mod schedule_functions;
 mod schedules;
 mod separately;
+mod set_up;
 mod stale_code;
 mod stock_plans;
 mod stored_files;

@@ -47,7 +47,8 @@ fn a_users_compiler_and_pass_may_have_its_name() {
 
 #[test]
 fn the_program_shows_times_reproduces_and_bisects_its_steps() {
-    let (sandbox, matmul) = (Sandbox::new(), input("matmul.mlir"));
+    let sandbox = Sandbox::new();
+    let matmul = input("matmul.mlir");
     assert_has(
         sandbox.beaver(&["plan", "show", "to_llvm"]).ok(),
         &["└─ stock::to_llvm\n", "   ├─ one-shot-bufferize{"],
@@ -76,8 +77,8 @@ fn the_program_shows_times_reproduces_and_bisects_its_steps() {
 
 #[test]
 fn no_help_recommends_the_plan_that_failed() {
-    let (runtime, source) =
-        (runtime(), "func.func @f() -> index {\n%r = gpu.thread_id x\nreturn %r : index\n}");
+    let runtime = runtime();
+    let source = "func.func @f() -> index {\n%r = gpu.thread_id x\nreturn %r : index\n}";
     let failure = |plan| {
         let outcome = runtime.jit(&runtime.compile(&plan, source).unwrap());
         assert_error(outcome, ErrorKind::NotLowered, &["`gpu.thread_id`", "<source>:2:6"])
@@ -139,12 +140,13 @@ fn tensors_are_borrowed_and_results_are_new() {
         10 * size as i32
     }
     type Three = (Buffer<i32, 1>, Buffer<i32, 1>, Buffer<i32, 1>);
-    let (runtime, options) = (runtime(), JitOptions::new().symbol("peek", peek as *const ()));
+    let runtime = runtime();
+    let options = JitOptions::new().symbol("peek", peek as *const ());
     let scheduled = stock::to_llvm().set_transform_schedule(Schedule::text(BUFFERIZE)).unwrap();
     for plan in [stock::to_llvm(), scheduled] {
         let jit = runtime.jit_with(&runtime.compile(&plan, BOUNDARIES).unwrap(), &options).unwrap();
-        let (twice, mut argument) =
-            (jit.function::<fn(In<i32, 1>) -> Three>("twice").unwrap(), vec![1, 2]);
+        let twice = jit.function::<fn(In<i32, 1>) -> Three>("twice").unwrap();
+        let mut argument = vec![1, 2];
         // SAFETY: it stays within its buffers.
         let (first, second, third) = unsafe { twice.try_call((&argument,)) }.unwrap();
         assert_eq!([&first[..], &second, &third, &argument], [[20, 2], [20, 2], [1, 2], [1, 2]]);

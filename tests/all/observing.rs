@@ -54,10 +54,8 @@ fn every_phase_has_a_span_with_the_identity_and_the_metadata() {
     tracing::subscriber::set_global_default(Log(lines.clone())).unwrap();
     let plan = stock::to_llvm().set_telemetry_metadata([("team", "traced")]).unwrap();
     for is_isolated in [false, true] {
-        let (sandbox, runtime) = (
-            Sandbox::new(),
-            Runtime::builder().no_disk_cache().isolated(is_isolated).build().unwrap(),
-        );
+        let sandbox = Sandbox::new();
+        let runtime = Runtime::builder().no_disk_cache().isolated(is_isolated).build().unwrap();
         let [first, second] = [(); 2].map(|()| runtime.compile(&plan, ADD).unwrap());
         runtime
             .jit(&second)
@@ -165,10 +163,8 @@ const TWO_FOLDS: &str = "func.func @f(%a: i32) -> (i32, i32) {
 #[test]
 fn actions_are_observed_filtered_skipped_and_limited_without_the_cache() {
     for is_isolated in [false, true] {
-        let (runtime, plan) = (
-            Runtime::builder().no_disk_cache().isolated(is_isolated).build().unwrap(),
-            plan("cse, canonicalize"),
-        );
+        let runtime = Runtime::builder().no_disk_cache().isolated(is_isolated).build().unwrap();
+        let plan = plan("cse, canonicalize");
         let run = |actions: Actions| {
             let (sender, receiver) = std::sync::mpsc::channel();
             let options = CompileOptions::new()

@@ -53,7 +53,9 @@ impl Literal {
     }
 
     fn dense(&self) -> String {
-        let sizes = self.shape.iter().flatten().rev().filter(|_| self.elements.len() > 1);
+        let sizes =
+            if self.elements.len() > 1 { self.shape.as_deref().unwrap_or_default() } else { &[] };
+        let sizes = sizes.iter().rev();
         let nest = |items: Vec<String>, size: &usize| {
             items.chunks(*size).map(|row| format!("[{}]", row.join(", "))).collect()
         };
@@ -79,7 +81,8 @@ impl Literal {
     /// Ops that leave in `%wrong` how many elements of `%r` differ from these.
     fn comparison(&self) -> String {
         let part = self.element.strip_prefix("complex<").map(|part| part.trim_end_matches('>'));
-        let (kind, element) = (self.kind(), part.unwrap_or(&self.element));
+        let kind = self.kind();
+        let element = part.unwrap_or(&self.element);
         let shape = self.shape.clone().unwrap_or_default();
         let count = if part.is_some() { 2 } else { shape.iter().product() };
         let mut text = "%wrong0 = arith.constant 0 : i32\n".to_owned();
@@ -142,12 +145,11 @@ struct Operands {
 impl Operands {
     /// Returns its name and its type.
     fn add(&mut self, text: &str) -> (String, String) {
-        let (literal, name) = (
-            Literal::parse(text.trim_start_matches('!')),
-            format!("%fixed{}", self.constants.len()),
-        );
+        let literal = Literal::parse(text.trim_start_matches('!'));
+        let name = format!("%fixed{}", self.constants.len());
         let (definition, kind) = if literal.element == "shape" {
-            let (values, rank) = (literal.elements.join(", "), literal.elements.len());
+            let values = literal.elements.join(", ");
+            let rank = literal.elements.len();
             let kind = format!("!tosa.shape<{rank}>");
             (
                 format!(
@@ -167,7 +169,8 @@ impl Operands {
     }
 
     fn substitute(&mut self, op: &str) -> String {
-        let (mut text, mut kinds) = (op.to_owned(), String::new());
+        let mut text = op.to_owned();
+        let mut kinds = String::new();
         let is_generic = op.starts_with('"') && op.contains("\" $(");
         while let Some(start) = text.find("$(").into_iter().chain(text.find("$:(")).min() {
             let (open, end) = (
@@ -194,7 +197,8 @@ impl Operands {
 /// A module whose `main` returns 0 if the case holds.
 fn program(case: &str) -> String {
     let (ops, expected) = case.rsplit_once("=>").unwrap_or_else(|| panic!("`{case}` has no `=>`"));
-    let (expected, mut operands) = (Literal::parse(expected.trim()), Operands::default());
+    let expected = Literal::parse(expected.trim());
+    let mut operands = Operands::default();
     let (top, ops): (Vec<_>, Vec<_>) =
         ops.split(";;").map(str::trim).partition(|op| op.starts_with('@'));
     let mut ops: Vec<_> = ops.iter().map(|op| operands.substitute(op)).collect();
@@ -230,9 +234,9 @@ pub(crate) fn programs(text: &str) -> Vec<(usize, String)> {
     for (number, line) in
         (1..).zip(text.lines()).filter(|(_, line)| !line.is_empty() && !line.starts_with("//"))
     {
-        match cases.last_mut().filter(|_| line.starts_with(' ')) {
-            Some((_, case)) => write!(case, "\n{line}").unwrap(),
-            None => cases.push((number, line.to_owned())),
+        match cases.last_mut() {
+            Some((_, case)) if line.starts_with(' ') => write!(case, "\n{line}").unwrap(),
+            _ => cases.push((number, line.to_owned())),
         }
     }
     cases.into_iter().map(|(line, case)| (line, program(&case))).collect()

@@ -53,7 +53,8 @@ fn words(line: &str) -> Vec<&str> {
 }
 
 fn both(sandbox: &Sandbox, line: &str) -> (Ran, Ran) {
-    let (mlir_opt, flags) = (mlir_tool("mlir-opt"), words(line));
+    let mlir_opt = mlir_tool("mlir-opt");
+    let flags = words(line);
     (
         sandbox.beaver(&[&["opt"], &flags[..]].concat()),
         sandbox.run(&[&[mlir_opt.as_str()], &flags[..]].concat()),
@@ -142,7 +143,8 @@ fn a_hit_runs_no_pass_and_replays_its_remarks() {
             .beaver(&words(&format!("opt  remark.mlir  -transform-interpreter  --timing{flags}")))
             .stderr
     };
-    let (first, second) = (run(""), run(""));
+    let first = run("");
+    let second = run("");
     assert_has(&first, &["remark: seen", "%  transform-interpreter"]);
     assert!(
         second.contains("remark: seen") && !second.contains("%  transform-interpreter"),
@@ -154,10 +156,8 @@ fn a_hit_runs_no_pass_and_replays_its_remarks() {
 #[test]
 fn every_general_flag_of_mlir_opt_is_taken_or_refused_by_name() {
     let sandbox = sandbox();
-    let (theirs, ours) = (
-        sandbox.run(&[&mlir_tool("mlir-opt"), "--help"]).ok(),
-        sandbox.beaver(&["opt", "--help"]).ok(),
-    );
+    let theirs = sandbox.run(&[&mlir_tool("mlir-opt"), "--help"]).ok();
+    let ours = sandbox.beaver(&["opt", "--help"]).ok();
     let name =
         |line: &'_ str| Some(line.strip_prefix("  --")?.split([' ', '=', '[']).next()?.to_owned());
     let ours: Vec<_> =

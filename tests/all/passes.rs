@@ -289,7 +289,8 @@ fn a_compile_reaches_only_the_passes_that_its_plan_declares() {
 
 #[test]
 fn each_kind_of_failure_has_its_step_and_its_place() {
-    let (runtime, source) = (runtime(), Source::from(ADD).with_name("add.mlir"));
+    let runtime = runtime();
+    let source = Source::from(ADD).with_name("add.mlir");
     let failing = |run| {
         Plan::new()
             .add_pass("cse")
@@ -368,7 +369,8 @@ fn the_first_error_is_the_same_whatever_the_threads_do() {
 
 #[test]
 fn a_source_is_text_bytecode_a_path_or_a_module() {
-    let (runtime, plan) = (runtime(), plan("canonicalize"));
+    let runtime = runtime();
+    let plan = plan("canonicalize");
     let expected = optimised(&plan, ADD);
     let bytecode = runtime.compile(&Plan::new(), ADD).unwrap().bytecode().to_vec();
     let from_module = runtime.with_context(&plan, |context| {

@@ -149,12 +149,16 @@ impl Program {
 }
 
 fn edit_at_random(plan: &Plan, seed: u8, edits: usize) {
-    let (sandbox, random) = (Sandbox::new(), TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]));
+    let sandbox = Sandbox::new();
+    let random = TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]);
     let mut program =
         Program { functions: Vec::new(), globals: vec![(1, true), (2, false)], random };
-    (0..6).for_each(|number| program.add_function(number));
+    for number in 0..6 {
+        program.add_function(number);
+    }
     let fresh = Runtime::builder().no_cache().threads(2).build().unwrap();
-    let (mut reused, mut compiled) = (0, 0);
+    let mut reused = 0;
+    let mut compiled = 0;
     for round in 0..edits {
         program.edit(round);
         let source = program.text();

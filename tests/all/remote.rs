@@ -28,10 +28,8 @@ fn compile(runtime: &Runtime, plan: &Plan, source: &str) -> (CacheStatus, usize)
 #[test]
 fn a_second_machine_compiles_only_what_it_edited() {
     let sandbox = Sandbox::new();
-    let (remote, plan) = (
-        RemoteCache::directory(sandbox.path("shared cache"), SECRET),
-        counting("remote").add_pipeline(PIPELINE).unwrap(),
-    );
+    let remote = RemoteCache::directory(sandbox.path("shared cache"), SECRET);
+    let plan = counting("remote").add_pipeline(PIPELINE).unwrap();
     assert_eq!(compile(&machine(remote.clone()), &plan, &kernels(4, None)).1, 5);
     assert_eq!(
         compile(&machine(remote.clone()), &plan, &kernels(4, None)),
@@ -90,10 +88,9 @@ fn an_entry_that_fails_authentication_is_a_miss() {
         .map(|file| file.unwrap().path())
         .collect();
     let contents: Vec<_> = paths.iter().map(|path| std::fs::read(path).unwrap()).collect();
-    paths
-        .iter()
-        .zip(contents.iter().cycle().skip(1))
-        .for_each(|(path, other)| std::fs::write(path, other).unwrap());
+    for (path, other) in paths.iter().zip(contents.iter().cycle().skip(1)) {
+        std::fs::write(path, other).unwrap();
+    }
     assert_eq!(misses(SECRET), (true, true));
     let weak = Runtime::builder()
         .no_disk_cache()
@@ -127,17 +124,15 @@ fn a_server_that_never_answers_costs_one_request() {
 fn units_are_requested_together() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let runtime = machine(bucket_at(&listener).read_only(true).timeout(Duration::from_secs(60)));
-    let (waiting, most) = (Arc::new(AtomicUsize::new(0)), Arc::new(AtomicUsize::new(0)));
+    let waiting = Arc::new(AtomicUsize::new(0));
+    let most = Arc::new(AtomicUsize::new(0));
     let most_seen = most.clone();
     std::thread::spawn(move || {
         for mut stream in listener.incoming().map_while(Result::ok) {
             let (waiting, most) = (waiting.clone(), most.clone());
             std::thread::spawn(move || {
-                BufReader::new(&stream)
-                    .lines()
-                    .map_while(Result::ok)
-                    .take_while(|line| !line.is_empty())
-                    .for_each(drop);
+                let mut request = BufReader::new(&stream).lines().map_while(Result::ok);
+                request.find(String::is_empty);
                 most.fetch_max(waiting.fetch_add(1, Ordering::SeqCst) + 1, Ordering::SeqCst);
                 std::thread::sleep(Duration::from_millis(500));
                 waiting.fetch_sub(1, Ordering::SeqCst);

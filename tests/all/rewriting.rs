@@ -31,7 +31,8 @@ fn run(body: fn(&mut PassContext<'_>) -> PassResult) -> Result<String, Error> {
 #[test]
 fn queries_combine() {
     run(|cx| {
-        let (function, arguments) = (cx.op(), cx.op().body()?.arguments());
+        let function = cx.op();
+        let arguments = cx.op().body()?.arguments();
         let lines =
             |query| function.find(query).map(|op| op.location().unwrap().line).collect::<Vec<_>>();
         assert_eq!(lines(all()), [2, 3, 4, 5, 6, 7, 6, 9, 10]);
@@ -68,10 +69,11 @@ fn matches_can_be_rewritten_while_they_are_iterated() {
         for op in cx.op().find(isa("affine.for") | isa("affine.store") | isa("arith.mulf")) {
             assert!(!op.is("affine.store"), "it went with its loop");
             builder.move_to(Position::Before(op))?;
-            let sum = op
-                .is("arith.mulf")
-                .then(|| builder.addf(op.operand(0)?, op.operand(0)?))
-                .transpose()?;
+            let sum = if op.is("arith.mulf") {
+                Some(builder.addf(op.operand(0)?, op.operand(0)?)?)
+            } else {
+                None
+            };
             builder.replace(op, &Vec::from_iter(sum))?;
             builder.integer(7, builder.i32())?;
         }
@@ -95,7 +97,8 @@ fn safe_code_cannot_crash_the_process() {
     fn erased<'a>(
         cx: &'a PassContext<'_>,
     ) -> PassResult<(beaver_runtime::ir::Op<'a>, beaver_runtime::ir::Value<'a>)> {
-        let (op, value) = (product(cx), product(cx).result(0)?);
+        let op = product(cx);
+        let value = product(cx).result(0)?;
         cx.builder().replace(op, &[op.operand(0)?])?;
         assert!(op.is_erased() && op.to_string() == "<erased arith.mulf>");
         Ok((op, value))

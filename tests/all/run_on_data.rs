@@ -91,8 +91,8 @@ fn a_profile_names_the_op_that_takes_the_time() {
     for plan in ["fast_cpu", "parallel_cpu"] {
         let printed =
             sandbox.beaver_line(&format!("run in.mlir -e mm --plan {plan} --profile")).ok();
-        let (lines, kernel) =
-            (Vec::from_iter(printed.lines()), format!("%  multiply_200x200x200 at in.mlir:{line}"));
+        let lines = Vec::from_iter(printed.lines());
+        let kernel = format!("%  multiply_200x200x200 at in.mlir:{line}");
         // Threads that wait may take more time than the kernel.
         let candidates = if plan == "fast_cpu" { &lines[2..3] } else { &lines[2..] };
         assert!(

@@ -164,6 +164,7 @@ fn each_function_does_what_its_op_does() {
 #[test]
 fn the_table_has_mlirs_effects_on_handles() {
     let texts = cases().map(|(plan, _)| text(&plan));
+    let mut consumed = 0;
     for function in
         FUNCTIONS.iter().filter(|function| !matches!(function.name, "op" | "named_sequence"))
     {
@@ -195,6 +196,8 @@ fn the_table_has_mlirs_effects_on_handles() {
                     && error.to_string().contains("invalidated")
             });
             assert_eq!(is_refused, consumes, "{}: {outcome:?}", function.name);
+            consumed += usize::from(is_refused);
         }
     }
+    assert!(consumed > 10, "{consumed}");
 }

@@ -206,10 +206,8 @@ fn several_top_level_ops_need_permission() {
 
 #[test]
 fn prints_and_remarks_arrive_as_diagnostics_also_from_the_cache() {
-    let (sandbox, body) = (
-        Sandbox::new(),
-        "transform.print %mm {name = \"found\"} : !op\ntransform.debug.emit_remark_at %mm, \"here\" : !op",
-    );
+    let sandbox = Sandbox::new();
+    let body = "transform.print %mm {name = \"found\"} : !op\ntransform.debug.emit_remark_at %mm, \"here\" : !op";
     let schedule =
         on_matmul(&format!("{body}\n{TILE}\ntransform.loop.unroll %l {{factor = 2}} : !op"));
     let artifact = run(schedule.clone()).unwrap();

@@ -64,15 +64,16 @@ fn the_macro_the_builder_text_and_files_agree() {
 
 #[test]
 fn only_an_edited_function_goes_through_the_steps_again() {
-    let (sandbox, plan) =
-        (Sandbox::new(), plan(Step::separately([count_runs.option("key", "edited piece")])));
+    let sandbox = Sandbox::new();
+    let plan = plan(Step::separately([count_runs.option("key", "edited piece")]));
     let compile = |source: String| {
         let before = runs("edited piece");
         let artifact = sandbox.runtime().compile(&plan, source).unwrap();
         assert_eq!(runs("edited piece") - before, artifact.pieces().compiled.len());
         artifact.pieces().compiled.join(" ")
     };
-    let (a, b) = (function("a", 1), function("b", 2));
+    let a = function("a", 1);
+    let b = function("b", 2);
     assert_eq!(compile(format!("{a}{b}{CALLS_A}")), "a b main");
     assert_eq!(compile(format!("// Moved.\n{CALLS_A}\n{b}  {a}")), "");
     assert_eq!(compile(format!("{}{b}{CALLS_A}", function("a", 3))), "a");
@@ -91,7 +92,8 @@ fn a_pass_does_not_remember_the_piece_before() {
             "func.func @{name}(%x: i32) -> i32 {{\n%p = math.ipowi %x, %x : i32\nreturn %p : i32\n}}\n"
         )
     };
-    let (plan, source) = (pipeline("separately(convert-math-to-funcs)"), power("a") + &power("b"));
+    let plan = pipeline("separately(convert-math-to-funcs)");
+    let source = power("a") + &power("b");
     let one_thread = Runtime::builder().no_disk_cache().threads(1).build().unwrap();
     let text = one_thread.compile(&plan, source).unwrap().text().unwrap();
     assert_eq!(text.matches("call @__mlir_math_ipowi_i32(").count(), 2, "{text}");
@@ -110,10 +112,9 @@ fn a_step_outside_the_scope_is_not_in_a_pieces_key() {
 #[pass]
 #[version(1)]
 fn warn_at_return(cx: &mut PassContext) -> PassResult {
-    defined(cx.op())
-        .and_then(|function| function.body().ok()?.terminator())
-        .iter()
-        .for_each(|end| end.warn("it ends"));
+    if let Some(end) = defined(cx.op()).and_then(|function| function.body().ok()?.terminator()) {
+        end.warn("it ends");
+    }
     Ok(())
 }
 
@@ -127,7 +128,8 @@ fn tell_line(cx: &mut PassContext) -> PassResult {
 
 #[test]
 fn a_reused_piece_has_todays_lines() {
-    let (runtime, plan) = (runtime(), plan(Step::separately([warn_at_return])));
+    let runtime = runtime();
+    let plan = plan(Step::separately([warn_at_return]));
     runtime.compile(&plan, function("a", 1)).unwrap();
     let moved = runtime.compile(&plan, format!("\n\n{}", function("a", 1))).unwrap();
     assert_eq!(moved.pieces().reused, 1);
@@ -140,7 +142,8 @@ fn a_reused_piece_has_todays_lines() {
 
 #[test]
 fn a_piece_whose_steps_read_its_lines_is_reused_only_where_it_is() {
-    let (runtime, plan) = (runtime(), plan(Step::separately([tell_line])));
+    let runtime = runtime();
+    let plan = plan(Step::separately([tell_line]));
     let told = |source: String| {
         let artifact = runtime.compile(&plan, source).unwrap();
         (artifact.diagnostics()[0].message.clone(), artifact.pieces().reused)
@@ -149,10 +152,8 @@ fn a_piece_whose_steps_read_its_lines_is_reused_only_where_it_is() {
     assert_eq!(told(format!("\n{}", function("a", 1))), ("at Some(2)".to_owned(), 0));
     assert_eq!(told(format!("\n{}// More.", function("a", 1))), ("at Some(2)".to_owned(), 1));
 
-    let (checked, load) = (
-        pipeline("separately(generate-runtime-verification)"),
-        "func.func @f(%m: memref<?xi32>, %i: index) -> i32 {\n%v = memref.load %m[%i] : memref<?xi32>\nreturn %v : i32\n}",
-    );
+    let checked = pipeline("separately(generate-runtime-verification)");
+    let load = "func.func @f(%m: memref<?xi32>, %i: index) -> i32 {\n%v = memref.load %m[%i] : memref<?xi32>\nreturn %v : i32\n}";
     assert_has(runtime.compile(&checked, load).unwrap().text().unwrap(), &[":2:6"]);
     assert_has(runtime.compile(&checked, format!("\n{load}")).unwrap().text().unwrap(), &[":3:6"]);
 }
@@ -232,8 +233,8 @@ fn added_private_symbols_are_merged_if_equal_and_renamed_if_not() {
         %abc = arith.addi %ab, %c : i32
         return %abc : i32
       }";
-    let (runtime, source) =
-        (runtime(), format!("{}{}{}{main}", table("a", 1), table("b", 20), table("c", 1)));
+    let runtime = runtime();
+    let source = format!("{}{}{}{main}", table("a", 1), table("b", 20), table("c", 1));
     let artifact = runtime.compile(&stock::to_llvm(), &source).unwrap();
     assert_eq!(artifact.text().unwrap().matches("llvm.mlir.global private constant").count(), 2);
     assert_eq!((main_of(&runtime, &artifact), artifact.pieces().whole_module.as_ref()), (22, None));
@@ -344,7 +345,8 @@ fn a_stock_plan_takes_the_whole_module_where_it_must_and_says_why() {
         return %v : i32
       }";
     for (plan, pieces) in [(stock::to_llvm(), 0), (lowered_twice_over(), 2)] {
-        let (runtime, sandbox) = (runtime(), Sandbox::new());
+        let runtime = runtime();
+        let sandbox = Sandbox::new();
         let artifact = runtime.compile(&plan, source).unwrap();
         assert_eq!((main_of(&runtime, &artifact), artifact.pieces().compiled.len()), (7, pieces));
         assert_eq!(artifact.text().unwrap().matches("llvm.call @free(").count(), 1);
@@ -409,7 +411,8 @@ fn refuse_b(cx: &mut PassContext) -> PassResult {
 
 #[test]
 fn a_failure_a_reproducer_and_a_dump_are_of_one_piece() {
-    let (runtime, source) = (runtime(), ["a", "b", "c"].map(|name| function(name, 1)).concat());
+    let runtime = runtime();
+    let source = ["a", "b", "c"].map(|name| function(name, 1)).concat();
     let plan = plan(Step::separately([Step::from("cse"), refuse_b.into()]));
     let error = assert_error(
         runtime.compile(&plan, &source),

@@ -84,8 +84,9 @@ fn random_edits_give_the_same_object_with_and_without_the_cache() {
     let parts: Vec<Vec<_>> =
         TEMPLATE.split(['«', '»']).map(|part| part.split('|').collect()).collect();
     let places: Vec<_> = (0..parts.len()).filter(|part| parts[*part].len() > 1).collect();
-    let (sandbox, cached, fresh) =
-        (Sandbox::new(), runtime(), Runtime::builder().no_cache().build().unwrap());
+    let sandbox = Sandbox::new();
+    let cached = runtime();
+    let fresh = Runtime::builder().no_cache().build().unwrap();
     let edits = prop::collection::vec((prop::sample::select(places), 1..4usize), 60);
     let config = Config {
         cases: 6,

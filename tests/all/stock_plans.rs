@@ -44,7 +44,8 @@ fn allocations(plan: &Plan, source: &str, expected: f32) -> usize {
         runtime.jit_with(&artifact, &options).unwrap().function::<fn(f32) -> f32>("main").unwrap();
     HEAP.take();
     // SAFETY: these programs stay within their buffers.
-    let (result, (live, total)) = (unsafe { main.call((2.0,)) }, HEAP.take());
+    let result = unsafe { main.call((2.0,)) };
+    let (live, total) = HEAP.take();
     assert!((result - expected).abs() < 1e-4, "{result} is not {expected}");
     assert_eq!(live.len(), 0);
     total

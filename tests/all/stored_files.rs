@@ -54,13 +54,11 @@ fn a_format_1_lock_opens_whole_and_catches_a_forgotten_version() {
     );
     update_lock(&path, &[]).unwrap();
     check_lock(&path).unwrap();
-    let (old, mut lock) = (
-        serde_json::from_slice::<serde_json::Value>(
-            &std::fs::read(fixture("format-1.lock")).unwrap(),
-        )
-        .unwrap(),
-        sandbox.json("beaver.lock"),
-    );
+    let old = serde_json::from_slice::<serde_json::Value>(
+        &std::fs::read(fixture("format-1.lock")).unwrap(),
+    )
+    .unwrap();
+    let mut lock = sandbox.json("beaver.lock");
     assert_eq!(
         (&lock["callbacks"]["stamp"], &lock["compilers"]["stamping"]),
         (&old["callbacks"]["stamp"], &old["compilers"]["stamping"])
@@ -87,11 +85,14 @@ fn a_format_1_lock_opens_whole_and_catches_a_forgotten_version() {
     check_lock(&path).unwrap();
 }
 
+// The lock file has a fingerprint of the tokens below, with this name among them.
+use test_support as beaver_workspace;
+
 defcompiler! {
     /// The fixtures of format 2 were saved from this.
     fn levelled(#[default(2)] level: u8) {
-        dialect test_support::units;
-        separately { nested "func.func" { pass test_support::stamp { label: "fixture" }; } }
+        dialect beaver_workspace::units;
+        separately { nested "func.func" { pass beaver_workspace::stamp { label: "fixture" }; } }
         include stock::to_llvm;
         target { opt_level: level, llvm_passes: "default<O1>" };
     }

@@ -25,6 +25,7 @@ pub(crate) fn programs_in(folder: &str) -> Vec<String> {
     let mut paths: Vec<_> =
         files.unwrap().map(|file| file.unwrap().path().display().to_string()).collect();
     paths.sort();
+    assert!(!paths.is_empty(), "{folder}");
     paths
 }
 

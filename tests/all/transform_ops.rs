@@ -17,7 +17,8 @@ fn add_to_multiply<'a>(
     cx: &mut TransformContext<'a>,
     sums: Vec<Op<'a>>,
 ) -> TransformResult<(Vec<Op<'a>>, i64)> {
-    let (builder, mut products) = (cx.builder()?, Vec::new());
+    let builder = cx.builder()?;
+    let mut products = Vec::new();
     for &sum in &sums {
         let product = builder.at(Position::Before(sum), |builder| {
             builder.op("arith.muli").operands(sum.operands()).build()

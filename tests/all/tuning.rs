@@ -156,7 +156,8 @@ fn other_linked_code_is_measured_again() {
 
 #[test]
 fn a_budget_picks_by_its_seed_and_an_evaluator_ranks() {
-    let (runtime, plan) = (runtime(), tiling("1, 2, 3, 4, 5, 6, 7, 8"));
+    let runtime = runtime();
+    let plan = tiling("1, 2, 3, 4, 5, 6, 7, 8");
     let tune = |seed| {
         Tuner::new(&runtime, &plan, "mm")
             .budget(3, seed)

@@ -68,7 +68,8 @@ llvm.func @{name}() -> i32 {rest} {{
 
 #[test]
 fn a_line_that_moves_in_debug_information_compiles_only_its_function() {
-    let (runtime, sandbox) = (runtime(), Sandbox::new());
+    let runtime = runtime();
+    let sandbox = Sandbox::new();
     assert_eq!(emit(&runtime, &sandbox, &described(&[10, 20, 30, 40]), "out.o").compiled.len(), 4);
     let report = emit(
         &runtime,
@@ -98,7 +99,8 @@ fn a_line_that_moves_in_debug_information_compiles_only_its_function() {
 
 #[test]
 fn weak_and_comdat_symbols_are_units_that_a_linker_may_replace() {
-    let (runtime, sandbox) = (runtime(), Sandbox::new());
+    let runtime = runtime();
+    let sandbox = Sandbox::new();
     let source = |caller: &str, extra| {
         format!(
             "llvm.comdat @groups {{ llvm.comdat_selector @shared any }}
@@ -194,8 +196,8 @@ llvm.func @main() -> i32 {{
         assert_eq!(value, 42);
         assert_has(whole_module.unwrap(), &[reason]);
     }
-    let (runtime, missing) =
-        (runtime(), format!("llvm.func @absent() -> i32\n{}", main_calling("absent")));
+    let runtime = runtime();
+    let missing = format!("llvm.func @absent() -> i32\n{}", main_calling("absent"));
     assert_error(
         runtime.jit(&runtime.compile(&stock::to_llvm(), missing).unwrap()),
         ErrorKind::Link,
@@ -225,7 +227,8 @@ fn explain_names_what_keeps_a_module_in_one_piece() {
 
 #[test]
 fn an_edit_at_the_end_of_a_chain_of_calls_reaches_only_the_nearest_callers() {
-    let (runtime, sandbox) = (runtime(), Sandbox::new());
+    let runtime = runtime();
+    let sandbox = Sandbox::new();
     let link = |number: usize| {
         let steps: String =
             (0..9).map(|step| format!("%x{} = llvm.mul %x{step}, %x0 : i32\n", step + 1)).collect();
@@ -262,7 +265,8 @@ fn small_globals_share_units_and_an_edit_compiles_one_of_those() {
 
 #[test]
 fn a_library_links_with_symbols_that_are_local_to_it() {
-    let (runtime, sandbox) = (runtime(), Sandbox::new());
+    let runtime = runtime();
+    let sandbox = Sandbox::new();
     let source = "llvm.mlir.global external @counter(42 : i32) {dso_local} : i32
 llvm.func @get() -> i32 attributes {dso_local, no_inline} {
   %at = llvm.mlir.addressof @counter : !llvm.ptr

@@ -72,7 +72,8 @@ fn they_work_in_a_worker_and_whatever_the_cache_can_keep() {
 
 #[test]
 fn one_that_is_damaged_or_gone_is_a_miss() {
-    let (sandbox, source) = (Sandbox::new(), weights(LENGTH, 0));
+    let sandbox = Sandbox::new();
+    let source = weights(LENGTH, 0);
     run(&sandbox.runtime(), &stock::to_llvm(), &source);
     let is_constant = |path: &std::path::PathBuf| path.metadata().unwrap().len() == BYTES / 10;
     let constants: Vec<_> = sandbox.entries().into_iter().filter(is_constant).collect();
@@ -123,10 +124,8 @@ fn each_load_has_its_own_copy_of_a_variable() {
     for _ in 0..2 {
         let runtime = sandbox.runtime();
         let jit = runtime.jit(&runtime.compile(&stock::to_llvm(), globals()).unwrap()).unwrap();
-        let (main, counts) = (
-            jit.function::<fn() -> i32>("main").unwrap(),
-            jit.address("counts").unwrap().cast::<i32>(),
-        );
+        let main = jit.function::<fn() -> i32>("main").unwrap();
+        let counts = jit.address("counts").unwrap().cast::<i32>();
         // SAFETY: the program stays within its buffers, and `counts` has 6,000 elements.
         assert_eq!(unsafe { [main.call(()), main.call(()), *counts.add(4)] }, [27, 28, 6]);
         assert_eq!(counts.addr() % 256, 0);

@@ -31,8 +31,8 @@ fn round_trip<T: Scalar + PartialEq + std::fmt::Debug>(kind: &str, value: T) {
         func.func @f(%a: i8, %x: {kind}) -> ({kind}, i8) {{\n%y = func.call @second(%a, %x) : (i8, {kind}) -> {kind}\nreturn %y, %a : {kind}, i8\n}}
         func.func @same(%x: {kind}) -> {kind} {{\nreturn %x : {kind}\n}}"
     );
-    let (runtime, options) =
-        (runtime(), JitOptions::new().function("second", second as extern "C" fn(i8, T) -> T));
+    let runtime = runtime();
+    let options = JitOptions::new().function("second", second as extern "C" fn(i8, T) -> T);
     let jit =
         runtime.jit_with(&runtime.compile(&stock::to_llvm(), source).unwrap(), &options).unwrap();
     // SAFETY: they only pass their arguments on.
@@ -94,8 +94,8 @@ fn values_and_buffers_are_what_the_code_takes_them_for() {
         let mut numbers = [Complex::new(1.0, 2.0), Complex::new(3.0, 4.0)];
         conjugate.try_call((&mut numbers,)).unwrap();
         assert_eq!(numbers[1], Complex::new(3.0, -4.0));
-        let (square, mut floats) =
-            (jit.function::<fn(InOut<[f32; 8], 1>)>("square_lanes").unwrap(), [2.0f32; 24]);
+        let square = jit.function::<fn(InOut<[f32; 8], 1>)>("square_lanes").unwrap();
+        let mut floats = [2.0f32; 24];
         // At most one of these starts is as aligned as the code assumes.
         for start in 0..2 {
             square.try_call((floats[start..].as_chunks_mut::<8>().0,)).unwrap();
@@ -144,13 +144,9 @@ fn a_host_function_takes_memrefs_with_a_rank_or_without() {
       %v = func.call @corner(%m, %u) : (memref<?x?xi32>, memref<*xi32>) -> i32
       return %v : i32
     }";
-    let (runtime, options) = (
-        runtime(),
-        JitOptions::new().function(
-            "corner",
-            corner as extern "C" fn(Memref<i32, 2>, UnrankedMemref<i32>) -> i32,
-        ),
-    );
+    let runtime = runtime();
+    let options = JitOptions::new()
+        .function("corner", corner as extern "C" fn(Memref<i32, 2>, UnrankedMemref<i32>) -> i32);
     let jit =
         runtime.jit_with(&runtime.compile(&stock::to_llvm(), source).unwrap(), &options).unwrap();
     let matrix = View::new(&[1, 2, 3, 4, 5, 6], [2, 3]).unwrap();

@@ -714,3 +714,58 @@ func.func @chain_58234() -> (tensor<1xi32>) {
   %v6 = tosa.reduce_max %v5 {axis = 0 : i32} : (tensor<1xi32>) -> tensor<1xi32>
   return %v6 : tensor<1xi32>
 }
+
+// -----
+func.func @chain_310676(%v3 : tensor<2xi32>, %v11 : tensor<2xi32>, %v12 : tensor<2xi32>) -> (tensor<2xi32>, tensor<?xi32>) {
+  %v1 = arith.constant dense<-7> : tensor<2xi32>
+  %v2 = sparse_tensor.convert %v1 : tensor<2xi32> to tensor<2xi32, #sparse_tensor.encoding<{map = (i) -> (i : compressed)}>>
+  %v9 = linalg.generic {indexing_maps = [affine_map<(d0) -> (d0)>, affine_map<(d0) -> (d0)>, affine_map<(d0) -> (d0)>], iterator_types = ["parallel"]} ins(%v2, %v3 : tensor<2xi32, #sparse_tensor.encoding<{map = (i) -> (i : compressed)}>>, tensor<2xi32>) outs(%v1 : tensor<2xi32>) {
+  ^bb0(%v4 : i32, %v5 : i32, %v6 : i32):
+  %v7 = arith.andi %v4, %v5 : i32
+  %v8 = arith.subi %v6, %v7 : i32
+  linalg.yield %v8 : i32
+  } -> tensor<2xi32>
+  %v10 = sparse_tensor.convert %v9 : tensor<2xi32> to tensor<2xi32, #sparse_tensor.encoding<{map = (i) -> (i : compressed)}>>
+  %v17 = linalg.generic {indexing_maps = [affine_map<(d0) -> (d0)>, affine_map<(d0) -> (d0)>, affine_map<(d0) -> (d0)>], iterator_types = ["parallel"]} ins(%v10, %v11 : tensor<2xi32, #sparse_tensor.encoding<{map = (i) -> (i : compressed)}>>, tensor<2xi32>) outs(%v12 : tensor<2xi32>) {
+  ^bb0(%v13 : i32, %v14 : i32, %v15 : i32):
+  %v16 = arith.andi %v13, %v14 : i32
+  linalg.yield %v16 : i32
+  } -> tensor<2xi32>
+  %v18 = tensor.cast %v17 : tensor<2xi32> to tensor<?xi32>
+  return %v1, %v18 : tensor<2xi32>, tensor<?xi32>
+}
+// -----
+func.func @reshape_of_no_axes(%source : tensor<i32>, %size : index) -> tensor<?x1xi32> {
+  %one = arith.constant 1 : index
+  %shape = tensor.from_elements %one, %one : tensor<2xindex>
+  %reshaped = tensor.reshape %source(%shape) : (tensor<i32>, tensor<2xindex>) -> tensor<?x1xi32>
+  return %reshaped : tensor<?x1xi32>
+}
+
+// -----
+func.func @chain_329430(%v5 : vector<4x4xi1>) -> (f32, vector<2xf32>) {
+  %v1 = arith.constant dense<-3.0> : vector<4xf32>
+  %v2 = vector.broadcast %v1 : vector<4xf32> to vector<4xf32>
+  %v3 = vector.broadcast %v2 : vector<4xf32> to vector<4x4xf32>
+  %v4 = arith.constant 0.0 : f32
+  %v6 = vector.mask %v5 { vector.multi_reduction <maximumf>, %v3, %v4 [0, 1] : vector<4x4xf32> to f32 } : vector<4x4xi1> -> f32
+  %v7 = vector.broadcast %v6 : f32 to vector<2xf32>
+  return %v6, %v7 : f32, vector<2xf32>
+}
+
+// -----
+func.func @chain_331397(%v1 : tensor<2x2x1x2xi8>) -> (tensor<2x2x1x6xi8>) {
+  %v2 = bufferization.alloc_tensor() copy(%v1) : tensor<2x2x1x2xi8>
+  %v3 = arith.constant dense<7> : tensor<2x2x1x0xi8>
+  %v4 = tensor.cast %v3 : tensor<2x2x1x0xi8> to tensor<2x2x?x?xi8>
+  %v6 = func.call @chain_331397_5(%v4) : (tensor<2x2x?x?xi8>) -> tensor<2x2x?x?xi8>
+  %v7 = arith.constant 1 : i8
+  %v8 = arith.constant 2 : index
+  %v9 = arith.constant 2 : index
+  %v10 = arith.constant 1 : index
+  %v11 = tensor.empty(%v8, %v9, %v10) : tensor<?x?x?x4xi8>
+  %v12 = linalg.fill ins(%v7 : i8) outs(%v11 : tensor<?x?x?x4xi8>) -> tensor<?x?x?x4xi8>
+  %v13 = tensor.concat dim(3) %v12, %v2, %v6 : (tensor<?x?x?x4xi8>, tensor<2x2x1x2xi8>, tensor<2x2x?x?xi8>) -> tensor<2x2x1x6xi8>
+  return %v13 : tensor<2x2x1x6xi8>
+}
+func.func private @chain_331397_5(%x: tensor<2x2x?x?xi8>) -> tensor<2x2x?x?xi8> { return %x : tensor<2x2x?x?xi8> }

@@ -120,7 +120,8 @@ impl Expansion {
         let visibility = std::mem::replace(&mut function.vis, Visibility::Inherited);
         let name = &function.sig.ident;
         let registration = self.beaver.register(quote!(#name));
-        let (errors, spent_versions) = (self.errors.into_tokens(), self.spent_versions);
+        let errors = self.errors.into_tokens();
+        let spent_versions = self.spent_versions;
         quote! {
             #errors
             #spent_versions

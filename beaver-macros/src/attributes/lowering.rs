@@ -24,7 +24,9 @@ fn op_enum(function: &ItemFn) -> syn::Result<TokenStream> {
     let mut path = kind.ok_or_else(|| {
         error(&function.sig.ident, "a lowering takes the `Op` of a declared dialect", "write `fn name<'a>(cx: &Lowering<'a>, op: fx::Op<'a>) -> Result<Vec<Value<'a>>, Error>`")
     })?;
-    path.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
+    for segment in &mut path.segments {
+        segment.arguments = PathArguments::None;
+    }
     Ok(quote_spanned!(first_span(&path)=> #path<'static>))
 }
 
@@ -42,16 +44,16 @@ fn expand_function(arguments: TokenStream, mut function: ItemFn) -> TokenStream 
     let types = expansion
         .argument("types")
         .and_then(|types| expansion.errors.keep(syn::parse2::<Expr>(types.to_token_stream())));
-    let (code, of_types) = (
-        behaviour(&function),
-        types.as_ref().map(|types| Sources::around(&name).fingerprint(types)).unwrap_or_default(),
-    );
+    let code = behaviour(&function);
+    let of_types =
+        types.as_ref().map(|types| Sources::around(&name).fingerprint(types)).unwrap_or_default();
     expansion.set_fingerprint(quote!(#code const TYPES: &str = #of_types;));
     let options = take_options(&mut expansion, &mut function.sig, 2);
     if let Some(ops) = expansion.errors.keep(op_enum(&function))
         && let Some((bindings, names)) = options
     {
-        let (span, private) = (name.span(), expansion.beaver.private(name.span()));
+        let span = name.span();
+        let private = expansion.beaver.private(name.span());
         let root = expansion.beaver.root(span);
         let types = match types {
             Some(types) => types.into_token_stream(),

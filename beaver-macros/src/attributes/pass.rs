@@ -109,15 +109,15 @@ fn expand_impl(arguments: TokenStream, mut block: ItemImpl) -> TokenStream {
         ImplItem::Fn(method) if method.sig.ident == "new" => Some(&mut method.sig),
         _ => None,
     });
-    match constructor.filter(|_| has_run) {
-        Some(constructor) => {
+    match constructor {
+        Some(constructor) if has_run => {
             if let Some((bindings, names)) = take_options(&mut expansion, constructor, 0) {
                 let private = expansion.beaver.private(name.span());
                 let instance = quote_spanned!(name.span()=> #private::stateful_pass::<#state>(#state::new(#(#names),*), #state::run));
                 set_code(&mut expansion, false, quote!(#bindings #instance));
             }
         }
-        None => expansion.errors.add(
+        _ => expansion.errors.add(
             &name,
             "a pass with state needs `new` and `run` in this block",
             "write `fn new() -> Self` and `fn run(&mut self, cx: &mut PassContext) -> PassResult`",
@@ -126,7 +126,8 @@ fn expand_impl(arguments: TokenStream, mut block: ItemImpl) -> TokenStream {
     let root = expansion.beaver.root(Span::call_site());
     let registration = expansion.beaver.register(quote!(#state::PASS));
     let callback = expansion.definition.expression(&expansion.beaver);
-    let (errors, spent_versions) = (expansion.errors.into_tokens(), expansion.spent_versions);
+    let errors = expansion.errors.into_tokens();
+    let spent_versions = expansion.spent_versions;
     quote! {
         #errors
         #spent_versions
@@ -140,7 +141,8 @@ fn expand_impl(arguments: TokenStream, mut block: ItemImpl) -> TokenStream {
 }
 
 pub(super) fn set_code(expansion: &mut Expansion, is_lowering: bool, make: TokenStream) {
-    let (private, creates) = (expansion.private(), expansion.dialects("creates"));
+    let private = expansion.private();
+    let creates = expansion.dialects("creates");
     expansion.definition.payload = quote!(#private::PassCode { creates: &[#(#creates),*], is_lowering: #is_lowering, make: |__options| { #make } });
 }
 
@@ -151,8 +153,9 @@ pub(super) fn take_options(
     signature: &mut Signature,
     first: usize,
 ) -> Option<(TokenStream, Vec<Ident>)> {
-    let (mut bindings, mut names, errors) =
-        (TokenStream::new(), Vec::new(), expansion.errors.count());
+    let mut bindings = TokenStream::new();
+    let mut names = Vec::new();
+    let errors = expansion.errors.count();
     for argument in signature.inputs.iter_mut().skip(first) {
         let FnArg::Typed(typed) = argument else { continue };
         let defaults: Vec<_> =
@@ -163,7 +166,8 @@ pub(super) fn take_options(
         let Some((name, kind)) = expansion.errors.keep(parameter(argument)) else { continue };
         let key = name.unraw().to_string().trim_start_matches('_').replace('_', "-");
         let span = first_span(&kind);
-        let (private, has_default) = (expansion.beaver.private(span), default.is_some());
+        let private = expansion.beaver.private(span);
+        let has_default = default.is_some();
         expansion
             .definition
             .options

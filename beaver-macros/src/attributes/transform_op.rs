@@ -84,18 +84,21 @@ fn define(expansion: &mut Expansion, function: &ItemFn) {
     }
     for (name, kind) in &parameters {
         let span = first_span(kind);
-        let (private, kind) = (expansion.beaver.private(span), with_static_lifetimes(kind));
+        let private = expansion.beaver.private(span);
+        let kind = with_static_lifetimes(kind);
         let consumed = consumed.contains(&name.to_string());
         let operand = quote_spanned!(span=> #private::Operand { kind: <#kind as #private::FromOperand<'static>>::KIND, consumed: #consumed });
         expansion.definition.operands.push(operand);
     }
     let ReturnType::Type(_, output) = &function.sig.output else { return };
-    let (private, output) =
-        (expansion.beaver.private(first_span(output)), with_static_lifetimes(output));
+    let private = expansion.beaver.private(first_span(output));
+    let output = with_static_lifetimes(output);
     expansion.definition.results = quote!(<#output as #private::IntoResults<'static>>::KINDS);
-    let (modifies_payload, creates) =
-        (expansion.flag("modifies_payload"), expansion.dialects("creates"));
-    let (name, private, indices) = (&function.sig.ident, expansion.private(), 0..parameters.len());
+    let modifies_payload = expansion.flag("modifies_payload");
+    let creates = expansion.dialects("creates");
+    let name = &function.sig.ident;
+    let private = expansion.private();
+    let indices = 0..parameters.len();
     expansion.definition.payload = quote! {
         #private::TransformOpCode {
             modifies_payload: #modifies_payload,

@@ -19,8 +19,11 @@ use syn::{Expr, LitStr, Path};
 /// The body of the function that builds the plan. What must stand beside it goes to `block.items`.
 pub(super) fn expand(block: &mut Block, statements: Vec<Statement>) -> TokenStream {
     block.statements(statements);
-    let (name, text, private) = (block.name, block.name.unraw().to_string(), block.private());
-    let (root, demands) = (block.beaver.root(Span::call_site()), &block.demands);
+    let name = block.name;
+    let text = block.name.unraw().to_string();
+    let private = block.private();
+    let root = block.beaver.root(Span::call_site());
+    let demands = &block.demands;
     let is_constant = block.parameters.is_empty() && parts::are_constant(&block.parts);
     let contents = if is_constant {
         let (steps, entries) =
@@ -32,9 +35,13 @@ pub(super) fn expand(block: &mut Block, statements: Vec<Statement>) -> TokenStre
         quote!(steps: &[#private::Piece::Computed(#name::try_plan)], entries: &[], settings: &[])
     };
     // Scopes in what it includes may be of the dialects that it declares.
-    for (span, included) in block.included.iter().filter(|_| block.declares_dialects) {
-        let own = block.own_block();
-        block.items.extend(block.beaver.const_check(*span, quote!(check_scopes(#own, #included))));
+    if block.declares_dialects {
+        for (span, included) in &block.included {
+            let own = block.own_block();
+            block
+                .items
+                .extend(block.beaver.const_check(*span, quote!(check_scopes(#own, #included))));
+        }
     }
     let has_defaults = block.parameters.iter().all(Parameter::has_default);
     block.items.extend(quote! {
@@ -49,7 +56,8 @@ pub(super) fn expand(block: &mut Block, statements: Vec<Statement>) -> TokenStre
         }
     });
     if !is_constant {
-        let (assembly, calls) = (assembly(), parts::calls(&block.parts, &private));
+        let assembly = assembly();
+        let calls = parts::calls(&block.parts, &private);
         return quote! {
             #[allow(unused_mut)]
             let mut #assembly = #private::Assembly::new(#text, ::core::file!());
@@ -81,7 +89,8 @@ pub(super) fn expand(block: &mut Block, statements: Vec<Statement>) -> TokenStre
 }
 
 fn position(span: Span) -> TokenStream {
-    let (line, column) = (span.start().line as u32, span.start().column as u32 + 1);
+    let line = span.start().line as u32;
+    let column = span.start().column as u32 + 1;
     quote!((#line, #column))
 }
 
@@ -164,9 +173,12 @@ impl Block<'_> {
     fn nested(&mut self, op: &LitStr, body: Option<Vec<Statement>>, at: TokenStream) {
         let mut validator = Validator::for_macro(&self.scopes);
         let is_known = validator.open_scope(&op.value(), body.is_none());
-        validator.problems.into_iter().for_each(|problem| self.errors.problem(op, problem));
+        for problem in validator.problems {
+            self.errors.problem(op, problem);
+        }
         // The steps in `separately` are still on a module, and are checked as those at the top level are.
-        let (around, was_separate) = (self.scopes.len(), self.is_separate);
+        let around = self.scopes.len();
+        let was_separate = self.is_separate;
         if op.value() == SEPARATELY {
             self.is_separate = true;
             self.demands.push(quote!(NotIn { step: #op, scopes: u128::MAX }));
@@ -194,7 +206,8 @@ impl Block<'_> {
 
     /// Only one branch is taken, so each may declare what the other does.
     fn branches(&mut self, condition: Box<Expr>, then: Vec<Statement>, otherwise: Vec<Statement>) {
-        let (before, variables) = (self.known.clone(), self.variables.len());
+        let before = self.known.clone();
+        let variables = self.variables.len();
         self.variables.extend(names_in(condition.to_token_stream()));
         let then = self.parts_of(then);
         self.variables.truncate(variables);
@@ -209,8 +222,8 @@ impl Block<'_> {
         self.is_literal = false;
         let span = first_span(path);
         let private = self.beaver.private(span);
-        let (block, is_nested) =
-            (quote!(<#path as #private::IsBlock>::BLOCK), !self.scopes.is_empty());
+        let block = quote!(<#path as #private::IsBlock>::BLOCK);
+        let is_nested = !self.scopes.is_empty();
         if is_nested && self.scope() != UNKNOWN_SCOPE {
             let (scope, bit, inside_pass) = (
                 self.scope(),

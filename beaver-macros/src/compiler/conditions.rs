@@ -44,15 +44,19 @@ impl Conditions {
         conditions.iter().filter_map(|attribute| attribute.meta.require_list().ok()).all(|list| {
             let known = self.met.iter().position(|met| met.to_string() == list.tokens.to_string());
             let position = known.unwrap_or(self.met.len());
-            self.met.extend(known.is_none().then(|| list.tokens.clone()));
+            if known.is_none() {
+                self.met.push(list.tokens.clone());
+            }
             self.answers.get(position) == Some(&true)
         })
     }
 
     /// The two calls that settle the first open condition of `compiler`, if there is one.
     pub(super) fn ask(&self, compiler: &TokenStream, beaver: &Beaver) -> Option<TokenStream> {
-        let (condition, answers) = (self.met.get(self.answers.len())?, &self.answers);
-        let (macros, mark) = (beaver.macros(), quote::format_ident!("{MARK}"));
+        let condition = self.met.get(self.answers.len())?;
+        let answers = &self.answers;
+        let macros = beaver.macros();
+        let mark = quote::format_ident!("{MARK}");
         Some(quote! {
             #[cfg(#condition)]
             #macros::defcompiler! { #mark(#(#answers)* true) #compiler }

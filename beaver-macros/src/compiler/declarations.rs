@@ -49,7 +49,8 @@ impl Block<'_> {
         if let Some(mistake) = irdl_mistake(&dialect.text) {
             return Err(on(value, mistake.into()));
         }
-        let (digest, text) = (dialect.digest(), &*dialect.text);
+        let digest = dialect.digest();
+        let text = &*dialect.text;
         let file = source.file.map_or_else(|| quote!(None), |file| quote!(Some(#file)));
         for name in dialect.names() {
             self.demands.push(quote!(Irdl(#name)));

@@ -27,10 +27,13 @@ use parse::Grammar;
 use proc_macro2::TokenStream;
 
 pub(crate) fn expand(input: TokenStream) -> TokenStream {
-    let (beaver, (answered, input)) = (Beaver::find(), Conditions::take(input));
-    let (mut output, mut names) = (TokenStream::new(), Vec::new());
+    let beaver = Beaver::find();
+    let (answered, input) = Conditions::take(input);
+    let mut output = TokenStream::new();
+    let mut names = Vec::new();
     for declaration in parse::declarations(input) {
-        let (mut errors, mut conditions) = (Errors::default(), answered.clone());
+        let mut errors = Errors::default();
+        let mut conditions = answered.clone();
         let tokens: TokenStream = declaration.iter().cloned().collect();
         let compiler =
             Grammar { errors: &mut errors, conditions: &mut conditions }.declaration(declaration);

@@ -76,8 +76,9 @@ impl Parameter {
 
     /// As the registry lists it.
     pub(super) fn description(&self, beaver: &Beaver) -> TokenStream {
-        let (private, key, kind) =
-            (beaver.private(Span::call_site()), self.key(), as_written(&self.kind));
+        let private = beaver.private(Span::call_site());
+        let key = self.key();
+        let kind = as_written(&self.kind);
         let default = self
             .default
             .as_ref()
@@ -88,7 +89,8 @@ impl Parameter {
 
     /// An expression that reads its value from `arguments`. A borrowed one is read as its owned type.
     pub(super) fn read(&self, arguments: &Ident, beaver: &Beaver) -> TokenStream {
-        let (private, key) = (beaver.private(Span::call_site()), self.key());
+        let private = beaver.private(Span::call_site());
+        let key = self.key();
         let (owned, own, lend) = match ungrouped(&self.kind) {
             // Text can become `'static` only by leaking. It is a few bytes from a command line.
             Type::Reference(syn::TypeReference { elem, lifetime, .. }) => {

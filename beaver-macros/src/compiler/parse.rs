@@ -167,7 +167,7 @@ impl Grammar<'_> {
         let is_empty = pieces.is_empty();
         let statements =
             pieces.into_iter().filter_map(|piece| self.unless_off(piece, Self::statement));
-        Ok(Some(statements.collect()).filter(|_| !is_empty))
+        Ok(if is_empty { None } else { Some(statements.collect()) })
     }
 
     /// What follows `if`.
@@ -195,8 +195,8 @@ impl Grammar<'_> {
         })?;
         let kind = match keyword.to_string().as_str() {
             "pass" if is_string(input) => {
-                let (text, options) =
-                    (string(input, "passes", "pass \"cse\";")?, optional_fields(input)?);
+                let text = string(input, "passes", "pass \"cse\";")?;
+                let options = optional_fields(input)?;
                 match input.parse::<Option<Token![=]>>()? {
                     Some(_) => StatementForm::InlinePass(text, options, input.parse()?),
                     None => StatementForm::Pipeline(text, options),

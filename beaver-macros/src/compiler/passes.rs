@@ -31,7 +31,10 @@ fn refusals(node: &Node) -> u128 {
         *known.entry(name).or_insert_with(|| catalogue().get(name).map_or(0, refusing_scopes))
     });
     // The inliner runs its pipelines on whichever callables it meets, whatever its own scope.
-    let inside = node.options.pipelines.values().flatten().filter(|_| name != "inline");
+    if name == "inline" {
+        return own;
+    }
+    let inside = node.options.pipelines.values().flatten();
     inside.map(refusals).fold(own, |all, more| all | more)
 }
 
@@ -91,9 +94,11 @@ impl Block<'_> {
     }
 
     fn add_demands(&mut self, nodes: &[Node]) {
-        for node in nodes.iter().filter(|_| self.scopes.is_empty()) {
-            if let (step, scopes @ 1..) = (node.label(), refusals(node)) {
-                self.demands.push(quote!(NotIn { step: #step, scopes: #scopes }));
+        if self.scopes.is_empty() {
+            for node in nodes {
+                if let (step, scopes @ 1..) = (node.label(), refusals(node)) {
+                    self.demands.push(quote!(NotIn { step: #step, scopes: #scopes }));
+                }
             }
         }
         let runs_alone = |node: &&Node| match node.action {
@@ -127,8 +132,12 @@ impl Block<'_> {
     pub(super) fn rust_pass(&mut self, path: &Path, fields: &[Field], at: &TokenStream) {
         let callback = declared(self.beaver, path);
         let mut fields = fields.to_vec();
-        fields.iter_mut().for_each(|field| field.key = field.key.replace('_', "-"));
-        let (mut keys, mut options, mut computed) = (Vec::new(), BTreeMap::new(), Vec::new());
+        for field in &mut fields {
+            field.key = field.key.replace('_', "-");
+        }
+        let mut keys = Vec::new();
+        let mut options = BTreeMap::new();
+        let mut computed = Vec::new();
         for Field { key, key_token, value } in checked_fields(&fields, "", None, self.errors) {
             keys.push(key);
             self.items.extend(

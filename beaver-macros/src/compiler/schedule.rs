@@ -1,4 +1,7 @@
 //! Turns `|root| { .. }` into a schedule's tree, and puts the checker's findings on its tokens.
+//!
+//! Each call and region becomes a numbered node, and its tokens are kept under that number. A Rust expression, which
+//! only the running program can work out, leaves a gap in the tree that generated code fills in.
 
 use super::state::Block;
 use crate::definition::declared;
@@ -75,8 +78,12 @@ pub(super) fn lower(
     }
     gaps.bound.extend(bound_results(&tree));
     let report = check(&checkable, true);
-    report.mistakes.into_iter().for_each(|mistake| lowering.report(mistake));
-    report.deferred.into_iter().for_each(|deferred| lowering.defer(deferred));
+    for mistake in report.mistakes {
+        lowering.report(mistake);
+    }
+    for deferred in report.deferred {
+        lowering.defer(deferred);
+    }
     let mut schedule = Schedule::of(Code::Tree(tree.into()));
     for (tokens, node) in lowering.nodes.iter().zip(0..) {
         let start = first_span(&tokens.function).start();
@@ -92,8 +99,16 @@ fn names(pattern: &Pat, found: &mut Vec<String>) -> syn::Result<()> {
     match pattern {
         Pat::Ident(name) => found.push(name.ident.to_string()),
         Pat::Wild(_) => found.push("_".to_owned()),
-        Pat::Tuple(tuple) => tuple.elems.iter().try_for_each(|inner| names(inner, found))?,
-        Pat::Slice(slice) => slice.elems.iter().try_for_each(|inner| names(inner, found))?,
+        Pat::Tuple(tuple) => {
+            for inner in &tuple.elems {
+                names(inner, found)?;
+            }
+        }
+        Pat::Slice(slice) => {
+            for inner in &slice.elems {
+                names(inner, found)?;
+            }
+        }
         Pat::Paren(inner) => names(&inner.pat, found)?,
         _ => {
             return Err(error(
@@ -184,9 +199,8 @@ impl Lowering<'_, '_> {
             (ValueForm::Call { .. }, _) if !is_constant_call(value) => {
                 let node = self
                     .call(value, pattern.map(|pattern| (bound.len(), pattern.to_token_stream())));
-                (0..bound.len())
-                    .map(|index| node.filter(|_| is_sound).map(|node| handle(node, index).into()))
-                    .collect()
+                let node = if is_sound { node } else { None };
+                (0..bound.len()).map(|index| node.map(|node| handle(node, index).into())).collect()
             }
             (_, Some(Pat::Ident(_))) => vec![self.value(value)],
             _ => {
@@ -404,7 +418,8 @@ impl Lowering<'_, '_> {
         let (Deferred::Call { node, .. } | Deferred::UseAfter { node, .. }) = deferred;
         let Some(path) = self.nodes[node as usize].rust_op.clone() else { return };
         let beaver = self.block.beaver;
-        let (op, private) = (declared(beaver, &path), beaver.private(first_span(&path)));
+        let op = declared(beaver, &path);
+        let private = beaver.private(first_span(&path));
         let name = path.segments.last().map(|segment| segment.ident.to_string());
         let optional = |value: Option<TokenStream>| {
             value.map_or_else(
@@ -435,7 +450,8 @@ impl Lowering<'_, '_> {
                     self.tokens(used_at, &Part::Use(handle)),
                     self.tokens(node, &Part::Use(handle)),
                 );
-                let (name, line) = (name.unwrap_or_default(), first_span(&place).start().line);
+                let name = name.unwrap_or_default();
+                let line = first_span(&place).start().line;
                 let messages = [
                     (
                         &place,

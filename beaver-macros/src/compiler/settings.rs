@@ -36,7 +36,9 @@ pub(super) fn apply(block: &mut Block, keyword: &Ident, value: &Value) {
     match value.kind {
         _ if block.errors.count() > mistakes => {}
         ValueForm::Map(_) => {
-            fields.iter().for_each(|field| add_call(block, &[&name, &field.key], &field.value))
+            for field in &fields {
+                add_call(block, &[&name, &field.key], &field.value);
+            }
         }
         _ => add_call(block, &[&name], value),
     }

@@ -88,7 +88,8 @@ impl<'a> Block<'a> {
 
     /// An expression for this block's own constant data.
     pub(super) fn own_block(&self) -> TokenStream {
-        let (name, private) = (self.name, self.private());
+        let name = self.name;
+        let private = self.private();
         quote!(<#name as #private::IsBlock>::BLOCK)
     }
 

@@ -22,7 +22,9 @@ pub(super) fn schedule(
     source: &Value,
     fields: &[Field],
 ) -> Option<(Schedule, Vec<TokenStream>)> {
-    let (errors, mut gaps, mut calls) = (block.errors.count(), Gaps::default(), Vec::new());
+    let errors = block.errors.count();
+    let mut gaps = Gaps::default();
+    let mut calls = Vec::new();
     let main = module(block, source, &mut gaps);
     let mut schedule = main.unwrap_or_else(|| Schedule::text(""));
     let mut entry = None;
@@ -60,8 +62,8 @@ pub(super) fn schedule(
     if block.errors.count() > errors {
         return None;
     }
-    if let Some(problem) =
-        schedule.entry_problem().filter(|_| !entry.is_some_and(Value::is_computed))
+    if !entry.is_some_and(Value::is_computed)
+        && let Some(problem) = schedule.entry_problem()
     {
         block.errors.keep::<()>(Err(on(entry.unwrap_or(source), problem.into())));
     }

@@ -74,7 +74,8 @@ impl<'a> Writer<'a> {
 
     /// A parameter for a group of handles, and its value as a slice.
     fn group(&self, name: &Ident, count: Count, handle: &str) -> (TokenStream, TokenStream) {
-        let (ir, handle) = (&self.ir, format_ident!("{handle}"));
+        let ir = &self.ir;
+        let handle = format_ident!("{handle}");
         match count {
             Count::One => (quote!(#name: #ir::#handle<'a>), quote!(&[#name])),
             Count::Optional => {
@@ -85,11 +86,9 @@ impl<'a> Writer<'a> {
     }
 
     fn field(&self, member: &parse::Member, field: &Field) -> (TokenStream, TokenStream) {
-        let (name, kind, support) = (
-            in_rust(&member.name),
-            self.held(&field.holds, member.kind.as_ref(), true),
-            &self.support,
-        );
+        let name = in_rust(&member.name);
+        let kind = self.held(&field.holds, member.kind.as_ref(), true);
+        let support = &self.support;
         (quote!(#name: #kind), quote!(#support::Give::give(#name)))
     }
 
@@ -102,7 +101,8 @@ impl<'a> Writer<'a> {
             .zip(&checked.definition.items[position].parameters);
         let (parameters, values): (Vec<_>, Vec<_>) =
             members.map(|(member, field)| self.field(member, field)).unzip();
-        let (builder, make) = (Ident::new("builder", Span::mixed_site()), format_ident!("{make}"));
+        let builder = Ident::new("builder", Span::mixed_site());
+        let make = format_ident!("{make}");
         quote! {
             /// Makes it, unless the plan lacks the dialect or its verifier refuses these parameters.
             pub fn new(#builder: &#ir::Builder<'a>, #(#parameters),*) -> ::core::result::Result<Self, #error> {
@@ -151,11 +151,9 @@ impl<'a> Writer<'a> {
             types.push(value);
         }
 
-        let (name, view, builder) = (
-            in_rust(&declared.name),
-            camel(&declared.name, "Op"),
-            Ident::new("builder", Span::mixed_site()),
-        );
+        let name = in_rust(&declared.name);
+        let view = camel(&declared.name, "Op");
+        let builder = Ident::new("builder", Span::mixed_site());
         let gives_value =
             op.regions.is_empty() && matches!(&op.results[..], [only] if only.count == Count::One);
         let (output, finish) = if gives_value {

@@ -146,9 +146,9 @@ pub(super) fn dialect(mut declared: Module, errors: &mut Errors) -> Checked {
         op.parents = traits.parent_names(&definition.name, &parents, errors);
         traits.check(&op, errors);
         if let Some(format) = &traits.syntax {
-            check_op_syntax(&definition, &op)
-                .into_iter()
-                .for_each(|problem| errors.problem(format, problem));
+            for problem in check_op_syntax(&definition, &op) {
+                errors.problem(format, problem);
+            }
         }
         definition.ops.push(op);
         op_traits.push(traits);
@@ -163,7 +163,9 @@ fn item(declared: &mut parse::Item, scope: &mut Scope, errors: &mut Errors) -> (
         form: declared.form,
         ..Item::default()
     };
-    declared.members.iter().for_each(|member| refuse_marks(&member.marks, &[], errors));
+    for member in &declared.members {
+        refuse_marks(&member.marks, &[], errors);
+    }
     if declared.form == ItemForm::Enum {
         refuse_marks(&declared.marks, &[], errors);
         let mut taken = Taken::default();
@@ -182,7 +184,9 @@ fn item(declared: &mut parse::Item, scope: &mut Scope, errors: &mut Errors) -> (
     item.parameters = declared.members.iter().map(|member| scope.field(member, errors)).collect();
     (item.syntax, item.has_verifier) = (traits.format(), !traits.callbacks.is_empty());
     if let Some(format) = &traits.syntax {
-        check_item_syntax(&item).into_iter().for_each(|problem| errors.problem(format, problem));
+        for problem in check_item_syntax(&item) {
+            errors.problem(format, problem);
+        }
     }
     (item, traits)
 }
@@ -246,7 +250,9 @@ fn op(declared: &mut parse::Op, traits: &Traits, scope: &mut Scope, errors: &mut
         declared.results.iter().map(|result| scope.group(result, &op.variables, errors)).collect();
     let unmarked =
         declared.regions.iter().flat_map(|(region, arguments)| arguments.iter().chain([region]));
-    unmarked.chain(&declared.results).for_each(|member| refuse_marks(&member.marks, &[], errors));
+    for member in unmarked.chain(&declared.results) {
+        refuse_marks(&member.marks, &[], errors);
+    }
 
     for (position, variable) in declared.variables.iter().enumerate() {
         if !op

@@ -78,7 +78,9 @@ impl Scope {
             .iter()
             .position(|known| spelt(known) == spelt(&module))
             .unwrap_or(self.dialects.len());
-        self.dialects.extend((position == self.dialects.len()).then(|| module.clone()));
+        if position == self.dialects.len() {
+            self.dialects.push(module.clone());
+        }
         let view = camel(&name, "Type");
         self.foreign.push(if is_type {
             quote!(#module::#view)

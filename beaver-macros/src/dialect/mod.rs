@@ -20,7 +20,8 @@ use crate::pieces::split;
 use proc_macro2::TokenStream;
 
 pub(crate) fn expand(input: TokenStream) -> TokenStream {
-    let (beaver, mut errors) = (Beaver::find(), Errors::default());
+    let beaver = Beaver::find();
+    let mut errors = Errors::default();
     let mut items = track_environment(input.clone());
     for piece in split(input, |_, _| true) {
         if let Some(declared) = parse::module(piece, &mut errors) {

@@ -174,7 +174,8 @@ impl Parse for Kind {
 
 impl Parse for Member {
     fn parse(input: ParseStream) -> syn::Result<Self> {
-        let (marks, name) = (input.parse()?, Ident::parse_any(input)?);
+        let marks = input.parse()?;
+        let name = Ident::parse_any(input)?;
         Ok(Self {
             marks,
             name,
@@ -249,7 +250,8 @@ fn declaration(input: ParseStream, module: &mut Module) -> syn::Result<()> {
             ));
         }
     };
-    let (name, mut members) = (input.parse()?, Vec::new());
+    let name = input.parse()?;
+    let mut members = Vec::new();
     if input.peek(token::Brace) {
         let inside;
         braced!(inside in input);
@@ -261,7 +263,8 @@ fn declaration(input: ParseStream, module: &mut Module) -> syn::Result<()> {
 
 pub(super) fn module(tokens: Vec<TokenTree>, errors: &mut Errors) -> Option<Module> {
     let parsed = parse_piece(tokens, |input| {
-        let (attributes, visibility) = (Attribute::parse_outer(input)?, input.parse()?);
+        let attributes = Attribute::parse_outer(input)?;
+        let visibility = input.parse()?;
         if input.parse::<Option<Token![mod]>>()?.is_none() {
             return Err(input.error(Problem::new("expected a dialect", "write `mod name { .. }`")));
         }

@@ -56,8 +56,8 @@ fn hook(
     let Writer { ir, support, root, .. } = writer;
     let [function, handle, builder] =
         ["function", "handle", "builder"].map(|name| Ident::new(name, Span::mixed_site()));
-    let (variant, result) =
-        (Ident::new(variant, Span::call_site()), quote!(::core::result::Result));
+    let variant = Ident::new(variant, Span::call_site());
+    let result = quote!(::core::result::Result);
     let typed =
         |kind: TokenStream| quote_spanned!(first_span(code)=> let #function: #kind = #code;);
     match role {
@@ -93,8 +93,10 @@ fn hooks(writer: &Writer<'_>) -> (Vec<TokenStream>, String) {
         .zip(op_traits)
         .enumerate()
         .map(|(position, (op, traits))| (position, camel(&op.name, "Op"), "VerifyOp", traits));
-    let (module, mut sources, mut hooks, mut prints) =
-        (&declared.name, Sources::around(&declared.name), Vec::new(), Vec::new());
+    let module = &declared.name;
+    let mut sources = Sources::around(&declared.name);
+    let mut hooks = Vec::new();
+    let mut prints = Vec::new();
     for (position, view, verifier, Traits { callbacks, .. }) in items.chain(ops) {
         for (role, code) in callbacks {
             let hook = hook(writer, &quote!(#module::#view), verifier, *role, code);
@@ -133,17 +135,14 @@ pub(super) fn expand(mut checked: Checked, beaver: &Beaver, errors: &mut Errors)
         (Version::Integer(0), TokenStream::new())
     };
 
-    let (Checked { definition, scope, .. }, Writer { support, root, .. }) = (&checked, &writer);
-    let (text, private, digest, json) = (
-        &definition.name,
-        beaver.private(Span::call_site()),
-        definition.digest(),
-        definition.to_json(),
-    );
-    let (key, digest) = (
-        digest.as_bytes().first_chunk().copied().map_or(0, u128::from_le_bytes),
-        digest.to_string(),
-    );
+    let Checked { definition, scope, .. } = &checked;
+    let Writer { support, root, .. } = &writer;
+    let text = &definition.name;
+    let private = beaver.private(Span::call_site());
+    let digest = definition.digest();
+    let json = definition.to_json();
+    let key = digest.as_bytes().first_chunk().copied().map_or(0, u128::from_le_bytes);
+    let digest = digest.to_string();
     let anchors = definition
         .ops
         .iter()
@@ -158,14 +157,19 @@ pub(super) fn expand(mut checked: Checked, beaver: &Beaver, errors: &mut Errors)
         .collect();
     callback.dialect = quote!(::core::option::Option::Some(&#private::DialectFacts { digest: #digest, anchors: &[#(#anchors),*], json: #json }));
     callback.payload = quote!(#support::DialectCode { key: #name::__KEY, hooks: &[#(#hooks),*] });
-    let (callback, registration) =
-        (callback.expression(beaver), beaver.register(quote!(#name::__DIALECT)));
+    let callback = callback.expression(beaver);
+    let registration = beaver.register(quote!(#name::__DIALECT));
 
-    let (contents, foreign) = (writer.module_contents(), &scope.foreign);
+    let contents = writer.module_contents();
+    let foreign = &scope.foreign;
     let conditions: Vec<_> =
         attributes.iter().filter(|attribute| attribute.path().is_ident("cfg")).collect();
     let outside = quote!(super);
-    let about = definition.docs.is_empty().then(|| format!("The `{text}` dialect.")).into_iter();
+    let about = if definition.docs.is_empty() {
+        vec![format!("The `{text}` dialect.")]
+    } else {
+        Vec::new()
+    };
     quote! {
         #spent_versions
 

@@ -52,12 +52,13 @@ fn one_or_more(value: &Expr) -> Vec<Expr> {
 impl Traits {
     pub(super) fn of(marks: &Marks, is_op: bool, errors: &mut Errors) -> Self {
         let mut known = vec!["verify", "syntax"];
-        known.extend(
-            ["effects", "parent", "fold", "canonicalize"]
-                .into_iter()
-                .chain(FLAGS.map(trait_name))
-                .filter(|_| is_op),
-        );
+        if is_op {
+            known.extend(
+                ["effects", "parent", "fold", "canonicalize"]
+                    .into_iter()
+                    .chain(FLAGS.map(trait_name)),
+            );
+        }
         let mut all = Self::default();
         for (position, mark) in marks.marks.iter().enumerate() {
             let name = mark.name.to_string();

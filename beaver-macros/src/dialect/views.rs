@@ -46,7 +46,8 @@ impl Writer<'_> {
             ),
         );
 
-        let (Self { ir, support, .. }, name) = (self, &definition.name);
+        let Self { ir, support, .. } = self;
+        let name = &definition.name;
         let has_types = definition.items.iter().any(|item| item.form == ItemForm::Type);
         contents.extend(quote! {
             impl #support::EveryOp for Op<'_> {
@@ -79,8 +80,8 @@ impl Writer<'_> {
     /// The struct `name` around the handle `handle`, with `of`.
     fn view(&self, name: &Ident, handle: &str, position: usize, docs: &TokenStream) -> TokenStream {
         let Self { ir, support, .. } = self;
-        let (find, handle) =
-            (format_ident!("{}_position", handle.to_lowercase()), format_ident!("{handle}"));
+        let find = format_ident!("{}_position", handle.to_lowercase());
+        let handle = format_ident!("{handle}");
         quote! {
             #docs
             #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -121,15 +122,15 @@ impl Writer<'_> {
 
     fn item(&self, position: usize, declared: &parse::Item) -> TokenStream {
         let Self { ir, support, error, checked, .. } = self;
-        let (item, is_type) =
-            (&checked.definition.items[position], declared.form == ItemForm::Type);
+        let item = &checked.definition.items[position];
+        let is_type = declared.form == ItemForm::Type;
         let (sigil, handle, suffix, make) = if is_type {
             ('!', "Type", "Type", "make_type")
         } else {
             ('#', "Attribute", "Attr", "make_attribute")
         };
-        let (name, read) =
-            (camel(&declared.name, suffix), format_ident!("{}_parameter", handle.to_lowercase()));
+        let name = camel(&declared.name, suffix);
+        let read = format_ident!("{}_parameter", handle.to_lowercase());
         let view = self.view(
             &name,
             handle,
@@ -146,7 +147,8 @@ impl Writer<'_> {
                 )
             },
         );
-        let (builder, handle) = (self.item_builder(position, make), format_ident!("{handle}"));
+        let builder = self.item_builder(position, make);
+        let handle = format_ident!("{handle}");
         let as_parameter = (!is_type).then(|| quote! {
             impl<'a> #support::Read<'a> for #name<'a> {
                 fn read(attribute: #ir::Attribute<'a>) -> ::core::option::Option<Self> { Self::of(attribute) }
@@ -180,7 +182,8 @@ impl Writer<'_> {
 
     fn enumeration(&self, position: usize, declared: &parse::Item) -> TokenStream {
         let Self { ir, support, error, checked, .. } = self;
-        let (name, item) = (&declared.name, &checked.definition.items[position]);
+        let name = &declared.name;
+        let item = &checked.definition.items[position];
         let about =
             docs(&declared.marks, &format!("`#{}.{}`.", checked.definition.name, item.name));
         let (cases, words): (Vec<_>, _) =
@@ -221,10 +224,9 @@ impl Writer<'_> {
     fn op(&self, position: usize, declared: &parse::Op, op: &Op) -> TokenStream {
         let Self { ir, support, checked, root, .. } = self;
         let group = |member: &Member, what: &str, index: usize, count: Count| {
-            let (handle, all) = (
-                if what == "successor" { quote!(#ir::Block<'a>) } else { quote!(#ir::Value<'a>) },
-                format_ident!("{what}s"),
-            );
+            let handle =
+                if what == "successor" { quote!(#ir::Block<'a>) } else { quote!(#ir::Value<'a>) };
+            let all = format_ident!("{what}s");
             let (output, finish) = match count {
                 Count::One => (handle, quote!(#support::only(#support::#all(self.0, #index)))),
                 Count::Optional => (
@@ -308,8 +310,8 @@ impl Writer<'_> {
     /// The enum `Op` or `Type`. It is exhaustive, so that a `match` on it misses nothing.
     fn every(&self, handle: &str, members: Vec<(usize, &Ident, &parse::Marks)>) -> TokenStream {
         let Self { ir, support, .. } = self;
-        let (name, find) =
-            (format_ident!("{handle}"), format_ident!("{}_position", handle.to_lowercase()));
+        let name = format_ident!("{handle}");
+        let find = format_ident!("{}_position", handle.to_lowercase());
         let about = format!(
             "Any {} of the `{}` dialect.",
             handle.to_lowercase(),

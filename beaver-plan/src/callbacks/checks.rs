@@ -56,7 +56,8 @@ pub const fn check_option_key(pass: Callback, key: &str) -> Option<ConstProblem>
     if find_option(pass, key).is_some() {
         return None;
     }
-    let (mut specs, mut lead) = (pass.0.options, "choose from `");
+    let mut specs = pass.0.options;
+    let mut lead = "choose from `";
     let mut help =
         ConstText::of(&[if specs.is_empty() { "there are none, so remove it" } else { "" }]);
     while let [spec, rest @ ..] = specs {

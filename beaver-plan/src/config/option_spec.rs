@@ -101,7 +101,8 @@ impl OptionSpec<'_> {
             Shape::Path => text.then(&["a path"]),
             Shape::Pipeline => text.then(&["pipeline text"]),
             Shape::Enum(mut cases) => {
-                let (mut text, mut lead) = (text, "one of `");
+                let mut text = text;
+                let mut lead = "one of `";
                 while let [case, rest @ ..] = cases {
                     (text, cases, lead) = (text.then(&[lead, case, "`"]), rest, ", `");
                 }

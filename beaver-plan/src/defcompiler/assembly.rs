@@ -59,7 +59,9 @@ impl Block {
         let mut assembly = Assembly::new(self.name, self.file);
         let settings = JsonWriter::collect(|json| {
             json.open("{");
-            self.settings.iter().for_each(|(key, value)| json.key(key).raw(value));
+            for (key, value) in self.settings {
+                json.key(key).raw(value);
+            }
             json.close("}");
         });
         assembly.parts.settings = parse(&settings).map_err(malformed)?;
@@ -92,7 +94,9 @@ impl Assembly {
 
     fn block(&mut self, block: &Block) -> Done {
         let outer_file = std::mem::replace(&mut self.file, block.file);
-        block.steps.iter().try_for_each(|piece| self.piece(piece))?;
+        for piece in block.steps {
+            self.piece(piece)?;
+        }
         self.file = outer_file;
         block.entries.iter().try_for_each(|entry| self.entry(entry))
     }
@@ -121,7 +125,9 @@ impl Assembly {
             }
             Piece::Nested { op, steps, at } => {
                 self.open();
-                steps.iter().try_for_each(|piece| self.piece(piece))?;
+                for piece in steps {
+                    self.piece(piece)?;
+                }
                 self.close(op, at);
             }
             Piece::Callback { callback, options, at } => {
@@ -211,7 +217,9 @@ impl Assembly {
         let file = self.file;
         let schedule = self.last_schedule();
         // The check that follows may have to say where a call is.
-        schedule.main.origins.values_mut().for_each(|origin| origin.file = file.into());
+        for origin in schedule.main.origins.values_mut() {
+            origin.file = file.into();
+        }
         Ok(schedule.fill(values, bound)?)
     }
 

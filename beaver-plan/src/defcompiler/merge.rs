@@ -83,7 +83,8 @@ impl Merged {
         section: Section,
         after: Option<&str>,
     ) -> Option<&'static Entry> {
-        let (mut best, Self(mut entries, mut pieces)) = (None, self);
+        let mut best = None;
+        let Self(mut entries, mut pieces) = self;
         while let [entry, rest @ ..] = entries {
             let order = match after {
                 Some(after) => compare(entry.name(), after),

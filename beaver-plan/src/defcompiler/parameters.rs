@@ -73,7 +73,8 @@ impl Arguments {
         parameters: &[Parameter],
         text: &str,
     ) -> Result<Self, PlanError> {
-        let (mut arguments, mut problems) = (Self::none(compiler), Vec::new());
+        let mut arguments = Self::none(compiler);
+        let mut problems = Vec::new();
         for (key, value) in split_options(text) {
             let Given::Text(value) = value else { continue };
             match parameters.iter().find(|parameter| parameter.name == key.replace('-', "_")) {

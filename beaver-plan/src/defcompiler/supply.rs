@@ -103,8 +103,9 @@ pub const fn check_scope(block: &Block, op: &str) -> Option<ConstProblem> {
             if let Some(facts) = dialect.0.dialect
                 && !contains(facts.anchors, op) =>
         {
-            let (mut help, mut anchors, mut lead) =
-                (ConstText::of(&["only an op with `#[isolated]` can"]), facts.anchors, ": `");
+            let mut help = ConstText::of(&["only an op with `#[isolated]` can"]);
+            let mut anchors = facts.anchors;
+            let mut lead = ": `";
             while let [anchor, rest @ ..] = anchors {
                 (help, anchors, lead) = (help.then(&[lead, anchor, "`"]), rest, ", `");
             }

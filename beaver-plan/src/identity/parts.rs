@@ -101,8 +101,12 @@ impl PlanParts {
 
     /// Takes over what `include` carries besides steps: dialects, `uses` and choices.
     pub(crate) fn merge_declarations(&mut self, other: &Self) -> Result<(), Problem> {
-        other.dialects.values().try_for_each(|dialect| self.add_dialect(dialect.clone()))?;
-        other.uses.values().try_for_each(|callback| self.add_use(callback.clone()))?;
+        for dialect in other.dialects.values() {
+            self.add_dialect(dialect.clone())?;
+        }
+        for callback in other.uses.values() {
+            self.add_use(callback.clone())?;
+        }
         self.merge_choices(&other.choices)
     }
 

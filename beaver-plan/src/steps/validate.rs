@@ -1,4 +1,8 @@
 //! The one validator, through which the macro, the builder and plan files all pass.
+//!
+//! It takes unchecked steps and gives nodes. Each name is looked up in the catalogue or among the program's Rust
+//! passes, each option is checked against its type, and each pass against the scope that it stands in. All the mistakes
+//! are collected, so that a user sees them at once.
 
 use super::node::{Action, Node, Options};
 use super::pipeline::options::{read_value, split_options, write_value};
@@ -154,7 +158,9 @@ impl Validator {
                 .at(Site::Key(key.clone())),
             ),
         }
-        steps.iter_mut().for_each(|step| step.origin.clone_from(&origin));
+        for step in &mut steps {
+            step.origin.clone_from(&origin);
+        }
         self.steps(steps, scope)
     }
 
@@ -208,7 +214,7 @@ impl Validator {
     fn named(&mut self, name: &str, given: GivenOptions, scope: &str) -> Option<(Action, Options)> {
         let own = find_callback(CallbackKind::Pass, name, None);
         let is_taken = self.precedence == Precedence::RustPass && !matches!(own, Ok(None));
-        if let Some(entry) = catalogue().get(name).filter(|_| !is_taken) {
+        if !is_taken && let Some(entry) = catalogue().get(name) {
             if scope != UNKNOWN_SCOPE {
                 self.report(entry.check_scope(scope));
             }
@@ -322,7 +328,7 @@ impl Validator {
             };
             let plain_key = !key.is_empty()
                 && key.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
-            let Some(text) = text.filter(|_| plain_key) else {
+            let (true, Some(text)) = (plain_key, text) else {
                 let message = format!("MLIR cannot read option `{key}` of `{name}`");
                 self.problems
                     .push(Problem::new(message, "write it as `key=value`").at(Site::Key(key)));

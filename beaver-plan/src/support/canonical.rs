@@ -94,7 +94,8 @@ impl JsonWriter<'_> {
     pub(crate) const fn string(&mut self, text: &str) {
         const HEX: &[u8; 16] = b"0123456789abcdef";
         self.raw("\"");
-        let (mut rest, mut plain) = (text.as_bytes(), 0);
+        let mut rest = text.as_bytes();
+        let mut plain = 0;
         while plain < rest.len() {
             let byte = rest[plain];
             if byte >= b' ' && byte != b'"' && byte != b'\\' {
@@ -124,14 +125,18 @@ impl JsonWriter<'_> {
         match value {
             Value::Array(items) => {
                 self.open("[");
-                items.iter().for_each(|item| self.value(item));
+                for item in items {
+                    self.value(item);
+                }
                 self.close("]");
             }
             Value::Object(fields) => {
                 let mut fields: Vec<_> = fields.iter().collect();
                 fields.sort_by_key(|(key, _)| *key);
                 self.open("{");
-                fields.into_iter().for_each(|(key, item)| self.key(key).value(item));
+                for (key, item) in fields {
+                    self.key(key).value(item);
+                }
                 self.close("}");
             }
             Value::String(text) => self.string(text),
@@ -153,7 +158,7 @@ pub fn canonical(value: &Value) -> String {
 mod tests {
     use super::canonical;
 
-    /// The first release left the escaping of strings to `serde_json`.
+    /// Identities depend on strings being escaped exactly as `serde_json` does it.
     #[test]
     fn strings_are_escaped_as_released_identities_have_them() {
         let text: String = ('\0'..='\u{17f}').chain(['\u{2028}', '\u{1f9ab}']).collect();

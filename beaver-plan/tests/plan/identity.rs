@@ -57,8 +57,10 @@ fn golden_declarations_and_digests() {
 
 #[test]
 fn each_field_changes_it_and_survives_a_plan_file() -> Result<(), PlanError> {
-    let (base, target, context, schedule) =
-        (plan("cse"), Target::new, ContextOptions::new, || Schedule::text(SCHEDULE));
+    let base = plan("cse");
+    let target = Target::new;
+    let context = ContextOptions::new;
+    let schedule = || Schedule::text(SCHEDULE);
     let plans = [
         base.clone(),
         plan("canonicalize"),
@@ -144,7 +146,9 @@ fn spelling_and_defaults_do_not_change_it() -> Result<(), PlanError> {
             plan(in_rust(8)).include(&base)?,
         ),
     ];
-    pairs.iter().for_each(|(one, other)| assert_eq!(one.declaration(), other.declaration()));
+    for (one, other) in pairs.iter() {
+        assert_eq!(one.declaration(), other.declaration());
+    }
     Ok(())
 }
 

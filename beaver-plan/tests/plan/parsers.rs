@@ -2,7 +2,9 @@
 
 use beaver_plan::{Choice, Choices, Dialect, Plan, Schedule, Step};
 use proptest::prelude::*;
+use proptest::strategy::ValueTree;
 use proptest::test_runner::RngSeed;
+use proptest::test_runner::TestRunner;
 
 fn assert_round_trips(plan: &Plan) {
     assert_eq!(Plan::from_json(plan.to_json()).unwrap(), *plan);
@@ -91,7 +93,9 @@ proptest! {
 
     #[test]
     fn pipeline_text_is_refused_or_round_trips(text in soup(PIPELINE)) {
-        Plan::new().add_pipeline(&text).iter().for_each(assert_round_trips);
+        if let Ok(plan) = Plan::new().add_pipeline(&text) {
+            assert_round_trips(&plan);
+        }
     }
 
     #[test]
@@ -113,7 +117,9 @@ proptest! {
         for (index, byte) in edits {
             *index.get_mut(&mut bytes) = byte;
         }
-        Plan::from_json(bytes).iter().for_each(assert_round_trips);
+        if let Ok(plan) = Plan::from_json(bytes) {
+            assert_round_trips(&plan);
+        }
     }
 
     #[test]
@@ -132,7 +138,23 @@ proptest! {
     #[test]
     fn schedules_and_dialects_are_refused_or_round_trip(text in soup(MLIR), mark in prop::sample::select(MARKS)) {
         let bytes = [mark, text.as_bytes()].concat();
-        Plan::new().add_pass(Schedule::text(&bytes)).iter().for_each(assert_round_trips);
-        Dialect::text(&bytes).and_then(|dialect| Plan::new().add_dialect(dialect)).iter().for_each(assert_round_trips);
+        if let Ok(plan) = Plan::new().add_pass(Schedule::text(&bytes)) {
+            assert_round_trips(&plan);
+        }
+        if let Ok(plan) = Dialect::text(&bytes).and_then(|dialect| Plan::new().add_dialect(dialect)) {
+            assert_round_trips(&plan);
+        }
     }
+}
+
+/// The properties above would all hold if everything were refused.
+#[test]
+fn some_of_the_random_text_is_accepted() {
+    let accepted = |pieces, is_accepted: fn(&str) -> bool| {
+        let mut runner = TestRunner::deterministic();
+        let texts = (0..5000).map(|_| soup(pieces).new_tree(&mut runner).unwrap().current());
+        texts.filter(|text| !text.trim().is_empty() && is_accepted(text)).count()
+    };
+    assert!(accepted(PIPELINE, |text| Plan::new().add_pipeline(text).is_ok()) > 10);
+    assert!(accepted(MLIR, |text| Plan::new().add_pass(Schedule::text(text)).is_ok()) > 10);
 }

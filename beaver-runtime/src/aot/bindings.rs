@@ -5,8 +5,8 @@ use crate::artifact::{BufferType, DataType, ScalarKind, Signature, ValueType};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(super) fn bindings(functions: &BTreeMap<String, Signature>) -> String {
-    let (mut identifiers, mut types) =
-        (Identifiers::reserving(functions.keys().cloned(), Language::Rust), RustTypes::default());
+    let mut identifiers = Identifiers::reserving(functions.keys().cloned(), Language::Rust);
+    let mut types = RustTypes::default();
     let functions: Vec<_> = functions
         .iter()
         .map(|(name, signature)| binding(&identifiers.of(name), name, signature, &mut types))
@@ -119,17 +119,17 @@ fn binding(identifier: &str, name: &str, signature: &Signature, types: &mut Rust
         .parameters
         .iter()
         .all(|ty| !matches!(ty, ValueType::Buffer(buffer) if !is_contiguous(buffer)));
-    let Some(convention) = signature.convention.filter(|_| fits && !name.contains('\0')) else {
+    let (true, Some(convention)) = (fits && !name.contains('\0'), signature.convention) else {
         return format!("// {heading}\n// Rust cannot call it with scalars and slices.\n");
     };
-    let (mut outer, mut inner, mut arguments, mut body) =
-        (Vec::new(), Vec::new(), Vec::new(), String::new());
+    let mut outer = Vec::new();
+    let mut inner = Vec::new();
+    let mut arguments = Vec::new();
+    let mut body = String::new();
     let unsigned = signature.unsigned_parameters(convention);
     for (position, ty) in signature.parameters.iter().enumerate() {
-        let (argument, (raw, seen)) = (
-            format!("argument{position}"),
-            types.of(ty, convention.index_bits, unsigned[position]),
-        );
+        let argument = format!("argument{position}");
+        let (raw, seen) = types.of(ty, convention.index_bits, unsigned[position]);
         let ValueType::Buffer(buffer) = ty else {
             outer.push(format!("{argument}: {seen}"));
             inner.push(if ty.is_native_to_c() {
@@ -144,7 +144,8 @@ fn binding(identifier: &str, name: &str, signature: &Signature, types: &mut Rust
             });
             continue;
         };
-        let (element, rank) = (types.element(buffer, convention.index_bits), buffer.shape.len());
+        let element = types.element(buffer, convention.index_bits);
+        let rank = buffer.shape.len();
         let (borrow, pointer) = if buffer.is_written {
             ("&mut ", "as_mut_ptr()")
         } else {

@@ -81,14 +81,19 @@ impl Build {
             None if std::env::var_os("BEAVER_CACHE_DIR").is_some() => Runtime::new()?,
             None => Runtime::builder().cache_dir(directory.join("beaver-cache")).build()?,
         };
-        self.watched().iter().for_each(|path| tell_cargo("rerun-if-changed", path));
-        let (mut objects, mut functions, mut linked) =
-            (Vec::new(), BTreeMap::new(), Linked::default());
+        for path in &self.watched() {
+            tell_cargo("rerun-if-changed", path);
+        }
+        let mut objects = Vec::new();
+        let mut functions = BTreeMap::new();
+        let mut linked = Linked::default();
         for file in &self.files {
             let artifact = runtime.compile(&plan, file)?;
-            artifact.diagnostics().iter().for_each(|warning| {
-                warning.to_string().lines().for_each(|line| tell_cargo("warning", line))
-            });
+            for warning in artifact.diagnostics() {
+                for line in warning.to_string().lines() {
+                    tell_cargo("warning", line);
+                }
+            }
             let purpose = if objects.is_empty() { Purpose::Object } else { Purpose::FurtherObject };
             let image =
                 runtime.image(&artifact, purpose, &runtime.recorder(&artifact.plan, None))?;

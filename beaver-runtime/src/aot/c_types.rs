@@ -33,10 +33,8 @@ impl CTypes {
     /// Defines the struct `name`, and returns that.
     fn define(&mut self, name: String, fields: &[String], attributes: &str) -> String {
         // Another module's header may have the same one.
-        let (guard, fields) = (
-            name.to_uppercase(),
-            fields.iter().map(|field| format!("  {field};\n")).collect::<String>(),
-        );
+        let guard = name.to_uppercase();
+        let fields = fields.iter().map(|field| format!("  {field};\n")).collect::<String>();
         let definition = format!(
             "#ifndef {guard}\n#define {guard}\ntypedef struct {attributes}{{\n{fields}}} {name};\n#endif\n"
         );
@@ -92,7 +90,8 @@ impl CTypes {
     }
 
     fn descriptor(&mut self, buffer: &BufferType, index_bits: u32) -> String {
-        let (rank, index) = (buffer.shape.len(), format!("int{index_bits}_t"));
+        let rank = buffer.shape.len();
+        let index = format!("int{index_bits}_t");
         if !buffer.is_ranked {
             return self.define(
                 "beaver_memref_unranked".to_owned(),
@@ -106,12 +105,10 @@ impl CTypes {
             format!("{element} *aligned"),
             format!("{index} offset"),
         ];
-        fields.extend(
-            ["sizes", "strides"]
-                .iter()
-                .filter(|_| rank > 0)
-                .map(|name| format!("{index} {name}[{rank}]")),
-        );
+        if rank > 0 {
+            fields
+                .extend(["sizes", "strides"].iter().map(|name| format!("{index} {name}[{rank}]")));
+        }
         self.define(
             format!("beaver_memref_{}_{rank}d", short(&buffer.element, index_bits)),
             &fields,

@@ -3,7 +3,7 @@
 //! Cargo gives a raw link argument only to the programs of the package that has the script. A library and a search path
 //! reach every crate that depends on it, so all that can be is said as those.
 
-use crate::codegen::{Needed, linker};
+use crate::codegen::{Needed, linker_command};
 use crate::support::{Error, ErrorKind, Result, write_file};
 use crate::target::Resolved;
 use std::collections::BTreeSet;
@@ -64,7 +64,7 @@ pub(super) fn link_libraries(
         };
         write_file(&source, symbols.iter().enumerate().map(definition).collect::<String>())?;
         let file = file.canonicalize().map_err(|cause| Error::io("find", file, cause))?;
-        let linker = linker(target);
+        let linker = linker_command(target);
         let mut command = Command::new(&linker[0]);
         command
             .args(&linker[1..])
@@ -105,10 +105,9 @@ pub(super) fn watch_included_files(module: &str, directory: &Path) {
                     Some(name) if !seen.insert(name.to_owned()) => {}
                     Some(name) => {
                         tell_cargo("rerun-if-changed", name);
-                        pending.extend(
-                            (directive == ".include")
-                                .then(|| std::fs::read_to_string(name).unwrap_or_default()),
-                        );
+                        if directive == ".include" {
+                            pending.push(std::fs::read_to_string(name).unwrap_or_default());
+                        }
                     }
                     // A macro makes the name, so the script must run every time, as it does for a file that is missing.
                     None => tell_cargo(

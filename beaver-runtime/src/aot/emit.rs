@@ -147,10 +147,8 @@ impl Runtime {
                 .map(|()| CodeReport::default());
             }
             Output::SharedLibrary if !target.is_pic => {
-                let error = Error::new(
-                    ErrorKind::Target,
-                    "a shared library needs position-independent code",
-                );
+                let message = "a shared library needs position-independent code";
+                let error = Error::new(ErrorKind::Target, message);
                 return Err(error.with_help("leave the target's `relocation` at its default"));
             }
             Output::Executable => check_main(artifact).map(|()| Purpose::Object)?,
@@ -191,10 +189,8 @@ fn check_main(artifact: &Artifact) -> Result<()> {
     if matches!(main.results[..], [ValueType::Scalar(ScalarKind::I32)]) {
         return Ok(());
     }
-    let error = Error::new(
-        ErrorKind::Signature,
-        format!("a program cannot start at a `main` of type `{}`", main.text),
-    );
+    let message = format!("a program cannot start at a `main` of type `{}`", main.text);
+    let error = Error::new(ErrorKind::Signature, message);
     Err(error.with_help("return its exit status, as an `i32`"))
 }
 

@@ -85,8 +85,8 @@ fn label(identifier: &str, symbol: &str) -> String {
 impl Header {
     fn parameters(&mut self, signature: &Signature, convention: Convention) -> Vec<Parameter> {
         let parameter = |(position, (ty, is_unsigned))| {
-            let (value, name) =
-                (self.types.of(ty, convention, is_unsigned), format!("argument{position}"));
+            let value = self.types.of(ty, convention, is_unsigned);
+            let name = format!("argument{position}");
             let same = |declared: String, passed| Parameter {
                 by_value: declared.clone(),
                 declared,
@@ -150,8 +150,8 @@ impl Header {
                 name
             }
         };
-        let (parameters, by_pointer) =
-            (self.parameters(signature, convention), signature.returns_by_pointer());
+        let parameters = self.parameters(signature, convention);
+        let by_pointer = signature.returns_by_pointer();
         let (returned, pointer) = if by_pointer {
             ("void", Some(format!("{result} *result")))
         } else {
@@ -165,15 +165,13 @@ impl Header {
         if !signature.needs_adapter() {
             return text;
         }
-        let passed: Vec<_> = by_pointer
-            .then_some("&result")
-            .into_iter()
-            .chain(parameters.iter().map(|parameter| parameter.passed.as_str()))
-            .collect();
-        let (call, by_value) = (
-            format!("{identifier}({});", passed.join(", ")),
-            list(parameters.iter().map(|parameter| &parameter.by_value)),
-        );
+        let mut passed =
+            Vec::from_iter(parameters.iter().map(|parameter| parameter.passed.as_str()));
+        if by_pointer {
+            passed.insert(0, "&result");
+        }
+        let call = format!("{identifier}({});", passed.join(", "));
+        let by_value = list(parameters.iter().map(|parameter| &parameter.by_value));
         let body = match result.as_str() {
             "void" => call,
             _ if by_pointer => format!("{result} result;\n  {call}\n  return result;"),

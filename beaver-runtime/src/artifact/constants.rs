@@ -78,11 +78,9 @@ pub(crate) fn detach(root: Op<'_>, which: Detached) -> Found<'_> {
         };
         let resource = resource.map(|(name, alignment)| (name.to_vec().into(), alignment));
         let text = [MARK, &encode(&Reference { bytes, resource })].concat();
-        value
-            .ty()
-            .and_then(|ty| ty.stand_in(&text))
-            .iter()
-            .for_each(|text| op.set_attribute(name, *text));
+        if let Some(text) = &value.ty().and_then(|ty| ty.stand_in(&text)) {
+            op.set_attribute(name, *text);
+        }
     }
     found
 }

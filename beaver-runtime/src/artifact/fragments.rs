@@ -6,9 +6,9 @@
 //! unit's key adds those that reach its object.
 
 use crate::ffi::{Op, OwnedOp};
-use crate::support::{Digest, Hasher};
+use crate::support::{Digest, Hasher, Unpoisoned};
 use rustc_hash::FxHashMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 /// LLVM refuses these on a declaration, or they belong to the one unit that emits the symbol.
 const OF_DEFINITIONS: [&str; 5] =
@@ -57,8 +57,9 @@ pub(crate) fn hash(fragment: OwnedOp<'_>) -> Hashed {
     let fragment = fragment.op();
     drop_idle_locations(fragment);
     fragment.set_attribute("sym_name", fragment.context().string(""));
-    let (distinct_attributes, references, bytes) =
-        (fragment.distinct_attributes(), fragment.number_symbols(), fragment.bytecode(None));
+    let distinct_attributes = fragment.distinct_attributes();
+    let references = fragment.number_symbols();
+    let bytes = fragment.bytecode(None);
     Hashed {
         size: bytes.as_ref().map_or(0, Vec::len),
         digest: bytes.map(Digest::of),
@@ -69,11 +70,16 @@ pub(crate) fn hash(fragment: OwnedOp<'_>) -> Hashed {
 
 /// Stands in for [`hash`] of a global that adds only an integer to its declaration. A module may have thousands.
 pub(crate) fn hash_number(global: Op<'_>, declaration: &Hashed) -> Option<Hashed> {
-    let value = global
-        .attribute("value")
-        .filter(|_| global.is("llvm.mlir.global") && !global.has_debug_information())?;
+    if !global.is("llvm.mlir.global") || global.has_debug_information() {
+        return None;
+    }
+    let value = global.attribute("value")?;
     let has_more = OF_DEFINITIONS[1..].iter().any(|name| global.attribute(name).is_some());
-    let (width, value) = (value.ty()?.integer_width().filter(|_| !has_more)?, value.as_integer()?);
+    if has_more {
+        return None;
+    }
+    let width = value.ty()?.integer_width()?;
+    let value = value.as_integer()?;
     let digest = Hasher::new("number")
         .field(declaration.digest?)
         .number(width as usize)
@@ -88,8 +94,8 @@ pub(crate) struct Interfaces(Mutex<FxHashMap<(bool, usize), Hashed>>);
 
 impl Interfaces {
     pub(crate) fn of(&self, symbol: Op<'_>) -> Hashed {
-        let (fragment, known) =
-            (declaration(symbol), || self.0.lock().unwrap_or_else(PoisonError::into_inner));
+        let fragment = declaration(symbol);
+        let known = || self.0.lock().unpoisoned();
         fragment.op().set_attribute("sym_name", symbol.context().string(""));
         let key = (symbol.is("llvm.func"), fragment.op().attributes().address());
         let found = known().get(&key).cloned();

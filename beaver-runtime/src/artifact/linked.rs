@@ -22,7 +22,9 @@ pub(crate) struct Linked {
 
 fn digest_of(files: &[LinkedFile]) -> Digest {
     let mut hasher = Hasher::new("linked files");
-    files.iter().for_each(|file| _ = hasher.field(Digest::of_bulk(&file.bytes)));
+    for file in files {
+        hasher.field(Digest::of_bulk(&file.bytes));
+    }
     hasher.finish()
 }
 
@@ -63,7 +65,9 @@ impl Linked {
     pub(crate) fn digest(&self) -> Digest {
         let mut hasher = Hasher::new("linked");
         hasher.field(digest_of(&self.bitcode)).field(digest_of(&self.objects));
-        self.arguments.iter().for_each(|argument| _ = hasher.field(argument));
+        for argument in &self.arguments {
+            hasher.field(argument);
+        }
         hasher.finish()
     }
 
@@ -81,8 +85,8 @@ impl LinkedFile {
     }
 
     fn members(&self) -> Result<Vec<&[u8]>> {
-        let (bytes, damaged) =
-            (&*self.bytes, |cause: object::Error| self.refusal(&cause.to_string().to_lowercase()));
+        let bytes = &*self.bytes;
+        let damaged = |cause: object::Error| self.refusal(&cause.to_string().to_lowercase());
         if FileKind::parse(bytes)
             .map_err(|_| self.refusal("it is no kind of file that Beaver links"))?
             != FileKind::Archive

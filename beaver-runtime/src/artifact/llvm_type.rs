@@ -33,10 +33,12 @@ impl LlvmType {
             Self::Integer(bits)
         } else if let Some((length, element)) = ty.llvm_array() {
             Self::Array(length, Box::new(inner(element)))
-        } else if let Some(fields) = ty.llvm_fields().filter(|_| depth < DEEPEST) {
+        } else if depth < DEEPEST
+            && let Some(fields) = ty.llvm_fields()
+        {
             Self::Struct(fields.into_iter().map(inner).collect())
-        } else if let Some((&[lanes], element)) =
-            ty.shape().filter(|_| ty.is_fixed_vector()).as_deref().zip(ty.element())
+        } else if ty.is_fixed_vector()
+            && let Some((&[lanes], element)) = ty.shape().as_deref().zip(ty.element())
         {
             Self::Vector(lanes as usize, Box::new(inner(element)))
         } else if ty.is_f16() {
@@ -152,8 +154,10 @@ impl fmt::Display for LlvmType {
 impl fmt::Display for LlvmFunctionType {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let parameters = self.parameters.iter().map(ToString::to_string);
-        let parameters: Vec<_> =
-            parameters.chain(self.is_variadic.then(|| "...".to_owned())).collect();
+        let mut parameters: Vec<_> = parameters.collect();
+        if self.is_variadic {
+            parameters.push("...".to_owned());
+        }
         write!(formatter, "{} ({})", self.result, parameters.join(", "))
     }
 }

@@ -80,8 +80,8 @@ impl LocationTable {
     }
 
     pub(crate) fn restore_location(&self, location: &mut Location) {
-        if let Some((file, [line, column, ..])) =
-            self.get(location.line).filter(|_| location.file == NUMBERED)
+        if location.file == NUMBERED
+            && let Some((file, [line, column, ..])) = self.get(location.line)
         {
             *location = Location::new(String::from_utf8_lossy(file), line, column);
         }

@@ -1,5 +1,9 @@
 //! A lowered module's symbols, with digests of their contents. The artifact keeps it, so that
 //! finding which functions are cached needs no MLIR.
+//!
+//! Each symbol has one digest for its interface and one for its body, and neither covers a name. Code generation builds
+//! the key of each unit from those. If something joins symbols in a way that the digests do not show, the summary says
+//! why the module must be compiled whole.
 
 use super::constants::Reference;
 use super::fragments;
@@ -94,7 +98,9 @@ pub(crate) fn set_linkage(symbol: Op<'_>, linkage: &str) {
         return;
     }
     let linkage = symbol.context().parse_attribute(&format!("#llvm.linkage<{linkage}>"));
-    linkage.iter().for_each(|linkage| symbol.set_attribute("linkage", *linkage));
+    if let Some(linkage) = &linkage {
+        symbol.set_attribute("linkage", *linkage);
+    }
 }
 
 pub(crate) fn is_defined(op: Op<'_>) -> bool {
@@ -127,8 +133,8 @@ impl SymbolSummary {
         let names: Vec<_> =
             ops.iter().map(|op| op.symbol_name_bytes().unwrap_or_default()).collect();
         let positions: FxHashMap<_, _> = names.iter().copied().zip(0..).collect();
-        let (header, interfaces) =
-            (fragments::hash(fragments::container(module)), fragments::Interfaces::default());
+        let header = fragments::hash(fragments::container(module));
+        let interfaces = fragments::Interfaces::default();
         let (mut symbols, dependencies): (Vec<_>, Vec<_>) = module
             .read_each(stack, &ops, |op| symbol(op, &positions, &interfaces))
             .into_iter()
@@ -241,7 +247,8 @@ fn symbol<'c>(
     interfaces: &fragments::Interfaces,
 ) -> (Symbol, Dependencies) {
     const BYTES_PER_WEIGHT: usize = 16;
-    let (is_function, is_defined) = (op.is("llvm.func"), is_defined(op));
+    let is_function = op.is("llvm.func");
+    let is_defined = is_defined(op);
     let interface = interfaces.of(op);
     let known =
         if is_defined { fragments::hash_number(op, &interface) } else { Some(interface.clone()) };
@@ -261,17 +268,15 @@ fn symbol<'c>(
     };
     let large = Reference::of(op).and_then(|reference| reference.large());
     let size = large.map_or(body.size, |(_, length)| length);
-    let (mut weight, mut reads_files) =
-        (if is_function { 0 } else { size / BYTES_PER_WEIGHT }, false);
+    let mut weight = if is_function { 0 } else { size / BYTES_PER_WEIGHT };
+    let mut reads_files = false;
     for inner in op.walk().filter(|inner| !is_free(inner)) {
         weight += 1;
         dependencies.obstacle = dependencies
             .obstacle
             .or(inner.is("llvm.blockaddress").then_some("takes the address of a block"));
-        if let Some(text) = inner
-            .is("llvm.inline_asm")
-            .then(|| inner.attribute("asm_string")?.as_string())
-            .flatten()
+        if inner.is("llvm.inline_asm")
+            && let Some(text) = inner.attribute("asm_string").and_then(|text| text.as_string())
         {
             reads_files |= takes_in_files(&text);
             dependencies.assembly.push(text.into_owned());

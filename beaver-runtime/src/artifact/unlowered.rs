@@ -12,7 +12,9 @@ pub(super) fn is_ignored(op: Op<'_>) -> bool {
 
 /// Returns whether all ops are of the LLVM dialect, or of one that only adds intrinsics.
 pub(super) fn check_lowered(module: Op<'_>, remedy: &str) -> Result<bool> {
-    let (mut remaining, mut first, mut has_only_llvm) = (BTreeMap::<_, usize>::new(), None, true);
+    let mut remaining = BTreeMap::<_, usize>::new();
+    let mut first = None;
+    let mut has_only_llvm = true;
     let mut known = FxHashSet::default();
     for op in module.children().filter(|op| !is_ignored(*op)).flat_map(Op::walk) {
         let name = op.name_bytes();

@@ -3,11 +3,11 @@
 
 use super::tiers::Cache;
 use crate::ffi::Mapping;
-use crate::support::{Digest, Error, ErrorKind, Result};
+use crate::support::{Digest, Error, ErrorKind, Result, Unpoisoned};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 /// Large constants, by the digests of their bytes.
 pub(crate) type Constants = BTreeMap<Digest, Mapping>;
@@ -97,7 +97,7 @@ impl<'a> DirectClient<'a> {
     }
 
     fn held(&self) -> MutexGuard<'_, Constants> {
-        self.held.lock().unwrap_or_else(PoisonError::into_inner)
+        self.held.lock().unpoisoned()
     }
 
     pub(crate) fn constant(&self, digest: Digest) -> Option<Mapping> {
@@ -115,11 +115,10 @@ impl CacheClient for DirectClient<'_> {
         let copy = |bytes: &[u8]| ByteBuf::from(bytes.to_vec());
         match request {
             Request::Entries(keys) => {
-                let found = self
-                    .cache
-                    .filter(|_| self.serves_entries)
-                    .map(|cache| cache.get_all(&keys))
-                    .unwrap_or_default();
+                let found = match self.cache {
+                    Some(cache) if self.serves_entries => cache.get_all(&keys),
+                    _ => Vec::new(),
+                };
                 found.into_iter().map(|lookup| Some(copy(&lookup.bytes()?))).collect()
             }
             Request::Hold(digest) => vec![self.constant(digest).map(|_| ByteBuf::new())],

@@ -104,7 +104,8 @@ impl Disk {
 
     fn get(&self, key: Digest) -> io::Result<Lookup> {
         let Some(mut file) = self.open(key)? else { return Ok(Lookup::Absent) };
-        let (metadata, mut bytes) = (file.metadata()?, Vec::new());
+        let metadata = file.metadata()?;
+        let mut bytes = Vec::new();
         if !metadata.is_file() || !is_private(&metadata) || file.read_to_end(&mut bytes).is_err() {
             return Ok(Lookup::Damaged);
         }
@@ -167,7 +168,9 @@ impl Disk {
             .prefix(PARTIAL)
             .tempfile_in(&self.entries)
             .map_err(|error| error.kind())?;
-        parts.iter().try_for_each(|part| file.as_file_mut().write_all(part))?;
+        for part in parts {
+            file.as_file_mut().write_all(part)?;
+        }
         file.as_file().set_modified(SystemTime::now())?;
         // A `clear` in another process may have taken the file, which is as it should be.
         unless_absent(file.persist(path).map_err(|error| error.error)).map(drop)

@@ -1,9 +1,9 @@
 //! The memory tier: least recently used goes first, by size.
 
 use crate::ffi::Mapping;
-use crate::support::Digest;
+use crate::support::{Digest, Unpoisoned};
 use lru::LruCache;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 pub(super) struct Memory {
     limit: u64,
@@ -35,7 +35,7 @@ impl Memory {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock().unpoisoned()
     }
 
     pub(super) fn size(&self) -> u64 {

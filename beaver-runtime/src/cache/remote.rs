@@ -1,7 +1,10 @@
 //! The shared tier, on S3 or in a directory. It is trusted only as far as each entry's HMAC.
+//!
+//! `RemoteCache` is what a user configures, and `Remote` is the open store. Its requests run on an executor of its own,
+//! so it works inside a caller's too. A server that fails is left alone for a while, so that it slows only one compile.
 
 use super::status::{Lookup, Tier};
-use crate::support::{Digest, Error, ErrorKind, Result};
+use crate::support::{Digest, Error, ErrorKind, Result, Unpoisoned};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use hmac::{Hmac, KeyInit, Mac};
 use object_store::aws::AmazonS3Builder;
@@ -10,7 +13,7 @@ use object_store::path::Path as StorePath;
 use object_store::{ObjectStore, ObjectStoreExt, RetryConfig};
 use sha2::Sha256;
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 const REQUESTS_AT_ONCE: usize = 32;
@@ -110,7 +113,9 @@ impl RemoteCache {
                     .unwrap_or_else(|| "us-east-1".to_owned()),
             )
             .with_retry(RetryConfig { max_retries: 1, ..RetryConfig::default() });
-        if let Some(token) = variable("AWS_SESSION_TOKEN").filter(|_| self.credentials.is_none()) {
+        if self.credentials.is_none()
+            && let Some(token) = variable("AWS_SESSION_TOKEN")
+        {
             builder = builder.with_token(token);
         }
         if let Some(endpoint) = self
@@ -164,7 +169,7 @@ impl Remote {
         &self,
         work: impl FnOnce(&Self) -> Result<T, String>,
     ) -> Option<Result<T, String>> {
-        let failed_at = || self.failed_at.lock().unwrap_or_else(PoisonError::into_inner);
+        let failed_at = || self.failed_at.lock().unpoisoned();
         if failed_at().is_some_and(|moment| moment.elapsed() < REST) {
             return None;
         }
@@ -277,6 +282,8 @@ impl Remote {
 impl Drop for Remote {
     fn drop(&mut self) {
         // A plain drop would wait for a read that hangs, and panics inside another executor.
-        self.executor.take().into_iter().for_each(tokio::runtime::Runtime::shutdown_background);
+        if let Some(executor) = self.executor.take() {
+            executor.shutdown_background();
+        }
     }
 }

@@ -1,4 +1,7 @@
 //! Joins the memory, disk and shared tiers into one cache.
+//!
+//! A lookup tries the nearest tier first, and copies a hit into those before it. Large constants take a way of their
+//! own: they are keyed by their bytes, and are mapped from disk and not read.
 
 use super::disk::Disk;
 use super::flight::{Flight, Flights};
@@ -6,9 +9,9 @@ use super::key::CacheKey;
 use super::memory::{Held, Memory};
 use super::status::{CacheStats, Lookup, Tier};
 use crate::ffi::Mapping;
-use crate::support::{Digest, Error, Result};
+use crate::support::{Digest, Error, Result, Unpoisoned};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 #[cfg(feature = "remote")]
 use super::remote::{Remote, RemoteCache};
@@ -58,6 +61,7 @@ impl Cache {
             .directory
             .or_else(from_environment)
             .or_else(|| Some(dirs::cache_dir()?.join("beaver")));
+        let directory = if wants_disk { directory } else { None };
         let cache = Self {
             disabled: settings.disabled,
             memory: Memory::new(if settings.disabled {
@@ -66,14 +70,12 @@ impl Cache {
                 settings.memory_bytes.unwrap_or(256 << 20)
             }),
             disk: directory
-                .filter(|_| wants_disk)
                 .map(|directory| Disk::new(&directory, settings.disk_bytes.unwrap_or(2 << 30))),
             #[cfg(feature = "remote")]
-            remote: settings
-                .remote
-                .filter(|_| !settings.disabled)
-                .map(Remote::connect)
-                .transpose()?,
+            remote: match settings.remote {
+                Some(remote) if !settings.disabled => Some(Remote::connect(remote)?),
+                _ => None,
+            },
             flights: Flights::default(),
             warnings: Mutex::default(),
         };
@@ -93,12 +95,7 @@ impl Cache {
 
     /// What has kept a tier from working, at most once for each. They are also `tracing` warnings.
     pub fn warnings(&self) -> Vec<String> {
-        self.warnings
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .iter()
-            .map(|(_, warning)| warning.clone())
-            .collect()
+        self.warnings.lock().unpoisoned().iter().map(|(_, warning)| warning.clone()).collect()
     }
 
     /// Counts the entries.
@@ -189,7 +186,7 @@ impl Cache {
             .filter(|(_, lookup)| matches!(lookup, Lookup::Absent))
             .unzip();
         let on_disk =
-            (!missing.is_empty()).then(|| self.on_disk(|disk| disk.get_all(&missing))).flatten();
+            if missing.is_empty() { None } else { self.on_disk(|disk| disk.get_all(&missing)) };
         for ((key, place), lookup) in
             missing.into_iter().zip(places).zip(on_disk.unwrap_or_default())
         {
@@ -208,7 +205,9 @@ impl Cache {
     }
 
     pub(super) fn put_local(&self, entries: &[(Digest, Arc<[u8]>)]) {
-        entries.iter().for_each(|(key, bytes)| self.memory.put(*key, Held::Entry(bytes.clone())));
+        for (key, bytes) in entries {
+            self.memory.put(*key, Held::Entry(bytes.clone()));
+        }
         if !entries.is_empty() {
             self.on_disk(|disk| disk.put(entries));
         }
@@ -223,8 +222,11 @@ impl Cache {
         #[cfg(feature = "remote")]
         let found = found.or_else(|| {
             let bytes = self.on_remote(|remote| remote.get(vec![digest]))?.pop()??.bytes()?;
-            (Digest::of_bulk(&bytes) == digest)
-                .then(|| self.put_local_constant(digest, &bytes).ok())?
+            if Digest::of_bulk(&bytes) == digest {
+                self.put_local_constant(digest, &bytes).ok()
+            } else {
+                None
+            }
         });
         found
     }
@@ -269,7 +271,7 @@ impl Cache {
     }
 
     fn warn(&self, tier: Tier, warning: String) {
-        let mut warnings = self.warnings.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut warnings = self.warnings.lock().unpoisoned();
         if warnings.iter().all(|(earlier, _)| *earlier != tier) {
             tracing::warn!(target: "beaver", "{warning}");
             warnings.push((tier, warning));

@@ -141,7 +141,8 @@ fn converted(mut array: Array, wanted: Number) -> Result<Array> {
 fn from_fortran_order(array: &Array, size: usize) -> Array {
     let mut rows = array.clone();
     for (position, element) in rows.bytes.as_mut().chunks_mut(size).enumerate() {
-        let (mut place, mut rest) = (0, position);
+        let mut place = 0;
+        let mut rest = position;
         for length in array.shape.iter().rev() {
             place = place * length + rest % length;
             rest /= length;
@@ -197,7 +198,9 @@ fn decode(
     );
     reader.read_exact(array.bytes.as_mut()).map_err(|cause| damaged(&array.name, cause))?;
     if plain.endianness() == Endianness::Big {
-        array.bytes.as_mut().chunks_mut(number.size()).for_each(<[u8]>::reverse);
+        for element in array.bytes.as_mut().chunks_mut(number.size()) {
+            element.reverse();
+        }
     }
     if header.order() == Order::Fortran {
         array = from_fortran_order(&array, size as usize);

@@ -28,10 +28,8 @@ pub(super) fn bisect(session: &Session<'_>, check: &str) -> Result<()> {
     let nothing_to_find =
         |message: &str, help: &str| Err(Error::new(ErrorKind::Input, message).with_help(help));
     if passes(check, &whole)? {
-        return nothing_to_find(
-            "the check passes on the plan's result",
-            "give a command that exits with 0 only for good IR",
-        );
+        let message = "give a command that exits with 0 only for good IR";
+        return nothing_to_find("the check passes on the plan's result", message);
     }
     // `None` if the compile cannot do without the rest, as when a conversion is cut short.
     let is_good = |count: usize| {
@@ -53,7 +51,8 @@ pub(super) fn bisect(session: &Session<'_>, check: &str) -> Result<()> {
         );
     }
     // Whole passes first, and then the patterns within one.
-    let (mut good, mut bad) = (0, actions.len());
+    let mut good = 0;
+    let mut bad = actions.len();
     for whole_passes in [true, false] {
         // Pieces cannot be linked while only some are lowered, so a stop between passes may have to be passed over.
         let mut stops: Vec<_> = (good + 1..bad)
@@ -70,7 +69,7 @@ pub(super) fn bisect(session: &Session<'_>, check: &str) -> Result<()> {
         }
     }
     let enclosing_pass = actions.iter().take(good + 1).rfind(|action| action.tag == Action::PASS);
-    let culprit = enclosing_pass.filter(|_| bad > good + 1).or(actions.get(good));
+    let culprit = if bad > good + 1 { enclosing_pass } else { None }.or(actions.get(good));
     match culprit {
         Some(action) => print(format!("the check first fails after {}\n", describe(action))),
         None => nothing_to_find(

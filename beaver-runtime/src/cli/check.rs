@@ -64,7 +64,8 @@ pub(super) fn check(session: &Session<'_>, options: &Check, common: &Common) -> 
         )?;
         session.console.note(format!("a smaller program is in `{}`", path.display()));
     } else if report.differences.is_empty() {
-        let (calls, functions) = (report.compared, report.functions.len());
+        let calls = report.compared;
+        let functions = report.functions.len();
         print(format!(
             "every step agrees with the reference (functions: {functions}, calls: {calls}, dropped: {})\n",
             report.dropped

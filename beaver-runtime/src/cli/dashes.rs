@@ -42,10 +42,8 @@ fn refuse(command: &Command, name: &str) -> clap::Error {
         .map(|nearest| format!("did you mean `--{nearest}`?"));
     let other = "a value follows its flag after a space or `=`; `beaver plan passes` lists the passes; in place of LLVM's own flags, use `--target`, `--cpu`, `--features` and `-O`";
     let help = remedy(name).or(nearest.as_deref()).unwrap_or(other);
-    command.clone().error(
-        ErrorKind::UnknownArgument,
-        format!("`--{name}` is no flag or pass of this program\n\n  tip: {help}"),
-    )
+    let message = format!("`--{name}` is no flag or pass of this program\n\n  tip: {help}");
+    command.clone().error(ErrorKind::UnknownArgument, message)
 }
 
 /// Puts the words of each file `@FILE` in its place, split as a shell would. As in LLVM, a word that names no file stays.

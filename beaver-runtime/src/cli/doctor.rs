@@ -24,7 +24,7 @@ pub(super) fn doctor(runtime: &Runtime) -> Result<()> {
             }),
         ),
         ("cache", cache(runtime)),
-        ("linker", linker(&target)),
+        ("linker", linker_command(&target)),
     ];
     for path in crate::codegen::runner_libraries::paths() {
         let fix = "install `libmlir-22-dev` and `libomp-22-dev`, or set `BEAVER_RUNNER_DIR` to the directory that has it";
@@ -62,8 +62,8 @@ fn jit(runtime: &Runtime) -> Result<String> {
 
 /// The JIT's check has just used it, so any trouble is among its warnings.
 fn cache(runtime: &Runtime) -> Finding {
-    let (cache, fix) =
-        (runtime.cache(), "set `BEAVER_CACHE_DIR` to a directory that only you can write");
+    let cache = runtime.cache();
+    let fix = "set `BEAVER_CACHE_DIR` to a directory that only you can write";
     if let Some(warning) = cache.warnings().pop() {
         return Err((warning, fix));
     }
@@ -79,8 +79,8 @@ fn cache(runtime: &Runtime) -> Finding {
     ))
 }
 
-fn linker(target: &Resolved) -> Finding {
-    let command = crate::codegen::linker::linker(target);
+fn linker_command(target: &Resolved) -> Finding {
+    let command = crate::codegen::linker::linker_command(target);
     let output = Command::new(&command[0]).args(&command[1..]).arg("--version").output();
     let fix = "for shared libraries and programs, install a C compiler or name one in `CC`";
     let output =

@@ -51,7 +51,8 @@ impl<'a> Session<'a> {
         plan: Plan,
         work: impl FnOnce(&Self) -> Result<T>,
     ) -> Result<T> {
-        let (limits, timeline) = (common.limits(), Timeline::new());
+        let limits = common.limits();
+        let timeline = Timeline::new();
         let source = match job.input.as_deref().filter(|path| *path != "-") {
             Some(path) => Source::from(path),
             None => {
@@ -141,16 +142,18 @@ impl<'a> Session<'a> {
             if !artifact.cache_status().is_hit() && reused + compiled.len() > 0 {
                 self.console.note(format!("pieces: {reused} reused, {}", counted(compiled)));
             }
-            whole_module.iter().for_each(|reason| {
+            if let Some(reason) = whole_module {
                 self.console
-                    .note(format!("the stock plan runs on the whole module, because {reason}"))
-            });
+                    .note(format!("the stock plan runs on the whole module, because {reason}"));
+            }
         }
     }
 
     pub(super) fn compile(&self, plan: &Plan, opt_level: Option<u8>) -> Result<Artifact> {
         let artifact = self.compile_quietly(plan, self.input.as_source(), &ToArtifact)?;
-        artifact.diagnostics().iter().for_each(|diagnostic| self.console.diagnostic(diagnostic));
+        for diagnostic in artifact.diagnostics() {
+            self.console.diagnostic(diagnostic);
+        }
         self.explain(&artifact);
         Ok(opt_level.map_or_else(|| artifact.clone(), |level| artifact.with_opt_level(level)))
     }
@@ -188,9 +191,9 @@ impl<'a> Session<'a> {
         if self.job.observers.explain && code.is_some() {
             self.console
                 .note(format!("machine code: {reused} functions reused, {}", counted(compiled)));
-            code.and_then(|code| code.whole_module.as_ref()).iter().for_each(|reason| {
-                self.console.note(format!("machine code is in one piece, because {reason}"))
-            });
+            if let Some(reason) = &code.and_then(|code| code.whole_module.as_ref()) {
+                self.console.note(format!("machine code is in one piece, because {reason}"));
+            }
         }
         let Some(path) = &self.job.observers.report else { return Ok(()) };
         let report = serde_json::json!({
@@ -216,7 +219,8 @@ impl<'a> Session<'a> {
         header: Option<&Path>,
         opt_level: Option<u8>,
     ) -> Result<()> {
-        let (artifact, runtime) = (self.compile(&self.plan, opt_level)?, &self.runtime);
+        let artifact = self.compile(&self.plan, opt_level)?;
+        let runtime = &self.runtime;
         let kind = match emit {
             Emit::Obj => Output::Object,
             Emit::Static => Output::StaticLibrary,
@@ -232,7 +236,9 @@ impl<'a> Session<'a> {
         } else {
             runtime.emit(&artifact, kind, output)
         }?;
-        header.iter().try_for_each(|header| runtime.emit_c_header(&artifact, header))?;
+        if let Some(header) = &header {
+            runtime.emit_c_header(&artifact, header)?;
+        }
         self.report(&artifact, Some(&code))
     }
 }

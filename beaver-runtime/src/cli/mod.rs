@@ -120,8 +120,8 @@ fn dispatch(command: Command, common: &Common, console: &Console) -> Result<Exit
         Command::Cache(command) => cache(&command, &common.runtime()?.build()?),
         Command::Doctor => doctor::doctor(&common.runtime()?.build()?),
         Command::Completions { shell } => {
-            let (mut script, program) =
-                (Vec::new(), std::env::args_os().next().unwrap_or_default());
+            let mut script = Vec::new();
+            let program = std::env::args_os().next().unwrap_or_default();
             let name = std::path::Path::new(&program)
                 .file_name()
                 .map_or("beaver".into(), |name| name.to_string_lossy());
@@ -186,19 +186,15 @@ impl Common {
         use crate::cache::remote::RemoteCache;
         let refuse = |message: String, help| Error::new(ErrorKind::Cache, message).with_help(help);
         let secret = std::env::var("BEAVER_REMOTE_SECRET").map_err(|_| {
-            refuse(
-                "the shared cache has no secret".to_owned(),
-                "set `BEAVER_REMOTE_SECRET`, to the same on every machine",
-            )
+            let message = "set `BEAVER_REMOTE_SECRET`, to the same on every machine";
+            refuse("the shared cache has no secret".to_owned(), message)
         })?;
         let remote = match place.split_once("://") {
             Some(("s3", bucket)) => RemoteCache::s3(bucket, secret),
             Some(("file", path)) => RemoteCache::directory(path, secret),
             Some(_) => {
-                return Err(refuse(
-                    format!("`{place}` is not a shared cache"),
-                    "write `s3://BUCKET/PREFIX`, or a directory",
-                ));
+                let message = format!("`{place}` is not a shared cache");
+                return Err(refuse(message, "write `s3://BUCKET/PREFIX`, or a directory"));
             }
             None => RemoteCache::directory(place, secret),
         };
@@ -209,10 +205,7 @@ impl Common {
     #[cfg(not(feature = "remote"))]
     fn with_remote(&self, _: RuntimeBuilder, place: &str) -> Result<RuntimeBuilder> {
         let _ = (self.remote_read_only, self.remote_timeout);
-        Err(Error::new(
-            ErrorKind::Cache,
-            format!("this program cannot use the shared cache `{place}`"),
-        )
-        .with_help("build it with `--features remote`"))
+        let message = format!("this program cannot use the shared cache `{place}`");
+        Err(Error::new(ErrorKind::Cache, message).with_help("build it with `--features remote`"))
     }
 }

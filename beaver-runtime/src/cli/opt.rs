@@ -21,21 +21,15 @@ impl OptFlags {
     /// `plan` with the settings that these flags stand for.
     pub(super) fn apply(&self, plan: Plan) -> Result<Plan> {
         if let Some(unknown) = self.handed_on.passes.iter().find(|name| !is_pass(name)) {
+            let message = format!("there is no pass `{unknown}` to print the IR at");
             return Err(Error::of(
                 ErrorKind::Plan,
-                Problem::unknown(
-                    format!("there is no pass `{unknown}` to print the IR at"),
-                    unknown,
-                    pass_names(),
-                ),
+                Problem::unknown(message, unknown, pass_names()),
             ));
         }
         if self.emit_bytecode_version.is_some() && !is_on(self.emit_bytecode) {
-            return Err(Error::new(
-                ErrorKind::Plan,
-                "a bytecode version is given, but text is written",
-            )
-            .with_help("add `--emit-bytecode`"));
+            let message = "a bytecode version is given, but text is written";
+            return Err(Error::new(ErrorKind::Plan, message).with_help("add `--emit-bytecode`"));
         }
         let mut context = parts(&plan).settings.context.clone();
         context.threading &= !is_on(self.mlir_disable_threading);
@@ -62,10 +56,11 @@ impl OptFlags {
             .filter(|diagnostic| needs(diagnostic) <= self.mlir_diagnostic_verbosity_level)
             .cloned()
             .collect();
-        shown
-            .iter_mut()
-            .filter(|_| is_on(self.mlir_disable_diagnostic_notes))
-            .for_each(|diagnostic| diagnostic.notes.clear());
+        if is_on(self.mlir_disable_diagnostic_notes) {
+            for diagnostic in &mut shown {
+                diagnostic.notes.clear();
+            }
+        }
         shown
     }
 }
@@ -97,16 +92,15 @@ struct Part<'a> {
 /// Each part of `input` as a source. Blanks stand for what comes before, so that it keeps its lines and columns.
 fn sources<'a>(input: &'a Input<'_>, marker: Option<&str>) -> Result<Vec<Part<'a>>> {
     let is_divisible = !is_bytecode(&input.bytes) && !input.bytes.is_empty();
-    let Some(marker) = marker.filter(|_| is_divisible) else {
+    let (true, Some(marker)) = (is_divisible, marker) else {
         return Ok(vec![Part { source: input.as_source(), starts_at: None }]);
     };
     let marker = if marker.is_empty() { super::opt_flags::SPLIT_MARKER } else { marker };
     if marker.len() < 3 {
-        return Err(Error::new(
-            ErrorKind::Input,
-            format!("the marker `{marker}` is too short to split by"),
-        )
-        .with_help("give at least three characters"));
+        let message = format!("the marker `{marker}` is too short to split by");
+        return Err(
+            Error::new(ErrorKind::Input, message).with_help("give at least three characters")
+        );
     }
     let source = |chunk: std::ops::Range<usize>| {
         let mut earlier = input.bytes[..chunk.start].rsplit(|&byte| byte == b'\n');
@@ -126,9 +120,12 @@ fn sources<'a>(input: &'a Input<'_>, marker: Option<&str>) -> Result<Vec<Part<'a
 }
 
 pub(super) fn opt(session: &Session<'_>, options: &Opt) -> Result<()> {
-    let (flags, input, console) = (&options.flags, &session.input, session.console);
+    let flags = &options.flags;
+    let input = &session.input;
+    let console = session.console;
     let sources = sources(input, flags.split_input_file.as_deref())?;
-    let (path, mut kept) = (options.output.as_deref().filter(|path| *path != "-"), Vec::new());
+    let path = options.output.as_deref().filter(|path| *path != "-");
+    let mut kept = Vec::new();
     // A pass may print too, so standard output gets each part as soon as it is ready.
     let mut write = |bytes: &[u8]| {
         console.end_progress();
@@ -138,8 +135,10 @@ pub(super) fn opt(session: &Session<'_>, options: &Opt) -> Result<()> {
         kept.extend_from_slice(bytes);
         Ok(())
     };
-    let (count, mut failures, mut diagnostics, mut reported) =
-        (sources.len(), 0, Vec::new(), None::<Artifact>);
+    let count = sources.len();
+    let mut failures = 0;
+    let mut diagnostics = Vec::new();
+    let mut reported = None::<Artifact>;
     for (position, Part { source, starts_at }) in sources.into_iter().enumerate() {
         if position > 0 {
             write(format!("{}\n", flags.output_split_marker).as_bytes())?;
@@ -159,10 +158,11 @@ pub(super) fn opt(session: &Session<'_>, options: &Opt) -> Result<()> {
             };
         match flags.verify_diagnostics {
             Some(_) => diagnostics.extend_from_slice(artifact.diagnostics()),
-            None => flags
-                .shown(artifact.diagnostics())
-                .iter()
-                .for_each(|diagnostic| console.diagnostic(diagnostic)),
+            None => {
+                for diagnostic in &flags.shown(artifact.diagnostics()) {
+                    console.diagnostic(diagnostic);
+                }
+            }
         }
         session.explain(&artifact);
         write(artifact.sections().output)?;
@@ -178,18 +178,16 @@ pub(super) fn opt(session: &Session<'_>, options: &Opt) -> Result<()> {
         )
         .map_err(|mismatches| {
             console.note(mismatches.trim_end());
-            Error::new(
-                ErrorKind::Verify,
-                format!("the diagnostics are not those that `{}` expects", input.name),
-            )
+            let message = format!("the diagnostics are not those that `{}` expects", input.name);
+            Error::new(ErrorKind::Verify, message)
         })?;
     }
     if failures > 0 {
-        return Err(Error::new(
-            ErrorKind::Input,
-            format!("{failures} of the {count} parts of `{}` failed", input.name),
-        ));
+        let message = format!("{failures} of the {count} parts of `{}` failed", input.name);
+        return Err(Error::new(ErrorKind::Input, message));
     }
-    reported.iter().try_for_each(|artifact| session.report(artifact, None))?;
+    if let Some(artifact) = &reported {
+        session.report(artifact, None)?;
+    }
     path.iter().try_for_each(|path| write_file(path, &kept))
 }

@@ -68,7 +68,9 @@ pub(super) fn check(command: &Command) -> Result<()> {
     read.push(source(job));
     read.extend(plan_files(job));
     // Tuning on from earlier choices gives a file that has those too.
-    read.extend(job.plan.choices.iter().filter(|_| !matches!(command, Command::Tune(_))).cloned());
+    if !matches!(command, Command::Tune(_)) {
+        read.extend(job.plan.choices.iter().cloned());
+    }
     written.extend(job.observers.report.iter().chain(&job.observers.trace));
     for output in written.into_iter().filter(|output| *output != Path::new("-")) {
         if identity(output)

@@ -34,7 +34,9 @@ pub(super) fn find(name: &str, limits: Limits) -> Result<Plan> {
 fn forget_origin(step: &mut Node) {
     step.origin = None;
     if let Action::Nested { steps, .. } = &mut step.action {
-        steps.iter_mut().for_each(|step| step.origin = None);
+        for step in steps.iter_mut() {
+            step.origin = None;
+        }
     }
 }
 
@@ -70,7 +72,11 @@ impl PlanOptions {
         let plan = empty.add_pipeline(self.pass_pipeline.as_deref().unwrap_or_default())?;
         let plan =
             self.pass.iter().try_fold(plan, |plan, flag| plan.add_pass(self.flag_step(flag)))?;
-        Ok(edited(&plan, |parts| parts.steps.iter_mut().for_each(forget_origin))?)
+        Ok(edited(&plan, |parts| {
+            for step in &mut parts.steps {
+                forget_origin(step);
+            }
+        })?)
     }
 
     pub(super) fn build(

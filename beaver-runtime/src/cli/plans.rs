@@ -104,10 +104,8 @@ pub(super) fn passes(text: &str) -> Result<String> {
             || "try a shorter word".to_owned(),
             |nearest| format!("did you mean `{nearest}`?"),
         );
-        return Err(Error::of(
-            ErrorKind::Plan,
-            Problem::new(format!("no pass or option has `{text}` in its name"), help),
-        ));
+        let message = format!("no pass or option has `{text}` in its name");
+        return Err(Error::of(ErrorKind::Plan, Problem::new(message, help)));
     }
     Ok(listing)
 }

@@ -37,7 +37,8 @@ fn places(module: Op<'_>) -> BTreeMap<String, Vec<Location>> {
 
 impl Profile {
     pub(super) fn of(artifact: &Artifact, jit: &Jit, addresses: &[usize]) -> Result<Self> {
-        let (functions, mut samples) = (jit.functions(), BTreeMap::new());
+        let functions = jit.functions();
+        let mut samples = BTreeMap::new();
         for address in addresses {
             let own = functions.iter().find(|(range, _)| range.contains(address));
             let name = own.map(|(_, name)| kernel_name(name).unwrap_or(name).to_owned());
@@ -53,8 +54,8 @@ impl Profile {
 
     /// A line for each function, with its share of a call that takes so long.
     pub(super) fn table(&self, call: Duration) -> String {
-        let (mut rows, total) =
-            (Vec::from_iter(&self.samples), self.samples.values().sum::<usize>());
+        let mut rows = Vec::from_iter(&self.samples);
+        let total = self.samples.values().sum::<usize>();
         rows.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
         let line = |(name, count): (&String, &usize)| {
             let share = *count as f64 / total as f64;

@@ -13,7 +13,8 @@ use crate::testing::checker::host;
 use beaver_plan::__internal::{parts, with_steps};
 
 pub(super) fn run(session: &Session<'_>, options: &Run) -> Result<()> {
-    let (entry, result) = (&options.entry, options.entry_point_result);
+    let entry = &options.entry;
+    let result = options.entry_point_result;
     if options.data.has_files() || options.data.is_timed() {
         return run_on_arrays(session, options);
     }
@@ -32,11 +33,8 @@ pub(super) fn run(session: &Session<'_>, options: &Run) -> Result<()> {
         _ => None,
     };
     let refuse = |help: &str| {
-        Error::new(
-            ErrorKind::Signature,
-            format!("cannot run `{entry}`, whose type is `{}`", signature.text),
-        )
-        .with_help(help)
+        let message = format!("cannot run `{entry}`, whose type is `{}`", signature.text);
+        Error::new(ErrorKind::Signature, message).with_help(help)
     };
     let own = own.ok_or_else(|| refuse("name a function with no arguments that returns nothing, an `i32`, `i64`, `f32` or `f64`, or give `--arg` and `--result`"))?;
     if result.is_some_and(|result| result != own) {
@@ -76,7 +74,8 @@ fn run_on_arrays(session: &Session<'_>, options: &Run) -> Result<()> {
         require_sizes(&mut steps);
     }
     let mut artifact = session.compile(&with_steps(&session.plan, steps), options.opt_level)?;
-    let (console, source) = (session.console.clone(), session.input.name.clone());
+    let console = session.console.clone();
+    let source = session.input.name.clone();
     host::end_with(move |breach| {
         let message = format!("the arguments do not suit `{source}`: {breach}");
         console.error(

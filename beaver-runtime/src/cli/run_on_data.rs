@@ -60,7 +60,8 @@ fn call_of<'a>(entry: &'a Entry, data: &Data) -> Result<Call<'a>> {
 /// The time of each of the calls that fit in a few seconds, shortest first.
 fn times(call: &mut Call<'_>) -> Result<Vec<Duration>> {
     const BUDGET: Duration = Duration::from_secs(2);
-    let (start, mut times) = (Instant::now(), Vec::new());
+    let start = Instant::now();
+    let mut times = Vec::new();
     while times.len() < 3 || start.elapsed() < BUDGET && times.len() < 10_000_000 {
         times.push(call.once()?);
     }

@@ -2,8 +2,9 @@
 
 use super::console::Console;
 use crate::observe::{Event, Listener, Phase};
+use crate::support::Unpoisoned;
 use serde_json::json;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::ThreadId;
 use std::time::{Duration, Instant};
 
@@ -36,19 +37,22 @@ impl Timeline {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock().unpoisoned()
     }
 
     /// Without a console, it shows no progress.
     pub(super) fn listener(&self, console: Option<Console>) -> Listener {
         let timeline = self.clone();
         Arc::new(move |event| {
-            let (mut state, now, thread) =
-                (timeline.state(), timeline.start.elapsed(), std::thread::current().id());
+            let mut state = timeline.state();
+            let now = timeline.start.elapsed();
+            let thread = std::thread::current().id();
             match event {
                 Event::Begin { phase, name, .. } => {
                     if matches!(phase, Phase::Parse | Phase::Step | Phase::Codegen) {
-                        console.iter().for_each(|console| console.progress(|| name.clone()));
+                        if let Some(console) = &console {
+                            console.progress(|| name.clone());
+                        }
                     }
                     state.open.push((
                         thread,
@@ -74,9 +78,10 @@ impl Timeline {
                 }
                 Event::Unit { name, thread, duration, total } => {
                     state.units += 1;
-                    console.iter().for_each(|console| {
-                        console.progress(|| format!("generated {} of {total}: {name}", state.units))
-                    });
+                    if let Some(console) = &console {
+                        console
+                            .progress(|| format!("generated {} of {total}: {name}", state.units));
+                    }
                     let track = thread + 1;
                     let free_from = state
                         .closed

@@ -113,8 +113,8 @@ fn chart(trials: &[Trial]) -> Result<String, Box<dyn std::error::Error>> {
             5,
         )?;
         for (row, (label, cost)) in (0..).zip(&rows) {
-            let (top, right) =
-                (ROW * (row + 1) + 10, left + 1 + (LONGEST_BAR * cost / slowest) as i32);
+            let top = ROW * (row + 1) + 10;
+            let right = left + 1 + (LONGEST_BAR * cost / slowest) as i32;
             let colour =
                 if row == 0 { RGBColor(0x1b, 0x78, 0x37) } else { RGBColor(0x8c, 0xa6, 0xc4) };
             area.draw(&Rectangle::new([(left, top), (right, top + ROW - 5)], colour.filled()))?;

@@ -68,7 +68,8 @@ fn named_in(code: &[u8]) -> Vec<(String, String)> {
         }
     };
     for narrow in [HALF, BRAIN] {
-        let (short, parameter) = (narrow.suffix, format!("{} %x", narrow.name));
+        let short = narrow.suffix;
+        let parameter = format!("{} %x", narrow.name);
         for wide in WIDE {
             offer(
                 format!("__trunc{}{short}2", wide.suffix),
@@ -114,13 +115,12 @@ fn named_in(code: &[u8]) -> Vec<(String, String)> {
 /// Returns `value` rounded to the nearest, and to even on a tie.
 fn rounded(value: &str, from: Format, to: Format) -> String {
     let Format { name, bits, exponent, fraction, .. } = from;
-    let (word, dropped, rebias) = (
-        format!("i{bits}"),
-        fraction - to.fraction,
-        (1u128 << (exponent - 1)) - (1 << (to.exponent - 1)),
-    );
-    let (one, highest, infinity) =
-        (1u128 << fraction, (1u128 << exponent) - 1, ((1u32 << to.exponent) - 1) << to.fraction);
+    let word = format!("i{bits}");
+    let dropped = fraction - to.fraction;
+    let rebias = (1u128 << (exponent - 1)) - (1 << (to.exponent - 1));
+    let one = 1u128 << fraction;
+    let highest = (1u128 << exponent) - 1;
+    let infinity = ((1u32 << to.exponent) - 1) << to.fraction;
     format!(
         "%bits = bitcast {name} {value} to {word}
 %top = lshr {word} %bits, {sign_shift}

@@ -114,8 +114,9 @@ pub(super) fn text(
 }
 
 fn trampoline(name: &str, signature: &Signature, convention: Convention) -> String {
-    let (ty, mut body, mut slots) =
-        (signature.llvm(convention), Body::default(), Place::Slots("%arguments", 0));
+    let ty = signature.llvm(convention);
+    let mut body = Body::default();
+    let mut slots = Place::Slots("%arguments", 0);
     let arguments: Vec<_> =
         ty.parameters.iter().map(|parameter| body.load(parameter, &mut slots)).collect();
     let result = body.call(&ty, &signature.passing, "%function", &arguments);
@@ -130,12 +131,14 @@ fn trampoline(name: &str, signature: &Signature, convention: Convention) -> Stri
 /// The function `wrapper`, which takes by pointer all that C does not pass as LLVM does. For descriptors, that is
 /// what `llvm.emit_c_interface` would have made.
 fn wrapper(wrapper: &str, name: &str, signature: &Signature, convention: Convention) -> String {
-    let (ty, by_pointer, mut body) =
-        (signature.llvm(convention), signature.returns_by_pointer(), Body::default());
-    let (mut parameters, mut arguments) =
-        (Vec::from_iter(by_pointer.then(|| "ptr %out".to_owned())), Vec::new());
+    let ty = signature.llvm(convention);
+    let by_pointer = signature.returns_by_pointer();
+    let mut body = Body::default();
+    let mut parameters = if by_pointer { vec!["ptr %out".to_owned()] } else { Vec::new() };
+    let mut arguments = Vec::new();
     for (position, parameter) in signature.parameters.iter().enumerate() {
-        let (whole, given) = (parameter.llvm(convention), format!("%in{position}"));
+        let whole = parameter.llvm(convention);
+        let given = format!("%in{position}");
         if parameter.is_native_to_c() || whole == LlvmType::Pointer {
             parameters.push(format!("{whole} {given}"));
             arguments.push(given);

@@ -1,4 +1,7 @@
 //! Finds or generates a module's machine code: whole if the cache has it, and otherwise unit by unit.
+//!
+//! The linked object is cached under a key of its own, so a warm start reads one entry. On a miss, only the units that
+//! the cache lacks go to LLVM. If one of them fails, the module is compiled whole, and that result stands.
 
 use super::data::{Global, globals, write_with_data};
 use super::link_units::link;
@@ -100,7 +103,8 @@ impl CachedCodegen<'_> {
             target.check_runs_here()?;
             target.is_pic = true;
         }
-        let (mut hasher, linked) = (Hasher::for_key("image"), artifact.linked()?);
+        let mut hasher = Hasher::for_key("image");
+        let linked = artifact.linked()?;
         hasher.field(encode(&linked.bitcode_digest()));
         hasher
             .number(purpose as usize)
@@ -115,7 +119,9 @@ impl CachedCodegen<'_> {
             .report()
             .span(Phase::Lookup, "look up machine code", || self.cache.get(key).bytes());
         recorder.note(if cached.is_some() { "code hit" } else { "code miss" }, key);
-        if let Some(stored) = cached.clone().filter(|_| !self.verify_hits) {
+        if !self.verify_hits
+            && let Some(stored) = cached.clone()
+        {
             let StoredImage { functions: reused, whole_module, data, .. } = decode(&stored)?;
             return Ok(Image {
                 stored,
@@ -159,7 +165,9 @@ impl CachedCodegen<'_> {
             let mut summary = summary.clone();
             // Data can join an object only if that is of a kind that can be merged.
             if whole_module.is_some() && purpose != Purpose::Jit {
-                summary.symbols.iter_mut().for_each(|symbol| symbol.data = None);
+                for symbol in &mut summary.symbols {
+                    symbol.data = None;
+                }
             }
             let units = units::cut(
                 &summary,
@@ -238,10 +246,8 @@ impl CachedCodegen<'_> {
         let linked = if whole_module.is_none() {
             let objects: Vec<_> = units.iter().map(|unit| &*objects[&unit.key]).collect();
             link(summary, units, &objects).map_err(|cause| {
-                Error::new(
-                    ErrorKind::Link,
-                    format!("the module's functions cannot be linked: {cause}"),
-                )
+                let message = format!("the module's functions cannot be linked: {cause}");
+                Error::new(ErrorKind::Link, message)
             })?
         } else {
             objects.values().flat_map(|whole| whole.iter().copied()).collect()

@@ -151,10 +151,8 @@ impl Body {
 
     pub(crate) fn store(&mut self, ty: &LlvmType, value: &str, place: &mut Place<'_>) {
         for (scalar, value, path) in self.take_apart(ty, value) {
-            let (access, frozen) = (
-                self.access(place, scalar, &path),
-                self.value(&format!("freeze {scalar} {value}")),
-            );
+            let access = self.access(place, scalar, &path);
+            let frozen = self.value(&format!("freeze {scalar} {value}"));
             // Storing an `i1` would leave the rest of its byte open.
             let stored = match scalar {
                 LlvmType::Integer(1) => {

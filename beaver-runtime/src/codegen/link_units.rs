@@ -25,12 +25,15 @@ pub(super) fn link(summary: &SymbolSummary, units: &[Unit], objects: &[&[u8]]) -
 }
 
 fn needed(summary: &SymbolSummary, units: &[Unit], objects: &[&[u8]]) -> Outcome<Vec<bool>> {
-    let (mut emitter, mut comdats, mut pending) =
-        (FxHashMap::default(), FxHashMap::<_, Vec<_>>::default(), Vec::new());
+    let mut emitter = FxHashMap::default();
+    let mut comdats = FxHashMap::<_, Vec<_>>::default();
+    let mut pending = Vec::new();
     for (position, unit) in units.iter().enumerate() {
         for symbol in unit.defines(summary) {
             emitter.insert(symbol.name.as_str(), position);
-            symbol.comdat.iter().for_each(|name| comdats.entry(name).or_default().push(position));
+            if let Some(name) = &symbol.comdat {
+                comdats.entry(name).or_default().push(position);
+            }
         }
         let is_root = matches!(unit.subject, Subject::Glue(_) | Subject::Runtime)
             || unit.defines(summary).any(|symbol| !symbol.is_discardable);

@@ -21,7 +21,7 @@ pub(crate) fn static_library(objects: &[&[u8]], linked: &Linked) -> Result<Vec<u
     })
 }
 
-pub(crate) fn linker(target: &Resolved) -> Vec<OsString> {
+pub(crate) fn linker_command(target: &Resolved) -> Vec<OsString> {
     let given: Vec<_> =
         std::env::var("CC").unwrap_or_default().split_whitespace().map(OsString::from).collect();
     if !given.is_empty() {
@@ -60,7 +60,9 @@ impl Linker<'_> {
         let words: Vec<_> =
             complaint.split(|c: char| c.is_whitespace() || "`'\"‘’".contains(c)).collect();
         let mut missing = missing_from(self.objects);
-        module.symbols.iter().for_each(|symbol| _ = missing.remove(symbol.name.as_str()));
+        for symbol in &module.symbols {
+            missing.remove(symbol.name.as_str());
+        }
         missing.retain(|name| words.contains(name));
         if missing.is_empty() {
             return Ok(library);
@@ -71,15 +73,18 @@ impl Linker<'_> {
 
     /// A linker would spend most of its time on hashing the data for this. An argument may name a file that it would not cover.
     fn build_id(&self, flags: &[&str]) -> Option<String> {
-        (!self.data.is_empty() && self.linked.arguments.is_empty()).then(|| {
-            let mut hasher = Hasher::new("build id");
-            hasher.field(encode(&(flags, linker(self.target))));
-            self.data.iter().for_each(|(global, _)| _ = hasher.field(encode(global)));
-            for object in self.objects.iter().copied().chain(self.linked.members()) {
-                hasher.field(Digest::of_bulk(object));
-            }
-            format!("-Wl,--build-id=0x{:.40}", hasher.finish().to_string())
-        })
+        if self.data.is_empty() || !self.linked.arguments.is_empty() {
+            return None;
+        }
+        let mut hasher = Hasher::new("build id");
+        hasher.field(encode(&(flags, linker_command(self.target))));
+        for (global, _) in self.data {
+            hasher.field(encode(global));
+        }
+        for object in self.objects.iter().copied().chain(self.linked.members()) {
+            hasher.field(Digest::of_bulk(object));
+        }
+        Some(format!("-Wl,--build-id=0x{:.40}", hasher.finish().to_string()))
     }
 
     /// The files have fixed names, since a linker may put those in its output.
@@ -87,8 +92,10 @@ impl Linker<'_> {
         let _uninterrupted = Uninterrupted::begin();
         let directory = tempfile::tempdir()
             .map_err(|cause| Error::io("make a directory in", &std::env::temp_dir(), cause))?;
-        let (program, output) = (linker(self.target), directory.path().join("linked"));
-        let (name, mut command) = (program[0].to_string_lossy(), Command::new(&program[0]));
+        let program = linker_command(self.target);
+        let output = directory.path().join("linked");
+        let name = program[0].to_string_lossy();
+        let mut command = Command::new(&program[0]);
         command
             .args(&program[1..])
             .args(flags)

@@ -52,8 +52,12 @@ pub(super) fn merge<'a>(
         groups: FxHashMap::default(),
         shared: FxHashMap::default(),
     };
-    inputs.iter().try_for_each(|input| output.add(input))?;
-    definitions.iter().enumerate().for_each(|(number, each)| output.define(number, each));
+    for input in &inputs {
+        output.add(input)?;
+    }
+    for (number, each) in definitions.iter().enumerate() {
+        output.define(number, each);
+    }
     Ok(output.object)
 }
 
@@ -151,8 +155,8 @@ impl<'a> Output<'a> {
                 continue;
             }
             let renamed = locals.get(symbol.name_bytes()?).copied();
-            let (name, is_local) =
-                (renamed.unwrap_or(symbol.name_bytes()?), renamed.is_some() || symbol.is_local());
+            let name = renamed.unwrap_or(symbol.name_bytes()?);
+            let is_local = renamed.is_some() || symbol.is_local();
             let mut declare = || self.object.add_symbol(undefined(name));
             let id = if symbol.is_local() {
                 declare()
@@ -160,7 +164,8 @@ impl<'a> Output<'a> {
                 *self.shared.entry((name.to_vec(), is_local)).or_insert_with(declare)
             };
             let merged = self.object.symbol_mut(id);
-            let (is_new, is_defined) = (merged.flags == SymbolFlags::None, !merged.is_undefined());
+            let is_new = merged.flags == SymbolFlags::None;
+            let is_defined = !merged.is_undefined();
             let is_strong = matches!(merged.flags, SymbolFlags::Elf { st_info, .. } if st_info.st_bind() == elf::STB_GLOBAL);
             if place.is_some() && is_defined && is_strong && !symbol.is_weak() {
                 return Err(format!("`{}` is defined twice", symbol.name()?).into());

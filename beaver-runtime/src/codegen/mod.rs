@@ -23,6 +23,6 @@ mod workers;
 pub(crate) use glue::{CONSTRUCT, DESTRUCT, trampoline_name};
 pub(crate) use image::{CachedCodegen, CodeReport, Image};
 pub(crate) use ir_text::{Body, Place, global, heading};
-pub(crate) use linker::{Linker, linker, static_library};
+pub(crate) use linker::{Linker, linker_command, static_library};
 pub(crate) use purpose::Purpose;
 pub(crate) use runner_libraries::{Needed, missing_from};

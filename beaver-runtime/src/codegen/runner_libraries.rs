@@ -31,10 +31,11 @@ pub(crate) fn missing_from<'a>(objects: &[&'a [u8]]) -> BTreeSet<&'a str> {
         .filter(|symbol| symbol.is_undefined() && !symbol.is_weak())
         .filter_map(|symbol| symbol.name().ok())
         .collect();
-    symbols()
-        .filter(|symbol| !symbol.is_undefined())
-        .filter_map(|symbol| symbol.name().ok())
-        .for_each(|name| _ = missing.remove(name));
+    for name in
+        symbols().filter(|symbol| !symbol.is_undefined()).filter_map(|symbol| symbol.name().ok())
+    {
+        missing.remove(name);
+    }
     missing
 }
 
@@ -49,10 +50,9 @@ pub(crate) struct Needed {
 
 /// The libraries that define a symbol which `objects` lack. One that is missing, or is for another machine, defines none.
 pub(crate) fn needed_by(objects: &[&[u8]]) -> Needed {
-    let (mut missing, machine) = (
-        missing_from(objects),
-        objects.iter().find_map(|object| Some(object::File::parse(*object).ok()?.architecture())),
-    );
+    let mut missing = missing_from(objects);
+    let machine =
+        objects.iter().find_map(|object| Some(object::File::parse(*object).ok()?.architecture()));
     let mut files = Vec::new();
     let is_needed = |name: &&'static str| {
         let bytes = std::fs::read(path(name)).unwrap_or_default();
@@ -68,11 +68,13 @@ pub(crate) fn needed_by(objects: &[&[u8]]) -> Needed {
             missing.extract_if(.., |name| defined.contains(*name)).map(str::to_owned),
         );
         let is_needed = !needed.is_empty();
-        files.extend(is_needed.then(|| (path(name), needed)));
+        if is_needed {
+            files.push((path(name), needed));
+        }
         is_needed
     };
     let mut names: Vec<_> = NAMES.into_iter().filter(is_needed).collect();
-    let directory = std::path::absolute(directory()).ok().filter(|_| !names.is_empty());
+    let directory = if names.is_empty() { None } else { std::path::absolute(directory()).ok() };
     // LLVM calls it for an atomic operation that the CPU has no instruction for.
     names.extend(missing.iter().any(|name| name.starts_with("__atomic_")).then_some("atomic"));
     Needed { names, files, directory }

@@ -1,4 +1,8 @@
 //! Takes one unit from bytecode through LLVM.
+//!
+//! A unit is a small module, put together from the symbols that it defines, the bodies that it may inline, and
+//! declarations of the rest. It must hold nothing that its key does not cover, so private symbols are named by position
+//! and idle locations are dropped.
 
 use super::bitcode::Bitcode;
 use super::purpose::Purpose;
@@ -100,7 +104,9 @@ impl<'a> Translator<'a> {
         if self.work.summary.whole.is_none() {
             let module = make()?;
             module.op().set_location(self.context.handle().unknown_location());
-            module.op().children().for_each(fragments::drop_idle_locations);
+            for op in module.op().children() {
+                fragments::drop_idle_locations(op);
+            }
             let translated = Module::translate(module.op(), &self.machine);
             if translated.is_ok() {
                 return translated;
@@ -159,7 +165,9 @@ impl<'a> Translator<'a> {
                 Role::AvailableExternally => symbol.make_available_externally(),
                 Role::Own => {
                     symbol.keep_unused();
-                    summarised.comdat.iter().try_for_each(|name| symbol.join_comdat(name))?;
+                    if let Some(name) = &summarised.comdat {
+                        symbol.join_comdat(name)?;
+                    }
                 }
                 Role::Declared => {}
             }
@@ -175,7 +183,9 @@ impl<'a> Translator<'a> {
             // The glue takes over the constructors and destructors.
             let lists: Vec<_> =
                 top.children().filter(|op| op.is(CONSTRUCTORS) || op.is(DESTRUCTORS)).collect();
-            lists.into_iter().for_each(Op::erase);
+            for list in lists {
+                list.erase();
+            }
             top.remove_attribute("sym_name");
             for (global, _) in top
                 .children()
@@ -202,16 +212,17 @@ impl<'a> Translator<'a> {
             .iter()
             .chain(&summary.destructors)
             .map(|initialiser| &summary.symbols[initialiser.symbol]);
-        initialisers
+        for symbol in initialisers
             .filter(|symbol| symbol.is_private)
             .filter_map(|symbol| module.symbol(&symbol.name))
-            .for_each(|symbol| symbol.set_reach(Reach::Hidden));
+        {
+            symbol.set_reach(Reach::Hidden);
+        }
         module.link(glue)?;
         let supplied = glue::supplies_memref_copy(summary).then_some(glue::MEMREF_COPY);
-        private()
-            .chain(supplied)
-            .filter_map(|name| module.symbol(name))
-            .for_each(|symbol| symbol.set_reach(Reach::Internal));
+        for symbol in private().chain(supplied).filter_map(|name| module.symbol(name)) {
+            symbol.set_reach(Reach::Internal);
+        }
         Ok(module)
     }
 }

@@ -138,7 +138,8 @@ fn reachable(summary: &SymbolSummary) -> Vec<usize> {
 
 /// What each unit emits. Small globals share one, since setting up LLVM costs more than any of them does.
 fn grouped(summary: &SymbolSummary) -> Vec<Vec<usize>> {
-    let (mut groups, mut open) = (Vec::new(), Vec::new());
+    let mut groups = Vec::new();
+    let mut open = Vec::new();
     for position in reachable(summary) {
         let symbol = &summary.symbols[position];
         if symbol.is_function
@@ -168,11 +169,14 @@ fn unit(summary: &SymbolSummary, own: &[usize], inlines: bool, target_key: Diges
     let mut positions: FxHashMap<_, _> = own.iter().copied().zip(0..).collect();
     // For each member, the weight of the inlinable bodies on the way to it, and its own.
     let mut depths = vec![0; own.len()];
-    let (mut hasher, mut budget, mut next, mut distinct) =
-        (Hasher::new("unit"), IMPORT_BUDGET, 0, FxHashMap::default());
+    let mut hasher = Hasher::new("unit");
+    let mut budget = IMPORT_BUDGET;
+    let mut next = 0;
+    let mut distinct = FxHashMap::default();
     hasher.field(target_key).field(summary.header);
     while let Some(&(member, role)) = members.get(next) {
-        let (symbol, depth) = (&summary.symbols[member], depths[next]);
+        let symbol = &summary.symbols[member];
+        let depth = depths[next];
         next += 1;
         hasher
             .number(role as usize)

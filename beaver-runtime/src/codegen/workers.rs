@@ -6,10 +6,10 @@ use super::units::Work;
 use crate::compile::context_for;
 use crate::ffi::{catch, native_stack_size, survive_fatal_errors};
 use crate::observe::{Event, Report};
-use crate::support::{Error, ErrorKind, Result};
+use crate::support::{Error, ErrorKind, Result, Unpoisoned};
 use beaver_plan::__internal::parts;
 use serde_bytes::ByteBuf;
-use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 use std::time::{Duration, Instant};
 
 enum Message {
@@ -25,18 +25,21 @@ enum Message {
 
 /// Returns each unit's object, in order.
 pub(super) fn compile_all(work: Work, threads: usize, report: &dyn Report) -> Result<Vec<ByteBuf>> {
-    let (total, runtime) =
-        (work.units.len(), Arc::new(Bitcode::prepare(&work.linked, &work.target)?));
+    let total = work.units.len();
+    let runtime = Arc::new(Bitcode::prepare(&work.linked, &work.target)?);
     work.target.check_passes()?;
     // The largest go first, so that no thread is left alone with one at the end.
     let mut order: Vec<_> = (0..total).collect();
     order.sort_by_key(|&unit| work.units[unit].weight(&work.summary));
-    let (work, queue, (sender, receiver)) =
-        (Arc::new(work), Arc::new(Mutex::new(order)), mpsc::channel());
+    let work = Arc::new(work);
+    let queue = Arc::new(Mutex::new(order));
+    let (sender, receiver) = mpsc::channel();
     let mut running = 0;
     for thread in 0..threads.min(total) {
-        let (work, runtime, queue, sender) =
-            (work.clone(), runtime.clone(), queue.clone(), sender.clone());
+        let work = work.clone();
+        let runtime = runtime.clone();
+        let queue = queue.clone();
+        let sender = sender.clone();
         // Not scoped, since a thread that meets a fatal error of LLVM's never ends.
         let spawned = std::thread::Builder::new()
             .name("beaver-codegen".to_owned())
@@ -59,7 +62,8 @@ pub(super) fn compile_all(work: Work, threads: usize, report: &dyn Report) -> Re
             Err(_) => break,
         }
     }
-    let (mut objects, mut failures) = (vec![ByteBuf::new(); total], Vec::new());
+    let mut objects = vec![ByteBuf::new(); total];
+    let mut failures = Vec::new();
     while running > 0
         && let Ok(message) = receiver.recv()
     {
@@ -96,12 +100,13 @@ fn serve(
     let context = context_for(parts(&work.artifact.plan), None, &work.artifact.limits, true)
         .map_err(|error| (0, error))?;
     let translator = Translator::new(&context, work, runtime).map_err(|error| (0, error))?;
-    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).pop();
+    let next = || queue.lock().unpoisoned().pop();
     while let Some(unit) = next() {
-        let (name, start) = (work.units[unit].name(&work.summary), Instant::now());
+        let name = work.units[unit].name(&work.summary);
+        let start = Instant::now();
         let (on_fatal, abandoned) = (sender.clone(), queue.clone());
         survive_fatal_errors(move |reason| {
-            abandoned.lock().unwrap_or_else(PoisonError::into_inner).clear();
+            abandoned.lock().unpoisoned().clear();
             let error = Error::new(
                 ErrorKind::Codegen,
                 format!("LLVM cannot compile `{name}`: {}", reason.trim()),
@@ -112,7 +117,7 @@ fn serve(
             let _ = on_fatal.send(Message::Stopped(Some((unit, error))));
         });
         let object = translator.compile(&work.units[unit]).map_err(|error| {
-            queue.lock().unwrap_or_else(PoisonError::into_inner).clear();
+            queue.lock().unpoisoned().clear();
             (unit, error)
         })?;
         let _ = sender.send(Message::Compiled { unit, thread, duration: start.elapsed(), object });

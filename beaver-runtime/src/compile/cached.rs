@@ -1,7 +1,7 @@
 //! Looks for an artifact in the cache, and runs the steps and stores their result if it is not there.
 
 use super::driver::Driver;
-use super::flatten::{FlatStep, flatten};
+use super::flatten::{FlatStep, flatten_steps};
 use super::job::Job;
 use super::key::{Dependencies, dependencies};
 use super::locations::resolve;
@@ -136,7 +136,7 @@ impl CachedCompile<'_> {
         step_options.is_observed = self.is_observed();
         prepare_mlir();
         self.executor.run_with_cache(self.recorder, client, |executor, report, cache| {
-            let steps = flatten(parts);
+            let steps = flatten_steps(parts);
             check_selection(self.options, &steps)?;
             let job = Job {
                 executor,

@@ -3,7 +3,7 @@
 use crate::declared::load;
 use crate::dialects::{Guards, load_dialects};
 use crate::ffi::{Context, ThreadPool};
-use crate::input::parse;
+use crate::input::parse_module;
 use crate::ir::guarded;
 use crate::pass::{HookCode, PassCode};
 use crate::support::{Error, ErrorKind, Result};
@@ -20,7 +20,7 @@ pub(crate) fn context_for(
     build_only: bool,
 ) -> Result<Context> {
     let options = &parts.settings.context;
-    let context = Context::new(pool.filter(|_| options.threading));
+    let context = Context::new(if options.threading { pool } else { None });
     context.set_policy(Box::new(Guards::default()));
     context.melior().set_allow_unregistered_dialects(options.allow_unregistered);
     context.handle().set_diagnostic_notes(options.attach_op, options.attach_stack_trace);
@@ -36,26 +36,33 @@ pub(crate) fn context_for(
         }
     }
     let mut declared = Vec::new();
-    callbacks
-        .iter()
-        .filter_map(|callback| callback.declared)
-        .try_for_each(|callback| load::add(&context, callback, &mut declared))?;
+    for callback in callbacks.iter().filter_map(|callback| callback.declared) {
+        load::add(&context, callback, &mut declared)?;
+    }
     // One text may define several dialects, and is listed under each.
     for (_, dialect) in
         parts.dialects.iter().filter(|(name, dialect)| dialect.names().first() == Some(name))
     {
         load_irdl(&context, dialect, limits)?;
     }
-    declared.into_iter().try_for_each(|dialect| load::complete(context.handle(), dialect))?;
+    for dialect in declared {
+        load::complete(context.handle(), dialect)?;
+    }
     load_dialects(
         context.handle(),
         options.preload.iter().map(String::as_str),
         "the context's `preload`",
     )?;
     crate::transform::extension::install(&context, &callbacks, build_only)?;
-    for callback in callbacks.iter().filter(|_| !build_only) {
-        let creates = callback.payload::<PassCode>().map_or(&[][..], |code| code.creates);
-        load_dialects(context.handle(), creates.iter().copied(), &format!("`{}`", callback.name))?;
+    if !build_only {
+        for callback in &callbacks {
+            let creates = callback.payload::<PassCode>().map_or(&[][..], |code| code.creates);
+            load_dialects(
+                context.handle(),
+                creates.iter().copied(),
+                &format!("`{}`", callback.name),
+            )?;
+        }
     }
     Ok(context)
 }
@@ -70,14 +77,15 @@ fn load_irdl(context: &Context, dialect: &Dialect, limits: &Limits) -> Result<()
             Error::new(ErrorKind::Plan, message).with_help("give your dialect another name")
         );
     }
-    let loaded = parse(context, &name, &name, dialect.text.as_bytes(), limits).and_then(|module| {
-        let is_loaded = module.op().verify() && context.handle().load_irdl(module.op());
-        let invalid = || {
-            Error::new(ErrorKind::Plan, format!("`{name}` is not valid IRDL"))
-                .with_diagnostics(context.take_diagnostics())
-        };
-        is_loaded.then_some(()).ok_or_else(invalid)
-    });
+    let loaded =
+        parse_module(context, &name, &name, dialect.text.as_bytes(), limits).and_then(|module| {
+            let is_loaded = module.op().verify() && context.handle().load_irdl(module.op());
+            if is_loaded {
+                return Ok(());
+            }
+            Err(Error::new(ErrorKind::Plan, format!("`{name}` is not valid IRDL"))
+                .with_diagnostics(context.take_diagnostics()))
+        });
     loaded.map_err(|mut error| {
         error.0.kind = ErrorKind::Plan;
         for diagnostic in &mut error.0.diagnostics {

@@ -39,7 +39,7 @@ pub(crate) enum StockKind {
     Reference,
 }
 
-pub(crate) fn flatten(parts: &PlanParts) -> Vec<FlatStep<'_>> {
+pub(crate) fn flatten_steps(parts: &PlanParts) -> Vec<FlatStep<'_>> {
     let mut flattener = Flattener {
         steps: Vec::new(),
         scopes: Vec::new(),

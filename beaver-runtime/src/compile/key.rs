@@ -5,13 +5,13 @@ use crate::cache::Inputs;
 use crate::ffi::image_of;
 use crate::input::Input;
 use crate::pass::address_of_unregistered;
-use crate::support::{BEAVER_BUILD, Digest, Error, LLVM_BUILD, Result};
+use crate::support::{BEAVER_BUILD, Digest, Error, LLVM_BUILD, Result, Unpoisoned};
 use crate::target::{Resolved, fits_machine};
 use beaver_plan::__internal::{Action, Node, PlanParts, Shape, catalogue, descriptor_of};
 use beaver_plan::Identity;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 #[derive(Default)]
 pub(super) struct Dependencies {
@@ -58,15 +58,17 @@ pub(super) fn dependencies(
             }
             Action::Extern { name, .. } => {
                 runs_users_code = true;
-                for address in
-                    extern_pass(name)?.addresses().into_iter().filter(|_| !trusts_versions)
-                {
-                    found.add_image(name, Some(address), false);
+                if !trusts_versions {
+                    for address in extern_pass(name)?.addresses().into_iter() {
+                        found.add_image(name, Some(address), false);
+                    }
                 }
             }
             _ => {}
         }
-        named_paths(node).into_iter().try_for_each(|path| found.add_path(Path::new(path), 0))?;
+        for path in named_paths(node) {
+            found.add_path(Path::new(path), 0)?;
+        }
     }
     // Resolving also refuses an unknown triple, CPU or feature before any step runs.
     let target = Resolved::new(&parts.settings.target)?;
@@ -134,7 +136,9 @@ impl Dependencies {
             let mut children: Vec<PathBuf> = children.map_err(unreadable)?;
             children.sort();
             self.inputs.add(name, format!("{children:?}"));
-            children.iter().try_for_each(|child| self.add_path(child, depth + 1))?;
+            for child in &children {
+                self.add_path(child, depth + 1)?;
+            }
         } else if path.exists() {
             self.uncacheable = Some(format!("`{}` is not a plain file", path.display()));
         } else {
@@ -149,7 +153,7 @@ impl Dependencies {
 /// Stands in for a build ID where the linker wrote none.
 fn file_digest(path: &Path) -> Option<Vec<u8>> {
     static KNOWN: Mutex<BTreeMap<PathBuf, Option<Digest>>> = Mutex::new(BTreeMap::new());
-    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut known = KNOWN.lock().unpoisoned();
     known
         .entry(path.to_owned())
         .or_insert_with(|| std::fs::read(path).ok().map(Digest::of))

@@ -3,7 +3,7 @@
 //! A compiler's name, a schedule's path and Rust lines are in no cache key. So a compile knows steps
 //! and schedules by number only, and the plan at hand supplies the rest, after a hit as well.
 
-use super::flatten::{FlatStep, flatten};
+use super::flatten::{FlatStep, flatten_steps};
 use super::schedule::file::ScheduleFile;
 use crate::input::Input;
 use crate::support::{Diagnostic, Error, Location, StepPath};
@@ -33,7 +33,7 @@ pub(super) fn resolve(
     if diagnostics.is_empty() {
         return diagnostics;
     }
-    let steps = flatten(parts);
+    let steps = flatten_steps(parts);
     for (position, diagnostic) in diagnostics.iter_mut().enumerate() {
         diagnostic.step = diagnostic
             .step

@@ -6,12 +6,12 @@ use crate::ffi::{Body, Busy, Ctx, Op, Pass, PassManager, Registered};
 use crate::ir::emit;
 use crate::pass::{PassBody, instantiate};
 use crate::stock::StockPass;
-use crate::support::{Error, ErrorKind, Result};
+use crate::support::{Error, ErrorKind, Result, Unpoisoned};
 use beaver_plan::__internal::{
     CallbackKind, ERASE_SCHEDULE, ERASE_SCHEDULE_ALIAS, Linked, OptionValues, PlanParts,
     parse_callback_options, registered_name,
 };
-use std::sync::{Arc, Once, PoisonError, RwLock};
+use std::sync::{Arc, Once, RwLock};
 
 /// Fills MLIR's registries once, so that every worker inherits them.
 pub(crate) fn prepare_mlir() {
@@ -68,20 +68,14 @@ impl Declaration {
             }
         }
         let passes = parts.callbacks().into_iter().filter(is_pass);
-        DECLARED
-            .write()
-            .unwrap_or_else(PoisonError::into_inner)
-            .extend(passes.map(|pass| (context.address(), pass)));
+        DECLARED.write().unpoisoned().extend(passes.map(|pass| (context.address(), pass)));
         Self(context.address())
     }
 }
 
 impl Drop for Declaration {
     fn drop(&mut self) {
-        DECLARED
-            .write()
-            .unwrap_or_else(PoisonError::into_inner)
-            .retain(|(context, _)| *context != self.0);
+        DECLARED.write().unpoisoned().retain(|(context, _)| *context != self.0);
     }
 }
 
@@ -93,12 +87,7 @@ impl StandIn {
         let is_mine = |(context, pass): &&(usize, Arc<Linked>)| {
             *context == op.context().address() && pass.name == self.0
         };
-        let pass = DECLARED
-            .read()
-            .unwrap_or_else(PoisonError::into_inner)
-            .iter()
-            .find(is_mine)
-            .map(|(_, pass)| pass.clone());
+        let pass = DECLARED.read().unpoisoned().iter().find(is_mine).map(|(_, pass)| pass.clone());
         let pass = pass.ok_or_else(|| {
             undeclared(
                 self.0,
@@ -109,9 +98,10 @@ impl StandIn {
         Ok(match instantiate(&pass, &options.values)? {
             PassBody::Rust(mut body) => body.run(op, ""),
             PassBody::Native(pass) => {
-                let (anchor, misplaced) = (op.name(), |wanted| {
+                let anchor = op.name();
+                let misplaced = |wanted| {
                     Error::new(ErrorKind::Plan, format!("`{}` runs on `{wanted}`", self.0))
-                });
+                };
                 let manager = PassManager::new(op.context(), &anchor);
                 manager.scope().add(&anchor, pass).map_err(misplaced)?;
                 manager.run(op)

@@ -31,9 +31,9 @@ impl Reproducer {
         std::fs::create_dir_all(directory)
             .map_err(|cause| Error::io("create", directory, cause))?;
         write_file(&directory.join("input.mlir"), &self.ir)?;
-        self.schedule
-            .iter()
-            .try_for_each(|schedule| write_file(&directory.join("schedule.mlir"), schedule))?;
+        if let Some(schedule) = &self.schedule {
+            write_file(&directory.join("schedule.mlir"), schedule)?;
+        }
         let script =
             |command| format!("#!/bin/sh\ncd \"$(dirname \"$0\")\" || exit\nexec {command}\n");
         self.command

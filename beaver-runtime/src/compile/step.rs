@@ -19,7 +19,7 @@ use crate::ffi::{
 };
 use crate::input::Input;
 use crate::observe::{Actions, Event, IrDump, PrintAfter};
-use crate::stock::with_stock_callbacks;
+use crate::stock::{is_greedy, with_stock_callbacks};
 use crate::support::{Diagnostic, Error, ErrorKind, Result, Severity, drop_repeated_warnings};
 use beaver_plan::__internal::{ANY, Action};
 use std::sync::{Arc, OnceLock};
@@ -183,7 +183,9 @@ impl<'a> Compile<'a> {
                 }
                 Ok(())
             }),
-            None if own_passes.preferred_in(module, || manager.run(module)) => Ok(()),
+            None if own_passes.preferred_in(module, || self.run_passes(step, manager, module)) => {
+                Ok(())
+            }
             None if step.is_whole() => Err(Error::new(ErrorKind::Pass, "a pass failed")),
             None => {
                 let kind = if step.is_callback() { ErrorKind::Callback } else { ErrorKind::Pass };
@@ -227,6 +229,31 @@ impl<'a> Compile<'a> {
             warn(ANY);
         }
         refusal.into_inner().map_or(outcome, Err)
+    }
+
+    /// Some stages of the stock plans fail, with no message, if MLIR's greedy driver has not settled after ten sweeps. A
+    /// long chain of folds is enough for that. Their IR is then valid, so they go on for as long as it changes.
+    fn run_passes<'c>(
+        &self,
+        step: &FlatStep<'_>,
+        manager: &PassManager<'c>,
+        module: Op<'c>,
+    ) -> bool {
+        const MOST_RUNS: usize = 10_000;
+        let mut last = None;
+        for _ in 0..MOST_RUNS {
+            if manager.run(module) {
+                return true;
+            }
+            if step.stock.is_none() || !is_greedy(step.node) || self.context.has_errors() {
+                break;
+            }
+            let text = Some(module.print(Style::Local));
+            if std::mem::replace(&mut last, text) == last {
+                break;
+            }
+        }
+        false
     }
 
     /// Files the step's diagnostics in `earlier`, or with those under its error.

@@ -10,7 +10,11 @@ pub(super) fn retyped<'c>(value: Attr<'c>, ty: Type<'c>) -> Result<Attr<'c>, Str
     let Some(own) = value.ty().filter(|own| is_scalar && *own != ty) else { return Ok(value) };
     let made = match (value.as_integer(), value.as_float()) {
         (Some(integer), _) if own.element().is_none() => {
-            ty.integer(integer).filter(|_| ty.holds_integer(integer))
+            if ty.holds_integer(integer) {
+                ty.integer(integer)
+            } else {
+                None
+            }
         }
         (_, Some(float)) => ty.float(float),
         _ => None,
@@ -30,7 +34,8 @@ fn declared_constant<'c>(
     ty: Type<'c>,
     at: Loc<'c>,
 ) -> Option<OwnedOp<'c>> {
-    let (op, context) = (Some(declared.op()).filter(|op| op.has(Trait::Constant))?, ty.context());
+    let op = Some(declared.op()).filter(|op| op.has(Trait::Constant))?;
+    let context = ty.context();
     let field = &op.attributes[0];
     let stored = match field.holds {
         Holds::Integer => context.i64(value.as_integer()?),

@@ -49,7 +49,9 @@ impl Hooks {
             Vec::new();
             code.hooks.iter().map(|(position, _)| position + 1).max().unwrap_or(0)
         ];
-        code.hooks.iter().for_each(|(position, hook)| all[*position].push(*hook));
+        for (position, hook) in code.hooks {
+            all[*position].push(*hook);
+        }
         Self(all)
     }
 
@@ -150,7 +152,8 @@ impl Behaviour for Hooks {
         rewriter: Rewriter<'c>,
     ) -> Verdict {
         let Some(parent) = op.parent() else { return Verdict::Unchanged };
-        let (session, location) = (Session::new(parent.scope(), Some(rewriter)), op.location());
+        let session = Session::new(parent.scope(), Some(rewriter));
+        let location = op.location();
         for hook in self.of(declared) {
             let Hook::Canonicalise(rewrite) = hook else { continue };
             let outcome = Pattern::attempt(declared.op_name(), &rewrite, &session, op);
@@ -208,7 +211,8 @@ impl Behaviour for Hooks {
         let root =
             OwnedOp::create("builtin.module", item.context().unknown_location(), Parts::default());
         let session = Session::for_reading(root.op());
-        let (item, is_type) = (session.attribute(item), declared.item().form == ItemForm::Type);
+        let item = session.attribute(item);
+        let is_type = declared.item().form == ItemForm::Type;
         let verify = |hook| match (hook, item.as_type()) {
             (Hook::VerifyType(verify), Some(ty)) => verify(ty),
             (Hook::VerifyAttribute(verify), _) if !is_type => verify(item),

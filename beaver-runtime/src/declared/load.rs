@@ -15,15 +15,18 @@ pub(crate) fn add<'c>(
     callback: Callback,
     added: &mut Vec<&'c Loaded>,
 ) -> Result<()> {
-    let (descriptor, name) = (descriptor_of(callback), callback.name());
+    let descriptor = descriptor_of(callback);
+    let name = callback.name();
     let Some(code) = descriptor.payload.downcast_ref::<DialectCode>() else { return Ok(()) };
     if context.handle().declared(name).is_some_and(|loaded| loaded.digest == code.key.digest) {
         return Ok(());
     }
-    descriptor.members.iter().try_for_each(|used| add(context, *used, added))?;
+    for used in descriptor.members {
+        add(context, *used, added)?;
+    }
     let Some(described) = Described::of(callback) else { return Ok(()) };
-    let (definition, invalid) =
-        (&described.definition, |problem| Error::of(ErrorKind::Plan, problem));
+    let definition = &described.definition;
+    let invalid = |problem| Error::of(ErrorKind::Plan, problem);
     let dialect = Loaded {
         digest: code.key.digest,
         op_names: definition.ops.iter().map(|op| format!("{name}.{}", op.name)).collect(),
@@ -44,18 +47,16 @@ pub(crate) fn add<'c>(
         described,
     };
     added.push(context.add_dialect(dialect).ok_or_else(|| {
-        Error::new(
-            ErrorKind::Plan,
-            format!("the plan declares the dialect `{name}`, which already exists"),
-        )
-        .with_help("give your dialect another name")
+        let message = format!("the plan declares the dialect `{name}`, which already exists");
+        Error::new(ErrorKind::Plan, message).with_help("give your dialect another name")
     })?);
     Ok(())
 }
 
 /// Loads what a dialect names in text, which may be of any dialect of the plan.
 pub(crate) fn complete(context: Ctx<'_>, dialect: &Loaded) -> Result<()> {
-    let (definition, mut types) = (&dialect.described.definition, FxHashMap::default());
+    let definition = &dialect.described.definition;
+    let mut types = FxHashMap::default();
     let folds =
         definition.ops.iter().any(|op| op.has(Trait::Folds) || op.has(Trait::Canonicalises));
     let creates = definition.creates.iter().map(String::as_str).chain(folds.then_some("arith"));
@@ -72,13 +73,11 @@ pub(crate) fn complete(context: Ctx<'_>, dialect: &Loaded) -> Result<()> {
                         .first()
                         .map(|first| format!(": {}", first.message))
                         .unwrap_or_default();
-                    Error::new(
-                        ErrorKind::Plan,
-                        format!(
-                            "`{name}` is declared with \"{text}\", which is not a type{reason}"
-                        ),
-                    )
-                    .with_help("write it as MLIR does, and add its dialect to the plan")
+                    let message = format!(
+                        "`{name}` is declared with \"{text}\", which is not a type{reason}"
+                    );
+                    Error::new(ErrorKind::Plan, message)
+                        .with_help("write it as MLIR does, and add its dialect to the plan")
                 })?;
                 types.insert(text.clone(), ty.unbound());
             }

@@ -140,10 +140,14 @@ fn defined_types<'a>(
     operands: &[&[Value<'a>]],
     given: &[&[Type<'a>]],
 ) -> Result<Vec<Few<RawType<'static>>>> {
-    let (op, context, mut variables, mut given) =
-        (declared.op(), builder.session.context, Variables::new(declared), given.iter());
+    let op = declared.op();
+    let context = builder.session.context;
+    let mut variables = Variables::new(declared);
+    let mut given = given.iter();
     for (group, values) in op.operands.iter().zip(operands) {
-        values.iter().for_each(|value| _ = variables.accept(&group.constraint, value.raw.ty()));
+        for value in *values {
+            variables.accept(&group.constraint, value.raw.ty());
+        }
     }
     let resolve = |(group, needs_type): (&Group, bool)| {
         let types = match needs_type {
@@ -154,7 +158,9 @@ fn defined_types<'a>(
                 1,
             ),
         };
-        types.iter().for_each(|kind| _ = variables.accept(&group.constraint, *kind));
+        for kind in &types {
+            variables.accept(&group.constraint, *kind);
+        }
         Ok(types)
     };
     op.defined().zip(declared.dialect.described.definition.needs_types(op)).map(resolve).collect()
@@ -172,8 +178,11 @@ pub fn make_op<'a>(
     successors: &[&[Block<'a>]],
     types: &[&[Type<'a>]],
 ) -> Result<Op<'a>> {
-    let (declared, location) = (builder.declared(key, position)?, builder.location());
-    let (wanted, context, name) = (declared.op(), builder.session.context, declared.op_name());
+    let declared = builder.declared(key, position)?;
+    let location = builder.location();
+    let wanted = declared.op();
+    let context = builder.session.context;
+    let name = declared.op_name();
     let values = builder.raw_values(&operands.concat())?;
     let types = defined_types(builder, declared, operands, types)?;
     let (results, mut arguments) = types.split_at(wanted.results.len());

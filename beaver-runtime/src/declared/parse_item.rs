@@ -131,7 +131,9 @@ impl<'p, 'c> Fields<'p, 'c> {
 
     /// Reads nothing if no such value starts here.
     fn held(&self, holds: &Holds, name: &str, may_be_absent: bool) -> Parsed<Option<Attr<'c>>> {
-        let (parser, context, start) = (self.parser, self.parser.context(), self.parser.position());
+        let parser = self.parser;
+        let context = self.parser.context();
+        let start = self.parser.position();
         let value = match (holds, parser.upcoming().next()) {
             (Holds::Bool, _) => [true, false]
                 .into_iter()
@@ -192,8 +194,8 @@ impl<'p, 'c> Reader<'p, 'c> for Fields<'p, 'c> {
 
 /// Reads one of an enum's cases, if one is next.
 fn case<'c>(declared: Declared<'c>, parser: &Parser<'c>) -> Option<Attr<'c>> {
-    let (case, context) =
-        (declared.item().cases.iter().find(|case| parser.eat(case))?, parser.context());
+    let case = declared.item().cases.iter().find(|case| parser.eat(case))?;
+    let context = parser.context();
     Some(declared.make(context, &[context.string(case)]))
 }
 
@@ -224,21 +226,22 @@ pub(super) fn parse_item<'c>(
     parser: &Parser<'c>,
     is_type: bool,
 ) -> Parsed<Attr<'c>> {
-    let (definition, start, name) =
-        (&dialect.described.definition, parser.position(), next_word(parser));
-    let Some(position) = definition.item(&name, is_type).filter(|_| parser.eat(&name)) else {
+    let definition = &dialect.described.definition;
+    let start = parser.position();
+    let name = next_word(parser);
+    let position = definition.item(&name, is_type);
+    let Some(position) = (if position.is_some() && parser.eat(&name) { position } else { None })
+    else {
         let known = definition.items.iter().filter(|item| (item.form == ItemForm::Type) == is_type);
         let help = closest(&name, known.map(|item| item.name.as_str()))
             .map(|nearest| format!("; did you mean `{nearest}`?"));
         let what = if is_type { "type" } else { "attribute" };
-        return Err(parser.error(
-            start,
-            &format!(
-                "the dialect `{}` has no {what} `{name}`{}",
-                definition.name,
-                help.unwrap_or_default()
-            ),
-        ));
+        let message = format!(
+            "the dialect `{}` has no {what} `{name}`{}",
+            definition.name,
+            help.unwrap_or_default()
+        );
+        return Err(parser.error(start, &message));
     };
     let item = parse_parameters(dialect.at(position), parser, start)?;
     if parser.is_at_end() {

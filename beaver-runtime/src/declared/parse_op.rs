@@ -1,4 +1,7 @@
 //! Reads a declared op in its format, and works out the types that the format leaves out.
+//!
+//! The format's elements come in any order, so the reader first collects operands, types, successors and attributes. At
+//! the end it divides them among the op's groups, and infers each missing type from the constraints.
 
 use super::parse_item::{Fields, Reader, expected, is_after_op};
 use super::print_op::is_symbol_name;
@@ -140,7 +143,8 @@ impl<'c> OpReader<'_, 'c> {
         let Some(all) = &self.operand_types.together else {
             return Ok(self.operand_types.apart.clone());
         };
-        let (count, mut rest) = (operands.iter().map(Vec::len).sum::<usize>(), all.iter().copied());
+        let count = operands.iter().map(Vec::len).sum::<usize>();
+        let mut rest = all.iter().copied();
         if count != all.len() {
             return self.refuse(&format!(
                 "expected a type for each of its {count} operands, but found {}",
@@ -151,16 +155,16 @@ impl<'c> OpReader<'_, 'c> {
     }
 
     fn finish(self) -> Parsed<()> {
-        let (op, parser, context) = (self.declared.op(), self.parser, self.parser.context());
+        let op = self.declared.op();
+        let parser = self.parser;
+        let context = self.parser.context();
         let operands: Vec<_> = self
             .divided(Role::Operand, &op.operands, &self.operands)?
             .into_iter()
             .map(Option::unwrap_or_default)
             .collect();
-        let (operand_types, result_types) = (
-            self.shown_operand_types(&operands)?,
-            self.divided(Role::Result, &op.results, &self.result_types)?,
-        );
+        let operand_types = self.shown_operand_types(&operands)?;
+        let result_types = self.divided(Role::Result, &op.results, &self.result_types)?;
         let mut variables = Variables::new(self.declared);
         for (role, groups, shown) in [
             (Role::Operand, &op.operands, &operand_types),
@@ -198,22 +202,30 @@ impl<'c> OpReader<'_, 'c> {
                     types.len()
                 ));
             }
-            names.iter().zip(types).try_for_each(|(name, ty)| parser.add_operand(*name, ty))?;
+            for (name, ty) in names.iter().zip(types) {
+                parser.add_operand(*name, ty)?;
+            }
         }
         let results =
             op.results.iter().zip(result_types).map(|(group, shown)| {
                 complete(group, shown, usize::from(group.count == Count::One))
             });
         let results = results.collect::<Parsed<Vec<_>>>()?;
-        results.iter().flatten().for_each(|ty| parser.add_result(*ty));
-        self.successors.iter().flatten().for_each(|block| parser.add_successor(*block));
+        for ty in results.iter().flatten() {
+            parser.add_result(*ty);
+        }
+        for block in self.successors.iter().flatten() {
+            parser.add_successor(*block);
+        }
 
-        let operand_sizes = Role::Operand
-            .counted(context, &op.operands, operands.iter().map(Vec::len))
-            .filter(|_| self.operands.together.is_none());
-        let result_sizes = Role::Result
-            .counted(context, &op.results, results.iter().map(Vec::len))
-            .filter(|_| self.result_types.together.is_none());
+        let operand_sizes = match self.operands.together {
+            None => Role::Operand.counted(context, &op.operands, operands.iter().map(Vec::len)),
+            Some(_) => None,
+        };
+        let result_sizes = match self.result_types.together {
+            None => Role::Result.counted(context, &op.results, results.iter().map(Vec::len)),
+            Some(_) => None,
+        };
         self.add_attributes(operand_sizes.into_iter().chain(result_sizes).collect())
     }
 
@@ -243,7 +255,8 @@ impl<'p, 'c> Reader<'p, 'c> for OpReader<'p, 'c> {
     }
 
     fn variable(&mut self, element: &Element, may_be_absent: bool) -> Parsed<bool> {
-        let (op, parser) = (self.declared.op(), self.parser);
+        let op = self.declared.op();
+        let parser = self.parser;
         match *element {
             Element::Operand(group) => {
                 let names = self.run(op.operands[group].count, b'%', || parser.operand())?;

@@ -74,7 +74,8 @@ impl<'c> OpWriter<'_, 'c> {
 
     /// The attributes that the rest of the format shows or implies.
     fn shown(&self) -> Vec<&'c str> {
-        let (mut shown, mut has_flat_results) = (Vec::new(), false);
+        let mut shown = Vec::new();
+        let mut has_flat_results = false;
         for element in flattened(self.format) {
             match *element {
                 Element::Field(field) => shown.push(self.declared.attributes[field].name.as_str()),
@@ -87,15 +88,16 @@ impl<'c> OpWriter<'_, 'c> {
                 _ => {}
             }
         }
-        shown.extend(
-            (!has_flat_results && model::needs_segments(&self.declared.results))
-                .then(|| Role::Result.segments()),
-        );
+        if !has_flat_results && model::needs_segments(&self.declared.results) {
+            shown.push(Role::Result.segments());
+        }
         shown
     }
 
     fn elements(&self, elements: &[Element]) {
-        elements.iter().for_each(|element| self.element(element));
+        for element in elements {
+            self.element(element);
+        }
     }
 
     fn element(&self, element: &Element) {
@@ -149,7 +151,8 @@ impl<'c> OpWriter<'_, 'c> {
 
 /// An op that breaks its declaration is written in the generic form, which hides nothing.
 pub(super) fn print_op<'c>(declared: Declared<'c>, op: Op<'c>, printer: &OpPrinter) {
-    let (wanted, format) = (declared.op(), &declared.dialect.op_formats[declared.position]);
+    let wanted = declared.op();
+    let format = &declared.dialect.op_formats[declared.position];
     let writer = check_parts(declared, op).and_then(|_| {
         Ok(OpWriter {
             writer: Writer::new(printer, format),

@@ -41,7 +41,8 @@ impl Side {
         value: Option<Attr<'c>>,
     ) {
         let context = function.context();
-        let (empty, all) = (context.dictionary(&[]), function.attribute(self.attribute()));
+        let empty = context.dictionary(&[]);
+        let all = function.attribute(self.attribute());
         let mut all = all.and_then(Attr::elements).unwrap_or_default();
         all.resize(self.types(function).len(), empty);
         let old = all[position].entries();
@@ -88,7 +89,9 @@ impl<'c> Functions<'c> {
 /// Changes the type of every value and function inside `module`.
 pub(crate) fn retype<'c>(module: Op<'c>, change: impl Fn(Type<'c>) -> Type<'c>) {
     for op in module.walk() {
-        op.defined_values().for_each(|value| value.set_type(change(value.ty())));
+        for value in op.defined_values() {
+            value.set_type(change(value.ty()));
+        }
     }
     for function in functions(module) {
         if let Some(ty) = function.attribute("function_type").and_then(Attr::as_type) {

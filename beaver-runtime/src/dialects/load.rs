@@ -17,8 +17,6 @@ pub(crate) fn load_dialects<'a>(
         Some(nearest) => format!("did you mean `{nearest}`?"),
         None => "add it to the plan with `dialect`, or with `uses` of a dialect hook".to_owned(),
     };
-    Err(Error::of(
-        ErrorKind::Plan,
-        Problem::new(format!("{asker} names the unknown dialect `{unknown}`"), help),
-    ))
+    let message = format!("{asker} names the unknown dialect `{unknown}`");
+    Err(Error::of(ErrorKind::Plan, Problem::new(message, help)))
 }

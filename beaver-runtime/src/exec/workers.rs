@@ -3,13 +3,13 @@
 use crate::cache::{Answer, CacheClient, Request};
 use crate::ffi::Worker;
 use crate::observe::{Event, Report};
-use crate::support::{Digest, Error, ErrorKind, Result, encode};
+use crate::support::{Digest, Error, ErrorKind, Result, Unpoisoned, encode};
 use rmp_serde::decode::Error as DecodeError;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::io::{self, BufReader, BufWriter, Write};
 use std::os::unix::net::UnixStream;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 /// What a worker tells its parent: any number of events and requests, and then its result.
@@ -35,7 +35,7 @@ struct Pipe<'a> {
 impl Pipe<'_> {
     /// No other thread uses the connection until the result is dropped.
     fn write(&self, message: &Message<impl Serialize>) -> MutexGuard<'_, BufWriter<UnixStream>> {
-        let mut pipe = self.stream.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut pipe = self.stream.lock().unpoisoned();
         // If the parent is gone, so is this process in a moment.
         let _ = rmp_serde::encode::write(&mut *pipe, message).map(|()| pipe.flush());
         pipe
@@ -84,7 +84,8 @@ pub(crate) fn in_worker<T: Serialize + DeserializeOwned>(
             .caused_by(cause)
     })?;
     let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-    let (mut output, mut open) = (BufReader::new(worker.output(deadline)), Vec::new());
+    let mut output = BufReader::new(worker.output(deadline));
+    let mut open = Vec::new();
     let silence = loop {
         match rmp_serde::from_read(&mut output) {
             Ok(Message::Success(reply)) => return Ok(reply),
@@ -112,7 +113,9 @@ pub(crate) fn in_worker<T: Serialize + DeserializeOwned>(
         }
     };
     drop(output);
-    open.iter().rev().for_each(|(_, _, start)| report.send(Event::End(start.elapsed())));
+    for (_, _, start) in open.iter().rev() {
+        report.send(Event::End(start.elapsed()));
+    }
     let (doing, step) = match open.pop() {
         Some((name, step, _)) => (format!("`{name}`"), step),
         None => ("the worker process".to_owned(), None),

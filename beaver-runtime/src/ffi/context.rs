@@ -110,6 +110,11 @@ impl Context {
         self.collector.take()
     }
 
+    /// Whether an error is among the diagnostics that have not been taken.
+    pub(crate) fn has_errors(&self) -> bool {
+        self.collector.has_errors()
+    }
+
     /// From now on, keeps every diagnostic just as MLIR gave it.
     pub(crate) fn start_log(&self) {
         *self.collector.log() = Some(Vec::new());
@@ -209,7 +214,8 @@ impl<'c> Ctx<'c> {
 
     /// The same for text, without a copy of it.
     pub(crate) fn parse_in_place(self, text: &std::ffi::CStr, name: &str) -> Option<OwnedOp<'c>> {
-        let (with_nul, name) = (text.to_bytes_with_nul(), string_ref(name));
+        let with_nul = text.to_bytes_with_nul();
+        let name = string_ref(name);
         let is_bytecode = beaver_plan::__internal::is_bytecode(with_nul);
         let text = MlirStringRef { length: with_nul.len() - 1, ..string_ref(with_nul) };
         // SAFETY: the NUL that the lexer needs follows the text, and IR that is read from text keeps no pointer into it.

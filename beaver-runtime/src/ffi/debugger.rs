@@ -1,7 +1,8 @@
 //! Tells a debugger about loaded code, through the list that gdb and lldb watch.
 
+use crate::support::Unpoisoned;
 use std::ptr::null_mut;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 #[repr(C)]
 struct Entry {
@@ -44,8 +45,8 @@ unsafe impl Sync for Announced {}
 impl Announced {
     /// The headers of the object's sections must say where each is loaded.
     pub(crate) fn new(object: Vec<u8>) -> Self {
-        let (_busy, _lock) =
-            (super::process::Busy::enter(), LOCK.lock().unwrap_or_else(PoisonError::into_inner));
+        let _busy = super::process::Busy::enter();
+        let _lock = LOCK.lock().unpoisoned();
         // SAFETY: the lock keeps other threads from the list, whose entries live until they are taken out.
         unsafe {
             let list = &raw mut __jit_debug_descriptor;
@@ -67,12 +68,12 @@ impl Announced {
 
 impl Drop for Announced {
     fn drop(&mut self) {
-        let (_busy, _lock) =
-            (super::process::Busy::enter(), LOCK.lock().unwrap_or_else(PoisonError::into_inner));
+        let _busy = super::process::Busy::enter();
+        let _lock = LOCK.lock().unpoisoned();
         // SAFETY: as in `new`. The entry came from a box, and is freed once it is out of the list.
         unsafe {
-            let (list, Entry { next, previous, .. }) =
-                (&raw mut __jit_debug_descriptor, self.entry.read());
+            let list = &raw mut __jit_debug_descriptor;
+            let Entry { next, previous, .. } = self.entry.read();
             *previous.as_mut().map_or(&raw mut (*list).first, |previous| &raw mut previous.next) =
                 next;
             if let Some(next) = next.as_mut() {

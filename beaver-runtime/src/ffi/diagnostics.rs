@@ -3,12 +3,14 @@
 use super::boundary::{collect_text, string_ref};
 use super::handles::{Ctx, Loc, Op};
 use super::shim;
-use crate::support::{Diagnostic, Error, ErrorKind, Location, Raised, Result, Severity};
+use crate::support::{
+    Diagnostic, Error, ErrorKind, Location, Raised, Result, Severity, Unpoisoned,
+};
 use mlir_sys::*;
 use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::thread::{self, ThreadId};
 
 /// Receives a context's diagnostics until it is dropped.
@@ -39,15 +41,19 @@ impl Collector {
     }
 
     pub(super) fn take(&self) -> Vec<Diagnostic> {
-        let taken = std::mem::take(
-            &mut *self.inbox.diagnostics.lock().unwrap_or_else(PoisonError::into_inner),
-        );
-        self.log().iter_mut().for_each(|log| log.extend(taken.iter().cloned()));
+        let taken = std::mem::take(&mut *self.inbox.diagnostics.lock().unpoisoned());
+        if let Some(log) = &mut *self.log() {
+            log.extend(taken.iter().cloned());
+        }
         taken
     }
 
+    pub(super) fn has_errors(&self) -> bool {
+        self.inbox.diagnostics.lock().unpoisoned().iter().any(Diagnostic::is_error)
+    }
+
     pub(super) fn log(&self) -> MutexGuard<'_, Option<Vec<Diagnostic>>> {
-        self.inbox.log.lock().unwrap_or_else(PoisonError::into_inner)
+        self.inbox.log.lock().unpoisoned()
     }
 }
 
@@ -70,7 +76,7 @@ unsafe extern "C" fn receive(diagnostic: MlirDiagnostic, inbox: *mut c_void) -> 
     }
     // SAFETY: as above.
     let copy = unsafe { copy(diagnostic) };
-    inbox.diagnostics.lock().unwrap_or_else(PoisonError::into_inner).push(copy);
+    inbox.diagnostics.lock().unpoisoned().push(copy);
     MlirLogicalResult { value: 1 }
 }
 
@@ -112,7 +118,7 @@ impl Ctx<'_> {
 static RAISED: Mutex<BTreeMap<(usize, u64), Raised>> = Mutex::new(BTreeMap::new());
 
 fn raised() -> MutexGuard<'static, BTreeMap<(usize, u64), Raised>> {
-    RAISED.lock().unwrap_or_else(PoisonError::into_inner)
+    RAISED.lock().unpoisoned()
 }
 
 impl Loc<'_> {
@@ -132,9 +138,9 @@ impl Loc<'_> {
 /// Checks `op`, and keeps MLIR's reasons for the error, so that a caller who handles it leaves no trace.
 pub(crate) fn verify(op: Op<'_>) -> Result<()> {
     let (is_valid, mut diagnostics) = op.context().capturing(|| op.verify());
-    diagnostics
-        .iter_mut()
-        .for_each(|diagnostic| diagnostic.for_each_location(&mut Location::quote_from_disk));
+    for diagnostic in &mut diagnostics {
+        diagnostic.for_each_location(&mut Location::quote_from_disk);
+    }
     if is_valid {
         Ok(())
     } else {

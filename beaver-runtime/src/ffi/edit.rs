@@ -23,7 +23,7 @@ impl<'c> Op<'c> {
         /// Sends an edge through a new block that ends in `cf.br`, unless the branch does not say
         /// what it passes along that edge. The `cf` dialect must be loaded.
         fn split_edge(self, index: usize) -> Option<Block<'c>> {
-            (index < self.successors().len()).then(|| Block::optional(shim::beaverSplitEdge(self.0, index)))?
+            if index < self.successors().len() { Block::optional(shim::beaverSplitEdge(self.0, index)) } else { None }
         }
         /// Whether the op is in destination-passing style, and only reads this operand.
         fn is_input(self, operand: usize) -> bool { operand < self.operands().len() && !shim::beaverOperationUpdates(self.0, operand) }
@@ -101,7 +101,9 @@ impl<'c> Op<'c> {
     /// Gives each result's uses to one of `values`, and destroys the op.
     pub(crate) fn replace(self, values: &[Value<'c>]) {
         assert_eq!(self.results().len(), values.len(), "`{}` needs other values", self.name());
-        self.results().zip(values).for_each(|(result, value)| result.replace_uses(*value));
+        for (result, value) in self.results().zip(values) {
+            result.replace_uses(*value);
+        }
         self.erase();
     }
 }
@@ -154,9 +156,10 @@ impl Loc<'_> {
 impl<'c> Type<'c> {
     /// A function type with each input and result changed, and any other type as it is.
     pub(crate) fn map_signature(self, change: &impl Fn(Type<'c>) -> Type<'c>) -> Type<'c> {
-        let Some((inputs, results)) = self.is_function().then(|| self.signature()).flatten() else {
+        if !self.is_function() {
             return self;
-        };
+        }
+        let (inputs, results) = self.signature().unwrap_or_default();
         let all = |types: Vec<Type<'c>>| -> Vec<_> {
             types.into_iter().map(|ty| change(ty.map_signature(change))).collect()
         };

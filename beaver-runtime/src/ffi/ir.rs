@@ -85,7 +85,9 @@ impl<'c> Op<'c> {
     pub(crate) fn shell(self, skipped: &[&str]) -> OwnedOp<'c> {
         // SAFETY: the op is live, and its copy is in no block.
         let shell = OwnedOp(Op::new(unsafe { shim::beaverOperationShell(self.0) }));
-        skipped.iter().for_each(|name| _ = shell.op().remove_attribute(name));
+        for name in skipped {
+            shell.op().remove_attribute(name);
+        }
         shell
     }
 
@@ -104,7 +106,7 @@ impl<'c> Op<'c> {
                     .spawn_scoped(scope, || first({ shared }.0))
                     .ok()
             };
-            let thread = self.context().has_threads().then(spawn).flatten();
+            let thread = if self.context().has_threads() { spawn() } else { None };
             let second = second(self);
             (
                 thread.map_or_else(
@@ -171,7 +173,11 @@ impl<'c> Op<'c> {
         let mut pending = vec![(self, 0)];
         std::iter::from_fn(move || {
             let (op, depth) = pending.pop()?;
-            pending.extend(op.next().filter(|_| depth > 0).map(|next| (next, depth)));
+            if depth > 0
+                && let Some(next) = op.next()
+            {
+                pending.push((next, depth));
+            }
             let first = pending.len();
             pending.extend(op.blocks().filter_map(|block| Some((block.ops().next()?, depth + 1))));
             pending[first..].reverse();

@@ -65,8 +65,9 @@ impl SharedLibrary {
     /// The symbol, if this very library defines it.
     pub(crate) fn own_address(&self, name: &str) -> Option<usize> {
         const RTLD_DL_LINKMAP: c_int = 2;
-        let (address, mut own, mut holder) =
-            (self.address(name)?, null_mut::<c_void>(), null_mut());
+        let address = self.address(name)?;
+        let mut own = null_mut::<c_void>();
+        let mut holder = null_mut();
         // SAFETY: the handle is open, and each call writes only to what it is given.
         unsafe {
             libc::dlinfo(

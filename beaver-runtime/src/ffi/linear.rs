@@ -24,10 +24,10 @@ fn terms(expression: MlirAffineExpr, count: usize) -> Option<Vec<i64>> {
         if mlirAffineExprIsAAdd(expression) {
             return left.iter().zip(right).map(|(left, right)| left.checked_add(right)).collect();
         }
-        right[..count]
-            .iter()
-            .all(|factor| *factor == 0)
-            .then(|| left.iter().map(|term| term.checked_mul(right[count])).collect())?
+        if right[..count].iter().any(|factor| *factor != 0) {
+            return None;
+        }
+        left.iter().map(|term| term.checked_mul(right[count])).collect()
     }
 }
 

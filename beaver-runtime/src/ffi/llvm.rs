@@ -73,7 +73,8 @@ impl Machine {
         };
         let relocation =
             if pic { LLVMRelocMode::LLVMRelocPIC } else { LLVMRelocMode::LLVMRelocStatic };
-        let (mut target, mut message) = (null_mut(), null_mut());
+        let mut target = null_mut();
+        let mut message = null_mut();
         // SAFETY: the strings outlive the calls, and each result is checked before it is used.
         unsafe {
             if LLVMGetTargetFromTriple(triple.as_ptr(), &mut target, &mut message) != 0 {
@@ -94,8 +95,8 @@ impl Machine {
             }
             beaverMachineUseInitArray(raw);
             let layout = LLVMCreateTargetDataLayout(raw);
-            let (data_layout, pointer_bits) =
-                (take_message(LLVMCopyStringRepOfTargetData(layout)), 8 * LLVMPointerSize(layout));
+            let data_layout = take_message(LLVMCopyStringRepOfTargetData(layout));
+            let pointer_bits = 8 * LLVMPointerSize(layout);
             LLVMDisposeTargetData(layout);
             Ok(Self { raw, triple, level, data_layout, pointer_bits })
         }
@@ -143,7 +144,8 @@ impl Module {
     }
 
     pub(crate) fn verify(&self) -> Result<(), String> {
-        let (action, mut message) = (LLVMVerifierFailureAction::LLVMReturnStatusAction, null_mut());
+        let action = LLVMVerifierFailureAction::LLVMReturnStatusAction;
+        let mut message = null_mut();
         // SAFETY: the module is live, and the verifier always leaves a message for us to free.
         let (is_broken, reason) = unsafe {
             (LLVMVerifyModule(self.raw, action, &mut message) != 0, take_message(message))
@@ -225,7 +227,8 @@ impl Module {
         } else {
             LLVMCodeGenFileType::LLVMObjectFile
         };
-        let (mut message, mut buffer) = (null_mut(), null_mut());
+        let mut message = null_mut();
+        let mut buffer = null_mut();
         // SAFETY: the call sets the buffer or the message, and each is copied before it is freed.
         unsafe {
             let failed = LLVMTargetMachineEmitToMemoryBuffer(

@@ -82,8 +82,8 @@ impl Module {
                         must_jump = true;
                         continue;
                     }
-                    let (target, callee) =
-                        (LLVMGetCalledValue(call), LLVMIsAFunction(LLVMGetCalledValue(call)));
+                    let target = LLVMGetCalledValue(call);
+                    let callee = LLVMIsAFunction(LLVMGetCalledValue(call));
                     let is_intrinsic = !callee.is_null() && LLVMGetIntrinsicID(callee) != 0;
                     if is_intrinsic
                         || !LLVMIsAInlineAsm(target).is_null()
@@ -96,18 +96,21 @@ impl Module {
                             || kinds.iter().any(|kind| {
                                 !LLVMGetCallSiteEnumAttribute(call, place, *kind).is_null()
                             });
-                        let wanted = extension(LLVMTypeOf(LLVMGetOperand(call, place - 1)))
-                            .filter(|_| !is_marked);
-                        wanted
-                            .into_iter()
-                            .for_each(|attribute| LLVMAddCallSiteAttribute(call, place, attribute));
+                        let wanted = if is_marked {
+                            None
+                        } else {
+                            extension(LLVMTypeOf(LLVMGetOperand(call, place - 1)))
+                        };
+                        if let Some(attribute) = wanted {
+                            LLVMAddCallSiteAttribute(call, place, attribute);
+                        }
                     }
                 }
                 if !must_jump && LLVMGetFunctionCallConv(function) == C && !says_how(function, 0) {
                     let wanted = extension(LLVMGetReturnType(LLVMGlobalGetValueType(function)));
-                    wanted
-                        .into_iter()
-                        .for_each(|attribute| LLVMAddAttributeAtIndex(function, 0, attribute));
+                    if let Some(attribute) = wanted {
+                        LLVMAddAttributeAtIndex(function, 0, attribute);
+                    }
                 }
             }
         }

@@ -42,7 +42,8 @@ impl Module {
         ir: &[u8],
         check: impl FnOnce(LLVMModuleRef) -> Result<(), String>,
     ) -> Result<(), String> {
-        let (mut parsed, mut message) = (null_mut(), null_mut());
+        let mut parsed = null_mut();
+        let mut message = null_mut();
         // SAFETY: the buffer is a copy that is freed after parsing, and linking takes the new module.
         unsafe {
             let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(
@@ -91,10 +92,10 @@ impl Module {
 
     /// Makes the definition `name` local, and keeps it though no IR calls it.
     pub(crate) fn keep_locally(&self, name: &str) {
-        // SAFETY: the value is a live global of this module.
-        self.symbol(name)
-            .iter()
-            .for_each(|symbol| unsafe { beaverModuleKeepLocally(self.raw, symbol.0) });
+        if let Some(symbol) = self.symbol(name) {
+            // SAFETY: the value is a live global of this module.
+            unsafe { beaverModuleKeepLocally(self.raw, symbol.0) }
+        }
     }
 
     pub(crate) fn defines(&self, name: &str) -> bool {

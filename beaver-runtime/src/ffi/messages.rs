@@ -131,8 +131,8 @@ mod tests {
             (r#"%r = "arith.addi"(%i, %i) : (i32, i32) -> i64"#, Other),
         ];
         for (op, wanted) in cases {
-            let (context, source) =
-                (Context::new(None), format!("%i = arith.constant 1 : i32\n{op}"));
+            let context = Context::new(None);
+            let source = format!("%i = arith.constant 1 : i32\n{op}");
             let module = context.handle().parse_unverified(source.as_bytes(), "test").unwrap();
             assert!(!module.op().children().last().unwrap().verify(), "{op}");
             let diagnostic = context.take_diagnostics().remove(0);

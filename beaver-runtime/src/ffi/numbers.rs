@@ -68,7 +68,7 @@ impl<'c> Type<'c> {
 
     /// Whether it is a static tensor or vector with `count` elements, or with any number for a count of one.
     fn takes_elements(self, count: usize) -> bool {
-        let sizes = self.shape().filter(|_| !self.is_memref());
+        let sizes = if !self.is_memref() { self.shape() } else { None };
         let total = sizes.and_then(|sizes| {
             sizes.iter().try_fold(1usize, |total, size| total.checked_mul((*size).try_into().ok()?))
         });
@@ -79,7 +79,8 @@ impl<'c> Type<'c> {
 
     /// Whether an integer type or `index` can hold `value`. One without a sign holds it as signed or as unsigned.
     pub(crate) fn holds_integer(self, value: impl Into<i128>) -> bool {
-        let (value, width) = (value.into(), self.integer_width().unwrap_or(64));
+        let value = value.into();
+        let width = self.integer_width().unwrap_or(64);
         let as_unsigned = value >= 0 && 128 - value.leading_zeros() <= width;
         let as_signed =
             value == 0 || 129 - (if value < 0 { !value } else { value }).leading_zeros() <= width;

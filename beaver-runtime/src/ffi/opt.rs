@@ -21,8 +21,8 @@ impl MlirOpt {
     pub(crate) fn new(flags: &[String]) -> Result<Self, String> {
         let owned = ["beaver"].into_iter().chain(flags.iter().map(String::as_str)).map(c_string);
         let owned: Vec<_> = owned.collect::<Result<_, _>>()?;
-        let (pointers, mut raw) =
-            (Vec::from_iter(owned.iter().map(|flag| flag.as_ptr())), std::ptr::null_mut());
+        let pointers = Vec::from_iter(owned.iter().map(|flag| flag.as_ptr()));
+        let mut raw = std::ptr::null_mut();
         let refusal = collect_text(|sink| {
             // SAFETY: the strings outlive the call, and LLVM copies the values that it keeps.
             raw = unsafe { shim::beaverDriverCreate(pointers.len(), pointers.as_ptr(), sink) }
@@ -129,7 +129,8 @@ pub(crate) fn check_expectations(
     let with_notes = diagnostics
         .iter()
         .flat_map(|diagnostic| std::iter::once(diagnostic).chain(&diagnostic.notes));
-    let (flat, mut agree) = (Vec::from_iter(with_notes.map(flatten)), false);
+    let flat = Vec::from_iter(with_notes.map(flatten));
+    let mut agree = false;
     let mismatches = collect_text(|sink| {
         // SAFETY: the list points into `diagnostics`, which outlive the call.
         agree = unsafe {

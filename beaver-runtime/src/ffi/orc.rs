@@ -2,6 +2,7 @@
 
 use super::boundary::{bytes, string_ref};
 use super::llvm_strings::{c_string, take_error};
+use crate::support::Unpoisoned;
 use llvm_sys::core::LLVMCreateMemoryBufferWithMemoryRangeCopy;
 use llvm_sys::error::LLVMErrorRef;
 use llvm_sys::orc2::lljit::*;
@@ -10,7 +11,7 @@ use mlir_sys::MlirStringRef;
 use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::ptr::null_mut;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 unsafe extern "C" {
     fn beaverJitWatch(
@@ -48,7 +49,7 @@ unsafe impl Send for OrcJit {}
 unsafe impl Sync for OrcJit {}
 
 fn lock(heard: &Mutex<Heard>) -> MutexGuard<'_, Heard> {
-    heard.lock().unwrap_or_else(PoisonError::into_inner)
+    heard.lock().unpoisoned()
 }
 
 impl OrcJit {

@@ -2,10 +2,11 @@
 
 use super::boundary::{PointerCallback, Sink, bytes, collect_bytes, collect_pointers, string_ref};
 use super::handles::{Attr, Ctx, Loc, Op, Type, methods};
+use crate::support::Unpoisoned;
 use mlir_sys::*;
 use std::collections::BTreeSet;
 use std::ffi::c_void;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 #[repr(C)]
 struct RawConstant {
@@ -150,12 +151,12 @@ static LOCATIONS_READ: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
 
 impl<'c> Ctx<'c> {
     pub(crate) fn note_location_read(self) {
-        LOCATIONS_READ.lock().unwrap_or_else(PoisonError::into_inner).insert(self.address());
+        LOCATIONS_READ.lock().unpoisoned().insert(self.address());
     }
 
     /// Whether that was noted since the last call.
     pub(crate) fn take_location_read(self) -> bool {
-        LOCATIONS_READ.lock().unwrap_or_else(PoisonError::into_inner).remove(&self.address())
+        LOCATIONS_READ.lock().unpoisoned().remove(&self.address())
     }
 
     methods! {

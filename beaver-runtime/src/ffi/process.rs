@@ -6,11 +6,12 @@
 
 use super::signals::{CRASHES, openmp_registration, signal_name};
 use super::streams;
+use crate::support::Unpoisoned;
 use std::cell::Cell;
 use std::io::{self, Read, Write as _};
 use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 struct Gate {
@@ -29,7 +30,7 @@ thread_local! {
 }
 
 fn gate() -> MutexGuard<'static, Gate> {
-    GATE.lock().unwrap_or_else(PoisonError::into_inner)
+    GATE.lock().unpoisoned()
 }
 
 /// Marks this thread as being inside MLIR or LLVM.
@@ -39,7 +40,7 @@ impl Busy {
     pub(crate) fn enter() -> Self {
         let is_outermost = HELD.replace(HELD.get() + 1) == 0;
         let waiting = CHANGED.wait_while(gate(), |gate| is_outermost && gate.forks_waiting > 0);
-        waiting.unwrap_or_else(PoisonError::into_inner).busy += 1;
+        waiting.unpoisoned().busy += 1;
         Self(std::marker::PhantomData)
     }
 }
@@ -90,7 +91,7 @@ impl Worker {
         let mut gate = gate();
         gate.forks_waiting += 1;
         let waiting = CHANGED.wait_timeout_while(gate, LONGEST_WAIT, |gate| gate.busy > HELD.get());
-        let (mut gate, _) = waiting.unwrap_or_else(PoisonError::into_inner);
+        let (mut gate, _) = waiting.unpoisoned();
         gate.forks_waiting -= 1;
         CHANGED.notify_all();
         // The gate stays locked until our copy of its end is closed, so no sibling inherits it.
@@ -104,7 +105,9 @@ impl Worker {
                 // SAFETY: these calls change only this process: it dies of a crash or with its parent,
                 // leaves no core file, and exits without the handlers and buffers that it inherited.
                 unsafe {
-                    CRASHES.iter().for_each(|(signal, _)| _ = libc::signal(*signal, libc::SIG_DFL));
+                    for (signal, _) in &CRASHES {
+                        libc::signal(*signal, libc::SIG_DFL);
+                    }
                     super::shim::beaverGuardForget();
                     libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
                     libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });

@@ -15,10 +15,9 @@ extern "C" fn note(_: c_int, _: *mut libc::siginfo_t, context: *mut c_void) {
     let address = state.pc as usize;
     #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
     let address = 0;
-    SAMPLES
-        .get(COUNT.fetch_add(1, Ordering::Relaxed))
-        .iter()
-        .for_each(|sample| sample.store(address, Ordering::Relaxed));
+    if let Some(sample) = &SAMPLES.get(COUNT.fetch_add(1, Ordering::Relaxed)) {
+        sample.store(address, Ordering::Relaxed);
+    }
 }
 
 /// The address of the instruction at each interruption of `work`.

@@ -61,7 +61,8 @@ impl<'c> Type<'c> {
         }
         /// A ranked memref with another layout, if `layout` is one for its rank.
         fn with_layout(self, layout: Attr<'c>) -> Option<Type<'c>> {
-            let shape = self.shape().filter(|_| mlirTypeIsAMemRef(self.0) && (mlirAttributeIsAAffineMap(layout.0) || mlirAttributeIsAStridedLayout(layout.0)))?;
+            let is_layout = mlirAttributeIsAAffineMap(layout.0) || mlirAttributeIsAStridedLayout(layout.0);
+            let shape = if is_layout && mlirTypeIsAMemRef(self.0) { self.shape()? } else { return None };
             let (at, space) = (self.context().unknown_location(), mlirMemRefTypeGetMemorySpace(self.0));
             Type::optional(mlirMemRefTypeGetChecked(at.0, self.scalar().0, shape.len() as isize, shape.as_ptr(), layout.0, space))
         }
@@ -123,7 +124,7 @@ impl<'c> Attr<'c> {
             results.map(|result| mlirAffineExprIsADim(result).then(|| mlirAffineDimExprGetPosition(result) as usize)).collect()
         }
         fn entry(self, name: &str) -> Option<Attr<'c>> {
-            mlirAttributeIsADictionary(self.0).then(|| Attr::optional(mlirDictionaryAttrGetElementByName(self.0, string_ref(name))))?
+            if mlirAttributeIsADictionary(self.0) { Attr::optional(mlirDictionaryAttrGetElementByName(self.0, string_ref(name))) } else { None }
         }
     }
 }

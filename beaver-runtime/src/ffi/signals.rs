@@ -1,8 +1,9 @@
 //! What this process does about crashes, closed pipes and Ctrl-C.
 
+use crate::support::Unpoisoned;
 use libc::c_int;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicI32, Ordering};
-use std::sync::{Mutex, PoisonError};
 
 pub(super) const CRASHES: [(c_int, &str); 7] = [
     (libc::SIGSEGV, "a segmentation fault"),
@@ -90,9 +91,9 @@ pub(crate) fn name_crashes() -> impl Drop {
         }
     }
     // The handler uses the spare stack that Rust gives each thread, so that it also works after an overflow.
-    CRASHES
-        .iter()
-        .for_each(|(signal, _)| handle(*signal, report as *const () as usize, libc::SA_ONSTACK));
+    for (signal, _) in &CRASHES {
+        handle(*signal, report as *const () as usize, libc::SA_ONSTACK);
+    }
     handle(libc::SIGPIPE, end_if_unread as *const () as usize, libc::SA_ONSTACK);
     Running
 }
@@ -111,7 +112,7 @@ pub(crate) struct Uninterrupted(());
 
 impl Uninterrupted {
     pub(crate) fn begin() -> Self {
-        let mut holders = HOLDERS.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut holders = HOLDERS.lock().unpoisoned();
         *holders += 1;
         for signal in INTERRUPTS.into_iter().filter(|signal| handler_of(*signal) == libc::SIG_DFL) {
             handle(signal, note as *const () as usize, libc::SA_RESETHAND | libc::SA_RESTART);
@@ -122,7 +123,7 @@ impl Uninterrupted {
 
 impl Drop for Uninterrupted {
     fn drop(&mut self) {
-        let mut holders = HOLDERS.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut holders = HOLDERS.lock().unpoisoned();
         *holders -= 1;
         if *holders > 0 {
             return;

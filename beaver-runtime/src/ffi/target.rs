@@ -59,7 +59,8 @@ impl Triple {
 /// The CPUs and the features of `triple`, if LLVM can generate code for it.
 pub(crate) fn cpus_and_features(triple: &str) -> Option<(Vec<String>, Vec<String>)> {
     initialise();
-    let (mut cpus, mut known) = (Vec::new(), false);
+    let mut cpus = Vec::new();
+    let mut known = false;
     let mut add_cpu = |name: &[u8]| cpus.push(String::from_utf8_lossy(name).into_owned());
     let features = collect_list(|sink| {
         known =

@@ -32,7 +32,8 @@ impl<'c> Type<'c> {
                 && mlirAffineMapIsIdentity(mlirMemRefTypeGetAffineMap(self.0))
         }
         fn strides_and_offset(self) -> Option<(Vec<i64>, i64)> {
-            let (mut strides, mut offset) = (self.shape().filter(|_| mlirTypeIsAMemRef(self.0))?, 0);
+            let mut strides = if mlirTypeIsAMemRef(self.0) { self.shape()? } else { return None };
+            let mut offset = 0;
             (mlirMemRefTypeGetStridesAndOffset(self.0, strides.as_mut_ptr(), &mut offset).value != 0).then_some((strides, offset))
         }
         /// The inputs and results of a builtin or LLVM function type.

@@ -75,6 +75,6 @@ impl<'t> Shortened<'t> {
             op.remove_attribute(MARK);
             restored += 1;
         }
-        (restored == self.literals.len()).then_some(())
+        if restored == self.literals.len() { Some(()) } else { None }
     }
 }

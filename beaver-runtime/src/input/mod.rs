@@ -7,9 +7,9 @@
 mod booleans;
 mod hex_literals;
 mod large_literals;
-pub(crate) mod parse;
+mod parse;
 pub(crate) mod screen;
 pub(crate) mod source;
 
-pub(crate) use parse::{parse, parse_input, parse_with};
+pub(crate) use parse::{parse_input, parse_module, parse_with};
 pub(crate) use source::{Input, Source, read_bounded};

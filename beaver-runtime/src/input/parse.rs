@@ -9,7 +9,7 @@ use beaver_plan::__internal::is_bytecode;
 use beaver_plan::Limits;
 
 /// Reads a module without verifying it. Errors call it `name`, and its locations are in `file`.
-pub(crate) fn parse<'c>(
+pub(crate) fn parse_module<'c>(
     context: &'c Context,
     name: &str,
     file: &str,
@@ -26,7 +26,7 @@ pub(crate) fn parse_input<'c>(
 ) -> Result<OwnedOp<'c>> {
     let Input { name, bytes } = input;
     let quickly = || {
-        let shortened = (!is_bytecode(bytes)).then(|| Shortened::of(bytes))??;
+        let shortened = if is_bytecode(bytes) { None } else { Shortened::of(bytes) }?;
         let module = context.handle().parse_unverified(&shortened.text, name);
         let module = module.filter(|module| shortened.restore(module.op()).is_some());
         if module.is_none() {
@@ -42,7 +42,7 @@ pub(crate) fn parse_input<'c>(
     parse_with(context, name, bytes, limits, || quickly().or_else(plainly))
 }
 
-/// As [`parse`], where `read` calls the parser.
+/// As [`parse_module`], where `read` calls the parser.
 pub(crate) fn parse_with<'c>(
     context: &'c Context,
     name: &str,

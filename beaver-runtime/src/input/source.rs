@@ -119,7 +119,7 @@ pub(crate) struct Contents<'a> {
 
 impl Contents<'_> {
     pub(crate) fn terminated(&self) -> Option<&CStr> {
-        self.is_terminated.then(|| CStr::from_bytes_with_nul(&self.stored).ok())?
+        if self.is_terminated { CStr::from_bytes_with_nul(&self.stored).ok() } else { None }
     }
 }
 

@@ -112,7 +112,7 @@ impl<'a> Builder<'a> {
     ) -> Result<Op<'a>> {
         let ((lower, from), (upper, to)) =
             (self.map(&[range.start.into()])?, self.map(&[range.end.into()])?);
-        let Some(step) = self.index().raw.integer(step).filter(|_| step > 0) else {
+        let (1.., Some(step)) = (step, self.index().raw.integer(step)) else {
             return refuse(format!("`affine.for` cannot step by {step}"), "use a positive step");
         };
         let segments = self.session.context.dense_i32(&[from.len() as i32, to.len() as i32, 0]);
@@ -136,8 +136,8 @@ impl<'a> Builder<'a> {
     /// If `memref` is not a ranked memref with an axis for each index, or a divisor is not positive.
     #[track_caller]
     pub fn affine_load(&self, memref: Value<'a>, indices: &[Affine<'a>]) -> Result<Value<'a>> {
-        let (element, (map, operands)) =
-            (element_of("affine.load", memref.ty(), Some(indices.len()))?, self.map(indices)?);
+        let element = element_of("affine.load", memref.ty(), Some(indices.len()))?;
+        let (map, operands) = self.map(indices)?;
         self.create(
             "affine.load",
             &[vec![memref], operands].concat(),
@@ -173,7 +173,8 @@ impl<'a> Builder<'a> {
 
     /// The map with these results, and the values of its dimensions.
     fn map(&self, results: &[Affine<'a>]) -> Result<(Attr<'static>, Vec<Value<'a>>)> {
-        let (mut operands, mut terms) = (Vec::new(), Vec::new());
+        let mut operands = Vec::new();
+        let mut terms = Vec::new();
         for term in results.iter().flat_map(|result| &result.0) {
             match *term {
                 Term::Value(value) => {
@@ -188,10 +189,8 @@ impl<'a> Builder<'a> {
                     terms.extend([AffineTerm::Constant(factor), AffineTerm::Multiply])
                 }
                 Term::Over(divisor @ ..=0) | Term::Modulo(divisor @ ..=0) => {
-                    return refuse(
-                        format!("an affine expression cannot divide by {divisor}"),
-                        "use a positive divisor",
-                    );
+                    let message = format!("an affine expression cannot divide by {divisor}");
+                    return refuse(message, "use a positive divisor");
                 }
                 Term::Over(divisor) => {
                     terms.extend([AffineTerm::Constant(divisor), AffineTerm::FloorDivide])

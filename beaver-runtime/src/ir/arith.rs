@@ -58,14 +58,12 @@ fn check_alike(name: &str, left: Value<'_>, right: Value<'_>) -> Result<()> {
     if left.raw.ty() == right.raw.ty() {
         return Ok(());
     }
-    refuse(
-        format!(
-            "`{name}` needs operands of one type, and was given `{}` and `{}`",
-            left.ty(),
-            right.ty()
-        ),
-        "convert one of them first",
-    )
+    let message = format!(
+        "`{name}` needs operands of one type, and was given `{}` and `{}`",
+        left.ty(),
+        right.ty()
+    );
+    refuse(message, "convert one of them first")
 }
 
 /// The `arith` dialect.
@@ -81,7 +79,7 @@ impl<'a> Builder<'a> {
     #[track_caller]
     pub fn integer(&self, value: i64, ty: Type<'a>) -> Result<Value<'a>> {
         let fits = ty.raw.holds_integer(value);
-        self.number(ty.raw.integer(value).filter(|_| fits), &value, ty)
+        self.number(if fits { ty.raw.integer(value) } else { None }, &value, ty)
     }
 
     /// An `arith.constant` of a floating-point type.

@@ -33,7 +33,7 @@ impl<'a> Attribute<'a> {
     /// own affair, and for dense elements that are all equal, of which MLIR keeps one.
     pub fn bytes(self) -> Option<&'a [u8]> {
         let is_boolean = self.ty()?.element()?.integer_width() == Some(1);
-        self.raw.constant().filter(|_| !is_boolean).map(|constant| constant.bytes)
+        if is_boolean { None } else { self.raw.constant().map(|constant| constant.bytes) }
     }
 
     /// The one element of dense elements that are all equal.
@@ -88,7 +88,7 @@ impl<'a> Builder<'a> {
     /// If `ty` is no such type, or cannot hold the value.
     pub fn integer_attribute(&self, value: i128, ty: Type<'a>) -> Result<Attribute<'a>> {
         self.typed(ty, format_args!("{value}"), "give an integer type that holds it", |ty| {
-            ty.integer(value).filter(|_| ty.holds_integer(value))
+            if ty.holds_integer(value) { ty.integer(value) } else { None }
         })
     }
 
@@ -139,7 +139,11 @@ impl<'a> Builder<'a> {
                 .filter(|bits| matches!(bits, 8 | 16 | 32 | 64) && !ty.is_memref())?;
             let grow = |total: usize, size: i64| total.checked_mul(size.try_into().ok()?);
             let total = ty.shape()?.into_iter().try_fold(bits as usize / 8, grow)?;
-            (total == bytes.len()).then(|| ty.constant(&Constant { bytes, resource: None }))?
+            if total == bytes.len() {
+                ty.constant(&Constant { bytes, resource: None })
+            } else {
+                None
+            }
         })
     }
 
@@ -183,10 +187,8 @@ impl<'a> Builder<'a> {
     pub fn constant(&self, value: impl IntoAttribute<'a>) -> Result<Value<'a>> {
         let value = value.into_attribute(self)?.into_attribute(self)?;
         let Some(ty) = value.ty() else {
-            return refuse(
-                format!("`{value}` cannot be a constant"),
-                "give a number, or dense elements",
-            );
+            let message = format!("`{value}` cannot be a constant");
+            return refuse(message, "give a number, or dense elements");
         };
         self.create("arith.constant", &[], &[ty], &[("value", value.raw)], 0)?.result(0)
     }

@@ -23,7 +23,8 @@ impl<'a> Builder<'a> {
     pub fn clone_op(&self, op: Op<'a>, map: &mut ValueMap<'a>) -> Result<Op<'a>> {
         self.check_within(op)?;
         self.raw_successors(&op.name(), &op.successors())?;
-        let (copy, wrap) = (op.raw.duplicate(), |raw| Value { raw, session: self.session });
+        let copy = op.raw.duplicate();
+        let wrap = |raw| Value { raw, session: self.session };
         let mut changed = Vec::new();
         for inner in copy.op().walk() {
             for (index, operand) in inner.operands().enumerate() {
@@ -36,8 +37,12 @@ impl<'a> Builder<'a> {
         let pairs: Vec<_> = values(op.raw).zip(values(copy.op())).collect();
         let copy = self.place(copy, true)?;
         self.session.mark_unchecked(copy.raw);
-        changed.into_iter().for_each(|inner| self.session.mark_unchecked(inner));
-        pairs.into_iter().for_each(|(original, copied)| map.insert(original, copied));
+        for inner in changed {
+            self.session.mark_unchecked(inner);
+        }
+        for (original, copied) in pairs {
+            map.insert(original, copied);
+        }
         Ok(copy)
     }
 
@@ -57,25 +62,22 @@ impl<'a> Builder<'a> {
             .flat_map(RawOp::ancestors)
             .any(|around| around == op.raw)
         {
-            return refuse(
-                format!("`{}` cannot be moved into itself", op.name()),
-                "move the builder out of it first",
-            );
+            let message = format!("`{}` cannot be moved into itself", op.name());
+            return refuse(message, "move the builder out of it first");
         }
-        op.raw
-            .parent()
-            .filter(|_| op.raw.is_terminator())
-            .into_iter()
-            .for_each(|left| self.session.mark_unchecked(left));
+        if op.raw.is_terminator()
+            && let Some(left) = op.raw.parent()
+        {
+            self.session.mark_unchecked(left);
+        }
         self.step_past(op.raw);
-        self.resolved()
-            .into_iter()
-            .for_each(|(block, before)| self.session.editor().move_op(op.raw, block, before));
+        if let Some((block, before)) = self.resolved() {
+            self.session.editor().move_op(op.raw, block, before);
+        }
         self.session.mark_unchecked(op.raw);
-        op.results()
-            .into_iter()
-            .flat_map(Value::users)
-            .for_each(|user| self.session.touch(user.raw));
+        for user in op.results().into_iter().flat_map(Value::users) {
+            self.session.touch(user.raw);
+        }
         Ok(())
     }
 
@@ -95,10 +97,8 @@ impl<'a> Builder<'a> {
             last.raw.successors().len() > 0
                 || last.raw.results().any(|result| result.newest_user().is_some())
         }) {
-            return refuse(
-                "a block that ends in a branch cannot be inlined",
-                "use `inline_region` or `merge_blocks`",
-            );
+            let message = "a block that ends in a branch cannot be inlined";
+            return refuse(message, "use `inline_region` or `merge_blocks`");
         }
         self.move_contents(block, arguments, terminator)?;
         let given = terminator.map(Op::operands).unwrap_or_default();
@@ -118,10 +118,8 @@ impl<'a> Builder<'a> {
         arguments: &[Value<'a>],
     ) -> Result<()> {
         if let Some(last) = target.terminator() {
-            return refuse(
-                format!("the block to merge into already ends in `{}`", last.name()),
-                "erase that first",
-            );
+            let message = format!("the block to merge into already ends in `{}`", last.name());
+            return refuse(message, "erase that first");
         }
         self.at(Position::Exit(target), |builder| {
             builder.raw_successors(
@@ -140,38 +138,35 @@ impl<'a> Builder<'a> {
         arguments: &[Value<'a>],
         kept: Option<Op<'a>>,
     ) -> Result<()> {
-        let (raw, values, here) =
-            (self.own_block(block)?, self.raw_values(arguments)?, self.block()?.raw);
+        let raw = self.own_block(block)?;
+        let values = self.raw_values(arguments)?;
+        let here = self.block()?.raw;
         if here == raw
             || is_inside(here.parent(), raw)
             || values
                 .iter()
                 .any(|value| value.block() == Some(raw) || is_inside(value.owner(), raw))
         {
-            return refuse(
-                "a block cannot be moved into itself, or be given its own values",
-                "move the builder out of it first",
-            );
+            let message = "a block cannot be moved into itself, or be given its own values";
+            return refuse(message, "move the builder out of it first");
         }
         if !raw.arguments().map(RawValue::ty).eq(values.iter().map(|value| value.ty())) {
             let [wanted, given] = [block.arguments(), arguments.to_vec()].map(|all| {
                 all.iter().map(|value| value.ty().to_string()).collect::<Vec<_>>().join(", ")
             });
-            return refuse(
-                format!("the block takes ({wanted}), and was given ({given})"),
-                "give one value of the same type for each argument",
-            );
+            let message = format!("the block takes ({wanted}), and was given ({given})");
+            return refuse(message, "give one value of the same type for each argument");
         }
         self.check_unreached(raw)?;
         for (argument, value) in raw.arguments().zip(values) {
             let uses = argument.uses().into_iter();
-            uses.for_each(|(user, index)| {
+            for (user, index) in uses {
                 if self.session.is_erased(user) {
                     user.set_operand(index, value)
                 } else {
                     self.modify(user, || user.set_operand(index, value))
                 }
-            });
+            }
         }
         let before = self.resolved().and_then(|(_, before)| before);
         for op in block.ops().into_iter().filter(|op| Some(*op) != kept) {
@@ -199,7 +194,9 @@ impl<'a> Builder<'a> {
     fn bury_block(&self, block: RawBlock<'static>) {
         let parent = block.parent();
         self.session.bury(|grave| Editor(None).move_block(block, grave));
-        parent.into_iter().for_each(|parent| self.modify(parent, || ()));
+        if let Some(parent) = parent {
+            self.modify(parent, || ());
+        }
     }
 
     /// Erases a block with its ops.
@@ -210,20 +207,20 @@ impl<'a> Builder<'a> {
     pub fn erase_block(&self, block: Block<'a>) -> Result<()> {
         let raw = self.own_block(block)?;
         self.check_unreached(raw)?;
-        raw.ops().flat_map(RawOp::walk).try_for_each(|inner| self.check_not_running(inner))?;
+        for inner in raw.ops().flat_map(RawOp::walk) {
+            self.check_not_running(inner)?;
+        }
         let values =
             raw.arguments().chain(raw.ops().flat_map(RawOp::walk).flat_map(RawOp::defined_values));
         if let Some((user, _)) = values
             .flat_map(RawValue::uses)
             .find(|(user, _)| !self.session.is_erased(*user) && !is_inside(Some(*user), raw))
         {
-            return refuse(
-                format!(
-                    "the block cannot be erased, because `{}` still uses one of its values",
-                    user.name()
-                ),
-                "erase its users first",
+            let message = format!(
+                "the block cannot be erased, because `{}` still uses one of its values",
+                user.name()
             );
+            return refuse(message, "erase its users first");
         }
         self.bury_block(raw);
         Ok(())
@@ -237,17 +234,20 @@ impl<'a> Builder<'a> {
     pub fn inline_region(&self, source: Region<'a>, target: Region<'a>) -> Result<()> {
         let owners =
             [source, target].map(|region| region.raw.parent().map(|raw| region.session.op(raw)));
-        owners.iter().flatten().try_for_each(|owner| self.check_within(*owner))?;
+        for owner in owners.iter().flatten() {
+            self.check_within(*owner)?;
+        }
         if source == target
             || source.raw.blocks().any(|block| is_inside(target.raw.parent(), block))
         {
             return refuse("a region cannot be moved into itself", "choose a region outside it");
         }
-        source
-            .blocks()
-            .into_iter()
-            .for_each(|block| self.session.editor().move_block(block.raw, target.raw));
-        owners.iter().flatten().for_each(|owner| self.modify(owner.raw, || ()));
+        for block in source.blocks() {
+            self.session.editor().move_block(block.raw, target.raw);
+        }
+        for owner in owners.iter().flatten() {
+            self.modify(owner.raw, || ());
+        }
         Ok(())
     }
 
@@ -258,7 +258,9 @@ impl<'a> Builder<'a> {
     /// As for [any edit](Self#errors).
     pub fn split_block(&self, op: Op<'a>) -> Result<Block<'a>> {
         self.check_inside(op)?;
-        op.raw.parent().into_iter().for_each(|parent| self.session.mark_unchecked(parent));
+        if let Some(parent) = op.raw.parent() {
+            self.session.mark_unchecked(parent);
+        }
         Ok(Block { raw: self.session.editor().split_block(op.raw), session: self.session })
     }
 
@@ -269,9 +271,12 @@ impl<'a> Builder<'a> {
     /// As for [any edit](Self#errors).
     #[track_caller]
     pub fn add_argument(&self, block: Block<'a>, ty: Type<'a>) -> Result<Value<'a>> {
-        let (raw, ty) = (self.own_block(block)?, self.raw_types(&[ty])?[0]);
+        let raw = self.own_block(block)?;
+        let ty = self.raw_types(&[ty])?[0];
         let argument = raw.insert_argument(usize::MAX, ty, self.location());
-        raw.parent().into_iter().for_each(|parent| self.modify(parent, || ()));
+        if let Some(parent) = raw.parent() {
+            self.modify(parent, || ());
+        }
         Ok(Value { raw: argument, session: self.session })
     }
 
@@ -283,21 +288,20 @@ impl<'a> Builder<'a> {
     pub fn erase_argument(&self, argument: Value<'a>) -> Result<()> {
         let raw = self.raw_values(&[argument])?[0];
         let Some(block) = raw.owner_block() else {
-            return refuse(
-                "this value is an op's result, and not an argument",
-                "use `erase` on its op",
-            );
+            let message = "this value is an op's result, and not an argument";
+            return refuse(message, "use `erase` on its op");
         };
         self.own_block(Block { raw: block, session: self.session })?;
         if let Some(user) = argument.users().first() {
-            return refuse(
-                format!("the argument cannot be erased, because `{}` still uses it", user.name()),
-                "use `replace_uses` first",
-            );
+            let message =
+                format!("the argument cannot be erased, because `{}` still uses it", user.name());
+            return refuse(message, "use `replace_uses` first");
         }
         self.session
             .bury(|grave| grave.add_block(&[], self.session.context.unknown_location()).adopt(raw));
-        block.parent().into_iter().for_each(|parent| self.modify(parent, || ()));
+        if let Some(parent) = block.parent() {
+            self.modify(parent, || ());
+        }
         Ok(())
     }
 }

@@ -1,4 +1,7 @@
 //! The builder: its position, its location, and inserting ops.
+//!
+//! The other files of this folder add its methods for each kind of op or edit. A position before an op follows that op
+//! when it is moved or erased, so no edit can leave a builder pointing at nothing.
 
 use super::handles::{Block, Op, Type, Value};
 use super::matching::Query;
@@ -93,10 +96,8 @@ impl<'a> Builder<'a> {
     /// If the builder is in no block, or the op around it was erased.
     pub fn block(&self) -> Result<Block<'a>> {
         let Some((raw, _)) = self.resolved() else {
-            return refuse(
-                "the builder is in no block",
-                "add one with `add_block`, and move there",
-            );
+            let message = "add one with `add_block`, and move there";
+            return refuse("the builder is in no block", message);
         };
         raw.parent().map_or(Ok(()), |parent| self.session.check_op(parent))?;
         Ok(Block { raw, session: self.session })
@@ -191,10 +192,8 @@ impl<'a> Builder<'a> {
     ) -> Result<Block<'a>> {
         self.check_within(op)?;
         let Some(region) = op.raw.regions().nth(region) else {
-            return refuse(
-                format!("`{}` has no region {region}", op.name()),
-                "make the op with `regions`",
-            );
+            let message = format!("`{}` has no region {region}", op.name());
+            return refuse(message, "make the op with `regions`");
         };
         self.session.mark_unchecked(op.raw);
         Ok(Block {
@@ -217,13 +216,16 @@ impl<'a> Builder<'a> {
         if op.op().context() != self.session.context {
             return refuse("this op belongs to another context", "make it in `builder.context()`");
         }
-        op.op()
-            .walk()
-            .flat_map(RawOp::operands)
-            .try_for_each(|operand| self.session.check_value(operand))?;
-        op.op().walk().try_for_each(check_declared)?;
+        for operand in op.op().walk().flat_map(RawOp::operands) {
+            self.session.check_value(operand)?;
+        }
+        for op in op.op().walk() {
+            check_declared(op)?;
+        }
         self.place(op, true).inspect(|placed| {
-            placed.raw.walk().for_each(|inner| self.session.mark_unchecked(inner))
+            for inner in placed.raw.walk() {
+                self.session.mark_unchecked(inner);
+            }
         })
     }
 
@@ -237,12 +239,12 @@ impl<'a> Builder<'a> {
         // An op's dialect is named before its first dot, and the parser would load it.
         let known = self.session.context.dialects(false);
         let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"_.@%".contains(c));
-        let mut named = words
+        let named = words
             .filter_map(|word| Some((word.split_once('.')?.0, word)))
             .filter(|(dialect, _)| known.iter().any(|name| name == dialect));
-        named.try_for_each(|(dialect, word)| {
-            self.session.require_dialect(dialect, word).map(drop)
-        })?;
+        for (dialect, word) in named {
+            self.session.require_dialect(dialect, word)?;
+        }
         self.require_dialects_in(text)?;
         let name = format!("<text at {}>", std::panic::Location::caller());
         let module = self.checked("parse this text", || {
@@ -279,7 +281,8 @@ impl<'a> Builder<'a> {
         terminator: &'static str,
         body: impl FnOnce(&Self, &[Value<'a>]) -> Result<Vec<Value<'a>>>,
     ) -> Result<()> {
-        let (block, made) = (self.add_block(op, region, arguments)?, op.raw.location());
+        let block = self.add_block(op, region, arguments)?;
+        let made = op.raw.location();
         let _restore = (
             Restore(&self.cursor, self.cursor.get()),
             Restore(&self.given_location, self.given_location.get()),
@@ -301,7 +304,8 @@ impl<'a> Builder<'a> {
         regions: usize,
     ) -> Result<Op<'a>> {
         self.session.require_own_op(name)?;
-        let (operands, results) = (self.raw_values(operands)?, self.raw_types(results)?);
+        let operands = self.raw_values(operands)?;
+        let results = self.raw_types(results)?;
         self.place(
             OwnedOp::create(
                 name,
@@ -323,9 +327,9 @@ impl<'a> Builder<'a> {
         self.session.check_writable()?;
         let block = self.block()?.raw;
         let before = self.resolved().and_then(|(_, before)| before);
-        let raw = match self.session.rewriter.filter(|_| is_final) {
-            Some(rewriter) => rewriter.insert(block, before, op),
-            None => block.insert(before, op),
+        let raw = match self.session.rewriter {
+            Some(rewriter) if is_final => rewriter.insert(block, before, op),
+            _ => block.insert(before, op),
         };
         if is_final {
             self.session.touch(raw);
@@ -358,10 +362,8 @@ impl<'a> Builder<'a> {
         let successors: Few<_> =
             blocks.iter().map(|block| self.own_block(*block)).collect::<Result<_>>()?;
         if successors.iter().any(|block| block.region() != region) {
-            return refuse(
-                format!("`{name}` cannot branch to a block of another region"),
-                "add the block to the builder's own region",
-            );
+            let message = format!("`{name}` cannot branch to a block of another region");
+            return refuse(message, "add the block to the builder's own region");
         }
         Ok(successors)
     }
@@ -378,10 +380,8 @@ impl<'a> Builder<'a> {
         if op.raw.ancestors().any(|ancestor| ancestor == self.session.root) {
             return Ok(());
         }
-        refuse(
-            format!("`{}` is outside the op that is being rewritten", op.name()),
-            "run the pass on an op that holds it",
-        )
+        let message = format!("`{}` is outside the op that is being rewritten", op.name());
+        refuse(message, "run the pass on an op that holds it")
     }
 
     /// As `check_within`, but not the root itself.
@@ -390,13 +390,11 @@ impl<'a> Builder<'a> {
         if op.raw != self.session.root {
             return Ok(());
         }
-        refuse(
-            format!(
-                "this is the `{}` that is being rewritten, so only its inside can change",
-                op.name()
-            ),
-            "run the pass on the op around it",
-        )
+        let message = format!(
+            "this is the `{}` that is being rewritten, so only its inside can change",
+            op.name()
+        );
+        refuse(message, "run the pass on the op around it")
     }
 
     /// Turns MLIR's diagnostic into the error, so that a caller who handles it leaves no trace.

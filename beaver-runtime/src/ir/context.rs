@@ -35,7 +35,9 @@ impl Context {
         let location = self.0.handle().location(caller.file(), caller.line(), caller.column());
         let module =
             OwnedOp::create("builtin.module", location, Parts { regions: 1, ..Parts::default() });
-        module.op().regions().for_each(|region| _ = region.add_block(&[], location));
+        for region in module.op().regions() {
+            region.add_block(&[], location);
+        }
         let session = Session::for_front_end(module.op());
         body(&Builder::new(&session)).and_then(|()| session.check_well_formed())?;
         drop(session);

@@ -256,10 +256,8 @@ impl<'a> Builder<'a> {
     pub fn dim(&self, memref: Value<'a>, axis: usize) -> Result<Value<'a>> {
         if !memref.ty().is_memref() || memref.ty().shape().is_some_and(|shape| axis >= shape.len())
         {
-            return refuse(
-                format!("`{}` is not a memref with an axis {axis}", memref.ty()),
-                "count from 0",
-            );
+            let message = format!("`{}` is not a memref with an axis {axis}", memref.ty());
+            return refuse(message, "count from 0");
         }
         self.create(
             "memref.dim",
@@ -278,15 +276,16 @@ pub(super) fn element_of<'a>(
     memref: Type<'a>,
     indices: Option<usize>,
 ) -> Result<Type<'a>> {
-    match (memref.shape().zip(memref.element()).filter(|_| memref.is_memref()), indices) {
-        (None, _) => refuse(
-            format!("`{name}` needs a ranked memref, and was given `{memref}`"),
-            "make its type with `memref`",
-        ),
-        (Some((shape, _)), Some(count)) if count != shape.len() => refuse(
+    let (true, Some(shape), Some(element)) = (memref.is_memref(), memref.shape(), memref.element())
+    else {
+        let message = format!("`{name}` needs a ranked memref, and was given `{memref}`");
+        return refuse(message, "make its type with `memref`");
+    };
+    match indices {
+        Some(count) if count != shape.len() => refuse(
             format!("`{name}` was given {count} indices into `{memref}`"),
             "give one for each axis",
         ),
-        (Some((_, element)), _) => Ok(element),
+        _ => Ok(element),
     }
 }

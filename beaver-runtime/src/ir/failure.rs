@@ -24,7 +24,7 @@ pub(crate) fn into_error(error: PassError) -> Error {
         !cause.is::<Error>() && !cause.is::<PlanError>()
     };
     let causes = std::iter::successors(Some(&*other as &dyn std::error::Error), |cause| {
-        cause.source().filter(|_| is_foreign(*cause))
+        if is_foreign(*cause) { cause.source() } else { None }
     });
     let message = causes.map(ToString::to_string).collect::<Vec<_>>().join(": ");
     Error::new(ErrorKind::Callback, message).caused_by(other)

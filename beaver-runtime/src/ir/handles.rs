@@ -153,8 +153,8 @@ impl<'a> Op<'a> {
     ///
     /// If it has no such part, or has been erased.
     pub fn operand_group(self, index: usize) -> Result<Vec<Value<'a>>> {
-        let (sizes, mut rest) =
-            (self.raw.integers("operandSegmentSizes"), self.operands().into_iter());
+        let sizes = self.raw.integers("operandSegmentSizes");
+        let mut rest = self.operands().into_iter();
         self.nth(
             "operand group",
             index,
@@ -185,10 +185,8 @@ impl<'a> Op<'a> {
 
     /// The block that it is in, with the same exception.
     pub fn block(self) -> Option<Block<'a>> {
-        self.raw
-            .block()
-            .filter(|_| self.raw != self.session.root)
-            .map(|raw| Block { raw, session: self.session })
+        let raw = if self.raw == self.session.root { None } else { self.raw.block() }?;
+        Some(Block { raw, session: self.session })
     }
 
     /// The blocks of all its regions.
@@ -303,7 +301,9 @@ impl<'a> Block<'a> {
 
     /// melior's handle to it.
     pub fn to_melior(self) -> melior::ir::BlockRef<'a, 'a> {
-        self.raw.parent().iter().for_each(|op| op.context().note_location_read());
+        if let Some(op) = self.raw.parent() {
+            op.context().note_location_read();
+        }
         self.raw.to_melior()
     }
 }

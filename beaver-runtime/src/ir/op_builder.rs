@@ -96,10 +96,8 @@ impl<'b, 'a> OpBuilder<'b, 'a> {
         self.mistake.clone().map_or(Ok(()), Err)?;
         builder.session.require_op(name)?;
         let successors = builder.raw_successors(name, &self.successors)?;
-        let (operands, results) = (
-            builder.raw_values(&self.operands)?,
-            builder.raw_types(self.results.as_deref().unwrap_or_default())?,
-        );
+        let operands = builder.raw_values(&self.operands)?;
+        let results = builder.raw_types(self.results.as_deref().unwrap_or_default())?;
         let parts = Parts {
             operands: &operands,
             results: &results,
@@ -140,9 +138,11 @@ impl<'b, 'a> OpBuilder<'b, 'a> {
         } else {
             self.try_out(op, true)?
         };
-        builder
-            .place(op, true)
-            .inspect(|placed| fault.iter().for_each(|_| builder.session.mark_unchecked(placed.raw)))
+        builder.place(op, true).inspect(|placed| {
+            if let Some(_) = &fault {
+                builder.session.mark_unchecked(placed.raw);
+            }
+        })
     }
 
     /// Creates the op, and returns its first result.
@@ -170,8 +170,8 @@ impl<'b, 'a> OpBuilder<'b, 'a> {
         let trial = self.builder.place(op, false)?.raw;
         let (verdict, diagnostics) =
             self.builder.session.context.capturing(|| trial.verify_alone());
-        let (op, error) =
-            (trial.take(), diagnostics.iter().find(|diagnostic| diagnostic.is_error()));
+        let op = trial.take();
+        let error = diagnostics.iter().find(|diagnostic| diagnostic.is_error());
         match (verdict, error.map(|error| (error, verifier_fault(error)))) {
             (Guarded::Yes, _) => Ok((op, None)),
             (Guarded::Crashed, _) if has_results => malformed(op.op()),

@@ -1,4 +1,7 @@
 //! Checks an op against its declaration, in the words that MLIR's own verifiers use.
+//!
+//! The views that `defdialect!` generates read an op without checking it. So `check_parts` runs whenever the builder
+//! makes or edits such an op, and `check_whole` adds the rest when MLIR verifies it.
 
 use super::op_groups::Role;
 use crate::ffi::{Attr, Block, Ctx, Declared, Loaded, Op, Type, Value};
@@ -89,7 +92,11 @@ impl<'c> Variables<'c> {
             Constraint::Exact(text) => dialect.exact_types.get()?.get(text).copied(),
             Constraint::Declared(ItemName { dialect: None, name }) => {
                 let item = dialect.at(dialect.described.definition.item(name, true)?);
-                item.item().parameters.is_empty().then(|| item.make(context, &[]).as_type())?
+                if item.item().parameters.is_empty() {
+                    item.make(context, &[]).as_type()
+                } else {
+                    None
+                }
             }
             &Constraint::Variable(variable) => self.bound[variable]
                 .or_else(|| self.infer(context, &self.declared.op().variables[variable].1)),
@@ -126,8 +133,9 @@ impl<'c> Variables<'c> {
         mut values: impl ExactSizeIterator<Item = Value<'c>>,
     ) -> Result<(), String> {
         for (group, run) in groups.iter().zip(role.runs_of(op, groups, values.len())?) {
-            run.zip(values.by_ref())
-                .try_for_each(|(index, value)| self.require(role, group, index, value.ty()))?;
+            for (index, value) in run.zip(values.by_ref()) {
+                self.require(role, group, index, value.ty())?;
+            }
         }
         Ok(())
     }
@@ -180,7 +188,8 @@ pub(crate) fn check_attributes(declared: Declared<'_>, op: Op<'_>) -> Result<(),
 
 /// Checks all that a view's getters rely on. It holds from the moment that an op is made.
 pub(crate) fn check_parts<'c>(declared: Declared<'c>, op: Op<'c>) -> Result<Variables<'c>, String> {
-    let (wanted, mut variables) = (declared.op(), Variables::new(declared));
+    let wanted = declared.op();
+    let mut variables = Variables::new(declared);
     variables.require_all(op, Role::Operand, &wanted.operands, op.operands())?;
     check_fields(declared, op)?;
     Role::Successor.runs_of(op, &wanted.successors, op.successors().len())?;
@@ -197,7 +206,8 @@ pub(crate) fn check_parts<'c>(declared: Declared<'c>, op: Op<'c>) -> Result<Vari
 
 /// Checks the op's parts, its regions' arguments, its successors' and its parent.
 pub(crate) fn check_whole<'c>(declared: Declared<'c>, op: Op<'c>) -> Result<(), String> {
-    let (wanted, mut variables) = (declared.op(), check_parts(declared, op)?);
+    let wanted = declared.op();
+    let mut variables = check_parts(declared, op)?;
     for (region, found) in wanted.regions.iter().zip(op.regions()) {
         let arguments: Vec<_> = found.blocks().take(1).flat_map(Block::arguments).collect();
         let checked =

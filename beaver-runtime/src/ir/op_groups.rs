@@ -37,9 +37,8 @@ impl Role {
         groups: &[Group],
         sizes: impl Iterator<Item = usize>,
     ) -> Option<(&'static str, Attr<'c>)> {
-        needs_segments(groups).then(|| {
-            (self.segments(), context.dense_i32(&sizes.map(|size| size as i32).collect::<Vec<_>>()))
-        })
+        let sizes = Vec::from_iter(sizes.map(|size| size as i32));
+        needs_segments(groups).then(|| (self.segments(), context.dense_i32(&sizes)))
     }
 
     /// Where each of `groups` lies among the `total` that `op` has.

@@ -1,6 +1,6 @@
 //! Changes, replaces and erases ops, after checking that no use would be left dangling.
 
-use super::builder::Builder;
+use super::builder::{Builder, Few};
 use super::handles::{Op, Type, Value};
 use super::misuse::{refuse, refuse_declared};
 use super::op_builder::check_attribute_name;
@@ -19,8 +19,10 @@ impl<'a> Builder<'a> {
     /// If something still uses the op, or it is the op that the pass runs on.
     pub fn erase(&self, op: Op<'a>) -> Result<()> {
         self.check_erasable(op, false)?;
-        if op.raw.is_terminator() {
-            op.raw.parent().into_iter().for_each(|parent| self.session.mark_unchecked(parent));
+        if op.raw.is_terminator()
+            && let Some(parent) = op.raw.parent()
+        {
+            self.session.mark_unchecked(parent);
         }
         self.session.retire(op.raw);
         Ok(())
@@ -36,7 +38,9 @@ impl<'a> Builder<'a> {
         match self.session.rewriter {
             Some(rewriter) => rewriter.replace_uses(op.raw, &values),
             None => {
-                op.raw.results().zip(values).for_each(|(result, value)| result.replace_uses(value))
+                for (result, value) in op.raw.results().zip(values) {
+                    result.replace_uses(value);
+                }
             }
         }
         self.erase(op)
@@ -55,10 +59,9 @@ impl<'a> Builder<'a> {
         };
         self.check_replacement(op, &replacement.results())?;
         if replacement.raw.ancestors().any(|ancestor| ancestor == op.raw) {
-            return refuse(
-                format!("`{}` cannot be replaced by itself, or by an op inside it", op.name()),
-                "make the replacement beside it",
-            );
+            let message =
+                format!("`{}` cannot be replaced by itself, or by an op inside it", op.name());
+            return refuse(message, "make the replacement beside it");
         }
         rewriter.replace_with_op(op.raw, replacement.raw);
         self.erase(op)
@@ -79,8 +82,9 @@ impl<'a> Builder<'a> {
             self.check_inside(self.session.op(*user))
                 .and_then(|()| self.check_use(new.raw, *user))?;
         }
-        uses.into_iter()
-            .for_each(|(user, index)| self.modify(user, || user.set_operand(index, new.raw)));
+        for (user, index) in uses {
+            self.modify(user, || user.set_operand(index, new.raw));
+        }
         Ok(())
     }
 
@@ -103,15 +107,18 @@ impl<'a> Builder<'a> {
     ///
     /// As for [any edit](Self#errors).
     pub fn set_type(&self, value: Value<'a>, ty: Type<'a>) -> Result<()> {
-        let (raw, ty) = (self.raw_values(&[value])?[0], self.raw_types(&[ty])?[0]);
-        let Some(owner) = raw.owner().filter(|_| raw.ty() != ty) else { return Ok(()) };
+        let raw = self.raw_values(&[value])?[0];
+        let ty = self.raw_types(&[ty])?[0];
+        let (true, Some(owner)) = (raw.ty() != ty, raw.owner()) else { return Ok(()) };
         if raw.defining_op().is_some() {
             self.check_inside(self.session.op(owner))
         } else {
             self.check_within(self.session.op(owner))
         }?;
         self.modify(owner, || raw.set_type(ty));
-        value.users().into_iter().for_each(|user| self.modify(user.raw, || ()));
+        for user in value.users() {
+            self.modify(user.raw, || ());
+        }
         Ok(())
     }
 
@@ -190,16 +197,15 @@ impl<'a> Builder<'a> {
         values: &[Value<'a>],
     ) -> Result<crate::ir::builder::Few<RawValue<'static>>> {
         self.check_erasable(op, true)?;
-        let (values, count) = (self.raw_values(values)?, op.raw.results().len());
+        let values = self.raw_values(values)?;
+        let count = op.raw.results().len();
         if values.len() != count {
-            return refuse(
-                format!(
-                    "`{}` has {count} results, and cannot be replaced by {} values",
-                    op.name(),
-                    values.len()
-                ),
-                "give one value for each result",
+            let message = format!(
+                "`{}` has {count} results, and cannot be replaced by {} values",
+                op.name(),
+                values.len()
             );
+            return refuse(message, "give one value for each result");
         }
         self.check_outside(op, &values)?;
         for (result, value) in op.raw.results().zip(&values) {
@@ -225,20 +231,17 @@ impl<'a> Builder<'a> {
             .filter_map(|value| value.owner())
             .any(|owner| owner.ancestors().any(|ancestor| ancestor == op.raw))
         {
-            return refuse(
-                format!("`{}` cannot be replaced by a value that it defines itself", op.name()),
-                "make the replacement beside it",
-            );
+            let message =
+                format!("`{}` cannot be replaced by a value that it defines itself", op.name());
+            return refuse(message, "make the replacement beside it");
         }
         Ok(())
     }
 
     pub(super) fn check_not_running(&self, op: RawOp<'static>) -> Result<()> {
         if self.session.rewriter.is_some() && op.name_bytes().starts_with(b"transform.") {
-            return refuse(
-                "a schedule cannot be erased while it may be running",
-                "use the pass `erase-schedule` afterwards",
-            );
+            let message = "a schedule cannot be erased while it may be running";
+            return refuse(message, "use the pass `erase-schedule` afterwards");
         }
         Ok(())
     }
@@ -250,10 +253,12 @@ impl<'a> Builder<'a> {
         };
         for inner in op.raw.walk() {
             self.check_not_running(inner)?;
-            let results = inner.results().filter(|_| !is_replaced || inner != op.raw);
-            let defined = results.chain(inner.blocks().flat_map(|block| block.arguments()));
+            let mut defined = Few::from_iter(inner.blocks().flat_map(|block| block.arguments()));
+            if !is_replaced || inner != op.raw {
+                defined.extend(inner.results());
+            }
             if let Some(user) =
-                defined.flat_map(RawValue::uses).map(|(user, _)| user).find(is_outside)
+                defined.into_iter().flat_map(RawValue::uses).map(|(user, _)| user).find(is_outside)
             {
                 let message = format!(
                     "`{}` cannot be erased, because `{}` still uses it",

@@ -1,4 +1,8 @@
 //! One stretch of a user's code working on IR. Every public handle borrows it.
+//!
+//! It is what makes the handles safe. An erased op is only taken out of its block, and is destroyed when the session
+//! ends, so a stale handle is an error and no dangling pointer. The session also lists the ops that edits may have left
+//! malformed, which are checked before MLIR's verifier can crash on them.
 
 use super::misuse::refuse;
 use super::soundness::{check_order, check_verifiable};
@@ -89,9 +93,7 @@ impl Session {
         let assumed = self.assumed.iter().find(|(known, _)| *known == value);
         assumed.map(|(_, constant)| *constant).or_else(|| {
             let op = value.defining_op().filter(|op| op.is_constant())?;
-            op.attribute("value")
-                .filter(|_| op.declared().is_none())
-                .or_else(|| op.declared().and(op.constant()))
+            if op.declared().is_some() { op.constant() } else { op.attribute("value") }
         })
     }
 
@@ -125,10 +127,8 @@ impl Session {
             return Ok(());
         }
         if op.attribute(GRAVE).is_some() {
-            return refuse(
-                "a block or an argument is used after it was erased",
-                "use what replaced it, or erase it later",
-            );
+            let message = "a block or an argument is used after it was erased";
+            return refuse(message, "use what replaced it, or erase it later");
         }
         let help = "use what replaced it, or erase it later";
         refuse(format!("`{}` is used after it was erased", op.name()), help)
@@ -147,10 +147,8 @@ impl Session {
         if std::ptr::eq(self, other) {
             Ok(())
         } else {
-            refuse(
-                "this op, value or type belongs to another builder's IR",
-                "make it again with this builder",
-            )
+            let message = "this op, value or type belongs to another builder's IR";
+            refuse(message, "make it again with this builder")
         }
     }
 
@@ -168,14 +166,16 @@ impl Session {
     /// As `touch`, for an op that may now be malformed. The op around a terminator reads it too.
     pub(crate) fn mark_unchecked(&self, op: RawOp<'static>) {
         self.touch(op);
-        self.unchecked.borrow_mut().extend(
-            std::iter::once(op)
-                .chain(op.parent().filter(|_| op.is_terminator() && op != self.root)),
-        );
+        let mut unchecked = self.unchecked.borrow_mut();
+        unchecked.push(op);
+        if op.is_terminator() && op != self.root {
+            unchecked.extend(op.parent());
+        }
     }
 
     fn take_live(&self, ops: &RefCell<Vec<RawOp<'static>>>) -> Vec<RawOp<'static>> {
-        let (mut ops, mut seen) = (ops.take(), FxHashSet::default());
+        let mut ops = ops.take();
+        let mut seen = FxHashSet::default();
         ops.retain(|op| !self.is_erased(*op) && seen.insert(*op));
         ops
     }
@@ -188,8 +188,8 @@ impl Session {
         self.take_live(&self.unchecked)
     }
 
-    pub(crate) fn for_each_erased(&self, visit: impl FnMut(&RawOp<'static>)) {
-        self.erased.borrow().iter().for_each(visit);
+    pub(crate) fn erased(&self) -> std::cell::Ref<'_, FxHashSet<RawOp<'static>>> {
+        self.erased.borrow()
     }
 
     /// Refuses IR on which MLIR's verifier would crash. It must come before that verifier sees the IR.
@@ -225,7 +225,9 @@ impl Session {
             Parts { regions: 1, attributes: &[(GRAVE, self.context.unit())], ..Parts::default() };
         let grave =
             OwnedOp::create("builtin.module", self.context.unknown_location(), parts).release();
-        grave.regions().take(1).zip([fill]).for_each(|(region, fill)| fill(region));
+        for (region, fill) in grave.regions().take(1).zip([fill]) {
+            fill(region);
+        }
         self.retire(grave);
     }
 
@@ -254,10 +256,9 @@ impl Session {
         if known.iter().any(|name| name == dialect) {
             let help =
                 format!("add `creates = [\"{dialect}\"]` to the pass, dialect or Transform op");
-            return refuse(
-                format!("cannot create `{wanted}`, because the dialect `{dialect}` is not loaded"),
-                help,
-            );
+            let message =
+                format!("cannot create `{wanted}`, because the dialect `{dialect}` is not loaded");
+            return refuse(message, help);
         }
         if self.context.allows_unregistered() {
             return Ok(false);

@@ -46,7 +46,8 @@ pub(super) fn check_order(op: Op<'_>) -> Result<()> {
 
 /// Refuses to let `user` use a value that is computed from its own results.
 pub(super) fn check_acyclic<'c>(value: Value<'c>, user: Op<'c>) -> Result<()> {
-    let (mut pending, mut seen) = (Vec::from_iter(value.defining_op()), FxHashSet::default());
+    let mut pending = Vec::from_iter(value.defining_op());
+    let mut seen = FxHashSet::default();
     while let Some(op) = pending.pop() {
         if user.ancestors().any(|around| around == op) {
             let message = format!(

@@ -69,10 +69,8 @@ impl<'a> Builder<'a> {
         self.session.check_own(symbol.session).and_then(|()| self.session.check_op(symbol.raw))?;
         let table = self.table_around(symbol.parent())?;
         if symbol.raw.symbol_name_bytes().is_none() || symbol.parent() != Some(table) {
-            return refuse(
-                format!("`{}` is not a symbol", symbol.name()),
-                "give an op with a `sym_name`, directly in a module",
-            );
+            let message = format!("`{}` is not a symbol", symbol.name());
+            return refuse(message, "give an op with a `sym_name`, directly in a module");
         }
         match symbol.raw.symbol_users(self.session.root) {
             Some(users) => Ok(users.into_iter().map(|raw| self.session.op(raw)).collect()),
@@ -95,13 +93,13 @@ impl<'a> Builder<'a> {
             || find_in(self.table_around(symbol.parent())?.raw, name)
                 .is_some_and(|other| other != symbol.raw)
         {
-            return refuse(
-                format!("a symbol cannot be named `{name}`, which is empty or taken"),
-                "choose another name",
-            );
+            let message = format!("a symbol cannot be named `{name}`, which is empty or taken");
+            return refuse(message, "choose another name");
         }
         self.modify(symbol.raw, || symbol.raw.rename_within(name, self.session.root));
-        users.into_iter().for_each(|user| self.modify(user.raw, || ()));
+        for user in users {
+            self.modify(user.raw, || ());
+        }
         Ok(())
     }
 }

@@ -28,7 +28,7 @@ impl<'a> Type<'a> {
 
     /// The number of bits of a floating-point type.
     pub fn float_width(self) -> Option<u32> {
-        self.raw.bits().filter(|_| self.is_float())
+        if self.is_float() { self.raw.bits() } else { None }
     }
 
     /// The stride along each axis of a strided memref, and its offset, in elements. Any may be [`DYNAMIC`].

@@ -35,12 +35,11 @@ pub(super) fn adaptation<'a>(
         let whole =
             LlvmType::Struct(vec![LlvmType::Struct(ty.parameters.clone()), ty.result.clone()]);
         let parameters = ty.parameters.iter().flat_map(LlvmType::leaves);
-        (whole.can_be_passed() && !ty.is_variadic).then(|| {
-            (
-                Vec::from_iter(parameters.cloned()),
-                Vec::from_iter(ty.result.leaves().into_iter().cloned()),
-            )
-        })
+        if !whole.can_be_passed() || ty.is_variadic {
+            return None;
+        }
+        let results = Vec::from_iter(ty.result.leaves().into_iter().cloned());
+        Some((Vec::from_iter(parameters.cloned()), results))
     };
     if scalars(declared).is_none() || scalars(declared) != scalars(given) {
         let message = format!(
@@ -51,11 +50,8 @@ pub(super) fn adaptation<'a>(
         ));
     }
     let passing = import.passing.as_ref().map_err(|reason| {
-        Error::new(
-            ErrorKind::Signature,
-            format!("a host function cannot stand for `{name}`: {reason}"),
-        )
-        .with_help("declare it as a plain C function")
+        let message = format!("a host function cannot stand for `{name}`: {reason}");
+        Error::new(ErrorKind::Signature, message).with_help("declare it as a plain C function")
     })?;
     let is_direct = |ty: &LlvmType| {
         matches!(
@@ -82,10 +78,9 @@ impl Bridge {
         passing: &Passing,
         host: &Host,
     ) {
-        let (mut body, parameters) = (
-            Body::default(),
-            Vec::from_iter((0..ty.parameters.len()).map(|index| format!("%in{index}"))),
-        );
+        let mut body = Body::default();
+        let parameters =
+            Vec::from_iter((0..ty.parameters.len()).map(|index| format!("%in{index}")));
         let [arguments, results] =
             [ty.parameters.iter().map(LlvmType::slots).sum(), ty.result.slots()].map(|count| {
                 let slots = body.value(&format!("alloca [{count} x i64], align 8"));
@@ -93,10 +88,9 @@ impl Bridge {
                 slots
             });
         let mut slots = Place::Slots(&arguments, 0);
-        ty.parameters
-            .iter()
-            .zip(&parameters)
-            .for_each(|(ty, value)| body.store(ty, value, &mut slots));
+        for (ty, value) in ty.parameters.iter().zip(&parameters) {
+            body.store(ty, value, &mut slots);
+        }
         body.line(&format!(
             "call void {}(i64 {}, ptr {arguments}, ptr {results})",
             at(host.caller as usize),
@@ -114,10 +108,8 @@ impl Bridge {
     pub(super) fn register_with(&mut self, name: &str, handlers: &ExitHandlers) {
         for (_, real, count, passed) in REGISTRARS.into_iter().filter(|(known, ..)| *known == name)
         {
-            let (real, parameters) = (
-                at(SharedLibrary::process().address(real).unwrap_or(0)),
-                vec!["ptr"; count].join(", "),
-            );
+            let real = at(SharedLibrary::process().address(real).unwrap_or(0));
+            let parameters = vec!["ptr"; count].join(", ");
             let call = format!("%status = call i32 {real}({passed}, ptr {})", at(handlers.owner()));
             self.0 += &format!(
                 "define weak i32 @{name}({parameters}) {{\nentry:\n  {call}\n  ret i32 %status\n}}\n"

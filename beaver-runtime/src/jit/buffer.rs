@@ -50,7 +50,8 @@ impl Returned {
         let fields: Vec<_> = match rank {
             Some(rank) => (0..3 + 2 * rank).map(|_| self.next_slot()).collect(),
             None => {
-                let (rank, descriptor) = (self.next_slot() as usize, Allocation(self.next_slot()));
+                let rank = self.next_slot() as usize;
+                let descriptor = Allocation(self.next_slot());
                 // SAFETY: lowering copies an unranked result's descriptor to memory that is the caller's to free.
                 unsafe {
                     std::slice::from_raw_parts(
@@ -61,12 +62,10 @@ impl Returned {
                 .to_vec()
             }
         };
-        let ([allocated, aligned, offset], (sizes, strides)) =
-            ([0, 1, 2].map(|at| fields[at]), fields[3..].split_at((fields.len() - 3) / 2));
-        let (shape, strides) = (
-            sizes.iter().map(|size| *size as usize).collect(),
-            strides.iter().map(|stride| *stride as isize).collect(),
-        );
+        let [allocated, aligned, offset] = [0, 1, 2].map(|at| fields[at]);
+        let (sizes, strides) = fields[3..].split_at((fields.len() - 3) / 2);
+        let shape = sizes.iter().map(|size| *size as usize).collect();
+        let strides = strides.iter().map(|stride| *stride as isize).collect();
         let is_owned = allocated != NOT_ALLOCATED && allocated != 0;
         if is_owned && self.allocations.iter().all(|known| known.0 != allocated) {
             self.allocations.push(Arc::new(Allocation(allocated)));
@@ -152,14 +151,12 @@ impl<T: Scalar> UnrankedBuffer<T> {
             // SAFETY: the bytes are as many as a `T` has, and any are valid for numbers and pointers.
             false => unsafe { bytes.as_ptr().cast::<T>().read_unaligned() },
         };
-        let elements = match buffer
-            .owner
-            .clone()
-            .filter(|_| is_usable && buffer.strides == row_major(&buffer.shape))
-        {
-            Some(_owner) => Elements::Allocated { first: buffer.first, _owner },
+        let elements = match buffer.owner.clone() {
+            Some(_owner) if is_usable && buffer.strides == row_major(&buffer.shape) => {
+                Elements::Allocated { first: buffer.first, _owner }
+            }
             // SAFETY: the call has only just returned, so all that it could point to is alive.
-            None => Elements::Copied(unsafe { buffer.elements() }.map(read).collect()),
+            _ => Elements::Copied(unsafe { buffer.elements() }.map(read).collect()),
         };
         Self { shape: buffer.shape, elements }
     }

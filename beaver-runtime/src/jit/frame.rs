@@ -159,11 +159,8 @@ impl<'a> Frame<'a> {
             && (0..shape.len()).any(|axis| shape[axis] > 1 && wanted(axis) != given[axis])
         {
             let help = "copy it to that layout, or give the memref a layout like `strided<[?, ?], offset: ?>`";
-            return Err(self.refuse(
-                ty,
-                format!("the strides {given:?} for the shape {shape:?}"),
-                help,
-            ));
+            let message = format!("the strides {given:?} for the shape {shape:?}");
+            return Err(self.refuse(ty, message, help));
         }
         if let Some(alignment) = ty
             .element
@@ -171,11 +168,8 @@ impl<'a> Frame<'a> {
             .filter(|alignment| first % alignment != 0 && !shape.contains(&0))
         {
             if (0..shape.len()).any(|axis| shape[axis] > 1 && dense[axis] != given[axis]) {
-                return Err(self.refuse(
-                    ty,
-                    format!("vectors that are not aligned to {alignment} bytes"),
-                    "align them, or give a contiguous buffer",
-                ));
+                let message = format!("vectors that are not aligned to {alignment} bytes");
+                return Err(self.refuse(ty, message, "align them, or give a contiguous buffer"));
             }
             first = self.copy_aligned(
                 first,

@@ -189,10 +189,9 @@ fn rust_type(ty: &ValueType, is_result: bool) -> String {
 fn short_type_name<F>() -> String {
     let words = std::any::type_name::<F>().split_inclusive(['(', ' ', '<']);
     words
-        .map(|word| {
-            word.rsplit_once("::")
-                .filter(|_| word.starts_with("beaver_runtime::"))
-                .map_or(word, |(_, name)| name)
+        .map(|word| match word.rsplit_once("::") {
+            Some((_, name)) if word.starts_with("beaver_runtime::") => name,
+            _ => word,
         })
         .collect()
 }

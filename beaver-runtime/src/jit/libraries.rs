@@ -1,11 +1,11 @@
 //! Opens the shared libraries that a caller names, which may use each other in any order.
 
 use crate::ffi::SharedLibrary;
-use crate::support::{Error, ErrorKind, Result};
+use crate::support::{Error, ErrorKind, Result, Unpoisoned};
 use object::{Object, ObjectSymbol};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 /// The loader would look for a bare name everywhere but here.
 pub(super) fn located(path: &Path) -> PathBuf {
@@ -24,7 +24,7 @@ pub(super) fn open_all(paths: &[PathBuf]) -> Result<Vec<SharedLibrary>> {
     let paths: Vec<_> = paths.iter().map(|path| located(path)).collect();
     // Each keeps its symbols to itself, unless another needs them. The loader checks no library a second time.
     static UNCHECKED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
-    let unchecked = || UNCHECKED.lock().unwrap_or_else(PoisonError::into_inner);
+    let unchecked = || UNCHECKED.lock().unpoisoned();
     if paths.iter().all(|path| !unchecked().contains(path))
         && let Ok(libraries) = paths.iter().map(|path| SharedLibrary::open(path)).collect()
     {

@@ -67,8 +67,8 @@ impl Imports {
             libraries.iter().find_map(|library| library.address(name))
         });
         for path in runner_libraries::paths().into_iter().chain(["libatomic.so.1".into()]) {
-            if let Some(library) =
-                (!undefined.is_empty()).then(|| SharedLibrary::open(&path).ok()).flatten()
+            if !undefined.is_empty()
+                && let Ok(library) = SharedLibrary::open(&path)
             {
                 search(&mut undefined, &mut imports.found, &|name| library.address(name));
             }
@@ -87,11 +87,9 @@ impl Imports {
         if missing.is_empty() {
             return Ok(());
         }
-        Err(Error::new(
-            ErrorKind::Link,
-            format!("the module needs symbols that nothing defines: {}", quoted_list(missing)),
-        )
-        .with_help(
+        let message =
+            format!("the module needs symbols that nothing defines: {}", quoted_list(missing));
+        Err(Error::new(ErrorKind::Link, message).with_help(
             "supply them with `JitOptions::function` or `JitOptions::library` (`--shared-libs`)",
         ))
     }

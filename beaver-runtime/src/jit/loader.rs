@@ -1,4 +1,7 @@
 //! Puts a module's object into this process: with ORC, or as a shared library if it needs the system's loader.
+//!
+//! ORC is the quicker way. It does not set up thread-local globals, ifuncs or lists of initialisers, so an object with
+//! one of those is linked into a temporary library instead.
 
 use super::libraries::located;
 use super::link::Imports;
@@ -77,7 +80,8 @@ impl Loader {
         options: &JitOptions,
         handlers: &ExitHandlers,
     ) -> Result<Self> {
-        let (object, linked) = (image.code(), &image.linked);
+        let object = image.code();
+        let linked = &image.linked;
         let file = Elf::parse(object).map_err(link_error)?;
         let undefined = file
             .symbols()
@@ -97,11 +101,16 @@ impl Loader {
         let all: Vec<_> = std::iter::once(object).chain(linked.members()).collect();
         let outside = missing_from(&all);
         undefined.retain(|name, is_weak| *is_weak || outside.contains(name));
-        outside.iter().for_each(|name| _ = undefined.entry(name).or_insert(true));
-        file.symbols()
+        for name in &outside {
+            undefined.entry(name).or_insert(true);
+        }
+        for name in file
+            .symbols()
             .filter(|symbol| symbol.kind() == SymbolKind::Tls)
             .filter_map(|symbol| symbol.name().ok())
-            .for_each(|name| _ = undefined.remove(name));
+        {
+            undefined.remove(name);
+        }
         let imports = Imports::resolve(undefined, data, signatures, options, handlers)?;
         imports.check(|_| linked.arguments.is_empty())?;
         let bridge = {
@@ -125,12 +134,8 @@ impl Loader {
         // perf would read a file whose name starts with `perf-` as a list of names.
         static KEPT: AtomicUsize = AtomicUsize::new(0);
         let kept_at = options.perf_map.then(|| {
-            format!(
-                "/tmp/beaver-perf-{}-{}.so",
-                std::process::id(),
-                KEPT.fetch_add(1, Ordering::Relaxed)
-            )
-            .into()
+            let number = KEPT.fetch_add(1, Ordering::Relaxed);
+            format!("/tmp/beaver-perf-{}-{number}.so", std::process::id()).into()
         });
         OwnLibrary::load(&library, kept_at).map(Self::System).map_err(link_error)
     }
@@ -154,10 +159,10 @@ impl Loader {
         let start = |index| {
             let section = file.section_by_index(index).ok()?;
             let is_loaded = matches!(section.flags(), SectionFlags::Elf { sh_flags, .. } if sh_flags.0 & elf::SHF_ALLOC.0 != 0);
-            sections.get(section.name_bytes().ok()?).copied().filter(|_| is_loaded)
+            if is_loaded { sections.get(section.name_bytes().ok()?).copied() } else { None }
         };
-        let (mut placed, headers) =
-            (file.data().to_vec(), file.elf_header().e_shoff(file.endian()) as usize);
+        let mut placed = file.data().to_vec();
+        let headers = file.elf_header().e_shoff(file.endian()) as usize;
         for (index, address) in
             file.sections().filter_map(|section| Some((section.index().0, start(section.index())?)))
         {
@@ -171,10 +176,8 @@ impl Loader {
             let line = |(range, name): (Range<usize>, &str)| {
                 format!("{:x} {:x} {}\n", range.start, range.len(), name.replace('\n', " "))
             };
-            let (path, lines) = (
-                format!("/tmp/perf-{}.map", std::process::id()),
-                loader.functions().into_iter().map(line).collect::<String>(),
-            );
+            let path = format!("/tmp/perf-{}.map", std::process::id());
+            let lines = loader.functions().into_iter().map(line).collect::<String>();
             let map = std::fs::File::options()
                 .append(true)
                 .create(true)

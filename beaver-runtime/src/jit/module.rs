@@ -174,11 +174,9 @@ impl Jit {
     pub(crate) fn entry(&self, name: &str) -> Result<Entry> {
         let signature = self.0.signatures.get(name)?.clone();
         let refuse = |reason: String, help: &str| {
-            Err(Error::new(
-                ErrorKind::Signature,
-                format!("`{name}` of type `{}` cannot be called: {reason}", signature.text),
-            )
-            .with_help(help))
+            let message =
+                format!("`{name}` of type `{}` cannot be called: {reason}", signature.text);
+            Err(Error::new(ErrorKind::Signature, message).with_help(help))
         };
         let unsupported = signature
             .parameters
@@ -206,16 +204,12 @@ impl Jit {
                 );
             }
             (None, _) => {
-                return refuse(
-                    "lowering gave it an unexpected type".to_owned(),
-                    "bufferize and lower to LLVM in separate steps",
-                );
+                let message = "bufferize and lower to LLVM in separate steps";
+                return refuse("lowering gave it an unexpected type".to_owned(), message);
             }
         };
-        let (address, trampoline) = (
-            self.address(name)?.expose_provenance(),
-            self.address(&trampoline_name(&signature, convention))?,
-        );
+        let address = self.address(name)?.expose_provenance();
+        let trampoline = self.address(&trampoline_name(&signature, convention))?;
         // SAFETY: that is the type of every trampoline.
         let trampoline = unsafe { std::mem::transmute::<*const (), Trampoline>(trampoline) };
         let ty = signature.llvm(convention);

@@ -106,7 +106,7 @@ macro_rules! composite {
 
             fn to_slots(self, put: &mut impl FnMut(u64)) {
                 let $value = self;
-                $parts.into_iter().for_each(|part| part.to_slots(put));
+                for part in $parts { part.to_slots(put) }
             }
 
             fn from_slots($next: &mut impl FnMut() -> u64) -> Self {

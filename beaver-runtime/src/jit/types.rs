@@ -1,4 +1,7 @@
 //! Rust function types as descriptions of compiled functions. All these traits are sealed.
+//!
+//! A `FunctionType` lists what it expects, which is held against the IR's signature once, when the function is looked
+//! up. On each call, `Arguments` puts the values into a frame, and `Results` reads what comes back.
 
 use super::buffer::{Buffer, Returned, UnrankedBuffer};
 use super::frame::Frame;

@@ -72,17 +72,18 @@ impl CompileOptions {
     }
 
     pub(crate) fn show_ir(&self, dump: &IrDump) {
-        self.print_after.iter().for_each(|(_, print)| print(dump));
+        if let Some((_, print)) = &self.print_after {
+            print(dump);
+        }
         if let Some((_, print)) = &self.reproduce {
             print(dump);
         }
     }
 
     pub(crate) fn show_action(&self, action: &Action) {
-        self.actions
-            .iter()
-            .flat_map(|actions| &actions.observer)
-            .for_each(|observe| observe(action));
+        for observe in self.actions.iter().flat_map(|actions| &actions.observer) {
+            observe(action);
+        }
     }
 }
 

@@ -2,9 +2,10 @@
 
 use super::events::{Event, Listener, Phase, Report, Timing};
 use super::options::CompileOptions;
+use crate::support::Unpoisoned;
 use beaver_plan::Identity;
 use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 /// The caller's end, which turns events into spans, timings and calls of observers.
 pub(crate) struct Recorder<'a> {
@@ -37,7 +38,7 @@ impl<'a> Recorder<'a> {
     }
 
     pub(crate) fn take_timings(&self) -> Vec<Timing> {
-        std::mem::take(&mut self.state.lock().unwrap_or_else(PoisonError::into_inner).timings)
+        std::mem::take(&mut self.state.lock().unpoisoned().timings)
     }
 
     /// A `tracing` event such as `cache hit`.
@@ -64,7 +65,7 @@ impl Report for Recorder<'_> {
         if let Some(listener) = self.listener {
             listener(&event);
         }
-        let state = || self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let state = || self.state.lock().unpoisoned();
         match event {
             Event::Begin { phase, name, .. } => {
                 let span = self.open(phase, &name);
@@ -80,9 +81,15 @@ impl Report for Recorder<'_> {
             }
             Event::Unit { name, .. } => self.note("function compiled", name),
             Event::Piece { name, .. } => self.note("piece compiled", name),
-            Event::Ir(dump) => self.options.iter().for_each(|options| options.show_ir(&dump)),
+            Event::Ir(dump) => {
+                if let Some(options) = &self.options {
+                    options.show_ir(&dump);
+                }
+            }
             Event::Action(action) => {
-                self.options.iter().for_each(|options| options.show_action(&action))
+                if let Some(options) = &self.options {
+                    options.show_action(&action);
+                }
             }
         }
     }

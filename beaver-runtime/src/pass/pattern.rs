@@ -58,7 +58,8 @@ impl<'p> Pattern<'p> {
         session: &Session,
         op: RawOp<'_>,
     ) -> Result<()> {
-        let (builder, op) = (Builder::new(session), session.op(op));
+        let builder = Builder::new(session);
+        let op = session.op(op);
         builder.move_to(Position::Before(op))?;
         builder.locate_like(op)?;
         guarded(format_args!("the pattern `{name}`"), || rewrite(&builder, op))?;
@@ -81,9 +82,11 @@ pub(crate) fn apply_patterns(
     let root = outer.root;
     // The driver folds, and folding trusts the IR.
     verify(root)?;
-    let (rewrites, failure) = (Cell::new(0), OnceCell::<Error>::new());
+    let rewrites = Cell::new(0);
+    let failure = OnceCell::<Error>::new();
     let attempt = |pattern: &Pattern<'_>, op: RawOp<'_>, rewriter: Rewriter<'_>| {
-        let (session, location) = (Session::new(root, Some(rewriter)), op.location());
+        let session = Session::new(root, Some(rewriter));
+        let location = op.location();
         let mut outcome = Pattern::attempt(&pattern.name, &*pattern.rewrite, &session, op);
         rewrites.set(rewrites.get() + usize::from(session.has_changed.get()));
         if outcome.is_ok() && rewrites.get() > max_rewrites {

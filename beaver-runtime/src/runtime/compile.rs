@@ -3,13 +3,13 @@
 use super::state::{Runtime, Settings};
 use crate::artifact::Artifact;
 use crate::codegen::{CachedCodegen, Image, Purpose};
-use crate::compile::{CachedCompile, Driver, Reproducer, ToArtifact, flatten, resolve_error};
+use crate::compile::{CachedCompile, Driver, Reproducer, ToArtifact, flatten_steps, resolve_error};
 use crate::input::Source;
 use crate::observe::{CompileOptions, IrDump, Recorder};
-use crate::support::{Error, ErrorKind, Result};
+use crate::support::{Error, ErrorKind, Result, Unpoisoned};
 use beaver_plan::__internal::parts;
 use beaver_plan::Plan;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 impl Runtime {
     /// Runs `plan` on `source`, unless the cache has the result.
@@ -74,7 +74,7 @@ impl Runtime {
         source: impl Into<Source<'a>>,
         error: &Error,
     ) -> Result<Reproducer> {
-        let steps = flatten(parts(plan));
+        let steps = flatten_steps(parts(plan));
         let step = error.step().and_then(|step| steps.get(step.index));
         let step = step.ok_or_else(|| {
             Error::new(ErrorKind::Plan, "only the failure of a step has a reproducer")
@@ -82,16 +82,14 @@ impl Runtime {
         let shown = Arc::new(Mutex::new(None));
         let keep = {
             let shown = shown.clone();
-            move |dump: &IrDump| {
-                *shown.lock().unwrap_or_else(PoisonError::into_inner) = Some(dump.before.clone())
-            }
+            move |dump: &IrDump| *shown.lock().unpoisoned() = Some(dump.before.clone())
         };
         let options = CompileOptions {
             reproduce: Some((step.path.index, Arc::new(keep))),
             ..CompileOptions::new()
         };
         let outcome = self.compile_with(plan, source, &options);
-        let Some(ir) = shown.lock().unwrap_or_else(PoisonError::into_inner).take() else {
+        let Some(ir) = shown.lock().unpoisoned().take() else {
             return outcome
                 .and(Err(Error::new(ErrorKind::Plan, "the step no longer runs on this source")));
         };

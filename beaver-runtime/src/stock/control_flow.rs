@@ -24,27 +24,37 @@ pub(super) fn channels_of(op: Op<'_>) -> Vec<Channel<'_>> {
     let argument =
         |region, position| op.regions().nth(region)?.blocks().next()?.arguments().nth(position);
     let mut channels = Vec::new();
-    for (position, result) in op.results().enumerate().filter(|_| op.is_any(&SEQUENTIAL)) {
-        let yields = || ends("scf.yield").map(|end| (end, position));
-        let (sends, inner) = match op.name_bytes() {
-            b"scf.for" => {
-                (yields().chain([(op, position + 3)]).collect(), argument(0, position + 1))
-            }
-            b"scf.while" => (
-                ends("scf.condition").map(|end| (end, position + 1)).collect(),
-                argument(1, position),
-            ),
-            _ => (yields().collect(), None),
-        };
-        channels.push(Channel { op, sends, receives: [result].into_iter().chain(inner).collect() });
+    if op.is_any(&SEQUENTIAL) {
+        for (position, result) in op.results().enumerate() {
+            let yields = || ends("scf.yield").map(|end| (end, position));
+            let (sends, inner) = match op.name_bytes() {
+                b"scf.for" => {
+                    (yields().chain([(op, position + 3)]).collect(), argument(0, position + 1))
+                }
+                b"scf.while" => (
+                    ends("scf.condition").map(|end| (end, position + 1)).collect(),
+                    argument(1, position),
+                ),
+                _ => (yields().collect(), None),
+            };
+            channels.push(Channel {
+                op,
+                sends,
+                receives: [result].into_iter().chain(inner).collect(),
+            });
+        }
     }
-    for position in (0..op.operands().len()).filter(|_| op.is("scf.while")) {
-        let sends = ends("scf.yield").chain([op]).map(|sender| (sender, position)).collect();
-        channels.push(Channel { op, sends, receives: Vec::from_iter(argument(0, position)) });
+    if op.is("scf.while") {
+        for position in 0..op.operands().len() {
+            let sends = ends("scf.yield").chain([op]).map(|sender| (sender, position)).collect();
+            channels.push(Channel { op, sends, receives: Vec::from_iter(argument(0, position)) });
+        }
     }
     let mut jumps = FxHashMap::<_, Vec<_>>::default();
     for jump in ends("cf.br") {
-        jump.successors().for_each(|target| jumps.entry(target).or_default().push(jump));
+        for target in jump.successors() {
+            jumps.entry(target).or_default().push(jump);
+        }
     }
     for block in op.regions().flat_map(|region| region.blocks().skip(1)) {
         for (position, argument) in block.arguments().enumerate() {
@@ -67,7 +77,9 @@ pub(super) fn channels<'c>(root: Op<'c>, is_wanted: impl Fn(Type<'c>) -> bool) -
 pub(super) fn split_edges(root: Op<'_>) {
     let is_branch = |op: &Op<'_>| op.successors().len() > 0 && !op.is("cf.br");
     for branch in root.walk().filter(is_branch).collect::<Vec<_>>() {
-        (0..branch.successors().len()).for_each(|edge| _ = branch.split_edge(edge));
+        for edge in 0..branch.successors().len() {
+            branch.split_edge(edge);
+        }
     }
 }
 

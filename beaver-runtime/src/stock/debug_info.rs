@@ -17,7 +17,9 @@ fn locate_calls(module: Op<'_>) -> Result<()> {
         let calls = function.walk().filter(|op| {
             op.is_any(&["llvm.call", "llvm.invoke"]) && op.location().position().is_none()
         });
-        calls.for_each(|call| call.set_location(module.context().location(&file, 0, 0)));
+        for call in calls {
+            call.set_location(module.context().location(&file, 0, 0));
+        }
     }
     Ok(())
 }

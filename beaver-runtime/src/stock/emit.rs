@@ -11,22 +11,27 @@ type Attributes<'a, 'c> = &'a [(&'a str, Attr<'c>)];
 
 /// The predicates of `arith.cmpi`, by MLIR's numbers.
 #[derive(Clone, Copy)]
-pub(super) enum Order {
-    Equal = 0,
-    Unequal = 1,
-    Less = 2,
-    Greater = 4,
-    /// Less, as unsigned numbers.
-    Below = 6,
+pub(super) enum CmpI {
+    Eq = 0,
+    Ne = 1,
+    Slt = 2,
+    Sle = 3,
+    Sgt = 4,
+    Sge = 5,
+    Ult = 6,
 }
 
-/// The predicates of `arith.cmpf`, by MLIR's numbers. Only the last holds for a NaN.
+/// The predicates of `arith.cmpf`, by MLIR's numbers.
 #[derive(Clone, Copy)]
-pub(super) enum FloatOrder {
-    Equal = 1,
-    AtLeast = 3,
-    Less = 4,
-    Unordered = 14,
+pub(super) enum CmpF {
+    Oeq = 1,
+    Ogt = 2,
+    Oge = 3,
+    Olt = 4,
+    Ole = 5,
+    Ord = 7,
+    Une = 13,
+    Uno = 14,
 }
 
 /// A place in a block. Ops appear there in the order in which they are made.
@@ -124,10 +129,14 @@ impl<'c> Emitter<'c> {
 
     /// Moves the ops of `body` here, and returns the operands of its terminator, which stays.
     pub(super) fn inline(self, body: Block<'c>, arguments: &[Value<'c>]) -> Vec<Value<'c>> {
-        body.arguments().zip(arguments).for_each(|(inner, outer)| inner.replace_uses(*outer));
+        for (inner, outer) in body.arguments().zip(arguments) {
+            inner.replace_uses(*outer);
+        }
         let terminator = body.terminator();
         let moved: Vec<_> = body.ops().filter(|op| Some(*op) != terminator).collect();
-        moved.into_iter().for_each(|op| _ = self.block.insert(self.before, op.take()));
+        for op in moved {
+            self.block.insert(self.before, op.take());
+        }
         terminator.into_iter().flat_map(Op::operands).collect()
     }
 
@@ -165,18 +174,18 @@ impl<'c> Emitter<'c> {
         self.op(name, &operands, &[ty], &[("predicate", self.context().i64(predicate))]).result()
     }
 
-    pub(super) fn compare(self, left: Value<'c>, order: Order, right: Value<'c>) -> Value<'c> {
+    pub(super) fn compare(self, left: Value<'c>, order: CmpI, right: Value<'c>) -> Value<'c> {
         self.comparison("arith.cmpi", order as i64, [left, right])
     }
 
-    pub(super) fn is(self, left: Value<'c>, order: Order, constant: i64) -> Value<'c> {
+    pub(super) fn is(self, left: Value<'c>, order: CmpI, constant: i64) -> Value<'c> {
         self.compare(left, order, self.integer(left.ty(), constant))
     }
 
     pub(super) fn compare_floats(
         self,
         left: Value<'c>,
-        order: FloatOrder,
+        order: CmpF,
         right: Value<'c>,
     ) -> Value<'c> {
         self.comparison("arith.cmpf", order as i64, [left, right])
@@ -244,7 +253,8 @@ impl<'c> Emitter<'c> {
         let Some((bound, inner_bounds)) = bounds.split_first() else {
             return body(self, &[], start);
         };
-        let (operands, results) = ([self.index(0), *bound, self.index(1), start], [start.ty()]);
+        let operands = [self.index(0), *bound, self.index(1), start];
+        let results = [start.ty()];
         let parts =
             Parts { operands: &operands, results: &results, regions: 1, ..Parts::default() };
         let op = self.build("scf.for", parts);
@@ -289,7 +299,7 @@ impl<'c> Emitter<'c> {
         sizes: &[Value<'c>],
         element: impl FnOnce(Self, &[Value<'c>]) -> Value<'c>,
     ) -> Value<'c> {
-        let operands = dynamic_only(ty, sizes);
+        let operands = dynamic_only(&ty.sizes(), sizes);
         let parts = Parts { operands: &operands, results: &[ty], regions: 1, ..Parts::default() };
         let op = self.build("tensor.generate", parts);
         let arguments = vec![self.context().index_type(); sizes.len()];
@@ -312,13 +322,14 @@ impl<'c> Emitter<'c> {
 
     /// A `memref.alloc` or `memref.alloca` of type `ty` and of these sizes.
     pub(super) fn allocate(self, name: &str, ty: Type<'c>, sizes: &[Value<'c>]) -> Value<'c> {
-        let operands = dynamic_only(ty, sizes);
+        let operands = dynamic_only(&ty.sizes(), sizes);
         self.op(name, &operands, &[ty], &[self.segments(&[operands.len(), 0])]).result()
     }
 
     /// The element or the row of a vector at a constant position.
     pub(super) fn lane(self, vector: Value<'c>, position: &[i64]) -> Value<'c> {
-        let (element, rest) = (vector.ty().scalar(), &vector.ty().sizes()[position.len()..]);
+        let element = vector.ty().scalar();
+        let rest = &vector.ty().sizes()[position.len()..];
         let ty = if rest.is_empty() { element } else { element.vector(rest) };
         let position = ("static_position", self.context().dense_i64(position));
         self.op("vector.extract", &[vector], &[ty], &[position]).result()
@@ -347,10 +358,10 @@ impl<'c> Emitter<'c> {
     }
 }
 
-/// Of one size for each axis of `ty`, those that its type leaves open.
-fn dynamic_only<'c>(ty: Type<'c>, sizes: &[Value<'c>]) -> Vec<Value<'c>> {
-    let pairs = ty.sizes().into_iter().zip(sizes);
-    pairs.filter(|(known, _)| *known == DYNAMIC).map(|(_, size)| *size).collect()
+/// Of one value for each of `known`, those for which that says `DYNAMIC`.
+pub(super) fn dynamic_only<T: Copy>(known: &[i64], values: &[T]) -> Vec<T> {
+    let pairs = known.iter().zip(values);
+    pairs.filter(|(known, _)| **known == DYNAMIC).map(|(_, value)| *value).collect()
 }
 
 /// Every position in a static shape, in row-major order.
@@ -364,6 +375,8 @@ pub(super) fn positions(shape: &[i64]) -> Vec<Vec<i64>> {
 }
 
 /// Calls `rewrite` on each op inside `root`, inner ones first, so that it may erase the op.
-pub(super) fn rewrite_each<'c>(root: Op<'c>, rewrite: impl FnMut(Op<'c>)) {
-    root.walk().skip(1).collect::<Vec<_>>().into_iter().rev().for_each(rewrite);
+pub(super) fn rewrite_each<'c>(root: Op<'c>, mut rewrite: impl FnMut(Op<'c>)) {
+    for op in root.walk().skip(1).collect::<Vec<_>>().into_iter().rev() {
+        rewrite(op);
+    }
 }

@@ -21,7 +21,8 @@ pub(crate) use pipelines::cross_function::cross_function_dependency;
 pub(crate) use pipelines::module_summary::{ModuleSummary, Precondition};
 pub(crate) use pipelines::stages::REPORT_SCHEDULE;
 pub(crate) use pipelines::{
-    Expanded, is_fast, named, reference_step, require_sizes, stages_of, with_stock_callbacks,
+    Expanded, is_fast, is_greedy, named, reference_step, require_sizes, stages_of,
+    with_stock_callbacks,
 };
 pub(crate) use reference::host::{JUNK, PERTURB, REQUIRE, Violation};
 

@@ -1,38 +1,14 @@
 //! Short forms of the public builder's calls, for the ops that Beaver's own passes make most.
 
-use super::emit::positions;
+use super::emit::{CmpF, CmpI, dynamic_only, positions};
 use super::passes::Rewrite;
 use crate::dialects::Extent;
 use crate::ir::{Builder, DYNAMIC, Op, Position, Type, Value};
 use crate::support::Result;
 
-/// The predicates of `arith.cmpi`, by MLIR's numbers.
-#[derive(Clone, Copy)]
-pub(super) enum IntegerTest {
-    Eq = 0,
-    Ne = 1,
-    Slt = 2,
-    Sle = 3,
-    Sgt = 4,
-    Sge = 5,
-    Ult = 6,
-}
-
-/// The predicates of `arith.cmpf`, by MLIR's numbers.
-#[derive(Clone, Copy)]
-pub(super) enum FloatTest {
-    Oeq = 1,
-    Ogt = 2,
-    Olt = 4,
-    Ole = 5,
-    Ord = 7,
-    Une = 13,
-}
-
 /// The operands that make a tensor of type `ty` and of these sizes.
 pub(super) fn open_sizes<'a>(ty: Type<'a>, sizes: &[Value<'a>]) -> Vec<Value<'a>> {
-    let open = ty.raw.sizes().into_iter().zip(sizes).filter(|(known, _)| *known == DYNAMIC);
-    open.map(|(_, size)| *size).collect()
+    dynamic_only(&ty.raw.sizes(), sizes)
 }
 
 impl<'a> Builder<'a> {
@@ -147,30 +123,20 @@ impl<'a> Builder<'a> {
         self.op(name).operands(operands).attribute("predicate", predicate).results([ty]).value()
     }
 
-    pub(super) fn cmpi(
-        &self,
-        left: Value<'a>,
-        test: IntegerTest,
-        right: Value<'a>,
-    ) -> Result<Value<'a>> {
+    pub(super) fn cmpi(&self, left: Value<'a>, test: CmpI, right: Value<'a>) -> Result<Value<'a>> {
         self.comparison("arith.cmpi", test as i64, [left, right])
     }
 
     pub(super) fn is(
         &self,
         left: Value<'a>,
-        test: IntegerTest,
+        test: CmpI,
         constant: impl Into<i128>,
     ) -> Result<Value<'a>> {
         self.cmpi(left, test, self.whole(constant, left.ty())?)
     }
 
-    pub(super) fn cmpf(
-        &self,
-        left: Value<'a>,
-        test: FloatTest,
-        right: Value<'a>,
-    ) -> Result<Value<'a>> {
+    pub(super) fn cmpf(&self, left: Value<'a>, test: CmpF, right: Value<'a>) -> Result<Value<'a>> {
         self.comparison("arith.cmpf", test as i64, [left, right])
     }
 

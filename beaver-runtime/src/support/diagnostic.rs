@@ -133,8 +133,12 @@ impl Diagnostic {
     }
 
     pub(crate) fn for_each_location(&mut self, visit: &mut impl FnMut(&mut Location)) {
-        self.location.iter_mut().for_each(&mut *visit);
-        self.notes.iter_mut().for_each(|note| note.for_each_location(visit));
+        if let Some(location) = &mut self.location {
+            visit(location);
+        }
+        for note in &mut self.notes {
+            note.for_each_location(visit);
+        }
     }
 }
 

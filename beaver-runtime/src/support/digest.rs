@@ -36,7 +36,9 @@ impl Digest {
                     .ok()
                     .and_then(|thread| thread.join().ok())
                     .unwrap_or_else(|| hash(share));
-                digests.iter().for_each(|digest| _ = whole.update(digest.as_bytes()));
+                for digest in &digests {
+                    whole.update(digest.as_bytes());
+                }
             }
         });
         Self(whole.finalize().into())

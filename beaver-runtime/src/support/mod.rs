@@ -9,6 +9,7 @@ mod encoding;
 pub(crate) mod error;
 mod files;
 mod float_format;
+mod locks;
 pub(crate) mod random;
 pub(crate) mod render;
 
@@ -20,4 +21,5 @@ pub(crate) use encoding::{Encoded, decode, encode};
 pub(crate) use error::{Error, ErrorKind, Result};
 pub(crate) use files::{write_file, write_file_with};
 pub(crate) use float_format::{FloatFormat, Specials};
+pub(crate) use locks::Unpoisoned;
 pub(crate) use random::Random;

@@ -34,8 +34,8 @@ impl Platform {
         let triple = format!("{architecture}{rest}");
         let Triple { architecture: family, system, environment, .. } = Triple::parse(&triple);
         let is_arm = matches!(family.as_str(), "arm" | "armeb" | "thumb" | "thumbeb");
-        let (is_hard, is_apple) =
-            (is_arm && environment.ends_with("hf"), matches!(system.as_str(), "darwin" | "macosx"));
+        let is_hard = is_arm && environment.ends_with("hf");
+        let is_apple = matches!(system.as_str(), "darwin" | "macosx");
         let (cpu, features) = match family.as_str() {
             "riscv32" | "riscv64" => ("", riscv_features(extensions, system != "unknown")),
             _ if is_arm => ("", arm_features(spelt, is_hard, &system).to_owned()),

@@ -73,10 +73,8 @@ impl Resolved {
             passes: target.llvm_passes.clone(),
         };
         if is_native && resolved.is_explicit && !resolved.is_host() {
-            return refuse(
-                format!("the CPU `native` means nothing for `{}`", resolved.triple),
-                "name a CPU, or leave it out for a generic one",
-            );
+            let message = format!("the CPU `native` means nothing for `{}`", resolved.triple);
+            return refuse(message, "name a CPU, or leave it out for a generic one");
         }
         if resolved.is_explicit || !is_native || !added.is_empty() {
             resolved.check_names(&added)?;
@@ -96,12 +94,10 @@ impl Resolved {
     /// LLVM would only print a warning, and go on with a generic CPU.
     fn check_names(&self, added: &[&str]) -> Result<()> {
         let Some((cpus, features)) = cpus_and_features(&self.triple) else {
-            return refuse(
-                format!("LLVM has no code generator for `{}`", self.triple),
-                "`llc-22 --version` lists those that it has",
-            );
+            let message = format!("LLVM has no code generator for `{}`", self.triple);
+            return refuse(message, "`llc-22 --version` lists those that it has");
         };
-        let cpu = Some(("CPU", self.cpu.as_str(), &cpus)).filter(|_| !self.cpu.is_empty());
+        let cpu = if self.cpu.is_empty() { None } else { Some(("CPU", self.cpu.as_str(), &cpus)) };
         for (what, name, known) in
             cpu.into_iter().chain(added.iter().map(|feature| ("feature", &feature[1..], &features)))
         {
@@ -167,10 +163,8 @@ impl Resolved {
     pub(crate) fn machine(&self) -> Result<Machine> {
         Machine::new(&self.triple, &self.cpu, &self.features, self.level, self.is_pic).map_err(
             |cause| {
-                Error::new(
-                    ErrorKind::Target,
-                    format!("cannot generate code for `{}`: {cause}", self.triple),
-                )
+                let message = format!("cannot generate code for `{}`: {cause}", self.triple);
+                Error::new(ErrorKind::Target, message)
             },
         )
     }
@@ -192,7 +186,8 @@ impl Resolved {
         if !self.is_explicit {
             return Ok(());
         }
-        let (context, machine) = (module.context(), self.machine()?);
+        let context = module.context();
+        let machine = self.machine()?;
         self.check_index_width(steps, machine.pointer_bits)?;
         context.load_dialect("llvm");
         module.set_attribute("llvm.target_triple", context.string(&self.triple));
@@ -201,8 +196,8 @@ impl Resolved {
             "#dlti.dl_spec<index = {0} : i64, !llvm.ptr = dense<{0}> : vector<4xi64>>",
             machine.pointer_bits
         );
-        if let Some(layout) =
-            context.parse_attribute(&layout).filter(|_| module.attribute("dlti.dl_spec").is_none())
+        if module.attribute("dlti.dl_spec").is_none()
+            && let Some(layout) = context.parse_attribute(&layout)
         {
             module.set_attribute("dlti.dl_spec", layout);
         }
@@ -260,10 +255,8 @@ fn normal_triple(given: &str) -> Result<String> {
             .filter(|part| name == "unknown" && (position == 0 || !is_open(part)))
         {
             let part = if is_open(part) { given.split('-').next().unwrap_or(given) } else { part };
-            return refuse(
-                format!("the triple `{given}` has the unknown {what} `{part}`"),
-                "write it like `aarch64-unknown-linux-gnu`",
-            );
+            let message = format!("the triple `{given}` has the unknown {what} `{part}`");
+            return refuse(message, "write it like `aarch64-unknown-linux-gnu`");
         }
     }
     Ok(triple.normal)

@@ -69,7 +69,8 @@ pub(super) fn scratch() -> Result<tempfile::TempDir> {
 }
 
 fn file_check(text: &str, output: &str) -> Result<()> {
-    let (directory, program) = (scratch()?, llvm_tools().join("FileCheck"));
+    let directory = scratch()?;
+    let program = llvm_tools().join("FileCheck");
     write_file(&directory.path().join(NAME), text.as_bytes())?;
     write_file(&directory.path().join("output.mlir"), output.as_bytes())?;
     let ran = Command::new(&program)
@@ -83,13 +84,11 @@ fn file_check(text: &str, output: &str) -> Result<()> {
     if ran.status.success() {
         return Ok(());
     }
-    Err(Error::new(
-        ErrorKind::Verify,
-        format!(
-            "the output is not what the test expects\n{}",
-            String::from_utf8_lossy(&ran.stderr)
-        ),
-    ))
+    let message = format!(
+        "the output is not what the test expects\n{}",
+        String::from_utf8_lossy(&ran.stderr)
+    );
+    Err(Error::new(ErrorKind::Verify, message))
 }
 
 /// As [`check`], but returns the output, or the error.
@@ -98,11 +97,13 @@ fn file_check(text: &str, output: &str) -> Result<()> {
 ///
 /// If the output or the diagnostics are not those that the text expects, or it expects nothing.
 pub fn try_check<Marker>(subject: impl Subject<Marker>, text: &str) -> Result<String> {
-    let (plan, runtime) = (subject.plan(text)?, Runtime::builder().no_cache().build()?);
+    let plan = subject.plan(text)?;
+    let runtime = Runtime::builder().no_cache().build()?;
     let expects_diagnostics = ["error", "warning", "remark", "note"]
         .iter()
         .any(|kind| text.contains(&format!("expected-{kind}")));
-    let (mut outputs, mut diagnostics) = (Vec::new(), Vec::new());
+    let mut outputs = Vec::new();
+    let mut diagnostics = Vec::new();
     for part in split_input(text.as_bytes(), NAME, "// -----") {
         // Blank lines stand for the earlier parts, so that each keeps its line numbers.
         let lines = text.as_bytes()[..part.start].iter().filter(|byte| **byte == b'\n').copied();
@@ -122,10 +123,9 @@ pub fn try_check<Marker>(subject: impl Subject<Marker>, text: &str) -> Result<St
     let output = outputs.join("// -----\n");
     if expects_diagnostics {
         check_expectations(text.as_bytes(), NAME, false, &diagnostics).map_err(|mismatches| {
-            Error::new(
-                ErrorKind::Verify,
-                format!("the diagnostics are not those that the test expects\n{mismatches}"),
-            )
+            let message =
+                format!("the diagnostics are not those that the test expects\n{mismatches}");
+            Error::new(ErrorKind::Verify, message)
         })?;
     }
     // FileCheck refuses a text with no directive, so a test cannot pass by checking nothing.

@@ -78,11 +78,10 @@ impl Suite {
         };
         let failures = Vec::from_iter(tests.iter().filter(has_failed).map(describe));
         if tests.is_empty() {
-            return Err(Error::new(
-                ErrorKind::Input,
-                format!("`{}` has no `.mlir` file", self.folder.display()),
-            )
-            .with_help("name the folder of your tests"));
+            let message = format!("`{}` has no `.mlir` file", self.folder.display());
+            return Err(
+                Error::new(ErrorKind::Input, message).with_help("name the folder of your tests")
+            );
         } else if !failures.is_empty() {
             let message = format!(
                 "{} of {} tests failed\n\n{}",

@@ -69,7 +69,9 @@ pub(crate) fn install(
         let mut setup = ExtensionSetup { context: context.melior(), data: Vec::new() };
         guarded(format_args!("setting up `{}`", extension.name), || (code.set_up)(&mut setup))?;
         let data = Arc::new(setup.data);
-        extension.members().iter().try_for_each(|member| add_op(member, &data))?;
+        for member in &extension.members() {
+            add_op(member, &data)?;
+        }
         for &(name, accepts) in code.types {
             context.add_handle_type(
                 name,

@@ -1,4 +1,7 @@
 //! Transform ops that are Rust functions.
+//!
+//! `FromOperand` and `IntoResults` turn the interpreter's handles and parameters into a function's arguments, and its
+//! return value into the op's results. A `TransformError` is silenceable or definite, as in MLIR.
 
 use crate::ffi::{Application, Op as RawOp, OpFailure, Payload, TransformOp};
 use crate::ir::{Attribute, Builder, Op, Session, details_of};
@@ -101,7 +104,7 @@ impl<'a> TransformContext<'a> {
                 .with_help("declare it with `modifies_payload`")
                 .into()
         };
-        self.modifies_payload.then(|| Builder::new(self.session)).ok_or_else(refusal)
+        if self.modifies_payload { Ok(Builder::new(self.session)) } else { Err(refusal()) }
     }
 
     /// An attribute that the schedule gives this op.
@@ -263,7 +266,8 @@ impl TransformOp for RustOp {
         &self,
         Application { op, root, rewriter, operands }: Application<'c>,
     ) -> Result<Vec<Payload<'c>>, OpFailure> {
-        let (session, context) = (Session::new(root, Some(rewriter)), root.context());
+        let session = Session::new(root, Some(rewriter));
+        let context = root.context();
         let associate = |payload: Payload<'_>| match payload {
             Payload::Ops(ops) => {
                 Ok(Associated::Ops(ops.into_iter().map(|op| session.op(op)).collect()))

@@ -1,6 +1,6 @@
 //! The choices that a plan's knobs and alternatives allow.
 
-use crate::compile::{Point, Tunable, flatten, inspect_schedule};
+use crate::compile::{Point, Tunable, flatten_steps, inspect_schedule};
 use crate::runtime::Runtime;
 use crate::support::{Error, ErrorKind, Random, Result};
 use beaver_plan::__internal::parts;
@@ -53,8 +53,10 @@ impl Runtime {
             limit: self.executor.limits.tuning_candidates,
             steps: Vec::new(),
         };
-        for (number, step) in
-            flatten(parts(plan)).iter().filter(|step| step.own_schedule().is_some()).enumerate()
+        for (number, step) in flatten_steps(parts(plan))
+            .iter()
+            .filter(|step| step.own_schedule().is_some())
+            .enumerate()
         {
             let points = inspect_schedule(&self.executor, parts(plan), step, |schedule| {
                 Ok(schedule.points())
@@ -74,8 +76,8 @@ impl Runtime {
 impl SearchSpace {
     /// Each knob and set of alternatives once, in the schedules' order.
     pub fn tunables(&self) -> Vec<&Tunable> {
-        let (mut found, mut pending) =
-            (Vec::<&Tunable>::new(), self.points.iter().rev().collect::<Vec<_>>());
+        let mut found = Vec::<&Tunable>::new();
+        let mut pending = self.points.iter().rev().collect::<Vec<_>>();
         while let Some(point) = pending.pop() {
             found.extend(
                 found
@@ -108,7 +110,8 @@ impl SearchSpace {
     pub fn candidates(&self) -> Result<Vec<Choices>> {
         /// How many candidates filters may reject for each that the limit allows.
         const PATIENCE: usize = 10;
-        let (mut kept, mut visited) = (Vec::new(), 0);
+        let mut kept = Vec::new();
+        let mut visited = 0;
         // An odometer, with a digit for each choice that was made on the way to the last candidate.
         let mut digits: Vec<(usize, usize)> = Vec::new();
         loop {
@@ -167,8 +170,8 @@ impl SearchSpace {
     }
 
     fn descend(&self, mut choose: impl FnMut(&Tunable) -> Option<Choice>) -> Result<Choices> {
-        let (mut choices, mut pending) =
-            (Choices::new(), self.points.iter().rev().collect::<Vec<_>>());
+        let mut choices = Choices::new();
+        let mut pending = self.points.iter().rev().collect::<Vec<_>>();
         while let Some(point @ Point { tunable, .. }) = pending.pop() {
             let refuse = |message| {
                 Err(Error::new(ErrorKind::Plan, message)
@@ -194,7 +197,8 @@ impl SearchSpace {
                 "lower the budget, or raise `Limits::tuning_candidates` (`--max-candidates`)";
             return self.candidates().map_err(|error| error.with_help(help));
         }
-        let (mut random, mut seen) = (Random(seed), BTreeSet::new());
+        let mut random = Random(seed);
+        let mut seen = BTreeSet::new();
         let defaults = self.resolve_with(|_| None).ok();
         let others: Vec<_> = match self.candidates() {
             Ok(mut all) => {

@@ -1,4 +1,7 @@
 //! Runs a search. It compiles candidates side by side, and measures them one at a time.
+//!
+//! Each candidate runs in a worker process, so one that crashes or hangs is only an outcome. It is timed only if its
+//! results match those of the function without the schedule.
 
 use super::space::SearchSpace;
 use super::trial::{Outcome, Trial, Tuning};
@@ -101,7 +104,8 @@ impl<'a> Tuner<'a> {
         Self { timeout, ..self }
     }
 
-    /// Sets how far a float may be off, relative to the largest in its result. The default is 1e-4.
+    /// Sets how far each float may be off, as a share of itself and of the lower quartile of its result's magnitudes.
+    /// The default is 1e-4.
     pub fn tolerance(self, tolerance: f64) -> Self {
         Self { tolerance, ..self }
     }
@@ -174,9 +178,9 @@ impl<'a> Tuner<'a> {
                 let (outcome, is_cached) =
                     measured.unwrap_or_else(|error| (Outcome::Failed(error.summary()), false));
                 let trial = Trial { choices: choices.clone(), outcome, is_cached };
-                self.progress
-                    .iter()
-                    .for_each(|progress| progress(&trial, trials.len() + 1, candidates.len()));
+                if let Some(progress) = &self.progress {
+                    progress(&trial, trials.len() + 1, candidates.len());
+                }
                 trials.push(trial);
             }
         }
@@ -202,10 +206,8 @@ impl<'a> Tuner<'a> {
 
     /// Ends early if the search is cancelled.
     fn build_all(&self, batch: &[Choices], input: &Input<'_>) -> Vec<Built> {
-        let (next, slots) = (
-            AtomicUsize::new(0),
-            batch.iter().map(|_| std::sync::OnceLock::new()).collect::<Vec<_>>(),
-        );
+        let next = AtomicUsize::new(0);
+        let slots = batch.iter().map(|_| std::sync::OnceLock::new()).collect::<Vec<_>>();
         let serve = || {
             while !self.is_cancelled()
                 && let index = next.fetch_add(1, Ordering::Relaxed)
@@ -215,7 +217,9 @@ impl<'a> Tuner<'a> {
             }
         };
         std::thread::scope(|scope| {
-            (0..self.runtime.executor.threads()).for_each(|_| _ = scope.spawn(serve))
+            for _ in 0..self.runtime.executor.threads() {
+                scope.spawn(serve);
+            }
         });
         slots.into_iter().map_while(std::sync::OnceLock::into_inner).collect()
     }

@@ -27,7 +27,8 @@ pub(super) fn loosened(f: &mut Function, ty: &Type) -> Type {
 }
 
 fn cast(f: &mut Function, value: &Value) -> Option<Value> {
-    let (dialect, mut ty) = (dialect(value)?, loosened(f, &value.ty));
+    let dialect = dialect(value)?;
+    let mut ty = loosened(f, &value.ty);
     if value.ty.layout.is_some() || (dialect == "memref" && f.one_in(3)) {
         let (strides, offset) = value.ty.strides_and_offset();
         ty.layout = Some((
@@ -40,7 +41,9 @@ fn cast(f: &mut Function, value: &Value) -> Option<Value> {
 
 /// The three lists of a slice of `whole`, and the slice's type, which may lack some axes of size 1.
 fn window(f: &mut Function, whole: &Type) -> (String, Type) {
-    let (mut offsets, mut sizes, mut steps) = (Vec::new(), Vec::new(), Vec::new());
+    let mut offsets = Vec::new();
+    let mut sizes = Vec::new();
+    let mut steps = Vec::new();
     for extent in whole.sizes() {
         let size = if extent == 0 || f.one_in(30) {
             0
@@ -135,8 +138,12 @@ fn groups(lengths: &[usize]) -> String {
 }
 
 fn expand(f: &mut Function, value: &Value) -> Option<Value> {
-    let dialect = dialect(value).filter(|_| value.ty.layout.is_none())?;
-    let (mut shape, mut lengths) = (Vec::new(), Vec::new());
+    if value.ty.layout.is_some() {
+        return None;
+    }
+    let dialect = dialect(value)?;
+    let mut shape = Vec::new();
+    let mut lengths = Vec::new();
     for size in &value.ty.shape {
         let factors = f.factors(size.value);
         let chosen = f.below(factors.len());
@@ -149,7 +156,8 @@ fn expand(f: &mut Function, value: &Value) -> Option<Value> {
     if shape.is_empty() {
         shape.resize(1 + f.below(2), 1.into());
     }
-    let (sizes, ty) = (f.mixed_list(&shape), value.ty.shaped(shape));
+    let sizes = f.mixed_list(&shape);
+    let ty = value.ty.shaped(shape);
     Some(f.op(
         &ty,
         format!(
@@ -161,8 +169,12 @@ fn expand(f: &mut Function, value: &Value) -> Option<Value> {
 }
 
 fn collapse(f: &mut Function, value: &Value) -> Option<Value> {
-    let dialect = dialect(value).filter(|_| value.ty.layout.is_none())?;
-    let (mut shape, mut lengths) = (Vec::new(), Vec::new());
+    if value.ty.layout.is_some() {
+        return None;
+    }
+    let dialect = dialect(value)?;
+    let mut shape = Vec::new();
+    let mut lengths = Vec::new();
     let mut rest = if value.ty.is_plain() && value.ty.count() == 1 && f.one_in(2) {
         &[]
     } else {
@@ -183,8 +195,8 @@ fn collapse(f: &mut Function, value: &Value) -> Option<Value> {
 fn reshape(f: &mut Function, value: &Value) -> Option<Value> {
     is_tensor(value)?;
     let sizes = f.factors(value.ty.count());
-    let (elements, ty) =
-        (list(sizes.iter().map(|size| f.index(size))), loosened(f, &value.ty.sized(&sizes)));
+    let elements = list(sizes.iter().map(|size| f.index(size)));
+    let ty = loosened(f, &value.ty.sized(&sizes));
     let list_type = Type::new(Kind::Tensor, Element::Index, &[sizes.len()]);
     let shape = f.op(&list_type, format!("tensor.from_elements {elements} : {list_type}"));
     Some(
@@ -199,7 +211,8 @@ fn reinterpret(f: &mut Function, value: &Value) -> Option<Value> {
     let strides = Vec::from_iter(
         plain.strides_and_offset().0.iter().map(|stride| f.maybe_dynamic(stride.value)),
     );
-    let (offset, mut ty) = (f.maybe_dynamic(offset), loosened(f, &plain));
+    let offset = f.maybe_dynamic(offset);
+    let mut ty = loosened(f, &plain);
     let lists = format!(
         "offset: {}, sizes: {}, strides: {}",
         f.mixed_list(&[offset]),
@@ -238,12 +251,13 @@ fn pad(f: &mut Function, value: &Value) -> Option<Value> {
         (0..value.ty.rank()).map(|axis| low[axis] + value.ty.shape[axis] + high[axis]).collect(),
     );
     let scalar = ty.element.scalar();
-    let padding = f
-        .earlier(|other| *other == scalar)
-        .filter(|_| f.one_in(2))
-        .unwrap_or_else(|| f.operand(&scalar));
-    let (low, high, flag) =
-        (f.mixed_list(&low), f.mixed_list(&high), if f.one_in(6) { " nofold" } else { "" });
+    let padding = match f.earlier(|other| *other == scalar) {
+        Some(earlier) if f.one_in(2) => earlier,
+        _ => f.operand(&scalar),
+    };
+    let low = f.mixed_list(&low);
+    let high = f.mixed_list(&high);
+    let flag = if f.one_in(6) { " nofold" } else { "" };
     let block = elements_block(f, &ty, &padding);
     Some(f.op(
         &ty,
@@ -256,7 +270,8 @@ fn generate(f: &mut Function, value: &Value) -> Option<Value> {
     let rank = 1 + f.below(2);
     let plain = Type::new(Kind::Tensor, value.ty.element, &f.sizes(Kind::Tensor, rank));
     let ty = loosened(f, &plain);
-    let (sizes, block) = (f.dynamic_sizes(&ty), elements_block(f, &ty, value));
+    let sizes = f.dynamic_sizes(&ty);
+    let block = elements_block(f, &ty, value);
     Some(f.op(&ty, format!("tensor.generate {sizes} {block} : {ty}")))
 }
 
@@ -270,7 +285,8 @@ fn from_elements(f: &mut Function, value: &Value) -> Option<Value> {
 
 fn concat(f: &mut Function, value: &Value) -> Option<Value> {
     is_tensor(value).filter(|()| value.ty.rank() > 0)?;
-    let (axis, mut sizes) = (f.below(value.ty.rank()), value.ty.sizes());
+    let axis = f.below(value.ty.rank());
+    let mut sizes = value.ty.sizes();
     let mut parts = vec![value.clone()];
     for _ in 0..f.below(3) {
         sizes[axis] = f.size(Kind::Tensor);
@@ -278,8 +294,8 @@ fn concat(f: &mut Function, value: &Value) -> Option<Value> {
         parts.insert(f.below(parts.len() + 1), f.operand(&ty));
     }
     sizes[axis] = parts.iter().map(|part| part.ty.shape[axis].value).sum();
-    let (ty, types) =
-        (loosened(f, &value.ty.sized(&sizes)), list(parts.iter().map(|part| &part.ty)));
+    let ty = loosened(f, &value.ty.sized(&sizes));
+    let types = list(parts.iter().map(|part| &part.ty));
     Some(f.op(&ty, format!("tensor.concat dim({axis}) {} : ({types}) -> {ty}", list(&parts))))
 }
 
@@ -290,8 +306,10 @@ fn read(f: &mut Function, value: &Value) -> Option<Value> {
 }
 
 fn write(f: &mut Function, value: &Value) -> Option<Value> {
-    let (dialect, ty) = (dialect(value)?, &value.ty);
-    let (position, element) = (f.position(&ty.sizes())?, f.operand(&ty.element.scalar()));
+    let dialect = dialect(value)?;
+    let ty = &value.ty;
+    let position = f.position(&ty.sizes())?;
+    let element = f.operand(&ty.element.scalar());
     if dialect == "tensor" {
         return Some(f.op(ty, format!("tensor.insert {element} into {value}[{position}] : {ty}")));
     }
@@ -300,8 +318,11 @@ fn write(f: &mut Function, value: &Value) -> Option<Value> {
 }
 
 fn size(f: &mut Function, value: &Value) -> Option<Value> {
-    let (dialect, axis) =
-        (dialect(value).filter(|_| value.ty.rank() > 0)?, f.below(value.ty.rank()));
+    if value.ty.rank() == 0 {
+        return None;
+    }
+    let dialect = dialect(value)?;
+    let axis = f.below(value.ty.rank());
     let axis = f.index(axis);
     Some(f.op(&axis.ty, format!("{dialect}.dim {value}, {axis} : {}", value.ty)))
 }
@@ -341,7 +362,8 @@ fn copy_memref(f: &mut Function, value: &Value) -> Option<Value> {
         }
         1 => copy_into(f, value, value.clone()),
         _ => {
-            let (op, sizes) = (f.word("alloc alloca"), f.dynamic_sizes(&ty));
+            let op = f.word("alloc alloca");
+            let sizes = f.dynamic_sizes(&ty);
             let target = f.op(&ty, format!("memref.{op}({sizes}) : {ty}"));
             copy_into(f, value, target)
         }

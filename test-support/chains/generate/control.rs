@@ -15,9 +15,10 @@ fn is_carried(value: &Value) -> Option<()> {
 }
 
 fn condition(f: &mut Function) -> Value {
-    f.earlier(|ty| *ty == BOOL.scalar())
-        .filter(|_| f.one_in(2))
-        .unwrap_or_else(|| f.operand(&BOOL.scalar()))
+    match f.earlier(|ty| *ty == BOOL.scalar()) {
+        Some(earlier) if f.one_in(2) => earlier,
+        _ => f.operand(&BOOL.scalar()),
+    }
 }
 
 fn yielding(f: &mut Function, terminator: &str, values: &[&Value]) -> String {
@@ -37,7 +38,9 @@ fn yielding(f: &mut Function, terminator: &str, values: &[&Value]) -> String {
 /// The value, and sometimes a second of its type.
 fn carried(f: &mut Function, value: &Value) -> Vec<Value> {
     let mut values = vec![value.clone()];
-    values.extend(f.one_in(2).then(|| f.operand(&value.ty)));
+    if f.one_in(2) {
+        values.push(f.operand(&value.ty));
+    }
     values
 }
 
@@ -54,7 +57,8 @@ fn types(values: &[Value]) -> String {
 
 fn conditional(f: &mut Function, value: &Value) -> Option<Value> {
     is_carried(value)?;
-    let (condition, values) = (condition(f), carried(f, value));
+    let condition = condition(f);
+    let values = carried(f, value);
     let [then, otherwise] = [(); 2].map(|()| yielding(f, "scf.yield", &Vec::from_iter(&values)));
     with_results(
         f,
@@ -68,7 +72,8 @@ fn conditional(f: &mut Function, value: &Value) -> Option<Value> {
 
 fn switch(f: &mut Function, value: &Value) -> Option<Value> {
     is_carried(value)?;
-    let (chosen, values) = (f.operand(&Element::Index.scalar()), carried(f, value));
+    let chosen = f.operand(&Element::Index.scalar());
+    let values = carried(f, value);
     let [first, second, other] =
         [(); 3].map(|()| yielding(f, "scf.yield", &Vec::from_iter(&values)));
     let cases = format!(
@@ -82,7 +87,8 @@ fn switch(f: &mut Function, value: &Value) -> Option<Value> {
 fn blocks(f: &mut Function, value: &Value) -> Option<Value> {
     require(matches!(value.ty.kind, Kind::Scalar | Kind::Vector))?;
     let labels = [(); 3].map(|()| f.label());
-    let (test, flag) = (condition(f), f.operand(&I32.scalar()));
+    let test = condition(f);
+    let flag = f.operand(&I32.scalar());
     let branch = |f: &mut Function, value: &Value, targets: &[String]| {
         let [first, second, third] =
             [(); 3].map(|()| format!("{}({})", f.pick(targets), f.vary(value).typed()));
@@ -97,7 +103,8 @@ fn blocks(f: &mut Function, value: &Value) -> Option<Value> {
     };
     let mut text = f.region(&[], |f| branch(f, value, &labels));
     for (position, label) in labels.iter().enumerate() {
-        let (argument, later) = (f.fresh(&value.ty), &labels[position + 1..]);
+        let argument = f.fresh(&value.ty);
+        let later = &labels[position + 1..];
         let body = f.region(&[&argument], |f| {
             if later.is_empty() {
                 format!("scf.yield {}", argument.typed())
@@ -114,7 +121,9 @@ fn affine_if(f: &mut Function, value: &Value) -> Option<Value> {
     is_carried(value).filter(|()| f.is_outermost())?;
     let constraints =
         list((0..=f.below(2)).map(|_| format!("{} {} 0", expression(f, 2), f.word(">= >= =="))));
-    let (dimension, symbol, ty) = (small_index(f), small_index(f), &value.ty);
+    let dimension = small_index(f);
+    let symbol = small_index(f);
+    let ty = &value.ty;
     let [then, otherwise] = [(); 2].map(|()| yielding(f, "affine.yield", &[value]));
     Some(f.op(ty, format!("affine.if affine_set<(d0)[s0] : ({constraints})>({dimension})[{symbol}] -> {ty} {{\n{then}  }} else {{\n{otherwise}  }}")))
 }
@@ -135,7 +144,8 @@ fn loop_body(f: &mut Function, values: &[Value], terminator: &str) -> (String, S
 
 fn counted(f: &mut Function, value: &Value) -> Option<Value> {
     is_carried(value)?;
-    let (values, is_narrow) = (carried(f, value), f.one_in(3));
+    let values = carried(f, value);
+    let is_narrow = f.one_in(3);
     let ty = if is_narrow { Element::Integer(8) } else { Element::Index }.scalar();
     let is_unsigned = is_narrow && f.one_in(2);
     let numbers = if is_narrow && f.one_in(2) {
@@ -149,7 +159,8 @@ fn counted(f: &mut Function, value: &Value) -> Option<Value> {
         let constant = f.op(&ty, format!("arith.constant {number} : {ty}"));
         if f.one_in(5) { f.opaque(&constant) } else { constant }
     });
-    let (counter, (starts, body)) = (f.fresh(&ty), loop_body(f, &values, "scf.yield"));
+    let counter = f.fresh(&ty);
+    let (starts, body) = loop_body(f, &values, "scf.yield");
     let flag = if is_unsigned { "unsigned " } else { "" };
     with_results(
         f,
@@ -163,9 +174,10 @@ fn counted(f: &mut Function, value: &Value) -> Option<Value> {
 
 fn affine_for(f: &mut Function, value: &Value) -> Option<Value> {
     is_carried(value)?;
-    let (values, [start, end, step]) = (carried(f, value), bounds(f));
-    let (counter, (starts, body)) =
-        (f.fresh(&Element::Index.scalar()), loop_body(f, &values, "affine.yield"));
+    let values = carried(f, value);
+    let [start, end, step] = bounds(f);
+    let counter = f.fresh(&Element::Index.scalar());
+    let (starts, body) = loop_body(f, &values, "affine.yield");
     with_results(
         f,
         &values,
@@ -199,10 +211,9 @@ fn repeat(f: &mut Function, value: &Value) -> Option<Value> {
             types(&values)
         )
     });
-    let (starts, types) = (
-        list(before.iter().zip(&values).map(|(argument, value)| format!("{argument} = {value}"))),
-        types(&values),
-    );
+    let starts =
+        list(before.iter().zip(&values).map(|(argument, value)| format!("{argument} = {value}")));
+    let types = types(&values);
     let arguments = list(after.iter().map(Value::typed));
     with_results(
         f,
@@ -217,10 +228,12 @@ fn parallel(f: &mut Function, value: &Value) -> Option<Value> {
     require(value.ty.kind == Kind::Scalar && value.ty.element.is_integer())?;
     let axes = [(); 2].map(|()| bounds(f).map(|number| f.index(number)));
     let [starts, ends, steps] = [0, 1, 2].map(|part| list(axes.iter().map(|axis| &axis[part])));
-    let (counters, ty) = (axes.map(|axis| f.fresh(&axis[0].ty)), &value.ty);
+    let counters = axes.map(|axis| f.fresh(&axis[0].ty));
+    let ty = &value.ty;
     let body = f.region(&[], |f| {
         let counter = f.pick(&counters);
-        let (term, op) = (f.cast("arith.index_cast", &counter, ty), f.word("addi muli maxsi xori"));
+        let term = f.cast("arith.index_cast", &counter, ty);
+let op = f.word("addi muli maxsi xori");
         let [left, right, both] = [(); 3].map(|()| f.fresh(ty));
         let block = format!("^bb0({left}: {ty}, {right}: {ty}):\n  {both} = arith.{op} {left}, {right} : {ty}\n  scf.reduce.return {both} : {ty}");
         format!("scf.reduce({}) {{\n  {block}\n  }}", f.vary(&term).typed())
@@ -233,11 +246,14 @@ fn tiles(f: &mut Function, value: &Value) -> Option<Value> {
     is_tensor(value)?;
     let (rows, rest) = value.ty.shape.split_first()?;
     let count = if f.one_in(3) { f.below(rows.value + 1) } else { rows.value };
-    let (count, ty) = (f.maybe_dynamic(count), &value.ty);
-    let (count, row_type) = (f.mixed(count), ty.shaped([&[1.into()], rest].concat()));
+    let count = f.maybe_dynamic(count);
+    let ty = &value.ty;
+    let count = f.mixed(count);
+    let row_type = ty.shaped([&[1.into()], rest].concat());
     require(rest.iter().all(|size| size.value > 0) && rows.value > 0)?;
-    let (counter, shared, sizes) =
-        (f.fresh(&Element::Index.scalar()), f.fresh(ty), f.mixed_list(&row_type.shape));
+    let counter = f.fresh(&Element::Index.scalar());
+    let shared = f.fresh(ty);
+    let sizes = f.mixed_list(&row_type.shape);
     let lists =
         format!("[{counter}{}] {sizes} [{}]", ", 0".repeat(rest.len()), list(vec![1; ty.rank()]));
     let body = f.region(&[], |f| {
@@ -250,11 +266,14 @@ fn tiles(f: &mut Function, value: &Value) -> Option<Value> {
 
 fn task(f: &mut Function, value: &Value) -> Option<Value> {
     is_carried(value).filter(|()| f.is_outermost())?;
-    let (token, future, ty) = (f.fresh(&value.ty), f.fresh(&value.ty), &value.ty);
+    let token = f.fresh(&value.ty);
+    let future = f.fresh(&value.ty);
+    let ty = &value.ty;
     let body = yielding(f, "async.yield", &[value]);
     f.line(format!("{token}, {future} = async.execute -> !async.value<{ty}> {{\n{body}  }}"));
     if f.one_in(2) {
-        let (one, [group, rank]) = (f.index(1), [(); 2].map(|()| f.fresh(ty)));
+        let one = f.index(1);
+        let [group, rank] = [(); 2].map(|()| f.fresh(ty));
         f.line(format!("{group} = async.create_group {one} : !async.group"));
         f.line(format!("{rank} = async.add_to_group {token}, {group} : !async.token"));
         f.line(format!("async.await_all {group}"));
@@ -264,7 +283,9 @@ fn task(f: &mut Function, value: &Value) -> Option<Value> {
 
 fn call_by_address(f: &mut Function, value: &Value) -> Option<Value> {
     is_carried(value)?;
-    let (name, address, ty) = (f.identity(&value.ty), f.fresh(&value.ty), &value.ty);
+    let name = f.identity(&value.ty);
+    let address = f.fresh(&value.ty);
+    let ty = &value.ty;
     f.line(format!("{address} = func.constant @{name} : ({ty}) -> {ty}"));
     Some(f.op(ty, format!("func.call_indirect {address}({value}) : ({ty}) -> {ty}")))
 }
@@ -272,7 +293,8 @@ fn call_by_address(f: &mut Function, value: &Value) -> Option<Value> {
 /// The poison is never chosen.
 fn select_against_poison(f: &mut Function, value: &Value) -> Option<Value> {
     require(matches!(value.ty.kind, Kind::Scalar | Kind::Vector))?;
-    let (poison, ty) = (f.fresh(&value.ty), &value.ty);
+    let poison = f.fresh(&value.ty);
+    let ty = &value.ty;
     f.line(format!("{poison} = ub.poison : {ty}"));
     let always = f.op(&BOOL.scalar(), "arith.constant true");
     let always = if f.one_in(2) { f.opaque(&always) } else { always };

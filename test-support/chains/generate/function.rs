@@ -133,7 +133,8 @@ impl Function {
         arguments: &[&Value],
         write: impl FnOnce(&mut Self) -> String,
     ) -> String {
-        let (outer, known) = (std::mem::take(&mut self.text.body), self.text.in_scope.len());
+        let outer = std::mem::take(&mut self.text.body);
+        let known = self.text.in_scope.len();
         self.text.in_scope.extend(arguments.iter().copied().cloned());
         self.depth += 1;
         let terminator = write(self);
@@ -160,7 +161,8 @@ impl Function {
 
     /// The same value, which no rewrite can see through.
     pub(super) fn opaque(&mut self, value: &Value) -> Value {
-        let (name, ty) = (self.identity(&value.ty), &value.ty);
+        let name = self.identity(&value.ty);
+        let ty = &value.ty;
         self.op(ty, format!("func.call @{name}({value}) : ({ty}) -> {ty}"))
     }
 
@@ -240,7 +242,8 @@ impl Function {
         let fits = |last: &Vec<usize>| {
             last.len() == room.len() && last.iter().zip(room).all(|(index, room)| index < room)
         };
-        let last = self.text.last_indices.clone().filter(fits).filter(|_| !self.one_in(4));
+        let last = self.text.last_indices.clone().filter(fits);
+        let last = if last.is_some() && self.one_in(4) { None } else { last };
         let position = last.unwrap_or_else(|| {
             room.iter().map(|room| if self.one_in(2) { 0 } else { self.below(*room) }).collect()
         });
@@ -278,8 +281,9 @@ impl Function {
 
     /// An argument, a constant, a splat, a mask or a value that is already there.
     pub(super) fn operand(&mut self, ty: &Type) -> Value {
-        if let Some(earlier) =
-            self.earlier(|other| other == ty).filter(|_| ty.kind != Kind::Memref && self.one_in(3))
+        if let Some(earlier) = self.earlier(|other| other == ty)
+            && ty.kind != Kind::Memref
+            && self.one_in(3)
         {
             return earlier;
         }
@@ -291,12 +295,14 @@ impl Function {
                 self.cast("vector.broadcast", &lane, ty)
             }
             (Kind::Tensor, 0) => {
-                let (element, sizes) = (self.operand(&scalar), self.dynamic_sizes(ty));
+                let element = self.operand(&scalar);
+                let sizes = self.dynamic_sizes(ty);
                 let sizes = if sizes.is_empty() { sizes } else { format!("[{sizes}]") };
                 self.op(ty, format!("tensor.splat {element}{sizes} : {ty}"))
             }
             (Kind::Tensor, 1) => {
-                let (element, empty) = (self.operand(&scalar), self.empty(ty));
+                let element = self.operand(&scalar);
+                let empty = self.empty(ty);
                 self.op(
                     ty,
                     format!("linalg.fill ins({}) outs({}) -> {ty}", element.typed(), empty.typed()),

@@ -52,10 +52,8 @@ fn copy(f: &mut Function, value: &Value) -> Option<Value> {
     } else {
         value.ty.element
     };
-    let (ty, name) = (
-        loosened(f, &value.ty.of(element)),
-        f.pick(&["copy", "copy {cast = #linalg.type_fn<cast_unsigned>}"]),
-    );
+    let ty = loosened(f, &value.ty.of(element));
+    let name = f.pick(&["copy", "copy {cast = #linalg.type_fn<cast_unsigned>}"]);
     let other = f.operand(&ty);
     let [input, output] = f.either_order(value.clone(), other);
     Some(structured(f, [name, ""], &[&input], output, true))
@@ -63,7 +61,10 @@ fn copy(f: &mut Function, value: &Value) -> Option<Value> {
 
 fn transpose(f: &mut Function, value: &Value) -> Option<Value> {
     // MLIR's verifier runs out of memory on a transposition of no axes.
-    dialect(value).filter(|_| value.ty.rank() > 0)?;
+    if value.ty.rank() == 0 {
+        return None;
+    }
+    dialect(value)?;
     let order = f.permutation(value.ty.rank());
     let output = f.output(&with_axes(value, &order));
     Some(structured(
@@ -77,7 +78,8 @@ fn transpose(f: &mut Function, value: &Value) -> Option<Value> {
 
 fn broadcast(f: &mut Function, value: &Value) -> Option<Value> {
     dialect(value)?;
-    let (mut shape, mut added) = (value.ty.shape.clone(), Vec::new());
+    let mut shape = value.ty.shape.clone();
+    let mut added = Vec::new();
     for _ in 0..f.below(3) {
         let first = added.last().map_or(0, |last| last + 1);
         added.push(first + f.below(shape.len() + 1 - first));
@@ -106,16 +108,15 @@ fn reduce(f: &mut Function, value: &Value) -> Option<Value> {
     let kept = f.some_axes(value.ty.rank());
     let reduced = list((0..value.ty.rank()).filter(|axis| !kept.contains(axis)));
     require(!reduced.is_empty())?;
-    let (name, output) = (
-        format!("reduce {{ arith.{} }}", combiner(f, value.ty.element)),
-        f.operand(&with_axes(value, &kept)),
-    );
+    let name = format!("reduce {{ arith.{} }}", combiner(f, value.ty.element));
+    let output = f.operand(&with_axes(value, &kept));
     Some(structured(f, [&name, &format!("dimensions = [{reduced}]")], &[value], output, false))
 }
 
 fn generic(f: &mut Function, value: &Value) -> Option<Value> {
     dialect(value)?;
-    let (rank, scalar) = (value.ty.rank(), value.ty.element.scalar());
+    let rank = value.ty.rank();
+    let scalar = value.ty.element.scalar();
     let some_order =
         |f: &mut Function| if f.one_in(3) { f.permutation(rank) } else { (0..rank).collect() };
     let [second, written] =
@@ -155,7 +156,10 @@ fn generic(f: &mut Function, value: &Value) -> Option<Value> {
 }
 
 fn named(f: &mut Function, value: &Value) -> Option<Value> {
-    dialect(value).filter(|_| value.ty.element != BOOL && value.ty.element != Element::Index)?;
+    if value.ty.element == BOOL || value.ty.element == Element::Index {
+        return None;
+    }
+    dialect(value)?;
     let ty = loosened(f, &value.ty);
     let (other, output) = (f.operand(&ty), f.output(&ty));
     if ty.element.is_float() && f.one_in(3) {
@@ -167,7 +171,10 @@ fn named(f: &mut Function, value: &Value) -> Option<Value> {
 }
 
 fn matmul(f: &mut Function, value: &Value) -> Option<Value> {
-    dialect(value).filter(|_| value.ty.element != BOOL && value.ty.element != Element::Index)?;
+    if value.ty.element == BOOL || value.ty.element == Element::Index {
+        return None;
+    }
+    dialect(value)?;
     let n = f.size(Kind::Tensor);
     let (name, right, result) = match value.ty.sizes()[..] {
         [k] => ("dot", vec![k], vec![]),
@@ -194,9 +201,11 @@ fn tiling(order: &[usize], axes: &[usize], tiles: &[usize]) -> String {
 
 fn pack(f: &mut Function, value: &Value) -> Option<Value> {
     is_tensor(value).filter(|()| (1..=2).contains(&value.ty.rank()))?;
-    let (order, mut axes) = (f.permutation(value.ty.rank()), f.permutation(value.ty.rank()));
+    let order = f.permutation(value.ty.rank());
+    let mut axes = f.permutation(value.ty.rank());
     axes.truncate(1 + f.below(2));
-    let (tiles, mut outer) = (f.sizes(Kind::Vector, axes.len()), value.ty.shape.clone());
+    let tiles = f.sizes(Kind::Vector, axes.len());
+    let mut outer = value.ty.shape.clone();
     let mut is_padded = f.one_in(4);
     for (axis, tile) in axes.iter().zip(&tiles) {
         is_padded |= !outer[*axis].value.is_multiple_of(*tile);
@@ -214,7 +223,8 @@ fn pack(f: &mut Function, value: &Value) -> Option<Value> {
     } else {
         String::new()
     };
-    let (output, tiling) = (f.output(&ty), tiling(&order, &axes, &tiles));
+    let output = f.output(&ty);
+    let tiling = tiling(&order, &axes, &tiles);
     let packed = f.op(
         &ty,
         format!("linalg.pack {value} {padding} {tiling} into {output} : {} -> {ty}", value.ty),
@@ -234,18 +244,19 @@ fn unpack(f: &mut Function, value: &Value) -> Option<Value> {
     let (outer, tiles) =
         value.ty.shape.split_at(value.ty.rank() - 1 - f.below(value.ty.rank() / 2));
     require(tiles.iter().all(|tile| !tile.is_dynamic))?;
-    let (order, mut axes) = (f.permutation(outer.len()), f.permutation(outer.len()));
+    let order = f.permutation(outer.len());
+    let mut axes = f.permutation(outer.len());
     axes.truncate(tiles.len());
     let mut shape = outer.to_vec();
-    order.iter().zip(outer).for_each(|(axis, size)| shape[*axis] = *size);
+    for (axis, size) in order.iter().zip(outer) {
+        shape[*axis] = *size;
+    }
     for (axis, tile) in axes.iter().zip(tiles) {
         shape[*axis].value =
             shape[*axis].value * tile.value - if f.one_in(2) { f.below(tile.value) } else { 0 };
     }
     let ty = value.ty.shaped(shape);
-    let (output, tiling) = (
-        f.output(&ty),
-        tiling(&order, &axes, &Vec::from_iter(tiles.iter().map(|tile| tile.value))),
-    );
+    let output = f.output(&ty);
+    let tiling = tiling(&order, &axes, &Vec::from_iter(tiles.iter().map(|tile| tile.value)));
     Some(f.op(&ty, format!("linalg.unpack {value} {tiling} into {output} : {} -> {ty}", value.ty)))
 }

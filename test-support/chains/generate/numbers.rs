@@ -47,7 +47,8 @@ fn binary(f: &mut Function, value: &Value, op: &str, flags: &str) -> Option<Valu
 
 fn integer_sum(f: &mut Function, value: &Value) -> Option<Value> {
     require(is_number(value)?.is_whole())?;
-    let (op, flags) = (f.word("arith.addi arith.subi arith.subi arith.muli"), overflow(f));
+    let op = f.word("arith.addi arith.subi arith.subi arith.muli");
+    let flags = overflow(f);
     binary(f, value, op, &flags)
 }
 
@@ -71,7 +72,9 @@ fn division(f: &mut Function, value: &Value) -> Option<Value> {
 
 fn extended(f: &mut Function, value: &Value) -> Option<Value> {
     require(is_number(value)?.is_integer())?;
-    let (op, operands, ty) = (f.word("addui mulsi mului"), pair(f, value), &value.ty);
+    let op = f.word("addui mulsi mului");
+    let operands = pair(f, value);
+    let ty = &value.ty;
     let results = [f.fresh(ty), f.fresh(&if op == "addui" { ty.of(BOOL) } else { ty.clone() })];
     let carry = if op == "addui" { format!(", {}", results[1].ty) } else { String::new() };
     f.line(format!("{} = arith.{op}_extended {operands} : {ty}{carry}", list(&results)));
@@ -169,10 +172,9 @@ fn bitcast(f: &mut Function, value: &Value) -> Option<Value> {
 
 fn float_arithmetic(f: &mut Function, value: &Value) -> Option<Value> {
     require(is_number(value)?.is_float())?;
-    let (op, flags) = (
-        f.word("addf addf subf subf mulf mulf divf divf remf maximumf minimumf maxnumf minnumf"),
-        fastmath(f),
-    );
+    let op =
+        f.word("addf addf subf subf mulf mulf divf divf remf maximumf minimumf maxnumf minnumf");
+    let flags = fastmath(f);
     binary(f, value, &format!("arith.{op}"), &flags)
 }
 
@@ -215,7 +217,8 @@ fn complex_part(f: &mut Function, value: &Value) -> Option<Value> {
 
 fn make_complex(f: &mut Function, value: &Value) -> Option<Value> {
     let Element::Float(part) = value.ty.element else { return None };
-    let (parts, ty) = (pair(f, value), Element::Complex(part).scalar());
+    let parts = pair(f, value);
+    let ty = Element::Complex(part).scalar();
     Some(f.op(&ty, format!("complex.create {parts} : {ty}")))
 }
 
@@ -238,7 +241,8 @@ fn index(f: &mut Function, value: &Value) -> Option<Value> {
 
 fn index_compare(f: &mut Function, value: &Value) -> Option<Value> {
     is_index(value)?;
-    let (test, operands) = (f.word("eq ne slt sle sgt sge ult ule ugt uge"), pair(f, value));
+    let test = f.word("eq ne slt sle sgt sge ult ule ugt uge");
+    let operands = pair(f, value);
     Some(f.op(&BOOL.scalar(), format!("index.cmp {test}({operands})")))
 }
 
@@ -272,8 +276,10 @@ fn affine(f: &mut Function, value: &Value) -> Option<Value> {
         let depth = f.below(4);
         expression(f, depth)
     }));
-    let other =
-        f.earlier(|ty| *ty == value.ty).filter(|_| f.one_in(3)).unwrap_or_else(|| small_index(f));
+    let other = match f.earlier(|ty| *ty == value.ty) {
+        Some(earlier) if f.one_in(3) => earlier,
+        _ => small_index(f),
+    };
     let [dimension, symbol] = f.either_order(value, &other);
     Some(f.op(
         &value.ty,
@@ -295,7 +301,8 @@ fn linearize(f: &mut Function, value: &Value) -> Option<Value> {
     let count: usize = basis.iter().product();
     let inside =
         f.op(&value.ty, format!("affine.apply affine_map<(d0) -> (d0 mod {count})>({value})"));
-    let (digits, first) = (Vec::from_iter((0..rank).map(|_| f.fresh(&value.ty))), mixed(f, &basis));
+    let digits = Vec::from_iter((0..rank).map(|_| f.fresh(&value.ty)));
+    let first = mixed(f, &basis);
     f.line(format!(
         "{} = affine.delinearize_index {inside} into ({first}) : {}",
         list(&digits),
@@ -307,7 +314,7 @@ fn linearize(f: &mut Function, value: &Value) -> Option<Value> {
     let order = if f.one_in(2) { f.permutation(rank) } else { (0..rank).collect() };
     let skipped = usize::from(rank > 1 && f.one_in(3));
     let second = mixed(f, &Vec::from_iter(order[skipped..].iter().map(|axis| basis[*axis])));
-    let (flag, digits) =
-        (f.pick(&["", "disjoint "]), list(order.iter().map(|axis| &digits[*axis])));
+    let flag = f.pick(&["", "disjoint "]);
+    let digits = list(order.iter().map(|axis| &digits[*axis]));
     Some(f.op(&value.ty, format!("affine.linearize_index {flag}[{digits}] by ({second}) : index")))
 }

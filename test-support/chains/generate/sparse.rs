@@ -19,7 +19,8 @@ fn compress(f: &mut Function, value: &Value) -> Option<(Value, String)> {
         ]),
         _ => return None,
     };
-    let (sparse, dense) = (f.fresh(&value.ty), value.ty.to_string());
+    let sparse = f.fresh(&value.ty);
+    let dense = value.ty.to_string();
     let ty = format!("{}, #sparse_tensor.encoding<{{map = {levels}}}>>", dense.strip_suffix('>')?);
     f.line(format!("{sparse} = sparse_tensor.convert {} to {ty}", value.typed()));
     Some((sparse, ty))
@@ -31,15 +32,16 @@ fn round_trip(f: &mut Function, value: &Value) -> Option<Value> {
 }
 
 fn combine(f: &mut Function, value: &Value) -> Option<Value> {
-    let ((sparse, ty), rank, scalar) =
-        (compress(f, value)?, value.ty.rank(), value.ty.element.scalar());
+    let (sparse, ty) = compress(f, value)?;
+    let rank = value.ty.rank();
+    let scalar = value.ty.element.scalar();
     let kept = rank - f.below(2);
-    let (dense, output) =
-        (f.operand(&value.ty), f.operand(&value.ty.shaped(value.ty.shape[..kept].to_vec())));
+    let dense = f.operand(&value.ty);
+    let output = f.operand(&value.ty.shaped(value.ty.shape[..kept].to_vec()));
     let [x, y, old] = [(); 3].map(|()| f.fresh(&scalar));
     let body = f.region(&[], |f| {
-        let (inner, operands) =
-            (f.word("muli muli addi subi andi ori minsi"), list(f.either_order(&x, &y)));
+        let inner = f.word("muli muli addi subi andi ori minsi");
+        let operands = list(f.either_order(&x, &y));
         let mut result = f.op(&scalar, format!("arith.{inner} {operands} : {scalar}"));
         if kept < rank || f.one_in(2) {
             let outer = f.word("addi addi subi muli maxsi xori");

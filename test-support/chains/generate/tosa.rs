@@ -37,7 +37,8 @@ fn operand(f: &mut Function, ty: &Type) -> String {
 }
 
 fn shape(f: &mut Function, numbers: &[usize]) -> String {
-    let (name, rank) = (f.fresh(&BOOL.scalar()), numbers.len());
+    let name = f.fresh(&BOOL.scalar());
+    let rank = numbers.len();
     f.line(format!("{name} = tosa.const_shape {{values = dense<[{}]> : tensor<{rank}xindex>}} : () -> !tosa.shape<{rank}>", list(numbers)));
     format!("{name} : !tosa.shape<{rank}>")
 }
@@ -152,7 +153,8 @@ fn reduce(f: &mut Function, value: &Value) -> Option<Value> {
         F32 | I32 => "reduce_sum reduce_max reduce_min reduce_product argmax",
         _ => "reduce_max reduce_min argmax",
     });
-    let (axis, mut ty) = (f.below(value.ty.rank()), value.ty.clone());
+    let axis = f.below(value.ty.rank());
+    let mut ty = value.ty.clone();
     *ty.shape.get_mut(axis)? = 1.into();
     if name == "argmax" {
         ty.element = I32;
@@ -194,7 +196,8 @@ fn slice(f: &mut Function, value: &Value) -> Option<Value> {
 }
 
 fn concat(f: &mut Function, value: &Value) -> Option<Value> {
-    let (axis, mut ty) = (f.below(value.ty.rank()), value.ty.clone());
+    let axis = f.below(value.ty.rank());
+    let mut ty = value.ty.clone();
     let mut parts = vec![value.typed()];
     for _ in 0..f.below(3) {
         let mut part = value.ty.clone();

@@ -169,7 +169,9 @@ impl fmt::Display for Type {
             Kind::Memref => "memref",
         };
         write!(formatter, "{name}<")?;
-        self.shape.iter().try_for_each(|size| write!(formatter, "{size}x"))?;
+        for size in &self.shape {
+            write!(formatter, "{size}x")?;
+        }
         self.element.fmt(formatter)?;
         if let Some((strides, offset)) = &self.layout {
             write!(formatter, ", strided<[{}], offset: {offset}>", list(strides))?;

@@ -80,7 +80,8 @@ fn extract(f: &mut Function, value: &Value) -> Option<Value> {
     let rank = vector_rank(value)?;
     let sizes = value.ty.sizes();
     let (outer, inner) = sizes.split_at(rank.min(1 + f.below(rank)));
-    let (position, ty) = (position(f, outer, inner.is_empty()), vector_or_scalar(value, inner));
+    let position = position(f, outer, inner.is_empty());
+    let ty = vector_or_scalar(value, inner);
     Some(f.op(&ty, format!("vector.extract {value}[{position}] : {ty} from {}", value.ty)))
 }
 
@@ -165,14 +166,15 @@ fn insert_slice(f: &mut Function, value: &Value) -> Option<Value> {
 
 fn shuffle(f: &mut Function, value: &Value) -> Option<Value> {
     vector_rank(value)?;
-    let (other, sizes) = (f.operand(&value.ty), value.ty.sizes());
+    let other = f.operand(&value.ty);
+    let sizes = value.ty.sizes();
     let (length, rest) = sizes.split_first().unwrap_or((&1, &[]));
     let lanes: Vec<_> = match f.below(4) {
         0 => (0..2 * length).map(|lane| lane / 2 + lane % 2 * length).collect(),
         _ => (0..=f.below(4)).map(|_| f.below(2 * length)).collect(),
     };
-    let (operands, ty) =
-        (list(f.either_order(value, &other)), vector(value, &[&[lanes.len()], rest].concat()));
+    let operands = list(f.either_order(value, &other));
+    let ty = vector(value, &[&[lanes.len()], rest].concat());
     Some(f.op(
         &ty,
         format!("vector.shuffle {operands} [{}] : {}, {}", list(lanes), value.ty, value.ty),
@@ -224,11 +226,13 @@ fn elements(f: &mut Function, value: &Value) -> Option<Value> {
 
 fn regroup(f: &mut Function, value: &Value) -> Option<Value> {
     let last = vector_rank(value)?.checked_sub(1)?;
-    let (mut sizes, from) = (value.ty.sizes(), value.ty.element);
+    let mut sizes = value.ty.sizes();
+    let from = value.ty.element;
     match f.below(3) {
         0 => {
             sizes[last] *= 2;
-            let (other, ty) = (f.operand(&value.ty), vector(value, &sizes));
+            let other = f.operand(&value.ty);
+            let ty = vector(value, &sizes);
             Some(f.op(&ty, format!("vector.interleave {value}, {other} : {} -> {ty}", value.ty)))
         }
         1 if sizes[last].is_multiple_of(2) => {
@@ -243,7 +247,8 @@ fn regroup(f: &mut Function, value: &Value) -> Option<Value> {
             Some(f.pick(&halves))
         }
         _ => {
-            let (to, bits) = (f.pick(&INTEGERS), sizes[last] * from.bits() as usize);
+            let to = f.pick(&INTEGERS);
+            let bits = sizes[last] * from.bits() as usize;
             require(from != Element::Index && bits.is_multiple_of(to.bits() as usize))?;
             sizes[last] = bits / to.bits() as usize;
             Some(f.cast("vector.bitcast", value, &Type::new(Kind::Vector, to, &sizes)))
@@ -271,7 +276,8 @@ fn maybe_masked(f: &mut Function, sizes: &[usize], ty: &Type, text: &str) -> Val
 
 fn reduce(f: &mut Function, value: &Value) -> Option<Value> {
     require(vector_rank(value)? <= 1)?;
-    let (kind, ty) = (combiner(f, value), value.ty.element.scalar());
+    let kind = combiner(f, value);
+    let ty = value.ty.element.scalar();
     let start = if f.one_in(2) { format!(", {}", f.operand(&ty)) } else { String::new() };
     Some(maybe_masked(
         f,
@@ -282,15 +288,16 @@ fn reduce(f: &mut Function, value: &Value) -> Option<Value> {
 }
 
 fn reduce_axes(f: &mut Function, value: &Value) -> Option<Value> {
-    let (axes, sizes) =
-        (f.some_axes(vector_rank(value).filter(|rank| *rank > 0)?), value.ty.sizes());
+    let axes = f.some_axes(vector_rank(value).filter(|rank| *rank > 0)?);
+    let sizes = value.ty.sizes();
     let ty = vector_or_scalar(
         value,
         &Vec::from_iter(
             (0..sizes.len()).filter(|axis| !axes.contains(axis)).map(|axis| sizes[axis]),
         ),
     );
-    let (kind, start) = (combiner(f, value), f.operand(&ty));
+    let kind = combiner(f, value);
+    let start = f.operand(&ty);
     Some(maybe_masked(
         f,
         &sizes,
@@ -337,11 +344,10 @@ fn outer_product(f: &mut Function, value: &Value) -> Option<Value> {
     require(vector_rank(value)? == 1 && value.ty.element.is_integer())?;
     let rank = f.below(2);
     let columns = f.sizes(Kind::Vector, rank);
-    let (right, ty) = (
-        f.operand(&vector_or_scalar(value, &columns)),
-        vector(value, &[value.ty.sizes(), columns].concat()),
-    );
-    let (start, kind) = (f.operand(&ty), combiner(f, value));
+    let right = f.operand(&vector_or_scalar(value, &columns));
+    let ty = vector(value, &[value.ty.sizes(), columns].concat());
+    let start = f.operand(&ty);
+    let kind = combiner(f, value);
     let text = format!(
         "vector.outerproduct {value}, {right}, {start} {{kind = #vector.kind<{kind}>}} : {}, {}",
         value.ty, right.ty
@@ -350,11 +356,12 @@ fn outer_product(f: &mut Function, value: &Value) -> Option<Value> {
 }
 
 fn scan(f: &mut Function, value: &Value) -> Option<Value> {
-    let (axis, mut sizes) =
-        (f.below(vector_rank(value).filter(|rank| *rank > 0)?), value.ty.sizes());
+    let axis = f.below(vector_rank(value).filter(|rank| *rank > 0)?);
+    let mut sizes = value.ty.sizes();
     sizes.remove(axis);
-    let (start, kind, inclusive) =
-        (f.operand(&vector(value, &sizes)), combiner(f, value), f.literal(BOOL));
+    let start = f.operand(&vector(value, &sizes));
+    let kind = combiner(f, value);
+    let inclusive = f.literal(BOOL);
     let results = [f.fresh(&value.ty), f.fresh(&start.ty)];
     let attributes = format!("inclusive = {inclusive}, reduction_dim = {axis} : i64");
     f.line(format!(
@@ -394,8 +401,10 @@ fn transfer(
     let mut in_bounds = Vec::new();
     for (axis, length) in axes.iter().zip(lanes) {
         in_bounds.push(axis.is_none_or(|axis| *length <= sizes[axis] && !f.one_in(3)));
-        if let Some(axis) = axis.filter(|_| in_bounds[in_bounds.len() - 1]) {
-            room[axis] -= length - 1;
+        if let Some(axis) = axis
+            && in_bounds[in_bounds.len() - 1]
+        {
+            room[*axis] -= length - 1;
         }
     }
     // A mask has the axes in the order of the buffer's.
@@ -433,13 +442,16 @@ fn with_mask(
 /// The sizes of a vector for this buffer. They are often those of one before.
 fn lanes_for(f: &mut Function, buffer: &Value) -> Vec<usize> {
     let earlier = f.earlier(|ty| ty.kind == Kind::Vector && ty.element == buffer.ty.element);
-    earlier.filter(|_| !f.one_in(4)).map(|earlier| earlier.ty.sizes()).unwrap_or_else(|| {
-        let first = f.below(buffer.ty.rank());
-        buffer.ty.sizes()[first..]
-            .iter()
-            .map(|size| if f.one_in(2) { (*size).max(1) } else { f.size(Kind::Vector) })
-            .collect()
-    })
+    if let Some(earlier) = earlier
+        && !f.one_in(4)
+    {
+        return earlier.ty.sizes();
+    }
+    let first = f.below(buffer.ty.rank());
+    buffer.ty.sizes()[first..]
+        .iter()
+        .map(|size| if f.one_in(2) { (*size).max(1) } else { f.size(Kind::Vector) })
+        .collect()
 }
 
 fn transfer_read(f: &mut Function, value: &Value) -> Option<Value> {
@@ -467,7 +479,10 @@ fn transfer_write(f: &mut Function, value: &Value) -> Option<Value> {
             value.ty.element,
             &sizes,
         );
-        let ty = earlier.filter(|_| f.one_in(2)).map_or(ty, |earlier| earlier.ty.plain());
+        let ty = match earlier {
+            Some(earlier) if f.one_in(2) => earlier.ty.plain(),
+            _ => ty,
+        };
         (value.clone(), f.operand(&ty))
     } else {
         is_buffer(value)?;

@@ -94,7 +94,9 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) fn statements(&mut self, count: usize) {
-        (0..count).for_each(|_| self.optional(self.statement));
+        for _ in 0..count {
+            self.optional(self.statement);
+        }
     }
 
     pub(super) fn may_nest(&self) -> bool {
@@ -103,7 +105,8 @@ impl<'a> Builder<'a> {
 
     /// A variable in scope: as often the latest that fits as any other.
     pub(super) fn find(&mut self, fits: impl Fn(ValueType) -> bool) -> Option<Variable> {
-        let (wants_latest, salt) = (self.one_in(2), self.draw());
+        let wants_latest = self.one_in(2);
+        let salt = self.draw();
         let mut candidates = self.scope.iter().copied().filter(|variable| fits(variable.kind));
         if wants_latest {
             candidates.next_back()

@@ -14,7 +14,9 @@ pub(super) struct Code {
 
 impl Code {
     pub(super) fn run(&self, machine: &mut Machine) {
-        self.actions.iter().for_each(|action| action(machine));
+        for action in self.actions.iter() {
+            action(machine);
+        }
     }
 }
 

@@ -40,7 +40,8 @@ impl Builder<'_> {
                 let counter = b.convert(*counter, I32);
                 b.scope.push(counter);
             }
-            let (outer, count) = (b.scope.len(), b.below(4));
+            let outer = b.scope.len();
+            let count = b.below(4);
             b.statements(count);
             let inner = b.scope.split_off(outer);
             b.scope
@@ -78,7 +79,8 @@ fn assigned(targets: &[Variable], sources: &[Variable]) -> String {
 }
 
 pub(super) fn select(b: &mut Builder<'_>) {
-    let (yes, condition) = (b.some_values()[0], b.condition());
+    let yes = b.some_values()[0];
+    let condition = b.condition();
     let no = b.values_like(&[yes])[0];
     // As an elementwise op, `arith.select` needs both sides to have one shape.
     let text = match yes.kind.class == Class::Tensor && yes.kind.shape().contains(&OPEN) {
@@ -112,7 +114,8 @@ pub(super) fn if_else(b: &mut Builder<'_>) {
 }
 
 pub(super) fn index_switch(b: &mut Builder<'_>) {
-    let (examples, index) = (b.some_values(), b.small(0, 3));
+    let examples = b.some_values();
+    let index = b.small(0, 3);
     let cases = [(); 3].map(|()| b.body_like(false, &[], &examples));
     let [first, second, other] = cases.each_ref().map(|case| case.ending("scf.yield"));
     let text = format!(
@@ -125,13 +128,18 @@ pub(super) fn index_switch(b: &mut Builder<'_>) {
 }
 
 pub(super) fn for_loop(b: &mut Builder<'_>) {
-    let (start, trips, is_affine) = (b.some_values(), b.small(0, 4), b.one_in(3));
-    let (counter, carried, [zero, one]) =
-        (b.variable(INDEX), b.like(&start), [0, 1].map(|value| b.constant(INDEX, value)));
+    let start = b.some_values();
+    let trips = b.small(0, 4);
+    let is_affine = b.one_in(3);
+    let counter = b.variable(INDEX);
+    let carried = b.like(&start);
+    let [zero, one] = [0, 1].map(|value| b.constant(INDEX, value));
     let body = b.body_like(false, &[&[counter], &carried[..]].concat(), &carried);
-    let (header, end) = match trips.known.filter(|_| is_affine) {
-        Some(trips) => (format!("affine.for {counter} = 0 to {trips}"), "affine.yield"),
-        None => (format!("scf.for {counter} = {zero} to {trips} step {one}"), "scf.yield"),
+    let (header, end) = match trips.known {
+        Some(trips) if is_affine => {
+            (format!("affine.for {counter} = 0 to {trips}"), "affine.yield")
+        }
+        _ => (format!("scf.for {counter} = {zero} to {trips} step {one}"), "scf.yield"),
     };
     let text = format!(
         "{header} iter_args({}) -> ({}) {{\n{}}}",
@@ -162,9 +170,11 @@ struct Loop {
 impl Loop {
     /// Also returns the variables of the first part, which branches leave in scope after the loop.
     fn new(b: &mut Builder<'_>, may_branch: bool) -> (Self, Vec<Variable>) {
-        let (trips, start) =
-            (b.small(0, 3), [vec![b.constant(INDEX, 0)], b.some_values()].concat());
-        let (carried, mut goes_on, mut visible) = (b.like(&start), trips, Vec::new());
+        let trips = b.small(0, 3);
+        let start = [vec![b.constant(INDEX, 0)], b.some_values()].concat();
+        let carried = b.like(&start);
+        let mut goes_on = trips;
+        let mut visible = Vec::new();
         let test = b.body(may_branch, &carried, |b| {
             goes_on = b.less(carried[0], trips);
             if b.one_in(3) {
@@ -211,9 +221,11 @@ pub(super) fn branching_loop(b: &mut Builder<'_>) {
     if !b.may_branch {
         return execute_region(b);
     }
-    let ((whole, visible), n) = (Loop::new(b, true), b.number());
+    let (whole, visible) = Loop::new(b, true);
+    let n = b.number();
     let Loop { start, carried, test, goes_on, forwarded, step } = &whole;
-    let (results, passed) = (b.like(forwarded), typed(&test.passed));
+    let results = b.like(forwarded);
+    let passed = typed(&test.passed);
     let text = format!(
         "cf.br ^head{n}({})\n^head{n}({}):\n{}cf.cond_br {goes_on}, ^body{n}({passed}), ^exit{n}({passed})\n^body{n}({}):\n{}^exit{n}({}):",
         typed(start),
@@ -232,8 +244,11 @@ pub(super) fn branches(b: &mut Builder<'_>) {
     if !b.may_branch {
         return if_else(b);
     }
-    let (examples, index, n) = (b.some_values(), b.small(0, 3), b.number());
-    let (flag, results) = (b.convert(index, I32), b.like(&examples));
+    let examples = b.some_values();
+    let index = b.small(0, 3);
+    let n = b.number();
+    let flag = b.convert(index, I32);
+    let results = b.like(&examples);
     let cases = [(); 2].map(|()| b.body_like(true, &[], &examples));
     let [first, second] = cases.each_ref().map(|case| case.branching(&format!("^join{n}")));
     let text = format!(
@@ -265,10 +280,11 @@ pub(super) fn execute_region(b: &mut Builder<'_>) {
 /// Sums the first column of a tensor.
 pub(super) fn parallel(b: &mut Builder<'_>) {
     let tensor = b.tensor();
-    let (rows, [zero, one], element) =
-        (b.sizes(tensor)[0], [0, 1].map(|value| b.constant(INDEX, value)), tensor.kind.element());
-    let (start, column) =
-        (b.integer(element), format!(", {zero}").repeat(tensor.kind.shape().len() - 1));
+    let rows = b.sizes(tensor)[0];
+    let [zero, one] = [0, 1].map(|value| b.constant(INDEX, value));
+    let element = tensor.kind.element();
+    let start = b.integer(element);
+    let column = format!(", {zero}").repeat(tensor.kind.shape().len() - 1);
     let text = format!(
         "scf.parallel (%row) = ({zero}) to ({rows}) step ({one}) init ({start}) -> {element} {{\n%x = tensor.extract {tensor}[%row{column}] : {}\n\
         scf.reduce(%x : {element}) {{\n^bb0(%a: {element}, %b: {element}):\n%sum = arith.addi %a, %b : {element}\nscf.reduce.return %sum : {element}\n}}\n}}",
@@ -283,16 +299,17 @@ pub(super) fn parallel(b: &mut Builder<'_>) {
 }
 
 fn new_function(b: &mut Builder<'_>, arguments: &[Variable]) -> Function {
-    let (parameters, name, outer) =
-        (b.like(arguments), format!("@f{}", b.number()), std::mem::take(&mut b.scope));
+    let parameters = b.like(arguments);
+    let name = format!("@f{}", b.number());
+    let outer = std::mem::take(&mut b.scope);
     let body = b.body(true, &parameters, Builder::some_values);
     b.scope = outer;
     let mut declare = |parameter: &Variable| {
         let is_writable = b.one_in(4) && parameter.kind.class == Class::Tensor;
         declared(&[*parameter]) + if is_writable { " {bufferization.writable = true}" } else { "" }
     };
-    let (list, visibility) =
-        (join(parameters.iter().map(&mut declare)), b.one_of(&["", "private "]));
+    let list = join(parameters.iter().map(&mut declare));
+    let visibility = b.one_of(&["", "private "]);
     b.declarations += &format!(
         "func.func {visibility}{name}({list}) -> ({}) {{\n{}}}\n",
         types(&body.passed),
@@ -311,14 +328,15 @@ pub(super) fn call(b: &mut Builder<'_>) {
             .iter()
             .all(|parameter| b.scope.iter().any(|variable| variable.kind == parameter.kind))
     };
-    let function = match b.functions.iter().rfind(can_call).cloned().filter(|_| b.one_in(3)) {
-        Some(known) => {
+    let function = match b.functions.iter().rfind(can_call).cloned() {
+        Some(known) if b.one_in(3) => {
             arguments = b.values_like(&known.parameters);
             known
         }
-        None => new_function(b, &arguments),
+        _ => new_function(b, &arguments),
     };
-    let (Function { name, parameters, body }, n) = (function, b.number());
+    let Function { name, parameters, body } = function;
+    let n = b.number();
     let signature = format!("({}) -> ({})", types(&parameters), types(&body.passed));
     let callee = if b.one_in(6) {
         b.emit(format!("%callee{n} = func.constant {name} : {signature}"), |_| {});

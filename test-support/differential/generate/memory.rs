@@ -9,9 +9,12 @@ const SHORTEST: usize = 3;
 
 impl Builder<'_> {
     fn fill_buffer(&mut self, buffer: Variable, from: usize) {
-        let (value, kind, n) = (self.integer(buffer.kind.element()), buffer.kind, self.number());
-        let (start, end, step) =
-            (self.constant(INDEX, from), self.sizes(buffer)[0], self.constant(INDEX, 1));
+        let value = self.integer(buffer.kind.element());
+        let kind = buffer.kind;
+        let n = self.number();
+        let start = self.constant(INDEX, from);
+        let end = self.sizes(buffer)[0];
+        let step = self.constant(INDEX, 1);
         let text = format!(
             "scf.for %i{n} = {start} to {end} step {step} {{\nmemref.store {value}, {buffer}[%i{n}] : {kind}\n}}"
         );
@@ -24,15 +27,16 @@ impl Builder<'_> {
     }
 
     pub(super) fn new_buffer(&mut self) -> Variable {
-        let (kind, size) =
-            (ValueType::shaped(Class::Buffer, self.width(), &[OPEN]), self.small(SHORTEST, 4));
+        let kind = ValueType::shaped(Class::Buffer, self.width(), &[OPEN]);
+        let size = self.small(SHORTEST, 4);
         let place = self.one_of(&["alloc", "alloc", "alloca"]);
         let mut buffer = self.op(kind, format!("memref.{place}({size}) : {kind}"), move |m| {
             Data::from_fn(m.indices(&[size]), |_| 0)
         });
         self.fill_buffer(buffer, 0);
         if place == "alloc" && self.one_in(3) {
-            let (old, size) = (buffer, self.small(SHORTEST, 8));
+            let old = buffer;
+            let size = self.small(SHORTEST, 8);
             buffer = self.op(
                 kind,
                 format!("memref.realloc {old}({size}) : {kind} to {kind}"),
@@ -71,10 +75,8 @@ impl Builder<'_> {
         } else {
             &[SHORTEST]
         };
-        let (kind, padding) = (
-            ValueType::shaped(Class::Vector, source.kind.bits, shape),
-            self.integer(source.kind.element()),
-        );
+        let kind = ValueType::shaped(Class::Vector, source.kind.bits, shape);
+        let padding = self.integer(source.kind.element());
         let is_whole = source.kind.class == Class::Buffer && self.one_in(2);
         let start = if is_whole { vec![self.constant(INDEX, 0)] } else { self.position(source) };
         let op = if is_whole {
@@ -85,7 +87,9 @@ impl Builder<'_> {
         self.shared(kind, format!("{op} : {}, {kind}", source.kind), move |m| {
             Data::from_fn(shape.to_vec(), |lane| {
                 let mut at = m.indices(&start);
-                at.iter_mut().rev().zip(lane.iter().rev()).for_each(|(at, lane)| *at += lane);
+                for (at, lane) in at.iter_mut().rev().zip(lane.iter().rev()) {
+                    *at += lane;
+                }
                 m.data(source).get(&at).unwrap_or(m.scalar(padding))
             })
         })
@@ -94,12 +98,10 @@ impl Builder<'_> {
 
 pub(super) fn access(b: &mut Builder<'_>) {
     let buffer = b.buffer();
-    let (kind, to, from, value) = (
-        buffer.kind,
-        b.position(buffer)[0],
-        b.position(buffer)[0],
-        b.integer(buffer.kind.element()),
-    );
+    let kind = buffer.kind;
+    let to = b.position(buffer)[0];
+    let from = b.position(buffer)[0];
+    let value = b.integer(buffer.kind.element());
     b.emit(format!("memref.store {value}, {buffer}[{to}] : {kind}"), move |m| {
         m.overwrite(
             buffer,
@@ -124,7 +126,8 @@ pub(super) fn exchange(b: &mut Builder<'_>) {
             format!("bufferization.to_buffer {tensor} : {} to {kind}", tensor.kind),
             move |m| m.data(tensor),
         );
-        let (position, value) = (b.position(buffer), b.integer(kind.element()));
+        let position = b.position(buffer);
+        let value = b.integer(kind.element());
         b.emit(format!("memref.store {value}, {buffer}[{}] : {kind}", join(&position)), move |m| {
             m.overwrite(
                 buffer,
@@ -148,7 +151,8 @@ pub(super) fn write_vector(b: &mut Builder<'_>) {
             && kind.bits == target.kind.bits
             && kind.shape().len() <= target.kind.shape().len()
     };
-    let (mut vector, operator) = (b.find_or(fits, |b| b.vector_from(target)), b.one_of(&OPERATORS));
+    let mut vector = b.find_or(fits, |b| b.vector_from(target));
+    let operator = b.one_of(&OPERATORS);
     if b.one_in(2) {
         vector = b.binary(operator, vector, vector);
     }
@@ -179,7 +183,11 @@ pub(super) fn write_vector(b: &mut Builder<'_>) {
                 .collect();
             let (outer, inner) = lane.split_at(lane.len() - vector.kind.shape().len());
             let is_on = mask.is_none_or(|mask| m.data(mask).get(inner) == Some(1));
-            m.data(vector).get(inner).filter(|_| is_on && outer.iter().all(|offset| *offset == 0))
+            if is_on && outer.iter().all(|offset| *offset == 0) {
+                m.data(vector).get(inner)
+            } else {
+                None
+            }
         })
     };
     if target.kind.class == Class::Tensor {
@@ -193,13 +201,16 @@ pub(super) fn write_vector(b: &mut Builder<'_>) {
 pub(super) fn index_vector(b: &mut Builder<'_>) {
     let mut vector = b.find_or(|kind| kind.class == Class::Vector, Builder::read_vector);
     if vector.kind.shape().len() < 3 && b.one_in(2) {
-        let (row, kind) = (vector, vector.kind.with_shape(&[&[2], vector.kind.shape()].concat()));
+        let row = vector;
+        let kind = vector.kind.with_shape(&[&[2], vector.kind.shape()].concat());
         vector = b.op(kind, format!("vector.broadcast {row} : {} to {kind}", row.kind), move |m| {
             Data::from_fn(kind.shape().to_vec(), |at| m.data(row).at(&at[1..]))
         });
     }
-    let (kind, to, from, value) =
-        (vector.kind, b.position(vector), b.position(vector), b.integer(vector.kind.element()));
+    let kind = vector.kind;
+    let to = b.position(vector);
+    let from = b.position(vector);
+    let value = b.integer(vector.kind.element());
     let changed = b.shared(
         kind,
         format!("vector.insert {value}, {vector}[{}] : {} into {kind}", join(&to), value.kind),

@@ -90,7 +90,9 @@ pub(crate) fn generate(seed: u64, omitted: &BTreeSet<u64>) -> Program {
     let mut b = Builder::new(seed, omitted, statement);
     let (body, ()) = b.region(true, |b| {
         b.statements(9);
-        (0..3).for_each(|_| b.optional(|b| b.observe_a_tensor()));
+        for _ in 0..3 {
+            b.optional(|b| b.observe_a_tensor());
+        }
         b.free_buffers();
     });
     let mut machine = Machine::default();

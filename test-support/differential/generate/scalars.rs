@@ -64,10 +64,8 @@ impl Builder<'_> {
                 _ => {
                     let global = format!("%global{}", b.number());
                     b.emit(format!("{global} = memref.get_global @zero : memref<i32>"), |_| {});
-                    let (zero, offset) = (
-                        b.op(I32, format!("memref.load {global}[] : memref<i32>"), |_| 0),
-                        b.constant(I32, number),
-                    );
+                    let zero = b.op(I32, format!("memref.load {global}[] : memref<i32>"), |_| 0);
+                    let offset = b.constant(I32, number);
                     b.binary(ADD, zero, offset)
                 }
             }
@@ -121,7 +119,9 @@ impl Builder<'_> {
 
 pub(super) fn arithmetic(b: &mut Builder<'_>) {
     let kind = ValueType::shaped(Class::Integer, b.one_of(&[32, 32, 4, 13]), &[]);
-    let (operator, left, right) = (b.one_of(&OPERATORS), b.integer(kind), b.integer(kind));
+    let operator = b.one_of(&OPERATORS);
+    let left = b.integer(kind);
+    let right = b.integer(kind);
     let result = b.binary(operator, left, right);
     b.observe(result);
 }
@@ -142,8 +142,10 @@ const FLOATS: [(&str, i32, i32); 10] = [
 
 /// Rounds two numbers between -2 and 2, and adds or multiplies them. Every type holds the result.
 pub(super) fn narrow_floats(b: &mut Builder<'_>) {
-    let ((kind, mantissa, lowest), multiplies) = (b.one_of(&FLOATS), b.one_in(2));
-    let ([left, right], n) = ([(); 2].map(|()| b.integer(I32)), b.number());
+    let (kind, mantissa, lowest) = b.one_of(&FLOATS);
+    let multiplies = b.one_in(2);
+    let [left, right] = [(); 2].map(|()| b.integer(I32));
+    let n = b.number();
     let mut text = format!(
         "%unit{n} = arith.constant 0.015625 : f32\n%scale{n} = arith.constant 4096.0 : f32\n%stir{n} = arith.constant 77 : i32\n"
     );

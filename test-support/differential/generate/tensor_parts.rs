@@ -77,14 +77,17 @@ impl Builder<'_> {
     }
 
     pub(super) fn filled(&mut self, into: Variable) -> Variable {
-        let (kind, value) = (into.kind, self.integer(into.kind.element()));
+        let kind = into.kind;
+        let value = self.integer(into.kind.element());
         let text =
             format!("linalg.fill ins({value} : {}) outs({into} : {kind}) -> {kind}", value.kind);
         self.shared(kind, text, move |m| m.data(into).changed(|_| Some(m.scalar(value))))
     }
 
     pub(super) fn new_tensor(&mut self) -> Variable {
-        let (bits, rank, length) = (self.width(), self.one_of(&[1, 1, 2]), self.one_of(&[3, 4]));
+        let bits = self.width();
+        let rank = self.one_of(&[1, 1, 2]);
+        let length = self.one_of(&[3, 4]);
         let sizes = (0..rank)
             .map(|_| {
                 if self.one_in(2) {
@@ -98,7 +101,8 @@ impl Builder<'_> {
     }
 
     pub(super) fn tensor_of(&mut self, bits: u32, sizes: Vec<Variable>) -> Variable {
-        let (shape, first) = (known_sizes(&sizes), self.integer(ValueType::integer(bits)));
+        let shape = known_sizes(&sizes);
+        let first = self.integer(ValueType::integer(bits));
         let kind = ValueType::shaped(Class::Tensor, bits, &shape);
         match (self.below(5), &shape[..]) {
             (0, &[count]) if count != OPEN => {
@@ -173,12 +177,13 @@ impl Builder<'_> {
         let mut window = Window { offsets: Vec::new(), sizes: Vec::new(), strides: Vec::new() };
         for size in self.sizes(tensor) {
             self.apart(|b| {
-                let (offset, stride) = (b.index_below(size), b.one_of(&[1, 1, 2]));
+                let offset = b.index_below(size);
+                let stride = b.one_of(&[1, 1, 2]);
                 let room = match size.known.zip(offset.known) {
                     Some((size, offset)) => b.constant(INDEX, (size - offset).div_ceil(stride)),
                     None => {
-                        let (rest, stride) =
-                            (b.binary(SUBTRACT, size, offset), b.constant(INDEX, stride));
+                        let rest = b.binary(SUBTRACT, size, offset);
+                        let stride = b.constant(INDEX, stride);
                         b.binary(DIVIDE_UP, rest, stride)
                     }
                 };
@@ -205,7 +210,9 @@ impl Builder<'_> {
             let least = windows[1..].iter().fold(windows[0].sizes[axis], |least, other| {
                 self.minimum(least, other.sizes[axis])
             });
-            windows.iter_mut().for_each(|window| window.sizes[axis] = least);
+            for window in windows.iter_mut() {
+                window.sizes[axis] = least;
+            }
         }
         windows
     }
@@ -216,7 +223,8 @@ impl Builder<'_> {
             kind,
             format!("tensor.extract_slice {tensor}{window} : {} to {kind}", tensor.kind),
             move |m| {
-                let (source, offsets) = (m.data(tensor), m.indices(&window.offsets));
+                let source = m.data(tensor);
+                let offsets = m.indices(&window.offsets);
                 Data::from_fn(m.indices(&window.sizes), |at| {
                     source.at(&(0..at.len())
                         .map(|axis| offsets[axis] + at[axis] * window.strides[axis])
@@ -237,11 +245,12 @@ impl Builder<'_> {
             part.kind, tensor.kind
         );
         self.shared(tensor.kind, text, move |m| {
-            let (part, offsets) = (m.data(part), m.indices(&window.offsets));
+            let part = m.data(part);
+            let offsets = m.indices(&window.offsets);
             m.data(tensor).changed(|at| {
                 let inner = |axis: usize| {
-                    let (from_start, stride) =
-                        (at[axis].checked_sub(offsets[axis])?, window.strides[axis]);
+                    let from_start = at[axis].checked_sub(offsets[axis])?;
+                    let stride = window.strides[axis];
                     from_start.is_multiple_of(stride).then_some(from_start / stride)
                 };
                 part.get(&(0..at.len()).map(inner).collect::<Option<Vec<_>>>()?)
@@ -257,8 +266,9 @@ impl Builder<'_> {
         into: Variable,
         accumulates: bool,
     ) -> Variable {
-        let ((name, apply), element, rank) =
-            (self.one_of(&OPERATORS), into.kind.element(), into.kind.shape().len());
+        let (name, apply) = self.one_of(&OPERATORS);
+        let element = into.kind.element();
+        let rank = into.kind.shape().len();
         let axes = join((0..rank).map(|axis| format!("d{axis}")));
         let text = format!(
             "linalg.generic {{indexing_maps = [{}], iterator_types = [{}]}} ins({left}, {right} : {}, {}) outs({into} : {}) {{\n\
@@ -293,9 +303,11 @@ impl Builder<'_> {
 
     pub(super) fn observe_a_tensor(&mut self) {
         let tensor = self.tensor();
-        let (kind, rank) = (tensor.kind, tensor.kind.shape().len());
+        let kind = tensor.kind;
+        let rank = tensor.kind.shape().len();
         if !self.observers.contains_key(&kind) {
-            let (number, mut body) = (self.number(), String::new());
+            let number = self.number();
+            let mut body = String::new();
             for axis in 0..rank {
                 body += &format!(
                     "%n{axis} = tensor.dim %t, %c{axis} : {kind}\nscf.for %i{axis} = %c0 to %n{axis} step %c1 {{\n"
@@ -314,7 +326,9 @@ impl Builder<'_> {
         self.emit(
             format!("func.call @observe{}({tensor}) : ({kind}) -> ()", self.observers[&kind]),
             move |m| {
-                m.data(tensor).elements.into_iter().for_each(|element| m.observe(element));
+                for element in m.data(tensor).elements {
+                    m.observe(element);
+                }
             },
         );
     }

@@ -7,7 +7,8 @@ use super::values::{Class, Data, INDEX, OPEN, ValueType, Variable, join};
 
 pub(super) fn insert(b: &mut Builder<'_>) {
     let tensor = b.tensor();
-    let (position, value) = (b.position(tensor), b.integer(tensor.kind.element()));
+    let position = b.position(tensor);
+    let value = b.integer(tensor.kind.element());
     b.shared(
         tensor.kind,
         format!("tensor.insert {value} into {tensor}[{}] : {}", join(&position), tensor.kind),
@@ -42,7 +43,8 @@ pub(super) fn insert_slice(b: &mut Builder<'_>) {
     let [to, from] = b.matching([tensor, other]);
     let mut part = b.slice(other, from);
     if b.one_in(2) {
-        let (old, accumulates) = (b.slice(tensor, to.clone()), b.one_in(2));
+        let old = b.slice(tensor, to.clone());
+        let accumulates = b.one_in(2);
         part = if b.one_in(3) { b.filled(old) } else { b.combine(part, part, old, accumulates) };
     }
     b.with_slice(tensor, to, part);
@@ -63,7 +65,8 @@ pub(super) fn elementwise(b: &mut Builder<'_>) {
         let mut windows = b.matching(tensors).into_iter();
         tensors = tensors.map(|tensor| b.slice(tensor, windows.next().unwrap()));
     }
-    let ([left, right, into], operator) = (tensors, b.one_of(&OPERATORS));
+    let [left, right, into] = tensors;
+    let operator = b.one_of(&OPERATORS);
     match b.below(4) {
         0 => {
             let result = b.binary(operator, left, right);
@@ -89,15 +92,17 @@ pub(super) fn cast(b: &mut Builder<'_>) {
 /// Makes a tensor a little longer, so that no loop makes one huge.
 pub(super) fn grow(b: &mut Builder<'_>) {
     let tensor = b.tensor();
-    let (shape, value, low) =
-        (tensor.kind.shape().to_vec(), b.integer(tensor.kind.element()), b.below(2));
+    let shape = tensor.kind.shape().to_vec();
+    let value = b.integer(tensor.kind.element());
+    let low = b.below(2);
     let longer = |by: usize| {
         tensor.kind.with_shape(
             &[&[if shape[0] == OPEN { OPEN } else { shape[0] + by }], &shape[1..]].concat(),
         )
     };
     if shape.len() == 1 && b.one_in(2) {
-        let (kind, two) = (longer(2), b.constant(INDEX, 2));
+        let kind = longer(2);
+        let two = b.constant(INDEX, 2);
         let end = b.tensor_of(tensor.kind.bits, vec![two]);
         b.shared(
             kind,
@@ -112,7 +117,8 @@ pub(super) fn grow(b: &mut Builder<'_>) {
         );
         return;
     }
-    let (kind, rest) = (longer(1), ", 0".repeat(shape.len() - 1));
+    let kind = longer(1);
+    let rest = ", 0".repeat(shape.len() - 1);
     let index = join((0..shape.len()).map(|axis| format!("%i{axis}: index")));
     let text = format!(
         "tensor.pad {tensor} low[{low}{rest}] high[{}{rest}] {{\n^bb0({index}):\ntensor.yield {value} : {}\n}} : {} to {kind}",
@@ -130,7 +136,8 @@ pub(super) fn grow(b: &mut Builder<'_>) {
 
 pub(super) fn reshape(b: &mut Builder<'_>) {
     let tensor = b.tensor();
-    let (from, sizes) = (tensor.kind, b.sizes(tensor));
+    let from = tensor.kind;
+    let sizes = b.sizes(tensor);
     match *from.shape() {
         [rows, columns] => {
             let kind = from.with_shape(&[rows * columns]);
@@ -183,7 +190,8 @@ fn transposed(b: &mut Builder<'_>, tensor: Variable) -> Variable {
 /// Overwrites the diagonal of a square part, without looking at what was there.
 pub(super) fn set_diagonal(b: &mut Builder<'_>) {
     let whole = matrix(b);
-    let (mut window, value) = (b.window(whole), b.integer(whole.kind.element()));
+    let mut window = b.window(whole);
+    let value = b.integer(whole.kind.element());
     window.sizes = vec![b.minimum(window.sizes[0], window.sizes[1]); 2];
     let square = b.slice(whole, window);
     let text = format!(
@@ -203,12 +211,14 @@ pub(super) fn transpose(b: &mut Builder<'_>) {
 
 /// Multiplies a corner of a matrix by its own transpose.
 pub(super) fn multiply(b: &mut Builder<'_>) {
-    let (whole, most) = (matrix(b), b.constant(INDEX, 3));
+    let whole = matrix(b);
+    let most = b.constant(INDEX, 3);
     let mut window = b.window(whole);
     window.sizes[0] = b.minimum(window.sizes[0], most);
     let rows = window.sizes[0];
     let left = b.slice(whole, window);
-    let (right, into) = (transposed(b, left), b.tensor_of(whole.kind.bits, vec![rows, rows]));
+    let right = transposed(b, left);
+    let into = b.tensor_of(whole.kind.bits, vec![rows, rows]);
     let text = format!(
         "linalg.matmul ins({left}, {right} : {}, {}) outs({into} : {2}) -> {2}",
         left.kind, right.kind, into.kind
@@ -238,7 +248,9 @@ pub(super) fn change_width(b: &mut Builder<'_>) {
 /// What tiling makes: a loop that updates its tensor two rows at a time.
 pub(super) fn update_tiles(b: &mut Builder<'_>) {
     let tensor = b.tensor();
-    let (kind, sizes, is_parallel) = (tensor.kind, b.sizes(tensor), b.one_in(2));
+    let kind = tensor.kind;
+    let sizes = b.sizes(tensor);
+    let is_parallel = b.one_in(2);
     let [zero, two] = [0, 2].map(|value| b.constant(INDEX, value));
     let (row, carried, result) = (b.variable(INDEX), b.variable(kind), b.variable(kind));
     let mut window = Window {

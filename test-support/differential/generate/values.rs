@@ -163,7 +163,9 @@ pub(super) struct Machine {
 }
 
 fn truncated(mut data: Data, bits: u32) -> Data {
-    data.elements.iter_mut().for_each(|element| *element &= u64::MAX >> (64 - bits));
+    for element in data.elements.iter_mut() {
+        *element &= u64::MAX >> (64 - bits);
+    }
     data
 }
 

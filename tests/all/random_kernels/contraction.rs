@@ -7,32 +7,33 @@ type Axis = Vec<(usize, usize)>;
 
 /// The sizes of the loops, and the axes of both inputs and of the result.
 fn loops_and_axes(random: &mut Random) -> (Vec<usize>, [Vec<Axis>; 3]) {
-    let (mut sizes, mut axes) = (Vec::new(), [Vec::new(), Vec::new(), Vec::new()]);
+    let mut sizes = Vec::new();
+    let mut axes = [Vec::new(), Vec::new(), Vec::new()];
     let mut add = |size: usize, users: &[usize], axes: &mut [Vec<Axis>; 3]| {
-        users.iter().for_each(|user| axes[*user].push(vec![(sizes.len(), 1)]));
+        for user in users {
+            axes[*user].push(vec![(sizes.len(), 1)]);
+        }
         sizes.push(size);
         sizes.len() - 1
     };
     let is_convolution = random.below(2) == 0;
     if is_convolution {
         for _ in 0..=random.below(2) {
-            let (place, window) = (
-                add(1 + random.below(13), &[2], &mut axes),
-                add(1 + random.below(3), &[1], &mut axes),
-            );
+            let place = add(1 + random.below(13), &[2], &mut axes);
+            let window = add(1 + random.below(3), &[1], &mut axes);
             axes[0].push(vec![(place, 1 + random.below(2)), (window, 1 + random.below(2))]);
         }
     }
     let longest = if is_convolution { [3, 4, 40, 9] } else { [3, 40, 80, 50] };
     for (users, longest) in [&[0, 1, 2][..], &[0, 2], &[1, 2], &[0, 1]].into_iter().zip(longest) {
         let count = [0, 1, 1, 1, 1, 1, 2][random.below(7)];
-        (0..count).for_each(|_| {
-            _ = add(
+        for _ in 0..count {
+            add(
                 1 + random.below(if count == 2 { longest.min(9) } else { longest }),
                 users,
                 &mut axes,
-            )
-        });
+            );
+        }
     }
     (sizes, axes.map(|axes| if random.below(2) == 0 { random.shuffled(axes) } else { axes }))
 }
@@ -49,7 +50,8 @@ pub(super) fn case(number: usize, random: &mut Random) -> String {
         ("f16", "f32"),
     ][random.below(6)];
     let (class, point) = if element.starts_with('f') { ("f", ".0") } else { ("i", "") };
-    let (is_dynamic, constant) = (random.below(3) == 0, random.below(3));
+    let is_dynamic = random.below(3) == 0;
+    let constant = random.below(3);
     let shapes = axes.clone().map(|axes| {
         Vec::from_iter(axes.iter().map(|axis| {
             1 + axis.iter().map(|(at, factor)| (sizes[*at] - 1) * factor).sum::<usize>()

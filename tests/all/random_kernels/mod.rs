@@ -12,7 +12,8 @@ use parts::Random;
 /// A sandbox with a program that prints a line for each case, and what plain loops print.
 fn program(seed: u8, count: usize) -> (Sandbox, String) {
     let seed = std::env::var("KERNELS_SEED").map_or(seed, |given| given.parse().unwrap());
-    let (sandbox, mut random) = (Sandbox::new(), Random::new(seed));
+    let sandbox = Sandbox::new();
+    let mut random = Random::new(seed);
     let call = |number| {
         format!(
             "%v{number} = func.call @case{number}() : () -> i32\n%n{number} = llvm.call @printf(%format, %v{number}) vararg(!llvm.func<i32 (ptr, ...)>) : (!llvm.ptr, i32) -> i32\n"

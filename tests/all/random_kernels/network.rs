@@ -72,15 +72,14 @@ impl Network<'_> {
         if !self.is_dynamic && self.random.below(4) == 0 {
             return self.op(format!("arith.constant dense<-2.0> : {}", fixed(shape)));
         }
-        let (empty, kind) = (self.empty(shape), self.kind(shape));
+        let empty = self.empty(shape);
+        let kind = self.kind(shape);
         if self.random.below(2) == 0 {
             return self
                 .op(format!("linalg.fill ins(%one : f32) outs({empty} : {kind}) -> {kind}"));
         }
-        let ((bias, own), others) = (
-            self.weights(&[shape[axis]]),
-            Vec::from_iter((0..shape.len()).filter(|other| *other != axis)),
-        );
+        let (bias, own) = self.weights(&[shape[axis]]);
+        let others = Vec::from_iter((0..shape.len()).filter(|other| *other != axis));
         self.op(format!(
             "linalg.broadcast ins({bias} : {own}) outs({empty} : {kind}) dimensions = {others:?}"
         ))
@@ -88,7 +87,9 @@ impl Network<'_> {
 
     /// `other` is a second operand, its type and its indices. `body` makes `%z` of `%x` and `%y`.
     fn map(&mut self, x: &Tensor, other: (&str, &str, &str), body: &str, bound: usize) -> Tensor {
-        let (empty, kind, all) = (self.empty(&x.shape), self.kind(&x.shape), "a, b, c, d");
+        let empty = self.empty(&x.shape);
+        let kind = self.kind(&x.shape);
+        let all = "a, b, c, d";
         let maps = [all, other.2, all]
             .map(|indices| format!("affine_map<({all}) -> ({indices})>"))
             .join(", ");
@@ -149,7 +150,8 @@ impl Network<'_> {
 
     /// A convolution, a depthwise one or a pooling.
     fn window(&mut self, x: &Tensor) -> Tensor {
-        let (size, stride) = (self.random.pick(&[1, 2, 3, 3]), self.random.pick(&[1, 1, 2]));
+        let size = self.random.pick(&[1, 2, 3, 3]);
+        let stride = self.random.pick(&[1, 1, 2]);
         let is_padded = size > 1 && (x.shape[2].min(x.shape[3]) < size || self.random.below(4) > 0);
         let x = if is_padded { self.padded(x, (size - 1) / 2, size / 2) } else { x.clone() };
         let [batch, channels, height, width] = x.shape;
@@ -167,8 +169,10 @@ impl Network<'_> {
             ),
             _ => ("conv_2d_nchw_fchw", vec![filters, channels, size, size], filters),
         };
-        let (shape, (weights, own)) = ([batch, count, height, width], self.weights(&operand));
-        let (start, kind) = (self.start(&shape, 1), self.kind(&shape));
+        let shape = [batch, count, height, width];
+        let (weights, own) = self.weights(&operand);
+        let start = self.start(&shape, 1);
+        let kind = self.kind(&shape);
         let name = self.op(format!(
             "linalg.{op} {{dilations = dense<1> : vector<2xi64>, strides = dense<{stride}> : vector<2xi64>}} ins({}, {weights} : {}, {own}) outs({start} : {kind}) -> {kind}",
             x.name, self.kind(&x.shape)
@@ -178,7 +182,8 @@ impl Network<'_> {
 
     /// Joins two neighbouring axes, and splits them elsewhere. In between, it may multiply matrices or reduce.
     fn reshaped(&mut self, x: &Tensor) -> Tensor {
-        let (first, [batch, a, b, c]) = (1 + self.random.below(2), x.shape);
+        let first = 1 + self.random.below(2);
+        let [batch, a, b, c] = x.shape;
         let (groups, mut joined) = if first == 1 {
             ("[[0], [1, 2], [3]]", [batch, a * b, c])
         } else {
@@ -190,17 +195,17 @@ impl Network<'_> {
             self.kind(&x.shape),
             self.kind(&joined)
         ));
-        let (mut shape, mut bound) = (x.shape, x.bound);
+        let mut shape = x.shape;
+        let mut bound = x.bound;
         let apart = if first == 1 { 2 } else { 1 };
         if self.random.below(2) == 0 && joined[apart] * bound < EXACT / 2 {
-            let (old, count) = (joined, self.random.pick(&[1, 5, 24, 33]).min(joined[apart] * 2));
+            let old = joined;
+            let count = self.random.pick(&[1, 5, 24, 33]).min(joined[apart] * 2);
             (joined[apart], shape[[0, 1, 3][apart]], bound) =
                 (count, count, bound * 2 * old[apart] + 2);
-            let ((weights, own), start, kind) = (
-                self.weights(&[old[apart], count]),
-                self.start(&joined, apart),
-                self.kind(&joined),
-            );
+            let (weights, own) = self.weights(&[old[apart], count]);
+            let start = self.start(&joined, apart);
+            let kind = self.kind(&joined);
             let [read, written] = ["k", "n"].map(|index| {
                 if apart == 1 { format!("b, {index}, m") } else { format!("b, m, {index}") }
             });
@@ -223,12 +228,14 @@ impl Network<'_> {
 
     /// Takes from each element the largest along one axis, as a softmax does.
     fn centred(&mut self, x: &Tensor) -> Tensor {
-        let (axis, mut rest, mut indices) =
-            (1 + self.random.below(3), x.shape.to_vec(), vec!["a", "b", "c", "d"]);
+        let axis = 1 + self.random.below(3);
+        let mut rest = x.shape.to_vec();
+        let mut indices = vec!["a", "b", "c", "d"];
         rest.remove(axis);
         indices.remove(axis);
-        let (start, kind, combine) =
-            (self.start(&rest, 1), self.kind(&rest), self.random.pick(&["maximumf", "addf"]));
+        let start = self.start(&rest, 1);
+        let kind = self.kind(&rest);
+        let combine = self.random.pick(&["maximumf", "addf"]);
         let largest = self.op(format!("linalg.reduce {{ arith.{combine} }} ins({} : {}) outs({start} : {kind}) dimensions = [{axis}]", x.name, self.kind(&x.shape)));
         self.map(
             x,
@@ -323,7 +330,9 @@ pub(super) fn case(number: usize, random: &mut Random) -> String {
         tensors.push(network.layer(last, &earlier));
     }
     let last = tensors.pop().unwrap();
-    let (given, taken, result) = (fixed(&shape), network.kind(&shape), network.kind(&last.shape));
+    let given = fixed(&shape);
+    let taken = network.kind(&shape);
+    let result = network.kind(&last.shape);
     format!(
         "func.func @network{number}(%in: {taken}) -> {result} {{
   %first = arith.constant 0 : index\n  %one = arith.constant 1.0 : f32\n  %eight = arith.constant 8.0 : f32

@@ -205,8 +205,12 @@ impl Definition {
 
     pub fn digest(&self) -> Identity {
         let mut bare = Self { docs: String::new(), ..self.clone() };
-        bare.items.iter_mut().for_each(|item| item.docs.clear());
-        bare.ops.iter_mut().for_each(|op| op.docs.clear());
+        for item in &mut bare.items {
+            item.docs.clear();
+        }
+        for op in &mut bare.ops {
+            op.docs.clear();
+        }
         Identity::of(bare.to_json().as_bytes())
     }
 

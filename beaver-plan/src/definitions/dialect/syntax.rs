@@ -1,4 +1,7 @@
 //! Reads `#[syntax = ".."]`, which is the commonly used part of the assembly format of MLIR's ODS.
+//!
+//! The result is a list of elements, which the runtime interprets both to parse and to print. An op without a format
+//! gets a default one here, so the runtime has a single way.
 
 #![allow(
     missing_docs,
@@ -319,10 +322,14 @@ impl<'a> Reader<'a> {
 
     /// What follows the `(` of `( .. ^ .. )?` or `( .. ^ .. ):( .. )?`.
     fn group(&mut self) -> Result<Element, Problem> {
-        let (mut then, mut anchors, mut otherwise) = (Vec::new(), Vec::new(), Vec::new());
+        let mut then = Vec::new();
+        let mut anchors = Vec::new();
+        let mut otherwise = Vec::new();
         while !self.eat(")") {
             then.extend(self.elements()?);
-            anchors.extend(self.eat("^").then(|| then.len().saturating_sub(1)));
+            if self.eat("^") {
+                anchors.push(then.len().saturating_sub(1));
+            }
         }
         if self.eat(":") {
             self.expect("(")?;

@@ -175,8 +175,8 @@ pub fn check_op_syntax(definition: &Definition, op: &Op) -> Vec<Problem> {
         Ok(elements) => elements,
         Err(problem) => return vec![problem],
     };
-    let (all, mut rules) =
-        (flattened(&elements), Rules { op, fields: &op.attributes, problems: Vec::new() });
+    let all = flattened(&elements);
+    let mut rules = Rules { op, fields: &op.attributes, problems: Vec::new() };
     let count = |wanted: &[Element]| all.iter().filter(|element| wanted.contains(element)).count();
     for (position, group) in op.operands.iter().enumerate() {
         rules.once("operand", &group.name, count(&[Element::Operand(position), Element::Operands]));
@@ -209,10 +209,8 @@ pub fn check_item_syntax(item: &Item) -> Vec<Problem> {
         Ok(elements) => elements,
         Err(problem) => return vec![problem],
     };
-    let (all, mut rules) = (
-        flattened(&elements),
-        Rules { op: &Op::default(), fields: &item.parameters, problems: Vec::new() },
-    );
+    let all = flattened(&elements);
+    let mut rules = Rules { op: &Op::default(), fields: &item.parameters, problems: Vec::new() };
     for (position, field) in item.parameters.iter().enumerate() {
         rules.once(
             "parameter",

@@ -16,7 +16,9 @@ use std::sync::Arc;
 fn each_node(region: &mut Region, visit: &mut impl FnMut(&mut Node)) {
     for node in &mut region.body {
         visit(node);
-        node.regions.iter_mut().for_each(|inner| each_node(inner, visit));
+        for inner in &mut node.regions {
+            each_node(inner, visit);
+        }
     }
 }
 
@@ -28,8 +30,16 @@ fn each_gap(
 ) {
     match argument {
         Argument::Computed(gap) => *argument = fill(*gap, is_whole),
-        Argument::List(items) => items.iter_mut().for_each(|item| each_gap(item, false, fill)),
-        Argument::Map(items) => items.values_mut().for_each(|item| each_gap(item, false, fill)),
+        Argument::List(items) => {
+            for item in items.iter_mut() {
+                each_gap(item, false, fill);
+            }
+        }
+        Argument::Map(items) => {
+            for item in items.values_mut() {
+                each_gap(item, false, fill);
+            }
+        }
         _ => {}
     }
 }
@@ -54,12 +64,16 @@ fn stand_in(takes: Takes, is_whole: bool, length: usize) -> (ValueKind, Argument
 /// `tree` with a stand-in in each gap, and what each gap takes.
 #[doc(hidden)]
 pub fn with_stand_ins(tree: &Region) -> (Region, BTreeMap<usize, ValueKind>) {
-    let (mut tree, mut kinds) = (tree.clone(), BTreeMap::new());
+    let mut tree = tree.clone();
+    let mut kinds = BTreeMap::new();
     each_node(&mut tree, &mut |node| {
         let function = function(&node.function);
         let parameters = function.map_or(&[][..], |function| function.parameters);
         let gives_loops = function.is_some_and(|function| function.gives == Gives::TiledAndLoops);
-        let length = node.bound.filter(|_| gives_loops).map_or(1, |bound| bound.saturating_sub(1));
+        let length = match node.bound {
+            Some(bound) if gives_loops => bound.saturating_sub(1),
+            _ => 1,
+        };
         let mut positional = parameters.iter().filter(|parameter| parameter.positional);
         let named = |key: &String| parameters.iter().find(|parameter| parameter.name == key);
         let arguments = node.arguments.iter_mut().map(|argument| (positional.next(), argument));
@@ -127,7 +141,8 @@ impl Schedule {
             )
         };
         let values = values.iter().map(|value| argument(value.as_ref().ok_or_else(absent)?));
-        let (values, mut bound) = (values.collect::<Result<Vec<_>, _>>()?, bound.iter());
+        let values = values.collect::<Result<Vec<_>, _>>()?;
+        let mut bound = bound.iter();
         for module in std::iter::once(&mut self.main).chain(&mut self.libraries) {
             let Code::Tree(tree) = &mut module.code else { continue };
             each_node(Arc::make_mut(tree), &mut |node| {

@@ -1,4 +1,7 @@
 //! Prints a checked Rust schedule as Transform IR, in MLIR's generic form.
+//!
+//! The generic form needs no knowledge of each op's own syntax, so one row of the table is enough to print a call. Each
+//! op's line is the number of its node, by which a diagnostic finds its way back to the Rust source.
 
 use super::check::arguments::pattern_parts;
 use super::check::checker::check;
@@ -69,7 +72,8 @@ impl Op {
         } else {
             format!(" ({})", self.regions.join(", "))
         };
-        let (name, attributes) = (mlir_string(&self.name), self.attributes.join(", "));
+        let name = mlir_string(&self.name);
+        let attributes = self.attributes.join(", ");
         format!(
             "{results}{name}({operands}){regions} {{{attributes}}} : ({operand_types}) -> ({result_types}) {}\n",
             location(file, node)

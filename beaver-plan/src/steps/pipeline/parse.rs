@@ -22,7 +22,8 @@ pub(crate) fn strip_outer_module(text: &str) -> &str {
         let inside = text.strip_prefix(ROOT)?.trim_start_matches(is_space);
         let inside = inside.strip_prefix('(')?.strip_suffix(')')?;
         // In `builtin.module(a),builtin.module(b)` the first and last brackets are no pair.
-        let (mut scopes, mut braces) = (0usize, 0usize);
+        let mut scopes = 0usize;
+        let mut braces = 0usize;
         for byte in inside.bytes() {
             match byte {
                 b'{' => braces += 1,

@@ -116,7 +116,10 @@ impl DataType {
         } else if !LlvmType::of(ty).can_be_passed() {
             return None;
         } else if let Some((length, element)) = ty.llvm_array() {
-            Self::Array(length, Box::new(Self::of(element).filter(|_| length > 0)?))
+            if length == 0 {
+                return None;
+            }
+            Self::Array(length, Box::new(Self::of(element)?))
         } else {
             Self::Struct(
                 ty.llvm_fields()

@@ -58,7 +58,8 @@ impl<'c> SignatureLog<'c> {
 
     /// All that is known of `function`, as one attribute, unless it is no more than its type says.
     pub(crate) fn entry(&self, function: Op<'c>) -> Option<Attr<'c>> {
-        let (context, name) = (function.context(), function.attribute("sym_name")?);
+        let context = function.context();
+        let name = function.attribute("sym_name")?;
         let History { first, last, borrowed } = self.0.get(&name)?;
         if borrowed.is_empty()
             && first == last
@@ -133,7 +134,8 @@ impl<'c> SignatureLog<'c> {
     }
 
     pub(crate) fn finish(&self, module: Op<'c>) -> Signatures {
-        let (mut signatures, mut analysis) = (self.describe(module), None);
+        let mut signatures = self.describe(module);
+        let mut analysis = None;
         signatures.settle_writes(|function, argument| {
             analysis
                 .get_or_insert_with(|| writes::Analysis::new(module, &[]))

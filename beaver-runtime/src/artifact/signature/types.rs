@@ -117,7 +117,9 @@ impl Signatures {
     /// Rust and C have no types for is left without a convention.
     pub(crate) fn without_wrappers(mut self) -> Self {
         let wrappers: Vec<_> = self.functions.keys().map(|name| wrapper_name(name)).collect();
-        wrappers.iter().for_each(|wrapper| _ = self.functions.remove(wrapper));
+        for wrapper in &wrappers {
+            self.functions.remove(wrapper);
+        }
         for signature in
             self.functions.values_mut().filter(|signature| signature.padded_number().is_some())
         {
@@ -214,9 +216,9 @@ impl Signature {
         if self.needs_adapter() {
             return Some(format!("beaver_c_{name}"));
         }
-        (self.results.len() > 1
-            || !self.parameters.iter().chain(&self.results).all(ValueType::is_native_to_c))
-        .then(|| wrapper_name(name))
+        let is_native = self.results.len() <= 1
+            && self.parameters.iter().chain(&self.results).all(ValueType::is_native_to_c);
+        if is_native { None } else { Some(wrapper_name(name)) }
     }
 
     /// Whether a wrapper returns through a pointer, which comes before its other parameters.

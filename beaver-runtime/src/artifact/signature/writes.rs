@@ -61,18 +61,17 @@ impl<'c> Analysis<'c> {
             self.definitions.get(function.as_bytes()).and_then(|function| function.blocks().next());
         let pointer = entry.and_then(|entry| entry.arguments().nth(argument));
         let mut pending = Vec::from_iter(pointer.map(|pointer| (pointer, Taint::Pointer)));
-        let (mut seen, mut reach) = (FxHashSet::default(), Reach::default());
+        let mut seen = FxHashSet::default();
+        let mut reach = Reach::default();
         while let Some((value, taint)) = pending.pop() {
             if !seen.insert((value, taint)) {
                 continue;
             }
             for (user, operand) in value.uses() {
                 reach.is_returned |= user.is("llvm.return");
-                if let Some(name) = user
-                    .is("llvm.call")
-                    .then(|| callee(user))
-                    .flatten()
-                    .filter(|name| self.imported.contains(name))
+                if user.is("llvm.call")
+                    && let Some(name) = callee(user)
+                    && self.imported.contains(&name)
                 {
                     reach.is_held_elsewhere |= taint == Taint::Holder;
                     reach.passed_on.push((String::from_utf8_lossy(name).into_owned(), operand));

@@ -77,13 +77,16 @@ impl<'c> Draft<'c> {
 impl<'c> Fingerprints<'c> {
     /// That of `ops`, which are those of a walk, or a module without its contents.
     pub(super) fn of(&mut self, ops: impl Iterator<Item = (Op<'c>, usize)>) -> Fingerprint<'c> {
-        let (mut draft, mut values, mut blocks) =
-            (Draft::default(), Numbers::default(), Numbers::default());
+        let mut draft = Draft::default();
+        let mut values = Numbers::default();
+        let mut blocks = Numbers::default();
         for (op, depth) in ops {
             draft.found.weight += 1;
             draft.text(op.name_bytes());
-            let home =
-                op.block().filter(|_| depth > 0).map_or(usize::MAX, |block| blocks.of(block).0);
+            let home = match op.block() {
+                Some(block) if depth > 0 => blocks.of(block).0,
+                _ => usize::MAX,
+            };
             let counts = [
                 home,
                 op.operands().len(),
@@ -91,21 +94,27 @@ impl<'c> Fingerprints<'c> {
                 op.successors().len(),
                 op.regions().len(),
             ];
-            counts.into_iter().for_each(|count| draft.number(count));
-            op.properties_and_attributes()
-                .into_iter()
-                .for_each(|attribute| self.optional(&mut draft, attribute));
+            for count in counts {
+                draft.number(count);
+            }
+            for attribute in op.properties_and_attributes() {
+                self.optional(&mut draft, attribute);
+            }
             self.location(&mut draft, op.location());
-            op.operands().for_each(|operand| draft.number(values.of(operand).0));
-            op.successors().for_each(|block| draft.number(blocks.of(block).0));
+            for operand in op.operands() {
+                draft.number(values.of(operand).0);
+            }
+            for block in op.successors() {
+                draft.number(blocks.of(block).0);
+            }
             for region in op.regions() {
                 draft.number(region.blocks().count());
                 for block in region.blocks() {
                     draft.number(blocks.of(block).0);
                     draft.number(block.arguments().len());
-                    block
-                        .arguments()
-                        .for_each(|argument| self.location(&mut draft, argument.location()));
+                    for argument in block.arguments() {
+                        self.location(&mut draft, argument.location());
+                    }
                 }
             }
             for value in op.defined_values() {
@@ -118,7 +127,9 @@ impl<'c> Fingerprints<'c> {
 
     fn optional(&mut self, draft: &mut Draft<'c>, attribute: Option<Attr<'c>>) {
         draft.number(attribute.is_some().into());
-        attribute.into_iter().for_each(|attribute| draft.add(&self.attribute(attribute)));
+        if let Some(attribute) = attribute {
+            draft.add(&self.attribute(attribute));
+        }
     }
 
     fn ty(&mut self, ty: Type<'c>) -> Rc<Fingerprint<'c>> {
@@ -129,7 +140,8 @@ impl<'c> Fingerprints<'c> {
         if let Some(known) = self.attributes.get(&attribute) {
             return known.clone();
         }
-        let (entries, mut draft) = (attribute.entries(), Draft::default());
+        let entries = attribute.entries();
+        let mut draft = Draft::default();
         for (name, value) in &entries {
             draft.text(name.as_bytes());
             draft.add(&self.attribute(*value));
@@ -157,12 +169,16 @@ impl<'c> Fingerprints<'c> {
             }
             Shape::Call(parts) => {
                 draft.text(b"call");
-                parts.into_iter().for_each(|part| self.location(draft, part));
+                for part in parts {
+                    self.location(draft, part);
+                }
             }
             Shape::Fused(parts, metadata) => {
                 draft.text(b"fused");
                 draft.number(parts.len());
-                parts.into_iter().for_each(|part| self.location(draft, part));
+                for part in parts {
+                    self.location(draft, part);
+                }
                 self.optional(draft, metadata);
             }
             Shape::Other(attribute) => {
@@ -177,7 +193,7 @@ impl<'c> Fingerprints<'c> {
 fn of_leaf(attribute: Attr<'_>) -> Fingerprint<'_> {
     // Each symbol has a name of its own and many a number, and MLIR's printer is slow to start.
     let symbol = attribute.symbol_bytes();
-    if let Some(name) = symbol.or(attribute.string_bytes().filter(|_| attribute.is_plain_string()))
+    if let Some(name) = if attribute.is_plain_string() { attribute.string_bytes() } else { symbol }
     {
         let digest = Hasher::new("name").number(symbol.is_some().into()).field(name).finish();
         return Fingerprint {
@@ -192,8 +208,9 @@ fn of_leaf(attribute: Attr<'_>) -> Fingerprint<'_> {
             Hasher::new("integer").number(width as usize).field(value.to_le_bytes()).finish();
         return Fingerprint { digest, ..Fingerprint::default() };
     }
-    let (mut found, mut hasher, mentions) =
-        (Fingerprint::default(), Hasher::new("attribute"), attribute.mentions());
+    let mut found = Fingerprint::default();
+    let mut hasher = Hasher::new("attribute");
+    let mentions = attribute.mentions();
     found.references.extend(mentions.iter().filter_map(|inner| inner.root_symbol()));
     found.distinct_attributes.extend(mentions.iter().filter(|inner| inner.is_distinct()));
     for constant in mentions
@@ -213,10 +230,12 @@ fn of_leaf(attribute: Attr<'_>) -> Fingerprint<'_> {
     };
     let written = match attribute.constant().and(attribute.ty()) {
         Some(ty) => ty.to_attribute().whole_text(),
-        None => (!found.distinct_attributes.is_empty())
-            .then(bytecode)
-            .flatten()
-            .unwrap_or_else(|| attribute.whole_text()),
+        None if !found.distinct_attributes.is_empty()
+            && let Some(bytes) = bytecode() =>
+        {
+            bytes
+        }
+        None => attribute.whole_text(),
     };
     Fingerprint { digest: hasher.field(written).finish(), ..found }
 }

@@ -1,4 +1,7 @@
 //! Works out the linked module from the pieces' lists of symbols, without reading their IR.
+//!
+//! Each name is resolved to one member of one piece, definitions before declarations, and all that use it must agree on
+//! its type. Private symbols that steps have added are merged if they are equal, and are otherwise renamed apart.
 
 use super::split::Split;
 use super::stored::{Interface, Member, Provenance, StoredPiece};
@@ -63,7 +66,9 @@ fn added_digests(piece: &StoredPiece<'_>) -> Vec<Option<Digest>> {
     let private: FxHashMap<_, _> =
         named.filter_map(|member| Some((member.name.as_ref()?, member))).collect();
     let digest = |first: &Member| {
-        let (mut hasher, mut reached, mut next) = (None, vec![first], 0);
+        let mut hasher = None;
+        let mut reached = vec![first];
+        let mut next = 0;
         while let Some(member) = reached.get(next) {
             let Provenance::Added { digest, references, .. } = &member.provenance else {
                 return None;
@@ -103,7 +108,8 @@ impl<'l, 'a> Linker<'l, 'a> {
     ) -> Result<Position> {
         let first = *self.shared.entry(name).or_insert(at);
         let [here, there] = [at, first].map(|(piece, _)| &self.split.pieces[piece].name);
-        let (ours, theirs) = (&member.interface, &self.pieces[first.0].members[first.1].interface);
+        let ours = &member.interface;
+        let theirs = &self.pieces[first.0].members[first.1].interface;
         let message = match member.provenance {
             Provenance::Imported if first == at => {
                 format!("a step has removed or renamed `{name}`, which `{here}` still declares")
@@ -135,8 +141,9 @@ impl<'l, 'a> Linker<'l, 'a> {
         targets: &mut [Vec<Position>],
     ) -> Vec<Vec<(String, String)>> {
         let spoken_for: FxHashSet<_> = self.named().map(|(_, name, _)| name).collect();
-        let (mut renames, mut kept, mut counts) =
-            (vec![Vec::new(); targets.len()], FxHashMap::default(), FxHashMap::default());
+        let mut renames = vec![Vec::new(); targets.len()];
+        let mut kept = FxHashMap::default();
+        let mut counts = FxHashMap::default();
         for (at, name, member) in self.named() {
             let Provenance::Added { is_private: true, is_constant, .. } = member.provenance else {
                 continue;
@@ -166,14 +173,17 @@ impl<'l, 'a> Linker<'l, 'a> {
                     )
                 });
             targets[at.0][at.1] = *first;
-            renames[at.0].extend((new != name).then(|| (name.to_owned(), new.clone())));
+            if new != name {
+                renames[at.0].push((name.to_owned(), new.clone()));
+            }
         }
         renames
     }
 
     /// The members that stay, in the order of the source. What a step added stays beside what it was added for.
     fn in_order(&self, targets: &[Vec<Position>]) -> Vec<Position> {
-        let (positions, mut kept) = (self.split.positions(), Vec::new());
+        let positions = self.split.positions();
+        let mut kept = Vec::new();
         for (piece, stored) in self.pieces.iter().enumerate() {
             let in_source = |member: &Member| positions.get(member.name.as_ref()?).copied();
             let mut beside = self.split.pieces[piece].start;
@@ -181,10 +191,9 @@ impl<'l, 'a> Linker<'l, 'a> {
                 if matches!(member.provenance, Provenance::Own) {
                     beside = in_source(member).unwrap_or(beside);
                 }
-                kept.extend(
-                    (targets[piece][at] == (piece, at))
-                        .then(|| (in_source(member).unwrap_or(beside), (piece, at))),
-                );
+                if targets[piece][at] == (piece, at) {
+                    kept.push((in_source(member).unwrap_or(beside), (piece, at)));
+                }
             }
         }
         kept.sort_unstable();
@@ -202,8 +211,8 @@ impl Interface {
             .filter(|(ours, theirs)| ours != theirs);
         match unlowered {
             Some((ours, theirs)) => Some([ours.clone(), theirs.clone()]),
-            None => ((&self.op, &self.ty) != (&other.op, &other.ty))
-                .then(|| [self, other].map(|side| format!("{} {}", side.op, side.ty))),
+            None if (&self.op, &self.ty) == (&other.op, &other.ty) => None,
+            None => Some([self, other].map(|side| format!("{} {}", side.op, side.ty))),
         }
     }
 }

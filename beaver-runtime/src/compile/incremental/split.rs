@@ -1,4 +1,7 @@
 //! Decides which of a module's ops each piece holds, and makes the module that its steps are given.
+//!
+//! A function gets a piece of its own, with declarations of the symbols that it names. Globals are batched. An op that
+//! cannot be declared stays with all that it names and all that names it.
 
 use super::fingerprint::{Fingerprint, Fingerprints, Numbers};
 use super::symbols::{
@@ -58,7 +61,8 @@ pub(crate) struct Split<'c> {
 impl<'c> Split<'c> {
     /// `log` has what earlier steps did to the functions' types.
     pub(crate) fn of(module: Op<'c>, log: &SignatureLog<'c>) -> Self {
-        let (ops, mut fingerprints) = (Vec::from_iter(module.children()), Fingerprints::default());
+        let ops = Vec::from_iter(module.children());
+        let mut fingerprints = Fingerprints::default();
         let header = fingerprints.of([(module, 0)].into_iter());
         // Values and such names cannot cross from one piece to another.
         let is_odd = |op: &Op<'_>| {
@@ -116,12 +120,13 @@ impl<'c> Split<'c> {
             .collect();
 
         let piece = |(group, members): (&Vec<usize>, Vec<(usize, Role)>)| {
-            let (mut key, mut piece) =
-                (Key::new(whole.as_ref().unwrap_or(&header)), Piece::new(group, &ops));
+            let mut key = Key::new(whole.as_ref().unwrap_or(&header));
+            let mut piece = Piece::new(group, &ops);
             for &(at, role) in &members {
-                let (op, name) = (ops[at], ops[at].symbol_name().map(String::from));
-                let visibility = hidden_visibility(op)
-                    .filter(|_| role == Role::Own && declarations.contains_key(&at));
+                let op = ops[at];
+                let name = ops[at].symbol_name().map(String::from);
+                let is_exported = role == Role::Own && declarations.contains_key(&at);
+                let visibility = if is_exported { hidden_visibility(op) } else { None };
                 key.add(if role == Role::Imported { &declared[&at] } else { &prints[at] });
                 key.add(
                     &log.entry(op).map(|entry| fingerprints.attribute(entry)).unwrap_or_default(),
@@ -160,17 +165,19 @@ impl<'c> Split<'c> {
     /// A new module for one piece, which carries its part of `log`.
     pub(crate) fn module_of(&self, piece: &Piece, log: &SignatureLog<'c>) -> OwnedOp<'c> {
         let module = if self.is_one { self.module.duplicate() } else { self.module.shell(&[]) };
-        for region in module.op().regions().filter(|_| !self.is_one) {
-            let block = region.add_block(&[], self.module.location());
-            for (at, role) in &piece.members {
-                let original = if *role == Role::Imported {
-                    self.declarations[at].op()
-                } else {
-                    self.ops[*at]
-                };
-                let copy = block.insert(None, original.duplicate());
-                if copy.symbol_name().is_some_and(|name| piece.exported.contains_key(&*name)) {
-                    copy.remove_attribute(VISIBILITY);
+        if !self.is_one {
+            for region in module.op().regions() {
+                let block = region.add_block(&[], self.module.location());
+                for (at, role) in &piece.members {
+                    let original = if *role == Role::Imported {
+                        self.declarations[at].op()
+                    } else {
+                        self.ops[*at]
+                    };
+                    let copy = block.insert(None, original.duplicate());
+                    if copy.symbol_name().is_some_and(|name| piece.exported.contains_key(&*name)) {
+                        copy.remove_attribute(VISIBILITY);
+                    }
                 }
             }
         }
@@ -226,9 +233,9 @@ impl<'c> Key<'c> {
             self.hasher.number(number);
             self.found.locations.extend(is_new.then_some(location));
         }
-        part.distinct_attributes.iter().for_each(|attribute| {
-            _ = self.hasher.number(self.distinct_attributes.of(*attribute).0)
-        });
+        for attribute in &part.distinct_attributes {
+            self.hasher.number(self.distinct_attributes.of(*attribute).0);
+        }
     }
 }
 
@@ -245,7 +252,8 @@ fn grouped(
     };
     let stands_alone: Vec<_> = ops.iter().zip(named).map(stands_alone).collect();
     // What Beaver cannot declare stays with all that it names and all that names it.
-    let (mut neighbours, mut is_named) = (vec![Vec::new(); ops.len()], vec![false; ops.len()]);
+    let mut neighbours = vec![Vec::new(); ops.len()];
+    let mut is_named = vec![false; ops.len()];
     for (user, used) in
         named.iter().enumerate().flat_map(|(user, all)| all.iter().map(move |used| (user, *used)))
     {
@@ -255,7 +263,9 @@ fn grouped(
             neighbours[used].push(user);
         }
     }
-    let (mut groups, mut open, mut is_placed) = (Vec::new(), Vec::new(), vec![false; ops.len()]);
+    let mut groups = Vec::new();
+    let mut open = Vec::new();
+    let mut is_placed = vec![false; ops.len()];
     for (at, op) in ops.iter().enumerate() {
         if is_placed[at] || (is_declaration(*op) && is_named[at]) {
             continue;
@@ -272,7 +282,8 @@ fn grouped(
             }
             continue;
         }
-        let (mut group, mut pending) = (Vec::new(), vec![at]);
+        let mut group = Vec::new();
+        let mut pending = vec![at];
         while let Some(member) = pending.pop() {
             if !std::mem::replace(&mut is_placed[member], true) {
                 group.push(member);

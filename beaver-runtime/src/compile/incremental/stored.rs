@@ -93,7 +93,9 @@ pub(crate) fn finish<'c>(
     cache: &dyn CacheClient,
     stack: usize,
 ) -> Result<EncodedPiece> {
-    module.children().for_each(|op| hide_again(piece, op));
+    for op in module.children() {
+        hide_again(piece, op);
+    }
     let constants = cache.give_all(detach(module, Detached::LargeAndResources))?;
     let mut texts = FxHashMap::default();
     let mut text = |attribute: Attr<'c>| {
@@ -107,8 +109,8 @@ pub(crate) fn finish<'c>(
         let analysis =
             Analysis::new(module, &Vec::from_iter(ops().filter(is_imported).map(|(op, _)| op)));
         let reaches = |function: Op<'c>| {
-            let (name, arguments) =
-                (function.symbol_name()?.into_owned(), function.blocks().next()?.arguments());
+            let name = function.symbol_name()?.into_owned();
+            let arguments = function.blocks().next()?.arguments();
             let pointers =
                 arguments.enumerate().filter(|(_, argument)| argument.ty().is_llvm_pointer());
             Some((name.clone(), pointers.map(|(at, _)| (at, analysis.reach(&name, at))).collect()))
@@ -129,10 +131,8 @@ pub(crate) fn finish<'c>(
         diagnostic.for_each_location(&mut |location| piece.locations.number_location(location));
     }
     let unwritable = || {
-        Error::new(
-            ErrorKind::Verify,
-            format!("the piece of `{}` cannot be written as bytecode", piece.name),
-        )
+        let message = format!("the piece of `{}` cannot be written as bytecode", piece.name);
+        Error::new(ErrorKind::Verify, message)
     };
     let bytecode = &module.bytecode(None).ok_or_else(unwritable)?;
     let bytes = encode(&StoredPiece { bytecode, constants, diagnostics, members, lowered });

@@ -37,8 +37,8 @@ pub(crate) fn summarise(
         numbers.get(&symbol_of(&linked.targets[piece][members[piece][symbol]])?).copied()
     };
 
-    let (mut summary, mut distinct) =
-        (SymbolSummary { header, ..SymbolSummary::default() }, FxHashMap::default());
+    let mut summary = SymbolSummary { header, ..SymbolSummary::default() };
+    let mut distinct = FxHashMap::default();
     for &(piece, symbol) in &kept {
         let symbol = &lowered[piece].summary.symbols[symbol];
         let mut renumber = |attribute: &usize| {
@@ -109,8 +109,9 @@ fn may_write(
     function: &str,
     argument: usize,
 ) -> Option<bool> {
-    let (mut pending, mut seen, mut is_clear) =
-        (vec![(function, argument, false)], FxHashSet::default(), true);
+    let mut pending = vec![(function, argument, false)];
+    let mut seen = FxHashSet::default();
+    let mut is_clear = true;
     while let Some(visit @ (function, argument, is_called)) = pending.pop() {
         if !seen.insert(visit) {
             continue;

@@ -131,14 +131,14 @@ impl<'c> Prepared<'c> {
 
     /// Pins each site that will run to its choice or its default. Returns the names of all sites.
     pub(crate) fn choose(&self, choices: &Choices) -> Result<Vec<String>> {
-        let (sites, mut names, mut open) = (self.all_sites(), Vec::new(), Vec::new());
+        let sites = self.all_sites();
+        let mut names = Vec::new();
+        let mut open = Vec::new();
         let mut pending: Vec<_> = sites.iter().rev().map(|site| (site, true)).collect();
         while let Some((site, will_run)) = pending.pop() {
             names.push(site.tunable.name.clone());
-            let choice = choices
-                .get(&site.tunable.name)
-                .or(site.tunable.default.as_ref())
-                .filter(|_| will_run);
+            let chosen = choices.get(&site.tunable.name).or(site.tunable.default.as_ref());
+            let choice = if will_run { chosen } else { None };
             match choice {
                 Some(choice) => self.pin(site, choice)?,
                 None if will_run => open.push(site),
@@ -166,7 +166,8 @@ impl<'c> Prepared<'c> {
     }
 
     fn pin(&self, site: &Site<'c>, choice: &Choice) -> Result<()> {
-        let (Site { op, tunable, .. }, context) = (site, site.op.context());
+        let Site { op, tunable, .. } = site;
+        let context = site.op.context();
         let position = tunable.options.iter().position(|option| option == choice);
         let attribute = match (position, choice) {
             (Some(position), _) if op.is(KNOB) => options(*op).get(position).copied(),

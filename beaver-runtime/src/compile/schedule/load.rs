@@ -2,7 +2,7 @@
 
 use super::file::ScheduleFile;
 use crate::ffi::{Context, Op, OwnedOp, merge};
-use crate::input::parse;
+use crate::input::parse_module;
 use crate::support::{Error, ErrorKind, Result};
 use beaver_plan::__internal::schedule::{Code, Module, RunOptions};
 use beaver_plan::{Limits, Schedule};
@@ -29,10 +29,11 @@ fn read<'c>(
     file: ScheduleFile,
     limits: &Limits,
 ) -> Result<OwnedOp<'c>> {
-    let (name, file) = (module.name.as_deref().unwrap_or("<schedule>"), file.to_string());
+    let name = module.name.as_deref().unwrap_or("<schedule>");
+    let file = file.to_string();
     let text = module.text_in(&file).unwrap_or_default();
     let bytes = if let Code::Bytecode(bytes) = &module.code { bytes } else { text.as_bytes() };
-    parse(context, name, &file, bytes, limits)
+    parse_module(context, name, &file, bytes, limits)
 }
 
 impl<'c> Prepared<'c> {
@@ -67,7 +68,9 @@ impl<'c> Prepared<'c> {
         if !libraries.is_empty() {
             let modules: Vec<_> =
                 [&module].into_iter().chain(&libraries).map(OwnedOp::op).collect();
-            modules.iter().for_each(|user| declare_foreign_sequences(*user, &modules));
+            for user in &modules {
+                declare_foreign_sequences(*user, &modules);
+            }
             if !libraries.into_iter().all(|library| merge(module.op(), library)) {
                 return Err(unlinked());
             }
@@ -81,7 +84,8 @@ impl<'c> Prepared<'c> {
         let entry = find_entry(module.op(), schedule, &title)?;
         let arguments = entry.blocks().next().map(|block| block.arguments().len());
         if arguments != Some(1 + schedule.options.arguments.len()) {
-            let (wanted, given) = (arguments.unwrap_or(0), schedule.options.arguments.len());
+            let wanted = arguments.unwrap_or(0);
+            let given = schedule.options.arguments.len();
             let error = invalid(
                 &title,
                 &format!(
@@ -117,7 +121,9 @@ impl<'c> Prepared<'c> {
 
     /// Every op that the entry point may run.
     pub(super) fn reachable(&self) -> Vec<Op<'c>> {
-        let (mut sequences, mut ops, mut next) = (vec![self.entry], Vec::new(), 0);
+        let mut sequences = vec![self.entry];
+        let mut ops = Vec::new();
+        let mut next = 0;
         while let Some(&sequence) = sequences.get(next) {
             next += 1;
             for op in sequence.walk() {
@@ -136,7 +142,9 @@ fn declare_foreign_sequences<'c>(user: Op<'c>, modules: &[Op<'c>]) {
     let context = user.context();
     user.set_attribute("transform.with_named_sequence", context.unit());
     let mut wanted: BTreeSet<_> = user.walk().flat_map(|op| op.attributes().symbols()).collect();
-    user.children().filter_map(Op::symbol_name_bytes).for_each(|own| _ = wanted.remove(own));
+    for own in user.children().filter_map(Op::symbol_name_bytes) {
+        wanted.remove(own);
+    }
     let sequences =
         modules.iter().flat_map(|module| module.children()).filter(|op| op.is(NAMED_SEQUENCE));
     let called: Vec<_> = sequences

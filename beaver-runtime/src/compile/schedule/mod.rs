@@ -1,5 +1,7 @@
 //! Runs one Transform schedule. `load` parses and links it, `choices` pins its knobs, `precheck` refuses what would
 //! crash the interpreter, and `apply` runs it on the payload.
+//!
+//! A schedule's locations have numbers in place of its `file`, so that no path reaches the cache.
 
 mod apply;
 pub(crate) mod choices;

@@ -24,9 +24,13 @@ impl OwnPasses {
 
     /// Runs `work` while the schedules inside `root` apply these passes, and not the built-in ones.
     pub(crate) fn preferred_in<T>(&self, root: Op<'_>, work: impl FnOnce() -> T) -> T {
-        self.0.iter().for_each(|name| rename(root, name, &registered_name(name)));
+        for name in &self.0 {
+            rename(root, name, &registered_name(name));
+        }
         let result = work();
-        self.0.iter().for_each(|name| rename(root, &registered_name(name), name));
+        for name in &self.0 {
+            rename(root, &registered_name(name), name);
+        }
         result
     }
 }

@@ -11,7 +11,7 @@ fn known(parameter: Value<'_>) -> Option<Attr<'_>> {
     if source.is(KNOB) {
         source.attribute("selected")
     } else {
-        source.attribute("value").filter(|_| source.is("transform.param.constant"))
+        if source.is("transform.param.constant") { source.attribute("value") } else { None }
     }
 }
 
@@ -41,23 +41,17 @@ impl Prepared<'_> {
                     .located(op.location()));
             }
             if name == "transform.structured.tile_using_forall" && tiles_nothing(op) {
-                return crash(
-                    "gives `tile_using_forall` no size but zero",
-                    "make at least one size or thread count positive",
-                );
+                let message = "gives `tile_using_forall` no size but zero";
+                return crash(message, "make at least one size or thread count positive");
             }
             let takes_sizes =
                 name.starts_with("transform.structured.") || name.starts_with("transform.loop.");
-            if let Some(size) = op
-                .operands()
-                .filter(|_| takes_sizes)
-                .filter_map(known)
-                .find(|size| size.as_integer().is_none())
+            if takes_sizes
+                && let Some(size) =
+                    op.operands().filter_map(known).find(|size| size.as_integer().is_none())
             {
-                return crash(
-                    &format!("gives `{name}` the size {size}, which is not an integer"),
-                    "give the knob integer options",
-                );
+                let message = format!("gives `{name}` the size {size}, which is not an integer");
+                return crash(&message, "give the knob integer options");
             }
         }
         if self.options.expensive_checks { Ok(()) } else { self.check_uses() }

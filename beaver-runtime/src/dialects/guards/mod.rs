@@ -10,6 +10,7 @@
 mod affine;
 mod arith;
 mod complex;
+mod guard;
 mod linalg;
 mod memref;
 mod scf;
@@ -22,14 +23,15 @@ mod vector;
 use crate::ffi::{
     Action, Ctx, FOLD, Op, PATTERN, Policy, Ruling, Simplifications, plain_pattern_name,
 };
-use crate::support::{Error, ErrorKind, Result};
+use crate::support::{Error, ErrorKind, Result, Unpoisoned};
 use beaver_plan::__internal::catalogue;
+use guard::{Guard, Rewrite};
 use rustc_hash::FxHashMap;
 use site::Site;
 use smallvec::SmallVec;
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{LazyLock, Mutex, PoisonError, RwLock};
-use table::{GUARDS, Guard, Rewrite};
+use std::sync::{LazyLock, Mutex, RwLock};
+use table::GUARDS;
 
 /// Each line has an op, and the name of a pattern that has fired on it.
 static TESTED: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
@@ -86,25 +88,18 @@ fn unmatched(guards: &[Guard], dialect: &str, found: &[Canonicalisation]) -> Vec
 /// They are the same in every context, so MLIR is asked once.
 fn canonicalisations(context: Ctx<'_>, dialect: &str) -> &'static [Canonicalisation] {
     static KNOWN: Mutex<BTreeMap<String, &[Canonicalisation]>> = Mutex::new(BTreeMap::new());
-    if let Some(known) = KNOWN.lock().unwrap_or_else(PoisonError::into_inner).get(dialect) {
+    if let Some(known) = KNOWN.lock().unpoisoned().get(dialect) {
         return known;
     }
     let found =
         Vec::from_iter(context.canonicalisations(dialect).into_iter().map(Canonicalisation::new));
-    UNMATCHED
-        .lock()
-        .unwrap_or_else(PoisonError::into_inner)
-        .extend(unmatched(GUARDS, dialect, &found));
-    KNOWN
-        .lock()
-        .unwrap_or_else(PoisonError::into_inner)
-        .entry(dialect.to_owned())
-        .or_insert_with(|| found.leak())
+    UNMATCHED.lock().unpoisoned().extend(unmatched(GUARDS, dialect, &found));
+    KNOWN.lock().unpoisoned().entry(dialect.to_owned()).or_insert_with(|| found.leak())
 }
 
 /// Refuses to go on if a guard of a dialect that has been loaded guards nothing.
 pub(crate) fn check() -> Result<()> {
-    let unmatched = UNMATCHED.lock().unwrap_or_else(PoisonError::into_inner);
+    let unmatched = UNMATCHED.lock().unpoisoned();
     let Some(first) = unmatched.first() else { return Ok(()) };
     let message =
         format!("the linked MLIR lacks {first}, which Beaver must keep from changing results");
@@ -127,7 +122,7 @@ impl Policy for Guards {
             return;
         }
         let found = canonicalisations(context, dialect);
-        let mut patterns = self.patterns.write().unwrap_or_else(PoisonError::into_inner);
+        let mut patterns = self.patterns.write().unpoisoned();
         for pattern in found {
             patterns.entry(pattern.name.as_bytes()).or_default().push(pattern);
         }
@@ -136,10 +131,7 @@ impl Policy for Guards {
         {
             for op in guard.ops {
                 if !context.intercept_folds(op) {
-                    UNMATCHED
-                        .lock()
-                        .unwrap_or_else(PoisonError::into_inner)
-                        .insert(format!("the op `{op}`"));
+                    UNMATCHED.lock().unpoisoned().insert(format!("the op `{op}`"));
                 }
             }
         }
@@ -149,7 +141,7 @@ impl Policy for Guards {
         let Some(op) = action.op() else { return Ruling::Allowed };
         let is_wrong = |guard: &Guard| (guard.is_wrong)(&Site { op, action });
         let is_refused = if action.is(PATTERN) {
-            let patterns = self.patterns.read().unwrap_or_else(PoisonError::into_inner);
+            let patterns = self.patterns.read().unpoisoned();
             let mut namesakes = patterns.get(action.name()).into_iter().flatten().copied();
             let Some(pattern) =
                 namesakes.find(|pattern| pattern.root.is_empty() || op.is(&pattern.root))

@@ -1,532 +1,186 @@
 //! Every pattern and fold of MLIR's that is known to change a result, and when it does. `docs/guards.md` shows the table.
 
-use super::site::Site;
+use super::guard::{Guard, fold, patterns};
 use super::{affine, arith, complex, linalg, memref, scf, tensor, tosa, vector};
 use crate::ffi::UNNAMED;
-use Rewrite::{Fold, Patterns};
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Rewrite {
-    Fold,
-    Patterns(&'static [&'static str]),
-}
-
-pub(super) struct Guard {
-    /// The dialect that the rewrite belongs to, which need not be that of the op that it starts from.
-    pub(super) dialect: &'static str,
-    pub(super) ops: &'static [&'static str],
-    pub(super) rewrite: Rewrite,
-    #[cfg_attr(not(test), expect(dead_code, reason = "a test holds the manual to it"))]
-    pub(super) condition: &'static str,
-    /// The number of the report in `llvm/llvm-project`, if one is known.
-    #[cfg_attr(not(test), expect(dead_code, reason = "a test holds the manual to it"))]
-    pub(super) report: Option<u32>,
-    pub(super) is_wrong: fn(&Site<'_>) -> bool,
-}
-
+#[rustfmt::skip]
 pub(super) static GUARDS: &[Guard] = &[
-    Guard {
-        dialect: "arith",
-        ops: &["arith.index_cast", "arith.index_castui"],
-        rewrite: Patterns(&["IndexCastOfIndexCast", "IndexCastUIOfIndexCastUI"]),
-        condition: "The first cast drops bits.",
-        report: Some(90296),
-        is_wrong: arith::cast_drops_bits,
-    },
-    Guard {
-        dialect: "arith",
-        ops: &["arith.addi", "arith.subi", "arith.muli"],
-        rewrite: Patterns(&[
-            "AddIAddConstant",
-            "AddISubConstantRHS",
-            "AddISubConstantLHS",
-            "MulIMulIConstant",
-            "SubIRHSAddConstant",
-            "SubILHSAddConstant",
-            "SubIRHSSubConstantRHS",
-            "SubIRHSSubConstantLHS",
-            "SubILHSSubConstantRHS",
+    patterns(
+        "arith",
+        &["arith.index_cast", "arith.index_castui"],
+        &["IndexCastOfIndexCast", "IndexCastUIOfIndexCastUI"],
+    )
+        .when("The first cast drops bits.", arith::cast_drops_bits)
+        .reported(90296),
+    patterns(
+        "arith",
+        &["arith.addi", "arith.subi", "arith.muli"],
+        &[
+            "AddIAddConstant", "AddISubConstantRHS", "AddISubConstantLHS", "MulIMulIConstant", "SubIRHSAddConstant",
+            "SubILHSAddConstant", "SubIRHSSubConstantRHS", "SubIRHSSubConstantLHS", "SubILHSSubConstantRHS",
             "SubILHSSubConstantLHS",
-        ]),
-        condition: "Both ops have `nsw` or `nuw`, and the merged constant overflows.",
-        report: Some(140328),
-        is_wrong: arith::merged_constant_overflows,
-    },
-    Guard {
-        dialect: "arith",
-        ops: &["arith.truncf"],
-        rewrite: Patterns(&["TruncFSIToFPToSIToFP", "TruncFUIToFPToUIToFP"]),
-        condition: "The conversion from the integer may round too.",
-        report: None,
-        is_wrong: arith::integer_rounds_twice,
-    },
-    Guard {
-        dialect: "arith",
-        ops: &["arith.mulsi_extended"],
-        rewrite: Patterns(&["MulSIExtendedRHSOne"]),
-        condition: "It is on `index`.",
-        report: Some(85973),
-        is_wrong: arith::is_on_index,
-    },
-    Guard {
-        dialect: "arith",
-        ops: &["arith.subi", "arith.xori", "arith.cmpi"],
-        rewrite: Fold,
-        condition: "Both operands are one tensor with a dynamic size.",
-        report: None,
-        is_wrong: arith::folds_to_dynamic_constant,
-    },
-    Guard {
-        dialect: "arith",
-        ops: &["arith.cmpf"],
-        rewrite: Patterns(&["CmpFIntToFPConst"]),
-        condition: "The predicate is `true` or `false`, on which it crashes.",
-        report: None,
-        is_wrong: arith::has_a_fixed_answer,
-    },
-    Guard {
-        dialect: "arith",
-        ops: &["arith.addui_extended"],
-        rewrite: Fold,
-        condition: "An operand is poison, on which it crashes.",
-        report: None,
-        is_wrong: arith::takes_poison,
-    },
-    Guard {
-        dialect: "arith",
-        ops: &["arith.subi"],
-        rewrite: Patterns(&["SubISubILHSRHSLHS"]),
-        condition: "It is on tensors with a dynamic size.",
-        report: None,
-        is_wrong: arith::has_dynamic_sizes,
-    },
-    Guard {
-        dialect: "index",
-        ops: &["index.cmp"],
-        rewrite: Patterns(&[UNNAMED]),
-        condition: "It orders a difference and zero, and the difference may wrap.",
-        report: Some(216042),
-        is_wrong: arith::orders_a_difference,
-    },
-    Guard {
-        dialect: "complex",
-        ops: &["complex.add", "complex.sub"],
-        rewrite: Fold,
-        condition: "It cancels a term without `reassoc`, or drops a zero that changes a sign without `nsz`.",
-        report: Some(212751),
-        is_wrong: complex::sum_is_not_exact,
-    },
-    Guard {
-        dialect: "complex",
-        ops: &["complex.mul", "complex.div"],
-        rewrite: Fold,
-        condition: "It drops a factor of one without `nsz`, `nnan` and `ninf`.",
-        report: None,
-        is_wrong: complex::scales_by_one,
-    },
-    Guard {
-        dialect: "complex",
-        ops: &["complex.log", "complex.exp"],
-        rewrite: Fold,
-        condition: "It cancels one against the other without `afn`.",
-        report: Some(212781),
-        is_wrong: complex::is_not_approximate,
-    },
-    Guard {
-        dialect: "scf",
-        ops: &["scf.while"],
-        rewrite: Patterns(&["WhileMoveIfDown"]),
-        condition: "One result of the `scf.if` is forwarded twice.",
-        report: None,
-        is_wrong: scf::forwards_a_result_twice,
-    },
-    Guard {
-        dialect: "scf",
-        ops: &["scf.for"],
-        rewrite: Patterns(&["ForOpTensorCastFolder"]),
-        condition: "A carried tensor may change its size.",
-        report: None,
-        is_wrong: scf::carried_tensor_may_change_size,
-    },
-    Guard {
-        dialect: "scf",
-        ops: &["scf.forall"],
-        rewrite: Patterns(&["FoldTensorCastOfOutputIntoForallOp"]),
-        condition: "The outputs are not each written once, in their order.",
-        report: Some(172981),
-        is_wrong: scf::writes_outputs_out_of_order,
-    },
-    Guard {
-        dialect: "scf",
-        ops: &["scf.for"],
-        rewrite: Patterns(&["SimplifyTrivialLoops"]),
-        condition: "The distance between the bounds does not fit the counter's type.",
-        report: None,
-        is_wrong: scf::range_overflows,
-    },
-    Guard {
-        dialect: "scf",
-        ops: &["scf.while"],
-        rewrite: Patterns(&["WhileMoveIfDown"]),
-        condition: "The `scf.if` passes on a value of the region around it.",
-        report: None,
-        is_wrong: scf::forwards_a_value_from_before,
-    },
-    Guard {
-        dialect: "tensor",
-        ops: &["tensor.extract_slice", "tensor.insert_slice", "tensor.parallel_insert_slice"],
-        rewrite: Patterns(&[
-            "OpWithOffsetSizesAndStridesConstantArgumentFolder",
-            "InsertSliceOpConstantArgumentFolder",
-        ]),
-        condition: "The new op would drop other axes of size 1.",
-        report: Some(217361),
-        is_wrong: tensor::drops_other_axes,
-    },
-    Guard {
-        dialect: "tensor",
-        ops: &["tensor.extract"],
-        rewrite: Patterns(&["ExtractFromTensorGenerate"]),
-        condition: "The body reads memory.",
-        report: None,
-        is_wrong: tensor::generator_reads_memory,
-    },
-    Guard {
-        dialect: "tensor",
-        ops: &[
-            "tensor.extract_slice",
-            "tensor.insert_slice",
-            "tensor.parallel_insert_slice",
-            "any",
         ],
-        rewrite: Patterns(&[
-            "OpWithOffsetSizesAndStridesConstantArgumentFolder",
-            "ExtractSliceOpCastFolder",
-            "InsertSliceOpConstantArgumentFolder",
-            "InsertSliceOpSourceCastInserter",
-            "InsertSliceOpCastFolder",
+    )
+        .when("Both ops have `nsw` or `nuw`, and the merged constant overflows.", arith::merged_constant_overflows)
+        .reported(140328),
+    patterns("arith", &["arith.truncf"], &["TruncFSIToFPToSIToFP", "TruncFUIToFPToUIToFP"])
+        .when("The conversion from the integer may round too.", arith::integer_rounds_twice),
+    patterns("arith", &["arith.mulsi_extended"], &["MulSIExtendedRHSOne"])
+        .when("It is on `index`.", arith::is_on_index)
+        .reported(85973),
+    fold("arith", &["arith.subi", "arith.xori", "arith.cmpi"])
+        .when("Both operands are one tensor with a dynamic size.", arith::folds_to_dynamic_constant),
+    patterns("arith", &["arith.cmpf"], &["CmpFIntToFPConst"])
+        .when("The predicate is `true` or `false`, on which it crashes.", arith::has_a_fixed_answer),
+    fold("arith", &["arith.addui_extended"])
+        .when("An operand is poison, on which it crashes.", arith::takes_poison),
+    patterns("arith", &["arith.subi"], &["SubISubILHSRHSLHS"])
+        .when("It is on tensors with a dynamic size.", arith::has_dynamic_sizes),
+    patterns("index", &["index.cmp"], &[UNNAMED])
+        .when("It orders a difference and zero, and the difference may wrap.", arith::orders_a_difference)
+        .reported(216042),
+    fold("complex", &["complex.add", "complex.sub"])
+        .when(
+            "It cancels a term without `reassoc`, or drops a zero that changes a sign without `nsz`.",
+            complex::sum_is_not_exact,
+        )
+        .reported(212751),
+    fold("complex", &["complex.mul", "complex.div"])
+        .when("It drops a factor of one without `nsz`, `nnan` and `ninf`.", complex::scales_by_one),
+    fold("complex", &["complex.log", "complex.exp"])
+        .when("It cancels one against the other without `afn`.", complex::is_not_approximate)
+        .reported(212781),
+    patterns("scf", &["scf.while"], &["WhileMoveIfDown"])
+        .when("One result of the `scf.if` is forwarded twice.", scf::forwards_a_result_twice),
+    patterns("scf", &["scf.for"], &["ForOpTensorCastFolder"])
+        .when("A carried tensor may change its size.", scf::carried_tensor_may_change_size),
+    patterns("scf", &["scf.forall"], &["FoldTensorCastOfOutputIntoForallOp"])
+        .when("The outputs are not each written once, in their order.", scf::writes_outputs_out_of_order)
+        .reported(172981),
+    patterns("scf", &["scf.for"], &["SimplifyTrivialLoops"])
+        .when("The distance between the bounds does not fit the counter's type.", scf::range_overflows),
+    patterns("scf", &["scf.while"], &["WhileMoveIfDown"])
+        .when("The `scf.if` passes on a value of the region around it.", scf::forwards_a_value_from_before),
+    patterns(
+        "tensor",
+        &["tensor.extract_slice", "tensor.insert_slice", "tensor.parallel_insert_slice"],
+        &["OpWithOffsetSizesAndStridesConstantArgumentFolder", "InsertSliceOpConstantArgumentFolder"],
+    )
+        .when("The new op would drop other axes of size 1.", tensor::drops_other_axes)
+        .reported(217361),
+    patterns("tensor", &["tensor.extract"], &["ExtractFromTensorGenerate"])
+        .when("The body reads memory.", tensor::generator_reads_memory),
+    patterns(
+        "tensor",
+        &["tensor.extract_slice", "tensor.insert_slice", "tensor.parallel_insert_slice", "any"],
+        &[
+            "OpWithOffsetSizesAndStridesConstantArgumentFolder", "ExtractSliceOpCastFolder",
+            "InsertSliceOpConstantArgumentFolder", "InsertSliceOpSourceCastInserter", "InsertSliceOpCastFolder",
             "FoldTensorCastProducerOp",
-        ]),
-        condition: "An empty slice would be seen to start at the end of its axis, which is not valid.",
-        report: None,
-        is_wrong: tensor::starts_at_the_end,
-    },
-    Guard {
-        dialect: "tensor",
-        ops: &["any"],
-        rewrite: Patterns(&["FoldTensorCastProducerOp"]),
-        condition: "The op is in a `vector.mask`, which has no room for a cast.",
-        report: None,
-        is_wrong: vector::is_masked,
-    },
-    Guard {
-        dialect: "tensor",
-        ops: &["tensor.from_elements"],
-        rewrite: Fold,
-        condition: "An operand is poison, on which it may crash.",
-        report: None,
-        is_wrong: arith::takes_poison,
-    },
-    Guard {
-        dialect: "tensor",
-        ops: &["tensor.cast"],
-        rewrite: Patterns(&["FoldEmptyTensorWithCastOp"]),
-        condition: "The tensor has an encoding, which would be lost.",
-        report: None,
-        is_wrong: tensor::has_encoding,
-    },
-    Guard {
-        dialect: "tensor",
-        ops: &["tensor.from_elements"],
-        rewrite: Fold,
-        condition: "The elements are vectors, of which it makes a constant with random bits.",
-        report: None,
-        is_wrong: tensor::holds_vectors,
-    },
-    Guard {
-        dialect: "bufferization",
-        ops: &["memref.load"],
-        rewrite: Patterns(&["LoadOfToBuffer"]),
-        condition: "The buffer may be written.",
-        report: None,
-        is_wrong: tensor::buffer_may_be_written,
-    },
-    Guard {
-        dialect: "linalg",
-        ops: &["linalg.copy"],
-        rewrite: Patterns(&["FoldFillWithCopy"]),
-        condition: "The copy converts a fill's elements, or converts them as unsigned.",
-        report: None,
-        is_wrong: linalg::copy_converts,
-    },
-    Guard {
-        dialect: "linalg",
-        ops: &["tensor.insert_slice"],
-        rewrite: Patterns(&["FoldInsertPadIntoFill"]),
-        condition: "A stride is not 1.",
-        report: None,
-        is_wrong: linalg::insertion_has_gaps,
-    },
-    Guard {
-        dialect: "linalg",
-        ops: &["linalg.pack"],
-        rewrite: Fold,
-        condition: "A splat is padded with another value.",
-        report: None,
-        is_wrong: linalg::splat_is_padded,
-    },
-    Guard {
-        dialect: "linalg",
-        ops: &["linalg.unpack"],
-        rewrite: Patterns(&[UNNAMED]),
-        condition: "A slice of the result shortens an axis that has no tiles.",
-        report: Some(181840),
-        is_wrong: linalg::slice_shortens_an_untiled_axis,
-    },
-    Guard {
-        dialect: "linalg",
-        ops: &["linalg.transpose"],
-        rewrite: Fold,
-        condition: "It moves no axis, and its result has another type than its input.",
-        report: None,
-        is_wrong: linalg::changes_type,
-    },
-    Guard {
-        dialect: "linalg",
-        ops: &["tensor.concat"],
-        rewrite: Patterns(&["FoldConcatsOfFill"]),
-        condition: "The result's type says more or less than its parts do.",
-        report: None,
-        is_wrong: linalg::concatenation_changes_type,
-    },
-    Guard {
-        dialect: "linalg",
-        ops: &["any"],
-        rewrite: Patterns(&["InferStaticShapeOfOperands"]),
-        condition: "An operand is sparse, since the sparsifier cannot lower its cast.",
-        report: None,
-        is_wrong: linalg::has_sparse_operand,
-    },
-    Guard {
-        dialect: "vector",
-        ops: &["vector.shape_cast"],
-        rewrite: Patterns(&["ShapeCastBroadcastFolder"]),
-        condition: "The new broadcast would stretch other lanes.",
-        report: Some(190614),
-        is_wrong: vector::broadcast_moves_lanes,
-    },
-    Guard {
-        dialect: "vector",
-        ops: &["arith.addi", "arith.addf"],
-        rewrite: Patterns(&["CanonicalizeContractAdd"]),
-        condition: "The contraction is no sum, or floats would be added in another order without `reassoc`.",
-        report: None,
-        is_wrong: vector::addend_is_no_accumulator,
-    },
-    Guard {
-        dialect: "vector",
-        ops: &["vector.gather", "vector.scatter"],
-        rewrite: Patterns(&["FoldContiguousGather", "FoldContiguousScatter"]),
-        condition: "The last stride of the memref is not 1.",
-        report: Some(189178),
-        is_wrong: vector::base_has_gaps,
-    },
-    Guard {
-        dialect: "vector",
-        ops: &["vector.multi_reduction"],
-        rewrite: Patterns(&["ElideUnitDimsInMultiDimReduction"]),
-        condition: "It is masked.",
-        report: None,
-        is_wrong: vector::is_masked,
-    },
-    Guard {
-        dialect: "vector",
-        ops: &["vector.multi_reduction"],
-        rewrite: Fold,
-        condition: "It reduces no axis, and has an accumulator all the same.",
-        report: None,
-        is_wrong: vector::reduces_no_axis,
-    },
-    Guard {
-        dialect: "vector",
-        ops: &["vector.reduction"],
-        rewrite: Patterns(&["ElideSingleElementReduction"]),
-        condition: "It is masked, and has no accumulator.",
-        report: None,
-        is_wrong: vector::is_masked_without_accumulator,
-    },
-    Guard {
-        dialect: "vector",
-        ops: &["vector.transfer_write"],
-        rewrite: Fold,
-        condition: "It writes what a read gave, and a mask makes that differ from a copy.",
-        report: Some(192966),
-        is_wrong: vector::copy_is_masked,
-    },
-    Guard {
-        dialect: "vector",
-        ops: &["vector.transfer_write"],
-        rewrite: Patterns(&["FoldWaw"]),
-        condition: "It is in a `vector.mask`.",
-        report: None,
-        is_wrong: vector::is_masked,
-    },
-    Guard {
-        dialect: "vector",
-        ops: &["vector.transfer_read"],
-        rewrite: Fold,
-        condition: "It is in a `vector.mask`, and reads what was just written.",
-        report: None,
-        is_wrong: vector::masked_read_follows_write,
-    },
-    Guard {
-        dialect: "vector",
-        ops: &["vector.transfer_read"],
-        rewrite: Patterns(&["TransferReadAfterWriteToBroadcast"]),
-        condition: "It is in a `vector.mask`.",
-        report: None,
-        is_wrong: vector::is_masked,
-    },
-    Guard {
-        dialect: "vector",
-        ops: &["vector.extract_strided_slice"],
-        rewrite: Fold,
-        condition: "An insertion covers only a part of the slice.",
-        report: None,
-        is_wrong: vector::slice_is_partly_inserted,
-    },
-    Guard {
-        dialect: "vector",
-        ops: &["vector.extract"],
-        rewrite: Fold,
-        condition: "It follows a shuffle of vectors with no axes, on which it crashes.",
-        report: None,
-        is_wrong: vector::follows_a_shuffle_of_no_axes,
-    },
-    Guard {
-        dialect: "vector",
-        ops: &["vector.bitcast"],
-        rewrite: Fold,
-        condition: "It casts a constant to or from `index`, on which it crashes.",
-        report: None,
-        is_wrong: vector::casts_constant_indices,
-    },
-    Guard {
-        dialect: "tosa",
-        ops: &["tosa.add", "tosa.sub", "tosa.mul", "tosa.intdiv", "tosa.select"],
-        rewrite: Fold,
-        condition: "An operand may be broadcast along a dynamic axis.",
-        report: None,
-        is_wrong: tosa::may_broadcast,
-    },
-    Guard {
-        dialect: "tosa",
-        ops: &["tosa.add", "tosa.sub"],
-        rewrite: Fold,
-        condition: "It drops a zero that changes the sign of another.",
-        report: None,
-        is_wrong: tosa::changes_a_zero,
-    },
-    Guard {
-        dialect: "tosa",
-        ops: &["tosa.mul"],
-        rewrite: Fold,
-        condition: "It multiplies floats by zero.",
-        report: None,
-        is_wrong: tosa::multiplies_floats_by_zero,
-    },
-    Guard {
-        dialect: "tosa",
-        ops: &["tosa.mul"],
-        rewrite: Fold,
-        condition: "It multiplies constants into a wider type.",
-        report: None,
-        is_wrong: tosa::widens_constants,
-    },
-    Guard {
-        dialect: "tosa",
-        ops: &["tosa.negate"],
-        rewrite: Fold,
-        condition: "It negates integers twice, and the first may saturate.",
-        report: None,
-        is_wrong: tosa::negation_saturates,
-    },
-    Guard {
-        dialect: "tosa",
-        ops: &["tosa.clamp"],
-        rewrite: Patterns(&["ClampIsNoOp"]),
-        condition: "It ignores NaN, and so replaces one.",
-        report: None,
-        is_wrong: tosa::ignores_nan,
-    },
-    Guard {
-        dialect: "tosa",
-        ops: &["tosa.reduce_sum"],
-        rewrite: Fold,
-        condition: "It sums one float, which may be a negative zero.",
-        report: None,
-        is_wrong: tosa::is_on_floats,
-    },
-    Guard {
-        dialect: "tosa",
-        ops: &["tosa.clamp"],
-        rewrite: Patterns(&["ClampIsNoOp"]),
-        condition: "Both bounds are the same infinity.",
-        report: None,
-        is_wrong: tosa::clamps_to_an_infinity,
-    },
-    Guard {
-        dialect: "tosa",
-        ops: &["tosa.cast"],
-        rewrite: Fold,
-        condition: "It casts a float to `i1`.",
-        report: None,
-        is_wrong: tosa::makes_a_float_boolean,
-    },
-    Guard {
-        dialect: "memref",
-        ops: &["memref.subview"],
-        rewrite: Patterns(&[
-            "OpWithOffsetSizesAndStridesConstantArgumentFolder",
-            "SubViewOpMemRefCastFolder",
-        ]),
-        condition: "An empty slice would be seen to start at the end of its axis, which is not valid.",
-        report: None,
-        is_wrong: tensor::starts_at_the_end,
-    },
-    Guard {
-        dialect: "memref",
-        ops: &["memref.subview"],
-        rewrite: Patterns(&[
-            "OpWithOffsetSizesAndStridesConstantArgumentFolder",
-            "SubViewOpMemRefCastFolder",
-        ]),
-        condition: "It drops one axis of size 1 and keeps another, and a step is not 1.",
-        report: None,
-        is_wrong: memref::hides_dropped_axes,
-    },
-    Guard {
-        dialect: "memref",
-        ops: &["memref.dim"],
-        rewrite: Fold,
-        condition: "It asks such a view.",
-        report: None,
-        is_wrong: memref::source_hides_dropped_axes,
-    },
-    Guard {
-        dialect: "memref",
-        ops: &["memref.reinterpret_cast"],
-        rewrite: Patterns(&["ReinterpretCastOpConstantFolder"]),
-        condition: "An offset or a size is negative, which is not valid once it is static.",
-        report: None,
-        is_wrong: memref::has_negative_constant,
-    },
-    Guard {
-        dialect: "affine",
-        ops: &["affine.linearize_index"],
-        rewrite: Patterns(&["CancelLinearizeOfDelinearizePortion"]),
-        condition: "A size of its basis is computed after the `affine.delinearize_index`.",
-        report: None,
-        is_wrong: affine::basis_comes_too_late,
-    },
+        ],
+    )
+        .when(
+            "An empty slice would be seen to start at the end of its axis, which is not valid.",
+            tensor::starts_at_the_end,
+        ),
+    patterns("tensor", &["any"], &["FoldTensorCastProducerOp"])
+        .when("The op is in a `vector.mask`, which has no room for a cast.", vector::is_masked),
+    fold("tensor", &["tensor.from_elements"])
+        .when("An operand is poison, on which it may crash.", arith::takes_poison),
+    patterns("tensor", &["tensor.cast"], &["FoldEmptyTensorWithCastOp"])
+        .when("The tensor has an encoding, which would be lost.", tensor::has_encoding),
+    fold("tensor", &["tensor.from_elements"])
+        .when("The elements are vectors, of which it makes a constant with random bits.", tensor::holds_vectors),
+    patterns("bufferization", &["memref.load"], &["LoadOfToBuffer"])
+        .when("The buffer may be written.", tensor::buffer_may_be_written),
+    patterns("linalg", &["linalg.copy"], &["FoldFillWithCopy"])
+        .when("The copy converts a fill's elements, or converts them as unsigned.", linalg::copy_converts),
+    patterns("linalg", &["tensor.insert_slice"], &["FoldInsertPadIntoFill"])
+        .when("A stride is not 1.", linalg::insertion_has_gaps),
+    fold("linalg", &["linalg.pack"])
+        .when("A splat is padded with another value.", linalg::splat_is_padded),
+    patterns("linalg", &["linalg.unpack"], &[UNNAMED])
+        .when("A slice of the result shortens an axis that has no tiles.", linalg::slice_shortens_an_untiled_axis)
+        .reported(181840),
+    fold("linalg", &["linalg.transpose"])
+        .when("It moves no axis, and its result has another type than its input.", linalg::changes_type),
+    patterns("linalg", &["tensor.concat"], &["FoldConcatsOfFill"])
+        .when("The result's type says more or less than its parts do.", linalg::concatenation_changes_type),
+    patterns("linalg", &["any"], &["InferStaticShapeOfOperands"])
+        .when("An operand is sparse, since the sparsifier cannot lower its cast.", linalg::has_sparse_operand),
+    patterns("vector", &["vector.shape_cast"], &["ShapeCastBroadcastFolder"])
+        .when("The new broadcast would stretch other lanes.", vector::broadcast_moves_lanes)
+        .reported(190614),
+    patterns("vector", &["arith.addi", "arith.addf"], &["CanonicalizeContractAdd"])
+        .when(
+            "The contraction is no sum, or floats would be added in another order without `reassoc`.",
+            vector::addend_is_no_accumulator,
+        ),
+    patterns("vector", &["vector.gather", "vector.scatter"], &["FoldContiguousGather", "FoldContiguousScatter"])
+        .when("The last stride of the memref is not 1.", vector::base_has_gaps)
+        .reported(189178),
+    patterns("vector", &["vector.multi_reduction"], &["ElideUnitDimsInMultiDimReduction"])
+        .when("It is masked.", vector::is_masked),
+    fold("vector", &["vector.multi_reduction"])
+        .when("It reduces no axis, and has an accumulator all the same.", vector::reduces_no_axis),
+    patterns("vector", &["vector.reduction"], &["ElideSingleElementReduction"])
+        .when("It is masked, and has no accumulator.", vector::is_masked_without_accumulator),
+    fold("vector", &["vector.transfer_write"])
+        .when("It writes what a read gave, and a mask makes that differ from a copy.", vector::copy_is_masked)
+        .reported(192966),
+    patterns("vector", &["vector.transfer_write"], &["FoldWaw"])
+        .when("It is in a `vector.mask`.", vector::is_masked),
+    fold("vector", &["vector.transfer_read"])
+        .when("It is in a `vector.mask`, and reads what was just written.", vector::masked_read_follows_write),
+    patterns("vector", &["vector.transfer_read"], &["TransferReadAfterWriteToBroadcast"])
+        .when("It is in a `vector.mask`.", vector::is_masked),
+    fold("vector", &["vector.extract_strided_slice"])
+        .when("An insertion covers only a part of the slice.", vector::slice_is_partly_inserted),
+    fold("vector", &["vector.extract"])
+        .when(
+            "It follows a shuffle of vectors with no axes, on which it crashes.",
+            vector::follows_a_shuffle_of_no_axes,
+        ),
+    fold("vector", &["vector.bitcast"])
+        .when("It casts a constant to or from `index`, on which it crashes.", vector::casts_constant_indices),
+    fold("tosa", &["tosa.add", "tosa.sub", "tosa.mul", "tosa.intdiv", "tosa.select"])
+        .when("An operand may be broadcast along a dynamic axis.", tosa::may_broadcast),
+    fold("tosa", &["tosa.add", "tosa.sub"])
+        .when("It drops a zero that changes the sign of another.", tosa::changes_a_zero),
+    fold("tosa", &["tosa.mul"])
+        .when("It multiplies floats by zero.", tosa::multiplies_floats_by_zero),
+    fold("tosa", &["tosa.mul"])
+        .when("It multiplies constants into a wider type.", tosa::widens_constants),
+    fold("tosa", &["tosa.negate"])
+        .when("It negates integers twice, and the first may saturate.", tosa::negation_saturates),
+    patterns("tosa", &["tosa.clamp"], &["ClampIsNoOp"])
+        .when("It ignores NaN, and so replaces one.", tosa::ignores_nan),
+    fold("tosa", &["tosa.reduce_sum"])
+        .when("It sums one float, which may be a negative zero.", tosa::is_on_floats),
+    patterns("tosa", &["tosa.clamp"], &["ClampIsNoOp"])
+        .when("Both bounds are the same infinity.", tosa::clamps_to_an_infinity),
+    fold("tosa", &["tosa.cast"])
+        .when("It casts a float to `i1`.", tosa::makes_a_float_boolean),
+    patterns(
+        "memref",
+        &["memref.subview"],
+        &["OpWithOffsetSizesAndStridesConstantArgumentFolder", "SubViewOpMemRefCastFolder"],
+    )
+        .when(
+            "An empty slice would be seen to start at the end of its axis, which is not valid.",
+            tensor::starts_at_the_end,
+        ),
+    patterns(
+        "memref",
+        &["memref.subview"],
+        &["OpWithOffsetSizesAndStridesConstantArgumentFolder", "SubViewOpMemRefCastFolder"],
+    )
+        .when("It drops one axis of size 1 and keeps another, and a step is not 1.", memref::hides_dropped_axes),
+    fold("memref", &["memref.dim"])
+        .when("It asks such a view.", memref::source_hides_dropped_axes),
+    patterns("memref", &["memref.reinterpret_cast"], &["ReinterpretCastOpConstantFolder"])
+        .when("An offset or a size is negative, which is not valid once it is static.", memref::has_negative_constant),
+    patterns("affine", &["affine.linearize_index"], &["CancelLinearizeOfDelinearizePortion"])
+        .when("A size of its basis is computed after the `affine.delinearize_index`.", affine::basis_comes_too_late),
 ];

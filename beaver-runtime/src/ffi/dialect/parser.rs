@@ -75,7 +75,8 @@ impl<'c> Parser<'c> {
 
     /// The text from the next token on, which stays unread.
     pub(crate) fn upcoming(&self) -> impl Iterator<Item = u8> + Clone {
-        let (start, count) = (self.position().0, if self.is_at_end() { 0 } else { usize::MAX });
+        let start = self.position().0;
+        let count = if self.is_at_end() { 0 } else { usize::MAX };
         // SAFETY: the text ends in NUL, and reading stops there.
         (0..count).map(move |offset| unsafe { *start.add(offset) }).take_while(|byte| *byte != 0)
     }
@@ -155,7 +156,7 @@ impl<'c> OpParser<'c> {
         }
         fn successor(&self) -> Parsed<Block<'c>> { Block::optional(beaverParserSuccessor(self.raw)).ok_or(Reported) }
         fn add_regions(&self, count: usize) {
-            (0..count).for_each(|_| beaverStateAddRegion(self.state));
+            for _ in 0..count { beaverStateAddRegion(self.state) }
             self.regions.set(self.regions.get() + count);
         }
         /// Fills one of the regions that were added.

@@ -180,7 +180,8 @@ impl Context {
         // SAFETY: the context keeps the dialect and so its name, the name is new, and the shim copies the rest.
         unsafe {
             let dialect = &*data.cast::<Loaded>();
-            let (definition, name) = (&dialect.described.definition, string_ref(dialect.name()));
+            let definition = &dialect.described.definition;
+            let name = string_ref(dialect.name());
             beaverDialectCreate(context.0, name, FUNCTIONS, data);
             for item in &definition.items {
                 let full_name = format!("{}.{}", definition.name, item.name);

@@ -1,4 +1,8 @@
 //! Runs a conversion, removes its casts, and reports what is left over.
+//!
+//! MLIR's driver only orders the ops and hears of each edit. It runs without rollback, and would abort on an op that it
+//! cannot convert. So `Run` decides which ops are wanted, tries their patterns, and itself names each op that is still
+//! illegal at the end.
 
 use super::lowering::{Lowering, listed};
 use super::rules::{Conversion, Legality, Line, Replace, Rule};
@@ -41,12 +45,8 @@ fn blame(error: Error, at: Loc<'_>, line: Line) -> Error {
 }
 
 fn left_over(op: Op<'_>, why: &str, help: &str, line: Line) -> Error {
-    blame(
-        Error::new(ErrorKind::Callback, format!("`{}` is left over, {why}", op.name()))
-            .with_help(help),
-        op.location(),
-        line,
-    )
+    let message = format!("`{}` is left over, {why}", op.name());
+    blame(Error::new(ErrorKind::Callback, message).with_help(help), op.location(), line)
 }
 
 /// An op of a dialect that is not loaded cannot be checked, and cannot be in the IR either.
@@ -102,7 +102,8 @@ impl<'r> Run<'r> {
         session: &Session,
         op: Op<'static>,
     ) -> Result<Option<Few<Value<'static>>>> {
-        let (handle, types) = (session.op(op), Few::from_iter(op.results().map(Value::ty)));
+        let handle = session.op(op);
+        let types = Few::from_iter(op.results().map(Value::ty));
         let start = || {
             let builder = Builder::new(session);
             builder.move_to(Position::Before(handle)).and_then(|()| builder.locate_like(handle))?;
@@ -110,10 +111,11 @@ impl<'r> Run<'r> {
         };
         for Rule { code, line, .. } in self.patterns_for(op) {
             let attempt = || {
-                let (cx, users) = (start()?, Few::from_iter(op.results().map(Value::newest_user)));
+                let cx = start()?;
+                let users = Few::from_iter(op.results().map(Value::newest_user));
                 let given =
                     guarded(format_args!("converting `{}`", op.name()), || Ok(code(&cx, handle)?))?;
-                let Some(given) = given.filter(|_| !handle.is_erased()) else { return Ok(None) };
+                let (Some(given), false) = (given, handle.is_erased()) else { return Ok(None) };
                 let values = cx.builder.raw_values(&given)?;
                 cx.builder.check_erasable(handle, true)?;
                 cx.builder.check_outside(handle, &values)?;
@@ -123,10 +125,8 @@ impl<'r> Run<'r> {
                     })
                 };
                 if op.results().zip(users).any(is_early) {
-                    return refuse(
-                        format!("what replaces `{}` cannot use its results", op.name()),
-                        "compute them from its operands",
-                    );
+                    let message = format!("what replaces `{}` cannot use its results", op.name());
+                    return refuse(message, "compute them from its operands");
                 }
                 cx.builder.move_to(Position::Before(handle))?;
                 cx.restored(&values, &types, format_args!("the results for `{}`", op.name()))
@@ -155,7 +155,8 @@ impl<'r> Run<'r> {
         let mut roots = vec![self.root];
         loop {
             convert(&roots, self);
-            let (mut casts, mut inside) = (Vec::new(), usize::MAX);
+            let mut casts = Vec::new();
+            let mut inside = usize::MAX;
             roots.clear();
             for (op, depth) in self.root.walk_with_depth().skip(1) {
                 inside = if depth <= inside { usize::MAX } else { continue };
@@ -200,10 +201,11 @@ impl<'r> Run<'r> {
     }
 
     fn materialise(&self, session: &Session, cast: Op<'static>) -> Result<()> {
-        let (builder, handle) = (Builder::new(session), session.op(cast));
+        let builder = Builder::new(session);
+        let handle = session.op(cast);
         builder.move_to(Position::Before(handle)).and_then(|()| builder.locate_like(handle))?;
-        let (inputs, types) =
-            (handle.operands(), Vec::from_iter(handle.results().iter().map(|result| result.ty())));
+        let inputs = handle.operands();
+        let types = Vec::from_iter(handle.results().iter().map(|result| result.ty()));
         let first = || {
             Ok(self
                 .conversion
@@ -258,10 +260,10 @@ impl<'r> Run<'r> {
         }
 
         let session = Session::new(self.root, None);
-        casts.into_iter().try_for_each(|cast| {
+        for cast in casts {
             self.materialise(&session, cast)
-                .map_err(|error| blame(error, cast.location(), self.conversion.line))
-        })?;
+                .map_err(|error| blame(error, cast.location(), self.conversion.line))?;
+        }
         self.failure.get().cloned().map_or_else(|| session.check_well_formed(), Err)
     }
 }
@@ -280,9 +282,10 @@ impl Converter for Run<'_> {
         let generation = self.generations.borrow().get(&op).map_or(1, |earlier| earlier + 1);
         if generation > GENERATIONS {
             let line = self.patterns_for(op).next().map_or(self.conversion.line, |rule| rule.line);
+            let message = format!("after being replaced {GENERATIONS} times");
             return self.fail(left_over(
                 op,
-                &format!("after being replaced {GENERATIONS} times"),
+                &message,
                 "check that it is not replaced by an op like itself",
                 line,
             ));
@@ -299,13 +302,17 @@ impl Converter for Run<'_> {
         {
             self.generations.borrow_mut().insert(made, generation);
         }
-        session.for_each_erased(|erased| self.forget(erased));
+        for erased in session.erased().iter() {
+            self.forget(erased);
+        }
         drop(session);
         if let Some(values) = values {
             if op.regions().len() == 0 {
                 self.forget(&op)
             } else {
-                op.walk().for_each(|inner| self.forget(&inner))
+                for inner in op.walk() {
+                    self.forget(&inner);
+                }
             }
             rewriter.replace(op, &values);
         }
@@ -320,13 +327,16 @@ pub(crate) fn run(outer: &mut Session, conversion: &Conversion<'_>) -> Result<()
     outer.check_well_formed()?;
     outer.flush();
     let root = outer.root;
-    conversion.legalities.iter().try_for_each(|rule| check_name(root.context(), rule))?;
-    conversion.patterns.iter().try_for_each(|rule| check_name(root.context(), rule))?;
+    for rule in &conversion.legalities {
+        check_name(root.context(), rule)?;
+    }
+    for rule in &conversion.patterns {
+        check_name(root.context(), rule)?;
+    }
     let mut patterns = FxHashMap::<_, Vec<_>>::default();
-    conversion
-        .patterns
-        .iter()
-        .for_each(|rule| patterns.entry(rule.name.as_bytes()).or_default().push(rule));
+    for rule in &conversion.patterns {
+        patterns.entry(rule.name.as_bytes()).or_default().push(rule);
+    }
     let run = Run {
         conversion,
         root,
@@ -349,9 +359,9 @@ pub(crate) fn run(outer: &mut Session, conversion: &Conversion<'_>) -> Result<()
         );
         let session = Session::new(root, None);
         let cx = Lowering { builder: Builder::new(&session), rules: &run.types };
-        root.regions()
-            .flat_map(|region| region.blocks().skip(1))
-            .try_for_each(|block| cx.convert_arguments(block))?;
+        for block in root.regions().flat_map(|region| region.blocks().skip(1)) {
+            cx.convert_arguments(block)?;
+        }
     }
     run.finish(&run.convert_all())
 }

@@ -67,11 +67,12 @@ impl<'a> Lowering<'a> {
     /// If the region does not have exactly one block, or the arguments are not of the converted types.
     pub fn inline(&self, region: Region<'a>, arguments: &[Value<'a>]) -> Result<Vec<Value<'a>>> {
         let [block] = region.blocks()[..] else {
+            let message = format!(
+                "only a region of one block can be inlined, and this has {}",
+                region.blocks().len()
+            );
             return refuse(
-                format!(
-                    "only a region of one block can be inlined, and this has {}",
-                    region.blocks().len()
-                ),
+                message,
                 "move several with the builder's `inline_region`, and inline none twice",
             );
         };
@@ -119,8 +120,8 @@ impl<'a> Lowering<'a> {
         types: &[RawType<'static>],
         what: impl std::fmt::Display,
     ) -> Result<Few<RawValue<'static>>> {
-        let (wanted, given) =
-            (self.rules.convert_all(types.iter().copied())?, values.iter().map(|value| value.ty()));
+        let wanted = self.rules.convert_all(types.iter().copied())?;
+        let given = values.iter().map(|value| value.ty());
         if !given.clone().eq(wanted.iter().copied()) {
             let message = format!("{what} must be {}, and are {}", listed(wanted), listed(given));
             return refuse(

@@ -21,8 +21,8 @@ impl Lowering<'_> {
         let operands: Vec<_> =
             op.operands().map(|operand| self.lowered(operand)).collect::<Result<_>>()?;
         let results = self.rules.convert_all(op.results().map(Value::ty))?;
-        let (entries, counts) =
-            (op.attributes().entries(), Vec::from_iter(operands.iter().map(Few::len)));
+        let entries = op.attributes().entries();
+        let counts = Vec::from_iter(operands.iter().map(Few::len));
         let attributes: Vec<_> = entries
             .iter()
             .map(|(name, value)| Ok((&**name, self.attribute(op, name, *value, &counts)?)))
@@ -57,8 +57,12 @@ impl Lowering<'_> {
         }
         let made = make(&operands.iter().flatten().copied().collect::<Vec<_>>(), &results)?;
         self.builder.session.mark_unchecked(made);
-        made.regions().zip(op.regions()).for_each(|(new, old)| new.take_body(old));
-        made.blocks().try_for_each(|block| self.convert_arguments(block))?;
+        for (new, old) in made.regions().zip(op.regions()) {
+            new.take_body(old);
+        }
+        for block in made.blocks() {
+            self.convert_arguments(block)?;
+        }
         Ok(made.results().collect())
     }
 
@@ -86,16 +90,16 @@ impl Lowering<'_> {
         Ok(match (name, value.as_type()) {
             ("operandSegmentSizes" | "case_operand_segments", _) => {
                 // Both count up to the last operand.
-                let (mut sizes, mut rest) =
-                    (value.integers().unwrap_or_default(), counts.iter().rev());
-                sizes.iter_mut().rev().for_each(|size| {
-                    *size = rest.by_ref().take(*size as usize).sum::<usize>() as i64
-                });
+                let mut sizes = value.integers().unwrap_or_default();
+                let mut rest = counts.iter().rev();
+                for size in sizes.iter_mut().rev() {
+                    *size = rest.by_ref().take(*size as usize).sum::<usize>() as i64;
+                }
                 context.dense_i32(&Vec::from_iter(sizes.iter().map(|size| *size as i32)))
             }
             ("arg_attrs" | "res_attrs", _) => {
-                let (types, mut all) =
-                    (if name == "arg_attrs" { signature().0 } else { signature().1 }, Vec::new());
+                let types = if name == "arg_attrs" { signature().0 } else { signature().1 };
+                let mut all = Vec::new();
                 for (ty, own) in types.into_iter().zip(value.elements().unwrap_or_default()) {
                     all.extend(std::iter::repeat_n(own, self.rules.convert(ty)?.len()));
                 }
@@ -107,7 +111,8 @@ impl Lowering<'_> {
     }
 
     pub(super) fn convert_arguments(&self, block: RawBlock<'static>) -> Result<()> {
-        let (builder, mut position) = (&self.builder, 0);
+        let builder = &self.builder;
+        let mut position = 0;
         let wrap = |raw| crate::ir::handles::Value { raw, session: builder.session };
         for old in block.arguments().collect::<Vec<_>>() {
             let types = self.rules.convert(old.ty())?;

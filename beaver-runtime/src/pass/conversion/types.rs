@@ -42,11 +42,8 @@ impl<'r> TypeRules<'r> {
     /// A type among the op's values, or in the signature that it declares, that does not stay.
     pub(super) fn old_type_in(&self, op: RawOp<'static>) -> Option<RawType<'static>> {
         let is_symbol = !self.rules.is_empty() && op.operands().len() + op.results().len() == 0;
-        let declared = is_symbol
-            .then(|| op.attributes().entries())
-            .into_iter()
-            .flatten()
-            .filter_map(|(_, value)| value.as_type());
+        let entries = if is_symbol { op.attributes().entries() } else { Vec::new() };
+        let declared = entries.into_iter().filter_map(|(_, value)| value.as_type());
         op.operands()
             .chain(op.defined_values())
             .map(|value| value.ty())
@@ -70,11 +67,9 @@ impl<'r> TypeRules<'r> {
             return Ok(known.clone());
         }
         if depth > DEEPEST {
-            return Err(Error::new(
-                ErrorKind::Callback,
-                "the type rules never come to a type that stays",
-            )
-            .with_help("check that no rule gives a type that leads back to it"));
+            let message = "the type rules never come to a type that stays";
+            return Err(Error::new(ErrorKind::Callback, message)
+                .with_help("check that no rule gives a type that leads back to it"));
         }
         let converted = crate::ffi::stack::with_room(|| match self.by_rule(ty)? {
             Some(given) if given[..] == [ty] => Ok(given),
@@ -86,8 +81,8 @@ impl<'r> TypeRules<'r> {
     }
 
     fn by_rule(&self, kind: RawType<'static>) -> Result<Option<Few<RawType<'static>>>> {
-        let (builder, ty) =
-            (Builder::new(&self.session), Type { raw: kind, session: &self.session });
+        let builder = Builder::new(&self.session);
+        let ty = Type { raw: kind, session: &self.session };
         let first =
             || Ok(self.rules.iter().find_map(|rule| rule(&builder, ty).transpose()).transpose()?);
         guarded(format_args!("the rule for `{kind}`"), first)?
@@ -97,7 +92,9 @@ impl<'r> TypeRules<'r> {
 
     /// A type that no rule names, with the types inside it converted.
     fn inside(&self, ty: RawType<'static>, depth: usize) -> Result<RawType<'static>> {
-        if let Some((inputs, results)) = ty.is_function().then(|| ty.signature()).flatten() {
+        if ty.is_function()
+            && let Some((inputs, results)) = ty.signature()
+        {
             return Ok(ty
                 .context()
                 .function_type(&self.flatten(inputs, depth)?, &self.flatten(results, depth)?));
@@ -113,11 +110,8 @@ impl<'r> TypeRules<'r> {
         });
         changed.ok_or_else(|| {
             failure.unwrap_or_else(|| {
-                Error::new(
-                    ErrorKind::Callback,
-                    format!("`{ty}` cannot hold what the type inside it becomes"),
-                )
-                .with_help(
+                let message = format!("`{ty}` cannot hold what the type inside it becomes");
+                Error::new(ErrorKind::Callback, message).with_help(
                     "lower that to one type that it can hold, or add a rule for the outer type",
                 )
             })

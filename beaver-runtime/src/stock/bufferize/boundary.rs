@@ -22,9 +22,11 @@ impl<'c> Boundaries<'c> {
     }
 
     fn attribute(&self, function: Op<'c>, position: usize, name: &str) -> Option<Attr<'c>> {
-        Side::Arguments
-            .get(function, position, name)
-            .filter(|_| !self.addressed.contains(&function))
+        if !self.addressed.contains(&function) {
+            Side::Arguments.get(function, position, name)
+        } else {
+            None
+        }
     }
 
     pub(super) fn is_writable(&self, function: Op<'c>, position: usize) -> bool {

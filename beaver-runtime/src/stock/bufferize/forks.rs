@@ -18,10 +18,9 @@ pub(super) struct Fork<'c> {
 /// Every edge must have a block of its own.
 pub(super) fn fork_tensors(function: Op<'_>) -> Vec<Fork<'_>> {
     let mut predecessors = FxHashMap::<_, usize>::default();
-    function
-        .walk()
-        .flat_map(Op::successors)
-        .for_each(|block| *predecessors.entry(block).or_default() += 1);
+    for block in function.walk().flat_map(Op::successors) {
+        *predecessors.entry(block).or_default() += 1;
+    }
     let values = function.walk().flat_map(Op::defined_values);
     let mut pending: Vec<_> =
         values.filter(|value| !predecessors.is_empty() && is_dense_tensor(value.ty())).collect();
@@ -48,7 +47,7 @@ fn next_branch<'c>(home: Block<'c>, predecessors: &FxHashMap<Block<'c>, usize>) 
 
 fn fork<'c>(tensor: Value<'c>, predecessors: &FxHashMap<Block<'c>, usize>) -> Option<Fork<'c>> {
     let home = tensor.block()?;
-    let branch = next_branch(home, predecessors).filter(|_| tensor.uses().len() > 1)?;
+    let branch = if tensor.uses().len() > 1 { next_branch(home, predecessors) } else { None }?;
     let mut sides: Vec<_> =
         branch.successors().map(|edge| (edge, blocks_after(edge, home), Vec::new())).collect();
     for (user, operand) in tensor.uses() {
@@ -71,7 +70,9 @@ fn fork<'c>(tensor: Value<'c>, predecessors: &FxHashMap<Block<'c>, usize>) -> Op
     let take = Emitter::before(branch).op(CAST, &[tensor], &[tensor.ty()], &[]);
     let give = |(edge, _, uses): (Block<'c>, _, Vec<(Op<'c>, usize)>)| {
         let own = Emitter::at_start(edge).same(CAST, &[take.result()]);
-        uses.into_iter().for_each(|(user, operand)| user.set_operand(operand, own));
+        for (user, operand) in uses {
+            user.set_operand(operand, own);
+        }
         own
     };
     Some(Fork { take, sides: sides.into_iter().map(give).collect() })

@@ -50,18 +50,18 @@ fn isolate(root: Op<'_>) -> Result<()> {
             isolate_function(function, &boundaries, keeps_loops);
         }
         retype(module, |ty| ty.map_signature(&buffer_type));
-        functions(module).for_each(|function| boundaries.apply_layouts(function));
+        for function in functions(module) {
+            boundaries.apply_layouts(function);
+        }
     }
     Ok(())
 }
 
 fn isolate_function<'c>(function: Op<'c>, boundaries: &Boundaries<'c>, keeps_loops: bool) {
     split_edges(function);
-    function
-        .walk()
-        .collect::<Vec<_>>()
-        .into_iter()
-        .for_each(|op| workarounds::apply(op, !keeps_loops));
+    for op in function.walk().collect::<Vec<_>>() {
+        workarounds::apply(op, !keeps_loops);
+    }
     let forks = forks::fork_tensors(function);
     let is_safe = |channel: &Channel<'c>| {
         channel.op.is("scf.if") || (keeps_loops && updates_in_place(channel))
@@ -146,12 +146,18 @@ fn isolate_function<'c>(function: Op<'c>, boundaries: &Boundaries<'c>, keeps_loo
     for ((op, operand), ty, transfer) in transfers {
         op.set_operand(operand, to_buffer(Emitter::before(op), sent((op, operand)), ty, transfer));
     }
-    received.into_iter().for_each(|(value, ty)| receive(value, ty, true));
-    borrowed.into_iter().for_each(|(value, ty)| receive(value, ty, false));
+    for (value, ty) in received {
+        receive(value, ty, true);
+    }
+    for (value, ty) in borrowed {
+        receive(value, ty, false);
+    }
     for fork in forks {
         let buffer = fork.take.operand(0);
         let casts = fork.sides.iter().filter_map(|side| side.defining_op());
-        casts.chain([fork.take]).for_each(|cast| cast.replace(&[buffer]));
+        for cast in casts.chain([fork.take]) {
+            cast.replace(&[buffer]);
+        }
     }
 }
 

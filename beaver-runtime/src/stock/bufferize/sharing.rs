@@ -49,14 +49,17 @@ pub(super) fn updates_in_place(channel: &Channel<'_>) -> bool {
     let (true, [_, carried]) = (channel.op.is("scf.for"), &channel.receives[..]) else {
         return false;
     };
-    let (mut pending, mut seen) = (vec![sent(channel.sends[0])], FxHashSet::from_iter([*carried]));
+    let mut pending = vec![sent(channel.sends[0])];
+    let mut seen = FxHashSet::from_iter([*carried]);
     while let Some(value) = pending.pop() {
         if seen.insert(value) {
             let is_inside = value.block() == carried.block()
                 || value
                     .owner()
                     .is_some_and(|owner| owner.ancestors().skip(1).any(|op| op == channel.op));
-            let Some(sources) = is_inside.then(|| updated(value)).flatten() else { return false };
+            let Some(sources) = (if is_inside { updated(value) } else { None }) else {
+                return false;
+            };
             pending.extend(sources.into_iter().map(sent));
         }
     }
@@ -115,7 +118,8 @@ impl<'c> Sharing<'c> {
         if !ty.has_identity_layout() || !ty.sizes().iter().skip(1).any(|size| *size == DYNAMIC) {
             return false;
         }
-        let (mut pending, mut seen) = (vec![tensor], FxHashSet::default());
+        let mut pending = vec![tensor];
+        let mut seen = FxHashSet::default();
         while let Some(value) = pending.pop() {
             let carried = || {
                 let channels = channels_of(value.owner().filter(|owner| owner.is("scf.for"))?);
@@ -156,7 +160,8 @@ impl<'c> Sharing<'c> {
     /// Whether this use is the only one that can get the tensor's buffer, all the way back to where
     /// the buffer comes from.
     pub(super) fn is_sole(&mut self, taker: Use<'c>) -> bool {
-        let (mut pending, mut seen) = (vec![taker], FxHashSet::default());
+        let mut pending = vec![taker];
+        let mut seen = FxHashSet::default();
         while let Some(taker) = pending.pop() {
             if !seen.insert(taker) || self.known.get(&taker) == Some(&true) {
                 continue;
@@ -219,12 +224,16 @@ pub(super) fn outlives<'c>(
     tensor: Value<'c>,
     repeats: fn(Op<'c>, Block<'c>) -> bool,
 ) -> bool {
-    let (mut pending, mut seen) = (vec![(op, tensor)], FxHashSet::default());
+    let mut pending = vec![(op, tensor)];
+    let mut seen = FxHashSet::default();
     while let Some((user, value)) = pending.pop() {
         if value.block().is_some_and(|home| repeats(user, home)) {
             return true;
         }
-        match value.defining_op().filter(|_| seen.insert(value)) {
+        if !seen.insert(value) {
+            continue;
+        }
+        match value.defining_op() {
             Some(view) if view.is_any(&VIEWS) => pending.push((view, view.operand(0))),
             Some(select) if select.is("arith.select") => {
                 pending.extend(select.operands().skip(1).map(|side| (select, side)))
@@ -254,7 +263,8 @@ fn may_both_run<'c>(first: Op<'c>, second: Op<'c>, home: Block<'c>) -> bool {
 
 /// The blocks that branches lead to from `start`, without passing through `avoided`.
 pub(super) fn blocks_after<'c>(start: Block<'c>, avoided: Block<'c>) -> FxHashSet<Block<'c>> {
-    let (mut pending, mut seen) = (vec![start], FxHashSet::default());
+    let mut pending = vec![start];
+    let mut seen = FxHashSet::default();
     while let Some(block) = pending.pop() {
         let successors = block.terminator().into_iter().flat_map(Op::successors);
         pending.extend(successors.filter(|next| *next != avoided && seen.insert(*next)));

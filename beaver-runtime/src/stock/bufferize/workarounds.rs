@@ -40,7 +40,8 @@ fn copy_for_each_trip(op: Op<'_>, has_sparse: bool) {
 
 /// The sparsifier moves what is the same on each trip out of its loop, after it has decided what to write in place.
 fn may_be_hoisted(tensor: Value<'_>) -> bool {
-    let (mut pending, mut seen) = (vec![tensor], FxHashSet::default());
+    let mut pending = vec![tensor];
+    let mut seen = FxHashSet::default();
     let Some(repeated) = tensor
         .defining_op()
         .and_then(|op| op.ancestors().skip(1).find(|around| around.is_any(&LOOPS)))
@@ -76,7 +77,8 @@ fn reveal_partial_write(op: Op<'_>) {
     } else if op.is("linalg.generic") {
         // It looks only at whether the body uses the old element, and not at which elements it visits.
         let list = |name| op.attribute(name).and_then(Attr::elements).unwrap_or_default();
-        let (maps, loops) = (list("indexing_maps"), list("iterator_types").len());
+        let maps = list("indexing_maps");
+        let loops = list("iterator_types").len();
         let visits_all = |map: Attr<'_>| {
             let Some(mut axes) = map.projected_axes() else { return false };
             axes.sort_unstable();

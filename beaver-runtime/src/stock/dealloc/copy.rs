@@ -5,7 +5,8 @@ use crate::stock::emit::Emitter;
 
 /// The copy has the same type as `source`, and is marked as a tensor's buffer.
 pub(crate) fn copy_of<'c>(emit: Emitter<'c>, source: Value<'c>) -> Value<'c> {
-    let (emit, ty) = (emit.labelled(crate::stock::dealloc::marks::TENSOR), source.ty());
+    let emit = emit.labelled(crate::stock::dealloc::marks::TENSOR);
+    let ty = source.ty();
     let copy = match ty.strides_and_offset() {
         _ if ty.shape().is_none() => unranked_like(emit, source),
         Some(layout) if !ty.has_identity_layout() => {
@@ -53,7 +54,9 @@ pub(crate) fn allocate_strided<'c>(
     sizes: &[Value<'c>],
     (strides, offset): (Vec<i64>, i64),
 ) -> Value<'c> {
-    let (shape, mut extent, mut steps) = (ty.sizes(), emit.index(1), sizes.to_vec());
+    let shape = ty.sizes();
+    let mut extent = emit.index(1);
+    let mut steps = sizes.to_vec();
     // Fixed strides go first, so that each open one can step over all that they span.
     let mut axes: Vec<_> = (0..shape.len()).rev().collect();
     axes.sort_by_key(|axis| strides[*axis] == DYNAMIC);

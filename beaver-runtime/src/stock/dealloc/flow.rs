@@ -132,10 +132,14 @@ pub(super) struct Flow<'c> {
 impl<'c> Flow<'c> {
     pub(super) fn of(function: Op<'c>, summaries: &Summaries<'c>) -> Self {
         let channels = forward_unchanged(channels(function, Type::is_memref));
-        let (mut graph, mut allocations, mut taken) = (Graph::default(), Vec::new(), Vec::new());
+        let mut graph = Graph::default();
+        let mut allocations = Vec::new();
+        let mut taken = Vec::new();
         for channel in &channels {
             for send in &channel.sends {
-                channel.receives.iter().for_each(|to| graph.add(root(sent(*send)), *to));
+                for to in &channel.receives {
+                    graph.add(root(sent(*send)), *to);
+                }
             }
         }
         let received: FxHashSet<_> =
@@ -153,7 +157,9 @@ impl<'c> Flow<'c> {
                 if summaries.allocates(op, position) {
                     allocations.push(result);
                 } else if summaries.may_pass_on(op, position) {
-                    operand_roots(op).for_each(|from| graph.add(from, result));
+                    for from in operand_roots(op) {
+                        graph.add(from, result);
+                    }
                 }
             }
         }
@@ -201,7 +207,9 @@ fn forward_unchanged(mut channels: Vec<Channel<'_>>) -> Vec<Channel<'_>> {
         let is_inside =
             only.owner().is_some_and(|owner| owner.ancestors().any(|op| op == channel.op));
         if !is_inside {
-            channel.receives.iter().for_each(|receiver| receiver.replace_uses(only));
+            for receiver in &channel.receives {
+                receiver.replace_uses(only);
+            }
         }
         is_inside
     });

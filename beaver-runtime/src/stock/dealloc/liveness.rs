@@ -59,7 +59,9 @@ impl<'a, 'c> Liveness<'a, 'c> {
             deaths: Vec::new(),
         };
         liveness.follow_addresses();
-        flow.function.regions().for_each(|region| liveness.region(region, &Roots::new()));
+        for region in flow.function.regions() {
+            liveness.region(region, &Roots::new());
+        }
         liveness
     }
 
@@ -73,14 +75,18 @@ impl<'a, 'c> Liveness<'a, 'c> {
             |op: &Op<'c>| op.is("memref.extract_aligned_pointer_as_index") || op.is(CAST);
         for taker in self.flow.function.walk().filter(takes_address) {
             let roots = self.numbered(operand_roots(taker));
-            let (mut pending, mut seen) = (vec![taker], FxHashSet::default());
-            while let Some(op) = pending.pop().filter(|_| !roots.is_empty()) {
+            let mut pending = vec![taker];
+            let mut seen = FxHashSet::default();
+            while !roots.is_empty()
+                && let Some(op) = pending.pop()
+            {
                 if seen.insert(op) {
                     let last = op
                         .block()
                         .and_then(|block| block.ops().filter(|op| !op.is_terminator()).last());
-                    last.into_iter()
-                        .for_each(|last| self.indirect.entry(last).or_default().extend(&roots));
+                    if let Some(last) = last {
+                        self.indirect.entry(last).or_default().extend(&roots);
+                    }
                     pending.extend(op.results().flat_map(Value::uses).map(|(user, _)| user));
                 }
             }
@@ -162,14 +168,17 @@ impl<'a, 'c> Liveness<'a, 'c> {
 
     /// Takes `live` from after `op` to before it, but for what the op uses.
     fn step_back(&mut self, op: Op<'c>, region: Region<'c>, live: &mut Roots, outer: &Roots) {
-        let (defined, kept) = (self.numbered(op.results()), self.uses(op, region, true));
+        let defined = self.numbered(op.results());
+        let kept = self.uses(op, region, true);
         self.record(Place::After(op), &(&defined | &kept) - live, [live, outer]);
         live.retain(|number| !defined.contains(number));
         let defines_roots =
             |inner: Op<'c>| inner.defined_values().any(|value| self.numbers.contains_key(&value));
         if op.regions().len() > 0 && op.walk().any(defines_roots) {
             let around = &(&*live | &kept) | outer;
-            op.regions().for_each(|inner| self.region(inner, &around));
+            for inner in op.regions() {
+                self.region(inner, &around);
+            }
         }
     }
 

@@ -23,7 +23,9 @@ fn has_label(op: Op<'_>, label: &str) -> bool {
 fn label_unmarked(module: Op<'_>, label: &str) {
     let is_unmarked =
         |op: &Op<'_>| op.is("memref.alloc") && !has_label(*op, OWN) && !has_label(*op, TENSOR);
-    module.walk().filter(is_unmarked).for_each(|op| op.set_location(op.location().labelled(label)));
+    for op in module.walk().filter(is_unmarked) {
+        op.set_location(op.location().labelled(label));
+    }
 }
 
 /// A sparse tensor becomes several values, so positions after one mean nothing once it is lowered.
@@ -38,9 +40,9 @@ stock_pass!("mark-own-buffers", mark_own, creates: &["bufferization"]);
 fn mark_own(module: Op<'_>) -> Result<()> {
     if module.attribute(MARKED).is_none() {
         let managed = module.walk().filter(|op| op.is("memref.alloc") || op.frees());
-        managed
-            .filter(|op| !has_label(*op, TENSOR))
-            .for_each(|op| op.set_attribute(MANUAL, module.context().unit()));
+        for op in managed.filter(|op| !has_label(*op, TENSOR)) {
+            op.set_attribute(MANUAL, module.context().unit());
+        }
     }
     mark(module);
     Ok(())
@@ -52,7 +54,9 @@ fn mark(module: Op<'_>) {
     // A tensor's buffer is freed anyway, and once is enough.
     let redundant: Vec<_> =
         module.walk().filter(|op| op.is("bufferization.dealloc_tensor")).collect();
-    redundant.into_iter().for_each(Op::erase);
+    for op in redundant {
+        op.erase();
+    }
     if module.attribute(MARKED).is_none() {
         module.set_attribute(MARKED, context.unit());
         label_unmarked(module, OWN);

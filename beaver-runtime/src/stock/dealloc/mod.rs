@@ -27,7 +27,9 @@ fn free_the_rest(module: Op<'_>) -> Result<()> {
         function.walk().flat_map(Op::defined_values).any(|value| value.ty().is_memref())
     };
     let definitions: Vec<_> = bodies(module).filter(has_memrefs).collect();
-    definitions.iter().copied().for_each(split_edges);
+    for definition in definitions.iter().copied() {
+        split_edges(definition);
+    }
     let mut summaries = Summaries::new(Functions::of(module));
     // What one function frees or hands over changes what its callers do.
     let flows = loop {
@@ -37,7 +39,9 @@ fn free_the_rest(module: Op<'_>) -> Result<()> {
             break flows;
         }
     };
-    flows.iter().for_each(|flow| release::release(flow, &summaries));
+    for flow in &flows {
+        release::release(flow, &summaries);
+    }
     marks::remove(module);
     Ok(())
 }

@@ -9,7 +9,7 @@ use super::flow::{Flow, Summaries, operand_roots, root};
 use super::liveness::{Deaths, Liveness, Place};
 use crate::ffi::{Block, Op, Type, Value};
 use crate::stock::control_flow::{Channel, SEQUENTIAL, sent};
-use crate::stock::emit::{CAST, Emitter, Order};
+use crate::stock::emit::{CAST, CmpI, Emitter};
 use rustc_hash::FxHashMap;
 
 /// The allocation behind a root. The address is 0 if it is not this function's to free.
@@ -37,14 +37,18 @@ pub(super) fn release<'c>(flow: &Flow<'c>, summaries: &Summaries<'c>) {
         .filter(is_tracked)
         .map(|channel| (channel, releaser.receive(channel)))
         .collect();
-    roots.iter().for_each(|chosen| releaser.find_owner(*chosen));
+    for chosen in &roots {
+        releaser.find_owner(*chosen);
+    }
     for (deaths, emit) in deaths.iter().zip(places) {
         match deaths.place {
             Place::Return(end) => releaser.hand_over(end, summaries),
             _ => releaser.free(emit, deaths),
         }
     }
-    slots.into_iter().for_each(|(channel, slots)| releaser.send(channel, slots));
+    for (channel, slots) in slots {
+        releaser.send(channel, slots);
+    }
 }
 
 /// One type for the allocations of all elements, since a view may change the element.
@@ -65,8 +69,8 @@ fn address<'c>(emit: Emitter<'c>, memref: Value<'c>) -> Value<'c> {
 impl<'c> Releaser<'_, 'c> {
     /// Makes two stack slots that carry an owner beside a channel, so that no op changes its type.
     fn receive(&mut self, channel: &Channel<'c>) -> Owner<'c> {
-        let (emit, index) =
-            (Emitter::at_start(frame(channel.op)), channel.op.context().index_type());
+        let emit = Emitter::at_start(frame(channel.op));
+        let index = channel.op.context().index_type();
         let slot = |ty: Type<'c>| emit.allocate("memref.alloca", ty.buffer(Some(&[]), index), &[]);
         let slots = Owner {
             allocation: slot(allocation_type(channel.receives[0].ty())),
@@ -85,7 +89,9 @@ impl<'c> Releaser<'_, 'c> {
         for send in &channel.sends {
             let emit = Emitter::before(send.0);
             let owner = self.owner(emit, root(sent(*send)));
-            owner.iter().for_each(|owner| _ = emit.write(owner.allocation, slots.allocation, &[]));
+            if let Some(owner) = &owner {
+                emit.write(owner.allocation, slots.allocation, &[]);
+            }
             emit.write(
                 owner.map_or_else(|| emit.index(0), |owner| owner.address),
                 slots.address,
@@ -97,14 +103,15 @@ impl<'c> Releaser<'_, 'c> {
     /// A result of `arith.select` or of a call belongs to whichever operand has its address.
     fn find_owner(&mut self, chosen: Value<'c>) {
         let is_known = self.flow.fresh.contains(&chosen) || self.owners.contains_key(&chosen);
-        let Some(op) = chosen.defining_op().filter(|_| !is_known) else { return };
-        operand_roots(op)
-            .filter(|from| self.flow.classes.contains_key(from))
-            .for_each(|from| self.find_owner(from));
+        let (false, Some(op)) = (is_known, chosen.defining_op()) else { return };
+        for from in operand_roots(op).filter(|from| self.flow.classes.contains_key(from)) {
+            self.find_owner(from);
+        }
         let emit = Emitter::after(op);
-        let (own, mut found) = (address(emit, chosen), None::<Owner<'c>>);
+        let own = address(emit, chosen);
+        let mut found = None::<Owner<'c>>;
         for candidate in operand_roots(op).filter_map(|from| self.owner(emit, from)) {
-            let is_it = emit.compare(own, Order::Equal, candidate.address);
+            let is_it = emit.compare(own, CmpI::Eq, candidate.address);
             let other = found.unwrap_or_else(|| Owner { address: emit.index(0), ..candidate });
             found = Some(Owner {
                 allocation: emit.select(is_it, candidate.allocation, other.allocation),
@@ -121,7 +128,8 @@ impl<'c> Releaser<'_, 'c> {
         let base = match root.ty().shape() {
             Some(_) => metadata(emit, root).result(),
             None => {
-                let (none, start) = (emit.context().dense_i64(&[]), emit.context().dense_i64(&[0]));
+                let none = emit.context().dense_i64(&[]);
+                let start = emit.context().dense_i64(&[0]);
                 let attributes = [
                     ("static_offsets", start),
                     ("static_sizes", none),
@@ -154,11 +162,8 @@ impl<'c> Releaser<'_, 'c> {
         }
         let owner = self.owner(emit, root)?;
         let rivals = rivals.into_iter().filter_map(|rival| self.owner(emit, *rival));
-        let is_sole = rivals.fold(emit.is(owner.address, Order::Unequal, 0), |so_far, rival| {
-            emit.same(
-                "arith.andi",
-                &[so_far, emit.compare(owner.address, Order::Unequal, rival.address)],
-            )
+        let is_sole = rivals.fold(emit.is(owner.address, CmpI::Ne, 0), |so_far, rival| {
+            emit.same("arith.andi", &[so_far, emit.compare(owner.address, CmpI::Ne, rival.address)])
         });
         Some((owner, is_sole))
     }
@@ -179,7 +184,8 @@ impl<'c> Releaser<'_, 'c> {
 
     /// Each result that the caller will free must be a buffer of its own, or else is copied to one.
     fn hand_over(&self, end: Op<'c>, summaries: &Summaries<'c>) {
-        let (emit, mut handed) = (Emitter::before(end), Vec::new());
+        let emit = Emitter::before(end);
+        let mut handed = Vec::new();
         for (position, value) in end.operands().enumerate().collect::<Vec<_>>() {
             let root = root(value);
             if !value.ty().is_memref() || !summaries.hands_over(self.flow.function, position) {

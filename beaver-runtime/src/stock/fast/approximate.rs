@@ -120,7 +120,8 @@ impl<'a, 'b> Floats<'a, 'b> {
         // Adding this leaves the nearest integer in the lowest bits.
         const ROUNDER: f64 = 12_582_912.0;
         const VANISHING: f64 = -104.0;
-        let (b, zero) = (self.b, self.number(0.0)?);
+        let b = self.b;
+        let zero = self.number(0.0)?;
         let x = self.if_below(given, VANISHING, zero, self.at_most(given, 89.0)?)?;
         let shifted = self.multiply_add(x, self.number(LOG2_E)?, self.number(ROUNDER)?)?;
         let rest = self.add_logs(
@@ -164,7 +165,8 @@ impl<'a, 'b> Floats<'a, 'b> {
     }
 
     fn tanh(&self, x: Value<'a>) -> Result<Value<'a>> {
-        let (b, size) = (self.b, self.op("math.absf", &[x])?);
+        let b = self.b;
+        let size = self.op("math.absf", &[x])?;
         let gap = b.divf(
             self.number(2.0)?,
             self.with("arith.addf", self.exp(b.addf(size, size)?)?, 1.0)?,
@@ -174,7 +176,8 @@ impl<'a, 'b> Floats<'a, 'b> {
     }
 
     fn log(&self, x: Value<'a>) -> Result<Value<'a>> {
-        let (b, tiny) = (self.b, f32::MIN_POSITIVE.into());
+        let b = self.b;
+        let tiny = f32::MIN_POSITIVE.into();
         let bits = self.bits(self.if_below(
             x,
             tiny,
@@ -224,7 +227,7 @@ fn approximation<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<Option<Value<'a>>> {
     // One call of libm is as quick, and exact.
     let is_repeated =
         x.ty() != element(x) || ancestors(op).any(|around| around.attribute(KERNEL).is_some());
-    let Some(floats) = Floats::of(b, x)?.filter(|_| is_repeated) else { return Ok(None) };
+    let (true, Some(floats)) = (is_repeated, Floats::of(b, x)?) else { return Ok(None) };
     match op.name().as_str() {
         "math.exp" => floats.exp(x).map(Some),
         "math.erf" => floats.erf(x).map(Some),

@@ -25,8 +25,8 @@ const THREADS: &str = include_str!("threads.mlir");
 /// A function `name` that takes a kernel of `types` and its arguments, and has each thread call it for its own part.
 fn forking(name: &str, types: &[String]) -> String {
     let passed = [&["!llvm.ptr".to_owned()], &types[..types.len() - 2]].concat();
-    let (index, record) =
-        (&types[types.len() - 1], format!("!llvm.struct<({})>", passed.join(", ")));
+    let index = &types[types.len() - 1];
+    let record = format!("!llvm.struct<({})>", passed.join(", "));
     let each = |text: &dyn Fn(usize, &String) -> String| {
         Vec::from_iter(passed.iter().enumerate().map(|(at, ty)| text(at, ty)))
     };
@@ -54,10 +54,8 @@ fn forking(name: &str, types: &[String]) -> String {
 fn call_through<'a>(b: &Builder<'a>, call: Op<'a>, name: &str) -> Result {
     b.move_to(Position::Before(call))?;
     b.locate_like(call)?;
-    let (kernel, operands) = (
-        call.attribute("callee").ok_or_else(|| call.error("a kernel has no name"))?,
-        call.operands(),
-    );
+    let kernel = call.attribute("callee").ok_or_else(|| call.error("a kernel has no name"))?;
+    let operands = call.operands();
     let address = b.op("llvm.mlir.addressof").attribute("global_name", kernel);
     let address = address.results([b.parse_type("!llvm.ptr")?]).value()?;
     b.op("llvm.call")
@@ -74,8 +72,8 @@ fn call_through<'a>(b: &Builder<'a>, call: Op<'a>, name: &str) -> Result {
 #[pass(creates = ["llvm"])]
 #[version(1)]
 pub(super) fn fork_large_calls(cx: &mut PassContext) -> PassResult {
-    let (b, calls) =
-        (&cx.builder(), Vec::from_iter(cx.op().find(isa("llvm.call") & has_attribute(LARGE))));
+    let b = &cx.builder();
+    let calls = Vec::from_iter(cx.op().find(isa("llvm.call") & has_attribute(LARGE)));
     let Some(first) = calls.first() else { return Ok(()) };
     let fork_of = |call: &Op<'_>| {
         let types = Vec::from_iter(call.operands().iter().map(|operand| operand.ty().to_string()));

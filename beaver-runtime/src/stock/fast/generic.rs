@@ -33,13 +33,13 @@ impl Axis {
 
     /// The same index in other loops, given what each of its own is in those.
     pub(super) fn through(&self, loops: &[Self]) -> Self {
-        let (mut factors, mut offset) = (std::collections::BTreeMap::new(), self.offset);
+        let mut factors = std::collections::BTreeMap::new();
+        let mut offset = self.offset;
         for (index, outer) in &self.terms {
             offset += outer * loops[*index].offset;
-            loops[*index]
-                .terms
-                .iter()
-                .for_each(|(index, inner)| *factors.entry(*index).or_insert(0) += outer * inner);
+            for (index, inner) in &loops[*index].terms {
+                *factors.entry(*index).or_insert(0) += outer * inner;
+            }
         }
         Self { terms: factors.into_iter().filter(|(_, factor)| *factor != 0).collect(), offset }
     }
@@ -58,9 +58,9 @@ impl Axis {
 
 impl fmt::Display for Axis {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.terms
-            .iter()
-            .try_for_each(|(index, factor)| write!(formatter, "d{index} * {factor} + "))?;
+        for (index, factor) in &self.terms {
+            write!(formatter, "d{index} * {factor} + ")?;
+        }
         write!(formatter, "{}", self.offset)
     }
 }
@@ -139,10 +139,10 @@ fn maps<'a>(b: &Builder<'a>, operands: &[Operand<'a>], loop_count: usize) -> Res
 
 impl<'a> Generic<'a> {
     pub(super) fn of(op: Op<'a>) -> Option<Self> {
-        let maps = op
-            .attribute("indexing_maps")
-            .filter(|_| op.is("linalg.generic") && !op.is_erased())?
-            .elements()?;
+        if !op.is("linalg.generic") || op.is_erased() {
+            return None;
+        }
+        let maps = op.attribute("indexing_maps")?.elements()?;
         let axis = |mut factors: Vec<i64>| {
             let offset = factors.pop().unwrap_or(0);
             Axis {
@@ -332,8 +332,9 @@ impl<'a> Generic<'a> {
         mut map: ValueMap<'a>,
         position: &dyn Fn(usize) -> Result<Value<'a>>,
     ) -> Result<Vec<Value<'a>>> {
-        let dimension =
-            |op: Op<'a>| op.attribute("dim").filter(|_| op.is("linalg.index"))?.as_integer();
+        let dimension = |op: Op<'a>| {
+            if op.is("linalg.index") { op.attribute("dim")?.as_integer() } else { None }
+        };
         for op in self.needed_for(wanted).1 {
             if let Some(index) = dimension(op) {
                 map.insert(op.result(0)?, position(index as usize)?);

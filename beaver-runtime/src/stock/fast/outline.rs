@@ -73,11 +73,11 @@ impl<'a> Symbols<'a> {
     fn parameters(&self, needed: &[Value<'a>], captured: &[Value<'a>]) -> Result<Vec<Type<'a>>> {
         let parameter = |value: Value<'a>| {
             let is_slice = !captured.contains(&value) && !is_contiguous_type(self.b, value.ty());
-            match value.ty().strides_and_offset().filter(|_| is_slice) {
-                Some((strides, _)) => {
+            match value.ty().strides_and_offset() {
+                Some((strides, _)) if is_slice => {
                     self.b.strided_memref(&shape(value), &strides, DYNAMIC, element(value))
                 }
-                None => Ok(value.ty()),
+                _ => Ok(value.ty()),
             }
         };
         passed(needed).into_iter().map(parameter).collect()
@@ -90,7 +90,8 @@ impl<'a> Symbols<'a> {
         [needed, captured]: [&[Value<'a>]; 2],
         body: impl FnOnce(ValueMap<'a>, Part<'a>) -> Result,
     ) -> Result<Op<'a>> {
-        let (b, passed) = (self.b, passed(needed));
+        let b = self.b;
+        let passed = passed(needed);
         let function = b.function(
             name,
             &[self.parameters(needed, captured)?, vec![b.index(); 2]].concat(),
@@ -116,7 +117,8 @@ impl<'a> Symbols<'a> {
         body: impl FnOnce(ValueMap<'a>, Part<'a>) -> Result,
     ) -> Result {
         let Outline { name, ops, given, choices, attributes, is_worth_threads } = *outline;
-        let (b, used) = (self.b, Vec::from_iter(ops.iter().copied().flat_map(captured)));
+        let b = self.b;
+        let used = Vec::from_iter(ops.iter().copied().flat_map(captured));
         // A function that only holds the ops tells equal ones apart, before their far longer code is written.
         let text = b.at(self.beside(ops[0]), |b| {
             let all = distinct(ops.iter().flat_map(|op| op.operands()).chain(used.iter().copied()));
@@ -126,16 +128,15 @@ impl<'a> Symbols<'a> {
             let text = draft.to_string();
             b.erase(draft).map(|()| text)
         })?;
-        let (name, needed) = (
-            format!("{name}_{:.16}", blake3::hash(format!("{choices}{text}").as_bytes()).to_hex()),
-            distinct(given.iter().chain(&used).copied()),
-        );
+        let name =
+            format!("{name}_{:.16}", blake3::hash(format!("{choices}{text}").as_bytes()).to_hex());
+        let needed = distinct(given.iter().chain(&used).copied());
         if self.names.insert(name.clone()) {
             let function =
                 b.at(self.beside(ops[0]), |_| self.function(&name, [&needed, &used], body))?;
-            attributes
-                .iter()
-                .try_for_each(|(name, value)| b.set_attribute(function, name, *value))?;
+            for (name, value) in attributes {
+                b.set_attribute(function, name, *value)?;
+            }
         }
         let argument = |(value, ty): (Value<'a>, Type<'a>)| match value.ty() == ty {
             true => Ok(value),

@@ -44,11 +44,8 @@ impl<'a> Loop<'a> {
             .iter()
             .try_fold(walk(op).count() as i64, |work, trips| work.checked_mul((*trips)?));
         let is_large = walk(op).skip(1).any(hides_work) || work.is_none_or(|work| work >= SMALL);
-        Some(Self {
-            op,
-            bounds,
-            divided: to_divide(known.into_iter().enumerate()).filter(|_| is_large)?,
-        })
+        let divided = to_divide(known.into_iter().enumerate())?;
+        is_large.then_some(Self { op, bounds, divided })
     }
 
     fn all_in(module: Op<'a>) -> Vec<Self> {
@@ -88,7 +85,9 @@ fn copy_block<'a>(
     let (mut map, mut ops): (ValueMap<'a>, _) =
         (block.arguments().into_iter().zip(arguments.iter().copied()).collect(), block.ops());
     let given = ops.pop().map(Op::operands).unwrap_or_default();
-    ops.into_iter().try_for_each(|op| b.clone_op(op, &mut map).map(drop))?;
+    for op in ops {
+        b.clone_op(op, &mut map).map(drop)?;
+    }
     Ok(given.into_iter().map(|value| map.get(value).unwrap_or(value)).collect())
 }
 
@@ -116,7 +115,8 @@ impl<'a> Split<'a, '_> {
         outer: &[Value<'a>],
         so_far: &[Value<'a>],
     ) -> Result<Vec<Value<'a>>> {
-        let (b, axis) = (self.b, outer.len());
+        let b = self.b;
+        let axis = outer.len();
         let Some([start, _, step]) = self.whole.bounds.get(axis).copied() else {
             let own = copy_block(b, self.whole.op.body()?, outer)?;
             let next = b.scf_if(
@@ -135,8 +135,11 @@ impl<'a> Split<'a, '_> {
     }
 
     fn replace(&self) -> Result {
-        let (b, op, zero) = (self.b, self.whole.op, Index::new(self.b, 0));
-        let (firsts, along) = (op.operand_group(3)?, self.trips[self.whole.divided]);
+        let b = self.b;
+        let op = self.whole.op;
+        let zero = Index::new(self.b, 0);
+        let firsts = op.operand_group(3)?;
+        let along = self.trips[self.whole.divided];
         let count =
             self.trips.iter().fold(along.min(PARTIAL_RESULTS), |count, trips| count * trips.min(1));
         let allocate =
@@ -156,9 +159,9 @@ impl<'a> Split<'a, '_> {
                 &[],
                 &[vec![b.constant(false)?], firsts.clone()].concat(),
             )?;
-            results[1..].iter().zip(&partials).try_for_each(|(result, partial)| {
-                b.store(*result, *partial, &[number.value()]).map(drop)
-            })?;
+            for (result, partial) in results[1..].iter().zip(&partials) {
+                b.store(*result, *partial, &[number.value()]).map(drop)?;
+            }
             b.op("scf.reduce").results([]).build()
         })?;
         let results = fold(count.range(), &firsts, |number, so_far| {
@@ -170,7 +173,9 @@ impl<'a> Split<'a, '_> {
                     .collect::<Result<Vec<_>>>()?,
             )
         })?;
-        partials.into_iter().try_for_each(|partial| b.dealloc(partial).map(drop))?;
+        for partial in partials {
+            b.dealloc(partial).map(drop)?;
+        }
         b.replace(op, &results)
     }
 }
@@ -203,7 +208,8 @@ pub(super) fn outline_parallel_loops(cx: &mut PassContext) -> PassResult {
         }
         b.move_to(Position::Before(each.op))?;
         b.locate_like(each.op)?;
-        let (ops, given) = ([each.op], each.op.operands());
+        let ops = [each.op];
+        let given = each.op.operands();
         let outline = Outline {
             name: "parallel",
             ops: &ops,

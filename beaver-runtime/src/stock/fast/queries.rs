@@ -25,9 +25,9 @@ impl<'a> MixedSize<'a> {
     /// MLIR keeps a list of them as numbers, with a value for each that is `DYNAMIC`.
     pub(super) fn join(numbers: &[i64], values: &[Value<'a>]) -> Vec<Self> {
         let mut values = values.iter();
-        let extent = |number: &i64| match (*number == DYNAMIC).then(|| values.next()).flatten() {
-            Some(value) => Self::Dynamic(*value),
-            None => Self::Static(*number),
+        let extent = |number: &i64| match *number {
+            DYNAMIC if let Some(value) = values.next() => Self::Dynamic(*value),
+            known => Self::Static(known),
         };
         numbers.iter().map(extent).collect()
     }

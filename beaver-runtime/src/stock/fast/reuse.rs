@@ -21,8 +21,10 @@ const BUFFER: &str = "!llvm.struct<(ptr, ptr, i64, array<1 x i64>, array<1 x i64
 
 /// The op that frees the buffer, if it is plain and lives within one block.
 fn release_of<'a>(b: &Builder<'a>, allocation: Op<'a>) -> Option<Op<'a>> {
-    let buffer = allocation.is("memref.alloc").then(|| allocation.result(0))?.ok()?;
-    let (sizes, size) = (shape(buffer), bytes_of(element(buffer))?);
+    let buffer =
+        if allocation.is("memref.alloc") { allocation.result(0).ok()? } else { return None };
+    let sizes = shape(buffer);
+    let size = bytes_of(element(buffer))?;
     let may_be_large = sizes.contains(&DYNAMIC)
         || sizes.iter().try_fold(size, |bytes, size| bytes.checked_mul(*size))? >= SMALLEST;
     let is_plain = is_contiguous_type(b, buffer.ty())
@@ -38,7 +40,8 @@ fn release_of<'a>(b: &Builder<'a>, allocation: Op<'a>) -> Option<Op<'a>> {
 fn borrow<'a>(b: &'a Builder<'a>, allocation: Op<'a>, release: Op<'a>, slot: usize) -> Result {
     b.move_to(Position::Before(allocation))?;
     b.locate_like(allocation)?;
-    let (buffer, slot) = (allocation.result(0)?, b.integer(slot as i64, b.i64())?);
+    let buffer = allocation.result(0)?;
+    let slot = b.integer(slot as i64, b.i64())?;
     let size = Index::new(b, bytes_of(element(buffer)).unwrap_or(1));
     let bytes = MixedSize::join(&shape(buffer), &allocation.operands())
         .into_iter()
@@ -67,7 +70,8 @@ fn borrow<'a>(b: &'a Builder<'a>, allocation: Op<'a>, release: Op<'a>, slot: usi
 #[pass(creates = ["arith", "cf", "func", "llvm", "memref"])]
 #[version(1)]
 pub(super) fn reuse_buffers(cx: &mut PassContext) -> PassResult {
-    let (b, module) = (&cx.builder(), cx.op());
+    let b = &cx.builder();
+    let module = cx.op();
     let clashes = |op: &Op<'_>| {
         let is_declared_alike = op.is("llvm.func") && op.blocks().is_empty();
         symbol_name(*op).is_some_and(|name| {
@@ -85,7 +89,9 @@ pub(super) fn reuse_buffers(cx: &mut PassContext) -> PassResult {
         // Each slot that is in use has the op that ends that.
         let mut slots = [None; SLOTS];
         for op in walk(function) {
-            slots.iter_mut().for_each(|slot| _ = slot.take_if(|release| *release == op));
+            for slot in &mut slots {
+                slot.take_if(|release| *release == op);
+            }
             if let Some((release, slot)) =
                 release_of(b, op).zip(slots.iter().position(Option::is_none))
             {

@@ -15,7 +15,8 @@ use crate::support::Result;
 /// What a value of an `async` type is once its task is done. A token is an index that means nothing,
 /// and a group is a count of its members, since adding one gives its rank.
 fn finished(ty: Type<'_>) -> Type<'_> {
-    let (text, index) = (ty.to_string(), ty.context().index_type());
+    let text = ty.to_string();
+    let index = ty.context().index_type();
     let held = text.strip_prefix("!async.value<").and_then(|rest| rest.strip_suffix('>'));
     match held.and_then(|held| ty.context().parse_type(held)) {
         Some(held) => finished(held),
@@ -114,7 +115,9 @@ fn serialise<'c>(op: Op<'c>) {
             };
             let plain =
                 emit.build(if op.is("async.call") { "func.call" } else { "func.func" }, parts);
-            plain.regions().zip(op.regions()).for_each(|(new, old)| new.take_body(old));
+            for (new, old) in plain.regions().zip(op.regions()) {
+                new.take_body(old);
+            }
             plain.results().collect()
         }
         _ => return,

@@ -1,7 +1,7 @@
 //! Functions of a complex number whose lowering in MLIR loses every digit near a zero of the function.
 
 use crate::ir::{Builder, Op, Value};
-use crate::stock::shorthand::FloatTest;
+use crate::stock::emit::CmpF;
 use crate::support::Result;
 
 fn parts<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<[Value<'a>; 2]> {
@@ -26,7 +26,7 @@ pub(super) fn sine_or_cosine<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
     // A factor of zero wins over one that has overflowed.
     let product = |circular: Value<'a>, hyperbolic: &str| {
         let large = b.same(hyperbolic, &[y])?;
-        let is_zero = b.cmpf(circular, FloatTest::Oeq, b.real(0.0, x.ty())?)?;
+        let is_zero = b.cmpf(circular, CmpF::Oeq, b.real(0.0, x.ty())?)?;
         let sign = b.same("math.copysign", &[b.real(1.0, x.ty())?, large])?;
         b.mulf(circular, b.select(is_zero, sign, large)?)
     };
@@ -44,9 +44,7 @@ pub(super) fn logarithm<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
     let excess = b.addf(excess, b.mulf(smaller, smaller)?)?;
     let near = b.mulf(b.same("math.log1p", &[excess])?, number(0.5)?)?;
     let far = b.same("math.log", &[b.make("complex.abs", &op.operands(), x.ty())?])?;
-    let is_near = b.andi(
-        b.cmpf(larger, FloatTest::Ogt, number(0.5)?)?,
-        b.cmpf(larger, FloatTest::Olt, number(2.0)?)?,
-    )?;
+    let is_near =
+        b.andi(b.cmpf(larger, CmpF::Ogt, number(0.5)?)?, b.cmpf(larger, CmpF::Olt, number(2.0)?)?)?;
     replace(b, op, [b.select(is_near, near, far)?, b.same("math.atan2", &[y, x])?])
 }

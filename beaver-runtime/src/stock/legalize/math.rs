@@ -27,8 +27,9 @@ fn expand(module: Op<'_>) -> Result<()> {
         else {
             return;
         };
-        let (emit, operands, ty) =
-            (Emitter::before(op), op.operands().collect::<Vec<_>>(), op.result().ty());
+        let emit = Emitter::before(op);
+        let operands = op.operands().collect::<Vec<_>>();
+        let ty = op.result().ty();
         // The masks of `llvm.is.fpclass`.
         let classify = |classes: i64| {
             let mask = emit.context().integer_type(32).integer(classes).map(|mask| ("bit", mask));
@@ -79,8 +80,8 @@ fn expand(module: Op<'_>) -> Result<()> {
 
 /// The real part is the low half of the bits.
 fn bitcast_complex<'c>(emit: Emitter<'c>, value: Value<'c>, to: Type<'c>) -> Value<'c> {
-    let Some(part) = value.ty().complex_part().or(to.complex_part()).filter(|_| value.ty() != to)
-    else {
+    let part = value.ty().complex_part().or(to.complex_part());
+    let (true, Some(part)) = (value.ty() != to, part) else {
         return value;
     };
     let bits = part.bits().unwrap_or(32);

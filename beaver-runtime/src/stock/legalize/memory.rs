@@ -59,7 +59,7 @@ fn release_stack_each_trip(repeated: Op<'_>) {
             .find(|around| around.is_any(&["scf.for", "scf.parallel", "scf.forall"]))
             == Some(repeated)
     };
-    // What the loop carries may be one of them, which has always worked.
+    // What the loop carries may be one of them, and must then outlive its trip.
     let carries_memref = repeated.results().any(|result| result.ty().is_memref());
     if carries_memref || !repeated.walk().skip(1).filter(|op| allocates(*op)).any(|op| is_own(&op))
     {
@@ -73,7 +73,9 @@ fn release_stack_each_trip(repeated: Op<'_>) {
 
 /// Lowering allocates only contiguous memrefs.
 fn allocate_flat(op: Op<'_>) {
-    let (emit, ty, mut given) = (Emitter::before(op), op.result().ty(), op.operands());
+    let emit = Emitter::before(op);
+    let ty = op.result().ty();
+    let mut given = op.operands();
     let is_known = |(strides, offset): &(Vec<i64>, i64)| {
         *offset != DYNAMIC && strides.iter().all(|stride| *stride >= 0)
     };
@@ -88,7 +90,8 @@ fn allocate_flat(op: Op<'_>) {
 
 /// Lowering takes every memory space from `malloc`, but gives only the default one to `free`.
 fn free_in_default_space(op: Op<'_>) {
-    let (ty, element) = (op.operand(0).ty(), op.operand(0).ty().scalar());
+    let ty = op.operand(0).ty();
+    let element = op.operand(0).ty().scalar();
     let plain = element.buffer(ty.shape().as_deref(), op.context().index_type());
     if ty.has_identity_layout() && plain != ty {
         op.set_operand(
@@ -107,7 +110,8 @@ const UPDATES: [&str; 16] = [
 /// LLVM has no atomic multiplication and no narrow atomics, so those are tried until no other thread
 /// came between.
 fn retry(op: Op<'_>) {
-    let (given, ty) = (op.operand(0), op.result().ty());
+    let given = op.operand(0);
+    let ty = op.result().ty();
     let is_narrow = ty.has_padding() || (ty.is_float() && ty.bits() == Some(8));
     match op.integer("kind").and_then(|case| UPDATES.get(case as usize)) {
         Some(&"assign") if is_narrow => update_bits(op, 1, |_, _| given),
@@ -125,7 +129,8 @@ fn update_bits<'c>(
     memref: usize,
     update: impl FnOnce(Emitter<'c>, Value<'c>) -> Value<'c>,
 ) {
-    let (emit, ty) = (Emitter::before(op), op.result().ty());
+    let emit = Emitter::before(op);
+    let ty = op.result().ty();
     let integer = |width: fn(u32) -> u32| {
         ty.bits().map_or(ty, |bits| emit.context().integer_type(width(bits)))
     };
@@ -162,9 +167,10 @@ fn access_elements(cast: Op<'_>) -> Result<()> {
                 user.erase();
             }
             _ => {
+                let message = "a vector is not laid out as a memref is";
                 return refuse(
                     cast,
-                    "a vector is not laid out as a memref is",
+                    message,
                     "use its result only in `memref.load` and `memref.store`",
                 );
             }

@@ -2,6 +2,7 @@
 
 use crate::dialects::{Extent, Slice};
 use crate::ir::{Builder, DYNAMIC, Op, Position, Value};
+use crate::stock::emit::dynamic_only;
 use crate::support::Result;
 
 pub(in crate::stock) fn expand_views<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
@@ -97,7 +98,8 @@ struct Layout<'a> {
 impl<'a> Layout<'a> {
     fn of(b: &Builder<'a>, memref: Value<'a>) -> Result<Self> {
         let ty = memref.raw.ty();
-        let (base, rank) = (b.session.ty(ty.scalar().buffer(Some(&[]), ty)), ty.sizes().len());
+        let base = b.session.ty(ty.scalar().buffer(Some(&[]), ty));
+        let rank = ty.sizes().len();
         let op = b.op("memref.extract_strided_metadata").operands([memref]).results([base]);
         let parts = op.results(vec![b.index(); 1 + 2 * rank]).build()?.results();
         let (sizes, strides) = parts[2..].split_at(rank);
@@ -115,17 +117,14 @@ impl<'a> Layout<'a> {
         let (strides, offset) =
             ty.strides_and_offset().ok_or_else(|| ty.error("it has no strides"))?;
         let shape = ty.raw.sizes();
-        let open = |known: &[i64], values: &[Value<'a>]| {
-            let pairs = known.iter().zip(values).filter(|(known, _)| **known == DYNAMIC);
-            Vec::from_iter(pairs.map(|(_, value)| *value))
-        };
+
         let view = b
             .op("memref.reinterpret_cast")
             .operand_groups(&[
                 &[self.base],
-                &open(&[offset], &[self.offset]),
-                &open(&shape, &self.sizes),
-                &open(&strides, &self.strides),
+                &dynamic_only(&[offset], &[self.offset]),
+                &dynamic_only(&shape, &self.sizes),
+                &dynamic_only(&strides, &self.strides),
             ])
             .attribute("static_offsets", b.i64_array(&[offset]))
             .attribute("static_sizes", b.i64_array(&shape))

@@ -6,7 +6,7 @@
 
 use super::rounding::round_once;
 use crate::ffi::{Op, Type, Value};
-use crate::stock::emit::{Emitter, FloatOrder, Order, rewrite_each};
+use crate::stock::emit::{CmpF, CmpI, Emitter, rewrite_each};
 use crate::stock::passes::{stock_pass, with_builder};
 use crate::support::{FloatFormat as Format, Result, Specials};
 
@@ -22,7 +22,8 @@ impl Format {
     }
 
     fn widen<'c>(self, emit: Emitter<'c>, value: Value<'c>) -> Value<'c> {
-        let (context, width) = (emit.context(), value.ty().scalar().bits().unwrap_or(8));
+        let context = emit.context();
+        let width = value.ty().scalar().bits().unwrap_or(8);
         let bits = emit.convert("arith.bitcast", value, context.integer_type(width));
         let bits = emit.convert("arith.extui", bits, context.integer_type(64));
         let magnitude = emit.by("arith.andi", bits, self.sign_bit() - 1);
@@ -41,21 +42,17 @@ impl Format {
         let mut wide = emit.same("arith.mulf", &[units, unit]);
         let special =
             |when, number, wide: Value<'c>| emit.select(when, emit.float(wide.ty(), number), wide);
-        wide = special(emit.is(magnitude, Order::Greater, self.largest()), f64::NAN, wide);
+        wide = special(emit.is(magnitude, CmpI::Sgt, self.largest()), f64::NAN, wide);
         wide = match self.specials {
             Specials::Ieee => {
-                special(emit.is(magnitude, Order::Equal, self.largest() + 1), f64::INFINITY, wide)
+                special(emit.is(magnitude, CmpI::Eq, self.largest() + 1), f64::INFINITY, wide)
             }
             Specials::NanAtZero => {
-                special(emit.is(bits, Order::Equal, self.sign_bit()), f64::NAN, wide)
+                special(emit.is(bits, CmpI::Eq, self.sign_bit()), f64::NAN, wide)
             }
             Specials::NanAtTop | Specials::None => wide,
         };
-        emit.select(
-            emit.compare(bits, Order::Equal, magnitude),
-            wide,
-            emit.same("arith.negf", &[wide]),
-        )
+        emit.select(emit.compare(bits, CmpI::Eq, magnitude), wide, emit.same("arith.negf", &[wide]))
     }
 
     fn narrow<'c>(
@@ -65,9 +62,11 @@ impl Format {
         element: Type<'c>,
         rounding: Rounding,
     ) -> Value<'c> {
-        let (context, long) = (emit.context(), emit.context().integer_type(64));
+        let context = emit.context();
+        let long = emit.context().integer_type(64);
         let raw = emit.convert("arith.bitcast", wide, long);
-        let (is_negative, size) = (emit.is(raw, Order::Less, 0), emit.same("math.absf", &[wide]));
+        let is_negative = emit.is(raw, CmpI::Slt, 0);
+        let size = emit.same("math.absf", &[wide]);
         let exponent = emit.by("arith.andi", emit.by("arith.shrui", raw, 52), 0x7ff);
         let field = emit.by(
             "arith.maxsi",
@@ -96,8 +95,7 @@ impl Format {
             Rounding::Up => is_negative,
             Rounding::Down => emit.by("arith.xori", is_negative, 1),
         };
-        let is_finite =
-            emit.compare_floats(size, FloatOrder::Less, emit.float(wide.ty(), f64::INFINITY));
+        let is_finite = emit.compare_floats(size, CmpF::Olt, emit.float(wide.ty(), f64::INFINITY));
         let limit = emit.select(
             emit.same("arith.andi", &[toward_zero, is_finite]),
             constant(self.largest()),
@@ -107,18 +105,14 @@ impl Format {
         let mut signed = emit.by("arith.ori", magnitude, self.sign_bit());
         let nan = match self.specials {
             Specials::NanAtZero => {
-                signed = emit.select(emit.is(magnitude, Order::Equal, 0), magnitude, signed);
+                signed = emit.select(emit.is(magnitude, CmpI::Eq, 0), magnitude, signed);
                 self.sign_bit()
             }
             Specials::Ieee | Specials::NanAtTop => self.sign_bit() - 1,
             Specials::None => 0,
         };
         let bits = emit.select(is_negative, signed, magnitude);
-        let bits = emit.select(
-            emit.compare_floats(wide, FloatOrder::Unordered, wide),
-            constant(nan),
-            bits,
-        );
+        let bits = emit.select(emit.compare_floats(wide, CmpF::Uno, wide), constant(nan), bits);
         let bits =
             emit.convert("arith.trunci", bits, context.integer_type(element.bits().unwrap_or(8)));
         emit.convert("arith.bitcast", bits, element)
@@ -194,7 +188,9 @@ fn scale<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {
 
 /// LLVM ignores a rounding mode, and goes to `bf16` by way of `f32`, which rounds twice.
 fn convert_exactly(op: Op<'_>) {
-    let (emit, source, element) = (Emitter::before(op), op.operand(0), op.result().ty().scalar());
+    let emit = Emitter::before(op);
+    let source = op.operand(0);
+    let element = op.result().ty().scalar();
     let rounds_twice = element.to_string() == "bf16"
         && source.ty().scalar().bits() > Some(if op.is("arith.truncf") { 32 } else { 24 });
     let has_mode = !matches!(Rounding::of(op), Rounding::NearestEven);
@@ -211,7 +207,8 @@ fn convert_exactly(op: Op<'_>) {
 }
 
 fn split_constant(op: Op<'_>) {
-    let (emit, ty) = (Emitter::before(op), op.result().ty());
+    let emit = Emitter::before(op);
+    let ty = op.result().ty();
     let values = op.attribute("value").and_then(|pair| pair.elements()).unwrap_or_default();
     let part = |value| {
         emit.op("arith.constant", &[], ty.complex_part().as_slice(), &[("value", value)]).result()
@@ -245,7 +242,8 @@ fn emulate(module: Op<'_>) -> Result<()> {
             }
             return;
         }
-        let (emit, double) = (Emitter::before(op), op.context().f64_type());
+        let emit = Emitter::before(op);
+        let double = op.context().f64_type();
         let is_float = |value: &Value<'_>| value.ty().scalar().is_float();
         let operands = || -> Vec<_> {
             op.operands()
@@ -265,7 +263,7 @@ fn emulate(module: Op<'_>) -> Result<()> {
                 let smallest = 2f64.powi((format.lowest_field() - format.bias) as i32);
                 vec![emit.same(
                     "arith.andi",
-                    &[bound(FloatOrder::AtLeast, smallest), bound(FloatOrder::Less, f64::INFINITY)],
+                    &[bound(CmpF::Oge, smallest), bound(CmpF::Olt, f64::INFINITY)],
                 )]
             }
             _ => {

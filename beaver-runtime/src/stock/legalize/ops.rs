@@ -5,7 +5,7 @@ use super::{complex, linalg, loops, vector_ops};
 use crate::ffi::{DYNAMIC, Op, Value};
 use crate::ir::{self, Builder};
 use crate::stock::dealloc::copy::copy_of;
-use crate::stock::emit::{Emitter, Order, rewrite_each};
+use crate::stock::emit::{CmpI, Emitter, rewrite_each};
 use crate::stock::passes::{Rewrite, stock_pass, with_builder};
 use crate::support::Result;
 
@@ -25,7 +25,9 @@ fn all(module: Op<'_>) -> Result<()> {
         b"sparse_tensor.convert" => keep_conversion(op),
         // The sparse tensor takes over their buffers, and may sort them where they are.
         b"sparse_tensor.assemble" => {
-            (0..op.operands().len()).for_each(|operand| copy_operand(op, operand))
+            for operand in 0..op.operands().len() {
+                copy_operand(op, operand);
+            }
         }
         _ => {}
     });
@@ -66,7 +68,9 @@ fn pass_through(op: Op<'_>) {
     if mask.ty().sizes() == other.ty().sizes() {
         let uses = op.result().uses();
         let chosen = Emitter::after(op).select(mask, op.result(), other);
-        uses.into_iter().for_each(|(user, operand)| user.set_operand(operand, chosen));
+        for (user, operand) in uses {
+            user.set_operand(operand, chosen);
+        }
         op.drop_last_operand();
     }
 }
@@ -75,7 +79,7 @@ fn pass_through(op: Op<'_>) {
 fn add_with_carry(op: Op<'_>) {
     let emit = Emitter::before(op);
     let sum = emit.same("arith.addi", &[op.operand(0), op.operand(1)]);
-    op.replace(&[sum, emit.compare(sum, Order::Below, op.operand(0))]);
+    op.replace(&[sum, emit.compare(sum, CmpI::Ult, op.operand(0))]);
 }
 
 fn copy_operand(op: Op<'_>, operand: usize) {
@@ -85,7 +89,9 @@ fn copy_operand(op: Op<'_>, operand: usize) {
 /// Bufferization takes a memref only if nothing else refers to it, so any other is copied.
 fn snapshot(op: Op<'_>) {
     op.set_operand(0, copy_of(Emitter::before(op), op.operand(0)));
-    ["restrict", "writable"].iter().for_each(|name| op.set_attribute(name, op.context().unit()));
+    for name in &["restrict", "writable"] {
+        op.set_attribute(name, op.context().unit());
+    }
 }
 
 /// Folding would give back the memref that the tensor came from, and a store would change the tensor.
@@ -111,10 +117,11 @@ fn keep_conversion(op: Op<'_>) {
 
 /// Lowering compares only the low 32 bits of the index, so it is given the number of the case.
 fn number_cases(switch: Op<'_>) {
-    let (emit, cases, index) =
-        (Emitter::before(switch), switch.integers("cases"), switch.operand(0));
+    let emit = Emitter::before(switch);
+    let cases = switch.integers("cases");
+    let index = switch.operand(0);
     let number = (0..).zip(&cases).fold(emit.index(cases.len() as i64), |other, (number, case)| {
-        emit.select(emit.is(index, Order::Equal, *case), emit.index(number), other)
+        emit.select(emit.is(index, CmpI::Eq, *case), emit.index(number), other)
     });
     switch.set_operand(0, number);
     let numbers: Vec<_> = (0..cases.len() as i64).collect();
@@ -123,7 +130,8 @@ fn number_cases(switch: Op<'_>) {
 
 /// As an elementwise op it would take one side's sizes for both.
 fn select_whole_tensor(op: Op<'_>) {
-    let (condition, ty) = (op.operand(0), op.result().ty());
+    let condition = op.operand(0);
+    let ty = op.result().ty();
     if ty.is_tensor() && !condition.ty().is_tensor() {
         op.replace(&[Emitter::before(op).choose(
             condition,
@@ -143,7 +151,8 @@ enum Index<'c> {
 /// LLVM holds a vector of several axes as an array of rows, which only a constant can index.
 fn choose_rows(op: Op<'_>) {
     let first_index = 1 + usize::from(op.is("vector.insert"));
-    let (vector, fixed) = (op.operand(first_index - 1), op.integers("static_position"));
+    let vector = op.operand(first_index - 1);
+    let fixed = op.integers("static_position");
     let rows = vector.ty().sizes().len().saturating_sub(1);
     if !fixed.iter().take(rows).any(|index| *index == DYNAMIC) {
         return;
@@ -154,8 +163,8 @@ fn choose_rows(op: Op<'_>) {
         DYNAMIC => computed.next().map(Index::Computed),
         known => Some(Index::Known(known.max(0))),
     };
-    let (emit, position) =
-        (Emitter::before(op), fixed.iter().filter_map(index).collect::<Vec<_>>());
+    let emit = Emitter::before(op);
+    let position = fixed.iter().filter_map(index).collect::<Vec<_>>();
     op.replace(&[match op.is("vector.insert") {
         true => insert(emit, op.operand(0), vector, &position),
         false => position.iter().fold(vector, |part, index| extract(emit, part, *index)),
@@ -172,7 +181,7 @@ fn extract<'c>(emit: Emitter<'c>, vector: Value<'c>, index: Index<'c>) -> Value<
         }
         (Index::Computed(index), sizes) => {
             (1..sizes[0]).fold(emit.lane(vector, &[0]), |other, row| {
-                emit.select(emit.is(index, Order::Equal, row), emit.lane(vector, &[row]), other)
+                emit.select(emit.is(index, CmpI::Eq, row), emit.lane(vector, &[row]), other)
             })
         }
     }
@@ -195,8 +204,7 @@ fn insert<'c>(
             emit.op("vector.insert", &[part, into, index], &[into.ty()], &[position]).result()
         }
         (Index::Computed(index), sizes) => (0..sizes[0]).fold(into, |so_far, row| {
-            let chosen =
-                emit.select(emit.is(index, Order::Equal, row), part, emit.lane(into, &[row]));
+            let chosen = emit.select(emit.is(index, CmpI::Eq, row), part, emit.lane(into, &[row]));
             emit.with_lane(so_far, &[row], chosen)
         }),
     }

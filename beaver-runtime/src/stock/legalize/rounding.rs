@@ -5,8 +5,8 @@
 
 use super::unsupported::refuse;
 use crate::ir::{Builder, Op, Value};
+use crate::stock::emit::{CmpF, CmpI};
 use crate::stock::passes::Rewrite;
-use crate::stock::shorthand::{FloatTest, IntegerTest};
 use crate::support::Result;
 
 fn rewrite_of(name: &[u8]) -> Option<Rewrite> {
@@ -35,8 +35,8 @@ fn from_wide_integer<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
     }
     let zero = b.whole(0, integer.ty())?;
     let is_negative = match op.is("arith.sitofp") {
-        true => b.cmpi(integer, IntegerTest::Slt, zero)?,
-        false => b.cmpi(zero, IntegerTest::Ne, zero)?,
+        true => b.cmpi(integer, CmpI::Slt, zero)?,
+        false => b.cmpi(zero, CmpI::Ne, zero)?,
     };
     let magnitude = b.select(is_negative, b.subi(zero, integer)?, integer)?;
     // It has each bit below the highest 53 of the magnitude, and no other.
@@ -44,7 +44,7 @@ fn from_wide_integer<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
     for power in 0..bits_of(integer).next_power_of_two().ilog2() {
         low_bits = b.ori(low_bits, b.by("arith.shrui", low_bits, 1 << power)?)?;
     }
-    let is_inexact = b.cmpi(b.andi(magnitude, low_bits)?, IntegerTest::Ne, zero)?;
+    let is_inexact = b.cmpi(b.andi(magnitude, low_bits)?, CmpI::Ne, zero)?;
     let odd = b.ori(
         b.andi(magnitude, b.by("arith.xori", low_bits, -1)?)?,
         b.by("arith.addi", low_bits, 1)?,
@@ -70,7 +70,7 @@ impl<'a> Neighbours<'a> {
         is_below: Value<'a>,
     ) -> Result<Self> {
         let bits = b.convert_to("arith.bitcast", nearest, b.integer_type(64)?)?;
-        let is_negative = b.is(bits, IntegerTest::Slt, 0)?;
+        let is_negative = b.is(bits, CmpI::Slt, 0)?;
         let is_larger = b.select(is_negative, is_below, is_above)?;
         let moved =
             b.select(is_larger, b.by("arith.addi", bits, 1)?, b.by("arith.subi", bits, 1)?)?;
@@ -78,7 +78,7 @@ impl<'a> Neighbours<'a> {
         Ok(Self {
             nearest,
             other: b.convert_to("arith.bitcast", other, b.f64())?,
-            is_nearest_odd: b.is(b.by("arith.andi", bits, 1)?, IntegerTest::Eq, 1)?,
+            is_nearest_odd: b.is(b.by("arith.andi", bits, 1)?, CmpI::Eq, 1)?,
         })
     }
 
@@ -95,23 +95,20 @@ fn from_wide_float<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
     if bits_of(exact) <= 64 || (mode == 0 && bits >= 32) {
         return Ok(());
     } else if bits > 64 {
-        return refuse(
-            op.raw,
-            "LLVM rounds to `f80` only to the nearest",
-            "leave out the rounding mode",
-        );
+        let message = "LLVM rounds to `f80` only to the nearest";
+        return refuse(op.raw, message, "leave out the rounding mode");
     }
     let widen = |value| b.convert_to("arith.extf", value, b.scalar_of(exact));
     let nearest = b.convert_to("arith.truncf", exact, b.f64())?;
-    let is_above = b.cmpf(exact, FloatTest::Ogt, widen(nearest)?)?;
-    let is_below = b.cmpf(exact, FloatTest::Olt, widen(nearest)?)?;
+    let is_above = b.cmpf(exact, CmpF::Ogt, widen(nearest)?)?;
+    let is_below = b.cmpf(exact, CmpF::Olt, widen(nearest)?)?;
     let neighbours = Neighbours::new(b, nearest, is_above, is_below)?;
     if bits < 64 {
         return b.set_operand(op, 0, neighbours.odd(b)?);
     }
     let other = neighbours.other;
     let size = |value| b.same("math.absf", &[value]);
-    let is_other_smaller = b.cmpf(size(other)?, FloatTest::Olt, size(nearest)?)?;
+    let is_other_smaller = b.cmpf(size(other)?, CmpF::Olt, size(nearest)?)?;
     // The modes are downward, upward, toward zero, and to the nearest with ties away from zero.
     let takes_other = match mode {
         1 => is_below,
@@ -119,7 +116,7 @@ fn from_wide_float<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
         3 => is_other_smaller,
         _ => {
             let distance = |value| size(b.subf(exact, widen(value)?)?);
-            let is_tie = b.cmpf(distance(other)?, FloatTest::Oeq, distance(nearest)?)?;
+            let is_tie = b.cmpf(distance(other)?, CmpF::Oeq, distance(nearest)?)?;
             b.andi(is_tie, b.by("arith.xori", is_other_smaller, 1)?)?
         }
     };
@@ -139,11 +136,7 @@ fn fuse_halves<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
     let added = b.subf(sum, product)?;
     let error = b.addf(b.subf(product, b.subf(sum, added)?)?, b.subf(addend, added)?)?;
     let zero = b.real(0.0, sum.ty())?;
-    let neighbours = Neighbours::new(
-        b,
-        sum,
-        b.cmpf(error, FloatTest::Ogt, zero)?,
-        b.cmpf(error, FloatTest::Olt, zero)?,
-    )?;
+    let neighbours =
+        Neighbours::new(b, sum, b.cmpf(error, CmpF::Ogt, zero)?, b.cmpf(error, CmpF::Olt, zero)?)?;
     b.replace(op, &[b.convert_to("arith.truncf", neighbours.odd(b)?, b.scalar_of(result))?])
 }

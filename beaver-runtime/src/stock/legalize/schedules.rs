@@ -21,7 +21,9 @@ fn erase(root: Op<'_>) -> Result<()> {
     let schedules: Vec<_> = outermost(root).collect();
     // One may use an earlier one's results, and one may lie deep inside an earlier one.
     let unused = |op: &&Op<'_>| op.results().all(|result| result.uses().is_empty());
-    schedules.iter().rev().filter(unused).for_each(|op| op.erase());
+    for op in schedules.iter().rev().filter(unused) {
+        op.erase();
+    }
     Ok(())
 }
 

@@ -159,9 +159,10 @@ fn shield_dense_tensors<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
 /// A later `to_buffer` is folded away, and with it the reason not to write this tensor in place.
 fn keep_unwritten<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
     let tensor = op.result(0)?;
-    if is_sparse(&tensor)
-        || matches!(tensor.uses()[..], [(user, _)] if user.raw.dialect() == b"linalg")
-    {
+    let has_one_writer =
+        matches!(tensor.uses()[..], [(user, _)] if user.raw.dialect() == b"linalg");
+    // Where it has been folded already, its users have the memref itself.
+    if is_sparse(&tensor) || (has_one_writer && op.operand(0)?.uses().len() == 1) {
         return Ok(());
     }
     b.remove_attribute(op, "writable")

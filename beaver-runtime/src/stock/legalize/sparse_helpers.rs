@@ -16,7 +16,8 @@ fn inline_helpers(module: Op<'_>) -> Result<()> {
             && function.attribute("sym_visibility").is_some()
             && function.blocks().count() == 1
     };
-    let (known, mut inlined) = (Functions::of(module), Vec::new());
+    let known = Functions::of(module);
+    let mut inlined = Vec::new();
     let calls_helper = |call: Op<'_>| {
         call.is("func.call") && !call.ancestors().skip(1).any(|around| is_helper(&around))
     };
@@ -24,7 +25,8 @@ fn inline_helpers(module: Op<'_>) -> Result<()> {
         if let Some(helper) =
             known.named_by(call).filter(|helper| is_helper(helper) && calls_helper(call))
         {
-            let (copy, arguments) = (helper.duplicate(), call.operands().collect::<Vec<_>>());
+            let copy = helper.duplicate();
+            let arguments = call.operands().collect::<Vec<_>>();
             let results: Vec<_> = copy
                 .op()
                 .blocks()
@@ -38,6 +40,8 @@ fn inline_helpers(module: Op<'_>) -> Result<()> {
     let unused: Vec<_> = functions(module)
         .filter(|helper| inlined.contains(helper) && !still_named.contains(helper))
         .collect();
-    unused.into_iter().for_each(Op::erase);
+    for helper in unused {
+        helper.erase();
+    }
     Ok(())
 }

@@ -25,19 +25,33 @@ pub(in crate::stock) fn prepare<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<(
     b.rewrite_each(module, rewrite_of)
 }
 
+/// The size along each axis of the result of a `tensor.concat`.
+pub(in crate::stock) fn concatenated_sizes<'a>(
+    b: &Builder<'a>,
+    op: Op<'a>,
+) -> Result<Vec<Value<'a>>> {
+    let axis = op.raw.integer("dim").unwrap_or(0) as usize;
+    let mut sizes = b.sizes(op.operand(0)?)?;
+    for part in &op.operands()[1..] {
+        sizes[axis] = b.addi(sizes[axis], b.size(*part, axis)?)?;
+    }
+    Ok(sizes)
+}
+
 /// A part with no elements at the end would become a view that starts past the end, which is not valid.
 fn drop_empty_parts<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
     let axis = op.raw.integer("dim").unwrap_or(0);
     let ty = op.result(0)?.ty();
     if ty.raw.sizes().contains(&0) {
-        let mut sizes = b.sizes(op.operand(0)?)?;
-        for part in &op.operands()[1..] {
-            sizes[axis as usize] = b.addi(sizes[axis as usize], b.size(*part, axis as usize)?)?;
-        }
-        return b.replace(op, &[b.make("tensor.empty", &open_sizes(ty, &sizes), ty)?]);
+        let sizes = open_sizes(ty, &concatenated_sizes(b, op)?);
+        return b.replace(op, &[b.make("tensor.empty", &sizes, ty)?]);
     }
+    let length = |shaped: &Value<'a>| shaped.raw.ty().sizes()[axis as usize];
     let mut parts = op.operands();
-    parts.retain(|part| part.raw.ty().sizes()[axis as usize] != 0);
+    // If the parts of a static length fill the result, the others are empty too.
+    let known: i64 = parts.iter().map(length).filter(|length| *length != DYNAMIC).sum();
+    let is_full = known == length(&op.result(0)?);
+    parts.retain(|part| length(part) != 0 && !(is_full && length(part) == DYNAMIC));
     if parts.len() == op.operands().len() || parts.is_empty() {
         return Ok(());
     }
@@ -49,7 +63,8 @@ fn drop_empty_parts<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
 
 /// A memref's type takes zero times a dynamic size for zero, and a tensor's does not.
 fn collapse_nothing<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
-    let (source, ty) = (op.operand(0)?, op.result(0)?.ty());
+    let source = op.operand(0)?;
+    let ty = op.result(0)?.ty();
     if !source.raw.ty().sizes().contains(&0) {
         return Ok(());
     }
@@ -80,7 +95,8 @@ pub(in crate::stock) fn padded_sizes<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<
 }
 
 fn generate_padding<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
-    let (source, ty) = (op.operand(0)?, op.result(0)?.ty());
+    let source = op.operand(0)?;
+    let ty = op.result(0)?.ty();
     let low = Extent::list(op.raw, "static_low", op.raw.operand_group(1));
     let starts_at_the_end = low
         .iter()

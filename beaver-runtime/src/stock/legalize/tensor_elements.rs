@@ -1,7 +1,7 @@
 //! Ops on tensors that MLIR cannot bufferize, each written out as the formula of its elements.
 
 use crate::ffi::{DYNAMIC, Op, Type, Value};
-use crate::stock::emit::{CAST, Emitter, Order, rewrite_each};
+use crate::stock::emit::{CAST, CmpI, Emitter, rewrite_each};
 use crate::stock::passes::stock_pass;
 use crate::support::Result;
 
@@ -43,12 +43,10 @@ fn expand(module: Op<'_>) -> Result<()> {
 /// An elementwise op on unranked tensors works on their elements in a row.
 fn give_one_axis<'c>(op: Op<'c>) {
     let is_unranked = |value: &Value<'c>| value.ty().is_tensor() && value.ty().shape().is_none();
-    let Some(first) =
-        op.operands().find(is_unranked).filter(|_| op.results().all(|result| is_unranked(&result)))
-    else {
-        return;
-    };
-    let (emit, index) = (Emitter::before(op), op.context().index_type());
+    let gives_unranked = op.results().all(|result| is_unranked(&result));
+    let (true, Some(first)) = (gives_unranked, op.operands().find(is_unranked)) else { return };
+    let emit = Emitter::before(op);
+    let index = op.context().index_type();
     let row = |element: Type<'c>, size| {
         element.tensor(&[size], op.location()).expect("a tensor's element suits any tensor")
     };
@@ -97,7 +95,8 @@ pub(super) fn reinterpret<'c>(emit: Emitter<'c>, value: Value<'c>, to: Type<'c>)
 }
 
 fn bitcast<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {
-    let (source, ty) = (op.operand(0), op.result().ty());
+    let source = op.operand(0);
+    let ty = op.result().ty();
     emit.generate(ty, &emit.sizes(source), |emit, index| {
         reinterpret(emit, emit.read(source, index), ty.scalar())
     })
@@ -132,8 +131,10 @@ fn coordinates<'c>(
 }
 
 fn gather<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {
-    let (source, at, axes, ty) =
-        (op.operand(0), op.operand(1), op.integers("gather_dims"), op.result().ty());
+    let source = op.operand(0);
+    let at = op.operand(1);
+    let axes = op.integers("gather_dims");
+    let ty = op.result().ty();
     let (mut sizes, inner) = (emit.sizes(at), emit.sizes(source));
     sizes.pop();
     let keeps_axes = sizes.len() + inner.len() == ty.sizes().len();
@@ -147,7 +148,9 @@ fn gather<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {
 }
 
 fn scatter<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {
-    let (source, destination, axes) = (op.operand(0), op.operand(1), op.integers("scatter_dims"));
+    let source = op.operand(0);
+    let destination = op.operand(1);
+    let axes = op.integers("scatter_dims");
     emit.fold(&emit.sizes(source), destination, &|emit, index, so_far| {
         let target = coordinates(emit, op.operand(2), &axes, destination.ty().sizes().len(), index);
         emit.write(emit.read(source, index), so_far, &target)
@@ -166,8 +169,9 @@ impl<'c> Packing<'c> {
     fn of(emit: Emitter<'c>, op: Op<'c>, packed: Value<'c>) -> Self {
         let axes =
             |name| op.integers(name).into_iter().map(|axis| axis as usize).collect::<Vec<_>>();
-        let (inner, mut outer, mut sizes) =
-            (axes("inner_dims_pos"), axes("outer_dims_perm"), emit.sizes(packed));
+        let inner = axes("inner_dims_pos");
+        let mut outer = axes("outer_dims_perm");
+        let mut sizes = emit.sizes(packed);
         let tiles = sizes.split_off(sizes.len() - inner.len());
         outer.extend(outer.len()..sizes.len());
         Self { outer, tiles: inner.into_iter().zip(tiles).collect() }
@@ -176,19 +180,21 @@ impl<'c> Packing<'c> {
 
 fn pack<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {
     let (source, destination) = (op.operand(0), op.operand(1));
-    let (Packing { outer, tiles }, bounds) =
-        (Packing::of(emit, op, destination), emit.sizes(source));
+    let Packing { outer, tiles } = Packing::of(emit, op, destination);
+    let bounds = emit.sizes(source);
     let padding = (op.integers("operandSegmentSizes")[2] > 0).then(|| op.operand(2));
     emit.generate(destination.ty(), &emit.sizes(destination), |emit, index| {
         let mut plain = index[..outer.len()].to_vec();
-        outer.iter().zip(index).for_each(|(axis, value)| plain[*axis] = *value);
+        for (axis, value) in outer.iter().zip(index) {
+            plain[*axis] = *value;
+        }
         let mut is_inside = emit.integer(emit.context().integer_type(1), 1);
         for ((axis, size), offset) in tiles.iter().zip(&index[outer.len()..]) {
             plain[*axis] = emit
                 .same("arith.addi", &[emit.same("arith.muli", &[plain[*axis], *size]), *offset]);
             is_inside = emit.same(
                 "arith.andi",
-                &[is_inside, emit.compare(plain[*axis], Order::Less, bounds[*axis])],
+                &[is_inside, emit.compare(plain[*axis], CmpI::Slt, bounds[*axis])],
             );
         }
         match padding {
@@ -205,9 +211,9 @@ fn unpack<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {
     let Packing { outer, tiles } = Packing::of(emit, op, source);
     emit.generate(destination.ty(), &emit.sizes(destination), |emit, index| {
         let mut whole = index.to_vec();
-        tiles.iter().for_each(|(axis, size)| {
-            whole[*axis] = emit.same("arith.divui", &[index[*axis], *size])
-        });
+        for (axis, size) in &tiles {
+            whole[*axis] = emit.same("arith.divui", &[index[*axis], *size]);
+        }
         let inner =
             tiles.iter().map(|(axis, size)| emit.same("arith.remui", &[index[*axis], *size]));
         emit.read(source, &outer.iter().map(|axis| whole[*axis]).chain(inner).collect::<Vec<_>>())
@@ -216,8 +222,10 @@ fn unpack<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {
 
 /// It serves for memrefs too, also if the output is the input.
 fn softmax<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {
-    let (input, axis) = (op.operand(0), op.integer("dimension").unwrap_or(0) as usize);
-    let (mut rows, element) = (emit.sizes(input), input.ty().scalar());
+    let input = op.operand(0);
+    let axis = op.integer("dimension").unwrap_or(0) as usize;
+    let mut rows = emit.sizes(input);
+    let element = input.ty().scalar();
     let length = [rows.remove(axis)];
     // A sum of smaller floats stops growing after a few hundred terms.
     let wide = if element.bits() < Some(32) { emit.context().f32_type() } else { element };

@@ -5,7 +5,7 @@ use super::tosa_numerics;
 use super::unsupported::refuse;
 use crate::ffi::{Op, Type, Value};
 use crate::stock::dealloc::copy::copy_of;
-use crate::stock::emit::{Emitter, FloatOrder, Order, rewrite_each};
+use crate::stock::emit::{CmpF, CmpI, Emitter, rewrite_each};
 use crate::stock::passes::{stock_pass, with_builder};
 use crate::support::Result;
 
@@ -41,11 +41,8 @@ stock_pass!("beaver::expand-tosa", |module| {
 fn expand(module: Op<'_>) -> Result<()> {
     if let Some(op) = module.walk().find(|op| op.is_any(&SIGNED) && op.operands().any(is_unsigned))
     {
-        return refuse(
-            op,
-            "TOSA defines it only for signed integers",
-            "widen its operands with `tosa.cast`",
-        );
+        let message = "TOSA defines it only for signed integers";
+        return refuse(op, message, "widen its operands with `tosa.cast`");
     }
     crate::stock::legalize::tosa_shapes::fold(module)?;
     rewrite_each(module, |op| {
@@ -69,7 +66,8 @@ fn expand(module: Op<'_>) -> Result<()> {
             b"tosa.argmax" if op.operand(0).ty().scalar().is_float() => argmax_floats(emit, op),
             b"tosa.variable" => return declare_variable(emit, op),
             b"tosa.variable_read" => {
-                let (ty, unit) = (op.result().ty(), emit.context().unit());
+                let ty = op.result().ty();
+                let unit = emit.context().unit();
                 let copy = copy_of(emit, variable(emit, op, ty));
                 emit.op(
                     "bufferization.to_tensor",
@@ -102,7 +100,8 @@ fn map<'c>(
     op: Op<'c>,
     element: impl FnOnce(Emitter<'c>, Value<'c>, Type<'c>) -> Value<'c>,
 ) -> Value<'c> {
-    let (source, ty) = (op.operand(0), op.result().ty());
+    let source = op.operand(0);
+    let ty = op.result().ty();
     emit.generate(ty, &emit.sizes(source), |emit, index| {
         element(emit, emit.read(source, index), ty.scalar())
     })
@@ -178,8 +177,9 @@ fn reduce_floats<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {
 }
 
 fn argmax_floats<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {
-    let (source, axis, ty) =
-        (op.operand(0), op.integer("axis").unwrap_or(0) as usize, op.result().ty());
+    let source = op.operand(0);
+    let axis = op.integer("axis").unwrap_or(0) as usize;
+    let ty = op.result().ty();
     let mut sizes = emit.sizes(source);
     let length = sizes.remove(axis);
     emit.generate(ty, &sizes, |emit, index| {
@@ -187,16 +187,13 @@ fn argmax_floats<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {
             let [old, new] = [best, along[0]]
                 .map(|at| emit.read(source, &[&index[..axis], &[at], &index[axis..]].concat()));
             let [old_is_nan, new_is_nan] =
-                [old, new].map(|value| emit.compare_floats(value, FloatOrder::Unordered, value));
+                [old, new].map(|value| emit.compare_floats(value, CmpF::Uno, value));
             let order =
                 if ignores_nan(op) { [new_is_nan, old_is_nan] } else { [old_is_nan, new_is_nan] };
             let wins_by_nan =
                 emit.same("arith.andi", &[emit.by("arith.xori", order[0], 1), order[1]]);
             emit.select(
-                emit.same(
-                    "arith.ori",
-                    &[emit.compare_floats(old, FloatOrder::Less, new), wins_by_nan],
-                ),
+                emit.same("arith.ori", &[emit.compare_floats(old, CmpF::Olt, new), wins_by_nan]),
                 along[0],
                 best,
             )
@@ -207,8 +204,8 @@ fn argmax_floats<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {
 
 fn pool<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {
     let source = op.operand(0);
-    let ([kernel, stride, pad], bounds) =
-        (["kernel", "stride", "pad"].map(|name| op.integers(name)), emit.sizes(source));
+    let [kernel, stride, pad] = ["kernel", "stride", "pad"].map(|name| op.integers(name));
+    let bounds = emit.sizes(source);
     let mut sizes = bounds.clone();
     for axis in 0..2 {
         let room = emit.by(
@@ -244,8 +241,8 @@ fn pool<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {
 
 /// Through `ml_program`, a tensor that was read would change with the next write.
 fn declare_variable<'c>(emit: Emitter<'c>, op: Op<'c>) {
-    let (context, shape) =
-        (emit.context(), op.attribute("var_shape").and_then(|shape| shape.dense_elements()));
+    let context = emit.context();
+    let shape = op.attribute("var_shape").and_then(|shape| shape.dense_elements());
     let (Some(name), Some(element)) =
         (op.attribute("sym_name"), op.attribute("type").and_then(|ty| ty.as_type()))
     else {
@@ -269,12 +266,14 @@ fn variable<'c>(emit: Emitter<'c>, op: Op<'c>, tensor: Type<'c>) -> Value<'c> {
 }
 
 fn cast<'c>(emit: Emitter<'c>, value: Value<'c>, to: Type<'c>) -> Value<'c> {
-    let (from, context) = (value.ty(), emit.context());
-    let (value, plain) = (reinterpret(emit, value, from.signless()), to.signless());
+    let from = value.ty();
+    let context = emit.context();
+    let value = reinterpret(emit, value, from.signless());
+    let plain = to.signless();
     let has_sign = !from.is_unsigned() && from.bits() != Some(1);
     let converted = match (from.is_float(), to.is_float()) {
         _ if value.ty() == plain => value,
-        (false, false) if to.bits() == Some(1) => emit.is(value, Order::Unequal, 0),
+        (false, false) if to.bits() == Some(1) => emit.is(value, CmpI::Ne, 0),
         (false, false) if to.bits() < from.bits() => emit.convert("arith.trunci", value, plain),
         (false, false) => {
             emit.convert(if has_sign { "arith.extsi" } else { "arith.extui" }, value, plain)
@@ -299,22 +298,15 @@ fn saturate<'c>(emit: Emitter<'c>, value: Value<'c>, to: Type<'c>, plain: Type<'
     let number = |number| emit.float(value.ty(), number);
     let bits = to.bits().unwrap_or(64).min(64);
     if bits == 1 {
-        return emit.by(
-            "arith.xori",
-            emit.compare_floats(value, FloatOrder::Equal, number(0.0)),
-            1,
-        );
+        return emit.by("arith.xori", emit.compare_floats(value, CmpF::Oeq, number(0.0)), 1);
     }
     let (name, lowest, highest) = match to.is_unsigned() {
         true => ("arith.fptoui", 0, (1i128 << bits) - 1),
         false => ("arith.fptosi", -1i128 << (bits - 1), (1i128 << (bits - 1)) - 1),
     };
     let rounded = emit.same("math.roundeven", &[value]);
-    let limits = [
-        (FloatOrder::Less, lowest, lowest),
-        (FloatOrder::AtLeast, highest + 1, highest),
-        (FloatOrder::Unordered, 0, 0),
-    ];
+    let limits =
+        [(CmpF::Olt, lowest, lowest), (CmpF::Oge, highest + 1, highest), (CmpF::Uno, 0, 0)];
     limits.into_iter().fold(emit.convert(name, rounded, plain), |inside, (order, bound, result)| {
         let is_outside = emit.compare_floats(rounded, order, number(bound as f64));
         emit.select(is_outside, emit.integer(plain, result as i64), inside)

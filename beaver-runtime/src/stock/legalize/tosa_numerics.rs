@@ -1,8 +1,7 @@
 //! TOSA's ops whose lowering in MLIR fails, or differs from the specification.
 
 use crate::ir::{Builder, DYNAMIC, Op, Type, Value};
-use crate::stock::emit::CAST;
-use crate::stock::shorthand::IntegerTest;
+use crate::stock::emit::{CAST, CmpI};
 use crate::support::Result;
 
 pub(in crate::stock) fn expand<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
@@ -31,7 +30,8 @@ fn is_ranked(op: Op<'_>) -> bool {
 
 /// MLIR's lowering ends in a reshape, which can work out only one dynamic size.
 fn tile<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
-    let (source, ty) = (op.operand(0)?, op.result(0)?.ty());
+    let source = op.operand(0)?;
+    let ty = op.result(0)?.ty();
     let copies = op
         .raw
         .operand(1)
@@ -95,7 +95,7 @@ fn resize<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
         let pixel = |y, x| widen(b, b.element_at(source, &[index[0], y, x, index[3]])?, false);
         if !op.raw.has_flag("mode", "BILINEAR") {
             let nearest = |[(before, left), (after, past)]: [(Value<'a>, Value<'a>); 2]| {
-                b.select(b.cmpi(past, IntegerTest::Sge, left)?, after, before)
+                b.select(b.cmpi(past, CmpI::Sge, left)?, after, before)
             };
             return narrow(
                 b,
@@ -149,8 +149,8 @@ fn rescale<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
         if flag("scale32") && op.raw.has_flag("rounding_mode", "DOUBLE_ROUND") {
             let up = b.by("arith.addi", half, 1 << 30)?;
             let down = b.by("arith.subi", half, 1 << 30)?;
-            let twice = b.select(b.is(value, IntegerTest::Sge, 0)?, up, down)?;
-            half = b.select(b.is(shift, IntegerTest::Sgt, 31)?, twice, half)?;
+            let twice = b.select(b.is(value, CmpI::Sge, 0)?, up, down)?;
+            half = b.select(b.is(shift, CmpI::Sgt, 31)?, twice, half)?;
         }
         let product = b.muli(value, read(multipliers, &[channel], false)?)?;
         let scaled = b.same("arith.shrsi", &[b.addi(product, half)?, shift])?;

@@ -13,13 +13,11 @@ pub(super) fn fold(module: Op<'_>) -> Result<()> {
                 && !op.is("tosa.const_shape"))
     };
     for op in module.walk().filter(is_shape_op).collect::<Vec<_>>() {
-        let (emit, context) = (Emitter::before(op), op.context());
+        let emit = Emitter::before(op);
+        let context = op.context();
         let Some(values) = evaluate(op).and_then(|sizes| context.index_type().dense(&sizes)) else {
-            return refuse(
-                op,
-                "its result is not a constant",
-                "give its operands static shapes, and values that it is defined for",
-            );
+            let message = "give its operands static shapes, and values that it is defined for";
+            return refuse(op, "its result is not a constant", message);
         };
         op.replace(&[emit
             .op("tosa.const_shape", &[], &[op.result().ty()], &[("values", values)])

@@ -3,9 +3,8 @@
 //! MLIR gives such a vector more axes, and then puts the mask's in the wrong places. Here each lane is moved by itself.
 
 use crate::ir::{Builder, Op, Value};
-use crate::stock::emit::positions;
+use crate::stock::emit::{CmpI, positions};
 use crate::stock::passes::{stock_pass, with_builder};
-use crate::stock::shorthand::IntegerTest;
 use crate::support::Result;
 
 /// A `vector.transfer_read` or `vector.transfer_write` on a memref of scalars.
@@ -60,11 +59,7 @@ impl<'a> Transfer<'a> {
             index[axis] = b.by("arith.addi", index[axis], position[lane_axis])?;
             in_mask.push((axis, position[lane_axis]));
             if !self.in_bounds[lane_axis] {
-                conditions.push(b.cmpi(
-                    index[axis],
-                    IntegerTest::Slt,
-                    b.size(self.memref, axis)?,
-                )?);
+                conditions.push(b.cmpi(index[axis], CmpI::Slt, b.size(self.memref, axis)?)?);
             }
         }
         if let Some(mask) = self.mask {

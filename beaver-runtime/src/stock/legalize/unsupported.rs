@@ -44,11 +44,8 @@ fn check(module: Op<'_>) -> Result<()> {
             return refuse(op, reason, help);
         }
         if op.is("sparse_tensor.new") && op.result().ty().sizes().len() == 1 {
-            return refuse(
-                op,
-                "MLIR never finishes lowering it for one axis",
-                "read a matrix of one column",
-            );
+            let message = "MLIR never finishes lowering it for one axis";
+            return refuse(op, message, "read a matrix of one column");
         }
         let is_tf32 = |value: Value<'_>| {
             value.ty().scalar().is_float() && value.ty().scalar().bits() == Some(19)
@@ -59,11 +56,8 @@ fn check(module: Op<'_>) -> Result<()> {
         let is_scalable =
             || op.operands().chain(op.results()).any(|value| value.ty().is_scalable());
         if !allows_scalable && (op.is("vector.vscale") || is_scalable()) {
-            return refuse(
-                op,
-                "the target has no scalable vectors",
-                "use vectors of a fixed size, or a target with SVE or RVV",
-            );
+            let message = "use vectors of a fixed size, or a target with SVE or RVV";
+            return refuse(op, "the target has no scalable vectors", message);
         }
     }
     Ok(())

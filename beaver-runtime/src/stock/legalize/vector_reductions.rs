@@ -64,7 +64,8 @@ fn under_mask<'c>(
 /// Under a mask, MLIR starts a maximum at the wrong float and cannot reduce indices. It starts a sum at
 /// the positive zero, which loses a negative one. And each step on a narrow float must round.
 pub(super) fn legalize_reduction(op: Op<'_>) {
-    let (ty, source) = (op.result().ty(), op.operand(0));
+    let ty = op.result().ty();
+    let source = op.operand(0);
     let is_masked = op.parent().is_some_and(|parent| parent.is("vector.mask"));
     let is_sum = combiner(op) == Some("arith.addf");
     let is_narrow = ty.is_float() && ty.bits() <= Some(8);
@@ -84,10 +85,11 @@ pub(super) fn legalize_reduction(op: Op<'_>) {
         };
         // A narrow float may have no number that leaves all others as they are, so the first lane
         // is the start.
-        let (name, start, boolean) =
-            (combiner(op)?, op.operands().nth(1), emit.context().integer_type(1));
-        let (mut total, mut has_begun) =
-            (start.unwrap_or(empty), emit.integer(boolean, start.is_some().into()));
+        let name = combiner(op)?;
+        let start = op.operands().nth(1);
+        let boolean = emit.context().integer_type(1);
+        let mut total = start.unwrap_or(empty);
+        let mut has_begun = emit.integer(boolean, start.is_some().into());
         for at in positions(&source.ty().sizes()) {
             let lane = emit.lane(source, &at);
             total = under_mask(
@@ -111,10 +113,14 @@ pub(super) fn unroll_contraction(op: Op<'_>) {
             .iter()
             .map(|map| map.projected_axes())
             .collect();
-        let (maps, name, element) = (maps?, combiner(op)?, op.result().ty().scalar());
+        let maps = maps?;
+        let name = combiner(op)?;
+        let element = op.result().ty().scalar();
         let mut bounds = vec![1; op.attribute("iterator_types")?.elements()?.len()];
         for (axes, operand) in maps.iter().zip(op.operands()) {
-            axes.iter().zip(operand.ty().sizes()).for_each(|(axis, size)| bounds[*axis] = size);
+            for (axis, size) in axes.iter().zip(operand.ty().sizes()) {
+                bounds[*axis] = size;
+            }
         }
         let (widen, multiply) = if element.is_float() {
             ("arith.extf", "arith.mulf")

@@ -26,12 +26,12 @@ fn lower(root: Op<'_>) -> Result<()> {
         .walk()
         .filter(|op| op.is("vector.contract") && !op.operand(0).ty().is_scalable())
         .collect();
-    contractions.into_iter().for_each(unroll_contraction);
-    root.walk()
-        .filter(|op| op.is("vector.reduction"))
-        .collect::<Vec<_>>()
-        .into_iter()
-        .for_each(legalize_reduction);
+    for contraction in contractions {
+        unroll_contraction(contraction);
+    }
+    for op in root.walk().filter(|op| op.is("vector.reduction")).collect::<Vec<_>>() {
+        legalize_reduction(op);
+    }
     rewrite_each(root, |op| {
         if let Some(access) = Access::of(op) {
             access.split();
@@ -65,7 +65,9 @@ fn unroll_broadcast(op: Op<'_>) {
     {
         return;
     }
-    let (emit, ty, sizes) = (Emitter::before(op), op.result().ty(), op.result().ty().sizes());
+    let emit = Emitter::before(op);
+    let ty = op.result().ty();
+    let sizes = op.result().ty().sizes();
     if let [rows @ .., width] = &sizes[..]
         && !rows.is_empty()
     {
@@ -110,7 +112,8 @@ fn flatten<'c>(op: Op<'c>) {
             Emitter::after(op).interpose("vector.shape_cast", result, flat(result.ty()), &[]);
         }
     } else if op.is("vector.shuffle") && has_rows(op.result()) {
-        let (emit, count) = (Emitter::before(op), op.operand(0).ty().sizes()[0]);
+        let emit = Emitter::before(op);
+        let count = op.operand(0).ty().sizes()[0];
         let picks = (0..).zip(op.integers("mask")).filter(|(_, pick)| *pick >= 0);
         let shuffled =
             picks.fold(emit.value("ub.poison", &[], op.result().ty()), |so_far, (row, pick)| {
@@ -134,8 +137,8 @@ fn index_by_lane(op: Op<'_>) {
         return;
     }
     let emit = Emitter::before(op);
-    let (sizes, access) =
-        (emit.sizes(base), Access { op, base, start: Vec::new(), mask: None, data: None });
+    let sizes = emit.sizes(base);
+    let access = Access { op, base, start: Vec::new(), mask: None, data: None };
     let gathered = positions(&data.ty().sizes()).iter().fold(data, |so_far, at| {
         let mut carry =
             emit.convert("arith.index_cast", emit.lane(offsets, at), op.context().index_type());
@@ -189,9 +192,11 @@ impl<'c> Access<'c> {
     }
 
     fn split(&self) {
-        let (op, emit) = (self.op, Emitter::before(self.op));
+        let op = self.op;
+        let emit = Emitter::before(self.op);
         let ty = self.data.unwrap_or_else(|| op.result()).ty();
-        let (sizes, is_load) = (ty.sizes(), op.results().len() > 0);
+        let sizes = ty.sizes();
+        let is_load = op.results().len() > 0;
         let is_packed = ty.scalar().has_padding();
         let is_dense = op.is_any(&["vector.expandload", "vector.compressstore"]);
         let is_strided = self
@@ -210,7 +215,7 @@ impl<'c> Access<'c> {
             let mut index = self.start.clone();
             let [mask, data] = [self.mask, self.data]
                 .map(|vector| vector.map(|vector| emit.lane(vector, &position)));
-            if let (Some(last), Some(mask)) = (index.last_mut().filter(|_| is_dense), mask) {
+            if is_dense && let (Some(last), Some(mask)) = (index.last_mut(), mask) {
                 *last = emit.same("arith.addi", &[*last, taken]);
                 taken = emit.select(mask, emit.by("arith.addi", taken, 1), taken);
             } else {

@@ -104,6 +104,18 @@ pub(crate) fn reference(node: &Node) -> Option<&'static [Expanded]> {
     if matches!(node.action, Action::Pass(REFERENCE)) { Some(&STAGES) } else { None }
 }
 
+/// Whether the stage does nothing but apply patterns, and fails if they do not settle.
+pub(crate) fn is_greedy(node: &Node) -> bool {
+    const GREEDY: [&str; 5] = [
+        "convert-vector-to-scf",
+        "expand-strided-metadata",
+        "lower-vector-mask",
+        "lower-vector-multi-reduction",
+        "tosa-optional-decompositions",
+    ];
+    matches!(node.action, Action::Pass(name) if GREEDY.contains(&name))
+}
+
 /// Whether the step may reorder sums and approximate functions.
 pub(crate) fn is_fast(node: &Node) -> bool {
     matches!(node.action, Action::Pass(FAST_CPU | PARALLEL_CPU | FUSE_ELEMENTWISE | MAKE_KERNELS))

@@ -5,10 +5,9 @@
 use super::host::{Host, JUNK, Violation};
 use crate::dialects::Extent;
 use crate::ir::{Builder, Op, Position, Type, Value};
-use crate::stock::emit::CAST;
+use crate::stock::emit::{CAST, CmpI};
 use crate::stock::legalize::loops::bounds;
 use crate::stock::passes::{stock_pass, with_builder};
-use crate::stock::shorthand::IntegerTest;
 use crate::support::Result;
 
 /// The location of a softmax has this label, and so has that of each op that it becomes.
@@ -37,8 +36,7 @@ fn keep_apart<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
 }
 
 fn require_progress<'a>(host: &Host<'_, 'a>, op: Op<'a>) -> Result<()> {
-    let test =
-        if op.attribute("unsignedCmp").is_some() { IntegerTest::Ne } else { IntegerTest::Sgt };
+    let test = if op.attribute("unsignedCmp").is_some() { CmpI::Ne } else { CmpI::Sgt };
     let steps = bounds(op)
         .into_iter()
         .map(|[_, _, step]| step)
@@ -55,7 +53,7 @@ fn require_lane<'a>(host: &Host<'_, 'a>, op: Op<'a>) -> Result<()> {
     let mut conditions = Vec::new();
     for (index, size) in position.into_iter().zip(op.raw.operand(vector_at).ty().sizes()) {
         if index.constant().is_none_or(|index| !(0..size).contains(&index)) {
-            conditions.push(host.b.is(host.b.extent(index)?, IntegerTest::Ult, size)?);
+            conditions.push(host.b.is(host.b.extent(index)?, CmpI::Ult, size)?);
         }
     }
     host.require(op, &conditions, Violation::OutOfBounds)
@@ -84,8 +82,8 @@ fn limit_sizes<'a>(host: &Host<'_, 'a>, op: Op<'a>) -> Result<()> {
     {
         count = b.muli(count, b.by("arith.maxsi", size, 1)?)?;
         conditions.extend([
-            b.is(size, IntegerTest::Ult, MOST_ELEMENTS)?,
-            b.is(count, IntegerTest::Ult, MOST_ELEMENTS)?,
+            b.is(size, CmpI::Ult, MOST_ELEMENTS)?,
+            b.is(count, CmpI::Ult, MOST_ELEMENTS)?,
         ]);
     }
     host.require(op, &conditions, Violation::LargeBuffer)

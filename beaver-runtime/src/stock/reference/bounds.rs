@@ -3,10 +3,9 @@
 use super::host::{Host, Violation};
 use crate::dialects::Extent;
 use crate::ir::{Builder, Op, Value};
-use crate::stock::emit::positions;
+use crate::stock::emit::{CmpI, positions};
 use crate::stock::legalize::transfers::Transfer;
 use crate::stock::passes::{stock_pass, with_builder};
-use crate::stock::shorthand::IntegerTest;
 use crate::support::Result;
 
 stock_pass!("beaver::require-bounds", |module| with_builder(module, require));
@@ -43,7 +42,7 @@ fn require<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
 /// `place` is a memref and an index.
 fn element<'a>(b: &Builder<'a>, place: &[Value<'a>]) -> Result<Vec<Value<'a>>> {
     let axes = place[1..].iter().enumerate();
-    axes.map(|(axis, index)| b.cmpi(*index, IntegerTest::Ult, b.size(place[0], axis)?)).collect()
+    axes.map(|(axis, index)| b.cmpi(*index, CmpI::Ult, b.size(place[0], axis)?)).collect()
 }
 
 fn only_if<'a>(
@@ -114,7 +113,7 @@ fn reinterpreted<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<Vec<Value<'a>>> {
     let mut conditions = Vec::new();
     for (size, stride) in sizes.into_iter().zip(strides) {
         let size = b.extent(size)?;
-        conditions.push(b.is(size, IntegerTest::Ult, i32::MAX)?);
+        conditions.push(b.is(size, CmpI::Ult, i32::MAX)?);
         let reach =
             b.muli(b.by("arith.maxsi", b.by("arith.subi", size, 1)?, 0)?, b.extent(stride)?)?;
         ends = [
@@ -123,7 +122,7 @@ fn reinterpreted<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<Vec<Value<'a>>> {
         ];
     }
     for end in ends {
-        conditions.push(b.cmpi(end, IntegerTest::Ult, count)?);
+        conditions.push(b.cmpi(end, CmpI::Ult, count)?);
     }
     Ok(conditions)
 }
@@ -145,7 +144,7 @@ fn scattered<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<Vec<Value<'a>>> {
     let mut conditions = Vec::new();
     for (offset, is_accessed) in b.lanes(offsets)?.into_iter().zip(b.lanes(mask)?) {
         let place = b.addi(first, b.convert_to("arith.index_cast", offset, b.index())?)?;
-        conditions.push(only_if(b, is_accessed, &[b.cmpi(place, IntegerTest::Ult, count)?])?);
+        conditions.push(only_if(b, is_accessed, &[b.cmpi(place, CmpI::Ult, count)?])?);
     }
     Ok(conditions)
 }

@@ -4,8 +4,8 @@ use super::host::{Host, Violation};
 use crate::dialects::Extent;
 use crate::ffi::Style;
 use crate::ir::{Builder, Op, Value};
+use crate::stock::emit::CmpI::{Sge, Sgt, Ult};
 use crate::stock::passes::{stock_pass, with_builder};
-use crate::stock::shorthand::IntegerTest::{Sge, Sgt, Ult};
 use crate::support::Result;
 
 stock_pass!("beaver::require-indices", |module| with_builder(module, require));

@@ -7,9 +7,8 @@ use super::apart::SOFTMAX;
 use super::host::{Host, PERTURB, Violation};
 use super::values::is_finite;
 use crate::ir::{Builder, Op, Position, Value};
-use crate::stock::emit::positions;
+use crate::stock::emit::{CmpF, positions};
 use crate::stock::passes::{stock_pass, with_builder};
-use crate::stock::shorthand::FloatTest;
 use crate::support::{FloatFormat, Result};
 
 /// C's library rounds these faithfully, and a compiler that folds one may round the other way.
@@ -127,8 +126,8 @@ fn perturb<'a>(
         size = b.addf(terms[0], terms[1])?;
         let larger = b.maximumf(terms[0], terms[1])?;
         let is_large =
-            b.cmpf(larger, FloatTest::Ogt, number(format.decode(format.largest() as u64) / 16.0)?)?;
-        let is_finite = b.cmpf(larger, FloatTest::Olt, number(f64::INFINITY)?)?;
+            b.cmpf(larger, CmpF::Ogt, number(format.decode(format.largest() as u64) / 16.0)?)?;
+        let is_finite = b.cmpf(larger, CmpF::Olt, number(f64::INFINITY)?)?;
         let violation = if leeway.always > 0.0 { Violation::Poison } else { Violation::LargeSum };
         host.require(op, &[b.by("arith.xori", b.andi(is_large, is_finite)?, 1)?], violation)?;
     }

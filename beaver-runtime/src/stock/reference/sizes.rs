@@ -5,10 +5,10 @@
 use super::host::{Host, Violation};
 use crate::dialects::{SLICING, Slice};
 use crate::ir::{Builder, DYNAMIC, Op, Value};
+use crate::stock::emit::CmpI::{Eq, Sge, Sle, Ult};
 use crate::stock::legalize::memref_views::{expanded_sizes, groups};
-use crate::stock::legalize::tensor::padded_sizes;
+use crate::stock::legalize::tensor::{concatenated_sizes, padded_sizes};
 use crate::stock::passes::{stock_pass, with_builder};
-use crate::stock::shorthand::IntegerTest::{Eq, Sge, Sle, Ult};
 use crate::support::Result;
 
 type Conditions<'a> = Result<Vec<Value<'a>>>;
@@ -95,7 +95,8 @@ fn gives<'a>(b: &Builder<'a>, op: Op<'a>, sizes: Vec<Value<'a>>) -> Conditions<'
 }
 
 fn cast<'a>(host: &Host<'_, 'a>, op: Op<'a>) -> Conditions<'a> {
-    let (b, source) = (host.b, op.operand(0)?);
+    let b = host.b;
+    let source = op.operand(0)?;
     let Some(shape) = op.result(0)?.ty().shape() else { return Ok(Vec::new()) };
     if !is_ranked(&source) {
         host.require(op, &[b.is(rank(b, source)?, Eq, shape.len() as i64)?], Violation::Sizes)?;
@@ -107,13 +108,8 @@ fn cast<'a>(host: &Host<'_, 'a>, op: Op<'a>) -> Conditions<'a> {
 }
 
 fn concatenation<'a>(b: &Builder<'a>, op: Op<'a>) -> Conditions<'a> {
-    let (parts, axis) = (op.operands(), op.raw.integer("dim"));
-    let joined = axis.unwrap_or(0) as usize;
-    let mut sizes = b.sizes(parts[0])?;
-    for part in &parts[1..] {
-        sizes[joined] = b.addi(sizes[joined], b.size(*part, joined)?)?;
-    }
-    Ok([alike(b, &parts, axis)?, gives(b, op, sizes)?].concat())
+    let parts_agree = alike(b, &op.operands(), op.raw.integer("dim"))?;
+    Ok([parts_agree, gives(b, op, concatenated_sizes(b, op)?)?].concat())
 }
 
 fn padding<'a>(b: &Builder<'a>, op: Op<'a>) -> Conditions<'a> {
@@ -247,7 +243,9 @@ fn slice<'a>(b: &Builder<'a>, op: Op<'a>) -> Conditions<'a> {
     for (axis, bound) in b.sizes(whole)?.into_iter().enumerate() {
         let [offset, size, stride] = [slice.offsets[axis], slice.sizes[axis], slice.strides[axis]]
             .map(|extent| b.extent(extent));
-        let (offset, size, stride) = (offset?, size?, stride?);
+        let offset = offset?;
+        let size = size?;
+        let stride = stride?;
         let last = b.addi(offset, b.muli(b.by("arith.subi", size, 1)?, stride)?)?;
         let is_inside = b.all(&[
             b.cmpi(offset, Ult, bound)?,
@@ -270,7 +268,8 @@ fn slice<'a>(b: &Builder<'a>, op: Op<'a>) -> Conditions<'a> {
 
 /// The view must lie within its bytes.
 fn view<'a>(b: &Builder<'a>, op: Op<'a>) -> Conditions<'a> {
-    let (shift, ty) = (op.operand(1)?, op.raw.result().ty());
+    let shift = op.operand(1)?;
+    let ty = op.raw.result().ty();
     let Some(bits) = ty.scalar().bits() else { return Ok(Vec::new()) };
     let room = b.size(op.operand(0)?, 0)?;
     let mut open = op.operands().into_iter().skip(2);

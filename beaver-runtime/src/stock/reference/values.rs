@@ -4,10 +4,10 @@
 
 use super::host::{Host, Violation};
 use crate::ir::{Builder, Op, Position, Value};
+use crate::stock::emit::CmpF::{Oeq, Ogt, Ole, Olt, Ord, Une};
+use crate::stock::emit::CmpI::{Eq, Ne, Ult};
 use crate::stock::emit::positions;
 use crate::stock::passes::{stock_pass, with_builder};
-use crate::stock::shorthand::FloatTest::{Oeq, Ogt, Ole, Olt, Ord, Une};
-use crate::stock::shorthand::IntegerTest::{Eq, Ne, Ult};
 use crate::support::Result;
 
 type Conditions<'a> = Result<Vec<Value<'a>>>;

@@ -33,11 +33,13 @@ pub(super) fn first_wrong_rewrite(
         };
         let suspects = Vec::from_iter(applied.iter().filter(|action| is_suspect(action)));
         let is_wrong_after = |count: usize| {
-            let (end, is_suspect) = (suspects[count].index, is_suspect.clone());
+            let end = suspects[count].index;
+            let is_suspect = is_suspect.clone();
             let actions = rewrites().skip(move |action| action.index >= end && is_suspect(action));
             is_wrong(&CompileOptions::new().actions(actions))
         };
-        let (mut right, mut wrong) = (0, suspects.len());
+        let mut right = 0;
+        let mut wrong = suspects.len();
         if suspects.is_empty() || is_wrong_after(0)? == Some(true) {
             continue;
         }

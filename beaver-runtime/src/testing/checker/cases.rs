@@ -26,12 +26,11 @@ fn obstacle(check: &PlanCheck, name: &str, signature: &Signature) -> Option<Stri
     if signature.parameter_ports().iter().any(|port| port.element.number == Number::Pointer) {
         return Some(format!("`{name}`, since no argument can be made up for a pointer"));
     }
-    (check.arguments.is_none() && most_hostile_bytes(signature) > MOST_BYTES).then(|| {
-        format!(
-            "`{name}`, since its arguments may take over {} MiB unless they are given",
-            MOST_BYTES >> 20
-        )
-    })
+    if check.arguments.is_some() || most_hostile_bytes(signature) <= MOST_BYTES {
+        return None;
+    }
+    let most = MOST_BYTES >> 20;
+    Some(format!("`{name}`, since its arguments may take over {most} MiB unless they are given"))
 }
 
 /// The functions that can be called on arrays.
@@ -176,11 +175,11 @@ pub(super) fn gather(
         search.run(search.further_calls())?;
     }
     for Function { name, time, first_failure, .. } in search.functions {
-        match first_failure.filter(|_| time.is_none()) {
-            Some(failure) => report.unchecked.push(format!(
+        match first_failure {
+            Some(failure) if time.is_none() => report.unchecked.push(format!(
                 "`{name}`, since the reference has no result for any arguments: {failure}"
             )),
-            None => report.functions.push(name),
+            _ => report.functions.push(name),
         }
     }
     (report.compared, report.dropped) = (search.cases.len(), search.dropped);

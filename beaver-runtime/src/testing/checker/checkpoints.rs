@@ -72,7 +72,9 @@ pub(super) fn checkpoints(plan: &Plan) -> Vec<Checkpoint> {
             position += 1;
             position <= count || (is_literal && is_lowering(step))
         });
-        kept.extend(is_literal.then(reference_step));
+        if is_literal {
+            kept.push(reference_step());
+        }
         let so_far =
             if is_literal || count < steps.len() { with_steps(plan, kept) } else { plan.clone() };
         // The reference already has a lowering that comes first, so nothing is left to compare that with.

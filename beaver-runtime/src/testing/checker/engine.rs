@@ -1,4 +1,7 @@
 //! Runs the reference, and then the program as it is after each step, on the same arguments.
+//!
+//! A function that differs is reported once, at the first step that changes it, and is then left out. A step after
+//! which the program cannot be lowered is passed over, and the report says so.
 
 use super::blame::{self, LLVM};
 use super::cases::{Case, gather};
@@ -183,8 +186,8 @@ impl Run<'_> {
             };
             let known = self.report.differences.len();
             self.compare(&mut cases, position, &program)?;
-            if let Some((first, _)) =
-                unchecked_since.take().filter(|_| self.report.differences.len() > known)
+            if let Some((first, _)) = unchecked_since.take()
+                && self.report.differences.len() > known
             {
                 let step = &self.checkpoints[first].step;
                 self.report.unchecked.push(format!(

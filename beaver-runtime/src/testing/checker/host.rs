@@ -2,9 +2,9 @@
 
 use crate::jit::JitOptions;
 use crate::stock::{JUNK, PERTURB, REQUIRE, Violation};
-use crate::support::Random;
+use crate::support::{Random, Unpoisoned};
 use serde::{Deserialize, Serialize};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 /// The choices that a run makes where the program's meaning leaves one open.
 #[derive(Clone, Copy, Default)]
@@ -54,7 +54,7 @@ fn state() -> MutexGuard<'static, State> {
         Choices { junk: 0, rounding: None, is_fast: false, allows_large: true };
     static STATE: Mutex<State> =
         Mutex::new(State { choices: NO_CHOICES, random: Random(0), breach: None, ending: None });
-    STATE.lock().unwrap_or_else(PoisonError::into_inner)
+    STATE.lock().unpoisoned()
 }
 
 /// `ending` is told of a breach after which the program cannot go on. Unless it exits, the process is then aborted.
@@ -73,7 +73,7 @@ pub(super) fn with_choices<T>(choices: Choices, work: impl FnOnce() -> T) -> (T,
 }
 
 extern "C" fn require(holds: bool, violation: i32, line: i32) {
-    let Some(&violation) = Violation::ALL.get(violation as usize).filter(|_| !holds) else {
+    let (false, Some(&violation)) = (holds, Violation::ALL.get(violation as usize)) else {
         return;
     };
     let breach = Breach { violation, line: line as u32 };

@@ -2,7 +2,7 @@
 
 use crate::compile::context_for;
 use crate::ffi::Style;
-use crate::input::{Source, parse};
+use crate::input::{Source, parse_module};
 use crate::ir::{Builder, Op, Position, Session, Value};
 use crate::runtime::Runtime;
 use crate::support::Result;
@@ -47,7 +47,7 @@ fn stand_in<'a>(b: &Builder<'a>, op: Op<'a>, result: Value<'a>, cut: Cut) -> Opt
             };
             let is_static =
                 ty.scalar() == ty || (!ty.is_memref() && ty.shape()?.iter().all(|size| *size >= 0));
-            b.constant(b.session.attribute(ty.splat(one.filter(|_| is_static)?))).ok()
+            if is_static { b.constant(b.session.attribute(ty.splat(one?))).ok() } else { None }
         }
         Cut::FirstOperand => alike.next(),
         Cut::LastOperand => alike.skip(1).last(),
@@ -94,7 +94,7 @@ pub(super) fn shrink(
         runtime.executor.run(runtime.recorder(plan, None).report(), |executor, _| {
             let context = context_for(parts(plan), None, &executor.limits, true)?;
             context.handle().load_dialect("arith");
-            let module = parse(&context, &input.name, &input.name, bytes, &executor.limits)?;
+            let module = parse_module(&context, &input.name, &input.name, bytes, &executor.limits)?;
             if let Some((number, cut)) = edit {
                 let (symbols, inner): (Vec<_>, Vec<_>) =
                     module.op().walk().skip(1).partition(|op| op.symbol_name().is_some());

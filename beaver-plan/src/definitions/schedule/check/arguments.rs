@@ -169,7 +169,9 @@ impl Checker {
                 }
             }
             ("apply_patterns", [_, patterns]) => {
-                patterns.items().iter().for_each(|pattern| self.pattern(number, pattern))
+                for pattern in patterns.items() {
+                    self.pattern(number, pattern);
+                }
             }
             ("apply_registered_pass", [_, Argument::Text(name)]) => {
                 // A name that is far from all of MLIR's may be a pass of the user's.

@@ -80,7 +80,9 @@ impl Checker {
         let argument_type =
             |kind: &HandleKind| if *kind == HandleKind::Ops { Type::Ops } else { Type::Integers };
         self.define(number, region.arguments.iter().map(argument_type).collect());
-        region.body.iter().for_each(|node| self.call(node));
+        for node in &region.body {
+            self.call(node);
+        }
         let yields =
             region.yields.iter().map(|&value| self.use_operand(number, value, false)).collect();
         self.scope.truncate(outer.0);
@@ -264,7 +266,8 @@ impl Checker {
 }
 
 fn node_count(node: &Node) -> u32 {
-    let (mut count, mut pending) = (0, vec![node]);
+    let mut count = 0;
+    let mut pending = vec![node];
     while let Some(node) = pending.pop() {
         count += 1 + node.regions.len() as u32;
         pending.extend(node.regions.iter().flat_map(|region| &region.body));

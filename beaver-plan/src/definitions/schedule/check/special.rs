@@ -179,7 +179,9 @@ impl Checker {
             }
         };
         let before = (self.report.consumed.clone(), self.passed_to_rust.clone());
-        let (mut consumed, mut passed, mut yields) = (BTreeMap::new(), Vec::new(), Vec::new());
+        let mut consumed = BTreeMap::new();
+        let mut passed = Vec::new();
+        let mut yields = Vec::new();
         for region in &node.regions {
             // Only one of them takes effect, so each starts from the same handles.
             (self.report.consumed, self.passed_to_rust) = before.clone();

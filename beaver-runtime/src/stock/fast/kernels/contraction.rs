@@ -49,8 +49,10 @@ fn factors(nest: &Generic<'_>) -> Option<[Factor; 2]> {
     let is_plain = nest.input_count == SUM
         && nest.operands.len() == SUM + 1
         && nest.operands.iter().all(|operand| operand.value.ty().is_memref());
-    let arguments = Some(nest.body.arguments())
-        .filter(|_| is_plain && !nest.contains(|op| op.is("cf.assert")))?;
+    if !is_plain || nest.contains(|op| op.is("cf.assert")) {
+        return None;
+    }
+    let arguments = nest.body.arguments();
     let sum = nest.yielded()[0]
         .defining_op()
         .filter(|op| is_any(*op, &["arith.addf", "arith.addi"]))?
@@ -112,12 +114,10 @@ impl Contraction {
                 sort_by_step(&mut loops, &nest.operands[by]);
                 loops
             };
-            let (rows, columns) = (
-                group(&|[_, right, sum]| sum && !right, SUM),
-                group(&|uses| uses == [false, true, true], SUM),
-            );
-            let (depth, batch) =
-                (group(&|[.., sum]| !sum, left.at), group(&|uses| uses == [true; 3], SUM));
+            let rows = group(&|[_, right, sum]| sum && !right, SUM);
+            let columns = group(&|uses| uses == [false, true, true], SUM);
+            let depth = group(&|[.., sum]| !sum, left.at);
+            let batch = group(&|uses| uses == [true; 3], SUM);
             let is_constant = constants.behind(nest.operands[right.at].value).is_some();
             // A few columns, such as those of a group in a convolution, get a narrower vector.
             let narrower = |lanes: &i64| {

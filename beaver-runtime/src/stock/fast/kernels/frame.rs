@@ -1,4 +1,7 @@
 //! The inside of a kernel: the sizes of its loops, and its operands as addresses that are linear in them.
+//!
+//! Each operand is a flat buffer, a start, and a stride for each loop. Loops that move through every operand as one are
+//! joined into a run, so that a kernel sees the same few loops whatever the layout.
 
 use super::super::generic::Operand;
 use super::super::index::{Index, Part, fold};
@@ -52,7 +55,8 @@ pub(super) struct Frame<'a> {
 impl<'a> Access<'a> {
     fn of(b: &'a Builder<'a>, operand: &Operand<'a>, loop_count: usize) -> Result<Self> {
         const ANY_LENGTH: i64 = i32::MAX as i64;
-        let (value, zero) = (operand.value, Index::new(b, 0));
+        let value = operand.value;
+        let zero = Index::new(b, 0);
         let Some((strides, offset)) = value.ty().strides_and_offset() else {
             return Ok(Self { memory: value, start: zero, steps: vec![zero; loop_count] });
         };
@@ -111,7 +115,8 @@ impl<'a> Frame<'a> {
         part: Part<'a>,
     ) -> Result<Self> {
         let stand_in = |value| stand_ins.get(value).unwrap_or(value);
-        let (sizes, mut accesses) = (kernel.sizes(b, stand_in)?, Vec::<(Operand<'a>, _)>::new());
+        let sizes = kernel.sizes(b, stand_in)?;
+        let mut accesses = Vec::<(Operand<'a>, _)>::new();
         for operand in kernel.steps().flat_map(|step| &step.operands) {
             if accesses.iter().all(|(known, _)| known != operand) {
                 let inner = Operand { value: stand_in(operand.value), axes: operand.axes.clone() };
@@ -170,7 +175,8 @@ impl<'a> Frame<'a> {
         loops: &[usize],
         mut position: Index<'a>,
     ) -> Index<'a> {
-        let (runs, mut sum) = (self.runs(loops, &[access]), self.index(0));
+        let runs = self.runs(loops, &[access]);
+        let mut sum = self.index(0);
         for (at, run) in runs.iter().enumerate().rev() {
             let own = if at == 0 { position } else { position % run.size };
             position = if at == 0 { position } else { position / run.size };
@@ -206,9 +212,10 @@ impl<'a> Frame<'a> {
             true => self.load(access.memory, access.start + (at.offset)(access), moving)?,
             false => access.memory,
         };
-        at.lanes
-            .filter(|_| moving.is_none())
-            .map_or(Ok(value), |lanes| vectorize::spread(self.b, lanes.count, value))
+        match at.lanes {
+            Some(lanes) if moving.is_none() => vectorize::spread(self.b, lanes.count, value),
+            _ => Ok(value),
+        }
     }
 
     /// What the outputs of `step` hold.
@@ -240,8 +247,9 @@ impl<'a> Frame<'a> {
         so_far: Option<&[Value<'a>]>,
         at: Point<'a, '_>,
     ) -> Result<Vec<Value<'a>>> {
-        let (nest, mut elements) =
-            (&step.nest, if at.lanes.is_some() { ValueMap::new() } else { self.stand_ins.clone() });
+        let nest = &step.nest;
+        let mut elements =
+            if at.lanes.is_some() { ValueMap::new() } else { self.stand_ins.clone() };
         for (position, argument) in nest
             .body
             .arguments()

@@ -70,11 +70,18 @@ impl<'a> Kernel<'a> {
         (before, after): (&[Op<'a>], &[Op<'a>]),
         accepts: impl Fn(&Step<'a>) -> bool,
     ) -> Result<Self> {
-        let output = main.sole_output().filter(|_| !main.parallel_and_reducing().1.is_empty());
+        let reduces = !main.parallel_and_reducing().1.is_empty();
+        let output = if reduces { main.sole_output() } else { None };
         let step = |op: &Op<'a>| {
-            let (output, nest) = (output?, nest::of(b, *op).ok().filter(|_| !op.is_erased())?);
-            let loops = (nest.outputs()[0].value == output.value)
-                .then(|| nest.loops_for(&output.axes))??;
+            let output = output?;
+            if op.is_erased() {
+                return None;
+            }
+            let nest = nest::of(b, *op).ok()?;
+            if nest.outputs()[0].value != output.value {
+                return None;
+            }
+            let loops = nest.loops_for(&output.axes)?;
             Some(Step::new(nest, loops)).filter(&accepts)
         };
         let start = before.iter().rev().find(|op| op.is_erased() || !is_inert(**op)).and_then(step);
@@ -86,15 +93,17 @@ impl<'a> Kernel<'a> {
         let finish = after.get(between).and_then(step);
         b.move_to(Position::Before(main.op))?;
         if let Some(finish) = &finish {
-            let (mut needed, mut hoisted) =
-                ([finish.nest.op.operands(), captured(finish.nest.op)].concat(), Vec::new());
+            let mut needed = [finish.nest.op.operands(), captured(finish.nest.op)].concat();
+            let mut hoisted = Vec::new();
             for op in after[..between].iter().rev().filter(|op| is_inert(**op)) {
                 if op.results().iter().any(|result| needed.contains(result)) {
                     needed.extend(op.operands());
                     hoisted.push(*op);
                 }
             }
-            hoisted.into_iter().rev().try_for_each(|op| b.move_op(op))?;
+            for op in hoisted.into_iter().rev() {
+                b.move_op(op)?;
+            }
         }
         Ok(Self { start, finish, main: Step::new(main.clone(), Axis::identity(main.loop_count)) })
     }
@@ -123,7 +132,8 @@ impl<'a> Kernel<'a> {
 
     /// Its kind, its last function and the sizes of its loops.
     fn name(&self, kind: &str) -> String {
-        let (nest, ops) = (&self.main.nest, self.steps().flat_map(|step| step.nest.arithmetic()));
+        let nest = &self.main.nest;
+        let ops = self.steps().flat_map(|step| step.nest.arithmetic());
         let function =
             ops.filter(|op| is_in(*op, &["math"])).last().map(|op| op.name().replace("math.", "_"));
         let size = |index| nest.size(index).map_or_else(|| "n".to_owned(), |size| size.to_string());
@@ -143,9 +153,12 @@ impl<'a> Kernel<'a> {
         large: Option<i64>,
         write: impl FnOnce(ValueMap<'a>, Part<'a>) -> Result,
     ) -> Result {
-        let (nest, sizes, one) = (&self.main.nest, self.sizes(b, |value| value)?, Index::new(b, 1));
+        let nest = &self.main.nest;
+        let sizes = self.sizes(b, |value| value)?;
+        let one = Index::new(b, 1);
         let count = |loops: &[usize]| loops.iter().fold(one, |count, index| count * sizes[*index]);
-        let (results, iterations) = (count(&nest.parallel_and_reducing().0), count(&nest.moving()));
+        let results = count(&nest.parallel_and_reducing().0);
+        let iterations = count(&nest.moving());
         let is_worth_threads =
             large.map_or(one.is_below(0), |large| one.with(large - 1).is_below(iterations));
         let ops = Vec::from_iter(self.steps().map(|step| step.nest.op));

@@ -125,12 +125,10 @@ impl Loops {
                 let has_window = self.lanes.is_some()
                     && !inner.is_empty()
                     && nest.inputs().iter().any(Operand::has_window);
-                let length = outer
-                    .iter()
-                    .rev()
-                    .nth(1)
-                    .filter(|_| has_window)
-                    .and_then(|run| run.size.known());
+                let length = match &outer[..] {
+                    [.., run, _] if has_window => run.size.known(),
+                    _ => None,
+                };
                 let abreast = length
                     .and_then(|length| ABREAST.into_iter().find(|count| length % count == 0))
                     .unwrap_or(1);
@@ -199,18 +197,21 @@ struct Writer<'a, 'w> {
 impl<'a> Writer<'a, '_> {
     /// Writes the outer loops inside those that have these indices.
     fn loops(&self, indices: &[Index<'a>]) -> Result {
-        let (depth, part) = (indices.len(), self.frame.part);
+        let depth = indices.len();
+        let part = self.frame.part;
         let Some(run) = self.outer.get(depth) else { return self.results(indices, None) };
-        let (is_divided, with) =
-            (self.divided == Some(depth), |index| [indices, &[index]].concat());
+        let is_divided = self.divided == Some(depth);
+        let with = |index| [indices, &[index]].concat();
         let own = |count: Index<'a>| if is_divided { count.share(part) } else { count.range() };
-        let Some(width) = self.width.filter(|_| depth + 1 == self.outer.len()) else {
+        let is_innermost = depth + 1 == self.outer.len();
+        let (true, Some(width)) = (is_innermost, self.width) else {
             let step = if depth + 2 == self.outer.len() { self.abreast } else { 1 };
-            let (range, body) = (own(run.size / step), |index| self.loops(&with(index * step)));
-            let is_innermost = depth + 1 == self.outer.len();
+            let range = own(run.size / step);
+            let body = |index| self.loops(&with(index * step));
             return if is_innermost { repeat(range, body) } else { repeat_rolled(range, body) };
         };
-        let (whole, lanes) = (run.size / width, |count| Some(Lanes { count, along: run.index }));
+        let whole = run.size / width;
+        let lanes = |count| Some(Lanes { count, along: run.index });
         if whole.known() != Some(0) {
             repeat_rolled(own(whole), |index| self.results(&with(index * width), lanes(width)))?;
         }
@@ -226,12 +227,15 @@ impl<'a> Writer<'a, '_> {
     }
 
     fn results(&self, outer: &[Index<'a>], lanes: Option<Lanes>) -> Result {
-        let (Kernel { start, main, finish }, frame) = (self.kernel, self.frame);
+        let Kernel { start, main, finish } = self.kernel;
+        let frame = self.frame;
         let runs = [&self.outer[..], &self.inner].concat();
         let at = |indices: &[Index<'a>],
                   visit: &dyn Fn(Point<'a, '_>) -> Result<Vec<Value<'a>>>| {
             let mut of_loops = vec![frame.index(0); main.nest.loop_count];
-            runs.iter().zip(indices).for_each(|(run, index)| of_loops[run.index] = *index);
+            for (run, index) in runs.iter().zip(indices) {
+                of_loops[run.index] = *index;
+            }
             visit(Point {
                 offset: &|access: &Access<'a>| access.offset(&runs, indices),
                 indices: &of_loops,
@@ -244,8 +248,8 @@ impl<'a> Writer<'a, '_> {
             };
             Vec::from_iter(outer.iter().enumerate().map(moved))
         };
-        let (places, count) =
-            (Vec::from_iter((0..self.abreast).map(neighbour)), main.nest.outputs().len());
+        let places = Vec::from_iter((0..self.abreast).map(neighbour));
+        let count = main.nest.outputs().len();
         let mut values = Vec::new();
         for place in &places {
             values.extend(at(place, &|point| match start {

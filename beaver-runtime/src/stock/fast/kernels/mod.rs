@@ -51,7 +51,8 @@ struct Writer<'a> {
 impl<'a> Writer<'a> {
     /// `ops` is its block as it was, in which it is at `position`.
     fn replace(&mut self, main: Generic<'a>, ops: &[Op<'a>], position: usize) -> Result {
-        let (b, neighbours) = (self.b, (&ops[..position], &ops[position + 1..]));
+        let b = self.b;
+        let neighbours = (&ops[..position], &ops[position + 1..]);
         b.locate_like(main.op)?;
         if let Some(plan) = Contraction::of(&main, self.machine, &self.constants) {
             let kernel =
@@ -93,7 +94,8 @@ impl<'a> Writer<'a> {
 #[pass(creates = ["arith", "func", "linalg", "llvm", "memref", "scf", "vector"])]
 #[version(1)]
 pub(super) fn write_kernels(cx: &mut PassContext) -> PassResult {
-    let (b, module) = (&cx.builder(), cx.op());
+    let b = &cx.builder();
+    let module = cx.op();
     let mut writer = Writer {
         b,
         machine: Machine::of(module),
@@ -101,9 +103,13 @@ pub(super) fn write_kernels(cx: &mut PassContext) -> PassResult {
         constants: Constants::of(b, module)?,
     };
     for function in functions(module) {
-        function.find(query::isa("memref.copy")).try_for_each(|op| generalise_copy(b, op))?;
+        for op in function.find(query::isa("memref.copy")) {
+            generalise_copy(b, op)?;
+        }
         let blocks = distinct(function.find(query::isa("linalg.generic")).filter_map(Op::block));
-        blocks.into_iter().try_for_each(|block| writer.replace_all(block))?;
+        for block in blocks {
+            writer.replace_all(block)?;
+        }
     }
     Ok(writer.constants.erase_replaced(b, module)?)
 }

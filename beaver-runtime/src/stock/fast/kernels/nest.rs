@@ -102,5 +102,5 @@ pub(super) fn of<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<Generic<'a>, &'stati
         others.chain(captured(op)).all(|other| !have_one_root(other, output.value))
     };
     let is_clear = nest.operands.iter().enumerate().skip(nest.input_count).all(is_clear);
-    is_clear.then_some(nest).ok_or("it may read what it writes elsewhere")
+    if is_clear { Ok(nest) } else { Err("it may read what it writes elsewhere") }
 }

@@ -51,11 +51,10 @@ impl<'a> Constants<'a> {
         if views(view).any(restarts) {
             return None;
         }
-        self.globals
-            .get(&global_behind(view)?)
-            .filter(|_| element(root(view)) == element(view))?
-            .attribute("initial_value")?
-            .bytes()
+        if element(root(view)) != element(view) {
+            return None;
+        }
+        self.globals.get(&global_behind(view)?)?.attribute("initial_value")?.bytes()
     }
 
     /// For each of `batch` and each panel of `width` of `columns`, the rows along `depth`. The last column fills the last
@@ -67,7 +66,8 @@ impl<'a> Constants<'a> {
         loops: [&[usize]; 3],
         width: usize,
     ) -> Option<Vec<u8>> {
-        let (bytes, size) = (self.behind(operand.value)?, bytes_of(element(operand.value))?);
+        let bytes = self.behind(operand.value)?;
+        let size = bytes_of(element(operand.value))?;
         let (strides, offset) = operand
             .value
             .ty()
@@ -87,14 +87,14 @@ impl<'a> Constants<'a> {
         let course = |index: &usize| Some([nest.size(*index)?, step(operand, *index)?]);
         let [batch, columns, depth] =
             loops.map(|loops| loops.iter().map(course).collect::<Option<Vec<_>>>().map(offsets));
-        let (columns, depth, mut packed) = (columns?, depth?, Vec::with_capacity(bytes.len()));
+        let columns = columns?;
+        let depth = depth?;
+        let mut packed = Vec::with_capacity(bytes.len());
         for (matrix, panel) in
             batch?.iter().flat_map(|matrix| columns.chunks(width).map(move |panel| (matrix, panel)))
         {
-            let (rows, panel) = (
-                depth.iter().map(|row| start + matrix + row),
-                Vec::from_iter((0..width).map(|column| panel[column.min(panel.len() - 1)])),
-            );
+            let rows = depth.iter().map(|row| start + matrix + row);
+            let panel = Vec::from_iter((0..width).map(|column| panel[column.min(panel.len() - 1)]));
             gather((bytes, size), rows, &panel, &mut packed)?;
         }
         Some(packed)
@@ -114,10 +114,8 @@ impl<'a> Constants<'a> {
         else {
             return Ok(None);
         };
-        let (name, shape) = (
-            format!("panels_{element}_{:.32}", blake3::hash(&packed).to_hex()),
-            [packed.len() as i64 / size],
-        );
+        let name = format!("panels_{element}_{:.32}", blake3::hash(&packed).to_hex());
+        let shape = [packed.len() as i64 / size];
         symbols.add(nest.op, &name, |b| {
             let global = b
                 .op("memref.global")
@@ -152,11 +150,9 @@ impl<'a> Constants<'a> {
         if self.replaced.is_empty() {
             return Ok(());
         }
-        Vec::from_iter(walk(module))
-            .into_iter()
-            .rev()
-            .filter(is_idle)
-            .try_for_each(|op| b.erase(op))?;
+        for op in Vec::from_iter(walk(module)).into_iter().rev().filter(is_idle) {
+            b.erase(op)?;
+        }
         let named = BTreeSet::from_iter(
             module
                 .find(query::isa("memref.get_global"))

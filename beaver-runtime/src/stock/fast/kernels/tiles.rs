@@ -102,18 +102,19 @@ impl<'a, 'w> Writer<'a, 'w> {
         frame: &'w Frame<'a>,
         is_packed: bool,
     ) -> Result<Self> {
-        let (b, [left, right, sum]) = (
-            frame.b,
-            [plan.left.at, plan.right.at, SUM].map(|at| frame.access(&kernel.main.operands[at])),
-        );
-        let (element, depth) = (element(sum.memory), frame.runs(&plan.depth, &[left, right]));
+        let b = frame.b;
+        let [left, right, sum] =
+            [plan.left.at, plan.right.at, SUM].map(|at| frame.access(&kernel.main.operands[at]));
+        let element = element(sum.memory);
+        let depth = frame.runs(&plan.depth, &[left, right]);
         let stride = depth[1..].iter().fold(frame.index(1), |count, run| count * run.size);
         let blocks =
             depth[0].size.div_ceil((frame.index(plan.block_depth) / stride.max(1)).max(1)).max(1);
-        let (block_length, columns) = (depth[0].size.div_ceil(blocks), frame.extent(&plan.columns));
+        let block_length = depth[0].size.div_ceil(blocks);
+        let columns = frame.extent(&plan.columns);
         let length = block_length * stride * plan.width();
-        let (count, most) =
-            (columns.div_ceil(plan.width()), (frame.index(plan.block_size) / length.max(1)).max(1));
+        let count = columns.div_ceil(plan.width());
+        let most = (frame.index(plan.block_size) / length.max(1)).max(1);
         let block_panels = count.div_ceil(count.div_ceil(most));
         let panels = match is_packed {
             true => right.memory,
@@ -147,7 +148,7 @@ impl<'a, 'w> Writer<'a, 'w> {
     }
 
     fn widened(&self, factor: &Factor, value: Value<'a>, lanes: Option<i64>) -> Result<Value<'a>> {
-        let Some(name) = factor.widening.as_ref().filter(|_| element(value) != self.element) else {
+        let (true, Some(name)) = (element(value) != self.element, &factor.widening) else {
             return Ok(value);
         };
         let b = self.frame.b;
@@ -201,11 +202,11 @@ impl<'a, 'w> Writer<'a, 'w> {
     }
 
     fn copy_panel(&self, block: &Block<'a>, panel: Index<'a>) -> Result {
-        let (plan, frame, right) = (self.plan, self.frame, self.access(self.plan.right.at));
-        let (start, target) = (
-            right.start + frame.offset(right, &plan.batch, block.matrix),
-            self.panel_start(block, panel),
-        );
+        let plan = self.plan;
+        let frame = self.frame;
+        let right = self.access(self.plan.right.at);
+        let start = right.start + frame.offset(right, &plan.batch, block.matrix);
+        let target = self.panel_start(block, panel);
         let copy = |column: Index<'a>, lanes: Option<i64>| {
             let source = start
                 + frame.offset(
@@ -237,13 +238,15 @@ impl<'a, 'w> Writer<'a, 'w> {
     }
 
     /// Runs `visit` on all of a tile, in vectors where it can, with the place of each in `spill`.
-    fn for_each(
+    fn visit_vectors(
         &self,
         tile: Tile<'a, '_>,
         step: Option<&Step<'a>>,
         visit: &dyn Fn(Point<'a, '_>, Index<'a>) -> Result,
     ) -> Result {
-        let (plan, frame, main) = (self.plan, self.frame, &self.kernel.main);
+        let plan = self.plan;
+        let frame = self.frame;
+        let main = &self.kernel.main;
         let at = |row: Index<'a>, column: Index<'a>, lanes: Option<Lanes>| {
             let places = [
                 (&plan.batch, tile.block.matrix),
@@ -345,13 +348,15 @@ impl<'a, 'w> Writer<'a, 'w> {
         sources: &[Index<'a>],
         ahead: Option<[Index<'a>; 2]>,
     ) -> Result {
-        let (plan, frame, Kernel { start, main, finish }, block) =
-            (self.plan, self.frame, self.kernel, tile.block);
+        let plan = self.plan;
+        let frame = self.frame;
+        let Kernel { start, main, finish } = self.kernel;
+        let block = tile.block;
         self.either(
             start,
             || block.number.is_below(1),
             |start| {
-                self.for_each(tile, start, &|at, place| {
+                self.visit_vectors(tile, start, &|at, place| {
                     let values = start.map_or_else(
                         || frame.read_outputs(main, at),
                         |start| frame.compute(start, None, at),
@@ -366,11 +371,12 @@ impl<'a, 'w> Writer<'a, 'w> {
             .iter()
             .map(|place| frame.load(self.spill, *place, Some(plan.lanes)))
             .collect::<Result<Vec<_>>>()?;
-        let (left, panel_start) = (self.access(plan.left.at), self.panel_start(block, panel));
+        let left = self.access(plan.left.at);
+        let panel_start = self.panel_start(block, panel);
         let ahead = ahead.map(|[distance, pace]| [panel_start + distance, pace]);
         let after = self.along_depth(block, &before, |row, indices, so_far| {
-            let (row_start, offset) =
-                (panel_start + row * plan.width(), left.offset(&self.depth, indices));
+            let row_start = panel_start + row * plan.width();
+            let offset = left.offset(&self.depth, indices);
             let load = |place: &Index<'a>| {
                 self.widened(
                     &plan.right,
@@ -380,7 +386,9 @@ impl<'a, 'w> Writer<'a, 'w> {
             };
             let across =
                 places[..plan.vectors as usize].iter().map(load).collect::<Result<Vec<_>>>()?;
-            ahead.into_iter().try_for_each(|[first, pace]| self.prefetch(first + row * pace))?;
+            if let Some([first, pace]) = ahead {
+                self.prefetch(first + row * pace)?;
+            }
             let mut next = Vec::new();
             for (source, sums) in sources.iter().zip(so_far.chunks(across.len())) {
                 let spread = vectorize::spread(
@@ -392,21 +400,20 @@ impl<'a, 'w> Writer<'a, 'w> {
                         None,
                     )?,
                 )?;
-                across.iter().zip(sums).try_for_each(|(right, sum)| {
-                    self.multiply_add(spread, *right, *sum).map(|sum| next.push(sum))
-                })?;
+                for (right, sum) in across.iter().zip(sums) {
+                    self.multiply_add(spread, *right, *sum).map(|sum| next.push(sum))?;
+                }
             }
             Ok(next)
         })?;
-        after
-            .iter()
-            .zip(&places)
-            .try_for_each(|(vector, place)| frame.store(*vector, self.spill, *place))?;
+        for (vector, place) in after.iter().zip(&places) {
+            frame.store(*vector, self.spill, *place)?;
+        }
         self.either(
             finish,
             || self.blocks.is_below(block.number + 2),
             |finish| {
-                self.for_each(tile, finish, &|at, place| {
+                self.visit_vectors(tile, finish, &|at, place| {
                     let sum =
                         vec![frame.load(self.spill, place, at.lanes.map(|lanes| lanes.count))?];
                     frame.write_outputs(
@@ -433,7 +440,8 @@ impl<'a, 'w> Writer<'a, 'w> {
         if !self.is_packed || is_one_block || self.plan.rows.is_empty() {
             return None;
         }
-        let (width, length) = (self.plan.width(), self.block_length * self.stride);
+        let width = self.plan.width();
+        let length = self.block_length * self.stride;
         let beside =
             (self.block_panels * self.depth[0].size - block.steps.start) * (self.stride * width);
         let next = self.blocks.is_below(block.number + 2).choose(beside, length * width);
@@ -442,13 +450,16 @@ impl<'a, 'w> Writer<'a, 'w> {
     }
 
     fn block(&self, block: &Block<'a>, tiles: Range<Index<'a>>) -> Result {
-        let (plan, frame, left) = (self.plan, self.frame, self.access(self.plan.left.at));
+        let plan = self.plan;
+        let frame = self.frame;
+        let left = self.access(self.plan.left.at);
         if !self.is_packed {
             repeat(block.panels.clone(), |panel| self.copy_panel(block, panel))?;
         }
         let start = left.start + frame.offset(left, &plan.batch, block.matrix);
         repeat(tiles.clone(), |tile| {
-            let (first_row, ahead) = (tile * plan.height, self.ahead(block, &tiles, tile));
+            let first_row = tile * plan.height;
+            let ahead = self.ahead(block, &tiles, tile);
             let sources = Vec::from_iter((0..plan.height).map(|row| {
                 start + frame.offset(left, &plan.rows, self.row(first_row, frame.index(row)))
             }));
@@ -466,7 +477,8 @@ impl<'a, 'w> Writer<'a, 'w> {
     /// The tiles of the whole batch, and the panels, that fall to this part. Threads divide the rows, which the last kernel
     /// has left in their own caches, unless the panels come out more even by a sixteenth.
     fn share(&self, tiles: Index<'a>) -> [Range<Index<'a>>; 2] {
-        let (part, panels) = (self.frame.part, self.panel_count());
+        let part = self.frame.part;
+        let panels = self.panel_count();
         let is_by_panels = (panels.div_ceil(part.count) * tiles * 17)
             .is_below(tiles.div_ceil(part.count) * panels * 16);
         let divided = |count: Index<'a>, choose: &dyn Fn(Index<'a>, Index<'a>) -> Index<'a>| {

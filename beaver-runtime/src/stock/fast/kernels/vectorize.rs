@@ -48,9 +48,9 @@ pub(super) fn compute<'a>(
             b.clone_op(op, &mut scalars)?;
             continue;
         }
-        op.operands()
-            .into_iter()
-            .try_for_each(|operand| widened(operand, &mut vectors, &scalars).map(drop))?;
+        for operand in op.operands() {
+            widened(operand, &mut vectors, &scalars).map(drop)?;
+        }
         for result in b.clone_op(op, &mut vectors)?.results() {
             b.set_type(result, vector(b, lanes, result.ty())?)?;
         }

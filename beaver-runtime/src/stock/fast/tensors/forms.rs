@@ -9,7 +9,7 @@ use beaver_runtime::ir::{Builder, Op};
 /// Has a concatenation start with an earlier one of its first parts. A list that grows by a part for each layer then
 /// takes two copies for each, and not one for every part.
 pub(super) fn extend_concatenation<'a>(b: &Builder<'a>, op: Op<'a>) -> Result {
-    let Some(axis) = op.attribute("dim").filter(|_| op.is("tensor.concat")) else { return Ok(()) };
+    let (true, Some(axis)) = (op.is("tensor.concat"), op.attribute("dim")) else { return Ok(()) };
     let mut parts = op.operands();
     while let Some(earlier) = parts[0].users().into_iter().find(|other| {
         other.is("tensor.concat")
@@ -45,7 +45,7 @@ pub(super) fn fill_splats<'a>(b: &'a Builder<'a>, op: Op<'a>) -> Result {
             && bytes_of(element(old)).is_some()
             && !has_sign
             && !long_axes(old).is_empty();
-        if let Some(number) = old.constant().filter(|_| is_worthwhile).and_then(|all| all.splat()) {
+        if is_worthwhile && let Some(number) = old.constant().and_then(|all| all.splat()) {
             let source = Operand { value: b.constant(number)?, axes: Vec::new() };
             let fill = Generic::copy(b, source, empty(b, &sizes(b, old)?, old)?)?;
             b.set_operand(op, at, fill.op.result(0)?)?;

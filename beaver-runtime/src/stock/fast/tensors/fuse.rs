@@ -59,12 +59,10 @@ fn rebuild<'a>(
     kept: &[usize],
     source: Option<(&Generic<'a>, Vec<Axis>)>,
 ) -> Result<Option<Generic<'a>>> {
-    let (own, yielded) =
-        (user.body.arguments(), Vec::from_iter(kept.iter().map(|at| user.yielded()[*at])));
-    let (needed, outputs) = (
-        user.needed_for(&yielded).0,
-        Vec::from_iter(kept.iter().map(|at| user.outputs()[*at].clone())),
-    );
+    let own = user.body.arguments();
+    let yielded = Vec::from_iter(kept.iter().map(|at| user.yielded()[*at]));
+    let needed = user.needed_for(&yielded).0;
+    let outputs = Vec::from_iter(kept.iter().map(|at| user.outputs()[*at].clone()));
     let is_fused = |input: &Operand<'a>| {
         source.as_ref().is_some_and(|(source, _)| source.op.results() == [input.value])
     };
@@ -88,9 +86,9 @@ fn rebuild<'a>(
     }
     let new = Generic::build(b, (&inputs, &outputs), user.loop_count, |elements| {
         let mut map = arguments(user, user.inputs(), &inputs, elements);
-        kept.iter()
-            .zip(&elements[inputs.len()..])
-            .for_each(|(at, element)| map.insert(own[user.input_count + at], *element));
+        for (at, element) in kept.iter().zip(&elements[inputs.len()..]) {
+            map.insert(own[user.input_count + at], *element);
+        }
         if let Some((source, loops)) = &source {
             let made = source.compute(
                 b,
@@ -98,17 +96,18 @@ fn rebuild<'a>(
                 arguments(source, &theirs, &inputs, elements),
                 &|index| position(b, &loops[index]),
             )?;
-            user.inputs()
-                .iter()
-                .zip(&own)
-                .filter(|(input, _)| is_fused(input))
-                .for_each(|(_, argument)| map.insert(*argument, made[0]));
+            for (_, argument) in user.inputs().iter().zip(&own).filter(|(input, _)| is_fused(input))
+            {
+                map.insert(*argument, made[0]);
+            }
         }
         user.compute(b, &yielded, map, &|index| loop_index(b, index))
     })?;
     // A result that is left out has no use, so any value may replace it.
     let mut results = Vec::from_iter(user.outputs().iter().map(|output| output.value));
-    kept.iter().zip(new.op.results()).for_each(|(at, result)| results[*at] = result);
+    for (at, result) in kept.iter().zip(new.op.results()) {
+        results[*at] = result;
+    }
     replace(b, user.op, &results)?;
     b.move_to(Position::Before(new.op))?;
     Ok(Some(new))
@@ -116,7 +115,8 @@ fn rebuild<'a>(
 
 /// Leaves out what it computes for nobody, such as the position of a maximum, and what it reads twice.
 fn prune<'a>(b: &'a Builder<'a>, user: Generic<'a>) -> Result<Generic<'a>> {
-    let (all, results) = (Vec::from_iter(0..user.outputs().len()), user.op.results());
+    let all = Vec::from_iter(0..user.outputs().len());
+    let results = user.op.results();
     let (used, unused): (Vec<_>, Vec<_>) =
         all.iter().partition(|at| !results[**at].uses().is_empty());
     let needed =
@@ -133,7 +133,8 @@ fn skip_copies<'a>(b: &'a Builder<'a>, user: &mut Generic<'a>) -> Result {
             .filter(|source| user.can_take(at, source))
             .last()
             .unwrap_or(old.clone());
-        let (scalar, sizes) = (Operand { value: new.value, axes: Vec::new() }, shape(new.value));
+        let scalar = Operand { value: new.value, axes: Vec::new() };
+        let sizes = shape(new.value);
         if new.value.ty().is_tensor()
             && new.value.constant().is_some()
             && sizes.iter().all(|size| *size == 1)
@@ -170,8 +171,8 @@ fn fuse_one<'a>(b: &'a Builder<'a>, user: &Generic<'a>) -> Result<Option<Generic
         let is_worthwhile = source.arithmetic().is_empty()
             || is_only_user && is_read_once && is_small && !reduces_products;
         if is_worthwhile && is_read_alike && source.op.block() == user.op.block() {
-            let (loops, all) =
-                (source.loops_for(&input.axes), Vec::from_iter(0..user.outputs().len()));
+            let loops = source.loops_for(&input.axes);
+            let all = Vec::from_iter(0..user.outputs().len());
             if let Some(fused) = loops
                 .map(|loops| rebuild(b, user, &all, Some((&source, loops))))
                 .transpose()?
@@ -187,10 +188,10 @@ fn fuse_one<'a>(b: &'a Builder<'a>, user: &Generic<'a>) -> Result<Option<Generic
 /// Returns what has taken the place of `user`, with the builder before it.
 pub(super) fn sources_into<'a>(b: &'a Builder<'a>, mut user: Generic<'a>) -> Result<Generic<'a>> {
     // An op that overwrites all of another's result needs only its shape, which that op's own destination has.
-    if let Some(output) =
-        user.sole_output().filter(|_| elementwise_source(user.op.results()[0]).is_some()).cloned()
-        && let Some(value) =
-            destination(output.value).filter(|_| elementwise_source(output.value).is_some())
+    if let Some(output) = user.sole_output().cloned()
+        && elementwise_source(user.op.results()[0]).is_some()
+        && elementwise_source(output.value).is_some()
+        && let Some(value) = destination(output.value)
     {
         user.set_operand(b, user.input_count, Operand { value, ..output })?;
         erase_unused(b, output.value)?;

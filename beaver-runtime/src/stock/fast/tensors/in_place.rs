@@ -17,7 +17,7 @@ fn start_afresh<'a>(b: &Builder<'a>, generic: &mut Generic<'a>) -> Result {
         let is_alone = |source: &Generic<'a>| {
             output.value.uses().len() == 1 && source.op.block() == generic.op.block()
         };
-        let source = copying_source(output.value).filter(|_| is_repetitive(output.value));
+        let source = if is_repetitive(output.value) { copying_source(output.value) } else { None };
         if let Some(source) = source.or_else(|| elementwise_source(output.value).filter(is_alone)) {
             let target = unshared(b, source.outputs()[0].value)?;
             let own = b.clone_op(source.op, &mut ValueMap::new())?;
@@ -31,15 +31,17 @@ fn start_afresh<'a>(b: &Builder<'a>, generic: &mut Generic<'a>) -> Result {
 
 /// The reduction that makes an input of `finish`, for it alone, and the output that it needs to be written over.
 fn reduction_behind<'a>(finish: &Generic<'a>, at: usize) -> Option<(Generic<'a>, Operand<'a>)> {
-    let (input, target) = (&finish.operands[at], finish.sole_output()?);
+    let input = &finish.operands[at];
+    let target = finish.sole_output()?;
     let reduction = on_tensors(input.value.defining_op()?)
         .filter(|source| !source.parallel_and_reducing().1.is_empty())?;
     let is_free = input.value.uses().len() == 1
         && reduction.op.block() == finish.op.block()
         && is_pure_generic(reduction.op);
-    let own = reduction.sole_output().filter(|_| {
-        is_free && input.is_covered() && element(input.value) == element(target.value)
-    })?;
+    if !is_free || !input.is_covered() || element(input.value) != element(target.value) {
+        return None;
+    }
+    let own = reduction.sole_output()?;
     let place = |axis: usize| {
         input
             .axis_of(target.axes[axis].as_loop()?)
@@ -54,10 +56,10 @@ fn reduction_behind<'a>(finish: &Generic<'a>, at: usize) -> Option<(Generic<'a>,
         .collect();
     let output = Operand { value: own.value, axes };
     let is_unchanged = output == *own && own.value.ty() == target.value.ty();
-    (is_alike
+    let fits = is_alike
         && (is_unchanged || is_repetitive(own.value))
-        && reduction.can_take(reduction.input_count, &output))
-    .then(|| (reduction.clone(), output))
+        && reduction.can_take(reduction.input_count, &output);
+    fits.then(|| (reduction.clone(), output))
 }
 
 fn finish_in_place<'a>(b: &'a Builder<'a>, finish: &Generic<'a>) -> Result {
@@ -66,7 +68,8 @@ fn finish_in_place<'a>(b: &'a Builder<'a>, finish: &Generic<'a>) -> Result {
     let latest = candidates
         .reduce(|first, second| if first.1.0.op.dominates(second.1.0.op) { second } else { first });
     let Some((at, (mut reduction, output))) = latest else { return Ok(()) };
-    let (target, old) = (finish.outputs()[0].clone(), output.value);
+    let target = finish.outputs()[0].clone();
+    let old = output.value;
     b.move_op(reduction.op)?;
     if output != reduction.outputs()[0] || old.ty() != target.value.ty() {
         let loops = finish.loops_for(&Operand::whole(target.value).axes).unwrap_or_default();
@@ -78,8 +81,9 @@ fn finish_in_place<'a>(b: &'a Builder<'a>, finish: &Generic<'a>) -> Result {
     }
     start_afresh(b, &mut reduction)?;
     b.move_to(Position::Before(finish.op))?;
-    let (mut inputs, mut arguments, sum) =
-        (finish.inputs().to_vec(), finish.body.arguments(), reduction.op.result(0)?);
+    let mut inputs = finish.inputs().to_vec();
+    let mut arguments = finish.body.arguments();
+    let sum = reduction.op.result(0)?;
     if finish.yielded() == [arguments[at]] {
         return replace(b, finish.op, &[sum]);
     }

@@ -21,7 +21,9 @@ fn completed(order: &[usize], rank: usize) -> Vec<usize> {
 /// `value` with its axes in `order`.
 fn stored<'a>(b: &'a Builder<'a>, value: Value<'a>, order: &[usize]) -> Result<Value<'a>> {
     let mut axes = vec![Axis::default(); order.len()];
-    order.iter().enumerate().for_each(|(place, axis)| axes[*axis] = Axis::of_loop(place));
+    for (place, axis) in order.iter().enumerate() {
+        axes[*axis] = Axis::of_loop(place);
+    }
     gathered(b, Operand { value, axes }, &permuted(&sizes(b, value)?, order))
 }
 
@@ -101,27 +103,28 @@ pub(super) fn choose<'a>(b: &'a Builder<'a>, mut generic: Generic<'a>) -> Result
     );
     let reduces = !generic.parallel_and_reducing().1.is_empty();
     let followed = like_input(&generic, &parallel);
-    if let Some(innermost) = followed
-        .as_ref()
-        .and_then(|loops| loops.last())
-        .filter(|_| generic.inputs().iter().any(Operand::has_window))
+    if let Some(innermost) = followed.as_ref().and_then(|loops| loops.last())
+        && generic.inputs().iter().any(Operand::has_window)
         && channels_last(&generic, &parallel).is_none()
     {
         align_filters(b, &mut generic, &parallel, *innermost)?;
     }
-    let loops = channels_last(&generic, &parallel).filter(|_| reduces).or(followed);
+    let loops = if reduces { channels_last(&generic, &parallel) } else { None }.or(followed);
     let Some(loops) = loops.filter(|loops| *loops != parallel) else { return Ok(()) };
     let order = completed(
         &Vec::from_iter(loops.iter().filter_map(|index| output.axis_of(*index))),
         output.axes.len(),
     );
-    let (sizes, result) = (sizes(b, output.value)?, generic.op.result(0)?);
+    let sizes = sizes(b, output.value)?;
+    let result = generic.op.result(0)?;
     let uses = result.uses();
     let new =
         Operand { value: stored(b, output.value, &order)?, axes: permuted(&output.axes, &order) };
     generic.set_operand(b, generic.input_count, new)?;
     let back = b.at(Position::After(generic.op), |b| restored(b, result, &order, &sizes))?;
-    uses.into_iter().try_for_each(|(user, at)| b.set_operand(user, at, back))?;
+    for (user, at) in uses {
+        b.set_operand(user, at, back)?;
+    }
     erase_unused(b, output.value)
 }
 
@@ -132,12 +135,12 @@ fn on_stored<'a>(
     result_sizes: impl Fn() -> Result<Vec<MixedSize<'a>>>,
 ) -> Result<Option<(Value<'a>, Vec<usize>)>> {
     let Some(&source) = op.operands().first() else { return Ok(None) };
-    let (rank, groups) = (shape(source).len(), groups(op));
-    let whole = op.operands().get(1).copied().filter(|_| op.is("tensor.insert_slice"));
+    let rank = shape(source).len();
+    let groups = groups(op);
+    let whole = if op.is("tensor.insert_slice") { op.operands().get(1).copied() } else { None };
     let Some(long) = stored_order(source).or_else(|| stored_order(whole?)) else { return Ok(None) };
-    let (order, lengths) = (completed(&long, rank), |groups: &[Vec<usize>]| {
-        Vec::from_iter(groups.iter().map(Vec::len))
-    });
+    let order = completed(&long, rank);
+    let lengths = |groups: &[Vec<usize>]| Vec::from_iter(groups.iter().map(Vec::len));
     if let Some(slice) = Slice::of(op) {
         let slice = Slice(slice.0.each_ref().map(|list| permuted(list, &order)));
         let result = match whole {
@@ -179,11 +182,10 @@ fn on_stored<'a>(
 /// Moves a transposition from before a reshape or a slice to after it.
 pub(super) fn carry_through<'a>(b: &'a Builder<'a>, op: Op<'a>) -> Result {
     let old = op.result(0)?;
-    let old_sizes =
-        || match Slice::of(op).filter(|_| made_by(old, "tensor.extract_slice").is_some()) {
-            Some(slice) => Ok(slice.sizes().to_vec()),
-            None => sizes(b, old),
-        };
+    let old_sizes = || match Slice::of(op) {
+        Some(slice) if made_by(old, "tensor.extract_slice").is_some() => Ok(slice.sizes().to_vec()),
+        _ => sizes(b, old),
+    };
     match on_stored(b, op, old_sizes)? {
         Some((result, order)) => replace(b, op, &[restored(b, result, &order, &old_sizes()?)?]),
         None => Ok(()),

@@ -28,7 +28,7 @@ pub(super) fn stock_ordinary_functions<'a>(
 ) -> TransformResult<Vec<Op<'a>>> {
     let b = cx.builder()?;
     let has_encoding = |value: Value<'a>| {
-        let ranked = value.ty().shape().filter(|_| value.ty().is_tensor());
+        let ranked = if value.ty().is_tensor() { value.ty().shape() } else { None };
         ranked.is_some_and(|shape| b.tensor(&shape, element(value)).ok() != Some(value.ty()))
     };
     let is_unusual = |op: Op<'a>| {

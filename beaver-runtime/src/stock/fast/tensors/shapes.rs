@@ -132,11 +132,10 @@ pub(super) fn sizes<'a>(b: &'a Builder<'a>, value: Value<'a>) -> Result<Vec<Mixe
 
 /// Has a `tensor.dim` take its answer from where the size was decided.
 pub(super) fn ask_elsewhere<'a>(b: &'a Builder<'a>, op: Op<'a>) -> Result {
-    let axis = op
-        .operands()
-        .get(1)
-        .filter(|_| op.is("tensor.dim"))
-        .and_then(|axis| MixedSize::of(*axis).known());
+    let axis = match op.operands()[..] {
+        [_, axis] if op.is("tensor.dim") => MixedSize::of(axis).known(),
+        _ => None,
+    };
     match axis.filter(|axis| (0..shape(op.operands()[0]).len() as i64).contains(axis)) {
         Some(axis) => {
             replace(b, op, &[Index::new(b, size(b, op.operand(0)?, axis as usize)?).value()])
@@ -167,7 +166,9 @@ pub(super) fn reshape<'a>(
     lengths: &[usize],
     sizes: &[MixedSize<'a>],
 ) -> Result<Value<'a>> {
-    let (rank, (numbers, values), mut axes) = (shape(value).len(), MixedSize::split(sizes), 0i64..);
+    let rank = shape(value).len();
+    let (numbers, values) = MixedSize::split(sizes);
+    let mut axes = 0i64..;
     if rank == sizes.len() {
         return Ok(value);
     }
@@ -197,7 +198,9 @@ pub(super) fn reshape_units<'a>(
         let mut lengths =
             Vec::from_iter(shape.split_inclusive(|size| *size != 1).map(<[i64]>::len));
         let trailing = lengths.pop_if(|_| shape.last() == Some(&1)).unwrap_or(0);
-        lengths.last_mut().into_iter().for_each(|last| *last += trailing);
+        if let Some(last) = lengths.last_mut() {
+            *last += trailing;
+        }
         lengths
     };
     let wanted = MixedSize::split(sizes).0;

@@ -32,13 +32,11 @@ fn writers<'a>(value: Value<'a>, insertion: Op<'a>) -> Option<Vec<Op<'a>>> {
 
 /// A tensor of the shape of `filled` that has its elements only outside `slice`, if that is worth it.
 fn margins<'a>(b: &Builder<'a>, filled: Value<'a>, slice: &Slice<'a>) -> Result<Value<'a>> {
-    let ([offsets, sizes, strides], whole) =
-        (slice.0.each_ref().map(|list| MixedSize::split(list).0), shape(filled));
+    let [offsets, sizes, strides] = slice.0.each_ref().map(|list| MixedSize::split(list).0);
+    let whole = shape(filled);
     let known = |numbers: &[i64]| Vec::from_iter(numbers.iter().copied().map(Static));
-    let (source, count) = (
-        origin(Operand::whole(filled)),
-        sizes.iter().fold(1, |count, size| size.saturating_mul(count)),
-    );
+    let source = origin(Operand::whole(filled));
+    let count = sizes.iter().fold(1, |count, size| size.saturating_mul(count));
     if !source.axes.is_empty() || strides.iter().any(|stride| *stride != 1) || count < WORTH_MARGINS
     {
         return gathered(b, source, &known(&whole));
@@ -64,12 +62,14 @@ fn margins<'a>(b: &Builder<'a>, filled: Value<'a>, slice: &Slice<'a>) -> Result<
 }
 
 pub(super) fn write_into<'a>(b: &Builder<'a>, insertion: Op<'a>) -> Result {
-    let Some(slice) = Slice::of(insertion).filter(|_| insertion.is("tensor.insert_slice")) else {
+    let (true, Some(slice)) = (insertion.is("tensor.insert_slice"), Slice::of(insertion)) else {
         return Ok(());
     };
-    let (part, old, result) = (insertion.operand(0)?, insertion.operand(1)?, insertion.result(0)?);
+    let part = insertion.operand(0)?;
+    let old = insertion.operand(1)?;
+    let result = insertion.result(0)?;
     let is_new = destinations(old).last().and_then(|first| made_by(first, "tensor.empty"));
-    let Some(writers) = writers(part, insertion).filter(|_| is_new.is_some() && part != old) else {
+    let (true, Some(writers)) = (is_new.is_some() && part != old, writers(part, insertion)) else {
         return Ok(());
     };
     let others = Vec::from_iter(part.uses().into_iter().filter(|(user, _)| *user != insertion));
@@ -96,13 +96,16 @@ pub(super) fn write_into<'a>(b: &Builder<'a>, insertion: Op<'a>) -> Result {
     } else if others.iter().all(|(user, _)| insertion.dominates(*user))
         && (old.uses().len() == 1 || made_by(old, "tensor.empty").is_some())
     {
-        writers.iter().try_for_each(|writer| b.move_op(*writer))?;
+        for writer in &writers {
+            b.move_op(*writer)?;
+        }
         b.move_to(Position::Before(writers[0]))?;
         unshared(b, old)?
     } else {
         return Ok(());
     };
-    let (last, blank) = (writers[0].operands().len() - 1, writers[0].operand_group(1)?[0]);
+    let last = writers[0].operands().len() - 1;
+    let blank = writers[0].operand_group(1)?[0];
     b.set_operand(writers[0], last, slice.extract(b, whole)?)?;
     b.set_operand(insertion, 1, whole)?;
     for (user, at) in others {

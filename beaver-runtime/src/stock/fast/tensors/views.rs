@@ -11,7 +11,7 @@ use beaver_runtime::ir::{Builder, DYNAMIC, Op, Value};
 /// An op on tensors and scalars alone, whose iterations may run in any order.
 pub(super) fn on_tensors(op: Op<'_>) -> Option<Generic<'_>> {
     let is_plain = |value: &Value<'_>| value.ty().is_tensor() || value.ty().element().is_none();
-    Generic::of(op).filter(|_| only_computes(op) && op.operands().iter().all(is_plain))
+    if only_computes(op) && op.operands().iter().all(is_plain) { Generic::of(op) } else { None }
 }
 
 /// The op that makes `value` with one iteration for each element, from its inputs alone.
@@ -53,14 +53,14 @@ fn viewed(value: Value<'_>) -> Option<Operand<'_>> {
     let op = value
         .defining_op()
         .filter(|op| is_any(*op, &["tensor.expand_shape", "tensor.collapse_shape"]))?;
-    let (source, sizes) = (op.operand(0).ok()?, shape(value));
+    let source = op.operand(0).ok()?;
+    let sizes = shape(value);
     let long_sizes = |value| Vec::from_iter(shape(value).into_iter().filter(|size| *size != 1));
     if long_sizes(source) == long_sizes(value) {
         let mut axes = vec![Axis::default(); shape(source).len()];
-        long_axes(source)
-            .into_iter()
-            .zip(long_axes(value))
-            .for_each(|(theirs, own)| axes[theirs] = Axis::of_loop(own));
+        for (theirs, own) in long_axes(source).into_iter().zip(long_axes(value)) {
+            axes[theirs] = Axis::of_loop(own);
+        }
         return Some(Operand { value: source, axes });
     }
     // An axis that is split is a sum. That hides its loops from MLIR, and so is worth it only for a broadcast.
@@ -80,15 +80,11 @@ fn viewed(value: Value<'_>) -> Option<Operand<'_>> {
     };
     let is_worthwhile =
         op.is("tensor.expand_shape") && copying_source(source).is_some() && is_repetitive(source);
-    Some(Operand {
-        value: source,
-        axes: shapes::groups(op)
-            .into_iter()
-            .filter(|_| is_worthwhile)
-            .map(joined)
-            .collect::<Option<_>>()?,
-    })
-    .filter(|_| is_worthwhile)
+    if !is_worthwhile {
+        return None;
+    }
+    let axes = shapes::groups(op).into_iter().map(joined).collect::<Option<_>>()?;
+    Some(Operand { value: source, axes })
 }
 
 /// Other ways to read the same elements as `operand`, from itself to the tensor that first has them.
@@ -120,22 +116,21 @@ pub(super) fn stored_order(value: Value<'_>) -> Option<Vec<usize>> {
 
 /// The memory of a tensor of `sizes` with the elements of `source`, if that is a constant which is no smaller.
 fn rearranged(source: &Operand<'_>, sizes: &[i64]) -> Option<Vec<u8>> {
-    let (bytes, size, own) =
-        (source.value.constant()?.bytes()?, bytes_of(element(source.value))?, shape(source.value));
-    let count = sizes
-        .iter()
-        .try_fold(size, |count, size| count.checked_mul(*size).filter(|_| *size > 0))?;
+    let bytes = source.value.constant()?.bytes()?;
+    let size = bytes_of(element(source.value))?;
+    let own = shape(source.value);
+    if sizes.iter().any(|size| *size <= 0) {
+        return None;
+    }
+    let count = sizes.iter().try_fold(size, |count, size| count.checked_mul(*size))?;
     let along = |measure: &dyn Fn(&Axis) -> i64| {
         source.axes.iter().zip(&own).fold(0, |outer, (axis, size)| outer * size + measure(axis))
     };
-    let places = (count <= bytes.len() as i64).then(|| {
-        offsets(
-            sizes
-                .iter()
-                .enumerate()
-                .map(|(index, size)| [*size, along(&|axis| axis.factor(index))]),
-        )
-    })?;
+    if count > bytes.len() as i64 {
+        return None;
+    }
+    let loops = sizes.iter().enumerate();
+    let places = offsets(loops.map(|(index, size)| [*size, along(&|axis| axis.factor(index))]));
     let mut memory = Vec::new();
     gather((bytes, size), std::iter::once(along(&|axis| axis.offset)), &places, &mut memory)
         .map(|()| memory)
@@ -147,7 +142,8 @@ pub(super) fn gathered<'a>(
     source: Operand<'a>,
     sizes: &[MixedSize<'a>],
 ) -> Result<Value<'a>> {
-    let (target, source) = (shapes::empty(b, sizes, source.value)?, origin(source));
+    let target = shapes::empty(b, sizes, source.value)?;
+    let source = origin(source);
     if made_by(source.value, "tensor.empty").is_some() {
         return Ok(target);
     }
