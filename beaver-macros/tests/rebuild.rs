@@ -42,7 +42,7 @@ fn an_edit_to_any_embedded_file_reaches_the_next_build() {
         ),
     );
     write("src/main.rs", PROGRAM);
-    for (name, contents) in FILES.iter() {
+    for (name, contents) in &FILES {
         write(name, contents);
     }
     let run = || {

@@ -50,12 +50,18 @@ pub(crate) fn program(builder: &Builder<'_>, definitions: &[Definition]) -> Resu
         functions: BTreeMap::new(),
         variables: BTreeMap::new(),
     };
-    definitions.iter().try_for_each(|definition| match definition {
-        Definition::Struct(name, fields) => {
-            scope.types(fields).and_then(|_| define(&mut scope.structs, name, fields))
+    for definition in definitions {
+        match definition {
+            Definition::Struct(name, fields) => {
+                scope.types(fields)?;
+                define(&mut scope.structs, name, fields)?;
+            }
+            Definition::Function(name, parameters, body) => {
+                scope.function(name, parameters, body)?
+            }
         }
-        Definition::Function(name, parameters, body) => scope.function(name, parameters, body),
-    })
+    }
+    Ok(())
 }
 
 impl<'s, 'a> Scope<'s, 'a> {

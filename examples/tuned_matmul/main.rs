@@ -158,5 +158,8 @@ fn main() -> PassResult {
     let arguments = Arguments::parse();
     let blas = OpenBlas::load()?;
     let runtime = Runtime::new()?;
-    arguments.sizes.iter().try_for_each(|size| race(&runtime, &blas, *size, &arguments))
+    for size in &arguments.sizes {
+        race(&runtime, &blas, *size, &arguments)?;
+    }
+    Ok(())
 }

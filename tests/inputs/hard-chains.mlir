@@ -769,3 +769,13 @@ func.func @chain_331397(%v1 : tensor<2x2x1x2xi8>) -> (tensor<2x2x1x6xi8>) {
   return %v13 : tensor<2x2x1x6xi8>
 }
 func.func private @chain_331397_5(%x: tensor<2x2x?x?xi8>) -> tensor<2x2x?x?xi8> { return %x : tensor<2x2x?x?xi8> }
+
+// -----
+func.func @chain_1008400(%v1 : memref<3x1x1xf32>, %v5 : memref<3x1x1xf32>, %v6 : memref<1x0xf32>) -> () {
+  %v2 = arith.constant 1 : index
+  %v3 = memref.reinterpret_cast %v1 to offset: [2], sizes: [%v2, 1, 1], strides: [1, 1, 1] : memref<3x1x1xf32> to memref<?x1x1xf32, strided<[1, 1, 1], offset: 2>>
+  %v4 = memref.subview %v3[0, 0, 0] [1, 0, 1] [1, 1, 1] : memref<?x1x1xf32, strided<[1, 1, 1], offset: 2>> to memref<1x0xf32, strided<[1, 1], offset: 2>>
+  memref.copy %v1, %v5 : memref<3x1x1xf32> to memref<3x1x1xf32>
+  memref.copy %v4, %v6 : memref<1x0xf32, strided<[1, 1], offset: 2>> to memref<1x0xf32>
+  return
+}

@@ -98,7 +98,10 @@ impl Assembly {
             self.piece(piece)?;
         }
         self.file = outer_file;
-        block.entries.iter().try_for_each(|entry| self.entry(entry))
+        for entry in block.entries {
+            self.entry(entry)?;
+        }
+        Ok(())
     }
 
     pub fn open(&mut self) {
@@ -167,7 +170,7 @@ impl Assembly {
     }
 
     pub fn choice(&mut self, name: &str, value: Option<OptionValue>) -> Done {
-        value.iter().try_for_each(|value| self.choose(name, &value.to_json()))
+        value.map_or(Ok(()), |value| self.choose(name, &value.to_json()))
     }
 
     fn choose(&mut self, name: &str, value: &Value) -> Done {

@@ -48,7 +48,7 @@ impl Parameter {
 impl fmt::Display for Parameter {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}: {}", self.name, self.type_name)?;
-        self.default.iter().try_for_each(|default| write!(formatter, " = {default}"))
+        self.default.as_ref().map_or(Ok(()), |default| write!(formatter, " = {default}"))
     }
 }
 

@@ -39,7 +39,10 @@ impl PlanParts {
                 called.extend(schedule.registered_callbacks()?);
             }
         }
-        Ok(called.into_iter().try_for_each(|callback| self.add_use(callback.link()))?)
+        for callback in called {
+            self.add_use(callback.link())?;
+        }
+        Ok(())
     }
 
     /// Checks and appends `steps`, whose callbacks a block or a file has already listed.

@@ -152,6 +152,9 @@ impl PlanDiff {
 
 impl fmt::Display for PlanDiff {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.changes.iter().try_for_each(|(tag, line)| writeln!(formatter, "{tag} {line}"))
+        for (tag, line) in &self.changes {
+            writeln!(formatter, "{tag} {line}")?;
+        }
+        Ok(())
     }
 }

@@ -146,7 +146,7 @@ fn spelling_and_defaults_do_not_change_it() -> Result<(), PlanError> {
             plan(in_rust(8)).include(&base)?,
         ),
     ];
-    for (one, other) in pairs.iter() {
+    for (one, other) in &pairs {
         assert_eq!(one.declaration(), other.declaration());
     }
     Ok(())

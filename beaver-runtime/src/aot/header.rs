@@ -105,13 +105,8 @@ impl Header {
                 },
             }
         };
-        signature
-            .parameters
-            .iter()
-            .zip(signature.unsigned_parameters(convention))
-            .enumerate()
-            .map(parameter)
-            .collect()
+        let unsigned = signature.unsigned_parameters(convention);
+        signature.parameters.iter().zip(unsigned).enumerate().map(parameter).collect()
     }
 
     /// What `declare` makes of `identifier`, which C++ gets in another spelling if it must.

@@ -127,7 +127,7 @@ impl SymbolSummary {
     }
 
     /// `remedy` is the help for an op that is not lowered.
-    pub(crate) fn of(module: Op<'_>, remedy: &str, stack: usize) -> Result<Self> {
+    pub(crate) fn of<'c>(module: Op<'c>, remedy: &str, stack: usize) -> Result<Self> {
         let has_only_llvm = check_lowered(module, remedy)?;
         let ops: Vec<_> = module.children().filter(is_symbol).collect();
         let names: Vec<_> =
@@ -142,16 +142,9 @@ impl SymbolSummary {
         let module_assembly = module.attribute("llvm.module_asm");
         let initialisers = |op_name: &str, list: &str| {
             let lists = module.children().filter(|op| op.is(op_name));
-            let pairs = lists
-                .filter_map(|op| {
-                    Some(
-                        op.attribute(list)?
-                            .elements()?
-                            .into_iter()
-                            .zip(op.attribute("priorities")?.elements()?),
-                    )
-                })
-                .flatten();
+            let elements = |op: Op<'c>, name| op.attribute(name)?.elements();
+            let pairs = lists.filter_map(|op| elements(op, list).zip(elements(op, "priorities")));
+            let pairs = pairs.flat_map(|(names, priorities)| names.into_iter().zip(priorities));
             let found = pairs.filter_map(|(name, priority)| {
                 Some(Initialiser {
                     priority: priority.as_integer()?,
@@ -223,14 +216,9 @@ fn takes_in_files(assembly: &str) -> bool {
 
 /// Whether an op leaves no instruction behind.
 fn is_free(op: &Op<'_>) -> bool {
-    op.name_bytes().starts_with(b"llvm.mlir.")
-        || op.is_any(&[
-            "llvm.insertvalue",
-            "llvm.extractvalue",
-            "llvm.br",
-            "llvm.return",
-            "llvm.func",
-        ])
+    const FREE: [&str; 5] =
+        ["llvm.insertvalue", "llvm.extractvalue", "llvm.br", "llvm.return", "llvm.func"];
+    op.name_bytes().starts_with(b"llvm.mlir.") || op.is_any(&FREE)
 }
 
 /// What may keep a symbol from being compiled apart from the rest of its module.

@@ -265,7 +265,7 @@ impl Cache {
         let disk = self.disk.as_ref()?;
         let warn = |cause| {
             let directory = disk.directory().display();
-            self.warn(Tier::Disk, format!("cannot use the cache in `{directory}`: {cause}; mend it, or set `BEAVER_CACHE_DIR` to another directory"));
+            self.warn(Tier::Disk, format!("cannot use the cache in `{directory}`: {cause}; repair it, or set `BEAVER_CACHE_DIR` to another directory"));
         };
         work(disk).map_err(warn).ok()
     }

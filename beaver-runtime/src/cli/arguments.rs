@@ -390,7 +390,7 @@ pub(super) struct Observers {
     #[arg(long, value_name = "TAG")]
     pub(super) action_tag: Vec<String>,
     /// Count only actions on ops in these lines
-    #[arg(long, value_name = "FILE:LINE[-LINE]", value_parser = place)]
+    #[arg(long, value_name = "FILE:LINE[-LINE]", value_parser = file_and_lines)]
     pub(super) action_location: Option<(String, RangeInclusive<u32>)>,
 }
 
@@ -472,11 +472,11 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
     duration.ok_or("write a positive time like `30`, `0.5s`, `200ms` or `2m`")
 }
 
-fn place(text: &str) -> Result<(String, RangeInclusive<u32>), &'static str> {
+fn file_and_lines(text: &str) -> Result<(String, RangeInclusive<u32>), &'static str> {
     let parse = || {
         let (file, lines) = text.rsplit_once(':')?;
         let (first, last) = lines.split_once('-').unwrap_or((lines, lines));
         Some((file.to_owned(), first.parse().ok()?..=last.parse().ok()?))
     };
-    parse().ok_or("write a place like `kernel.mlir:12` or `kernel.mlir:12-20`")
+    parse().ok_or("write a location like `kernel.mlir:12` or `kernel.mlir:12-20`")
 }

@@ -238,13 +238,8 @@ impl Stored {
         let mut file = archive.by_index(member).map_err(|cause| damaged(&name, cause))?;
         // No deflated data grows by more, so a larger size is a lie.
         let length = file.size().min(file.compressed_size().saturating_mul(1032));
-        let array = decode(
-            format!("array {} of {name}", member + 1),
-            &mut file,
-            length,
-            wanted,
-            is_complex,
-        )?;
+        let label = format!("array {} of {name}", member + 1);
+        let array = decode(label, &mut file, length, wanted, is_complex)?;
         // The checksum is tested at the end of the data.
         io::copy(&mut file, &mut io::sink()).map_err(|cause| damaged(&array.name, cause))?;
         Ok(array)

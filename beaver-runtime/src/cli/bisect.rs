@@ -85,13 +85,9 @@ fn passes(check: &str, ir: &str) -> Result<bool> {
     let file = tempfile::Builder::new().suffix(".mlir").tempfile().map_err(failed)?;
     write_file(file.path(), ir)?;
     let input = std::fs::File::open(file.path()).map_err(failed)?;
-    let status = Command::new("sh")
-        .args(["-c", check, "check"])
-        .arg(file.path())
-        .stdin(input)
-        .stdout(Stdio::null())
-        .status()
-        .map_err(failed)?;
+    let mut shell = Command::new("sh");
+    shell.args(["-c", check, "check"]).arg(file.path());
+    let status = shell.stdin(input).stdout(Stdio::null()).status().map_err(failed)?;
     if matches!(status.code(), Some(126 | 127)) {
         return Err(Error::new(ErrorKind::Io, format!("the shell cannot run `{check}`"))
             .with_help("check the command's name and permissions"));

@@ -28,9 +28,9 @@ pub(super) fn libraries(paths: &[String]) -> JitOptions {
 }
 
 pub(super) fn describe(action: &Action) -> String {
-    let place =
+    let location =
         action.location.as_ref().map_or_else(String::new, |location| format!(" at {location}"));
-    format!("action {}: {}{place}, in step `{}`", action.index, action.description, action.step)
+    format!("action {}: {}{location}, in step `{}`", action.index, action.description, action.step)
 }
 
 /// How many of these were compiled, and the first of their names.
@@ -74,7 +74,7 @@ impl<'a> Session<'a> {
             console.note(timeline.table());
         }
         let traced =
-            job.observers.trace.iter().try_for_each(|path| write_file(path, timeline.trace()));
+            job.observers.trace.as_ref().map_or(Ok(()), |path| write_file(path, timeline.trace()));
         outcome.and_then(|value| traced.map(|()| value))
     }
 

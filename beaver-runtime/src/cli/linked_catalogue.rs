@@ -28,7 +28,7 @@ pub(super) fn describe_linked_mlir() -> String {
         lines.push(format!(
             "{} {name} {}",
             if entry.is_pipeline() { "pipeline" } else { "pass" },
-            place(&entry, context, &anchors)
+            anchors_of(&entry, context, &anchors)
         ));
         let mut options: Vec<_> = entry.options().iter().map(option_line).collect();
         options.sort();
@@ -40,7 +40,7 @@ pub(super) fn describe_linked_mlir() -> String {
     lines.join("\n") + "\n"
 }
 
-fn place(entry: &Registered<'_>, context: Ctx<'_>, anchors: &[String]) -> String {
+fn anchors_of(entry: &Registered<'_>, context: Ctx<'_>, anchors: &[String]) -> String {
     let allowed: Vec<_> =
         anchors.iter().map(String::as_str).filter(|op| entry.can_run_on(context, op)).collect();
     match entry.anchors().first() {

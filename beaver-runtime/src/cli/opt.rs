@@ -189,5 +189,5 @@ pub(super) fn opt(session: &Session<'_>, options: &Opt) -> Result<()> {
     if let Some(artifact) = &reported {
         session.report(artifact, None)?;
     }
-    path.iter().try_for_each(|path| write_file(path, &kept))
+    path.map_or(Ok(()), |path| write_file(path, &kept))
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 pub(super) struct Profile {
     samples: BTreeMap<String, usize>,
     /// Where each kernel is started, in the order of the source.
-    places: BTreeMap<String, Vec<Location>>,
+    locations: BTreeMap<String, Vec<Location>>,
 }
 
 /// The name of a kernel without its digest, which says nothing to a reader.
@@ -19,17 +19,17 @@ fn kernel_name(symbol: &str) -> Option<&str> {
     (digest.len() == 16 && u64::from_str_radix(digest, 16).is_ok()).then_some(name)
 }
 
-fn places(module: Op<'_>) -> BTreeMap<String, Vec<Location>> {
+fn locations(module: Op<'_>) -> BTreeMap<String, Vec<Location>> {
     let start = |op: Op<'_>| {
         // A kernel that threads share is handed to them by its address.
         let kernel = op.attribute("callee").or_else(|| op.attribute("global_name"))?.as_symbol()?;
         Some((kernel_name(&kernel)?.to_owned(), Location::of(op.location())?))
     };
     let mut all = BTreeMap::<_, Vec<_>>::new();
-    for (kernel, place) in module.walk().filter_map(start) {
+    for (kernel, location) in module.walk().filter_map(start) {
         let known = all.entry(kernel).or_default();
-        if !known.contains(&place) {
-            known.push(place);
+        if !known.contains(&location) {
+            known.push(location);
         }
     }
     all
@@ -49,7 +49,10 @@ impl Profile {
                 )
                 .or_default() += 1;
         }
-        Ok(Self { samples, places: artifact.with_bare_module(|module| Ok(places(module.op())))? })
+        Ok(Self {
+            samples,
+            locations: artifact.with_bare_module(|module| Ok(locations(module.op())))?,
+        })
     }
 
     /// A line for each function, with its share of a call that takes so long.
@@ -59,7 +62,7 @@ impl Profile {
         rows.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
         let line = |(name, count): (&String, &usize)| {
             let share = *count as f64 / total as f64;
-            let source = match self.places.get(name).map(Vec::as_slice).unwrap_or_default() {
+            let source = match self.locations.get(name).map(Vec::as_slice).unwrap_or_default() {
                 [] => String::new(),
                 [only] => format!(" at {}:{}", only.file, only.line),
                 [first, others @ ..] => {

@@ -49,21 +49,20 @@ impl Timeline {
             let thread = std::thread::current().id();
             match event {
                 Event::Begin { phase, name, .. } => {
-                    if matches!(phase, Phase::Parse | Phase::Step | Phase::Codegen) {
-                        if let Some(console) = &console {
-                            console.progress(|| name.clone());
-                        }
+                    if matches!(phase, Phase::Parse | Phase::Step | Phase::Codegen)
+                        && let Some(console) = &console
+                    {
+                        console.progress(|| name.clone());
                     }
-                    state.open.push((
-                        thread,
-                        Span {
-                            phase: *phase,
-                            name: name.clone(),
-                            start: now,
-                            duration: Duration::ZERO,
-                            track: 0,
-                        },
-                    ));
+                    let name = name.clone();
+                    let span = Span {
+                        phase: *phase,
+                        name,
+                        start: now,
+                        duration: Duration::ZERO,
+                        track: 0,
+                    };
+                    state.open.push((thread, span));
                 }
                 Event::End(duration) => {
                     if let Some(position) =
@@ -89,13 +88,9 @@ impl Timeline {
                         .rfind(|span| span.track == track)
                         .map_or(Duration::ZERO, |span| span.start + span.duration);
                     let start = now.saturating_sub(*duration).max(free_from);
-                    state.closed.push(Span {
-                        phase: Phase::Codegen,
-                        name: name.clone(),
-                        start,
-                        duration: now - start,
-                        track,
-                    });
+                    let name = name.clone();
+                    let duration = now - start;
+                    state.closed.push(Span { phase: Phase::Codegen, name, start, duration, track });
                 }
                 Event::Piece { name, duration } => state.pieces.push((*duration, name.clone())),
                 Event::Ir(_) | Event::Action(_) => {}

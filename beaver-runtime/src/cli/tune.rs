@@ -44,14 +44,9 @@ pub(super) fn tune(session: &Session<'_>, options: &Tune) -> Result<()> {
         tuning.trials.len(),
         options.output.display()
     ));
-    options.svg.iter().try_for_each(|path| {
-        write_file(
-            path,
-            chart(&tuning.trials).map_err(|cause| {
-                Error::new(ErrorKind::Io, format!("cannot draw the chart: {cause}"))
-            })?,
-        )
-    })
+    let Some(path) = &options.svg else { return Ok(()) };
+    let failed = |cause| Error::new(ErrorKind::Io, format!("cannot draw the chart: {cause}"));
+    write_file(path, chart(&tuning.trials).map_err(failed)?)
 }
 
 fn time(seconds: f64) -> String {

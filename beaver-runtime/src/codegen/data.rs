@@ -20,11 +20,8 @@ pub(crate) struct Global {
 
 pub(super) fn globals(summary: &SymbolSummary) -> Vec<Global> {
     let found = summary.symbols.iter().filter_map(|symbol| {
-        Some(Global {
-            data: symbol.data?,
-            name: symbol.name.clone(),
-            is_private: symbol.is_private,
-        })
+        let data = symbol.data?;
+        Some(Global { data, name: symbol.name.clone(), is_private: symbol.is_private })
     });
     found.collect()
 }

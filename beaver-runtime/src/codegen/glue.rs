@@ -86,10 +86,10 @@ pub(super) fn text(
             .filter(|(_, list)| !list.is_empty())
         {
             let entry = |initialiser: &Initialiser| {
+                let function = global_of(initialiser);
                 format!(
-                    "{{i32, ptr, ptr}} {{i32 {}, ptr {}, ptr null}}",
-                    initialiser.priority,
-                    global_of(initialiser)
+                    "{{i32, ptr, ptr}} {{i32 {}, ptr {function}, ptr null}}",
+                    initialiser.priority
                 )
             };
             let entries: Vec<_> = list.iter().map(entry).collect();

@@ -123,14 +123,9 @@ impl CachedCodegen<'_> {
             && let Some(stored) = cached.clone()
         {
             let StoredImage { functions: reused, whole_module, data, .. } = decode(&stored)?;
-            return Ok(Image {
-                stored,
-                data: with_bytes(data, artifact)?,
-                linked,
-                target,
-                reads_files: false,
-                report: CodeReport { reused, whole_module, ..CodeReport::default() },
-            });
+            let data = with_bytes(data, artifact)?;
+            let report = CodeReport { reused, whole_module, ..CodeReport::default() };
+            return Ok(Image { stored, data, linked, target, reads_files: false, report });
         }
         let generate = || self.generate(artifact, purpose, target, linked, recorder);
         let image = recorder.report().span(Phase::Codegen, "generate machine code", generate);
@@ -169,14 +164,9 @@ impl CachedCodegen<'_> {
                     symbol.data = None;
                 }
             }
-            let units = units::cut(
-                &summary,
-                &signatures,
-                &target,
-                purpose,
-                linked.bitcode_digest(),
-                whole_module.is_none(),
-            );
+            let bitcode = linked.bitcode_digest();
+            let in_units = whole_module.is_none();
+            let units = units::cut(&summary, &signatures, &target, purpose, bitcode, in_units);
             let work = Work {
                 artifact: artifact.clone(),
                 summary,

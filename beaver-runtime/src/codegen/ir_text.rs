@@ -36,13 +36,8 @@ pub(crate) fn heading(
         format!("{ty} {}{}", marks(Some(at)), operands.get(at).map_or("", String::as_str))
     };
     let operands: Vec<_> = ty.parameters.iter().enumerate().map(operand).collect();
-    format!(
-        "{} {}{} {callee}({})",
-        passing.convention.as_deref().unwrap_or("ccc"),
-        marks(None),
-        ty.result,
-        operands.join(", ")
-    )
+    let convention = passing.convention.as_deref().unwrap_or("ccc");
+    format!("{convention} {}{} {callee}({})", marks(None), ty.result, operands.join(", "))
 }
 
 fn in_memory(ty: &LlvmType) -> LlvmType {

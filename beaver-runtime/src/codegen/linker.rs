@@ -96,13 +96,8 @@ impl Linker<'_> {
         let output = directory.path().join("linked");
         let name = program[0].to_string_lossy();
         let mut command = Command::new(&program[0]);
-        command
-            .args(&program[1..])
-            .args(flags)
-            .args(self.build_id(flags))
-            .arg("-o")
-            .arg(&output)
-            .env("TMPDIR", directory.path());
+        command.args(&program[1..]).args(flags).args(self.build_id(flags));
+        command.arg("-o").arg(&output).env("TMPDIR", directory.path());
         let own = self.objects.iter().map(|object| (*object, "the module"));
         let mut names = Vec::new();
         for (index, (bytes, name)) in own

@@ -70,13 +70,8 @@ pub(super) fn cut(
         let glue =
             glue::text(summary, signatures, purpose, |symbol| summary.symbols[symbol].name.clone());
         let mut hasher = Hasher::new("whole module");
-        let key = hasher
-            .field(target_key)
-            .number(purpose as usize)
-            .field(encode(summary))
-            .field(&glue)
-            .field(encode(&runtime))
-            .finish();
+        hasher.field(target_key).number(purpose as usize).field(encode(summary));
+        let key = hasher.field(&glue).field(encode(&runtime)).finish();
         return vec![Unit { key, subject: Subject::Whole(glue), members: Vec::new() }];
     }
     let mut units: Vec<_> = grouped(summary)

@@ -22,7 +22,9 @@ pub(super) fn manager_for<'c>(
     }
     match &step.node.action {
         Action::Nested { steps, .. } if step.is_whole() => {
-            steps.iter().try_for_each(|step| add(context, scope, root, step))?
+            for step in steps {
+                add(context, scope, root, step)?;
+            }
         }
         _ => add(context, scope, step.scopes.last().unwrap_or(&root), step.node)?,
     }
@@ -43,7 +45,10 @@ fn add(context: Ctx<'_>, scope: Scope<'_>, anchor: &str, node: &Node) -> Result<
         Action::Nested { op, steps } => {
             check_scope(context, op)?;
             let inner = scope.nest(op);
-            steps.iter().try_for_each(|step| add(context, inner, op, step))
+            for step in steps {
+                add(context, inner, op, step)?;
+            }
+            Ok(())
         }
         Action::Callback(callback) => {
             let pass = match instantiate(callback, &node.options.values)? {

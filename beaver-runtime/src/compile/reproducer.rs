@@ -36,9 +36,8 @@ impl Reproducer {
         }
         let script =
             |command| format!("#!/bin/sh\ncd \"$(dirname \"$0\")\" || exit\nexec {command}\n");
-        self.command
-            .iter()
-            .try_for_each(|command| write_file(&directory.join("run.sh"), script(command)))
+        let Some(command) = &self.command else { return Ok(()) };
+        write_file(&directory.join("run.sh"), script(command))
     }
 
     /// `ir` is the module before `step` runs.

@@ -228,5 +228,5 @@ pub fn make_op<'a>(
         }
         made.add_block(&typed.iter().map(|(_, kind)| *kind).collect::<Vec<_>>(), location);
     }
-    builder.place(op, true)
+    builder.insert_owned(op, true)
 }

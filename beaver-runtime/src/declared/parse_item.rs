@@ -63,7 +63,10 @@ pub(super) trait Reader<'p, 'c: 'p> {
     }
 
     fn elements(&mut self, elements: &[Element]) -> Parsed<()> {
-        elements.iter().try_for_each(|element| self.element(element, false).map(drop))
+        for element in elements {
+            self.element(element, false)?;
+        }
+        Ok(())
     }
 
     /// A group is there if its first element is.

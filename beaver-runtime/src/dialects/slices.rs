@@ -84,12 +84,24 @@ impl<'c> Slice<'c> {
     }
 
     /// MLIR tells the axes that a view drops by looking for the strides of the whole among those of the part. Where it has
-    /// a choice and a step is not 1, it may find the wrong axes, or none.
+    /// a choice, it may find the wrong axes, or none, if a step is not 1 or two of the strides look alike.
     pub(crate) fn hides_dropped_axes(&self) -> bool {
-        let dropped = self.sizes.len() - self.part.ty().sizes().len();
-        dropped > 0
-            && self.constant_sizes().iter().filter(|size| **size == 1).count() > dropped
-            && self.strides.iter().any(|step| !matches!(step, Extent::Static(1)))
+        let shape = self.part.ty().sizes();
+        let dropped = self.sizes.len() - shape.len();
+        if dropped == 0
+            || self.constant_sizes().iter().filter(|size| **size == 1).count() <= dropped
+        {
+            return false;
+        }
+        let (strides, _) = self.whole.ty().strides_and_offset().unwrap_or_default();
+        let look_alike = (1..strides.len()).any(|axis| strides[..axis].contains(&strides[axis]));
+        let written = self.sizes.iter().map(|size| match size {
+            Extent::Static(size) => *size,
+            Extent::Dynamic(_) => DYNAMIC,
+        });
+        self.strides.iter().any(|step| !matches!(step, Extent::Static(1)))
+            || (look_alike
+                && first_unit_axes_dropped(&Vec::from_iter(written), shape.len()) != shape)
     }
 }
 

@@ -161,7 +161,7 @@ impl Diagnostic {
 }
 
 impl Error {
-    /// Points the error at a place in the IR.
+    /// Points the error at a location in the IR.
     pub(crate) fn located(self, location: Loc<'_>) -> Self {
         let diagnostic = Diagnostic::new(Severity::Error, self.message()).at(location);
         self.with_diagnostics(vec![diagnostic])

@@ -139,9 +139,9 @@ impl<'c> Value<'c> {
 
 impl Loc<'_> {
     methods! {
-        /// The same place under a label, which rewrites carry over to the ops that they make.
+        /// The same location under a label, which rewrites carry over to the ops that they make.
         fn labelled(self, label: &str) -> Self { Self::new(mlirLocationNameGet(mlirLocationGetContext(self.0), string_ref(label), self.0)) }
-        /// The place without `label`, if it has that one. It looks through the calls of inlining.
+        /// The location without `label`, if it has that one. It looks through the calls of inlining.
         fn without_label(self, label: &str) -> Option<Self> {
             if mlirLocationIsACallSite(self.0) {
                 let callee = Self::new(mlirLocationCallSiteGetCallee(self.0)).without_label(label)?;

@@ -57,11 +57,11 @@ impl Module {
                     .then(|| LLVMCreateEnumAttribute(self.context, kinds[usize::from(bits > 1)], 0))
             };
             // The result is number 0, and parameters count from 1.
-            let says_how = |function: LLVMValueRef, place| {
+            let says_how = |function: LLVMValueRef, position| {
                 !function.is_null()
-                    && kinds
-                        .iter()
-                        .any(|kind| !LLVMGetEnumAttributeAtIndex(function, place, *kind).is_null())
+                    && kinds.iter().any(|kind| {
+                        !LLVMGetEnumAttributeAtIndex(function, position, *kind).is_null()
+                    })
             };
             for function in list(LLVMGetFirstFunction(self.raw), LLVMGetNextFunction)
                 .filter(|function| LLVMIsDeclaration(*function) == 0)
@@ -91,18 +91,18 @@ impl Module {
                     {
                         continue;
                     }
-                    for place in 1..=LLVMGetNumArgOperands(call) {
-                        let is_marked = says_how(callee, place)
+                    for position in 1..=LLVMGetNumArgOperands(call) {
+                        let is_marked = says_how(callee, position)
                             || kinds.iter().any(|kind| {
-                                !LLVMGetCallSiteEnumAttribute(call, place, *kind).is_null()
+                                !LLVMGetCallSiteEnumAttribute(call, position, *kind).is_null()
                             });
                         let wanted = if is_marked {
                             None
                         } else {
-                            extension(LLVMTypeOf(LLVMGetOperand(call, place - 1)))
+                            extension(LLVMTypeOf(LLVMGetOperand(call, position - 1)))
                         };
                         if let Some(attribute) = wanted {
-                            LLVMAddCallSiteAttribute(call, place, attribute);
+                            LLVMAddCallSiteAttribute(call, position, attribute);
                         }
                     }
                 }

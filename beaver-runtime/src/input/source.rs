@@ -189,13 +189,9 @@ impl From<PathBuf> for Source<'_> {
 impl From<&melior::ir::Module<'_>> for Source<'_> {
     fn from(module: &melior::ir::Module<'_>) -> Self {
         let op = Op::of_module(module);
-        let copy = || {
-            verify(op).and_then(|()| {
-                op.bytecode(None).ok_or_else(|| {
-                    Error::new(ErrorKind::Input, "the module cannot be written as bytecode")
-                })
-            })
-        };
+        let unwritable =
+            || Error::new(ErrorKind::Input, "the module cannot be written as bytecode");
+        let copy = || verify(op).and_then(|()| op.bytecode(None).ok_or_else(unwritable));
         let body = with_native_stack(&Limits::default(), copy)
             .map_or_else(Body::Invalid, |bytes| Body::Bytes(bytes.into()));
         Self { name: None, body }

@@ -138,14 +138,8 @@ impl<'a> Builder<'a> {
     pub fn affine_load(&self, memref: Value<'a>, indices: &[Affine<'a>]) -> Result<Value<'a>> {
         let element = element_of("affine.load", memref.ty(), Some(indices.len()))?;
         let (map, operands) = self.map(indices)?;
-        self.create(
-            "affine.load",
-            &[vec![memref], operands].concat(),
-            &[element],
-            &[("map", map)],
-            0,
-        )?
-        .result(0)
+        let operands = [vec![memref], operands].concat();
+        self.create("affine.load", &operands, &[element], &[("map", map)], 0)?.result(0)
     }
 
     /// `affine.store`.
@@ -162,13 +156,8 @@ impl<'a> Builder<'a> {
     ) -> Result<Op<'a>> {
         element_of("affine.store", memref.ty(), Some(indices.len()))?;
         let (map, operands) = self.map(indices)?;
-        self.create(
-            "affine.store",
-            &[vec![value, memref], operands].concat(),
-            &[],
-            &[("map", map)],
-            0,
-        )
+        let operands = [vec![value, memref], operands].concat();
+        self.create("affine.store", &operands, &[], &[("map", map)], 0)
     }
 
     /// The map with these results, and the values of its dimensions.

@@ -35,7 +35,7 @@ impl<'a> Builder<'a> {
         }
         let values = |op: RawOp<'static>| op.walk().flat_map(RawOp::defined_values).map(wrap);
         let pairs: Vec<_> = values(op.raw).zip(values(copy.op())).collect();
-        let copy = self.place(copy, true)?;
+        let copy = self.insert_owned(copy, true)?;
         self.session.mark_unchecked(copy.raw);
         for inner in changed {
             self.session.mark_unchecked(inner);

@@ -123,7 +123,7 @@ impl<'a> Builder<'a> {
     ///
     /// # Errors
     ///
-    /// If the place is erased or outside the op that is being rewritten, or no op matches the query.
+    /// If the position is erased or outside the op that is being rewritten, or no op matches the query.
     pub fn move_to(&self, position: Position<'a>) -> Result<()> {
         let first = |query| {
             self.block()?.find(query).next().map_or_else(
@@ -160,7 +160,7 @@ impl<'a> Builder<'a> {
         build(self)
     }
 
-    /// Gives the ops that follow this place in a source. With `None`, which is the default, each
+    /// Gives the ops that follow this location in a source. With `None`, which is the default, each
     /// has the Rust line that made it.
     pub fn locate(&self, location: Option<&Location>) {
         self.given_location
@@ -222,7 +222,7 @@ impl<'a> Builder<'a> {
         for op in op.op().walk() {
             check_declared(op)?;
         }
-        self.place(op, true).inspect(|placed| {
+        self.insert_owned(op, true).inspect(|placed| {
             for inner in placed.raw.walk() {
                 self.session.mark_unchecked(inner);
             }
@@ -255,13 +255,8 @@ impl<'a> Builder<'a> {
         })?;
         // Once one op has moved, the rest must follow, since they may use its results.
         self.block()?;
-        module
-            .op()
-            .children()
-            .collect::<Vec<_>>()
-            .into_iter()
-            .map(|op| self.place(op.take(), true))
-            .collect()
+        let ops = Vec::from_iter(module.op().children());
+        ops.into_iter().map(|op| self.insert_owned(op.take(), true)).collect()
     }
 
     #[track_caller]
@@ -306,24 +301,13 @@ impl<'a> Builder<'a> {
         self.session.require_own_op(name)?;
         let operands = self.raw_values(operands)?;
         let results = self.raw_types(results)?;
-        self.place(
-            OwnedOp::create(
-                name,
-                self.location(),
-                Parts {
-                    operands: &operands,
-                    results: &results,
-                    attributes,
-                    successors: &[],
-                    regions,
-                },
-            ),
-            true,
-        )
+        let parts =
+            Parts { operands: &operands, results: &results, attributes, successors: &[], regions };
+        self.insert_owned(OwnedOp::create(name, self.location(), parts), true)
     }
 
     /// Unless it `is_final`, the driver is not told, and the op must be taken out again.
-    pub(crate) fn place(&self, op: OwnedOp<'static>, is_final: bool) -> Result<Op<'a>> {
+    pub(crate) fn insert_owned(&self, op: OwnedOp<'static>, is_final: bool) -> Result<Op<'a>> {
         self.session.check_writable()?;
         let block = self.block()?.raw;
         let before = self.resolved().and_then(|(_, before)| before);
@@ -338,15 +322,11 @@ impl<'a> Builder<'a> {
     }
 
     pub(crate) fn raw_values(&self, values: &[Value<'a>]) -> Result<Few<RawValue<'static>>> {
-        values
-            .iter()
-            .map(|value| {
-                self.session
-                    .check_own(value.session)
-                    .and_then(|()| self.session.check_value(value.raw))
-                    .map(|()| value.raw)
-            })
-            .collect()
+        let raw = |value: &Value<'a>| {
+            self.session.check_own(value.session)?;
+            self.session.check_value(value.raw).map(|()| value.raw)
+        };
+        values.iter().map(raw).collect()
     }
 
     pub(crate) fn raw_types(&self, types: &[Type<'a>]) -> Result<Few<RawType<'static>>> {
@@ -414,14 +394,15 @@ impl<'a> Builder<'a> {
         crate::input::screen::check_text_nesting(text)?;
         let unescaped = text.replace("\\\\", "").replace("\\\"", "");
         let code = unescaped.split('"').step_by(2);
-        let mut prefixed = code.flat_map(|code| code.split(['!', '#']).skip(1));
-        prefixed.try_for_each(|rest| {
+        let prefixed = code.flat_map(|code| code.split(['!', '#']).skip(1));
+        for rest in prefixed {
             let dialect = rest
                 .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
                 .next()
                 .unwrap_or_default();
-            self.session.require_dialect(dialect, text).map(drop)
-        })
+            self.session.require_dialect(dialect, text)?;
+        }
+        Ok(())
     }
 }
 

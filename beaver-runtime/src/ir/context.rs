@@ -65,13 +65,8 @@ impl Context {
     pub fn operations(&self, dialect: &str) -> Result<Vec<String>> {
         crate::dialects::load::load_dialects(self.0.handle(), [dialect], "the caller")?;
         let prefix = format!("{dialect}.");
-        Ok(self
-            .0
-            .handle()
-            .operations(false)
-            .into_iter()
-            .filter(|name| name.starts_with(&prefix))
-            .collect())
+        let names = self.0.handle().operations(false).into_iter();
+        Ok(names.filter(|name| name.starts_with(&prefix)).collect())
     }
 
     /// melior's context.

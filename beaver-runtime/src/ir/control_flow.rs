@@ -56,17 +56,9 @@ impl<'a> Builder<'a> {
         let ty = context
             .function_type(&self.raw_types(inputs)?, &self.raw_types(results)?)
             .to_attribute();
-        self.create(
-            "func.func",
-            &[],
-            &[],
-            &[
-                ("sym_name", context.string(name)),
-                ("function_type", ty),
-                ("sym_visibility", context.string("private")),
-            ],
-            1,
-        )
+        let private = ("sym_visibility", context.string("private"));
+        let attributes = [("sym_name", context.string(name)), ("function_type", ty), private];
+        self.create("func.func", &[], &[], &attributes, 1)
     }
 
     /// A `func.call`, and its results.
@@ -99,13 +91,8 @@ impl<'a> Builder<'a> {
         body: impl FnOnce(&Self, Value<'a>, &[Value<'a>]) -> Result<Vec<Value<'a>>>,
     ) -> Result<Vec<Value<'a>>> {
         let types = types_of(carried);
-        let op = self.create(
-            "scf.for",
-            &[&[range.start, range.end, step], carried].concat(),
-            &types,
-            &[],
-            1,
-        )?;
+        let operands = [&[range.start, range.end, step], carried].concat();
+        let op = self.create("scf.for", &operands, &types, &[], 1)?;
         let arguments = [&[range.start.ty()], &types[..]].concat();
         self.fill((op, 0), &arguments, "scf.yield", |builder, arguments| {
             body(builder, arguments[0], &arguments[1..])
@@ -259,14 +246,8 @@ impl<'a> Builder<'a> {
             let message = format!("`{}` is not a memref with an axis {axis}", memref.ty());
             return refuse(message, "count from 0");
         }
-        self.create(
-            "memref.dim",
-            &[memref, self.integer(axis as i64, self.index())?],
-            &[self.index()],
-            &[],
-            0,
-        )?
-        .result(0)
+        let axis = self.integer(axis as i64, self.index())?;
+        self.create("memref.dim", &[memref, axis], &[self.index()], &[], 0)?.result(0)
     }
 }
 

@@ -6,7 +6,7 @@ use crate::support::{Error, ErrorKind, Raised};
 use beaver_plan::__internal::Cause;
 use beaver_plan::PlanError;
 
-/// Any error. A string becomes one with `into()`, and [`Op::error`](crate::ir::Op::error) makes one with a place.
+/// Any error. A string becomes one with `into()`, and [`Op::error`](crate::ir::Op::error) makes one with a location.
 pub type PassError = Box<dyn std::error::Error + Send + Sync>;
 
 /// What a Rust pass returns. An error fails the compile.
@@ -49,17 +49,17 @@ pub(crate) fn details_of(error: &Error) -> Raised {
     }
 }
 
-/// The error's own place, or else that of `op`.
+/// The error's own location, or else that of `op`.
 pub(crate) fn location_of<'c>(error: &Error, op: Op<'c>) -> Loc<'c> {
     own_place(error, op.location())
 }
 
 fn own_place<'c>(error: &Error, otherwise: Loc<'c>) -> Loc<'c> {
-    let place = error.cause().and_then(|cause| cause.location.as_ref());
-    place.map_or(otherwise, |at| otherwise.context().location(&at.file, at.line, at.column))
+    let location = error.cause().and_then(|cause| cause.location.as_ref());
+    location.map_or(otherwise, |at| otherwise.context().location(&at.file, at.line, at.column))
 }
 
-/// Reports `error` at its own place, or else at `op`.
+/// Reports `error` at its own location, or else at `op`.
 pub(crate) fn emit(op: Op<'_>, error: &Error) {
     location_of(error, op).raise(&error.summary(), details_of(error));
 }

@@ -138,8 +138,8 @@ impl<'b, 'a> OpBuilder<'b, 'a> {
         } else {
             self.try_out(op, true)?
         };
-        builder.place(op, true).inspect(|placed| {
-            if let Some(_) = &fault {
+        builder.insert_owned(op, true).inspect(|placed| {
+            if fault.is_some() {
                 builder.session.mark_unchecked(placed.raw);
             }
         })
@@ -157,17 +157,20 @@ impl<'b, 'a> OpBuilder<'b, 'a> {
     }
 
     fn check_attributes(&self, op: RawOp<'static>) -> Result<()> {
-        self.attributes.iter().try_for_each(|(name, value)| check_attribute(op, name, *value))
+        for (name, value) in &self.attributes {
+            check_attribute(op, name, *value)?;
+        }
+        Ok(())
     }
 
     /// Inference, folding and effects all read operands and attributes unchecked, so the op is verified in its place
-    /// first. A fault that may yet be mended is returned, and left to the verifier.
+    /// first. A fault that may yet be repaired is returned, and left to the verifier.
     fn try_out(
         &self,
         op: OwnedOp<'static>,
         has_results: bool,
     ) -> Result<(OwnedOp<'static>, Option<VerifierFault>)> {
-        let trial = self.builder.place(op, false)?.raw;
+        let trial = self.builder.insert_owned(op, false)?.raw;
         let (verdict, diagnostics) =
             self.builder.session.context.capturing(|| trial.verify_alone());
         let op = trial.take();

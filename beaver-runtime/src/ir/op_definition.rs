@@ -172,11 +172,10 @@ fn check_attribute(
 }
 
 fn check_fields(declared: Declared<'_>, op: Op<'_>) -> Result<(), String> {
-    declared
-        .op()
-        .attributes
-        .iter()
-        .try_for_each(|field| check_attribute(declared, field, op.attribute(&field.name)))
+    for field in &declared.op().attributes {
+        check_attribute(declared, field, op.attribute(&field.name))?;
+    }
+    Ok(())
 }
 
 /// Checks the declared attributes and the segment sizes, whatever the types of the op's values are.

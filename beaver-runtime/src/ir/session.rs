@@ -194,12 +194,19 @@ impl Session {
 
     /// Refuses IR on which MLIR's verifier would crash. It must come before that verifier sees the IR.
     pub(crate) fn check_well_formed(&self) -> Result<()> {
-        self.take_unchecked().into_iter().try_for_each(check_verifiable)
+        for op in self.take_unchecked() {
+            check_verifiable(op)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn verify_touched(&self) -> Result<()> {
         self.check_well_formed()?;
-        self.take_touched().into_iter().try_for_each(|op| check_order(op).and_then(|()| verify(op)))
+        for op in self.take_touched() {
+            check_order(op)?;
+            verify(op)?;
+        }
+        Ok(())
     }
 
     /// The op that now stands where `before` did.

@@ -54,14 +54,8 @@ pub(super) fn adaptation<'a>(
         Error::new(ErrorKind::Signature, message).with_help("declare it as a plain C function")
     })?;
     let is_direct = |ty: &LlvmType| {
-        matches!(
-            ty,
-            LlvmType::Void
-                | LlvmType::Integer(1 | 32 | 64)
-                | LlvmType::Float
-                | LlvmType::Double
-                | LlvmType::Pointer
-        )
+        use LlvmType::{Double, Float, Integer, Pointer, Void};
+        matches!(ty, Void | Integer(1 | 32 | 64) | Float | Double | Pointer)
     };
     let is_plain = declared == given
         && given.parameters.iter().chain([&given.result]).all(is_direct)

@@ -118,14 +118,9 @@ impl Loader {
             imports.bridge.compile(&target)?
         };
         let mut linked = linked.clone();
-        linked.arguments.extend(
-            options
-                .libraries
-                .iter()
-                .map(|path| located(path))
-                .filter(|path| path.is_absolute())
-                .map(|path| path.display().to_string()),
-        );
+        let paths = options.libraries.iter().map(|path| located(path));
+        let paths = paths.filter(|path| path.is_absolute());
+        linked.arguments.extend(paths.map(|path| path.display().to_string()));
         let objects: Vec<_> = std::iter::once(object).chain(bridge.as_deref()).collect();
         // The module's own symbols must win over those of this process.
         let library = Linker { objects: &objects, data: &[], linked: &linked, target: &target }

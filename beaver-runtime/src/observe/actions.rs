@@ -62,7 +62,7 @@ type Callback<T> = Arc<dyn Fn(&Action) -> T + Send + Sync>;
 #[must_use = "pass it to `CompileOptions::actions`"]
 pub struct Actions {
     tags: Vec<String>,
-    place: Option<(String, RangeInclusive<u32>)>,
+    lines: Option<(String, RangeInclusive<u32>)>,
     pub(crate) limit: Option<usize>,
     skip: Option<Callback<bool>>,
     only_effective: bool,
@@ -83,7 +83,7 @@ impl Actions {
 
     /// Keeps to actions on ops in these lines of a file whose name ends with `file`.
     pub fn at(self, file: impl Into<String>, lines: RangeInclusive<u32>) -> Self {
-        Self { place: Some((file.into(), lines)), ..self }
+        Self { lines: Some((file.into(), lines)), ..self }
     }
 
     /// Skips all but the first `count`.
@@ -127,7 +127,7 @@ impl Actions {
             return Decision::Perform;
         }
         let location = native.op().and_then(|op| Location::of(op.location()));
-        if let Some((file, lines)) = &self.place
+        if let Some((file, lines)) = &self.lines
             && !location
                 .as_ref()
                 .is_some_and(|at| at.file.ends_with(file) && lines.contains(&at.line))

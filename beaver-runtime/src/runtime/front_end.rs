@@ -47,12 +47,8 @@ impl Runtime {
         prepare_mlir();
         let limits = &self.executor.limits;
         with_native_stack(limits, || {
-            work(&Context(context_for(
-                parts(plan),
-                Some(self.executor.pool()),
-                limits,
-                build_only,
-            )?))
+            let pool = Some(self.executor.pool());
+            work(&Context(context_for(parts(plan), pool, limits, build_only)?))
         })
     }
 }

@@ -311,13 +311,8 @@ impl<'c> Emitter<'c> {
 
     /// A ranked tensor with the same elements, whose buffer no other has.
     pub(super) fn copy_tensor(self, tensor: Value<'c>) -> Value<'c> {
-        self.op(
-            "bufferization.alloc_tensor",
-            &[tensor],
-            &[tensor.ty()],
-            &[self.segments(&[0, 1, 0])],
-        )
-        .result()
+        let segments = self.segments(&[0, 1, 0]);
+        self.op("bufferization.alloc_tensor", &[tensor], &[tensor.ty()], &[segments]).result()
     }
 
     /// A `memref.alloc` or `memref.alloca` of type `ty` and of these sizes.

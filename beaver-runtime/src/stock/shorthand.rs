@@ -220,6 +220,9 @@ impl<'a> Builder<'a> {
     ) -> Result<()> {
         let uses = value.uses();
         let changed = change()?;
-        uses.into_iter().try_for_each(|(user, operand)| self.set_operand(user, operand, changed))
+        for (user, operand) in uses {
+            self.set_operand(user, operand, changed)?;
+        }
+        Ok(())
     }
 }

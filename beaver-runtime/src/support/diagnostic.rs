@@ -20,7 +20,7 @@ pub enum Severity {
     Remark,
 }
 
-/// A place in a source, a schedule or a Rust file.
+/// A position in a source, a schedule or a Rust file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Location {

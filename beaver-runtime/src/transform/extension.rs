@@ -83,7 +83,10 @@ pub(crate) fn install(
         }
     }
     // An op that an extension has already added keeps that extension's data.
-    callbacks.iter().try_for_each(|callback| add_op(callback, &Arc::default()))
+    for callback in callbacks {
+        add_op(callback, &Arc::default())?;
+    }
+    Ok(())
 }
 
 fn predicate(

@@ -65,7 +65,10 @@ impl std::error::Error for TransformError {}
 /// #[version(1)]
 /// fn mark_hot<'a>(cx: &mut TransformContext<'a>, ops: Vec<Op<'a>>) -> TransformResult {
 ///     let builder = cx.builder()?;
-///     Ok(ops.into_iter().try_for_each(|op| builder.set_attribute(op, "profile.hot", true))?)
+///     for op in ops {
+///         builder.set_attribute(op, "profile.hot", true)?;
+///     }
+///     Ok(())
 /// }
 ///
 /// defcompiler! {

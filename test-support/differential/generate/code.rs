@@ -14,7 +14,7 @@ pub(super) struct Code {
 
 impl Code {
     pub(super) fn run(&self, machine: &mut Machine) {
-        for action in self.actions.iter() {
+        for action in &self.actions {
             action(machine);
         }
     }

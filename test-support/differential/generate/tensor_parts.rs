@@ -210,7 +210,7 @@ impl Builder<'_> {
             let least = windows[1..].iter().fold(windows[0].sizes[axis], |least, other| {
                 self.minimum(least, other.sizes[axis])
             });
-            for window in windows.iter_mut() {
+            for window in &mut windows {
                 window.sizes[axis] = least;
             }
         }

@@ -163,7 +163,7 @@ pub(super) struct Machine {
 }
 
 fn truncated(mut data: Data, bits: u32) -> Data {
-    for element in data.elements.iter_mut() {
+    for element in &mut data.elements {
         *element &= u64::MAX >> (64 - bits);
     }
     data

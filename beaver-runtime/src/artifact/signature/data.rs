@@ -121,13 +121,8 @@ impl DataType {
             }
             Self::Array(length, Box::new(Self::of(element)?))
         } else {
-            Self::Struct(
-                ty.llvm_fields()
-                    .filter(|fields| !fields.is_empty())?
-                    .into_iter()
-                    .map(Self::of)
-                    .collect::<Option<_>>()?,
-            )
+            let fields = ty.llvm_fields().filter(|fields| !fields.is_empty())?;
+            Self::Struct(fields.into_iter().map(Self::of).collect::<Option<_>>()?)
         };
         Some(found).filter(|found| found.llvm(64).can_be_passed())
     }

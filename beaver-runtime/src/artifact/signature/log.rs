@@ -85,14 +85,8 @@ impl<'c> SignatureLog<'c> {
             let borrowed = borrowed.dense_integers()?.into_iter().collect();
             Some((name, History { first: first.as_type()?, last: last.as_type()?, borrowed }))
         };
-        self.0.extend(
-            piece
-                .attribute(CARRIED)
-                .and_then(Attr::elements)
-                .into_iter()
-                .flatten()
-                .filter_map(read),
-        );
+        let carried = piece.attribute(CARRIED).and_then(Attr::elements).unwrap_or_default();
+        self.0.extend(carried.into_iter().filter_map(read));
         piece.remove_attribute(CARRIED);
     }
 

@@ -118,13 +118,11 @@ impl<'c> Prepared<'c> {
 
     pub(crate) fn points(&self) -> Vec<Point> {
         fn points(sites: Vec<Site<'_>>) -> Vec<Point> {
-            sites
-                .into_iter()
-                .map(|site| Point {
-                    tunable: site.tunable,
-                    branches: site.branches.into_iter().map(points).collect(),
-                })
-                .collect()
+            let point = |Site { tunable, branches, .. }| Point {
+                tunable,
+                branches: branches.into_iter().map(points).collect(),
+            };
+            sites.into_iter().map(point).collect()
         }
         points(self.all_sites())
     }

@@ -52,13 +52,8 @@ pub(super) fn concatenation_changes_type(site: &Site<'_>) -> bool {
         let known = parts.iter().filter(|sizes| sizes[axis] != DYNAMIC).count();
         if axis == joined { known == parts.len() } else { known > 0 }
     };
-    site.op
-        .result()
-        .ty()
-        .sizes()
-        .into_iter()
-        .enumerate()
-        .any(|(axis, size)| (size != DYNAMIC) != is_known(axis))
+    let sizes = site.op.result().ty().sizes();
+    sizes.into_iter().enumerate().any(|(axis, size)| (size != DYNAMIC) != is_known(axis))
 }
 
 pub(super) fn has_sparse_operand(site: &Site<'_>) -> bool {

@@ -176,7 +176,10 @@ pub(super) static GUARDS: &[Guard] = &[
         &["memref.subview"],
         &["OpWithOffsetSizesAndStridesConstantArgumentFolder", "SubViewOpMemRefCastFolder"],
     )
-        .when("It drops one axis of size 1 and keeps another, and a step is not 1.", memref::hides_dropped_axes),
+        .when(
+            "It drops one axis of size 1 and keeps another, and its steps or strides hide which.",
+            memref::hides_dropped_axes,
+        ),
     fold("memref", &["memref.dim"])
         .when("It asks such a view.", memref::source_hides_dropped_axes),
     patterns("memref", &["memref.reinterpret_cast"], &["ReinterpretCastOpConstantFolder"])

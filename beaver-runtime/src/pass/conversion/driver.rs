@@ -35,7 +35,7 @@ struct Run<'r> {
     failure: OnceCell<Error>,
 }
 
-/// Points `error` at an op, unless it has a place, and at the Rust code that is to blame.
+/// Points `error` at an op, unless it has a location, and at the Rust code that is to blame.
 fn blame(error: Error, at: Loc<'_>, line: Line) -> Error {
     let help = error.help().map_or_else(
         || format!("see the conversion at {line}"),
@@ -206,13 +206,9 @@ impl<'r> Run<'r> {
         builder.move_to(Position::Before(handle)).and_then(|()| builder.locate_like(handle))?;
         let inputs = handle.operands();
         let types = Vec::from_iter(handle.results().iter().map(|result| result.ty()));
+        let mut makers = self.conversion.materialisations.iter();
         let first = || {
-            Ok(self
-                .conversion
-                .materialisations
-                .iter()
-                .find_map(|make| make(&builder, &inputs, &types).transpose())
-                .transpose()?)
+            Ok(makers.find_map(|make| make(&builder, &inputs, &types).transpose()).transpose()?)
         };
         let (from, to) =
             (listed(cast.operands().map(Value::ty)), listed(cast.results().map(Value::ty)));

@@ -95,7 +95,7 @@ impl<'a> Lowering<'a> {
             self.builder.location(),
             Parts { operands, results, ..Parts::default() },
         );
-        Ok(self.builder.place(cast, false)?.raw.results().collect())
+        Ok(self.builder.insert_owned(cast, false)?.raw.results().collect())
     }
 
     pub(super) fn lowered(&self, value: RawValue<'static>) -> Result<Few<RawValue<'static>>> {

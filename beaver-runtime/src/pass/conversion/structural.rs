@@ -36,7 +36,7 @@ impl Lowering<'_> {
                 regions: op.regions().len(),
             };
             self.builder
-                .place(OwnedOp::create(&op.name(), op.location(), parts), true)
+                .insert_owned(OwnedOp::create(&op.name(), op.location(), parts), true)
                 .map(|made| made.raw)
         };
         if op.is_any(&REPEATED) && results.len() != 1 {
@@ -78,13 +78,8 @@ impl Lowering<'_> {
         let signature = || {
             let declared = op.attribute("function_type").and_then(|ty| ty.as_type()?.signature());
             declared.unwrap_or_else(|| {
-                (
-                    op.operands()
-                        .skip(usize::from(op.is("func.call_indirect")))
-                        .map(Value::ty)
-                        .collect(),
-                    op.results().map(Value::ty).collect(),
-                )
+                let arguments = op.operands().skip(usize::from(op.is("func.call_indirect")));
+                (arguments.map(Value::ty).collect(), op.results().map(Value::ty).collect())
             })
         };
         Ok(match (name, value.as_type()) {

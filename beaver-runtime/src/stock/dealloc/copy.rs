@@ -1,7 +1,7 @@
 //! Copies a memref of any type into a new allocation.
 
 use crate::ffi::{DYNAMIC, Op, Type, Value};
-use crate::stock::emit::Emitter;
+use crate::stock::emit::{Emitter, dynamic_only};
 
 /// The copy has the same type as `source`, and is marked as a tensor's buffer.
 pub(crate) fn copy_of<'c>(emit: Emitter<'c>, source: Value<'c>) -> Value<'c> {
@@ -66,19 +66,12 @@ pub(crate) fn allocate_strided<'c>(
         extent = emit.same("arith.addi", &[extent, emit.same("arith.muli", &[last, steps[axis]])]);
     }
     let start = if offset == DYNAMIC { 0 } else { offset };
-    let open = |known: &[i64], values: &[Value<'c>]| -> Vec<_> {
-        known
-            .iter()
-            .zip(values)
-            .filter(|(known, _)| **known == DYNAMIC)
-            .map(|(_, value)| *value)
-            .collect()
-    };
+
     let groups = [
         vec![flat(emit, name, ty, emit.by("arith.addi", extent, start))],
-        open(&[offset], &[emit.index(start)]),
-        open(&shape, sizes),
-        open(&strides, &steps),
+        dynamic_only(&[offset], &[emit.index(start)]),
+        dynamic_only(&shape, sizes),
+        dynamic_only(&strides, &steps),
     ];
     let context = emit.context();
     let attributes = [

@@ -150,18 +150,9 @@ impl<'a, 'b> Floats<'a, 'b> {
             self.odd(&ERF_ABOVE, size)?,
             self.polynomial(&ERF_BELOW, self.b.mulf(size, size)?)?,
         )?;
-        self.op(
-            "math.copysign",
-            &[
-                self.if_below(
-                    size,
-                    ERF_END,
-                    self.at_most(fraction, 1.0)?,
-                    self.at_most(size, 1.0)?,
-                )?,
-                x,
-            ],
-        )
+        let near = self.at_most(fraction, 1.0)?;
+        let magnitude = self.if_below(size, ERF_END, near, self.at_most(size, 1.0)?)?;
+        self.op("math.copysign", &[magnitude, x])
     }
 
     fn tanh(&self, x: Value<'a>) -> Result<Value<'a>> {

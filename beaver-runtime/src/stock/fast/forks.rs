@@ -83,5 +83,8 @@ pub(super) fn fork_large_calls(cx: &mut PassContext) -> PassResult {
     let distinct = BTreeSet::from_iter(&forks).into_iter();
     let text: String = distinct.map(|(name, types)| forking(name, types)).collect();
     Symbols::of(b, cx.op())?.add_text(*first, &format!("{RUNTIME}{THREADS}{text}"))?;
-    Ok(calls.iter().zip(&forks).try_for_each(|(call, (name, _))| call_through(b, *call, name))?)
+    for (call, (name, _)) in calls.iter().zip(&forks) {
+        call_through(b, *call, name)?;
+    }
+    Ok(())
 }

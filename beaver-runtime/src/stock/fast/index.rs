@@ -89,14 +89,8 @@ impl<'a> Index<'a> {
         {
             return self.with(folded);
         }
-        self.with(
-            self.b
-                .op(name)
-                .operands([self.value(), right.value()])
-                .results([self.b.index()])
-                .value()
-                .expect(LIVE),
-        )
+        let op = self.b.op(name).operands([self.value(), right.value()]);
+        self.with(op.results([self.b.index()]).value().expect(LIVE))
     }
 
     pub(super) fn min(self, other: impl Into<MixedSize<'a>>) -> Self {

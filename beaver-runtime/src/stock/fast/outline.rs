@@ -63,9 +63,13 @@ impl<'a> Symbols<'a> {
     /// Adds the ops in `text`, but for the symbols that are already there.
     pub(super) fn add_text(&mut self, user: Op<'a>, text: &str) -> Result {
         let ops = self.b.at(self.beside(user), |b| b.parse(text))?;
-        ops.into_iter()
+        for op in ops
+            .into_iter()
             .filter(|op| symbol_name(*op).is_some_and(|name| !self.names.insert(name)))
-            .try_for_each(|op| self.b.erase(op))
+        {
+            self.b.erase(op)?;
+        }
+        Ok(())
     }
 
     /// The type in which each of `needed` is passed. One that is no more than an operand of the ops has its offset at run
@@ -123,7 +127,10 @@ impl<'a> Symbols<'a> {
         let text = b.at(self.beside(ops[0]), |b| {
             let all = distinct(ops.iter().flat_map(|op| op.operands()).chain(used.iter().copied()));
             let draft = self.function("draft", [&all, &used], |mut map, _| {
-                ops.iter().try_for_each(|op| b.clone_op(*op, &mut map).map(drop))
+                for op in ops {
+                    b.clone_op(*op, &mut map)?;
+                }
+                Ok(())
             })?;
             let text = draft.to_string();
             b.erase(draft).map(|()| text)

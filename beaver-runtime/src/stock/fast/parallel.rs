@@ -86,7 +86,7 @@ fn copy_block<'a>(
         (block.arguments().into_iter().zip(arguments.iter().copied()).collect(), block.ops());
     let given = ops.pop().map(Op::operands).unwrap_or_default();
     for op in ops {
-        b.clone_op(op, &mut map).map(drop)?;
+        b.clone_op(op, &mut map)?;
     }
     Ok(given.into_iter().map(|value| map.get(value).unwrap_or(value)).collect())
 }
@@ -160,21 +160,16 @@ impl<'a> Split<'a, '_> {
                 &[vec![b.constant(false)?], firsts.clone()].concat(),
             )?;
             for (result, partial) in results[1..].iter().zip(&partials) {
-                b.store(*result, *partial, &[number.value()]).map(drop)?;
+                b.store(*result, *partial, &[number.value()])?;
             }
             b.op("scf.reduce").results([]).build()
         })?;
         let results = fold(count.range(), &firsts, |number, so_far| {
-            self.combine(
-                so_far,
-                &partials
-                    .iter()
-                    .map(|partial| b.load(*partial, &[number.value()]))
-                    .collect::<Result<Vec<_>>>()?,
-            )
+            let loaded = partials.iter().map(|partial| b.load(*partial, &[number.value()]));
+            self.combine(so_far, &loaded.collect::<Result<Vec<_>>>()?)
         })?;
         for partial in partials {
-            b.dealloc(partial).map(drop)?;
+            b.dealloc(partial)?;
         }
         b.replace(op, &results)
     }
@@ -224,9 +219,10 @@ pub(super) fn outline_parallel_loops(cx: &mut PassContext) -> PassResult {
             let share = trips(b, bounds).share(part);
             let own = [share.start, share.end].map(|trip| (trip * step + start).value());
             let copy = b.clone_op(each.op, &mut stand_ins)?;
-            (0..2).try_for_each(|group| {
-                b.set_operand(copy, group * each.bounds.len() + each.divided, own[group])
-            })
+            for (group, bound) in own.into_iter().enumerate() {
+                b.set_operand(copy, group * each.bounds.len() + each.divided, bound)?;
+            }
+            Ok(())
         })?;
         b.erase(each.op)?;
     }

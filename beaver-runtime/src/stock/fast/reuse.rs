@@ -101,17 +101,12 @@ pub(super) fn reuse_buffers(cx: &mut PassContext) -> PassResult {
         }
     }
     if let Some((first, ..)) = plan.first() {
-        Symbols::of(b, module)?.add_text(
-            *first,
-            &format!(
-                include_str!("pool.mlir"),
-                slots = SLOTS,
-                smallest = SMALLEST,
-                buffer = BUFFER
-            ),
-        )?;
+        let pool =
+            format!(include_str!("pool.mlir"), slots = SLOTS, smallest = SMALLEST, buffer = BUFFER);
+        Symbols::of(b, module)?.add_text(*first, &pool)?;
     }
-    Ok(plan
-        .into_iter()
-        .try_for_each(|(allocation, release, slot)| borrow(b, allocation, release, slot))?)
+    for (allocation, release, slot) in plan {
+        borrow(b, allocation, release, slot)?;
+    }
+    Ok(())
 }

@@ -26,11 +26,8 @@ fn may_overflow(op: Op<'_>, [_, end, step]: [Extent<'_>; 3]) -> bool {
     /// No buffer has this many elements.
     const BEYOND_MEMORY: i64 = 1 << 62;
     let is_wide_index = || {
-        op.raw
-            .blocks()
-            .flat_map(|body| body.arguments())
-            .take(1)
-            .all(|counter| counter.ty().is_index())
+        let counter = op.raw.blocks().flat_map(|body| body.arguments()).next();
+        counter.is_none_or(|counter| counter.ty().is_index())
             && op.raw.index_width() == 64
             && op.attribute("unsignedCmp").is_none()
     };

@@ -152,11 +152,8 @@ fn keep_every_axis<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
         b.move_to(Position::After(op))?;
         b.set_type(part, full)?;
         return b.redefine(part, || {
-            b.op("tensor.collapse_shape")
-                .operands([part])
-                .attribute("reassociation", groups)
-                .results([reduced])
-                .value()
+            let collapse = b.op("tensor.collapse_shape").operands([part]).results([reduced]);
+            collapse.attribute("reassociation", groups).value()
         });
     }
     if let Some(around) = op.parent().filter(|around| around.is("scf.forall.in_parallel")) {

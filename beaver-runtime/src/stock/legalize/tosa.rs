@@ -69,13 +69,8 @@ fn expand(module: Op<'_>) -> Result<()> {
                 let ty = op.result().ty();
                 let unit = emit.context().unit();
                 let copy = copy_of(emit, variable(emit, op, ty));
-                emit.op(
-                    "bufferization.to_tensor",
-                    &[copy],
-                    &[ty],
-                    &[("restrict", unit), ("writable", unit)],
-                )
-                .result()
+                let attributes = [("restrict", unit), ("writable", unit)];
+                emit.op("bufferization.to_tensor", &[copy], &[ty], &attributes).result()
             }
             b"tosa.variable_write" => {
                 let operands = [op.operand(0), variable(emit, op, op.operand(0).ty())];
@@ -115,14 +110,9 @@ fn drop_signs(op: Op<'_>) {
     for (position, operand) in
         op.operands().enumerate().filter(|(_, operand)| is_unsigned(*operand))
     {
-        op.set_operand(
-            position,
-            Emitter::before(op).convert(
-                "tensor.bitcast",
-                operand,
-                operand.ty().scalar().signless(),
-            ),
-        );
+        let signless = operand.ty().scalar().signless();
+        let cast = Emitter::before(op).convert("tensor.bitcast", operand, signless);
+        op.set_operand(position, cast);
     }
     for result in op.results().filter(|result| is_unsigned(*result)) {
         let ty = result.ty().with_element(result.ty().scalar().signless());

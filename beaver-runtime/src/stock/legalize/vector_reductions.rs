@@ -92,13 +92,8 @@ pub(super) fn legalize_reduction(op: Op<'_>) {
         let mut has_begun = emit.integer(boolean, start.is_some().into());
         for at in positions(&source.ty().sizes()) {
             let lane = emit.lane(source, &at);
-            total = under_mask(
-                emit,
-                mask,
-                &at,
-                emit.select(has_begun, emit.same(name, &[total, lane]), lane),
-                total,
-            );
+            let next = emit.select(has_begun, emit.same(name, &[total, lane]), lane);
+            total = under_mask(emit, mask, &at, next, total);
             has_begun = under_mask(emit, mask, &at, emit.integer(boolean, 1), has_begun);
         }
         Some(total)
@@ -133,13 +128,8 @@ pub(super) fn unroll_contraction(op: Op<'_>) {
             let factors = [0, 1]
                 .map(|side| emit.convert(widen, emit.lane(op.operand(side), &at(side)), element));
             let old = if so_far.ty().is_vector() { emit.lane(so_far, &at(2)) } else { so_far };
-            let new = under_mask(
-                emit,
-                mask,
-                point,
-                emit.same(name, &[old, emit.same(multiply, &factors)]),
-                old,
-            );
+            let next = emit.same(name, &[old, emit.same(multiply, &factors)]);
+            let new = under_mask(emit, mask, point, next, old);
             if so_far.ty().is_vector() { emit.with_lane(so_far, &at(2), new) } else { new }
         }))
     });

@@ -152,16 +152,12 @@ pub(crate) fn stages_of(node: &Node) -> Vec<Node> {
 pub(crate) fn around_bufferizing(node: &Node) -> Option<&'static [Expanded]> {
     static STAGES: LazyLock<Vec<Expanded>> =
         LazyLock::new(|| expand(&[BEFORE_BUFFERIZING, AFTER_BUFFERIZING]));
-    let may_bufferize = |node: &&Node| {
-        matches!(
-            node.action,
-            Action::Schedule(_)
-                | Action::Pass(
-                    "one-shot-bufferize"
-                        | "transform-interpreter"
-                        | "sparsification-and-bufferization"
-                )
-        )
+    const PASSES: [&str; 3] =
+        ["one-shot-bufferize", "transform-interpreter", "sparsification-and-bufferization"];
+    let may_bufferize = |node: &&Node| match node.action {
+        Action::Schedule(_) => true,
+        Action::Pass(name) => PASSES.contains(&name),
+        _ => false,
     };
     if Node::all(std::slice::from_ref(node)).iter().any(may_bufferize) {
         Some(&STAGES)

@@ -186,5 +186,8 @@ fn hide<'a>(host: &Host<'_, 'a>, op: Op<'a>, result: Value<'a>) -> Result<()> {
         b.function(&name, &[ty], &[ty], |_, arguments| Ok(arguments.to_vec()))
     })?;
     let hidden = b.call(&name, &[value], &[ty])?[0];
-    uses.into_iter().try_for_each(|(user, operand)| b.set_operand(user, operand, hidden))
+    for (user, operand) in uses {
+        b.set_operand(user, operand, hidden)?;
+    }
+    Ok(())
 }

@@ -2,8 +2,11 @@
 //!
 //! `checkpoints` has a plan for the program as it is after each step, each of which ends in the literal lowering. The
 //! first that runs is the reference. `program` loads one, and calls its functions in a worker process, where `host`
-//! answers the questions that the literal lowering asks. `oracle` says whether a result is one that the reference allows.
-//! `settings` is what a user asks for, and `cases` finds arguments. `engine` ties those together, `blame` narrows a step down to one rewrite, and `shrink` makes the program smaller.
+//! answers the questions that the literal lowering asks. `oracle` says whether a result is one that the reference
+//! allows.
+//!
+//! `settings` is what a user asks for, and `cases` finds arguments. `engine` drives all of this, `blame` narrows a step
+//! down to one rewrite, and `shrink` makes the program smaller.
 
 mod blame;
 mod cases;

@@ -235,9 +235,10 @@ impl<'a> Frame<'a> {
     ) -> Result {
         let accesses =
             step.operands[step.nest.input_count..].iter().map(|output| self.access(output));
-        accesses.zip(values).try_for_each(|(access, value)| {
-            self.store(*value, access.memory, access.start + (at.offset)(access))
-        })
+        for (access, value) in accesses.zip(values) {
+            self.store(*value, access.memory, access.start + (at.offset)(access))?;
+        }
+        Ok(())
     }
 
     /// The next value of each output of `step`. Without `so_far`, it reads those that it needs from memory.

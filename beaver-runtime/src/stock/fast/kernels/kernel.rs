@@ -193,6 +193,9 @@ impl<'a> Kernel<'a> {
             || one.with(0).is_below(results).branch(|| symbols.launch(&outline, write), || Ok(())),
             plain_loops,
         )?;
-        ops.iter().try_for_each(|op| b.erase(*op))
+        for op in &ops {
+            b.erase(*op)?;
+        }
+        Ok(())
     }
 }

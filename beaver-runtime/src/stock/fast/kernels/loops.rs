@@ -266,14 +266,15 @@ impl<'a> Writer<'a, '_> {
                 Ok(next.collect::<Result<Vec<_>>>()?.concat())
             })?;
         }
-        places.iter().zip(values.chunks(count)).try_for_each(|(place, values)| {
+        for (place, values) in places.iter().zip(values.chunks(count)) {
             let write = |point: Point<'a, '_>| {
                 let last = finish.as_ref().map_or(Ok(values.to_vec()), |finish| {
                     frame.compute(finish, Some(values), point)
                 })?;
                 frame.write_outputs(main, &last, point).map(|()| last)
             };
-            at(place, &write).map(drop)
-        })
+            at(place, &write)?;
+        }
+        Ok(())
     }
 }

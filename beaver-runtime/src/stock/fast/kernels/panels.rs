@@ -73,13 +73,8 @@ impl<'a> Constants<'a> {
             .ty()
             .strides_and_offset()
             .filter(|(strides, offset)| *offset != DYNAMIC && !strides.contains(&DYNAMIC))?;
-        let start = offset
-            + operand
-                .axes
-                .iter()
-                .zip(strides)
-                .map(|(axis, stride)| axis.offset * stride)
-                .sum::<i64>();
+        let axes = operand.axes.iter().zip(strides);
+        let start = offset + axes.map(|(axis, stride)| axis.offset * stride).sum::<i64>();
         // An operand that is read through a window would be stored many times over.
         if nest.extent(&loops.concat())? > bytes.len() as i64 / size {
             return None;
@@ -123,13 +118,8 @@ impl<'a> Constants<'a> {
                 .attribute("sym_visibility", "private")
                 .attribute("type", b.memref(&shape, element)?);
             let value = b.dense_bytes(&packed, b.tensor(&shape, element)?)?;
-            global
-                .attribute("initial_value", value)
-                .attribute("constant", b.unit())
-                .attribute("alignment", 64)
-                .results([])
-                .build()
-                .map(drop)
+            let global = global.attribute("initial_value", value).attribute("constant", b.unit());
+            global.attribute("alignment", 64).results([]).build().map(drop)
         })?;
         self.replaced.extend(global_behind(operand.value));
         b.op("memref.get_global")
@@ -158,9 +148,11 @@ impl<'a> Constants<'a> {
                 .find(query::isa("memref.get_global"))
                 .filter_map(|op| global_behind(op.result(0).ok()?)),
         );
-        self.replaced
-            .intersection(&self.removable)
-            .filter(|name| !named.contains(*name))
-            .try_for_each(|name| b.erase(self.globals[name]))
+        for name in
+            self.replaced.intersection(&self.removable).filter(|name| !named.contains(*name))
+        {
+            b.erase(self.globals[name])?;
+        }
+        Ok(())
     }
 }

@@ -269,15 +269,20 @@ impl<'a, 'w> Writer<'a, 'w> {
         let in_vectors = || {
             let lanes = plan.columns.last().map(|along| Lanes { count: plan.lanes, along: *along });
             let row = |row: Index<'a>| {
-                (0..plan.vectors)
-                    .try_for_each(|vector| at(row, frame.index(vector * plan.lanes), lanes))
+                for vector in 0..plan.vectors {
+                    at(row, frame.index(vector * plan.lanes), lanes)?;
+                }
+                Ok(())
             };
             let is_short = step.is_none_or(|step| {
                 step.nest.arithmetic().len() <= SHORT
                     && !step.nest.contains(|op| op.name().starts_with("math."))
             });
             if is_short {
-                (0..plan.height).try_for_each(|number| row(frame.index(number)))
+                for number in 0..plan.height {
+                    row(frame.index(number))?;
+                }
+                Ok(())
             } else {
                 repeat(frame.index(plan.height).range(), row)
             }
@@ -378,11 +383,8 @@ impl<'a, 'w> Writer<'a, 'w> {
             let row_start = panel_start + row * plan.width();
             let offset = left.offset(&self.depth, indices);
             let load = |place: &Index<'a>| {
-                self.widened(
-                    &plan.right,
-                    frame.load(self.panels, row_start + *place, Some(plan.lanes))?,
-                    Some(plan.lanes),
-                )
+                let loaded = frame.load(self.panels, row_start + *place, Some(plan.lanes))?;
+                self.widened(&plan.right, loaded, Some(plan.lanes))
             };
             let across =
                 places[..plan.vectors as usize].iter().map(load).collect::<Result<Vec<_>>>()?;
@@ -391,15 +393,9 @@ impl<'a, 'w> Writer<'a, 'w> {
             }
             let mut next = Vec::new();
             for (source, sums) in sources.iter().zip(so_far.chunks(across.len())) {
-                let spread = vectorize::spread(
-                    frame.b,
-                    plan.lanes,
-                    self.widened(
-                        &plan.left,
-                        frame.load(left.memory, *source + offset, None)?,
-                        None,
-                    )?,
-                )?;
+                let loaded = frame.load(left.memory, *source + offset, None)?;
+                let widened = self.widened(&plan.left, loaded, None)?;
+                let spread = vectorize::spread(frame.b, plan.lanes, widened)?;
                 for (right, sum) in across.iter().zip(sums) {
                     self.multiply_add(spread, *right, *sum).map(|sum| next.push(sum))?;
                 }
@@ -464,12 +460,8 @@ impl<'a, 'w> Writer<'a, 'w> {
                 start + frame.offset(left, &plan.rows, self.row(first_row, frame.index(row)))
             }));
             repeat(block.panels.clone(), |panel| {
-                self.tile(
-                    Tile { block, first_row, first_column: panel * plan.width() },
-                    panel,
-                    &sources,
-                    ahead,
-                )
+                let tile = Tile { block, first_row, first_column: panel * plan.width() };
+                self.tile(tile, panel, &sources, ahead)
             })
         })
     }

@@ -91,12 +91,8 @@ fn finish_in_place<'a>(b: &'a Builder<'a>, finish: &Generic<'a>) -> Result {
     arguments[at..finish.input_count].rotate_left(1);
 
     let body = |elements: &[Value<'a>]| {
-        finish.compute(
-            b,
-            &finish.yielded(),
-            arguments.into_iter().zip(elements.iter().copied()).collect(),
-            &|index| loop_index(b, index),
-        )
+        let known = arguments.into_iter().zip(elements.iter().copied()).collect();
+        finish.compute(b, &finish.yielded(), known, &|index| loop_index(b, index))
     };
     let new =
         Generic::build(b, (&inputs, &[Operand { value: sum, ..target }]), finish.loop_count, body)?;

@@ -78,14 +78,8 @@ fn align_filters<'a>(
             .filter(|axis| is_reread && long_axes(input.value).last() > Some(axis))
         {
             let order = completed(&[axis], input.axes.len());
-            generic.set_operand(
-                b,
-                at,
-                Operand {
-                    value: stored(b, input.value, &order)?,
-                    axes: permuted(&input.axes, &order),
-                },
-            )?;
+            let value = stored(b, input.value, &order)?;
+            generic.set_operand(b, at, Operand { value, axes: permuted(&input.axes, &order) })?;
         }
     }
     Ok(())

@@ -9,12 +9,8 @@ use beaver_runtime::ir::{Builder, DYNAMIC, Op, Value, ValueMap};
 /// The axes of the larger rank that each axis of the smaller stands for, in a reshape.
 pub(super) fn groups(op: Op<'_>) -> Vec<Vec<usize>> {
     let list = |attribute: beaver_runtime::ir::Attribute<'_>| {
-        attribute
-            .elements()
-            .unwrap_or_default()
-            .iter()
-            .filter_map(|axis| Some(axis.as_integer()? as usize))
-            .collect()
+        let axes = attribute.elements().unwrap_or_default();
+        axes.iter().filter_map(|axis| Some(axis.as_integer()? as usize)).collect()
     };
     op.attribute("reassociation")
         .and_then(|all| all.elements())
@@ -245,5 +241,8 @@ pub(super) fn is_pure_generic(op: Op<'_>) -> bool {
 pub(super) fn replace<'a>(b: &Builder<'a>, op: Op<'a>, values: &[Value<'a>]) -> Result {
     let operands = op.operands();
     b.replace(op, values)?;
-    operands.into_iter().try_for_each(|operand| erase_unused(b, operand))
+    for operand in operands {
+        erase_unused(b, operand)?;
+    }
+    Ok(())
 }

@@ -21,13 +21,8 @@ fn writers<'a>(value: Value<'a>, insertion: Op<'a>) -> Option<Vec<Op<'a>>> {
             .filter(|op| op.results().len() == 1 && op.block() == insertion.block())?;
         (is_pure_generic(op) && (at == 0 || value.uses().len() == 1)).then_some(op)
     };
-    chain
-        .into_iter()
-        .enumerate()
-        .rev()
-        .map(writer)
-        .collect::<Option<Vec<_>>>()
-        .filter(|ops| !ops.is_empty())
+    let ops: Option<Vec<_>> = chain.into_iter().enumerate().rev().map(writer).collect();
+    ops.filter(|ops| !ops.is_empty())
 }
 
 /// A tensor of the shape of `filled` that has its elements only outside `slice`, if that is worth it.
@@ -111,5 +106,8 @@ pub(super) fn write_into<'a>(b: &Builder<'a>, insertion: Op<'a>) -> Result {
     for (user, at) in others {
         b.set_operand(user, at, b.at(Position::After(insertion), |b| slice.extract(b, result))?)?;
     }
-    [old, blank].into_iter().try_for_each(|value| erase_unused(b, value))
+    for value in [old, blank] {
+        erase_unused(b, value)?;
+    }
+    Ok(())
 }
