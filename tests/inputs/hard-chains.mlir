@@ -779,3 +779,17 @@ func.func @chain_1008400(%v1 : memref<3x1x1xf32>, %v5 : memref<3x1x1xf32>, %v6 :
   memref.copy %v4, %v6 : memref<1x0xf32, strided<[1, 1], offset: 2>> to memref<1x0xf32>
   return
 }
+
+// -----
+func.func @chain_537142(%v4 : i1) -> (vector<4x2xf32>, vector<4x2xf32>, vector<4x2xf32>, vector<4x2xf32>) {
+  %v1 = arith.constant dense<0.0> : vector<4x2xf32>
+  %v2 = arith.mulf %v1, %v1 : vector<4x2xf32>
+  %v3 = math.atan2 %v1, %v2 : vector<4x2xf32>
+  %v5 = arith.constant dense<2.5> : vector<4x2xf32>
+  %v6 = arith.select %v4, %v5, %v3 : i1, vector<4x2xf32>
+  %v7 = arith.constant dense<true> : vector<4x2xi1>
+  %v8 = arith.constant 0.0 : f32
+  %v9 = vector.broadcast %v8 : f32 to vector<4x2xf32>
+  %v10 = arith.select %v7, %v6, %v9 : vector<4x2xi1>, vector<4x2xf32>
+  return %v1, %v2, %v6, %v10 : vector<4x2xf32>, vector<4x2xf32>, vector<4x2xf32>, vector<4x2xf32>
+}

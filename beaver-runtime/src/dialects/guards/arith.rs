@@ -1,4 +1,4 @@
-//! Where the rewrites of `arith` and `index` are wrong.
+//! Where the rewrites of `arith`, `index` and `math` are wrong.
 
 use super::site::{Site, number};
 use crate::ffi::{DYNAMIC, Op, Type};
@@ -99,4 +99,13 @@ pub(super) fn has_a_fixed_answer(site: &Site<'_>) -> bool {
 
 pub(super) fn takes_poison(site: &Site<'_>) -> bool {
     site.op.operands().any(|operand| operand.made_by("ub.poison").is_some())
+}
+
+/// The fold gives a NaN there. C's function, which the op becomes, gives a zero or pi.
+pub(super) fn may_take_two_zeros(site: &Site<'_>) -> bool {
+    let has_zero = |operand| {
+        let Some(constant) = site.splat(operand) else { return false };
+        constant.as_float() == Some(0.0) || constant.floats().is_some_and(|all| all.contains(&0.0))
+    };
+    has_zero(0) && has_zero(1)
 }

@@ -35,6 +35,8 @@ pub(super) static GUARDS: &[Guard] = &[
         .when("The predicate is `true` or `false`, on which it crashes.", arith::has_a_fixed_answer),
     fold("arith", &["arith.addui_extended"])
         .when("An operand is poison, on which it crashes.", arith::takes_poison),
+    fold("math", &["math.atan2"])
+        .when("Each operand is a constant that has a zero. Two zeros would give NaN.", arith::may_take_two_zeros),
     patterns("arith", &["arith.subi"], &["SubISubILHSRHSLHS"])
         .when("It is on tensors with a dynamic size.", arith::has_dynamic_sizes),
     patterns("index", &["index.cmp"], &[UNNAMED])
