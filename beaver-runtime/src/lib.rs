@@ -43,12 +43,14 @@
 //! | Call the code, or ship it | [`jit`], [`Runtime::emit_object`] and [`Build`] |
 //! | Look inside a compile | [`CompileOptions`] and [`Error`] |
 
+// Some items of the lower layers serve only the program. The build that has it finds what is really unused.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
 extern crate self as beaver_runtime;
 
 // The folders, lowest layer first. Each imports only from those above it in this list.
 mod support;
 
-#[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "only the program lists MLIR's passes"))]
 mod ffi;
 
 mod observe;

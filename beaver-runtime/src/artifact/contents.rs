@@ -184,7 +184,6 @@ impl Artifact {
         decode(&self.stored).expect("the compile that made the artifact has read its sections")
     }
 
-    #[cfg(feature = "cli")]
     pub(crate) fn output_text(&self) -> String {
         String::from_utf8_lossy(self.sections().output).into_owned()
     }

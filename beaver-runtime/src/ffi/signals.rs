@@ -47,7 +47,6 @@ fn handler_of(signal: c_int) -> usize {
 
 /// From now on a crash prints what it was and exits with 1. While the result lives, the process ends quietly when
 /// nobody reads its standard output any more.
-#[cfg(feature = "cli")]
 pub(crate) fn name_crashes() -> impl Drop {
     static LEFT_BEHIND: std::sync::OnceLock<std::ffi::CString> = std::sync::OnceLock::new();
     LEFT_BEHIND.get_or_init(|| {

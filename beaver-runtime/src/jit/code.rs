@@ -7,10 +7,6 @@ use crate::ffi::{ExitHandlers, Pages};
 
 /// A loaded module. Its fields are dropped in order, so its handlers and destructors run before its memory is released.
 pub(super) struct Code {
-    #[cfg_attr(
-        not(feature = "cli"),
-        allow(dead_code, reason = "only the program runs them early")
-    )]
     pub(super) handlers: ExitHandlers,
     pub(super) loader: Loader,
     pub(super) _data: Vec<Pages>,

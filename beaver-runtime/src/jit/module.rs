@@ -160,13 +160,11 @@ impl Jit {
     }
 
     /// Runs the exit handlers and destructors but leaves the code loaded, for threads that it started.
-    #[cfg(feature = "cli")]
     pub(crate) fn finish(self) {
         self.0.handlers.run();
         std::mem::forget(self);
     }
 
-    #[cfg(feature = "cli")]
     pub(crate) fn functions(&self) -> Vec<(std::ops::Range<usize>, &str)> {
         self.0.loader.functions()
     }

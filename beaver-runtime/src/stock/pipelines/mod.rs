@@ -81,7 +81,6 @@ pub(crate) fn named(node: &Node) -> Option<&'static [Expanded]> {
 }
 
 /// Has each named pipeline among `steps` make a program tell its host of sizes that do not agree.
-#[cfg(feature = "cli")]
 pub(crate) fn require_sizes(steps: &mut [Node]) {
     for step in steps {
         if position_of(step, &NAMED).is_some() {
@@ -142,7 +141,6 @@ pub(crate) fn with_stock_callbacks(own: &PlanParts) -> Cow<'_, PlanParts> {
     all
 }
 
-#[cfg(feature = "cli")]
 pub(crate) fn stages_of(node: &Node) -> Vec<Node> {
     let stages = named(node).or_else(|| included(node)).unwrap_or_default();
     stages.iter().map(|stage| stage.node.clone()).collect()
