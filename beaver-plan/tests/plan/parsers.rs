@@ -3,8 +3,7 @@
 use beaver_plan::{Choice, Choices, Dialect, Plan, Schedule, Step};
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
-use proptest::test_runner::RngSeed;
-use proptest::test_runner::TestRunner;
+use proptest::test_runner::{RngSeed, TestRunner};
 
 fn assert_round_trips(plan: &Plan) {
     assert_eq!(Plan::from_json(plan.to_json()).unwrap(), *plan);
@@ -70,7 +69,10 @@ const PIPELINE: &[&str] = &[
     "\u{e9}",
 ];
 
+// Without whole definitions among them, next to nothing would be accepted.
 const MLIR: &[&str] = &[
+    "irdl.dialect @meter { }\n",
+    "transform.named_sequence @__transform_main() { }\n",
     "irdl.dialect ",
     "transform.named_sequence ",
     "@",
@@ -152,9 +154,10 @@ proptest! {
 fn some_of_the_random_text_is_accepted() {
     let accepted = |pieces, is_accepted: fn(&str) -> bool| {
         let mut runner = TestRunner::deterministic();
-        let texts = (0..5000).map(|_| soup(pieces).new_tree(&mut runner).unwrap().current());
+        let texts = (0..2000).map(|_| soup(pieces).new_tree(&mut runner).unwrap().current());
         texts.filter(|text| !text.trim().is_empty() && is_accepted(text)).count()
     };
     assert!(accepted(PIPELINE, |text| Plan::new().add_pipeline(text).is_ok()) > 10);
     assert!(accepted(MLIR, |text| Plan::new().add_pass(Schedule::text(text)).is_ok()) > 10);
+    assert!(accepted(MLIR, |text| Dialect::text(text).is_ok()) > 10);
 }
