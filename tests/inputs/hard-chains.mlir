@@ -793,3 +793,27 @@ func.func @chain_537142(%v4 : i1) -> (vector<4x2xf32>, vector<4x2xf32>, vector<4
   %v10 = arith.select %v7, %v6, %v9 : vector<4x2xi1>, vector<4x2xf32>
   return %v1, %v2, %v6, %v10 : vector<4x2xf32>, vector<4x2xf32>, vector<4x2xf32>, vector<4x2xf32>
 }
+
+// -----
+func.func @chain_2011746(%v1 : memref<index>, %v4 : memref<index>) -> (vector<index>) {
+  %v2 = arith.constant 4 : index
+  %v3 = vector.transfer_read %v1[], %v2 {in_bounds = [], permutation_map = affine_map<() -> ()>} : memref<index>, vector<index>
+  vector.transfer_write %v3, %v4[] {in_bounds = [], permutation_map = affine_map<() -> ()>} : vector<index>, memref<index>
+  %v5 = arith.constant 1 : index
+  %v7 = func.call @chain_2011746_6(%v5) : (index) -> index
+  %v8 = arith.constant 1 : index
+  %v9 = memref.reinterpret_cast %v4 to offset: [0], sizes: [1, 1], strides: [%v7, %v8] : memref<index> to memref<1x1xindex, strided<[?, ?], offset: 0>>
+  %v10 = arith.constant 0 : index
+  %v11 = arith.constant 0 : index
+  %v12 = arith.constant 4 : index
+  %v13 = vector.transfer_read %v9[%v10, %v11], %v12 {in_bounds = [], permutation_map = affine_map<(d0, d1) -> ()>} : memref<1x1xindex, strided<[?, ?], offset: 0>>, vector<index>
+  return %v13 : vector<index>
+}
+func.func private @chain_2011746_6(%x: index) -> index { return %x : index }
+// -----
+func.func @scalar_transfer_with_gaps(%whole : memref<4x6xi32>, %value : vector<i32>) {
+  %c1 = arith.constant 1 : index
+  %view = memref.subview %whole[0, 0] [2, 3] [1, 2] : memref<4x6xi32> to memref<2x3xi32, strided<[6, 2]>>
+  vector.transfer_write %value, %view[%c1, %c1] : vector<i32>, memref<2x3xi32, strided<[6, 2]>>
+  return
+}

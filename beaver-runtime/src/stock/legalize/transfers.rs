@@ -86,13 +86,14 @@ fn unroll_one<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
     let rank = transfer.start.len();
     let last_axes = (rank.saturating_sub(transfer.axes.len())..rank).map(Some);
     let is_misplaced = transfer.mask.is_some() && !transfer.axes.iter().copied().eq(last_axes);
-    // MLIR has no lowering of a broadcast from a memref that has gaps.
+    // MLIR has no lowering of a broadcast, or of a vector with no axes, on a memref that has gaps.
     let has_gaps = transfer
         .memref
         .ty()
         .strides_and_offset()
         .is_some_and(|(strides, _)| strides.last().is_some_and(|last| *last != 1));
-    if !(is_misplaced || has_gaps && transfer.axes.contains(&None)) {
+    let is_scalar_or_broadcast = transfer.axes.is_empty() || transfer.axes.contains(&None);
+    if !(is_misplaced || has_gaps && is_scalar_or_broadcast) {
         return Ok(());
     }
     let Transfer { memref, vector, .. } = transfer;
