@@ -100,3 +100,18 @@ pub fn write_atomically(
     }
     file.persist(path).map(drop).map_err(|error| error.error)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::decode_utf8;
+
+    #[test]
+    fn unmarked_utf16_and_marked_utf32_are_refused() {
+        let utf16 = Vec::from_iter("{}".encode_utf16().flat_map(u16::to_le_bytes));
+        let utf32 = Vec::from_iter("\u{feff}{}".chars().map(u32::from).flat_map(u32::to_le_bytes));
+        for bytes in [utf16, utf32] {
+            let problem = format!("{:?}", decode_utf8(&bytes).unwrap_err());
+            assert!(problem.contains("NUL bytes") && problem.contains("as UTF-8"), "{problem}");
+        }
+    }
+}

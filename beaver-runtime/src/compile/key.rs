@@ -32,7 +32,6 @@ pub(super) fn dependencies(
 ) -> Result<Dependencies> {
     let mut found = Dependencies::default();
     found.inputs.add("the version of Beaver", BEAVER_BUILD);
-
     found.inputs.add("the build of LLVM", LLVM_BUILD);
     let mut runs_users_code = false;
     for callback in parts.callbacks() {
@@ -59,7 +58,7 @@ pub(super) fn dependencies(
             Action::Extern { name, .. } => {
                 runs_users_code = true;
                 if !trusts_versions {
-                    for address in extern_pass(name)?.addresses().into_iter() {
+                    for address in extern_pass(name)?.addresses() {
                         found.add_image(name, Some(address), false);
                     }
                 }

@@ -24,6 +24,7 @@ pub(crate) mod schedule;
 mod step;
 mod steps;
 mod to_artifact;
+mod warnings;
 
 pub(crate) use cached::CachedCompile;
 pub(crate) use context::context_for;

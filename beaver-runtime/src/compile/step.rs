@@ -12,6 +12,7 @@ use super::locations::numbered;
 use super::passes::manager_for;
 use super::registry::Declaration;
 use super::schedule::load::Prepared;
+use super::warnings::drop_repeated_warnings;
 use crate::dialects::guards;
 use crate::ffi::{
     Action as MlirAction, Context, Decision, Loc, Op, OwnedOp, PASS, PassManager, Simplifications,
@@ -20,7 +21,7 @@ use crate::ffi::{
 use crate::input::Input;
 use crate::observe::{Actions, Event, IrDump, PrintAfter};
 use crate::stock::{is_greedy, with_stock_callbacks};
-use crate::support::{Diagnostic, Error, ErrorKind, Result, Severity, drop_repeated_warnings};
+use crate::support::{Diagnostic, Error, ErrorKind, Result, Severity};
 use beaver_plan::__internal::{ANY, Action};
 use std::sync::{Arc, OnceLock};
 

@@ -26,9 +26,9 @@ pub(crate) fn screen(name: &str, bytes: &[u8], limits: &Limits) -> Result<()> {
         };
     }
     if bytes.trim_ascii().is_empty() {
-        let message =
+        let help =
             "give MLIR text or bytecode; if a program wrote this input, check that it succeeded";
-        return refuse("is empty".to_owned(), message);
+        return refuse("is empty".to_owned(), help);
     }
     // MLIR takes a NUL for a space, so it would accept some such files, and blame others on the wrong thing.
     if bytes.iter().take(1024).filter(|byte| matches!(byte, 0..=8 | 14..=26)).count() > 4 {

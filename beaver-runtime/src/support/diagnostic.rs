@@ -141,11 +141,3 @@ impl Diagnostic {
         }
     }
 }
-
-/// Keeps the first of each set of equal warnings.
-pub(crate) fn drop_repeated_warnings(diagnostics: &mut Vec<Diagnostic>) {
-    let mut seen = std::collections::BTreeSet::new();
-    diagnostics.retain(|diagnostic| {
-        diagnostic.severity != Severity::Warning || seen.insert(rmp_serde::to_vec(diagnostic).ok())
-    });
-}

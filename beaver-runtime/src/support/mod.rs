@@ -13,9 +13,7 @@ mod locks;
 pub(crate) mod random;
 pub(crate) mod render;
 
-pub(crate) use diagnostic::{
-    Diagnostic, Location, Raised, Severity, StepPath, drop_repeated_warnings,
-};
+pub(crate) use diagnostic::{Diagnostic, Location, Raised, Severity, StepPath};
 pub(crate) use digest::{BEAVER_BUILD, Digest, Hasher, LLVM_BUILD};
 pub(crate) use encoding::{Encoded, decode, encode};
 pub(crate) use error::{Error, ErrorKind, Result};

@@ -11,11 +11,10 @@ use crate::cache::Request;
 use crate::compile::flatten::FlatStep;
 use crate::compile::progress::Progress;
 use crate::compile::step::{Compile, Instrument};
+use crate::compile::warnings::drop_repeated_warnings;
 use crate::ffi::OwnedOp;
 use crate::observe::Phase;
-use crate::support::{
-    Diagnostic, Digest, Error, Hasher, Result, decode, drop_repeated_warnings, encode,
-};
+use crate::support::{Diagnostic, Digest, Error, Hasher, Result, decode, encode};
 use beaver_plan::__internal::{Action, Node, PlanParts, Settings};
 use beaver_plan::Choices;
 use serde_bytes::ByteBuf;
