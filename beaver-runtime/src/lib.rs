@@ -140,6 +140,7 @@ pub mod __private {
         pub use crate::declared::lowering::{EveryOp, lower};
         pub use crate::declared::make::{Give, Given, make_attribute, make_op, make_type};
         pub use crate::declared::views::*;
+        pub use crate::ir::view::Arguments;
         pub use beaver_plan::Callback;
     }
 }

@@ -6,7 +6,7 @@ use super::builders::{Writer, docs};
 use super::check::is_marked;
 use super::names::{camel, in_rust, plain};
 use super::parse::{self, Member};
-use beaver_plan::__internal::dialect::{Count, ItemForm, Op};
+use beaver_plan::__internal::dialect::{Count, ItemForm, Op, Trait};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::Ident;
@@ -224,19 +224,12 @@ impl Writer<'_> {
     fn op(&self, position: usize, declared: &parse::Op, op: &Op) -> TokenStream {
         let Self { ir, support, checked, root, .. } = self;
         let group = |member: &Member, what: &str, index: usize, count: Count| {
-            let handle =
-                if what == "successor" { quote!(#ir::Block<'a>) } else { quote!(#ir::Value<'a>) };
+            let output = self.counted(if what == "successor" { "Block" } else { "Value" }, count);
             let all = format_ident!("{what}s");
-            let (output, finish) = match count {
-                Count::One => (handle, quote!(#support::only(#support::#all(self.0, #index)))),
-                Count::Optional => (
-                    quote!(::core::option::Option<#handle>),
-                    quote!(#support::#all(self.0, #index).next()),
-                ),
-                Count::Variadic => (
-                    quote!(::std::vec::Vec<#handle>),
-                    quote!(#support::#all(self.0, #index).collect()),
-                ),
+            let finish = match count {
+                Count::One => quote!(#support::only(#support::#all(self.0, #index))),
+                Count::Optional => quote!(#support::#all(self.0, #index).next()),
+                Count::Variadic => quote!(#support::#all(self.0, #index).collect()),
             };
             Self::getter(member, what, &output, &finish)
         };
@@ -290,8 +283,10 @@ impl Writer<'_> {
             position,
             &docs(&declared.marks, &format!("A `{}.{}`.", checked.definition.name, op.name)),
         );
+        let traits = self.op_traits(&name, declared, op);
         quote! {
             #view
+            #traits
 
             impl<'a> #name<'a> { #getters }
 
@@ -303,6 +298,61 @@ impl Writer<'_> {
                 ) -> #ir::Pattern<'p> {
                     #support::pattern(name.into(), __KEY, #position, move |builder, op| rewrite(builder, #name(op)))
                 }
+            }
+        }
+    }
+
+    /// What the getter of a group of handles gives.
+    fn counted(&self, handle: &str, count: Count) -> TokenStream {
+        let ir = &self.ir;
+        let handle = format_ident!("{handle}");
+        match count {
+            Count::One => quote!(#ir::#handle<'a>),
+            Count::Optional => quote!(::core::option::Option<#ir::#handle<'a>>),
+            Count::Variadic => quote!(::std::vec::Vec<#ir::#handle<'a>>),
+        }
+    }
+
+    /// `View`, and `Arguments` if a rule can name the op.
+    fn op_traits(&self, name: &Ident, declared: &parse::Op, op: &Op) -> TokenStream {
+        let Self { ir, support, checked, .. } = self;
+        let dialect = &checked.definition.name;
+        let full_name = format!("{dialect}.{}", op.name);
+        let view = quote! {
+            impl<'a> #ir::View<'a> for #name<'a> {
+                const NAME: &'static str = #full_name;
+                const DIALECT: &'static str = #dialect;
+
+                fn of(op: #ir::Op<'a>) -> ::core::option::Option<Self> { Self::of(op) }
+            }
+        };
+        if !op.regions.is_empty() || !op.successors.is_empty() {
+            return view;
+        }
+        let mut operands = op.operands.iter();
+        let mut attributes = op.attributes.iter();
+        let types = declared.arguments.iter().filter_map(|argument| {
+            if is_marked(argument, "attribute") {
+                Some(self.held(&attributes.next()?.holds, argument.kind.as_ref(), false))
+            } else {
+                Some(self.counted("Value", operands.next()?.count))
+            }
+        });
+        let getters = declared.arguments.iter().map(|argument| in_rust(&argument.name));
+        let names = declared.arguments.iter().map(|argument| plain(&argument.name));
+        let commutes = op.has(Trait::Commutative)
+            && op.operands.iter().map(|group| group.count).eq([Count::One; 2])
+            && !declared.arguments.iter().take(2).any(|argument| is_marked(argument, "attribute"));
+        quote! {
+            #view
+
+            impl<'a> #support::Arguments<'a> for #name<'a> {
+                type List = (#(#types,)*);
+                const NAMES: &'static [&'static str] = &[#(#names),*];
+                const COMMUTES: bool = #commutes;
+
+                #[allow(clippy::unused_unit)]
+                fn list(self) -> Self::List { (#(self.#getters(),)*) }
             }
         }
     }

@@ -30,6 +30,7 @@ mod soundness;
 mod symbols;
 mod types;
 mod value_map;
+pub(crate) mod view;
 
 pub(crate) use builder::Few;
 pub(crate) use failure::{
@@ -54,3 +55,4 @@ pub use matching::Query;
 pub use op_builder::OpBuilder;
 pub use types::{DYNAMIC, IntoAttribute};
 pub use value_map::ValueMap;
+pub use view::View;
