@@ -16,6 +16,14 @@
 
 using namespace mlir;
 
+// An empty root stands for every op.
+struct FlatPattern {
+  MlirStringRef name, root;
+  uint16_t benefit;
+  Verdict (*rewrite)(const void *, MlirOperation, MlirRewriterBase);
+  const void *data;
+};
+
 namespace {
 
 struct LazyModule {
@@ -33,9 +41,6 @@ struct LazyModule {
   Block block;
   BytecodeReader reader;
 };
-
-
-using Rewrite = Verdict (*)(void *, MlirOperation, MlirRewriterBase);
 
 // The driver cannot be told to stop, and would go on to fold IR that a failed pattern left invalid.
 // So the root's contents are kept from it until it has returned.
@@ -60,22 +65,21 @@ struct Parking {
 };
 
 struct RustPattern : RewritePattern {
-  RustPattern(Parking &parking, StringRef name, Rewrite rewrite, void *data)
-      : RewritePattern(MatchAnyOpTypeTag(), 1, parking.root->getContext()), parking(parking),
-        rewrite(rewrite), data(data) {
-    setDebugName(name);
+  template <typename Root>
+  RustPattern(Root root, Parking &parking, FlatPattern flat)
+      : RewritePattern(root, flat.benefit, parking.root->getContext()), parking(parking), flat(flat) {
+    setDebugName(unwrap(flat.name));
   }
 
   LogicalResult matchAndRewrite(Operation *op, PatternRewriter &rewriter) const override {
-    Verdict verdict = rewrite(data, wrap(op), wrap(static_cast<RewriterBase *>(&rewriter)));
+    Verdict verdict = flat.rewrite(flat.data, wrap(op), wrap(static_cast<RewriterBase *>(&rewriter)));
     if (verdict == Verdict::Stop)
       parking.park(rewriter);
     return success(verdict != Verdict::Unchanged);
   }
 
   Parking &parking;
-  Rewrite rewrite;
-  void *data;
+  FlatPattern flat;
 };
 
 } // namespace
@@ -184,13 +188,13 @@ uint64_t beaverDiagnosticTicket(MlirDiagnostic diagnostic) {
 }
 
 // Returns whether the patterns converged.
-bool beaverApplyPatterns(MlirOperation root, size_t count, const MlirStringRef *names,
-                         Rewrite rewrite, void *const *data) {
+bool beaverApplyPatterns(MlirOperation root, size_t count, const FlatPattern *given) {
   Parking parking(unwrap(root));
   RewritePatternSet patterns(unwrap(root)->getContext());
-  for (size_t index = 0; index < count; ++index)
-    patterns.add(
-        std::make_unique<RustPattern>(parking, unwrap(names[index]), rewrite, data[index]));
+  for (FlatPattern flat : ArrayRef(given, count))
+    patterns.add(flat.root.length
+                     ? std::make_unique<RustPattern>(unwrap(flat.root), parking, flat)
+                     : std::make_unique<RustPattern>(Pattern::MatchAnyOpTypeTag(), parking, flat));
   return succeeded(applyPatternsGreedily(unwrap(root), std::move(patterns)));
 }
 }

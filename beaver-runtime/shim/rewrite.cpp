@@ -130,6 +130,8 @@ bool beaverDominates(MlirBlock home, MlirOperation after, MlirOperation op) {
                   DominanceInfo().properlyDominates(unwrap(home), user->getBlock()));
 }
 
+MlirOperation beaverOperationPrevious(MlirOperation op) { return wrap(unwrap(op)->getPrevNode()); }
+
 MlirOperation beaverRegionParent(MlirRegion region) { return wrap(unwrap(region)->getParentOp()); }
 
 bool beaverRegionIsGraph(MlirRegion region) { return mayBeGraphRegion(*unwrap(region)); }

@@ -284,6 +284,7 @@ impl Writer<'_> {
             &docs(&declared.marks, &format!("A `{}.{}`.", checked.definition.name, op.name)),
         );
         let traits = self.op_traits(&name, declared, op);
+        let full_name = format!("{}.{}", checked.definition.name, op.name);
         quote! {
             #view
             #traits
@@ -296,7 +297,7 @@ impl Writer<'_> {
                     name: impl ::core::convert::Into<::std::string::String>,
                     rewrite: impl for<'a> ::core::ops::Fn(&#ir::Builder<'a>, #name<'a>) -> #root::PassResult + 'p,
                 ) -> #ir::Pattern<'p> {
-                    #support::pattern(name.into(), __KEY, #position, move |builder, op| rewrite(builder, #name(op)))
+                    #support::pattern(#full_name, name.into(), __KEY, #position, move |builder, op| rewrite(builder, #name(op)))
                 }
             }
         }

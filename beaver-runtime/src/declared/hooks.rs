@@ -8,10 +8,9 @@ use crate::ffi::{
     Parts, Printer, Rewriter, Type, Verdict,
 };
 use crate::ir::{
-    Builder, PassError, PassResult, Role, Session, details_of, guarded, handles as ir,
+    Builder, PassError, PassResult, Pattern, Role, Session, details_of, guarded, handles as ir,
     op_definition, raise_fatal,
 };
-use crate::pass::Pattern;
 use crate::support::{Error, ErrorKind, Result};
 use beaver_plan::__internal::dialect::{ItemForm, Trait, needs_segments};
 use std::ops::Range;

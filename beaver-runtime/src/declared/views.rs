@@ -3,8 +3,7 @@
 //! An op is checked against its declaration when it is parsed, made or edited, so a getter finds what it expects.
 
 use crate::ffi::{Attr, Declared};
-use crate::ir::{Attribute, Block, Builder, Op, PassResult, Region, Role, Type, Value};
-use crate::pass::Pattern;
+use crate::ir::{Attribute, Block, Builder, Op, PassResult, Pattern, Region, Role, Type, Value};
 use beaver_plan::__internal::dialect::{self as model, Group};
 use beaver_plan::Callback;
 use std::ops::Range;
@@ -182,12 +181,14 @@ pub fn region(op: Op<'_>, index: usize) -> Region<'_> {
 
 #[doc(hidden)]
 pub fn pattern<'p>(
+    op: &'static str,
     name: String,
     key: Key,
     position: usize,
     rewrite: impl for<'a> Fn(&Builder<'a>, Op<'a>) -> PassResult + 'p,
 ) -> Pattern<'p> {
-    Pattern::new(name, move |builder, op| {
+    // Another dialect may have the same name.
+    Pattern::on_view(op, name, move |builder, op| {
         if op_position(op, key) == Some(position) { rewrite(builder, op) } else { Ok(()) }
     })
 }

@@ -25,6 +25,7 @@ unsafe extern "C" {
     fn beaverMoveArgument(argument: MlirValue, block: MlirBlock);
     fn beaverBlockBranches(block: MlirBlock, report: PointerCallback, data: *mut c_void);
     fn beaverDominates(home: MlirBlock, after: MlirOperation, op: MlirOperation) -> bool;
+    fn beaverOperationPrevious(op: MlirOperation) -> MlirOperation;
     fn beaverRegionIsGraph(region: MlirRegion) -> bool;
     fn beaverOperationIsSymbolTable(op: MlirOperation) -> bool;
     fn beaverSymbolUsers(
@@ -78,6 +79,13 @@ impl<'c> Block<'c> {
 }
 
 impl<'c> Value<'c> {
+    methods! {
+        /// Its number among its op's results, or its block's arguments.
+        fn position(self) -> usize {
+            (if mlirValueIsAOpResult(self.0) { mlirOpResultGetResultNumber(self.0) } else { mlirBlockArgumentGetArgNumber(self.0) }) as usize
+        }
+    }
+
     pub(crate) fn dominates(self, op: Op<'c>) -> bool {
         self.block().is_some_and(|home| home.dominates(self.defining_op(), op))
     }
@@ -85,6 +93,7 @@ impl<'c> Value<'c> {
 
 impl<'c> Op<'c> {
     methods! {
+        fn previous(self) -> Option<Op<'c>> { self.block().and_then(|_| Op::optional(beaverOperationPrevious(self.0))) }
         fn is_symbol_table(self) -> bool { beaverOperationIsSymbolTable(self.0) }
         /// The ops in `root` that name this symbol, once for each time. An unknown op with a region may hide some.
         fn symbol_users(self, root: Op<'c>) -> Option<Vec<Op<'c>>> {

@@ -15,7 +15,18 @@ struct ConversionFunctions {
     convert: unsafe extern "C" fn(*mut c_void, MlirOperation, MlirRewriterBase),
 }
 
+#[repr(C)]
+struct FlatPattern {
+    name: MlirStringRef,
+    root: MlirStringRef,
+    benefit: u16,
+    rewrite: unsafe extern "C" fn(*const c_void, MlirOperation, MlirRewriterBase) -> Verdict,
+    data: *const c_void,
+}
+
 unsafe extern "C" {
+    fn beaverApplyPatterns(root: MlirOperation, count: usize, patterns: *const FlatPattern)
+    -> bool;
     fn beaverRewriterInsert(
         rewriter: MlirRewriterBase,
         block: MlirBlock,
@@ -75,26 +86,37 @@ impl<'c> Rewriter<'c> {
 }
 
 /// Tries one pattern on one op.
-pub(crate) type Pattern<'p> = &'p dyn for<'c> Fn(Op<'c>, Rewriter<'c>) -> Verdict;
+type Rewrite<'p> = &'p dyn for<'c> Fn(Op<'c>, Rewriter<'c>) -> Verdict;
 
-/// Applies named patterns, folding and dead-code removal inside `root`, and returns whether that converged.
-pub(crate) fn apply_greedily(root: Op<'_>, patterns: &[(&str, Pattern<'_>)]) -> bool {
-    unsafe extern "C" fn forward(
-        data: *mut c_void,
+pub(crate) struct Pattern<'p> {
+    pub(crate) name: &'p str,
+    /// The name of the ops that it is tried on, unless it is tried on all.
+    pub(crate) root: Option<&'p str>,
+    pub(crate) benefit: u16,
+    pub(crate) rewrite: Rewrite<'p>,
+}
+
+/// Applies patterns, folding and dead-code removal inside `root`, and returns whether that converged.
+pub(crate) fn apply_greedily(root: Op<'_>, patterns: &[Pattern<'_>]) -> bool {
+    unsafe extern "C" fn rewrite(
+        data: *const c_void,
         op: MlirOperation,
         rewriter: MlirRewriterBase,
     ) -> Verdict {
         // SAFETY: `data` points into `patterns`, and the driver runs on the thread that called it.
-        let pattern = unsafe { *data.cast::<Pattern<'_>>() };
+        let pattern = unsafe { *data.cast::<Rewrite<'_>>() };
         catch(|| pattern(Op::new(op), Rewriter::new(rewriter))).unwrap_or(Verdict::Stop)
     }
-    let names: Vec<_> = patterns.iter().map(|(name, _)| string_ref(name)).collect();
-    let data: Vec<_> =
-        patterns.iter().map(|(_, pattern)| std::ptr::from_ref(pattern).cast_mut().cast()).collect();
-    // SAFETY: both lists have one entry for each pattern and outlive the call.
-    unsafe {
-        shim::beaverApplyPatterns(root.0, patterns.len(), names.as_ptr(), forward, data.as_ptr())
-    }
+    let flat = Vec::from_iter(patterns.iter().map(|pattern| FlatPattern {
+        name: string_ref(pattern.name),
+        root: string_ref(pattern.root.unwrap_or_default()),
+        // The largest benefit is MLIR's mark for a pattern that never matches.
+        benefit: pattern.benefit.min(u16::MAX - 1),
+        rewrite,
+        data: (&raw const pattern.rewrite).cast(),
+    }));
+    // SAFETY: the list, and all that it points to, outlives the call.
+    unsafe { beaverApplyPatterns(root.0, flat.len(), flat.as_ptr()) }
 }
 
 /// What the driver of dialect conversion asks about each op, also about those that converting makes.

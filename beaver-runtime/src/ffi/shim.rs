@@ -8,7 +8,6 @@ use mlir_sys::{
 use std::ffi::{c_int, c_uint, c_void};
 
 type Data = *mut c_void;
-pub(super) type Rewrite = unsafe extern "C" fn(Data, MlirOperation, MlirRewriterBase) -> Verdict;
 pub(super) type Predicate = unsafe extern "C" fn(Data, *const MlirOperation, usize) -> bool;
 
 /// What a pattern did.
@@ -162,13 +161,6 @@ unsafe extern "C" {
         ticket: u64,
     );
     pub(super) fn beaverDiagnosticTicket(diagnostic: mlir_sys::MlirDiagnostic) -> u64;
-    pub(super) fn beaverApplyPatterns(
-        root: MlirOperation,
-        count: usize,
-        names: *const MlirStringRef,
-        rewrite: Rewrite,
-        data: *const Data,
-    ) -> bool;
     pub(super) fn beaverOperationIndexingMaps(op: MlirOperation) -> MlirAttribute;
     pub(super) fn beaverOperationHasNoEffects(op: MlirOperation) -> bool;
     pub(super) fn beaverOperationIndexWidth(op: MlirOperation) -> c_uint;

@@ -92,6 +92,12 @@ impl<'a> Op<'a> {
         self.raw.name().into_owned()
     }
 
+    /// Its name up to the first dot, such as `arith`.
+    pub fn dialect(self) -> &'a str {
+        // Only an unregistered op can have a name that is not UTF-8.
+        str::from_utf8(self.raw.dialect()).unwrap_or("\u{FFFD}")
+    }
+
     /// Whether that is its name.
     pub fn is(self, name: &str) -> bool {
         self.raw.is(name)
@@ -178,6 +184,12 @@ impl<'a> Op<'a> {
         self.raw.attribute(name).map(|raw| Attribute { raw, session: self.session })
     }
 
+    /// All its attributes, inherent or not, in the order of their names.
+    pub fn attributes(self) -> Vec<(String, Attribute<'a>)> {
+        let entries = self.raw.attributes().entries().into_iter();
+        entries.map(|(name, raw)| (name.to_string(), self.session.attribute(raw))).collect()
+    }
+
     /// The op around it, except outside the op that the pass runs on.
     pub fn parent(self) -> Option<Op<'a>> {
         self.block()?.parent()
@@ -187,6 +199,23 @@ impl<'a> Op<'a> {
     pub fn block(self) -> Option<Block<'a>> {
         let raw = if self.raw == self.session.root { None } else { self.raw.block() }?;
         Some(Block { raw, session: self.session })
+    }
+
+    /// The ops around it, from its parent out to the op that the pass runs on.
+    pub fn ancestors(self) -> impl Iterator<Item = Op<'a>> + use<'a> {
+        std::iter::successors(self.parent(), |op| op.parent())
+    }
+
+    /// The op after it in its [block](Self::block).
+    pub fn next(self) -> Option<Op<'a>> {
+        self.block()?;
+        self.raw.next().map(|raw| self.session.op(raw))
+    }
+
+    /// The op before it in its [block](Self::block).
+    pub fn previous(self) -> Option<Op<'a>> {
+        self.block()?;
+        self.raw.previous().map(|raw| self.session.op(raw))
     }
 
     /// The blocks of all its regions.
@@ -239,6 +268,16 @@ impl<'a> Value<'a> {
     /// The op whose result it is.
     pub fn defining_op(self) -> Option<Op<'a>> {
         self.raw.defining_op().map(|raw| self.session.op(raw))
+    }
+
+    /// The block whose argument it is.
+    pub fn owner_block(self) -> Option<Block<'a>> {
+        self.raw.owner_block().map(|raw| Block { raw, session: self.session })
+    }
+
+    /// Its number among its op's results or its block's arguments, counted from 0.
+    pub fn position(self) -> usize {
+        self.raw.position()
     }
 
     /// The ops that use it, once for each use.

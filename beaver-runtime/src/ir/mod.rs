@@ -23,6 +23,7 @@ mod misuse;
 mod op_builder;
 pub(crate) mod op_definition;
 mod op_groups;
+mod pattern;
 pub mod query;
 mod rewrite;
 pub(crate) mod session;
@@ -31,6 +32,7 @@ mod symbols;
 mod types;
 mod value_map;
 pub(crate) mod view;
+mod walk;
 
 pub(crate) use builder::Few;
 pub(crate) use failure::{
@@ -39,13 +41,13 @@ pub(crate) use failure::{
 pub(crate) use misuse::{refuse, refuse_declared};
 pub(crate) use op_definition::{Variables, check_parts, declared_attribute, is_held};
 pub(crate) use op_groups::{Role, Runs};
+pub(crate) use pattern::Root;
 pub(crate) use session::Session;
 pub(crate) use soundness::check_verifiable;
 
 pub use crate::declared::folded::Folded;
 pub use crate::pass::conversion::lowering::Lowering;
 pub use crate::pass::conversion::rules::Conversion;
-pub use crate::pass::pattern::Pattern;
 pub use affine::Affine;
 pub use arith::Comparison;
 pub use builder::{Builder, Position};
@@ -53,6 +55,8 @@ pub use context::Context;
 pub use handles::{Attribute, Block, Op, Region, Type, Value};
 pub use matching::Query;
 pub use op_builder::OpBuilder;
+pub use pattern::Pattern;
 pub use types::{DYNAMIC, IntoAttribute};
 pub use value_map::ValueMap;
 pub use view::View;
+pub use walk::{Order, Walk};

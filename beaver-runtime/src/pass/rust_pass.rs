@@ -1,9 +1,8 @@
 //! Passes written in Rust: what they are given, and how a plan holds their code.
 
 use super::conversion::rules::Conversion;
-use super::pattern::Pattern;
 use crate::ffi::{Body, Op as RawOp, Pass};
-use crate::ir::{Builder, Op, PassError, PassResult, Session, emit, guarded, into_error};
+use crate::ir::{Builder, Op, PassError, PassResult, Pattern, Session, emit, guarded, into_error};
 use crate::support::Error;
 use beaver_plan::__internal::{Linked, OptionValues, unversioned};
 use beaver_plan::Unversioned;

@@ -8,10 +8,10 @@ use super::lowering::{Lowering, listed};
 use super::rules::{Conversion, Legality, Line, Replace, Rule};
 use super::structural::can_follow;
 use super::types::TypeRules;
-use crate::ffi::{CAST, Converter, Ctx, Loc, Op, Rewriter, Value, convert, reconcile};
+use crate::ffi::{CAST, Converter, Loc, Op, Rewriter, Value, convert, reconcile};
 use crate::ir::{Builder, Few, Position, Session, check_verifiable, guarded, refuse};
+use crate::pass::names::check_name;
 use crate::support::{Error, ErrorKind, Result};
-use beaver_plan::__internal::Problem;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::{Cell, OnceCell, RefCell};
 
@@ -47,25 +47,6 @@ fn blame(error: Error, at: Loc<'_>, line: Line) -> Error {
 fn left_over(op: Op<'_>, why: &str, help: &str, line: Line) -> Error {
     let message = format!("`{}` is left over, {why}", op.name());
     blame(Error::new(ErrorKind::Callback, message).with_help(help), op.location(), line)
-}
-
-/// An op of a dialect that is not loaded cannot be checked, and cannot be in the IR either.
-fn check_name<T>(context: Ctx<'_>, Rule { name, line, .. }: &Rule<T>) -> Result<()> {
-    let dialect = name.split('.').next().unwrap_or(name);
-    let (what, known) = match context.has_loaded(dialect) {
-        true if dialect == name || context.is_registered(name) => return Ok(()),
-        true => ("op", context.operations(false)),
-        false if context.allows_unregistered() => return Ok(()),
-        false => ("dialect", context.dialects(false)),
-    };
-    if known.iter().any(|other| other == dialect) {
-        return Ok(());
-    }
-    let message = format!("the conversion at {line} names the unknown {what} `{name}`");
-    Err(Error::of(
-        ErrorKind::Callback,
-        Problem::unknown(message, name, known.iter().map(String::as_str)),
-    ))
 }
 
 impl<'r> Run<'r> {
@@ -323,11 +304,11 @@ pub(crate) fn run(outer: &mut Session, conversion: &Conversion<'_>) -> Result<()
     outer.check_well_formed()?;
     outer.flush();
     let root = outer.root;
-    for rule in &conversion.legalities {
-        check_name(root.context(), rule)?;
+    for Rule { name, line, .. } in &conversion.legalities {
+        check_name(root.context(), name, format_args!("the conversion at {line}"))?;
     }
-    for rule in &conversion.patterns {
-        check_name(root.context(), rule)?;
+    for Rule { name, line, .. } in &conversion.patterns {
+        check_name(root.context(), name, format_args!("the conversion at {line}"))?;
     }
     let mut patterns = FxHashMap::<_, Vec<_>>::default();
     for rule in &conversion.patterns {
