@@ -2,7 +2,6 @@
 #include "shim.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMAttrs.h"
-#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/Target/LLVMIR/Export.h"
@@ -32,17 +31,6 @@ llvm::Module *beaverTranslateUnverified(MlirOperation op, llvm::LLVMContext *con
 MlirStringRef beaverAttributeLinkage(MlirAttribute attribute) {
   auto linkage = dyn_cast<LLVM::LinkageAttr>(unwrap(attribute));
   return wrap(linkage ? LLVM::linkage::stringifyLinkage(linkage.getLinkage()) : "");
-}
-
-bool beaverTypeIsLlvmVariadic(MlirType type) {
-  auto function = dyn_cast<LLVM::LLVMFunctionType>(unwrap(type));
-  return function && function.isVarArg();
-}
-
-// Returns -1 for any other type.
-intptr_t beaverTypeLlvmArrayLength(MlirType type) {
-  auto array = dyn_cast<LLVM::LLVMArrayType>(unwrap(type));
-  return array ? static_cast<intptr_t>(array.getNumElements()) : -1;
 }
 
 // A named op keeps no attribute for them. It returns null for an op that is not structured.

@@ -61,9 +61,9 @@ pub mod cache;
 
 mod exec;
 
-mod dialects;
-
 pub mod ir;
+
+pub mod dialects;
 
 mod pass;
 

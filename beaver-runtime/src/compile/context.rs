@@ -1,10 +1,11 @@
 //! Sets up a fresh context for a plan.
 
 use crate::declared::load;
-use crate::dialects::{Guards, load_dialects};
+use crate::dialects::Guards;
 use crate::ffi::{Context, ThreadPool};
 use crate::input::parse_module;
 use crate::ir::guarded;
+use crate::ir::load_dialects;
 use crate::pass::{HookCode, PassCode};
 use crate::support::{Error, ErrorKind, Result};
 use beaver_plan::__internal::PlanParts;

@@ -1,8 +1,8 @@
 //! Turns a step into a pass manager, refusing what MLIR would ignore or abort on.
 
 use super::flatten::FlatStep;
-use crate::dialects::load_dialects;
 use crate::ffi::{Ctx, Pass, PassManager, Scope};
+use crate::ir::load_dialects;
 use crate::pass::{PassBody, instantiate};
 use crate::stock::StockPass;
 use crate::support::{Error, ErrorKind, Result};

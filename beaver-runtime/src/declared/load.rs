@@ -1,8 +1,8 @@
 //! Brings a plan's declared dialects into a context.
 
 use super::hooks::{DialectCode, Hooks};
-use crate::dialects::load_dialects;
 use crate::ffi::{Context, Ctx, Loaded};
+use crate::ir::load_dialects;
 use crate::support::{Error, ErrorKind, Result};
 use beaver_plan::__internal::descriptor_of;
 use beaver_plan::__internal::dialect::{Constraint, Described, Trait, item_syntax, op_syntax};

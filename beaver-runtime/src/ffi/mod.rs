@@ -6,18 +6,20 @@
 //! code goes through `boundary::catch`.
 
 pub(crate) mod actions;
+mod affine;
 mod blocks;
 mod boundary;
 pub(crate) mod context;
 mod debugger;
 mod diagnostics;
 mod dialect;
+mod dialect_types;
 mod edit;
+mod floats;
 pub(crate) mod handles;
 mod image;
 mod ir;
 mod library;
-mod linear;
 mod llvm;
 mod llvm_abi;
 mod llvm_link;
@@ -43,6 +45,7 @@ mod transform;
 pub(crate) mod types;
 
 pub(crate) use actions::{Action, Decision, FOLD, PASS, PATTERN, Policy, Ruling, Simplifications};
+pub(crate) use affine::AffineTerm;
 pub(crate) use blocks::Editor;
 pub(crate) use boundary::catch;
 pub(crate) use context::{Borrowed, Context, LazyModule, ThreadPool};
@@ -51,6 +54,7 @@ pub(crate) use diagnostics::verify;
 pub(crate) use dialect::declared::{Behaviour, Declared, Fold, Loaded};
 pub(crate) use dialect::parser::{OpParser, Parsed, Parser, Reported, SourcePosition, Unresolved};
 pub(crate) use dialect::printer::{OpPrinter, Printer};
+pub(crate) use floats::Arithmetic;
 pub(crate) use handles::{Attr, Block, Ctx, Loc, Op, Region, Rewriter, Type, Value};
 pub(crate) use image::image_of;
 pub(crate) use ir::{Guarded, OwnedOp, Parts, Style};
@@ -72,4 +76,4 @@ pub(crate) use target::{Triple, archive, cpus_and_features, enabled_features, ho
 pub(crate) use transform::{
     Application, Failure, OpFailure, Payload, Predicate, TransformOp, apply, merge,
 };
-pub(crate) use types::{AffineTerm, DYNAMIC};
+pub(crate) use types::DYNAMIC;

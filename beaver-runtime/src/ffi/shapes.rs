@@ -1,7 +1,7 @@
 //! Shaped types and the attributes that go with them, for Beaver's own passes.
 
 use super::boundary::string_ref;
-use super::handles::{Attr, Ctx, Type, methods};
+use super::handles::{Attr, Ctx, Loc, Type, methods};
 use super::shim;
 use mlir_sys::*;
 use std::ffi::c_void;
@@ -12,6 +12,11 @@ unsafe extern "C" {
         change: unsafe extern "C" fn(*mut c_void, MlirType) -> MlirType,
         data: *mut c_void,
     ) -> MlirType;
+    fn beaverAttributeIsLayout(attribute: MlirAttribute) -> bool;
+}
+
+fn or_null(attribute: Option<Attr<'_>>) -> MlirAttribute {
+    attribute.map_or(MlirAttribute { ptr: std::ptr::null() }, |attribute| attribute.0)
 }
 
 unsafe extern "C" fn change_inner(data: *mut c_void, inner: MlirType) -> MlirType {
@@ -30,9 +35,26 @@ impl<'c> Type<'c> {
         fn is_scalable(self) -> bool { mlirTypeIsAVector(self.0) && mlirVectorTypeIsScalable(self.0) }
         fn is_function(self) -> bool { mlirTypeIsAFunction(self.0) }
         fn is_unsigned(self) -> bool { mlirTypeIsAInteger(self.0) && mlirIntegerTypeIsUnsigned(self.0) }
+        fn is_signed(self) -> bool { mlirTypeIsAInteger(self.0) && mlirIntegerTypeIsSigned(self.0) }
+        /// The complex type with parts of this type, if it is an integer or a float.
+        fn complex(self) -> Option<Type<'c>> { self.bits().map(|_| Type::new(mlirComplexTypeGet(self.0))) }
         fn complex_part(self) -> Option<Type<'c>> { mlirTypeIsAComplex(self.0).then(|| Type::new(mlirComplexTypeGetElementType(self.0))) }
-        fn is_sparse(self) -> bool {
-            self.has_encoding() && mlirAttributeIsASparseTensorEncodingAttr(mlirRankedTensorTypeGetEncoding(self.0))
+        fn encoding(self) -> Option<Attr<'c>> {
+            if mlirTypeIsARankedTensor(self.0) { Attr::optional(mlirRankedTensorTypeGetEncoding(self.0)) } else { None }
+        }
+        fn is_sparse(self) -> bool { self.encoding().is_some_and(|encoding| mlirAttributeIsASparseTensorEncodingAttr(encoding.0)) }
+        fn layout(self) -> Option<Attr<'c>> { mlirTypeIsAMemRef(self.0).then(|| Attr::new(mlirMemRefTypeGetLayout(self.0))) }
+        fn memory_space(self) -> Option<Attr<'c>> {
+            if mlirTypeIsAMemRef(self.0) {
+                Attr::optional(mlirMemRefTypeGetMemorySpace(self.0))
+            } else if mlirTypeIsAUnrankedMemRef(self.0) {
+                Attr::optional(mlirUnrankedMemrefGetMemorySpace(self.0))
+            } else {
+                None
+            }
+        }
+        fn scalable_dims(self) -> Option<Vec<bool>> {
+            self.is_vector().then(|| (0..mlirShapedTypeGetRank(self.0)).map(|axis| mlirVectorTypeIsDimScalable(self.0, axis as isize)).collect())
         }
         /// The width of an integer or a float.
         fn bits(self) -> Option<u32> { self.integer_width().or_else(|| self.is_float().then(|| mlirFloatTypeGetWidth(self.0))) }
@@ -49,33 +71,68 @@ impl<'c> Type<'c> {
         /// A contiguous memref of this element, in the memory space of `beside` if that is a memref.
         /// Without a shape it is unranked.
         fn buffer(self, shape: Option<&[i64]>, beside: Type<'c>) -> Type<'c> {
-            let space = match (mlirTypeIsAMemRef(beside.0), mlirTypeIsAUnrankedMemRef(beside.0)) {
-                (true, _) => mlirMemRefTypeGetMemorySpace(beside.0),
-                (_, true) => mlirUnrankedMemrefGetMemorySpace(beside.0),
-                _ => mlirAttributeGetNull(),
-            };
+            let space = or_null(beside.memory_space());
             Type::new(match shape {
                 Some(shape) => mlirMemRefTypeContiguousGet(self.0, shape.len() as isize, shape.as_ptr(), space),
                 None => mlirUnrankedMemRefTypeGet(self.0, space),
             })
         }
-        /// A ranked memref with another layout, if `layout` is one for its rank.
-        fn with_layout(self, layout: Attr<'c>) -> Option<Type<'c>> {
-            let is_layout = mlirAttributeIsAAffineMap(layout.0) || mlirAttributeIsAStridedLayout(layout.0);
-            let shape = if is_layout && mlirTypeIsAMemRef(self.0) { self.shape()? } else { return None };
-            let (at, space) = (self.context().unknown_location(), mlirMemRefTypeGetMemorySpace(self.0));
-            Type::optional(mlirMemRefTypeGetChecked(at.0, self.scalar().0, shape.len() as isize, shape.as_ptr(), layout.0, space))
+        /// A vector of this element. Like the three below, it is `None` after a diagnostic, for a part that MLIR refuses.
+        fn scalable_vector(self, shape: &[i64], scalable: &[bool]) -> Option<Type<'c>> {
+            let at = self.context().unknown_location();
+            let scalable = scalable.get(..shape.len())?;
+            Type::optional(mlirVectorTypeGetScalableChecked(at.0, shape.len() as isize, shape.as_ptr(), scalable.as_ptr(), self.0))
+        }
+        fn encoded_tensor(self, shape: &[i64], encoding: Option<Attr<'c>>) -> Option<Type<'c>> {
+            let at = self.context().unknown_location();
+            Type::optional(mlirRankedTensorTypeGetChecked(at.0, shape.len() as isize, shape.as_ptr(), self.0, or_null(encoding)))
+        }
+        fn unranked_tensor(self) -> Option<Type<'c>> {
+            Type::optional(mlirUnrankedTensorTypeGetChecked(self.context().unknown_location().0, self.0))
+        }
+        /// Without a shape it is unranked, and has no layout.
+        fn memref_in(self, shape: Option<&[i64]>, layout: Option<Attr<'c>>, space: Option<Attr<'c>>) -> Option<Type<'c>> {
+            let at = self.context().unknown_location();
+            Type::optional(match shape {
+                _ if layout.is_some_and(|layout| !layout.is_layout()) => return None,
+                Some(shape) => mlirMemRefTypeGetChecked(at.0, self.0, shape.len() as isize, shape.as_ptr(), or_null(layout), or_null(space)),
+                None => mlirUnrankedMemRefTypeGetChecked(at.0, self.0, or_null(space)),
+            })
         }
         /// A tensor of one axis with these elements, if this type is `index` or an integer.
         fn dense(self, values: &[i64]) -> Option<Attr<'c>> {
             let elements: Vec<_> = values.iter().map(|value| self.integer(*value)).collect::<Option<_>>()?;
-            let ty = self.tensor(&[values.len() as i64], self.context().unknown_location())?;
+            let ty = self.encoded_tensor(&[values.len() as i64], None)?;
             Some(Attr::new(mlirDenseElementsAttrGet(ty.0, elements.len() as isize, elements.as_ptr().cast())))
         }
         /// A constant of this type with `element` everywhere. A shaped type must have a static shape.
         fn splat(self, element: Attr<'c>) -> Attr<'c> {
             if mlirTypeIsAShaped(self.0) { Attr::new(mlirDenseElementsAttrSplatGet(self.0, element.0)) } else { element }
         }
+    }
+
+    pub(crate) fn has_encoding(self) -> bool {
+        self.encoding().is_some()
+    }
+
+    pub(crate) fn tensor(self, shape: &[i64], _: Loc<'c>) -> Option<Type<'c>> {
+        self.encoded_tensor(shape, None)
+    }
+
+    pub(crate) fn memref(
+        self,
+        shape: &[i64],
+        layout: Option<(&[i64], i64)>,
+        _: Loc<'c>,
+    ) -> Option<Type<'c>> {
+        let layout = layout.map(|(strides, offset)| self.context().strided_layout(strides, offset));
+        self.memref_in(Some(shape), layout, None)
+    }
+
+    /// A ranked memref with another layout, if `layout` is one for its rank.
+    pub(crate) fn with_layout(self, layout: Attr<'c>) -> Option<Type<'c>> {
+        self.layout()?;
+        self.scalar().memref_in(Some(&self.sizes()), Some(layout), self.memory_space())
     }
 
     /// The element of a shaped type, or else the type itself.
@@ -117,12 +174,7 @@ impl<'c> Attr<'c> {
             };
             (0..mlirElementsAttrGetNumElements(self.0)).map(read).collect()
         }
-        /// The axis that each result of an affine map is, if each is one.
-        fn projected_axes(self) -> Option<Vec<usize>> {
-            let map = mlirAttributeIsAAffineMap(self.0).then(|| mlirAffineMapAttrGetValue(self.0))?;
-            let results = (0..mlirAffineMapGetNumResults(map)).map(|position| mlirAffineMapGetResult(map, position));
-            results.map(|result| mlirAffineExprIsADim(result).then(|| mlirAffineDimExprGetPosition(result) as usize)).collect()
-        }
+        fn is_layout(self) -> bool { beaverAttributeIsLayout(self.0) }
         fn entry(self, name: &str) -> Option<Attr<'c>> {
             if mlirAttributeIsADictionary(self.0) { Attr::optional(mlirDictionaryAttrGetElementByName(self.0, string_ref(name))) } else { None }
         }
@@ -132,6 +184,9 @@ impl<'c> Attr<'c> {
 impl<'c> Ctx<'c> {
     methods! {
         fn dense_i64(self, values: &[i64]) -> Attr<'c> { Attr::new(mlirDenseI64ArrayGet(self.0, values.len() as isize, values.as_ptr())) }
+        fn strided_layout(self, strides: &[i64], offset: i64) -> Attr<'c> {
+            Attr::new(mlirStridedLayoutAttrGet(self.0, offset, strides.len() as isize, strides.as_ptr()))
+        }
         /// The names must differ from each other.
         fn dictionary(self, entries: &[(&str, Attr<'c>)]) -> Attr<'c> {
             let named = |(name, value): &(&str, Attr<'c>)| mlirNamedAttributeGet(mlirIdentifierGet(self.0, string_ref(name)), value.0);

@@ -182,8 +182,6 @@ unsafe extern "C" {
     pub(super) fn beaverOperationTranslates(op: MlirOperation) -> bool;
     pub(super) fn beaverOperationShell(op: MlirOperation) -> MlirOperation;
     pub(super) fn beaverAttributeLinkage(attribute: MlirAttribute) -> MlirStringRef;
-    pub(super) fn beaverTypeIsLlvmVariadic(ty: MlirType) -> bool;
-    pub(super) fn beaverTypeLlvmArrayLength(ty: MlirType) -> isize;
     pub(super) fn beaverLowerVectors(root: MlirOperation);
 
     pub(super) fn beaverPassCreate(

@@ -26,10 +26,8 @@ impl<'c> Type<'c> {
             (mlirTypeIsAShaped(self.0) && mlirShapedTypeHasRank(self.0))
                 .then(|| (0..mlirShapedTypeGetRank(self.0)).map(|axis| mlirShapedTypeGetDimSize(self.0, axis as isize)).collect())
         }
-        fn has_encoding(self) -> bool { mlirTypeIsARankedTensor(self.0) && !mlirRankedTensorTypeGetEncoding(self.0).ptr.is_null() }
         fn has_identity_layout(self) -> bool {
-            mlirTypeIsAMemRef(self.0) && !mlirAttributeIsAStridedLayout(mlirMemRefTypeGetLayout(self.0))
-                && mlirAffineMapIsIdentity(mlirMemRefTypeGetAffineMap(self.0))
+            self.layout().is_some_and(|layout| mlirAttributeIsAAffineMap(layout.0) && mlirAffineMapIsIdentity(mlirAffineMapAttrGetValue(layout.0)))
         }
         fn strides_and_offset(self) -> Option<(Vec<i64>, i64)> {
             let mut strides = if mlirTypeIsAMemRef(self.0) { self.shape()? } else { return None };
@@ -43,48 +41,16 @@ impl<'c> Type<'c> {
                 let results = (0..mlirFunctionTypeGetNumResults(self.0)).map(|index| Type::new(mlirFunctionTypeGetResult(self.0, index)));
                 return Some((inputs.collect(), results.collect()));
             }
-            self.to_string().starts_with("!llvm.func<").then(|| {
-                let inputs = (0..mlirLLVMFunctionTypeGetNumInputs(self.0)).map(|index| Type::new(mlirLLVMFunctionTypeGetInput(self.0, index)));
-                let result = Type::new(mlirLLVMFunctionTypeGetReturnType(self.0));
-                (inputs.collect(), Vec::from_iter((result.to_string() != "!llvm.void").then_some(result)))
-            })
+            let (inputs, result) = self.llvm_signature()?;
+            Some((inputs, Vec::from_iter((!result.is_llvm_void()).then_some(result))))
         }
-        fn is_llvm_variadic(self) -> bool { shim::beaverTypeIsLlvmVariadic(self.0) }
-        fn is_llvm_pointer(self) -> bool { mlirTypeIsALLVMPointerType(self.0) && mlirLLVMPointerTypeGetAddressSpace(self.0) == 0 }
         fn is_f32(self) -> bool { mlirTypeIsAF32(self.0) }
         fn is_f64(self) -> bool { mlirTypeIsAF64(self.0) }
         fn is_f16(self) -> bool { mlirTypeIsAF16(self.0) }
         fn is_bf16(self) -> bool { mlirTypeIsABF16(self.0) }
         fn is_fixed_vector(self) -> bool { mlirTypeIsAVector(self.0) && !mlirVectorTypeIsScalable(self.0) }
-        /// The length and the element type of an `!llvm.array`.
-        fn llvm_array(self) -> Option<(usize, Type<'c>)> {
-            let length = shim::beaverTypeLlvmArrayLength(self.0).try_into().ok()?;
-            Some((length, Type::new(mlirLLVMArrayTypeGetElementType(self.0))))
-        }
-        /// The fields of an `!llvm.struct` that is neither opaque nor packed.
-        fn llvm_fields(self) -> Option<Vec<Type<'c>>> {
-            (mlirTypeIsALLVMStructType(self.0) && !mlirLLVMStructTypeIsOpaque(self.0) && !mlirLLVMStructTypeIsPacked(self.0)).then(|| {
-                (0..mlirLLVMStructTypeGetNumElementTypes(self.0)).map(|index| Type::new(mlirLLVMStructTypeGetElementType(self.0, index))).collect()
-            })
-        }
         fn to_attribute(self) -> Attr<'c> { Attr::new(mlirTypeAttrGet(self.0)) }
         fn to_melior(self) -> melior::ir::Type<'c> { melior::ir::Type::from_raw(self.0) }
-        fn float(self, value: f64) -> Option<Attr<'c>> {
-            self.is_float().then(|| Attr::new(mlirFloatAttrDoubleGet(mlirTypeGetContext(self.0), self.0, value)))
-        }
-        /// `None` after a diagnostic, for a bad size or element type.
-        fn tensor(self, shape: &[i64], at: Loc<'c>) -> Option<Type<'c>> {
-            Type::optional(mlirRankedTensorTypeGetChecked(at.0, shape.len() as isize, shape.as_ptr(), self.0, mlirAttributeGetNull()))
-        }
-        fn memref(self, shape: &[i64], layout: Option<(&[i64], i64)>, at: Loc<'c>) -> Option<Type<'c>> {
-            let layout = layout.map_or_else(|| mlirAttributeGetNull(), |(strides, offset)| {
-                mlirStridedLayoutAttrGet(mlirTypeGetContext(self.0), offset, strides.len() as isize, strides.as_ptr())
-            });
-            Type::optional(mlirMemRefTypeGetChecked(at.0, self.0, shape.len() as isize, shape.as_ptr(), layout, mlirAttributeGetNull()))
-        }
-        fn unranked_memref(self, at: Loc<'c>) -> Option<Type<'c>> {
-            Type::optional(mlirUnrankedMemRefTypeGetChecked(at.0, self.0, mlirAttributeGetNull()))
-        }
     }
 
     pub(crate) fn of(ty: melior::ir::Type<'c>) -> Self {
@@ -195,16 +161,6 @@ impl<'c> Loc<'c> {
     }
 }
 
-/// A node of an affine expression.
-pub(crate) enum AffineTerm {
-    Dimension(usize),
-    Constant(i64),
-    Add,
-    Multiply,
-    Modulo,
-    FloorDivide,
-}
-
 impl<'c> Ctx<'c> {
     methods! {
         /// Parsing loads the dialects that the text names, which is unsafe while passes run on threads.
@@ -217,6 +173,8 @@ impl<'c> Ctx<'c> {
             Attr::optional(mlirAttributeParseGet(self.0, string_ref(&terminated[..text.len()])))
         }
         fn integer_type(self, width: u32) -> Type<'c> { Type::new(mlirIntegerTypeGet(self.0, width)) }
+        fn signed_type(self, width: u32) -> Type<'c> { Type::new(mlirIntegerTypeSignedGet(self.0, width)) }
+        fn unsigned_type(self, width: u32) -> Type<'c> { Type::new(mlirIntegerTypeUnsignedGet(self.0, width)) }
         fn index_type(self) -> Type<'c> { Type::new(mlirIndexTypeGet(self.0)) }
         fn f16_type(self) -> Type<'c> { Type::new(mlirF16TypeGet(self.0)) }
         fn f32_type(self) -> Type<'c> { Type::new(mlirF32TypeGet(self.0)) }
@@ -236,29 +194,6 @@ impl<'c> Ctx<'c> {
             Loc::new(mlirLocationFileLineColGet(self.0, string_ref(file), line, column))
         }
         fn unknown_location(self) -> Loc<'c> { Loc::new(mlirLocationUnknownGet(self.0)) }
-        /// A map of `dimensions` inputs, whose results are `terms` in postfix order.
-        fn affine_map(self, dimensions: usize, terms: &[AffineTerm]) -> Option<Attr<'c>> {
-            let mut stack = Vec::new();
-            for term in terms {
-                let combine = match *term {
-                    AffineTerm::Dimension(position) => {
-                        stack.push(mlirAffineDimExprGet(self.0, position as isize));
-                        continue;
-                    }
-                    AffineTerm::Constant(value) => {
-                        stack.push(mlirAffineConstantExprGet(self.0, value));
-                        continue;
-                    }
-                    AffineTerm::Add => mlirAffineAddExprGet,
-                    AffineTerm::Multiply => mlirAffineMulExprGet,
-                    AffineTerm::Modulo => mlirAffineModExprGet,
-                    AffineTerm::FloorDivide => mlirAffineFloorDivExprGet,
-                };
-                let (right, left) = (stack.pop()?, stack.pop()?);
-                stack.push(combine(left, right));
-            }
-            Some(Attr::new(mlirAffineMapAttrGet(mlirAffineMapGet(self.0, dimensions as isize, 0, stack.len() as isize, stack.as_mut_ptr()))))
-        }
     }
 }
 

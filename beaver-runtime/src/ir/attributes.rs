@@ -92,17 +92,6 @@ impl<'a> Builder<'a> {
         })
     }
 
-    /// The float of any width that is nearest to `value`.
-    ///
-    /// # Errors
-    ///
-    /// If `ty` is not a floating-point type.
-    pub fn float_attribute(&self, value: f64, ty: Type<'a>) -> Result<Attribute<'a>> {
-        self.typed(ty, format_args!("{value:?}"), "give a floating-point type", |ty| {
-            ty.float(value)
-        })
-    }
-
     /// `dense<..>` of a tensor or vector type: its integers in row-major order, or one for all.
     ///
     /// # Errors
@@ -118,7 +107,7 @@ impl<'a> Builder<'a> {
     ///
     /// # Errors
     ///
-    /// If the type is not a static one of floats, or has another number of elements.
+    /// If the type is not a static one of floats, has another number of elements, or has nothing like one of the values.
     pub fn dense_floats(&self, values: &[f64], ty: Type<'a>) -> Result<Attribute<'a>> {
         self.typed(ty, format_args!("{} floats", values.len()), DENSE_HELP, |ty| {
             ty.dense_floats(values)

@@ -63,7 +63,7 @@ impl Context {
     ///
     /// If there is no such dialect.
     pub fn operations(&self, dialect: &str) -> Result<Vec<String>> {
-        crate::dialects::load::load_dialects(self.0.handle(), [dialect], "the caller")?;
+        super::load::load_dialects(self.0.handle(), [dialect], "the caller")?;
         let prefix = format!("{dialect}.");
         let names = self.0.handle().operations(false).into_iter();
         Ok(names.filter(|name| name.starts_with(&prefix)).collect())

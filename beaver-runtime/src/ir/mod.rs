@@ -14,10 +14,12 @@ mod arith;
 mod attributes;
 mod blocks;
 mod builder;
+mod builtin;
 mod context;
 mod control_flow;
 pub(crate) mod failure;
 pub(crate) mod handles;
+mod load;
 mod matching;
 mod misuse;
 mod op_builder;
@@ -35,9 +37,11 @@ pub(crate) mod view;
 mod walk;
 
 pub(crate) use builder::Few;
+pub(crate) use builtin::{declare_view, known};
 pub(crate) use failure::{
     PassError, PassResult, details_of, emit, guarded, into_error, raise_fatal,
 };
+pub(crate) use load::load_dialects;
 pub(crate) use misuse::{refuse, refuse_declared};
 pub(crate) use op_definition::{Variables, check_parts, declared_attribute, is_held};
 pub(crate) use op_groups::{Role, Runs};
@@ -48,9 +52,15 @@ pub(crate) use soundness::check_verifiable;
 pub use crate::declared::folded::Folded;
 pub use crate::pass::conversion::lowering::Lowering;
 pub use crate::pass::conversion::rules::Conversion;
+pub use crate::support::affine_expr::AffineExpr;
+pub use crate::support::float_kind::FloatKind;
 pub use affine::Affine;
 pub use arith::Comparison;
 pub use builder::{Builder, Position};
+pub use builtin::{
+    AffineMap, ApInt, ComplexType, DenseElements, FloatAttr, FloatType, FunctionType, IntegerAttr,
+    IntegerType, MemRefType, Signedness, TensorType, VectorType,
+};
 pub use context::Context;
 pub use handles::{Attribute, Block, Op, Region, Type, Value};
 pub use matching::Query;

@@ -3,7 +3,7 @@
 use super::builder::Builder;
 use super::handles::{Attribute, Type};
 use super::misuse::refuse;
-use crate::ffi::{Attr, Loc, Type as RawType, types};
+use crate::ffi::{Attr, Type as RawType, types};
 use crate::support::{Error, ErrorKind, Result};
 use std::fmt;
 
@@ -19,6 +19,11 @@ impl<'a> Type<'a> {
     /// The element type of a tensor, memref or vector.
     pub fn element(self) -> Option<Type<'a>> {
         self.raw.element().map(|raw| Type { raw, ..self })
+    }
+
+    /// The element type of a tensor, memref or vector, and any other type itself.
+    pub fn scalar(self) -> Type<'a> {
+        Type { raw: self.raw.scalar(), ..self }
     }
 
     /// The number of bits of an integer type.
@@ -39,6 +44,16 @@ impl<'a> Type<'a> {
     /// Whether it is a floating-point type.
     pub fn is_float(self) -> bool {
         self.raw.is_float()
+    }
+
+    /// Whether it is `index`.
+    pub fn is_index(self) -> bool {
+        self.raw.is_index()
+    }
+
+    /// Whether it is a vector.
+    pub fn is_vector(self) -> bool {
+        self.raw.is_vector()
     }
 
     /// Whether it is a memref.
@@ -183,68 +198,6 @@ impl<'a> Builder<'a> {
         i32 => |context| context.integer_type(32);
         i64 => |context| context.integer_type(64);
         index => |context| context.index_type();
-    }
-
-    /// A signless integer type of any width.
-    ///
-    /// # Errors
-    ///
-    /// If it is wider than MLIR allows.
-    pub fn integer_type(&self, width: u32) -> Result<Type<'a>> {
-        self.parse_type(&format!("i{width}"))
-    }
-
-    /// A ranked tensor type. A size may be [`DYNAMIC`].
-    ///
-    /// # Errors
-    ///
-    /// If MLIR refuses the sizes or the element type.
-    pub fn tensor(&self, shape: &[i64], element: Type<'a>) -> Result<Type<'a>> {
-        self.shaped(element, |at| element.raw.tensor(shape, at))
-    }
-
-    /// A contiguous memref type. A size may be [`DYNAMIC`].
-    ///
-    /// # Errors
-    ///
-    /// If MLIR refuses the sizes or the element type.
-    pub fn memref(&self, shape: &[i64], element: Type<'a>) -> Result<Type<'a>> {
-        self.shaped(element, |at| element.raw.memref(shape, None, at))
-    }
-
-    /// A memref type with a stride for each size, and an offset. Any may be [`DYNAMIC`].
-    ///
-    /// # Errors
-    ///
-    /// If MLIR refuses the sizes, the strides or the element type.
-    pub fn strided_memref(
-        &self,
-        shape: &[i64],
-        strides: &[i64],
-        offset: i64,
-        element: Type<'a>,
-    ) -> Result<Type<'a>> {
-        self.shaped(element, |at| element.raw.memref(shape, Some((strides, offset)), at))
-    }
-
-    /// A memref type of unknown rank.
-    ///
-    /// # Errors
-    ///
-    /// If MLIR refuses the sizes or the element type.
-    pub fn unranked_memref(&self, element: Type<'a>) -> Result<Type<'a>> {
-        self.shaped(element, |at| element.raw.unranked_memref(at))
-    }
-
-    fn shaped(
-        &self,
-        element: Type<'a>,
-        make: impl FnOnce(Loc<'static>) -> Option<RawType<'static>>,
-    ) -> Result<Type<'a>> {
-        self.session.check_own(element.session)?;
-        let raw =
-            self.checked("make this type", || make(self.session.context.unknown_location()))?;
-        Ok(Type { raw, session: self.session })
     }
 
     /// Any type, from its text, such as `vector<4xf32>` or `!toy.array`.

@@ -1,5 +1,6 @@
 //! The binary formats of MLIR's floats of up to 64 bits.
 
+use super::float_kind::FloatKind;
 use serde::{Deserialize, Serialize};
 
 /// What a format has besides finite numbers.
@@ -31,22 +32,22 @@ const fn format(
     FloatFormat { exponent_bits, mantissa_bits, bias, specials }
 }
 
-const NAMED: [(&str, FloatFormat); 15] = [
-    ("f4E2M1FN", format(2, 1, 1, Specials::None)),
-    ("f6E2M3FN", format(2, 3, 1, Specials::None)),
-    ("f6E3M2FN", format(3, 2, 3, Specials::None)),
-    ("f8E3M4", format(3, 4, 3, Specials::Ieee)),
-    ("f8E4M3", format(4, 3, 7, Specials::Ieee)),
-    ("f8E4M3FN", format(4, 3, 7, Specials::NanAtTop)),
-    ("f8E4M3FNUZ", format(4, 3, 8, Specials::NanAtZero)),
-    ("f8E4M3B11FNUZ", format(4, 3, 11, Specials::NanAtZero)),
-    ("f8E5M2", format(5, 2, 15, Specials::Ieee)),
-    ("f8E5M2FNUZ", format(5, 2, 16, Specials::NanAtZero)),
-    ("f8E8M0FNU", FloatFormat::SCALE),
-    ("bf16", format(8, 7, 127, Specials::Ieee)),
-    ("f16", FloatFormat::F16),
-    ("f32", FloatFormat::F32),
-    ("f64", FloatFormat::F64),
+const FORMATS: [(FloatKind, FloatFormat); 15] = [
+    (FloatKind::F4E2M1FN, format(2, 1, 1, Specials::None)),
+    (FloatKind::F6E2M3FN, format(2, 3, 1, Specials::None)),
+    (FloatKind::F6E3M2FN, format(3, 2, 3, Specials::None)),
+    (FloatKind::F8E3M4, format(3, 4, 3, Specials::Ieee)),
+    (FloatKind::F8E4M3, format(4, 3, 7, Specials::Ieee)),
+    (FloatKind::F8E4M3FN, format(4, 3, 7, Specials::NanAtTop)),
+    (FloatKind::F8E4M3FNUZ, format(4, 3, 8, Specials::NanAtZero)),
+    (FloatKind::F8E4M3B11FNUZ, format(4, 3, 11, Specials::NanAtZero)),
+    (FloatKind::F8E5M2, format(5, 2, 15, Specials::Ieee)),
+    (FloatKind::F8E5M2FNUZ, format(5, 2, 16, Specials::NanAtZero)),
+    (FloatKind::F8E8M0FNU, FloatFormat::SCALE),
+    (FloatKind::BF16, format(8, 7, 127, Specials::Ieee)),
+    (FloatKind::F16, FloatFormat::F16),
+    (FloatKind::F32, FloatFormat::F32),
+    (FloatKind::F64, FloatFormat::F64),
 ];
 
 impl FloatFormat {
@@ -55,13 +56,18 @@ impl FloatFormat {
     pub(crate) const F32: Self = format(8, 23, 127, Specials::Ieee);
     pub(crate) const F64: Self = format(11, 52, 1023, Specials::Ieee);
 
+    /// The format of any kind but `tf32`, `f80` and `f128`.
+    pub(crate) fn of_kind(kind: FloatKind) -> Option<Self> {
+        FORMATS.iter().find(|(known, _)| *known == kind).map(|(_, format)| *format)
+    }
+
     /// By the name of its type in MLIR.
     pub(crate) fn named(name: &str) -> Option<Self> {
-        NAMED.iter().find(|(known, _)| *known == name).map(|(_, format)| *format)
+        FORMATS.iter().find(|(kind, _)| kind.name() == name).map(|(_, format)| *format)
     }
 
     pub(crate) fn name(self) -> &'static str {
-        NAMED.iter().find(|(_, known)| *known == self).map_or("", |(name, _)| name)
+        FORMATS.iter().find(|(_, known)| *known == self).map_or("", |(kind, _)| kind.name())
     }
 
     /// A format with no mantissa is a scale: it has no sign, no zero and no subnormals.
@@ -141,11 +147,11 @@ impl FloatFormat {
 
 #[cfg(test)]
 mod tests {
-    use super::{FloatFormat, NAMED};
+    use super::{FORMATS, FloatFormat};
 
     #[test]
     fn every_small_float_survives_a_round_trip() {
-        for (name, format) in NAMED.into_iter().filter(|(_, format)| format.bits() <= 16) {
+        for (name, format) in FORMATS.into_iter().filter(|(_, format)| format.bits() <= 16) {
             for bits in (0..1 << format.bits()).filter(|bits| !format.decode(*bits).is_nan()) {
                 assert_eq!(format.encode(format.decode(bits)), bits, "{name}");
             }

@@ -1,8 +1,8 @@
 //! Puts a plan's Transform ops and extensions into a context, and no others.
 
 use super::rust_op::{RustOp, SharedData, TransformOpCode};
-use crate::dialects::load_dialects;
 use crate::ffi::{Context, Op as RawOp, Predicate};
+use crate::ir::load_dialects;
 use crate::ir::{Op, PassResult, Session, guarded};
 use crate::support::Result;
 use beaver_plan::__internal::schedule::RUST_PREFIX;

@@ -30,7 +30,7 @@ impl Number {
         } else if let Some(bits) = ty.integer_width() {
             (1..=128).contains(&bits).then(|| Self::Integer { bits, is_unsigned: ty.is_unsigned() })
         } else if ty.is_float() {
-            FloatFormat::named(&ty.to_string()).map(Self::Float)
+            ty.float_format().map(Self::Float)
         } else {
             ty.is_llvm_pointer().then_some(Self::Pointer)
         }
