@@ -1,4 +1,7 @@
-//! Builds the C++ shim, and records which Beaver and which LLVM this is, for cache keys.
+//! Writes the modules of MLIR's dialects, builds the C++ shim, and records which Beaver and which LLVM this is, for cache keys.
+
+#[path = "build/mod.rs"]
+mod generate;
 
 use sha2::{Digest, Sha256};
 use std::error::Error;
@@ -16,6 +19,7 @@ fn main() {
 }
 
 fn build() -> Result<(), Box<dyn Error>> {
+    write_dialects()?;
     // Documentation links nothing, so it needs neither the shim nor real keys.
     println!("cargo::rerun-if-env-changed=DOCS_RS");
     if env::var_os("DOCS_RS").is_some() {
@@ -31,7 +35,8 @@ fn build() -> Result<(), Box<dyn Error>> {
     let shim = sources_digest(Path::new("shim"))?;
     // The version number alone would let two commits of one version share cache entries.
     let plans = Path::new(beaver_plan::__internal::SOURCE_DIRECTORY);
-    let sources = [shim.clone(), sources_digest(Path::new("src"))?, sources_digest(plans)?];
+    let own = [sources_digest(Path::new("src"))?, sources_digest(Path::new("build"))?];
+    let sources = [shim.clone(), own.concat(), sources_digest(plans)?];
     let sources = hex(Sha256::new().chain_update(sources.concat()));
     println!(
         "cargo::rustc-env=BEAVER_BUILD={} ({})",
@@ -74,6 +79,11 @@ fn build() -> Result<(), Box<dyn Error>> {
         .debug(false)
         .try_compile("beaver_shim")?;
     Ok(fs::write(out_dir.join("shim.stamp"), stamp)?)
+}
+
+fn write_dialects() -> Result<(), Box<dyn Error>> {
+    let text = generate::dialects(env::var_os("CARGO_FEATURE_ALL_DIALECTS").is_some());
+    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("dialects.rs"), text)?)
 }
 
 /// With another setting the shim would fail to link, or would disagree with MLIR about the layout of its classes.

@@ -147,6 +147,7 @@ pub mod __internal {
             Element, Typed, flattened, item_syntax, op_syntax, syntax_tokens,
         };
         pub use crate::definitions::dialect::syntax_rules::{check_item_syntax, check_op_syntax};
+        pub use crate::definitions::ods::{read_ods, upstream};
     }
 
     pub mod schedule {

@@ -13,6 +13,24 @@ using namespace mlir;
 
 extern "C" {
 
+// The C API would abort on operands that the op cannot take, and ignore its attributes.
+bool beaverFillNamedLinalgOp(MlirOperation wrapped, MlirBlock block) {
+  Operation *op = unwrap(wrapped);
+  auto fill = cast<linalg::LinalgDialect>(op->getDialect())->getRegionBuilder(op->getName().getStringRef());
+  bool hasFailed = !fill;
+  auto fail = [&] { return hasFailed = true, op->emitOpError(); };
+  size_t count = cast<linalg::LinalgOp>(op).getIndexingMaps().size();
+  if (count != op->getNumOperands())
+    fail() << "takes " << count - 1 << " inputs, and was given " << op->getNumOperands() - 1;
+  if (!hasFailed) {
+    auto builder = ImplicitLocOpBuilder::atBlockEnd(op->getLoc(), unwrap(block));
+    fill(builder, *unwrap(block), op->getAttrDictionary().getValue(), fail);
+  }
+  // The parser leaves no such note of the maps, and it would be wrong once the strides change.
+  op->removeAttr(linalg::LinalgDialect::kMemoizedIndexingMapsAttrName);
+  return !hasFailed;
+}
+
 MlirOperation beaverOperationShell(MlirOperation op) {
   return wrap(unwrap(op)->cloneWithoutRegions());
 }

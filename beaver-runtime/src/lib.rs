@@ -128,8 +128,10 @@ pub use support::error::{Error, ErrorKind};
 #[doc(hidden)]
 pub mod __private {
     pub use crate::artifact::signature::data::DataType;
+    pub use crate::ir::context::infers_types;
     pub use crate::jit::scalar::Sealed;
     pub use crate::pass::rust_pass::{HookCode, PassCode, native_pass, rust_pass, stateful_pass};
+    pub use crate::stock::pipelines::stock_passes;
     pub use crate::transform::extension::ExtensionCode;
     pub use crate::transform::rust_op::{FromOperand, IntoResults, TransformOpCode};
     pub use beaver_plan::__private::*;
@@ -138,8 +140,10 @@ pub mod __private {
     pub mod dialect {
         pub use crate::declared::hooks::{DialectCode, Hook, outcome};
         pub use crate::declared::lowering::{EveryOp, lower};
-        pub use crate::declared::make::{Give, Given, make_attribute, make_op, make_type};
+        pub use crate::declared::make::{make_attribute, make_op, make_type};
         pub use crate::declared::views::*;
+        pub use crate::ir::fields::{Give, Given, Read};
+        pub use crate::ir::parts::{only, region};
         pub use crate::ir::view::Arguments;
         pub use beaver_plan::Callback;
     }

@@ -53,6 +53,7 @@ mod schedules;
 mod separately;
 mod set_up;
 mod stale_code;
+mod stock_passes;
 mod stock_plans;
 mod stored_files;
 mod support;

@@ -817,3 +817,12 @@ func.func @scalar_transfer_with_gaps(%whole : memref<4x6xi32>, %value : vector<i
   vector.transfer_write %value, %view[%c1, %c1] : vector<i32>, memref<2x3xi32, strided<[6, 2]>>
   return
 }
+
+// -----
+func.func @flag_on_a_second_truncation(%x : tensor<4x4xf32>) -> tensor<?x?xi8> {
+  %open = tensor.cast %x : tensor<4x4xf32> to tensor<?x?xf32>
+  %bits = arith.bitcast %open : tensor<?x?xf32> to tensor<?x?xi32>
+  %half = arith.trunci %bits : tensor<?x?xi32> to tensor<?x?xi16>
+  %byte = arith.trunci %half overflow<nsw> : tensor<?x?xi16> to tensor<?x?xi8>
+  return %byte : tensor<?x?xi8>
+}

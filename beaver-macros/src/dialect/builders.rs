@@ -111,6 +111,48 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// A setter for each operand and attribute, unless a getter has its name.
+    pub(super) fn setters(&self, declared: &parse::Op, op: &Op) -> TokenStream {
+        let Self { ir, support, error, .. } = self;
+        let builder = Ident::new("builder", Span::mixed_site());
+        let members = || {
+            declared
+                .arguments
+                .iter()
+                .chain(&declared.results)
+                .chain(declared.regions.iter().map(|(member, _)| member))
+        };
+        let mut setters = TokenStream::new();
+        for argument in &declared.arguments {
+            let own = plain(&argument.name);
+            let operand = op.operands.iter().position(|group| group.name == own);
+            let attribute = op.attributes.iter().position(|field| field.name == own);
+            let ((parameter, value), set, position) = match (operand, attribute) {
+                (Some(at), _) => (
+                    self.group(&in_rust(&argument.name), op.operands[at].count, "Value"),
+                    quote!(set_operands),
+                    at,
+                ),
+                (_, Some(at)) => {
+                    (self.field(argument, &op.attributes[at]), quote!(set_attribute), at)
+                }
+                (None, None) => continue,
+            };
+            let name = format_ident!("set_{own}", span = argument.name.span());
+            if members().any(|other| name == plain(&other.name)) {
+                continue;
+            }
+            let about = format!("Replaces `{own}`.");
+            setters.extend(quote! {
+                #[doc = #about]
+                pub fn #name(self, #builder: &#ir::Builder<'a>, #parameter) -> ::core::result::Result<(), #error> {
+                    #support::#set(#builder, self.0, #position, #value)
+                }
+            });
+        }
+        setters
+    }
+
     pub(super) fn op_builder(&self, position: usize, declared: &parse::Op, op: &Op) -> TokenStream {
         let Self { ir, support, error, checked, .. } = self;
         let [mut parameters, mut operands, mut attributes, mut successors, mut types] =

@@ -244,7 +244,11 @@ fn op(declared: &mut parse::Op, traits: &Traits, scope: &mut Scope, errors: &mut
                 "join them, and check the rest with `verify`",
             );
         }
-        op.regions.push(Region { name: plain(&region.name), arguments: groups });
+        op.regions.push(Region {
+            name: plain(&region.name),
+            arguments: groups,
+            ..Region::default()
+        });
     }
     op.results =
         declared.results.iter().map(|result| scope.group(result, &op.variables, errors)).collect();
@@ -269,7 +273,11 @@ fn op(declared: &mut parse::Op, traits: &Traits, scope: &mut Scope, errors: &mut
         }
     }
     if op.has(Trait::Symbol)
-        && !op.attributes.contains(&Field { name: SYMBOL_NAME.to_owned(), holds: Holds::Text })
+        && !op.attributes.contains(&Field {
+            name: SYMBOL_NAME.to_owned(),
+            holds: Holds::Text,
+            ..Field::default()
+        })
     {
         errors.add(
             &declared.name,
@@ -315,5 +323,5 @@ fn successor(declared: &Member, op: &Op, errors: &mut Errors) -> Group {
         }
         found
     });
-    Group { name: plain(&declared.name), count, constraint: Constraint::Any, forwards }
+    Group { name: plain(&declared.name), count, forwards, ..Group::default() }
 }

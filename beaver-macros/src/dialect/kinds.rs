@@ -181,7 +181,7 @@ impl Scope {
                 Constraint::Any
             }
         };
-        Group { name: plain(&member.name), count, constraint, forwards: None }
+        Group { name: plain(&member.name), count, constraint, ..Group::default() }
     }
 
     fn holds(&mut self, kind: &Kind, errors: &mut Errors) -> Holds {
@@ -228,6 +228,7 @@ impl Scope {
         Field {
             name: plain(&member.name),
             holds: member.kind.as_ref().map(|kind| self.holds(kind, errors)).unwrap_or_default(),
+            ..Field::default()
         }
     }
 }

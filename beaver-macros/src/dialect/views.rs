@@ -276,6 +276,8 @@ impl Writer<'_> {
             )
         }));
 
+        getters.extend(self.setters(declared, op));
+
         let name = camel(&declared.name, "Op");
         let view = self.view(
             &name,

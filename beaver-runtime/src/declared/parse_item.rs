@@ -105,7 +105,7 @@ impl<'p, 'c> Fields<'p, 'c> {
     }
 
     pub(super) fn read(&mut self, position: usize, may_be_absent: bool) -> Parsed<bool> {
-        let Field { name, holds } = &self.fields[position];
+        let Field { name, holds, .. } = &self.fields[position];
         self.values[position] = match may_be_absent {
             true if is_after_op(self.parser) => None,
             true => self.held(holds, name, true)?,

@@ -4,16 +4,6 @@ use super::handles::{Attr, Ctx, methods};
 use crate::support::AffineExpr;
 use mlir_sys::*;
 
-/// A node of an affine expression in postfix order.
-pub(crate) enum AffineTerm {
-    Dimension(usize),
-    Constant(i64),
-    Add,
-    Multiply,
-    Modulo,
-    FloorDivide,
-}
-
 fn read(expression: MlirAffineExpr) -> AffineExpr {
     // SAFETY: the expression is live, and each accessor is used on the kind that was checked.
     unsafe {
@@ -68,27 +58,6 @@ impl<'c> Ctx<'c> {
             let map = mlirAffineMapGet(self.0, dimensions as isize, symbols as isize, results.len() as isize, results.as_mut_ptr());
             Attr::new(mlirAffineMapAttrGet(map))
         }
-    }
-
-    /// A map of `dimensions` inputs, whose results are `terms` in postfix order.
-    pub(crate) fn affine_map(self, dimensions: usize, terms: &[AffineTerm]) -> Option<Attr<'c>> {
-        let mut stack = Vec::new();
-        for term in terms {
-            let mut combine = |node: fn(_, _) -> _| {
-                let right = Box::new(stack.pop()?);
-                Some(node(Box::new(stack.pop()?), right))
-            };
-            let expression = match *term {
-                AffineTerm::Dimension(position) => AffineExpr::Dimension(position),
-                AffineTerm::Constant(value) => AffineExpr::Constant(value),
-                AffineTerm::Add => combine(AffineExpr::Add)?,
-                AffineTerm::Multiply => combine(AffineExpr::Mul)?,
-                AffineTerm::Modulo => combine(AffineExpr::Mod)?,
-                AffineTerm::FloorDivide => combine(AffineExpr::FloorDiv)?,
-            };
-            stack.push(expression);
-        }
-        Some(self.affine_map_of(dimensions, 0, &stack))
     }
 }
 

@@ -7,8 +7,6 @@ use mlir_sys::*;
 use std::borrow::Cow;
 use std::iter::successors;
 
-pub(crate) use shim::Guarded;
-
 impl<'c> Op<'c> {
     methods! {
         fn name_bytes(self) -> &'c [u8] { bytes(mlirIdentifierStr(mlirOperationGetName(self.0))) }
@@ -40,9 +38,7 @@ impl<'c> Op<'c> {
         fn set_attribute(self, name: &str, value: Attr<'c>) { mlirOperationSetAttributeByName(self.0, string_ref(name), value.0) }
         fn remove_attribute(self, name: &str) -> bool { mlirOperationRemoveAttributeByName(self.0, string_ref(name)) }
         fn verify(self) -> bool { mlirOperationVerify(self.0) }
-        /// Verifies this op and none inside it, and survives a verifier that crashes.
-        fn verify_alone(self) -> Guarded { shim::beaverGuardVerify(self.0) }
-        fn accesses(self, value: Value<'c>, write: bool) -> bool { shim::beaverOperationAccesses(self.0, value.0, write) }
+
         fn frees(self) -> bool { shim::beaverOperationFrees(self.0) }
         fn is_constant(self) -> bool { shim::beaverOperationIsConstant(self.0) }
         fn constant(self) -> Option<Attr<'c>> { Attr::optional(shim::beaverOperationConstant(self.0)) }
@@ -294,80 +290,7 @@ impl<'c> Value<'c> {
 /// An op that is in no block, and is destroyed with this value.
 pub(crate) struct OwnedOp<'c>(pub(super) Op<'c>);
 
-/// What an op is made of.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Parts<'a, 'c> {
-    pub(crate) operands: &'a [Value<'c>],
-    pub(crate) results: &'a [Type<'c>],
-    pub(crate) attributes: &'a [(&'a str, Attr<'c>)],
-    pub(crate) successors: &'a [Block<'c>],
-    pub(crate) regions: usize,
-}
-
 impl<'c> OwnedOp<'c> {
-    /// Creates an op with empty regions. Its dialect must be loaded, or unknown ones allowed.
-    pub(crate) fn create(name: &str, location: Loc<'c>, parts: Parts<'_, 'c>) -> Self {
-        Self(Op::new(Self::from_state(name, location, parts, false)))
-    }
-
-    /// As [`create`](Self::create), with the result types that the op infers.
-    pub(crate) fn infer(name: &str, location: Loc<'c>, parts: Parts<'_, 'c>) -> Option<Self> {
-        Op::optional(Self::from_state(name, location, parts, true)).map(Self)
-    }
-
-    fn from_state(
-        name: &str,
-        location: Loc<'c>,
-        parts: Parts<'_, 'c>,
-        infer: bool,
-    ) -> MlirOperation {
-        // SAFETY: the handles are transparent wrappers of live objects, the state copies each
-        // list, and `mlirOperationCreate` takes the state and the new regions.
-        unsafe {
-            let mut state = mlirOperationStateGet(string_ref(name), location.0);
-            if !parts.operands.is_empty() {
-                mlirOperationStateAddOperands(
-                    &mut state,
-                    parts.operands.len() as isize,
-                    parts.operands.as_ptr().cast(),
-                );
-            }
-            if !parts.results.is_empty() {
-                mlirOperationStateAddResults(
-                    &mut state,
-                    parts.results.len() as isize,
-                    parts.results.as_ptr().cast(),
-                );
-            }
-            if !parts.successors.is_empty() {
-                mlirOperationStateAddSuccessors(
-                    &mut state,
-                    parts.successors.len() as isize,
-                    parts.successors.as_ptr().cast(),
-                );
-            }
-            for (key, value) in parts.attributes {
-                let key = mlirIdentifierGet(mlirLocationGetContext(location.0), string_ref(key));
-                mlirOperationStateAddAttributes(
-                    &mut state,
-                    1,
-                    &mlirNamedAttributeGet(key, value.0),
-                );
-            }
-            for _ in 0..parts.regions {
-                mlirOperationStateAddOwnedRegions(&mut state, 1, &mlirRegionCreate());
-            }
-            if infer {
-                mlirOperationStateEnableResultTypeInference(&mut state);
-            }
-            if infer {
-                shim::beaverGuardCreate(&mut state)
-            } else {
-                mlirOperationCreate(&mut state)
-            }
-        }
-    }
-
     pub(crate) fn of(op: melior::ir::Operation<'c>) -> Self {
         Self(Op::new(op.into_raw()))
     }

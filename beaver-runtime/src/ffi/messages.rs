@@ -33,43 +33,9 @@ pub(crate) fn plain_pattern_name(name: &str) -> String {
     if last.is_empty() { UNNAMED } else { last }.to_owned()
 }
 
-/// What the verifier has found wrong with one op.
-#[derive(Debug, PartialEq, Eq)]
-pub(crate) enum VerifierFault {
-    /// An operand, attribute, region or successor is missing or of the wrong kind.
-    Structure,
-    ResultCount,
-    Other,
-}
-
-const STRUCTURAL: [&str; 6] = [
-    "operand #",
-    "operand group",
-    "operand count",
-    "requires attribute",
-    "' failed to satisfy constraint",
-    "SegmentSizes",
-];
-
-pub(crate) fn verifier_fault(Diagnostic { message, .. }: &Diagnostic) -> VerifierFault {
-    let fault = message.split_once("' op ").map_or(message.as_str(), |(_, fault)| fault);
-    let has = |words: &&str| fault.contains(words);
-    let is_count =
-        ["expected ", "requires "].iter().any(|verb| fault.starts_with(verb)) && !has(&" type");
-    if STRUCTURAL.iter().any(has)
-        || (is_count && [" operand", " region", " successor"].iter().any(has))
-    {
-        VerifierFault::Structure
-    } else if is_count && has(&"result") {
-        VerifierFault::ResultCount
-    } else {
-        VerifierFault::Other
-    }
-}
-
 #[cfg(test)]
 mod tests {
-    use super::{UNKNOWN_DIALECT, VerifierFault, is_unknown_dialect, verifier_fault};
+    use super::{UNKNOWN_DIALECT, is_unknown_dialect};
     use crate::ffi::context::Context;
 
     #[test]
@@ -112,31 +78,6 @@ mod tests {
             ),
         ] {
             assert_eq!(super::plain_pattern_name(spelt), plain);
-        }
-    }
-
-    #[test]
-    fn the_linked_verifier_words_each_fault_as_expected() {
-        use VerifierFault::{Other, ResultCount, Structure};
-        let cases = [
-            (r#"%r = "arith.addf"(%i, %i) : (i32, i32) -> i32"#, Structure),
-            (r#"%r = "arith.addi"(%i) : (i32) -> i32"#, Structure),
-            (r#"%r = "arith.cmpi"(%i, %i) : (i32, i32) -> i1"#, Structure),
-            (r#"%r = "memref.alloc"() <{alignment = -1}> : () -> memref<f32>"#, Structure),
-            (r#"%r = "memref.alloc"(%i) : (i32) -> memref<f32>"#, Structure),
-            (r#""cf.assert"(%i) <{msg = ""}> ({}) : (i32) -> ()"#, Structure),
-            (r#""cf.br"() : () -> ()"#, Structure),
-            (r#""arith.addi"(%i, %i) : (i32, i32) -> ()"#, ResultCount),
-            (r#"%r = "arith.addui_extended"(%i, %i) : (i32, i32) -> i32"#, ResultCount),
-            (r#"%r = "arith.addi"(%i, %i) : (i32, i32) -> i64"#, Other),
-        ];
-        for (op, wanted) in cases {
-            let context = Context::new(None);
-            let source = format!("%i = arith.constant 1 : i32\n{op}");
-            let module = context.handle().parse_unverified(source.as_bytes(), "test").unwrap();
-            assert!(!module.op().children().last().unwrap().verify(), "{op}");
-            let diagnostic = context.take_diagnostics().remove(0);
-            assert_eq!(verifier_fault(&diagnostic), wanted, "{}", diagnostic.message);
         }
     }
 }

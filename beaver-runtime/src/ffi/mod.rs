@@ -27,6 +27,7 @@ mod llvm_strings;
 mod mapping;
 pub(crate) mod messages;
 mod numbers;
+mod ops;
 mod opt;
 mod orc;
 pub(crate) mod pass;
@@ -45,7 +46,7 @@ mod transform;
 pub(crate) mod types;
 
 pub(crate) use actions::{Action, Decision, FOLD, PASS, PATTERN, Policy, Ruling, Simplifications};
-pub(crate) use affine::AffineTerm;
+
 pub(crate) use blocks::Editor;
 pub(crate) use boundary::catch;
 pub(crate) use context::{Borrowed, Context, LazyModule, ThreadPool};
@@ -57,13 +58,12 @@ pub(crate) use dialect::printer::{OpPrinter, Printer};
 pub(crate) use floats::Arithmetic;
 pub(crate) use handles::{Attr, Block, Ctx, Loc, Op, Region, Rewriter, Type, Value};
 pub(crate) use image::image_of;
-pub(crate) use ir::{Guarded, OwnedOp, Parts, Style};
+pub(crate) use ir::{OwnedOp, Style};
 pub(crate) use library::{ExitHandlers, OwnLibrary, SharedLibrary};
 pub(crate) use llvm::{Machine, Module, Reach, survive_fatal_errors};
 pub(crate) use mapping::{Mapping, Pages, room_for};
-pub(crate) use messages::{
-    UNNAMED, VerifierFault, is_unknown_dialect, plain_pattern_name, verifier_fault,
-};
+pub(crate) use messages::{UNNAMED, is_unknown_dialect, plain_pattern_name};
+pub(crate) use ops::Parts;
 pub(crate) use opt::{MlirOpt, check_expectations, split_input};
 pub(crate) use orc::OrcJit;
 pub(crate) use pass::{Body, Pass, PassManager, Registered, RegisteredOption, Scope};

@@ -108,7 +108,7 @@ impl Worker {
                     for (signal, _) in &CRASHES {
                         libc::signal(*signal, libc::SIG_DFL);
                     }
-                    super::shim::beaverGuardForget();
+
                     libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
                     libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
                     let finished = crate::ffi::boundary::catch(|| work(input)).is_ok();

@@ -19,16 +19,6 @@ pub(crate) enum Verdict {
     Stop,
 }
 
-/// The answer of a check that may crash on a malformed op.
-#[repr(C)]
-#[derive(PartialEq, Eq)]
-#[allow(dead_code, reason = "only the shim makes these")]
-pub(crate) enum Guarded {
-    No,
-    Yes,
-    Crashed,
-}
-
 #[repr(C)]
 pub(super) struct PassFunctions {
     pub(super) clone: unsafe extern "C" fn(Data) -> Data,
@@ -138,16 +128,11 @@ unsafe extern "C" {
     pub(super) fn beaverLazyModuleDestroy(module: Data);
     pub(super) fn beaverOperationAttributes(op: MlirOperation) -> MlirAttribute;
     pub(super) fn beaverAttributeSymbols(root: MlirAttribute, names: Sink);
-    pub(super) fn beaverOperationAccesses(op: MlirOperation, value: MlirValue, write: bool)
-    -> bool;
     pub(super) fn beaverOperationFrees(op: MlirOperation) -> bool;
     pub(super) fn beaverOperationIsIsolated(op: MlirOperation) -> bool;
     pub(super) fn beaverOperationConstant(op: MlirOperation) -> MlirAttribute;
     pub(super) fn beaverTranslateUnverified(op: MlirOperation, context: Data) -> Data;
     pub(super) fn beaverRegionParent(region: mlir_sys::MlirRegion) -> MlirOperation;
-    pub(super) fn beaverGuardForget();
-    pub(super) fn beaverGuardVerify(op: MlirOperation) -> Guarded;
-    pub(super) fn beaverGuardCreate(state: *mut mlir_sys::MlirOperationState) -> MlirOperation;
     pub(super) fn beaverOperationIsConstant(op: MlirOperation) -> bool;
     pub(super) fn beaverOperationIsTerminator(op: MlirOperation) -> bool;
     pub(super) fn beaverLocationEmit(

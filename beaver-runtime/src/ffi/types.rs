@@ -179,7 +179,6 @@ impl<'c> Ctx<'c> {
         fn f16_type(self) -> Type<'c> { Type::new(mlirF16TypeGet(self.0)) }
         fn f32_type(self) -> Type<'c> { Type::new(mlirF32TypeGet(self.0)) }
         fn f64_type(self) -> Type<'c> { Type::new(mlirF64TypeGet(self.0)) }
-        fn none_type(self) -> Type<'c> { Type::new(mlirNoneTypeGet(self.0)) }
         fn function_type(self, inputs: &[Type<'c>], results: &[Type<'c>]) -> Type<'c> {
             Type::new(mlirFunctionTypeGet(self.0, inputs.len() as isize, inputs.as_ptr().cast(), results.len() as isize, results.as_ptr().cast()))
         }

@@ -1,9 +1,9 @@
 //! Numbers of any width, dense elements, dense arrays and dictionaries, to make and to read.
 
+use super::attribute_names::check_attribute_name;
 use super::builder::Builder;
-use super::handles::{Attribute, Type, Value};
+use super::handles::{Attribute, Type};
 use super::misuse::refuse;
-use super::op_builder::check_attribute_name;
 use super::types::IntoAttribute;
 use crate::ffi::{Attr, Constant, Type as RawType};
 use crate::support::Result;
@@ -159,26 +159,11 @@ impl<'a> Builder<'a> {
     pub fn dictionary(&self, entries: &[(&str, Attribute<'a>)]) -> Result<Attribute<'a>> {
         let mut all = std::collections::BTreeMap::new();
         for (name, value) in entries {
-            check_attribute_name(name)?;
+            check_attribute_name(None, name)?;
             if all.insert(*name, value.into_attribute(self)?.raw).is_some() {
                 return refuse(format!("a dictionary has `{name}` twice"), "keep one of them");
             }
         }
         Ok(self.session.attribute(self.session.context.dictionary(&Vec::from_iter(all))))
-    }
-
-    /// An `arith.constant` of a number or of dense elements.
-    ///
-    /// # Errors
-    ///
-    /// If `value` is neither.
-    #[track_caller]
-    pub fn constant(&self, value: impl IntoAttribute<'a>) -> Result<Value<'a>> {
-        let value = value.into_attribute(self)?.into_attribute(self)?;
-        let Some(ty) = value.ty() else {
-            let message = format!("`{value}` cannot be a constant");
-            return refuse(message, "give a number, or dense elements");
-        };
-        self.create("arith.constant", &[], &[ty], &[("value", value.raw)], 0)?.result(0)
     }
 }

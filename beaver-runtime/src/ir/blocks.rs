@@ -271,9 +271,19 @@ impl<'a> Builder<'a> {
     /// As for [any edit](Self#errors).
     #[track_caller]
     pub fn add_argument(&self, block: Block<'a>, ty: Type<'a>) -> Result<Value<'a>> {
+        self.insert_argument(block, usize::MAX, ty)
+    }
+
+    #[track_caller]
+    pub(crate) fn insert_argument(
+        &self,
+        block: Block<'a>,
+        position: usize,
+        ty: Type<'a>,
+    ) -> Result<Value<'a>> {
         let raw = self.own_block(block)?;
         let ty = self.raw_types(&[ty])?[0];
-        let argument = raw.insert_argument(usize::MAX, ty, self.location());
+        let argument = raw.insert_argument(position, ty, self.location());
         if let Some(parent) = raw.parent() {
             self.modify(parent, || ());
         }

@@ -3,13 +3,13 @@
 //! The other files of this folder add its methods for each kind of op or edit. A position before an op follows that op
 //! when it is moved or erased, so no edit can leave a builder pointing at nothing.
 
-use super::handles::{Block, Op, Type, Value};
+use super::handles::{Block, Op, Region, Type, Value};
 use super::matching::Query;
-use super::misuse::{refuse, refuse_declared};
+use super::misuse::{refuse, refuse_op};
 use super::op_definition::check_parts;
 use super::session::Session;
 use crate::ffi::{
-    Attr, Block as RawBlock, Loc, Op as RawOp, OwnedOp, Parts, Type as RawType, Value as RawValue,
+    Block as RawBlock, Loc, Op as RawOp, OwnedOp, Type as RawType, Value as RawValue,
 };
 use crate::support::{Location, Result};
 use std::cell::Cell;
@@ -39,9 +39,11 @@ pub(super) type Cursor = Option<(RawBlock<'static>, Option<RawOp<'static>>)>;
 
 /// Makes and changes IR. Its functions take `&self`, so calls can nest.
 ///
-/// [`defdialect!`](crate::defdialect) gives each op of your own dialect a function. [`op`](Self::op) makes any other.
+/// [`defdialect!`](crate::defdialect) gives each op of your own dialect a function, and [`dialects`](crate::dialects) has
+/// one for each of MLIR's. [`op`](Self::op) makes any op by its name.
 ///
 /// ```
+/// use beaver_runtime::dialects::math;
 /// use beaver_runtime::{Plan, Runtime};
 ///
 /// let runtime = Runtime::builder().no_disk_cache().build()?;
@@ -49,7 +51,7 @@ pub(super) type Cursor = Option<(RawBlock<'static>, Option<RawOp<'static>>)>;
 ///     let module = context.module(|b| {
 ///         b.function("hypotenuse", &[b.f32(), b.f32()], &[b.f32()], |b, sides| {
 ///             let sum = b.addf(b.mulf(sides[0], sides[0])?, b.mulf(sides[1], sides[1])?)?;
-///             Ok(vec![b.op("math.sqrt").operands([sum]).value()?])
+///             Ok(vec![math::sqrt(b, sum)?])
 ///         })?;
 ///         Ok(())
 ///     })?;
@@ -222,6 +224,7 @@ impl<'a> Builder<'a> {
         for op in op.op().walk() {
             check_declared(op)?;
         }
+        self.session.may_be_malformed.set(true);
         self.insert_owned(op, true).inspect(|placed| {
             for inner in placed.raw.walk() {
                 self.session.mark_unchecked(inner);
@@ -267,43 +270,29 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Fills a new block of `op` with what `body` makes, and ends it with `terminator`.
+    /// Gives `region` a block with what `body` makes. Unless that ends it, `end` makes a terminator of what it returns.
     #[track_caller]
-    pub(crate) fn fill(
+    pub(crate) fn fill<T>(
         &self,
-        (op, region): (Op<'a>, usize),
+        region: Region<'a>,
         arguments: &[Type<'a>],
-        terminator: &'static str,
         body: impl FnOnce(&Self, &[Value<'a>]) -> Result<Vec<Value<'a>>>,
+        end: impl FnOnce(&Self, &[Value<'a>]) -> Result<T>,
     ) -> Result<()> {
-        let block = self.add_block(op, region, arguments)?;
-        let made = op.raw.location();
+        let made = region.raw.parent().map_or(self.location(), RawOp::location);
+        let raw = self.session.editor().add_block(region.raw, &self.raw_types(arguments)?, made);
         let _restore = (
             Restore(&self.cursor, self.cursor.get()),
             Restore(&self.given_location, self.given_location.get()),
         );
-        self.cursor.set(Some((block.raw, None)));
-        let yielded = body(self, &block.arguments())?;
-        self.given_location.set(Some(made));
-        self.create(terminator, &yielded, &[], &[], 0).map(drop)
-    }
-
-    /// For ops whose structure the caller knows to be right.
-    #[track_caller]
-    pub(super) fn create(
-        &self,
-        name: &'static str,
-        operands: &[Value<'a>],
-        results: &[Type<'a>],
-        attributes: &[(&str, Attr<'static>)],
-        regions: usize,
-    ) -> Result<Op<'a>> {
-        self.session.require_own_op(name)?;
-        let operands = self.raw_values(operands)?;
-        let results = self.raw_types(results)?;
-        let parts =
-            Parts { operands: &operands, results: &results, attributes, successors: &[], regions };
-        self.insert_owned(OwnedOp::create(name, self.location(), parts), true)
+        self.cursor.set(Some((raw, None)));
+        let yielded = body(self, &Block { raw, session: self.session }.arguments())?;
+        if raw.terminator().is_none() {
+            self.cursor.set(Some((raw, None)));
+            self.given_location.set(Some(made));
+            end(self, &yielded)?;
+        }
+        Ok(())
     }
 
     /// Unless it `is_final`, the driver is not told, and the op must be taken out again.
@@ -407,9 +396,8 @@ impl<'a> Builder<'a> {
 }
 
 /// The getters of a declared op's view rely on its parts, so no edit may break them.
-pub(super) fn check_declared(op: RawOp<'_>) -> Result<()> {
-    let Some(Err(fault)) = op.declared().map(|declared| check_parts(declared, op)) else {
-        return Ok(());
-    };
-    refuse_declared(op, &fault)
+fn check_declared(op: RawOp<'_>) -> Result<()> {
+    let Some(declared) = op.declared() else { return Ok(()) };
+    let checked = check_parts(declared, op);
+    checked.map(drop).map_err(|fault| refuse_op(declared.into(), op.location(), &fault))
 }

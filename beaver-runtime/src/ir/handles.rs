@@ -1,8 +1,10 @@
 //! Ops, values and blocks, for reading. Every change goes through a [`Builder`](super::Builder).
 
+use super::definition::{Definition, read_attribute, read_field};
 use super::misuse::refuse;
+use super::op_names::check_op_name;
 use super::session::Session;
-use super::soundness::is_verifiable;
+use super::soundness::check_verifiable;
 use crate::ffi::{
     Attr, Block as RawBlock, Op as RawOp, Region as RawRegion, Style, Type as RawType,
     Value as RawValue,
@@ -98,9 +100,13 @@ impl<'a> Op<'a> {
         str::from_utf8(self.raw.dialect()).unwrap_or("\u{FFFD}")
     }
 
-    /// Whether that is its name.
+    /// Whether that is its name. A name that one of MLIR's dialects lacks fails the pass afterwards.
     pub fn is(self, name: &str) -> bool {
-        self.raw.is(name)
+        let is_it = self.raw.is(name);
+        if !is_it && let Err(error) = check_op_name(self.session.context, name, false) {
+            self.session.note_mistake(error);
+        }
+        is_it
     }
 
     /// Whether it, or an op around it, has been erased.
@@ -179,15 +185,25 @@ impl<'a> Op<'a> {
             && self.raw.block().is_some_and(|home| home.dominates(Some(self.raw), other.raw))
     }
 
-    /// The attribute `name`, inherent or not.
+    /// The attribute `name`, inherent or not, or the native property of that name.
     pub fn attribute(self, name: &str) -> Option<Attribute<'a>> {
-        self.raw.attribute(name).map(|raw| Attribute { raw, session: self.session })
+        read_attribute(self.raw, name).map(|raw| Attribute { raw, session: self.session })
     }
 
-    /// All its attributes, inherent or not, in the order of their names.
+    /// All its attributes and native properties, in the order of their names.
     pub fn attributes(self) -> Vec<(String, Attribute<'a>)> {
-        let entries = self.raw.attributes().entries().into_iter();
-        entries.map(|(name, raw)| (name.to_string(), self.session.attribute(raw))).collect()
+        let mut entries = self.raw.attributes().entries();
+        let fields = Definition::of(self.raw).into_iter().flat_map(|found| &found.op.attributes);
+        for field in fields.filter(|field| field.is_property) {
+            entries.extend(
+                read_field(self.raw, field).map(|value| (field.name.as_str().into(), value)),
+            );
+        }
+        entries.sort_by(|left, right| left.0.cmp(&right.0));
+        entries
+            .into_iter()
+            .map(|(name, raw)| (name.into_owned(), self.session.attribute(raw)))
+            .collect()
     }
 
     /// The op around it, except outside the op that the pass runs on.
@@ -379,7 +395,7 @@ impl fmt::Display for Op<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.is_erased() {
             write!(formatter, "<erased {}>", self.name())
-        } else if !self.raw.walk().all(is_verifiable) {
+        } else if self.raw.walk().any(|op| check_verifiable(op).is_err()) {
             write!(formatter, "<malformed {}>", self.name())
         } else {
             formatter.write_str(self.raw.print(Style::Local).trim_end())

@@ -9,22 +9,27 @@
 
 // Every handle borrows a `session`, which knows what has been erased and what must be checked before MLIR's verifier
 // sees it. The builder's methods are spread over the files by what they make or change.
-mod affine;
-mod arith;
+mod assumptions;
+mod attribute_names;
 mod attributes;
 mod blocks;
 mod builder;
 mod builtin;
-mod context;
-mod control_flow;
+pub(crate) mod context;
+mod definition;
+mod edit_parts;
 pub(crate) mod failure;
+pub(crate) mod fields;
 pub(crate) mod handles;
 mod load;
+mod make;
 mod matching;
 mod misuse;
 mod op_builder;
 pub(crate) mod op_definition;
 mod op_groups;
+mod op_names;
+pub(crate) mod parts;
 mod pattern;
 pub mod query;
 mod rewrite;
@@ -38,24 +43,31 @@ mod walk;
 
 pub(crate) use builder::Few;
 pub(crate) use builtin::{declare_view, known};
+pub(crate) use definition::{Definition, case_number, has_case, upstream_position};
 pub(crate) use failure::{
     PassError, PassResult, details_of, emit, guarded, into_error, raise_fatal,
 };
+pub(crate) use fields::{Give, Given, Read};
 pub(crate) use load::load_dialects;
-pub(crate) use misuse::{refuse, refuse_declared};
-pub(crate) use op_definition::{Variables, check_parts, declared_attribute, is_held};
+pub(crate) use make::{Request, element_types};
+pub(crate) use misuse::refuse;
+pub(crate) use op_definition::{
+    Variables, check_parts, check_structure, declared_attribute, is_held,
+};
 pub(crate) use op_groups::{Role, Runs};
+pub(crate) use parts::{CHECKED, has_only_defaults, only, operand_at, read, region, result_at};
 pub(crate) use pattern::Root;
 pub(crate) use session::Session;
 pub(crate) use soundness::check_verifiable;
+pub(crate) use view::Arguments;
 
 pub use crate::declared::folded::Folded;
+pub use crate::dialects::shortcuts::affine::Affine;
+pub use crate::dialects::shortcuts::arith::Comparison;
 pub use crate::pass::conversion::lowering::Lowering;
 pub use crate::pass::conversion::rules::Conversion;
 pub use crate::support::affine_expr::AffineExpr;
 pub use crate::support::float_kind::FloatKind;
-pub use affine::Affine;
-pub use arith::Comparison;
 pub use builder::{Builder, Position};
 pub use builtin::{
     AffineMap, ApInt, ComplexType, DenseElements, FloatAttr, FloatType, FunctionType, IntegerAttr,
@@ -65,6 +77,7 @@ pub use context::Context;
 pub use handles::{Attribute, Block, Op, Region, Type, Value};
 pub use matching::Query;
 pub use op_builder::OpBuilder;
+pub use parts::MixedSize;
 pub use pattern::Pattern;
 pub use types::{DYNAMIC, IntoAttribute};
 pub use value_map::ValueMap;

@@ -1,12 +1,20 @@
 //! Creates any op by its name.
 
-use super::builder::{Builder, check_declared};
+use super::attribute_names::check_attribute_name;
+use super::builder::Builder;
+use super::definition::Definition;
+use super::edit_parts::put_property;
 use super::handles::{Block, Op, Type, Value};
-use super::misuse::refuse;
-use super::soundness::{check_attribute, malformed};
+use super::make::{Named, check_kept};
+use super::misuse::refuse_op;
+use super::op_definition::{
+    Variables, check_field, check_lengths, check_parts, check_region_count,
+};
+use super::op_groups::Role;
 use super::types::IntoAttribute;
-use crate::ffi::{Attr, Guarded, Loc, Op as RawOp, OwnedOp, Parts, VerifierFault, verifier_fault};
+use crate::ffi::{Attr, Loc, OwnedOp, Parts};
 use crate::support::{Error, Result};
+use beaver_plan::__internal::dialect::{Count, Group, Trait};
 
 /// An op that is being described. [`Builder::op`] starts one.
 #[must_use = "call `build` or `value` to create the op"]
@@ -23,7 +31,8 @@ pub struct OpBuilder<'b, 'a> {
 }
 
 impl<'a> Builder<'a> {
-    /// Starts any op, such as `math.sqrt`.
+    /// Starts any op by its name, such as `math.sqrt`. The functions in [`dialects`](crate::dialects) have `cargo build`
+    /// check the same.
     #[track_caller]
     pub fn op<'b>(&'b self, name: &'b str) -> OpBuilder<'b, 'a> {
         let (operands, attributes, successors) = Default::default();
@@ -65,8 +74,9 @@ impl<'b, 'a> OpBuilder<'b, 'a> {
     /// Sets an attribute.
     pub fn attribute(mut self, name: &'b str, value: impl IntoAttribute<'a>) -> Self {
         self.attributes.retain(|(earlier, _)| *earlier != name);
-        match check_attribute_name(name)
-            .and_then(|()| value.into_attribute(self.builder)?.into_attribute(self.builder))
+        match value
+            .into_attribute(self.builder)
+            .and_then(|value| value.into_attribute(self.builder))
         {
             Ok(value) => self.attributes.push((name, value.raw)),
             Err(error) => self.mistake = self.mistake.or(Some(error)),
@@ -98,51 +108,55 @@ impl<'b, 'a> OpBuilder<'b, 'a> {
         let successors = builder.raw_successors(name, &self.successors)?;
         let operands = builder.raw_values(&self.operands)?;
         let results = builder.raw_types(self.results.as_deref().unwrap_or_default())?;
+        let context = builder.session.context;
+        let definition = Definition::named(context, name);
+        for (attribute, _) in &self.attributes {
+            check_attribute_name(definition, attribute).map_err(|error| error.located(location))?;
+        }
+        let is_property = |name: &str| {
+            definition.and_then(|known| known.field(name)).is_some_and(|field| field.is_property)
+        };
+        let attributes = Named::from_iter(
+            self.attributes.iter().copied().filter(|(name, _)| !is_property(name)),
+        );
         let parts = Parts {
             operands: &operands,
             results: &results,
-            attributes: &self.attributes,
+            attributes: &attributes,
             successors: &successors,
             regions: self.regions,
         };
-        let context = builder.session.context;
-        let is_declared =
-            name.split_once('.').is_some_and(|(dialect, _)| context.declared(dialect).is_some());
-        let is_checked_later = self.regions > 0 || is_declared || !context.is_registered(name);
-        let op = if is_checked_later || self.results.is_some() || !context.infers_types(name) {
-            OwnedOp::create(name, location, parts)
-        } else {
-            // Verifying stops at a wrong number of results, before it looks at the operands.
-            let unknown = [context.none_type(); 4];
-            for count in 1..=unknown.len() {
-                let trial =
-                    OwnedOp::create(name, location, Parts { results: &unknown[..count], ..parts });
-                self.check_attributes(trial.op())?;
-                if self.try_out(trial, false)?.1 != Some(VerifierFault::ResultCount) {
-                    break;
+        let is_inferred = self.results.is_none() && self.regions == 0;
+        let op = match definition {
+            Some(definition) if definition.is_upstream() => {
+                let asks_mlir = is_inferred && definition.op.has(Trait::InfersTypes);
+                self.check_upstream(definition, parts, asks_mlir)
+                    .map_err(|fault| refuse_op(definition, location, &fault))?;
+                let op = builder.create_checked(definition, location, parts, asks_mlir)?;
+                for field in definition.op.attributes.iter().filter(|field| field.is_property) {
+                    if let Some(value) = self.given(&field.name) {
+                        put_property(op.op(), field, Some(value));
+                    }
                 }
+                op
             }
-            let inferred = builder.checked(&format!("infer the result types of `{name}`"), || {
-                OwnedOp::infer(name, location, parts)
-            });
-            inferred.map_err(|error| {
-                error
-                    .with_help("check its operands, or give the types with `results`")
-                    .located(location)
-            })?
-        };
-        check_declared(op.op())?;
-        self.check_attributes(op.op())?;
-        let (op, fault) = if is_checked_later {
-            (op, Some(VerifierFault::Other))
-        } else {
-            self.try_out(op, true)?
-        };
-        builder.insert_owned(op, true).inspect(|placed| {
-            if fault.is_some() {
-                builder.session.mark_unchecked(placed.raw);
+            Some(definition) => {
+                let op = OwnedOp::create(name, location, parts);
+                check_parts(definition, op.op())
+                    .map_err(|fault| refuse_op(definition, location, &fault))?;
+                op
             }
-        })
+            None if is_inferred && context.is_registered(name) && context.infers_types(name) => {
+                builder.infer(name, location, parts)?
+            }
+            None => OwnedOp::create(name, location, parts),
+        };
+        for (name, value) in &attributes {
+            check_kept(op.op(), name, *value)?;
+        }
+        let op = builder.insert_owned(op, true)?;
+        builder.session.mark_unchecked(op.raw);
+        Ok(op)
     }
 
     /// Creates the op, and returns its first result.
@@ -156,38 +170,51 @@ impl<'b, 'a> OpBuilder<'b, 'a> {
             .map_err(|error| error.with_help("give its type with `results`, or use `build`"))
     }
 
-    fn check_attributes(&self, op: RawOp<'static>) -> Result<()> {
-        for (name, value) in &self.attributes {
-            check_attribute(op, name, *value)?;
+    fn given(&self, name: &str) -> Option<Attr<'static>> {
+        self.attributes.iter().find(|(own, _)| *own == name).map(|(_, value)| *value)
+    }
+
+    /// An op with regions is made in several steps, so its types and its missing attributes are checked only at the end.
+    fn check_upstream(
+        &self,
+        definition: Definition<'static>,
+        parts: Parts<'_, 'static>,
+        asks_mlir: bool,
+    ) -> Result<(), String> {
+        let wanted = definition.op;
+        let runs = |role: Role, groups: &[Group], total: usize| {
+            // MLIR starts each size at zero.
+            let zeros = || self.builder.session.context.dense_i32(&vec![0; groups.len()]);
+            let may_be_empty = total == 0 && groups.iter().all(|group| group.count != Count::One);
+            role.runs(groups, total, || {
+                self.given(role.segments()).or_else(|| may_be_empty.then(zeros))
+            })
+        };
+        let operands = runs(Role::Operand, &wanted.operands, parts.operands.len())?;
+        for field in &wanted.attributes {
+            match self.given(&field.name) {
+                None if parts.regions > 0 && field.is_required() => {
+                    self.builder.session.may_be_malformed.set(true)
+                }
+                value => check_field(definition, field, value)?,
+            }
+        }
+        check_lengths(definition, &operands, |name| self.given(name))?;
+        runs(Role::Successor, &wanted.successors, parts.successors.len())?;
+        check_region_count(definition, parts.regions)?;
+        if parts.regions == 0 {
+            let types = parts.operands.iter().map(|operand| operand.ty());
+            Variables::new(definition).require_all(
+                Role::Operand,
+                &wanted.operands,
+                operands,
+                types,
+            )?;
+        }
+        if !asks_mlir {
+            runs(Role::Result, &wanted.results, parts.results.len())
+                .map_err(|fault| fault + "; give their types with `results`")?;
         }
         Ok(())
     }
-
-    /// Inference, folding and effects all read operands and attributes unchecked, so the op is verified in its place
-    /// first. A fault that may yet be repaired is returned, and left to the verifier.
-    fn try_out(
-        &self,
-        op: OwnedOp<'static>,
-        has_results: bool,
-    ) -> Result<(OwnedOp<'static>, Option<VerifierFault>)> {
-        let trial = self.builder.insert_owned(op, false)?.raw;
-        let (verdict, diagnostics) =
-            self.builder.session.context.capturing(|| trial.verify_alone());
-        let op = trial.take();
-        let error = diagnostics.iter().find(|diagnostic| diagnostic.is_error());
-        match (verdict, error.map(|error| (error, verifier_fault(error)))) {
-            (Guarded::Yes, _) => Ok((op, None)),
-            (Guarded::Crashed, _) if has_results => malformed(op.op()),
-            (_, Some((error, VerifierFault::Structure))) => refuse(
-                &error.message,
-                "check its operands and attributes against the op's definition",
-            )
-            .map_err(|error| error.located(self.location)),
-            (_, fault) => Ok((op, Some(fault.map_or(VerifierFault::Other, |(_, fault)| fault)))),
-        }
-    }
-}
-
-pub(super) fn check_attribute_name(name: &str) -> Result<()> {
-    if name.is_empty() { refuse("an attribute's name is empty", "give it a name") } else { Ok(()) }
 }

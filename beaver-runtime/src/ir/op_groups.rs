@@ -1,7 +1,7 @@
 //! Divides an op's operands, results, successors and block arguments among the groups that declare them.
 
 use crate::ffi::{Attr, Ctx, Op};
-use beaver_plan::__internal::dialect::{Count, Group, needs_segments};
+use beaver_plan::__internal::dialect::{Count, Group, Sizing, needs_segments};
 use smallvec::SmallVec;
 use std::ops::Range;
 
@@ -37,8 +37,11 @@ impl Role {
         groups: &[Group],
         sizes: impl Iterator<Item = usize>,
     ) -> Option<(&'static str, Attr<'c>)> {
-        let sizes = Vec::from_iter(sizes.map(|size| size as i32));
-        needs_segments(groups).then(|| (self.segments(), context.dense_i32(&sizes)))
+        if !needs_segments(groups) {
+            return None;
+        }
+        let sizes: SmallVec<[_; 8]> = sizes.map(|size| size as i32).collect();
+        Some((self.segments(), context.dense_i32(&sizes)))
     }
 
     /// Where each of `groups` lies among the `total` that `op` has.
@@ -75,14 +78,22 @@ impl Role {
     fn implied_sizes(self, groups: &[Group], total: usize) -> Result<SmallVec<[usize; 4]>, String> {
         let fixed = groups.iter().filter(|group| group.count == Count::One).count();
         let varying = groups.iter().map(|group| group.count).find(|count| *count != Count::One);
-        let wanted = match (varying, total.checked_sub(fixed)) {
+        let count = (groups.len() - fixed).max(1);
+        let each =
+            total.checked_sub(fixed).filter(|rest| rest % count == 0).map(|rest| rest / count);
+        let wanted = match (varying, each) {
             (None, Some(0))
             | (Some(Count::Optional), Some(0 | 1))
             | (Some(Count::Variadic), Some(_)) => {
                 return Ok(groups
                     .iter()
-                    .map(|group| if group.count == Count::One { 1 } else { total - fixed })
+                    .map(
+                        |group| if group.count == Count::One { 1 } else { (total - fixed) / count },
+                    )
                     .collect());
+            }
+            (Some(_), _) if groups[0].sizing == Sizing::Equal && count > 1 => {
+                format!("{fixed} and then {count} equally long lists of")
             }
             (Some(Count::Optional), _) => format!("{fixed} or {}", fixed + 1),
             (Some(_), _) => format!("{fixed} or more"),

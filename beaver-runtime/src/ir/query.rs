@@ -2,7 +2,10 @@
 
 use super::builder::Builder;
 use super::handles::{Attribute, Op, Value};
+use super::op_names::check_op_name;
+use super::soundness::is_valid;
 use super::types::IntoAttribute;
+use std::cell::Cell;
 
 pub use super::matching::Query;
 
@@ -11,10 +14,18 @@ pub fn all<'a>() -> Query<'a> {
     Query::new(|_| true)
 }
 
-/// The ops with this name.
+/// The ops with this name. One that no op has fails the pass afterwards.
 pub fn isa<'a>(name: impl Into<String>) -> Query<'a> {
     let name = name.into();
-    Query::new(move |op| op.is(&name))
+    let is_checked = Cell::new(false);
+    Query::new(move |op| {
+        if !is_checked.replace(true)
+            && let Err(error) = check_op_name(op.session.context, &name, true)
+        {
+            op.session.note_mistake(error);
+        }
+        op.raw.is(&name)
+    })
 }
 
 /// The ops that read the memory of `value`.
@@ -29,7 +40,9 @@ pub fn writes(value: Value<'_>) -> Query<'_> {
 
 fn accesses(value: Value<'_>, write: bool) -> Query<'_> {
     Query::new(move |op| {
-        op.raw.operands().any(|operand| operand == value.raw) && op.raw.accesses(value.raw, write)
+        // An op that is not valid yet cannot be asked, and may do anything.
+        op.raw.operands().any(|operand| operand == value.raw)
+            && (!is_valid(op.raw) || op.raw.accesses(value.raw, write))
     })
 }
 

@@ -2,12 +2,9 @@
 
 use super::builder::{Builder, Few};
 use super::handles::{Op, Type, Value};
-use super::misuse::{refuse, refuse_declared};
-use super::op_builder::check_attribute_name;
-use super::op_definition::check_attributes;
-use super::soundness::{check_acyclic, check_attribute};
-use super::types::IntoAttribute;
-use crate::ffi::{Attr, Op as RawOp, Value as RawValue};
+use super::misuse::refuse;
+use super::soundness::check_acyclic;
+use crate::ffi::{Op as RawOp, Value as RawValue};
 use crate::support::Result;
 
 /// Rewriting. Under a pattern driver or a schedule, these keep its worklist and its handles right.
@@ -122,61 +119,8 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    /// Adds or replaces an attribute.
-    ///
-    /// # Errors
-    ///
-    /// If the name is empty, or the value belongs to another context.
-    pub fn set_attribute(
-        &self,
-        op: Op<'a>,
-        name: &str,
-        value: impl IntoAttribute<'a>,
-    ) -> Result<()> {
-        self.check_within(op)?;
-        check_attribute_name(name)?;
-        let value = value.into_attribute(self)?.into_attribute(self)?;
-        self.change_attribute(op.raw, name, Some(value.raw))
-    }
-
-    /// Removes an attribute, if the op has it.
-    ///
-    /// # Errors
-    ///
-    /// As for [any edit](Self#errors).
-    pub fn remove_attribute(&self, op: Op<'a>, name: &str) -> Result<()> {
-        self.check_within(op)?;
-        self.change_attribute(op.raw, name, None)
-    }
-
-    fn change_attribute(
-        &self,
-        op: RawOp<'static>,
-        name: &str,
-        value: Option<Attr<'static>>,
-    ) -> Result<()> {
-        let before = op.attribute(name);
-        let set = |value| match value {
-            Some(value) => op.set_attribute(name, value),
-            None => _ = op.remove_attribute(name),
-        };
-        if before == value {
-            return Ok(());
-        }
-        set(value);
-        let checked = op.declared().map_or(Ok(()), |declared| {
-            check_attributes(declared, op).or_else(|fault| refuse_declared(op, &fault))
-        });
-        let checked =
-            checked.and_then(|()| value.map_or(Ok(()), |value| check_attribute(op, name, value)));
-        set(before);
-        checked?;
-        self.modify(op, || set(value));
-        Ok(())
-    }
-
     /// An op that is defined earlier cannot depend on `user`, as long as no edit has broken that order.
-    fn check_use(&self, value: RawValue<'static>, user: RawOp<'static>) -> Result<()> {
+    pub(super) fn check_use(&self, value: RawValue<'static>, user: RawOp<'static>) -> Result<()> {
         if !self.session.has_forward_use.get() && value.dominates(user) {
             return Ok(());
         }

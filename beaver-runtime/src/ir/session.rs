@@ -10,11 +10,11 @@ use crate::ffi::{
     Attr, Borrowed, Ctx, Editor, Loc, Op as RawOp, OwnedOp, Parts, Region as RawRegion, Rewriter,
     Value as RawValue, verify,
 };
-use crate::support::Result;
+use crate::support::{Error, Result};
 use beaver_plan::__internal::closest;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
 const GRAVE: &str = "beaver.grave";
 
@@ -43,6 +43,10 @@ pub(crate) struct Session {
     unchecked: RefCell<Vec<RawOp<'static>>>,
     /// Whether some op has been given an operand that is defined after it.
     pub(super) has_forward_use: Cell<bool>,
+    /// Whether some op was made without a part that its view would read.
+    pub(crate) may_be_malformed: Cell<bool>,
+    /// The first mistake in a call that had no way to return it.
+    mistake: OnceCell<Error>,
     /// The addresses of the op names that `require_own_op` has accepted.
     usable_ops: RefCell<FxHashSet<(usize, usize)>>,
     rust_lines: RefCell<FxHashMap<usize, Loc<'static>>>,
@@ -67,6 +71,8 @@ impl Session {
             touched: RefCell::default(),
             unchecked: RefCell::default(),
             has_forward_use: Cell::new(false),
+            may_be_malformed: Cell::new(false),
+            mistake: OnceCell::new(),
             usable_ops: RefCell::default(),
             rust_lines: RefCell::default(),
         }
@@ -192,8 +198,18 @@ impl Session {
         self.erased.borrow()
     }
 
+    /// Keeps `error` until the user's code has returned, and then fails that.
+    pub(super) fn note_mistake(&self, error: Error) {
+        self.mistake.get_or_init(|| error);
+    }
+
+    pub(crate) fn check_mistakes(&self) -> Result<()> {
+        self.mistake.get().cloned().map_or(Ok(()), Err)
+    }
+
     /// Refuses IR on which MLIR's verifier would crash. It must come before that verifier sees the IR.
     pub(crate) fn check_well_formed(&self) -> Result<()> {
+        self.check_mistakes()?;
         for op in self.take_unchecked() {
             check_verifiable(op)?;
         }
@@ -278,7 +294,7 @@ impl Session {
     }
 
     /// As `require_op`, but asks MLIR only once for each name.
-    pub(super) fn require_own_op(&self, name: &'static str) -> Result<()> {
+    pub(crate) fn require_own_op(&self, name: &'static str) -> Result<()> {
         let key = (name.as_ptr().addr(), name.len());
         if !self.usable_ops.borrow().contains(&key) {
             self.require_op(name)?;

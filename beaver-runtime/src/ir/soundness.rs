@@ -1,34 +1,50 @@
 //! Finds the mistakes on which MLIR would crash or hang, and not report an error.
 
-use super::misuse::refuse;
-use crate::ffi::{Attr, Guarded, Op, Value};
+use super::assumptions::check_op;
+use super::definition::Definition;
+use super::misuse::{refuse, refuse_op};
+use super::op_definition::check_structure;
+use crate::ffi::{Op, Value};
 use crate::support::Result;
+use beaver_plan::__internal::dialect::Trait;
 use rustc_hash::FxHashSet;
 
-pub(super) fn malformed<T>(op: Op<'_>) -> Result<T> {
-    let types = |values: &mut dyn Iterator<Item = Value<'_>>| {
-        values.map(|value| value.ty().to_string()).collect::<Vec<_>>().join(", ")
-    };
-    let message = format!(
-        "`{}` is too malformed for MLIR to verify, with the operands ({}), the results ({}) and {} regions",
-        op.name(),
-        types(&mut op.operands()),
-        types(&mut op.results()),
-        op.regions().len()
-    );
-    refuse(
-        message,
-        "check its operands, results, attributes and regions against the op's definition",
-    )
-    .map_err(|error| error.located(op.location()))
+/// An op's own verifier runs before anything has looked at its blocks.
+fn check_blocks(definition: Definition<'_>, op: Op<'_>) -> Result<(), String> {
+    let wanted = &definition.op.regions;
+    for (region, wanted) in op.regions().zip(wanted.iter().chain(wanted.last().into_iter().cycle()))
+    {
+        let name = &wanted.name;
+        if wanted.least_blocks > 0 && region.blocks().next().is_none() {
+            return Err(format!("needs a block in its region `{name}`"));
+        }
+        if let Some(most) = wanted.most_blocks.filter(|most| region.blocks().nth(*most).is_some()) {
+            return Err(format!("may have at most {most} block in its region `{name}`"));
+        }
+        // A function may have many blocks, and no verifier reads their ends unchecked.
+        let is_open = region.blocks().next().is_some_and(|block| !block.may_be_terminated());
+        if is_open && !definition.op.has(Trait::NoTerminator) {
+            return Err(format!("has a block with no terminator in its region `{name}`"));
+        }
+    }
+    Ok(())
 }
 
-pub(super) fn is_verifiable(op: Op<'_>) -> bool {
-    op.declared().is_some() || op.context().capturing(|| op.verify_alone()).0 != Guarded::Crashed
-}
-
+/// Refuses one of MLIR's ops that its verifier could not read. The verifier of any other op is safe on any parts.
 pub(crate) fn check_verifiable(op: Op<'_>) -> Result<()> {
-    if is_verifiable(op) { Ok(()) } else { malformed(op) }
+    let Some(definition) = Definition::of(op).filter(|found| found.is_upstream()) else {
+        return Ok(());
+    };
+    let checked = check_structure(definition, op)
+        .and_then(|()| check_blocks(definition, op))
+        .and_then(|()| check_op(definition, op, true));
+    checked.map_err(|fault| refuse_op(definition, op.location(), &fault))
+}
+
+/// Whether MLIR can be asked about the op, such as for its effects. It reports nothing.
+pub(crate) fn is_valid(op: Op<'_>) -> bool {
+    op.walk().all(|inner| check_verifiable(inner).is_ok())
+        && op.context().capturing(|| op.verify_alone()).0
 }
 
 /// Verifying one op does not look at where its operands come from.
@@ -65,30 +81,4 @@ pub(super) fn check_acyclic<'c>(value: Value<'c>, user: Op<'c>) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// MLIR drops one of an op's own attributes that has the wrong kind, and reads operands by unchecked sizes.
-pub(super) fn check_attribute<'c>(op: Op<'c>, name: &str, value: Attr<'c>) -> Result<()> {
-    let counted = match name {
-        "operandSegmentSizes" => Some(op.operands().len()),
-        "resultSegmentSizes" => Some(op.results().len()),
-        _ => None,
-    };
-    let adds_up = |total: usize| {
-        value.integers().is_some_and(|sizes| {
-            sizes.iter().all(|size| *size >= 0) && sizes.iter().sum::<i64>() == total as i64
-        })
-    };
-    if op.attribute(name) == Some(value)
-        && counted.is_none_or(|total| value.is_dense_i32() && adds_up(total))
-    {
-        return Ok(());
-    }
-    let help = if counted.is_some() {
-        "give one list for each of the op's groups to `operand_groups`"
-    } else {
-        "check its kind against the op's definition"
-    };
-    refuse(format!("`{}` cannot have `{value}` as its `{name}`", op.name()), help)
-        .map_err(|error| error.located(op.location()))
 }

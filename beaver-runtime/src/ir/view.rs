@@ -2,6 +2,8 @@
 
 use super::handles::{Block, Op, Value};
 use super::matching::Query;
+use super::misuse::refuse;
+use crate::support::Result;
 use std::ops::Deref;
 
 /// An op whose kind is known, so that its parts have names and types.
@@ -56,5 +58,21 @@ impl<'a> Value<'a> {
     /// The op whose result it is, if that is of the kind `V`.
     pub fn defined_by<V: View<'a>>(self) -> Option<V> {
         V::of(self.defining_op()?)
+    }
+
+    /// The view of the op that defines it, for a value that the op's function has just made, whose optional parts are
+    /// still to be set.
+    ///
+    /// # Errors
+    ///
+    /// If no such op defines it.
+    pub fn op_as<V: View<'a>>(self) -> Result<V> {
+        match self.defined_by() {
+            Some(view) => Ok(view),
+            None => refuse(
+                format!("this value is no result of a `{}`", V::NAME),
+                "check for that with `defined_by`",
+            ),
+        }
     }
 }

@@ -3,6 +3,7 @@
 //! The public builder checks each op, because it must survive any mistake. These passes start from
 //! verified IR, are verified afterwards, and run on every compile, so they use this one instead.
 
+pub(super) use super::shorthand::{dynamic_only, positions};
 use crate::ffi::{Attr, Block, Ctx, DYNAMIC, Loc, Op, OwnedOp, Parts, Type, Value};
 
 pub(super) const CAST: &str = "builtin.unrealized_conversion_cast";
@@ -351,22 +352,6 @@ impl<'c> Emitter<'c> {
         let lanes: Vec<_> = positions(&ty.sizes()).iter().map(lane).collect();
         self.value("vector.from_elements", &lanes, ty)
     }
-}
-
-/// Of one value for each of `known`, those for which that says `DYNAMIC`.
-pub(super) fn dynamic_only<T: Copy>(known: &[i64], values: &[T]) -> Vec<T> {
-    let pairs = known.iter().zip(values);
-    pairs.filter(|(known, _)| **known == DYNAMIC).map(|(_, value)| *value).collect()
-}
-
-/// Every position in a static shape, in row-major order.
-pub(super) fn positions(shape: &[i64]) -> Vec<Vec<i64>> {
-    shape.iter().fold(vec![Vec::new()], |outer, size| {
-        let longer = |start: &Vec<i64>| -> Vec<_> {
-            (0..*size).map(|index| [start, &[index][..]].concat()).collect()
-        };
-        outer.iter().flat_map(longer).collect()
-    })
 }
 
 /// Calls `rewrite` on each op inside `root`, inner ones first, so that it may erase the op.

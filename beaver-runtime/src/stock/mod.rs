@@ -5,6 +5,7 @@
 // `dealloc` frees what that allocates. `fast` has the stages that only the fast plans run, and `reference` those of the
 // literal lowering that `beaver check` compares with. `emit` and `shorthand` make ops for all of them.
 mod bufferize;
+mod by_name;
 mod control_flow;
 mod dealloc;
 mod debug_info;

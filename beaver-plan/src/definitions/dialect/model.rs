@@ -1,4 +1,5 @@
-//! What `defdialect!` declares, as data. The macro writes it as JSON, and each compile reads that.
+//! A dialect as data. `defdialect!` writes it as JSON, which each compile reads, and `ods` makes it from TableGen.
+
 //!
 //! A dialect's digest is that of this JSON without the docs, and released identities depend on it.
 //! So no name here may change, and a new field must be left out when it is at its default.
@@ -28,6 +29,9 @@ pub struct Definition {
     /// The dialects whose ops its callbacks create.
     #[serde(default, skip_serializing_if = "is_default")]
     pub creates: Vec<String>,
+    /// What [`Constraint::Shared`] refers to.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub constraints: Vec<Constraint>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,6 +60,31 @@ pub struct Item {
     pub syntax: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub has_verifier: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub numbering: Option<Numbering>,
+}
+
+/// How an enum of C++ stores its cases.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Numbering {
+    /// The dialect that defines the enum. Each other that uses it has a copy of the item.
+    pub owner: String,
+    pub width: u32,
+    /// The number of each case.
+    pub values: Vec<u64>,
+    /// Whether a value is any union of the cases.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_flags: bool,
+}
+
+impl Numbering {
+    pub fn has(&self, value: u64) -> bool {
+        if self.is_flags {
+            value & !self.values.iter().fold(0, |all, case| all | case) == 0
+        } else {
+            self.values.contains(&value)
+        }
+    }
 }
 
 /// A type, attribute or enum, by its name in MLIR.
@@ -75,6 +104,34 @@ pub struct Field {
     pub name: String,
     #[serde(default, skip_serializing_if = "is_default")]
     pub holds: Holds,
+    /// What an op that is given no such attribute has in its place.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fallback: Option<Fallback>,
+    /// Whether C++ stores it in the op itself, where MLIR's functions for attributes do not look.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_property: bool,
+}
+
+impl Field {
+    pub fn is_required(&self) -> bool {
+        self.fallback.is_none() && !matches!(self.holds, Holds::Optional(_))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Fallback {
+    /// An integer, the number of a case, or 0 or 1 for a truth value.
+    Number(i64),
+    EmptyList,
+    /// MLIR gives each new op a value that only its C++ knows.
+    Filled,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Sign {
+    Signless,
+    Signed,
+    Unsigned,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -91,6 +148,17 @@ pub enum Holds {
     List(Box<Holds>),
     /// An op leaves such an attribute out. Anywhere else it is an array of one element or none.
     Optional(Box<Holds>),
+    /// It is there or not, and has no value.
+    Unit,
+    Index,
+    SizedInteger(u32, Sign),
+    F32,
+    /// An `array<..>` of integers of this width.
+    DenseArray(u32),
+    DenseElements,
+    AffineMap,
+    /// A case of the numbered enum at this position, in an attribute of this name or else in an integer.
+    Case(usize, Option<String>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -106,6 +174,19 @@ pub enum Constraint {
     Exact(String),
     Declared(ItemName),
     Variable(usize),
+    /// One of the dialect's `constraints`.
+    Shared(usize),
+    AnyOf(Vec<Constraint>),
+    AllOf(Vec<Constraint>),
+    /// A type that has elements, of this kind.
+    Element(Box<Constraint>),
+    /// The types that MLIR knows by this name, such as `builtin.complex`. One that ends in a dot is a whole dialect.
+    Kind(String),
+    Width(u32),
+    Sign(Sign),
+    /// The least and the greatest rank.
+    Rank(usize, Option<usize>),
+    Sparse,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -128,6 +209,25 @@ pub struct Group {
     /// For a successor, the group of operands that it is given.
     #[serde(default, skip_serializing_if = "is_default")]
     pub forwards: Option<usize>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sizing: Sizing,
+    /// For a list of lists, the attribute that has their lengths.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lengths: Option<String>,
+    /// For the dynamic entries of a mixed list, the attribute that has the static ones.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub mixed_with: Option<String>,
+}
+
+/// How the groups of one role share its values.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Sizing {
+    /// An attribute counts them if more than one can vary.
+    #[default]
+    AsNeeded,
+    Counted,
+    /// Those that can vary have one length.
+    Equal,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -136,6 +236,13 @@ pub struct Region {
     pub name: String,
     #[serde(default, skip_serializing_if = "is_default")]
     pub arguments: Vec<Group>,
+    /// Whether it stands for any number of regions. Only the last can.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_variadic: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub least_blocks: usize,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub most_blocks: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -156,6 +263,10 @@ pub enum Trait {
     Folds,
     Verifies,
     Canonicalises,
+    /// MLIR works out its result types.
+    InfersTypes,
+    /// It is one of `linalg`'s named ops, whose region MLIR fills.
+    FillsRegion,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -182,13 +293,25 @@ pub struct Op {
     /// The full names of the ops that it may be in. Empty means any.
     #[serde(default, skip_serializing_if = "is_default")]
     pub parents: Vec<String>,
+    /// The names of its operands and attributes in ODS's order, if it comes from there.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub order: Vec<String>,
+    /// Its class in C++, with the namespaces inside `mlir`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub class: String,
+
     #[serde(default, skip_serializing_if = "is_default")]
     pub syntax: Option<String>,
 }
 
 /// Whether only an attribute can say where each of `groups` starts.
 pub fn needs_segments(groups: &[Group]) -> bool {
-    groups.iter().filter(|group| group.count != Count::One).count() > 1
+    match groups.first().map(|group| group.sizing) {
+        Some(Sizing::AsNeeded) => {
+            groups.iter().filter(|group| group.count != Count::One).count() > 1
+        }
+        sizing => sizing == Some(Sizing::Counted),
+    }
 }
 
 impl Definition {

@@ -1,7 +1,7 @@
 //! Describes a declared dialect in words, for its reference in Markdown and for messages.
 
 use super::model::{
-    Constraint, Count, Definition, Field, Group, Holds, Item, ItemForm, ItemName, Op, Trait,
+    Constraint, Count, Definition, Field, Group, Holds, Item, ItemForm, ItemName, Op, Sign, Trait,
 };
 use super::syntax::{item_format, op_format};
 use crate::callbacks::callback::{Callback, CallbackKind};
@@ -16,18 +16,24 @@ pub fn declared_dialects() -> Vec<Callback> {
 /// A dialect's definition, with the callback that knows which others it uses.
 #[doc(hidden)]
 pub struct Described {
-    pub callback: Callback,
+    /// MLIR's own dialects have none.
+    pub callback: Option<Callback>,
+
     pub definition: Definition,
 }
 
 impl Described {
     pub fn of(callback: Callback) -> Option<Self> {
-        Some(Self { callback, definition: Definition::from_json(callback.0.dialect?.json) })
+        let definition = Definition::from_json(callback.0.dialect?.json);
+        Some(Self { callback: Some(callback), definition })
     }
 
     /// The name of the dialect that declares `item`.
-    pub fn dialect_of(&self, item: &ItemName) -> &'static str {
-        item.dialect.map_or(self.callback, |used| self.callback.0.members[used]).name()
+    pub fn dialect_of(&self, item: &ItemName) -> &str {
+        match item.dialect.zip(self.callback) {
+            Some((used, callback)) => callback.0.members[used].name(),
+            None => &self.definition.name,
+        }
     }
 
     fn full_name(&self, item: &ItemName) -> String {
@@ -49,6 +55,43 @@ impl Described {
                 op.variables[*variable].0,
                 self.constraint(op, &op.variables[*variable].1)
             ),
+            Constraint::Shared(shared) => {
+                self.constraint(op, &self.definition.constraints[*shared])
+            }
+            Constraint::AnyOf(all) => {
+                Vec::from_iter(all.iter().map(|each| self.constraint(op, each))).join(" or ")
+            }
+            Constraint::AllOf(all) => match &all[..] {
+                [Constraint::Sign(Sign::Signless), Constraint::Width(width)] => {
+                    format!("`i{width}`")
+                }
+                [kind, details @ ..] => {
+                    let details = Vec::from_iter(details.iter().map(|each| self.detail(op, each)));
+                    format!("{} {}", self.constraint(op, kind), details.join(" and "))
+                }
+                [] => self.constraint(op, &Constraint::Any),
+            },
+            Constraint::Kind(name) => kind_in_words(name),
+            Constraint::Sign(Sign::Signless) => "a signless integer".to_owned(),
+            Constraint::Sign(Sign::Signed) => "a signed integer".to_owned(),
+            Constraint::Sign(Sign::Unsigned) => "an unsigned integer".to_owned(),
+            Constraint::Sparse => "a sparse tensor".to_owned(),
+            Constraint::Element(_) | Constraint::Width(_) | Constraint::Rank(..) => {
+                format!("a type {}", self.detail(op, constraint))
+            }
+        }
+    }
+
+    /// Words that narrow down a type which has just been named.
+    fn detail(&self, op: &Op, constraint: &Constraint) -> String {
+        match constraint {
+            Constraint::Element(element) => format!("of ({})", self.constraint(op, element)),
+            Constraint::Width(width) => format!("of {width} bits"),
+            Constraint::Rank(0, None) => "with a rank".to_owned(),
+            Constraint::Rank(least, None) => format!("of rank {least} or more"),
+            Constraint::Rank(least, Some(most)) if least == most => format!("of rank {least}"),
+            Constraint::Rank(least, Some(most)) => format!("of rank {least} to {most}"),
+            other => format!("that is ({})", self.constraint(op, other)),
         }
     }
 
@@ -64,6 +107,16 @@ impl Described {
             Holds::Declared(item) => format!("`#{}`", self.full_name(item)),
             Holds::List(inner) => format!("a list, each {}", self.holds(inner)),
             Holds::Optional(inner) => format!("optionally {}", self.holds(inner)),
+            Holds::Unit => "`unit`".to_owned(),
+            Holds::Index => "an `index`".to_owned(),
+            Holds::SizedInteger(width, sign) => {
+                format!("an `{}{width}`", ["i", "si", "ui"][*sign as usize])
+            }
+            Holds::F32 => "an `f32`".to_owned(),
+            Holds::DenseArray(width) => format!("an `array<i{width}>`"),
+            Holds::DenseElements => "dense elements".to_owned(),
+            Holds::AffineMap => "an affine map".to_owned(),
+            Holds::Case(item, _) => format!("a case of `{}`", self.definition.items[*item].name),
         }
     }
 
@@ -88,7 +141,12 @@ impl Described {
         section(&name, &item.docs, &format, &rows, &[])
     }
 
-    fn op(&self, op: &Op) -> String {
+    /// A table in Markdown of the op's parts.
+    pub fn parts(&self, op: &Op) -> String {
+        table(&self.rows(op))
+    }
+
+    fn rows(&self, op: &Op) -> Vec<[String; 3]> {
         let count = |group: &Group| ["", "optionally ", "any number, each "][group.count as usize];
         let row = |role: &str, group: &Group| {
             [
@@ -116,6 +174,10 @@ impl Described {
                 .iter()
                 .map(|group| ["Successor".to_owned(), group.name.clone(), blocks(group)]),
         );
+        rows
+    }
+
+    fn op(&self, op: &Op) -> String {
         let parents = op.parents.iter().map(|parent| format!("parent = {parent}"));
         let traits: Vec<_> =
             op.traits.iter().map(|known| trait_name(*known).to_owned()).chain(parents).collect();
@@ -123,7 +185,7 @@ impl Described {
             &format!("{}.{}", self.definition.name, op.name),
             &op.docs,
             &op_format(op),
-            &rows,
+            &self.rows(op),
             &traits,
         )
     }
@@ -170,7 +232,33 @@ pub fn trait_name(known: Trait) -> &'static str {
         Trait::Folds => "fold",
         Trait::Verifies => "verify",
         Trait::Canonicalises => "canonicalize",
+        Trait::InfersTypes => "infers_types",
+        Trait::FillsRegion => "fills_region",
     }
+}
+
+fn kind_in_words(name: &str) -> String {
+    match name.strip_prefix("builtin.") {
+        Some("tensor") => "a ranked tensor".to_owned(),
+        Some("memref") => "a ranked memref".to_owned(),
+        Some("unranked_tensor") => "an unranked tensor".to_owned(),
+        Some("unranked_memref") => "an unranked memref".to_owned(),
+        Some(kind @ ("complex" | "function" | "tuple")) => format!("a {kind} type"),
+        Some(scalar) => format!("`{scalar}`"),
+        None if name.ends_with('.') => format!("a type of `{}`", name.trim_end_matches('.')),
+        None => format!("`!{name}`"),
+    }
+}
+
+fn table(rows: &[[String; 3]]) -> String {
+    if rows.is_empty() {
+        return String::new();
+    }
+    let mut text = "\n| | Name | Is |\n|---|---|---|\n".to_owned();
+    for [role, name, what] in rows {
+        text += &format!("| {role} | `{name}` | {} |\n", what.replace('|', "\\|"));
+    }
+    text
 }
 
 fn paragraph(text: &str) -> String {
@@ -189,12 +277,7 @@ fn section(
         paragraph(docs),
         format!("{name} {format}").trim_end()
     );
-    if !rows.is_empty() {
-        text += "\n| | Name | Is |\n|---|---|---|\n";
-        text.extend(rows.iter().map(|[role, name, what]| {
-            format!("| {role} | `{name}` | {} |\n", what.replace('|', "\\|"))
-        }));
-    }
+    text += &table(rows);
     if !traits.is_empty() {
         text += &paragraph(&format!("Traits: {}.", crate::support::error::quoted_list(traits)));
     }

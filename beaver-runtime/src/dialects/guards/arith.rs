@@ -2,6 +2,7 @@
 
 use super::site::{Site, number};
 use crate::ffi::{DYNAMIC, Op, Type};
+use crate::ir::has_case;
 use crate::support::FloatFormat;
 
 fn width(op: Op<'_>, ty: Type<'_>) -> u32 {
@@ -20,8 +21,8 @@ pub(super) fn merged_constant_overflows(site: &Site<'_>) -> bool {
     let overflows = |inner_at: usize, flag: &str| {
         let inner = outer.operand(inner_at).defining_op()?;
         if !inner.is_any(&["arith.addi", "arith.subi", "arith.muli"])
-            || !inner.has_flag("overflowFlags", flag)
-            || !outer.has_flag("overflowFlags", flag)
+            || !has_case(inner, "overflowFlags", flag)
+            || !has_case(outer, "overflowFlags", flag)
         {
             return None;
         }
@@ -49,6 +50,14 @@ pub(super) fn merged_constant_overflows(site: &Site<'_>) -> bool {
         Some(!range.contains(&merged))
     };
     (0..2).any(|inner_at| ["nsw", "nuw"].iter().any(|flag| overflows(inner_at, flag) == Some(true)))
+}
+
+pub(super) fn flag_would_cover_more_bits(site: &Site<'_>) -> bool {
+    let Some(inner) = site.producer(0, "arith.trunci") else { return false };
+    let is_new = |flag: &&str| {
+        has_case(site.op, "overflowFlags", flag) && !has_case(inner, "overflowFlags", flag)
+    };
+    ["nsw", "nuw"].iter().any(is_new)
 }
 
 /// The bits of its significand, with the hidden one.
@@ -86,15 +95,11 @@ pub(super) fn folds_to_dynamic_constant(site: &Site<'_>) -> bool {
 }
 
 pub(super) fn orders_a_difference(site: &Site<'_>) -> bool {
-    let predicate =
-        site.op.attribute("pred").map(|predicate| predicate.to_string()).unwrap_or_default();
-    !predicate.ends_with(" eq>") && !predicate.ends_with(" ne>")
+    !has_case(site.op, "pred", "EQ") && !has_case(site.op, "pred", "NE")
 }
 
 pub(super) fn has_a_fixed_answer(site: &Site<'_>) -> bool {
-    const ALWAYS_FALSE: i64 = 0;
-    const ALWAYS_TRUE: i64 = 15;
-    matches!(site.op.integer("predicate"), Some(ALWAYS_FALSE | ALWAYS_TRUE))
+    has_case(site.op, "predicate", "AlwaysFalse") || has_case(site.op, "predicate", "AlwaysTrue")
 }
 
 pub(super) fn takes_poison(site: &Site<'_>) -> bool {

@@ -3,13 +3,14 @@
 use super::site::{Site, number};
 use crate::dialects::slices::Slice;
 use crate::ffi::DYNAMIC;
+use crate::ir::has_case;
 
 pub(super) fn copy_converts(site: &Site<'_>) -> bool {
     let source = site.op.operand(0);
     let target = site.op.operand(1).ty().scalar();
     // A fill cannot convert its value, and a new copy always takes its elements as signed.
     source.ty().scalar() != target
-        && (source.made_by("linalg.fill").is_some() || site.op.has_flag("cast", "cast_unsigned"))
+        && (source.made_by("linalg.fill").is_some() || has_case(site.op, "cast", "cast_unsigned"))
 }
 
 pub(super) fn changes_type(site: &Site<'_>) -> bool {

@@ -1,6 +1,7 @@
 //! The place where a rewrite is about to be tried, as a guard's condition sees it.
 
 use crate::ffi::{Action, Attr, Op};
+use crate::ir::has_case;
 
 pub(super) struct Site<'a> {
     pub(super) op: Op<'a>,
@@ -23,7 +24,7 @@ impl<'a> Site<'a> {
     }
 
     pub(super) fn has_fastmath(&self, flag: &str) -> bool {
-        self.op.has_flag("fastmath", flag)
+        has_case(self.op, "fastmath", flag)
     }
 }
 

@@ -24,6 +24,8 @@ pub(super) static GUARDS: &[Guard] = &[
     )
         .when("Both ops have `nsw` or `nuw`, and the merged constant overflows.", arith::merged_constant_overflows)
         .reported(140328),
+    fold("arith", &["arith.trunci"])
+        .when("It has `nsw` or `nuw`, and truncates a truncation that does not.", arith::flag_would_cover_more_bits),
     patterns("arith", &["arith.truncf"], &["TruncFSIToFPToSIToFP", "TruncFUIToFPToUIToFP"])
         .when("The conversion from the integer may round too.", arith::integer_rounds_twice),
     patterns("arith", &["arith.mulsi_extended"], &["MulSIExtendedRHSOne"])

@@ -2,6 +2,7 @@
 
 use super::site::Site;
 use crate::ffi::DYNAMIC;
+use crate::ir::has_case;
 
 /// Whether two operands may differ along an axis whose size the result's type leaves open. A fold to one of them would
 /// then lose the broadcast.
@@ -43,7 +44,7 @@ pub(super) fn negation_saturates(site: &Site<'_>) -> bool {
 }
 
 pub(super) fn ignores_nan(site: &Site<'_>) -> bool {
-    site.op.result().ty().scalar().is_float() && site.op.has_flag("nan_mode", "IGNORE")
+    site.op.result().ty().scalar().is_float() && has_case(site.op, "nan_mode", "IGNORE")
 }
 
 /// A sum starts from a positive zero, so that of one negative zero is positive.

@@ -2,6 +2,7 @@
 
 use super::site::Site;
 use crate::ffi::{Attr, Op, Value};
+use crate::ir::has_case;
 
 fn is_inside_mask(op: Op<'_>) -> bool {
     op.parent().is_some_and(|parent| parent.is("vector.mask"))
@@ -66,8 +67,7 @@ pub(super) fn broadcast_moves_lanes(site: &Site<'_>) -> bool {
 }
 
 pub(super) fn addend_is_no_accumulator(site: &Site<'_>) -> bool {
-    let is_sum =
-        |contract: Op<'_>| contract.attribute("kind").is_none() || contract.has_flag("kind", "add");
+    let is_sum = |contract: Op<'_>| has_case(contract, "kind", "ADD");
     let keeps_order = site.op.is("arith.addf") && !site.has_fastmath("reassoc");
     (0..2)
         .filter_map(|at| site.producer(at, "vector.contract"))

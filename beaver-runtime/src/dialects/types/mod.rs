@@ -1,4 +1,4 @@
 //! Views of the types of MLIR's dialects, with one file for each dialect.
 
-pub mod asynchronous;
-pub mod llvm;
+pub(super) mod asynchronous;
+pub(super) mod llvm;

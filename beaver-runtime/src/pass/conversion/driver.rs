@@ -113,7 +113,10 @@ impl<'r> Run<'r> {
                 cx.restored(&values, &types, format_args!("the results for `{}`", op.name()))
                     .map(Some)
             };
-            match attempt().map_err(|error| blame(error, op.location(), line))? {
+            match attempt()
+                .and_then(|done| session.check_mistakes().map(|()| done))
+                .map_err(|error| blame(error, op.location(), line))?
+            {
                 None if !handle.is_erased() => {}
                 done => return Ok(done),
             }

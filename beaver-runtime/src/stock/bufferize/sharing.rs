@@ -1,4 +1,4 @@
-//! Decides whether a tensor can give its buffer away. When in mark_unchecked, it cannot.
+//! Decides whether a tensor can give its buffer away. When in doubt, it cannot.
 //!
 //! Bufferization notices a later read of a tensor that was given away, but not a later write: it
 //! would let `linalg.fill` reuse the buffer, since no tensor needs what is in it. So a buffer is

@@ -23,14 +23,14 @@ fn lower<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
     if manager.scope().add_text("lower-affine").is_err() || !manager.run(module.raw) {
         return Err(Error::new(ErrorKind::Pass, "the pass `lower-affine` failed"));
     }
-    for op in b.inner_first(module, is_of_interest) {
+    for op in b.old_inner_first(module, is_of_interest) {
         if earlier.contains(&op.raw) {
             continue;
         }
         b.start_at(op)?;
         if op.is("arith.divsi") {
             // It divides a magnitude, and that of the lowest index fits only as an unsigned number.
-            b.replace(op, &[b.same("arith.divui", &op.operands())?])?;
+            b.replace(op, &[b.old_same("arith.divui", &op.operands())?])?;
         } else {
             count_trips(b, op)?;
         }

@@ -51,9 +51,9 @@ pub(super) fn count_trips<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
     let body = op.body()?;
     let mut counts = Vec::new();
     for ([start, end, step], trip) in axes.into_iter().zip(body.arguments()) {
-        let [start, end, step] = [b.extent(start)?, b.extent(end)?, b.extent(step)?];
-        let length = b.subi(b.same(larger, &[start, end])?, start)?;
-        counts.push(b.same("arith.ceildivui", &[length, step])?);
+        let [start, end, step] = [b.old_extent(start)?, b.old_extent(end)?, b.old_extent(step)?];
+        let length = b.subi(b.old_same(larger, &[start, end])?, start)?;
+        counts.push(b.old_same("arith.ceildivui", &[length, step])?);
         b.at(Position::Entry(body), |b| b.redefine(trip, || b.addi(start, b.muli(trip, step)?)))?;
     }
     if op.is("scf.forall") {

@@ -6,7 +6,7 @@ use crate::stock::emit::dynamic_only;
 use crate::support::Result;
 
 pub(in crate::stock) fn expand_views<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
-    b.rewrite_each(module, |name| match name {
+    b.old_rewrite_each(module, |name| match name {
         b"memref.expand_shape" => Some(split_axes),
         b"memref.reshape" => Some(widen_shape),
         b"memref.subview" => Some(drop_axes),
@@ -27,7 +27,7 @@ pub(in crate::stock) fn groups(reshape: Op<'_>) -> Vec<Vec<usize>> {
 /// The size along each axis of the result of an `expand_shape`.
 pub(in crate::stock) fn expanded_sizes<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<Vec<Value<'a>>> {
     let sizes = Extent::list(op.raw, "static_output_shape", op.raw.operands().skip(1).collect());
-    sizes.into_iter().map(|size| b.extent(size)).collect()
+    sizes.into_iter().map(|size| b.old_extent(size)).collect()
 }
 
 /// MLIR divides to find a dynamic size, so it crashes on two in one group, and on a static size of zero beside one.
@@ -61,11 +61,11 @@ fn drop_axes<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
     let source = Layout::of(b, op.operand(0)?)?;
     let mut view = Layout { sizes: Vec::new(), strides: Vec::new(), ..source };
     for (offset, stride) in slice.offsets.iter().zip(&source.strides) {
-        view.offset = b.addi(view.offset, b.muli(b.extent(*offset)?, *stride)?)?;
+        view.offset = b.addi(view.offset, b.muli(b.old_extent(*offset)?, *stride)?)?;
     }
     for axis in slice.kept_axes() {
-        view.sizes.push(b.extent(slice.sizes[axis])?);
-        view.strides.push(b.muli(b.extent(slice.strides[axis])?, source.strides[axis])?);
+        view.sizes.push(b.old_extent(slice.sizes[axis])?);
+        view.strides.push(b.muli(b.old_extent(slice.strides[axis])?, source.strides[axis])?);
     }
     view.replace(b, op)
 }

@@ -31,7 +31,7 @@ fn all(module: Op<'_>) -> Result<()> {
         }
         _ => {}
     });
-    with_builder(module, |b, module| b.rewrite_each(module, rewrite_of))
+    with_builder(module, |b, module| b.old_rewrite_each(module, rewrite_of))
 }
 
 fn rewrite_of(name: &[u8]) -> Option<Rewrite> {
@@ -50,7 +50,7 @@ fn rewrite_of(name: &[u8]) -> Option<Rewrite> {
 
 /// The lowering of `index` negates the dividend, which the lowest one does not survive.
 fn divide_as_arith<'a>(b: &Builder<'a>, op: ir::Op<'a>) -> Result<()> {
-    b.replace(op, &[b.same("arith.ceildivsi", &op.operands())?])
+    b.replace(op, &[b.old_same("arith.ceildivsi", &op.operands())?])
 }
 
 /// Any mode makes it a constrained operation, which LLVM's optimiser gets wrong for `bf16`.

@@ -19,7 +19,7 @@ fn rewrite_of(name: &[u8]) -> Option<Rewrite> {
 }
 
 pub(in crate::stock) fn round_once<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
-    b.rewrite_each(module, rewrite_of)
+    b.old_rewrite_each(module, rewrite_of)
 }
 
 fn bits_of(value: Value<'_>) -> u32 {
@@ -35,19 +35,19 @@ fn from_wide_integer<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
     }
     let zero = b.whole(0, integer.ty())?;
     let is_negative = match op.is("arith.sitofp") {
-        true => b.cmpi(integer, CmpI::Slt, zero)?,
-        false => b.cmpi(zero, CmpI::Ne, zero)?,
+        true => b.old_cmpi(integer, CmpI::Slt, zero)?,
+        false => b.old_cmpi(zero, CmpI::Ne, zero)?,
     };
     let magnitude = b.select(is_negative, b.subi(zero, integer)?, integer)?;
     // It has each bit below the highest 53 of the magnitude, and no other.
-    let mut low_bits = b.by("arith.shrui", magnitude, PRECISION)?;
+    let mut low_bits = b.old_by("arith.shrui", magnitude, PRECISION)?;
     for power in 0..bits_of(integer).next_power_of_two().ilog2() {
-        low_bits = b.ori(low_bits, b.by("arith.shrui", low_bits, 1 << power)?)?;
+        low_bits = b.ori(low_bits, b.old_by("arith.shrui", low_bits, 1 << power)?)?;
     }
-    let is_inexact = b.cmpi(b.andi(magnitude, low_bits)?, CmpI::Ne, zero)?;
+    let is_inexact = b.old_cmpi(b.andi(magnitude, low_bits)?, CmpI::Ne, zero)?;
     let odd = b.ori(
-        b.andi(magnitude, b.by("arith.xori", low_bits, -1)?)?,
-        b.by("arith.addi", low_bits, 1)?,
+        b.andi(magnitude, b.old_by("arith.xori", low_bits, -1)?)?,
+        b.old_by("arith.addi", low_bits, 1)?,
     )?;
     let magnitude = b.select(is_inexact, odd, magnitude)?;
     b.set_operand(op, 0, b.select(is_negative, b.subi(zero, magnitude)?, magnitude)?)
@@ -69,16 +69,19 @@ impl<'a> Neighbours<'a> {
         is_above: Value<'a>,
         is_below: Value<'a>,
     ) -> Result<Self> {
-        let bits = b.convert_to("arith.bitcast", nearest, b.integer_type(64)?)?;
-        let is_negative = b.is(bits, CmpI::Slt, 0)?;
+        let bits = b.old_convert_to("arith.bitcast", nearest, b.integer_type(64)?)?;
+        let is_negative = b.old_is(bits, CmpI::Slt, 0)?;
         let is_larger = b.select(is_negative, is_below, is_above)?;
-        let moved =
-            b.select(is_larger, b.by("arith.addi", bits, 1)?, b.by("arith.subi", bits, 1)?)?;
+        let moved = b.select(
+            is_larger,
+            b.old_by("arith.addi", bits, 1)?,
+            b.old_by("arith.subi", bits, 1)?,
+        )?;
         let other = b.select(b.ori(is_above, is_below)?, moved, bits)?;
         Ok(Self {
             nearest,
-            other: b.convert_to("arith.bitcast", other, b.f64())?,
-            is_nearest_odd: b.is(b.by("arith.andi", bits, 1)?, CmpI::Eq, 1)?,
+            other: b.old_convert_to("arith.bitcast", other, b.f64())?,
+            is_nearest_odd: b.old_is(b.old_by("arith.andi", bits, 1)?, CmpI::Eq, 1)?,
         })
     }
 
@@ -98,17 +101,17 @@ fn from_wide_float<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
         let message = "LLVM rounds to `f80` only to the nearest";
         return refuse(op.raw, message, "leave out the rounding mode");
     }
-    let widen = |value| b.convert_to("arith.extf", value, b.scalar_of(exact));
-    let nearest = b.convert_to("arith.truncf", exact, b.f64())?;
-    let is_above = b.cmpf(exact, CmpF::Ogt, widen(nearest)?)?;
-    let is_below = b.cmpf(exact, CmpF::Olt, widen(nearest)?)?;
+    let widen = |value| b.old_convert_to("arith.extf", value, b.scalar_of(exact));
+    let nearest = b.old_convert_to("arith.truncf", exact, b.f64())?;
+    let is_above = b.old_cmpf(exact, CmpF::Ogt, widen(nearest)?)?;
+    let is_below = b.old_cmpf(exact, CmpF::Olt, widen(nearest)?)?;
     let neighbours = Neighbours::new(b, nearest, is_above, is_below)?;
     if bits < 64 {
         return b.set_operand(op, 0, neighbours.odd(b)?);
     }
     let other = neighbours.other;
-    let size = |value| b.same("math.absf", &[value]);
-    let is_other_smaller = b.cmpf(size(other)?, CmpF::Olt, size(nearest)?)?;
+    let size = |value| b.old_same("math.absf", &[value]);
+    let is_other_smaller = b.old_cmpf(size(other)?, CmpF::Olt, size(nearest)?)?;
     // The modes are downward, upward, toward zero, and to the nearest with ties away from zero.
     let takes_other = match mode {
         1 => is_below,
@@ -116,8 +119,8 @@ fn from_wide_float<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
         3 => is_other_smaller,
         _ => {
             let distance = |value| size(b.subf(exact, widen(value)?)?);
-            let is_tie = b.cmpf(distance(other)?, CmpF::Oeq, distance(nearest)?)?;
-            b.andi(is_tie, b.by("arith.xori", is_other_smaller, 1)?)?
+            let is_tie = b.old_cmpf(distance(other)?, CmpF::Oeq, distance(nearest)?)?;
+            b.andi(is_tie, b.old_by("arith.xori", is_other_smaller, 1)?)?
         }
     };
     b.replace(op, &[b.select(takes_other, other, nearest)?])
@@ -129,14 +132,18 @@ fn fuse_halves<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
     if bits_of(result) != 16 {
         return Ok(());
     }
-    let wide = |operand| b.convert_to("arith.extf", op.operand(operand)?, b.f64());
+    let wide = |operand| b.old_convert_to("arith.extf", op.operand(operand)?, b.f64());
     let product = b.mulf(wide(0)?, wide(1)?)?;
     let addend = wide(2)?;
     let sum = b.addf(product, addend)?;
     let added = b.subf(sum, product)?;
     let error = b.addf(b.subf(product, b.subf(sum, added)?)?, b.subf(addend, added)?)?;
     let zero = b.real(0.0, sum.ty())?;
-    let neighbours =
-        Neighbours::new(b, sum, b.cmpf(error, CmpF::Ogt, zero)?, b.cmpf(error, CmpF::Olt, zero)?)?;
-    b.replace(op, &[b.convert_to("arith.truncf", neighbours.odd(b)?, b.scalar_of(result))?])
+    let neighbours = Neighbours::new(
+        b,
+        sum,
+        b.old_cmpf(error, CmpF::Ogt, zero)?,
+        b.old_cmpf(error, CmpF::Olt, zero)?,
+    )?;
+    b.replace(op, &[b.old_convert_to("arith.truncf", neighbours.odd(b)?, b.scalar_of(result))?])
 }

@@ -102,14 +102,18 @@ fn densify<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
         op.operands().into_iter().enumerate().filter(|(_, operand)| is_sparse(operand))
     {
         // Without the load, the sparsifier would have the producer write the dense copy, and leave out its zeros.
-        let loaded = b.same("sparse_tensor.load", &[operand])?;
-        b.set_operand(op, position, b.make("sparse_tensor.convert", &[loaded], dense(operand)?)?)?;
+        let loaded = b.old_same("sparse_tensor.load", &[operand])?;
+        b.set_operand(
+            op,
+            position,
+            b.old_make("sparse_tensor.convert", &[loaded], dense(operand)?)?,
+        )?;
     }
     b.move_to(Position::After(op))?;
     for result in op.results().into_iter().filter(is_sparse) {
         let sparse = result.ty();
         b.set_type(result, dense(result)?)?;
-        b.redefine(result, || b.make("sparse_tensor.convert", &[result], sparse))?;
+        b.redefine(result, || b.old_make("sparse_tensor.convert", &[result], sparse))?;
     }
     Ok(())
 }
@@ -119,7 +123,7 @@ fn densify_unless<'a>(
     module: Op<'a>,
     stays: impl Fn(Op<'a>) -> Result<bool>,
 ) -> Result<()> {
-    for op in b.inner_first(module, |name| name == b"linalg.generic") {
+    for op in b.old_inner_first(module, |name| name == b"linalg.generic") {
         // The ops of `sparse_tensor` in a body say themselves what becomes of absent elements.
         let is_explicit =
             op.find(query::all()).any(|inner| inner.raw.dialect() == b"sparse_tensor");
@@ -149,7 +153,7 @@ stock_pass!("beaver::shield-dense-tensors", |module| with_builder(module, shield
 
 /// The sparsifier folds and fuses ops before it analyses them.
 fn shield_dense_tensors<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
-    b.rewrite_each(module, |name| match name {
+    b.old_rewrite_each(module, |name| match name {
         b"bufferization.to_tensor" => Some(keep_unwritten),
         b"sparse_tensor.convert" => Some(keep_producer_dense),
         _ => None,

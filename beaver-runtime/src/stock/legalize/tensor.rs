@@ -22,7 +22,7 @@ fn rewrite_of(name: &[u8]) -> Option<Rewrite> {
 }
 
 pub(in crate::stock) fn prepare<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
-    b.rewrite_each(module, rewrite_of)
+    b.old_rewrite_each(module, rewrite_of)
 }
 
 /// The size along each axis of the result of a `tensor.concat`.
@@ -44,7 +44,7 @@ fn drop_empty_parts<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
     let ty = op.result(0)?.ty();
     if ty.raw.sizes().contains(&0) {
         let sizes = open_sizes(ty, &concatenated_sizes(b, op)?);
-        return b.replace(op, &[b.make("tensor.empty", &sizes, ty)?]);
+        return b.replace(op, &[b.old_make("tensor.empty", &sizes, ty)?]);
     }
     let length = |shaped: &Value<'a>| shaped.raw.ty().sizes()[axis as usize];
     let mut parts = op.operands();
@@ -71,14 +71,14 @@ fn collapse_nothing<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
     let lengths = b.sizes(source)?;
     let joined = |group: Vec<usize>| b.product(group.into_iter().map(|axis| lengths[axis]));
     let sizes: Vec<_> = groups(op).into_iter().map(joined).collect::<Result<_>>()?;
-    b.replace(op, &[b.make("tensor.empty", &open_sizes(ty, &sizes), ty)?])
+    b.replace(op, &[b.old_make("tensor.empty", &open_sizes(ty, &sizes), ty)?])
 }
 
 stock_pass!("beaver::pad-nothing", |module| with_builder(module, pad_nothing));
 
 /// MLIR pads by inserting the source as a slice, which is not valid if that is empty and starts at the end.
 fn pad_nothing<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
-    b.rewrite_each(module, |name| (name == b"tensor.pad").then_some(generate_padding))
+    b.old_rewrite_each(module, |name| (name == b"tensor.pad").then_some(generate_padding))
 }
 
 /// The size along each axis of the result of a `tensor.pad`.
@@ -88,7 +88,7 @@ pub(in crate::stock) fn padded_sizes<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<
         for (size, amount) in
             sizes.iter_mut().zip(Extent::list(op.raw, name, op.raw.operand_group(group)))
         {
-            *size = b.addi(*size, b.extent(amount)?)?;
+            *size = b.addi(*size, b.old_extent(amount)?)?;
         }
     }
     Ok(sizes)
@@ -160,7 +160,7 @@ fn keep_every_axis<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
         b.move_to(Position::Before(around))?;
     }
     let open = slice.sizes.iter().filter(|size| matches!(size, Extent::Dynamic(_)));
-    let open: Vec<Value<'a>> = open.map(|size| b.extent(*size)).collect::<Result<_>>()?;
+    let open: Vec<Value<'a>> = open.map(|size| b.old_extent(*size)).collect::<Result<_>>()?;
     let expand = b.op("tensor.expand_shape").operands([part]).operands(open).results([full]);
     let expanded = expand
         .attribute("reassociation", groups)
@@ -177,7 +177,7 @@ fn hide_loop_sizes<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
         let ty = result.raw.ty();
         if map.projected_axes().is_none() && ty.sizes().contains(&DYNAMIC) && !ty.is_sparse() {
             b.move_to(Position::After(op))?;
-            b.redefine(result, || b.same("tensor.cast", &[result]))?;
+            b.redefine(result, || b.old_same("tensor.cast", &[result]))?;
         }
     }
     Ok(())

@@ -5,7 +5,7 @@ use crate::stock::emit::{CAST, CmpI};
 use crate::support::Result;
 
 pub(in crate::stock) fn expand<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
-    b.rewrite_each(module, |name| match name {
+    b.old_rewrite_each(module, |name| match name {
         b"tosa.resize" => Some(resize),
         b"tosa.rescale" => Some(rescale),
         b"tosa.tile" => Some(tile),
@@ -17,11 +17,19 @@ pub(in crate::stock) fn expand<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()
 fn widen<'a>(b: &Builder<'a>, value: Value<'a>, is_unsigned: bool) -> Result<Value<'a>> {
     let ty = value.raw.ty();
     let name = if is_unsigned || ty.is_unsigned() { "arith.extui" } else { "arith.extsi" };
-    b.convert_to(name, b.convert_to(CAST, value, b.session.ty(ty.signless()))?, b.integer_type(64)?)
+    b.old_convert_to(
+        name,
+        b.old_convert_to(CAST, value, b.session.ty(ty.signless()))?,
+        b.integer_type(64)?,
+    )
 }
 
 fn narrow<'a>(b: &Builder<'a>, value: Value<'a>, to: Type<'a>) -> Result<Value<'a>> {
-    b.convert_to(CAST, b.convert_to("arith.trunci", value, b.session.ty(to.raw.signless()))?, to)
+    b.old_convert_to(
+        CAST,
+        b.old_convert_to("arith.trunci", value, b.session.ty(to.raw.signless()))?,
+        to,
+    )
 }
 
 fn is_ranked(op: Op<'_>) -> bool {
@@ -45,13 +53,13 @@ fn tile<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
     };
     let lengths = b.sizes(source)?;
     let sizes =
-        lengths.iter().zip(copies).map(|(length, count)| b.by("arith.muli", *length, count));
-    let tiled = b.generate(ty, &sizes.collect::<Result<Vec<_>>>()?, |index| {
+        lengths.iter().zip(copies).map(|(length, count)| b.old_by("arith.muli", *length, count));
+    let tiled = b.old_generate(ty, &sizes.collect::<Result<Vec<_>>>()?, |index| {
         let within = index
             .iter()
             .zip(&lengths)
-            .map(|(index, length)| b.same("arith.remui", &[*index, *length]));
-        b.element_at(source, &within.collect::<Result<Vec<_>>>()?)
+            .map(|(index, length)| b.old_same("arith.remui", &[*index, *length]));
+        b.read(source, &within.collect::<Result<Vec<_>>>()?)
     })?;
     b.replace(op, &[tiled])
 }
@@ -71,31 +79,35 @@ fn resize<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
     let bounds = b.sizes(source)?;
     let mut sizes = bounds.clone();
     for axis in 0..2 {
-        let span = b.by("arith.muli", b.by("arith.subi", bounds[axis + 1], 1)?, scale[2 * axis])?;
-        let span = b.by("arith.addi", span, border[axis] - offset[axis])?;
-        sizes[axis + 1] = b.by("arith.addi", b.by("arith.divsi", span, scale[2 * axis + 1])?, 1)?;
+        let span =
+            b.old_by("arith.muli", b.old_by("arith.subi", bounds[axis + 1], 1)?, scale[2 * axis])?;
+        let span = b.old_by("arith.addi", span, border[axis] - offset[axis])?;
+        sizes[axis + 1] =
+            b.old_by("arith.addi", b.old_by("arith.divsi", span, scale[2 * axis + 1])?, 1)?;
     }
-    let resized = b.generate(result.ty(), &sizes, |index| {
+    let resized = b.old_generate(result.ty(), &sizes, |index| {
         // Along each axis, the pixel before and the pixel after, each with its weight.
         let mut neighbours = Vec::new();
         for axis in 0..2 {
-            let place = b.by(
+            let place = b.old_by(
                 "arith.addi",
-                b.by("arith.muli", index[axis + 1], scale[2 * axis + 1])?,
+                b.old_by("arith.muli", index[axis + 1], scale[2 * axis + 1])?,
                 offset[axis],
             )?;
-            let before = b.by("arith.floordivsi", place, scale[2 * axis])?;
-            let past = b.subi(place, b.by("arith.muli", before, scale[2 * axis])?)?;
-            let last = b.by("arith.subi", bounds[axis + 1], 1)?;
-            let inside = |pixel| b.minsi(b.by("arith.maxsi", pixel, 0)?, last);
+            let before = b.old_by("arith.floordivsi", place, scale[2 * axis])?;
+            let past = b.subi(place, b.old_by("arith.muli", before, scale[2 * axis])?)?;
+            let last = b.old_by("arith.subi", bounds[axis + 1], 1)?;
+            let inside = |pixel| b.minsi(b.old_by("arith.maxsi", pixel, 0)?, last);
             let left = b.subi(b.index_of(scale[2 * axis])?, past)?;
-            neighbours
-                .push([(inside(before)?, left), (inside(b.by("arith.addi", before, 1)?)?, past)]);
+            neighbours.push([
+                (inside(before)?, left),
+                (inside(b.old_by("arith.addi", before, 1)?)?, past),
+            ]);
         }
-        let pixel = |y, x| widen(b, b.element_at(source, &[index[0], y, x, index[3]])?, false);
+        let pixel = |y, x| widen(b, b.read(source, &[index[0], y, x, index[3]])?, false);
         if !op.raw.has_flag("mode", "BILINEAR") {
             let nearest = |[(before, left), (after, past)]: [(Value<'a>, Value<'a>); 2]| {
-                b.select(b.cmpi(past, CmpI::Sge, left)?, after, before)
+                b.select(b.old_cmpi(past, CmpI::Sge, left)?, after, before)
             };
             return narrow(
                 b,
@@ -132,32 +144,35 @@ fn rescale<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
     } else {
         (-1 << (bits - 1), (1 << (bits - 1)) - 1)
     };
-    let rescaled = b.generate(result.ty(), &b.sizes(source)?, |index| {
+    let rescaled = b.old_generate(result.ty(), &b.sizes(source)?, |index| {
         let first = b.index_of(0)?;
         let channel =
             if flag("per_channel") { index.last().copied().unwrap_or(first) } else { first };
         let read = |tensor, index: &[Value<'a>], is_unsigned| {
-            widen(b, b.element_at(tensor, index)?, is_unsigned)
+            widen(b, b.read(tensor, index)?, is_unsigned)
         };
         let value = b.subi(
             read(source, index, flag("input_unsigned"))?,
             read(input_zero, &[first], flag("input_unsigned"))?,
         )?;
         let shift = read(shifts, &[channel], false)?;
-        let mut half =
-            b.by("arith.shrui", b.same("arith.shli", &[b.whole(1, shift.ty())?, shift])?, 1)?;
+        let mut half = b.old_by(
+            "arith.shrui",
+            b.old_same("arith.shli", &[b.whole(1, shift.ty())?, shift])?,
+            1,
+        )?;
         if flag("scale32") && op.raw.has_flag("rounding_mode", "DOUBLE_ROUND") {
-            let up = b.by("arith.addi", half, 1 << 30)?;
-            let down = b.by("arith.subi", half, 1 << 30)?;
-            let twice = b.select(b.is(value, CmpI::Sge, 0)?, up, down)?;
-            half = b.select(b.is(shift, CmpI::Sgt, 31)?, twice, half)?;
+            let up = b.old_by("arith.addi", half, 1 << 30)?;
+            let down = b.old_by("arith.subi", half, 1 << 30)?;
+            let twice = b.select(b.old_is(value, CmpI::Sge, 0)?, up, down)?;
+            half = b.select(b.old_is(shift, CmpI::Sgt, 31)?, twice, half)?;
         }
         let product = b.muli(value, read(multipliers, &[channel], false)?)?;
-        let scaled = b.same("arith.shrsi", &[b.addi(product, half)?, shift])?;
+        let scaled = b.old_same("arith.shrsi", &[b.addi(product, half)?, shift])?;
         let moved = b.addi(scaled, read(output_zero, &[first], is_unsigned)?)?;
         narrow(
             b,
-            b.by("arith.minsi", b.by("arith.maxsi", moved, lowest)?, highest)?,
+            b.old_by("arith.minsi", b.old_by("arith.maxsi", moved, lowest)?, highest)?,
             b.scalar_of(result),
         )
     })?;

@@ -56,10 +56,10 @@ impl<'a> Transfer<'a> {
         let mut in_mask = Vec::new();
         for (lane_axis, axis) in self.axes.iter().enumerate() {
             let Some(axis) = *axis else { continue };
-            index[axis] = b.by("arith.addi", index[axis], position[lane_axis])?;
+            index[axis] = b.old_by("arith.addi", index[axis], position[lane_axis])?;
             in_mask.push((axis, position[lane_axis]));
             if !self.in_bounds[lane_axis] {
-                conditions.push(b.cmpi(index[axis], CmpI::Slt, b.size(self.memref, axis)?)?);
+                conditions.push(b.old_cmpi(index[axis], CmpI::Slt, b.size(self.memref, axis)?)?);
             }
         }
         if let Some(mask) = self.mask {
@@ -75,7 +75,7 @@ impl<'a> Transfer<'a> {
 stock_pass!("beaver::unroll-transfers", |module| with_builder(module, unroll));
 
 fn unroll<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
-    b.rewrite_each(module, |name| match name {
+    b.old_rewrite_each(module, |name| match name {
         b"vector.transfer_read" | b"vector.transfer_write" => Some(unroll_one),
         _ => None,
     })
@@ -115,5 +115,5 @@ fn unroll_one<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
     if lanes.is_empty() {
         return b.erase(op);
     }
-    b.replace(op, &[b.make("vector.from_elements", &lanes, vector.ty())?])
+    b.replace(op, &[b.old_make("vector.from_elements", &lanes, vector.ty())?])
 }

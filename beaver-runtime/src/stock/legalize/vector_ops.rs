@@ -10,11 +10,12 @@ pub(super) fn deinterleave_indices<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()
         return Ok(());
     }
     let word = b.integer_type(op.raw.index_width())?;
-    let source = b.convert_to("arith.index_cast", op.operand(0)?, word)?;
-    let half = b.with_element(op.result(0)?.ty(), word);
+    let source = b.old_convert_to("arith.index_cast", op.operand(0)?, word)?;
+    let half = op.result(0)?.ty().with_element(word)?;
     let halves =
         b.op("vector.deinterleave").operands([source]).results([half; 2]).build()?.results();
-    let halves = halves.into_iter().map(|half| b.convert_to("arith.index_cast", half, b.index()));
+    let halves =
+        halves.into_iter().map(|half| b.old_convert_to("arith.index_cast", half, b.index()));
     b.replace(op, &halves.collect::<Result<Vec<_>>>()?)
 }
 
@@ -31,9 +32,9 @@ pub(super) fn accumulate<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
     }
     let Some(name) = combiner(reduction) else { return Ok(()) };
     let [source, accumulator] = [0, 1].map(|at| b.session.value(reduction.operand(at)));
-    let mut combined = b.same(name, &[accumulator, source])?;
+    let mut combined = b.old_same(name, &[accumulator, source])?;
     if is_masked {
-        combined = b.same("arith.select", &[op.operand(0)?, combined, accumulator])?;
+        combined = b.old_same("arith.select", &[op.operand(0)?, combined, accumulator])?;
     }
     b.replace(op, &[combined])
 }

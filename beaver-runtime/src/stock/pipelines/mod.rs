@@ -12,8 +12,9 @@ use super::fast;
 use super::passes::StockPass;
 use beaver_plan::__internal::{
     Action, FAST_CPU, FUSE_ELEMENTWISE, MAKE_KERNELS, Node, PARALLEL_CPU, PlanParts,
-    built_in_steps, parts,
+    built_in_steps, parts, with_steps,
 };
+use beaver_plan::Plan;
 use module_summary::Precondition;
 use stages::{
     AFTER_BUFFERIZING, Additions, BEFORE_BUFFERIZING, INCLUDED, LITERAL, NAMED, REQUIRE_SIZES,
@@ -162,4 +163,15 @@ pub(crate) fn around_bufferizing(node: &Node) -> Option<&'static [Expanded]> {
     } else {
         None
     }
+}
+
+/// Each of Beaver's own passes and fast stages by its name, as a plan that runs it alone.
+#[doc(hidden)]
+pub fn stock_passes() -> Vec<(&'static str, Plan)> {
+    let alone = |pass: StockPass| {
+        let step =
+            Node { action: Action::Pass(pass.name), options: Default::default(), origin: None };
+        (pass.name, with_steps(&Plan::new(), vec![step]))
+    };
+    StockPass::all().map(alone).chain(fast::STAGES.map(|(name, plan)| (name, plan()))).collect()
 }

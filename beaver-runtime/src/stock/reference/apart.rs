@@ -42,7 +42,7 @@ fn require_progress<'a>(host: &Host<'_, 'a>, op: Op<'a>) -> Result<()> {
         .map(|[_, _, step]| step)
         .filter(|step| step.constant().is_none_or(|step| step <= 0));
     let conditions: Result<Vec<_>> =
-        steps.map(|step| host.b.is(host.b.extent(step)?, test, 0)).collect();
+        steps.map(|step| host.b.old_is(host.b.old_extent(step)?, test, 0)).collect();
     host.require(op, &conditions?, Violation::Undefined)
 }
 
@@ -53,7 +53,7 @@ fn require_lane<'a>(host: &Host<'_, 'a>, op: Op<'a>) -> Result<()> {
     let mut conditions = Vec::new();
     for (index, size) in position.into_iter().zip(op.raw.operand(vector_at).ty().sizes()) {
         if index.constant().is_none_or(|index| !(0..size).contains(&index)) {
-            conditions.push(host.b.is(host.b.extent(index)?, CmpI::Ult, size)?);
+            conditions.push(host.b.old_is(host.b.old_extent(index)?, CmpI::Ult, size)?);
         }
     }
     host.require(op, &conditions, Violation::OutOfBounds)
@@ -80,10 +80,10 @@ fn limit_sizes<'a>(host: &Host<'_, 'a>, op: Op<'a>) -> Result<()> {
     let mut conditions = Vec::new();
     for size in op.operands().into_iter().skip(skipped).filter(|operand| operand.ty() == b.index())
     {
-        count = b.muli(count, b.by("arith.maxsi", size, 1)?)?;
+        count = b.muli(count, b.old_by("arith.maxsi", size, 1)?)?;
         conditions.extend([
-            b.is(size, CmpI::Ult, MOST_ELEMENTS)?,
-            b.is(count, CmpI::Ult, MOST_ELEMENTS)?,
+            b.old_is(size, CmpI::Ult, MOST_ELEMENTS)?,
+            b.old_is(count, CmpI::Ult, MOST_ELEMENTS)?,
         ]);
     }
     host.require(op, &conditions, Violation::LargeBuffer)
@@ -94,10 +94,10 @@ fn junk<'a>(host: &Host<'_, 'a>, ty: Type<'a>) -> Result<Option<Value<'a>>> {
     let b = host.b;
     if let Some(part) = ty.raw.complex_part() {
         let part = junk(host, b.session.ty(part))?;
-        return part.map(|part| b.make("complex.create", &[part, part], ty)).transpose();
+        return part.map(|part| b.old_make("complex.create", &[part, part], ty)).transpose();
     } else if ty.raw.is_vector() {
         let lane = junk(host, b.session.ty(ty.raw.scalar()))?;
-        return lane.map(|lane| b.make("vector.broadcast", &[lane], ty)).transpose();
+        return lane.map(|lane| b.old_make("vector.broadcast", &[lane], ty)).transpose();
     } else if !ty.is_float() && !ty.raw.is_integer_like() {
         return Ok(None);
     }
@@ -106,12 +106,12 @@ fn junk<'a>(host: &Host<'_, 'a>, ty: Type<'a>) -> Result<Option<Value<'a>>> {
         return b.index_cast(bits, ty).map(Some);
     }
     let width = ty.raw.bits().unwrap_or(64);
-    let sized = b.convert_to(
+    let sized = b.old_convert_to(
         if width > 64 { "arith.extsi" } else { "arith.trunci" },
         bits,
         b.integer_type(width)?,
     )?;
-    b.convert_to(if ty.is_float() { "arith.bitcast" } else { CAST }, sized, ty).map(Some)
+    b.old_convert_to(if ty.is_float() { "arith.bitcast" } else { CAST }, sized, ty).map(Some)
 }
 
 fn fill<'a>(
@@ -150,7 +150,7 @@ fn initialised<'a>(host: &Host<'_, 'a>, op: Op<'a>, result: Value<'a>) -> Result
         return Ok(result);
     };
     if ty.is_tensor() {
-        return b.generate(ty, &b.sizes(result)?, |_| Ok(junk));
+        return b.old_generate(ty, &b.sizes(result)?, |_| Ok(junk));
     } else if ty.is_memref() {
         return fill(b, result, junk, &[]).map(|()| result);
     }

@@ -42,7 +42,7 @@ fn require<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
 /// `place` is a memref and an index.
 fn element<'a>(b: &Builder<'a>, place: &[Value<'a>]) -> Result<Vec<Value<'a>>> {
     let axes = place[1..].iter().enumerate();
-    axes.map(|(axis, index)| b.cmpi(*index, CmpI::Ult, b.size(place[0], axis)?)).collect()
+    axes.map(|(axis, index)| b.old_cmpi(*index, CmpI::Ult, b.size(place[0], axis)?)).collect()
 }
 
 fn only_if<'a>(
@@ -50,7 +50,7 @@ fn only_if<'a>(
     is_accessed: Value<'a>,
     conditions: &[Value<'a>],
 ) -> Result<Value<'a>> {
-    b.ori(b.by("arith.xori", is_accessed, 1)?, b.all(conditions)?)
+    b.ori(b.old_by("arith.xori", is_accessed, 1)?, b.all(conditions)?)
 }
 
 fn transfer<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<Vec<Value<'a>>> {
@@ -85,7 +85,7 @@ fn block<'a>(
     for position in lanes {
         let mut place = place.to_vec();
         for (start, offset) in place[1..].iter_mut().rev().zip(position.iter().rev()) {
-            *start = b.by("arith.addi", *start, *offset)?;
+            *start = b.old_by("arith.addi", *start, *offset)?;
         }
         let is_accessed = mask.map_or_else(|| b.constant(true), |mask| b.lane(mask, &position))?;
         conditions.push(only_if(b, is_accessed, &element(b, &place)?)?);
@@ -109,20 +109,22 @@ fn reinterpreted<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<Vec<Value<'a>>> {
         [("static_offsets", 1), ("static_sizes", 2), ("static_strides", 3)]
             .map(|(name, group)| Extent::list(op.raw, name, op.raw.operand_group(group)));
     let count = b.product(b.sizes(source)?)?;
-    let mut ends = [b.extent(offsets[0])?; 2];
+    let mut ends = [b.old_extent(offsets[0])?; 2];
     let mut conditions = Vec::new();
     for (size, stride) in sizes.into_iter().zip(strides) {
-        let size = b.extent(size)?;
-        conditions.push(b.is(size, CmpI::Ult, i32::MAX)?);
-        let reach =
-            b.muli(b.by("arith.maxsi", b.by("arith.subi", size, 1)?, 0)?, b.extent(stride)?)?;
+        let size = b.old_extent(size)?;
+        conditions.push(b.old_is(size, CmpI::Ult, i32::MAX)?);
+        let reach = b.muli(
+            b.old_by("arith.maxsi", b.old_by("arith.subi", size, 1)?, 0)?,
+            b.old_extent(stride)?,
+        )?;
         ends = [
-            b.addi(ends[0], b.by("arith.minsi", reach, 0)?)?,
-            b.addi(ends[1], b.by("arith.maxsi", reach, 0)?)?,
+            b.addi(ends[0], b.old_by("arith.minsi", reach, 0)?)?,
+            b.addi(ends[1], b.old_by("arith.maxsi", reach, 0)?)?,
         ];
     }
     for end in ends {
-        conditions.push(b.cmpi(end, CmpI::Ult, count)?);
+        conditions.push(b.old_cmpi(end, CmpI::Ult, count)?);
     }
     Ok(conditions)
 }
@@ -143,8 +145,8 @@ fn scattered<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<Vec<Value<'a>>> {
     }
     let mut conditions = Vec::new();
     for (offset, is_accessed) in b.lanes(offsets)?.into_iter().zip(b.lanes(mask)?) {
-        let place = b.addi(first, b.convert_to("arith.index_cast", offset, b.index())?)?;
-        conditions.push(only_if(b, is_accessed, &[b.cmpi(place, CmpI::Ult, count)?])?);
+        let place = b.addi(first, b.old_convert_to("arith.index_cast", offset, b.index())?)?;
+        conditions.push(only_if(b, is_accessed, &[b.old_cmpi(place, CmpI::Ult, count)?])?);
     }
     Ok(conditions)
 }

@@ -71,7 +71,7 @@ impl<'b, 'a> Host<'b, 'a> {
 
     /// Calls `visit` with the builder before each op beside which a call may stand, or else before the region that is closed.
     pub(super) fn visit(&self, visit: impl Fn(&Self, Op<'a>) -> Result<()>) -> Result<()> {
-        for op in self.b.inner_first(self.module, |_| true) {
+        for op in self.b.old_inner_first(self.module, |_| true) {
             let place =
                 op.parent().filter(|around| around.is("scf.forall.in_parallel")).unwrap_or(op);
             if allows_calls(place) {

@@ -18,19 +18,19 @@ fn require<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
             _ => return Ok(()),
         };
         let basis =
-            Extent::list(op.raw, "static_basis", sizes).into_iter().map(|size| b.extent(size));
+            Extent::list(op.raw, "static_basis", sizes).into_iter().map(|size| b.old_extent(size));
         let basis: Vec<Value<'a>> = basis.collect::<Result<_>>()?;
         let positive: Vec<_> =
-            basis.iter().map(|size| b.is(*size, Sgt, 0)).collect::<Result<_>>()?;
+            basis.iter().map(|size| b.old_is(*size, Sgt, 0)).collect::<Result<_>>()?;
         host.require(op, &positive, Violation::Undefined)?;
         let mut inside = Vec::new();
         if op.is("affine.delinearize_index") && basis.len() == indices.len() {
             let count = b.product(basis.iter().copied())?;
-            inside.push(b.cmpi(op.operand(0)?, Ult, count)?);
+            inside.push(b.old_cmpi(op.operand(0)?, Ult, count)?);
         } else if is_disjoint(op) {
-            inside.push(b.is(indices[0], Sge, 0)?);
+            inside.push(b.old_is(indices[0], Sge, 0)?);
             for (index, size) in indices.iter().rev().zip(basis.iter().rev()) {
-                inside.push(b.cmpi(*index, Ult, *size)?);
+                inside.push(b.old_cmpi(*index, Ult, *size)?);
             }
         }
         host.require(op, &inside, Violation::Poison)

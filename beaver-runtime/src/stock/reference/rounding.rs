@@ -80,7 +80,7 @@ fn vary<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
                 let lanes: Vec<_> =
                     positions(&ty.sizes()).iter().map(lane).collect::<Result<_>>()?;
                 if ty.is_vector() {
-                    b.make("vector.from_elements", &lanes, result.ty())
+                    b.old_make("vector.from_elements", &lanes, result.ty())
                 } else {
                     Ok(lanes[0])
                 }
@@ -102,7 +102,7 @@ fn require_no_overflow<'a>(host: &Host<'_, 'a>, product: Op<'a>) -> Result<()> {
     b.move_to(Position::After(product))?;
     let operands =
         b.andi(is_finite(b, product.operand(0)?)?, is_finite(b, product.operand(1)?)?)?;
-    let holds = b.ori(is_finite(b, result)?, b.by("arith.xori", operands, 1)?)?;
+    let holds = b.ori(is_finite(b, result)?, b.old_by("arith.xori", operands, 1)?)?;
     host.require(product, &[holds], Violation::LargeSum)
 }
 
@@ -114,22 +114,22 @@ fn perturb<'a>(
     leeway: &Leeway,
 ) -> Result<Value<'a>> {
     let b = host.b;
-    let wide = |value| b.convert_to("arith.extf", b.lane(value, position)?, b.f64());
+    let wide = |value| b.old_convert_to("arith.extf", b.lane(value, position)?, b.f64());
     let number = |value| b.real(value, b.f64());
     let exact = wide(result)?;
-    let mut size = b.same("math.absf", &[exact])?;
+    let mut size = b.old_same("math.absf", &[exact])?;
     if leeway.is_sum {
         let terms = [
-            b.same("math.absf", &[wide(op.operand(0)?)?])?,
-            b.same("math.absf", &[wide(op.operand(1)?)?])?,
+            b.old_same("math.absf", &[wide(op.operand(0)?)?])?,
+            b.old_same("math.absf", &[wide(op.operand(1)?)?])?,
         ];
         size = b.addf(terms[0], terms[1])?;
         let larger = b.maximumf(terms[0], terms[1])?;
         let is_large =
-            b.cmpf(larger, CmpF::Ogt, number(format.decode(format.largest() as u64) / 16.0)?)?;
-        let is_finite = b.cmpf(larger, CmpF::Olt, number(f64::INFINITY)?)?;
+            b.old_cmpf(larger, CmpF::Ogt, number(format.decode(format.largest() as u64) / 16.0)?)?;
+        let is_finite = b.old_cmpf(larger, CmpF::Olt, number(f64::INFINITY)?)?;
         let violation = if leeway.always > 0.0 { Violation::Poison } else { Violation::LargeSum };
-        host.require(op, &[b.by("arith.xori", b.andi(is_large, is_finite)?, 1)?], violation)?;
+        host.require(op, &[b.old_by("arith.xori", b.andi(is_large, is_finite)?, 1)?], violation)?;
     }
     let unit = b.addf(
         b.mulf(size, number(0.5f64.powi(format.mantissa_bits as i32))?)?,
@@ -137,5 +137,5 @@ fn perturb<'a>(
     )?;
     let bounds = [b.mulf(unit, number(leeway.always)?)?, b.mulf(unit, number(leeway.when_fast)?)?];
     let moved = host.call(PERTURB, &[exact, bounds[0], bounds[1]], &[b.f64()])?[0];
-    b.convert_to("arith.truncf", moved, b.scalar_of(result))
+    b.old_convert_to("arith.truncf", moved, b.scalar_of(result))
 }

@@ -61,7 +61,7 @@ fn alike<'a>(b: &Builder<'a>, operands: &[Value<'a>], free_axis: Option<i64>) ->
         for (axis, (left, right)) in (0..).zip(b.sizes(pair[0])?.into_iter().zip(b.sizes(pair[1])?))
         {
             if Some(axis) != free_axis {
-                conditions.push(b.cmpi(left, Eq, right)?);
+                conditions.push(b.old_cmpi(left, Eq, right)?);
             }
         }
     }
@@ -69,7 +69,7 @@ fn alike<'a>(b: &Builder<'a>, operands: &[Value<'a>], free_axis: Option<i64>) ->
 }
 
 fn rank<'a>(b: &Builder<'a>, shaped: Value<'a>) -> Result<Value<'a>> {
-    b.make(
+    b.old_make(
         if shaped.ty().is_tensor() { "tensor.rank" } else { "memref.rank" },
         &[shaped],
         b.index(),
@@ -82,7 +82,7 @@ fn axis<'a>(b: &Builder<'a>, op: Op<'a>) -> Conditions<'a> {
     if known.is_some_and(|(axis, shape)| (0..shape.len() as i64).contains(&axis)) {
         return Ok(Vec::new());
     }
-    Ok(vec![b.cmpi(axis, Ult, rank(b, shaped)?)?])
+    Ok(vec![b.old_cmpi(axis, Ult, rank(b, shaped)?)?])
 }
 
 /// Whether the op's result has these sizes, wherever its type states one.
@@ -91,7 +91,7 @@ fn gives<'a>(b: &Builder<'a>, op: Op<'a>, sizes: Vec<Value<'a>>) -> Conditions<'
         .into_iter()
         .zip(op.raw.result().ty().sizes())
         .filter(|(_, stated)| *stated != DYNAMIC);
-    stated.map(|(size, stated)| b.is(size, Eq, stated)).collect()
+    stated.map(|(size, stated)| b.old_is(size, Eq, stated)).collect()
 }
 
 fn cast<'a>(host: &Host<'_, 'a>, op: Op<'a>) -> Conditions<'a> {
@@ -99,12 +99,12 @@ fn cast<'a>(host: &Host<'_, 'a>, op: Op<'a>) -> Conditions<'a> {
     let source = op.operand(0)?;
     let Some(shape) = op.result(0)?.ty().shape() else { return Ok(Vec::new()) };
     if !is_ranked(&source) {
-        host.require(op, &[b.is(rank(b, source)?, Eq, shape.len() as i64)?], Violation::Sizes)?;
+        host.require(op, &[b.old_is(rank(b, source)?, Eq, shape.len() as i64)?], Violation::Sizes)?;
     }
     let known = source.raw.ty().sizes();
     let axes = shape.into_iter().enumerate();
     let fixed = axes.filter(|(axis, size)| *size != DYNAMIC && known.get(*axis) != Some(size));
-    fixed.map(|(axis, size)| b.is(b.size(source, axis)?, Eq, size)).collect()
+    fixed.map(|(axis, size)| b.old_is(b.size(source, axis)?, Eq, size)).collect()
 }
 
 fn concatenation<'a>(b: &Builder<'a>, op: Op<'a>) -> Conditions<'a> {
@@ -122,10 +122,10 @@ fn padding<'a>(b: &Builder<'a>, op: Op<'a>) -> Conditions<'a> {
 fn expansion<'a>(b: &Builder<'a>, op: Op<'a>) -> Conditions<'a> {
     let sizes = expanded_sizes(b, op)?;
     let mut conditions: Vec<_> =
-        sizes.iter().map(|size| b.is(*size, Ult, 1i64 << 40)).collect::<Result<_>>()?;
+        sizes.iter().map(|size| b.old_is(*size, Ult, 1i64 << 40)).collect::<Result<_>>()?;
     for (axis, group) in groups(op).into_iter().enumerate() {
         let count = b.product(group.into_iter().map(|inner| sizes[inner]))?;
-        conditions.push(b.cmpi(count, Eq, b.size(op.operand(0)?, axis)?)?);
+        conditions.push(b.old_cmpi(count, Eq, b.size(op.operand(0)?, axis)?)?);
     }
     Ok(conditions)
 }
@@ -146,28 +146,25 @@ fn product_of_each<'a>(
 fn reshape<'a>(b: &Builder<'a>, op: Op<'a>) -> Conditions<'a> {
     let [source, shape] = op.operands()[..] else { return Ok(Vec::new()) };
     let asked = |axis| {
-        let size = if shape.ty().is_tensor() {
-            b.element_at(shape, &[axis])?
-        } else {
-            b.load(shape, &[axis])?
-        };
-        b.convert_to("arith.index_cast", size, b.index())
+        let size =
+            if shape.ty().is_tensor() { b.read(shape, &[axis])? } else { b.load(shape, &[axis])? };
+        b.old_convert_to("arith.index_cast", size, b.index())
     };
     let mut conditions = Vec::new();
     for (axis, known) in (0..).zip(op.raw.result().ty().sizes()) {
         let size = asked(b.index_of(axis)?)?;
         conditions.push(if known == DYNAMIC {
-            b.is(size, Ult, 1i64 << 40)?
+            b.old_is(size, Ult, 1i64 << 40)?
         } else {
-            b.is(size, Eq, known)?
+            b.old_is(size, Eq, known)?
         });
     }
     let dim = if source.ty().is_tensor() { "tensor.dim" } else { "memref.dim" };
     let given = match source.ty().shape() {
         Some(_) => b.product(b.sizes(source)?)?,
-        None => product_of_each(b, rank(b, source)?, |axis| b.same(dim, &[source, axis]))?,
+        None => product_of_each(b, rank(b, source)?, |axis| b.old_same(dim, &[source, axis]))?,
     };
-    conditions.push(b.cmpi(product_of_each(b, b.size(shape, 0)?, asked)?, Eq, given)?);
+    conditions.push(b.old_cmpi(product_of_each(b, b.size(shape, 0)?, asked)?, Eq, given)?);
     Ok(conditions)
 }
 
@@ -183,12 +180,12 @@ fn packing<'a>(b: &Builder<'a>, op: Op<'a>) -> Conditions<'a> {
     for (outer, axis) in packed.iter().zip(order) {
         let size = plain[axis as usize];
         conditions.push(match tiled.iter().position(|tiled| *tiled == axis) {
-            Some(tile) => b.cmpi(
+            Some(tile) => b.old_cmpi(
                 size,
                 if may_pad { Sle } else { Eq },
                 b.muli(*outer, packed[plain.len() + tile])?,
             )?,
-            None => b.cmpi(size, Eq, *outer)?,
+            None => b.old_cmpi(size, Eq, *outer)?,
         });
     }
     Ok(conditions)
@@ -215,17 +212,21 @@ fn structured<'a>(b: &Builder<'a>, op: Op<'a>) -> Conditions<'a> {
     for (terms, size) in &axes {
         if let Some(index) = (0..count).find(|index| is_loop(terms, *index)) {
             if loops[index] != *size {
-                conditions.push(b.cmpi(loops[index], Eq, *size)?);
+                conditions.push(b.old_cmpi(loops[index], Eq, *size)?);
             }
             continue;
         }
         let mut ends = [b.index_of(terms[count])?; 2];
         for (factor, length) in terms.iter().zip(&loops).filter(|(factor, _)| **factor != 0) {
             let end = &mut ends[usize::from(*factor > 0)];
-            *end = b.addi(*end, b.by("arith.muli", b.by("arith.subi", *length, 1)?, *factor)?)?;
+            *end = b.addi(
+                *end,
+                b.old_by("arith.muli", b.old_by("arith.subi", *length, 1)?, *factor)?,
+            )?;
         }
-        let is_inside = b.andi(b.cmpi(ends[0], Ult, *size)?, b.cmpi(ends[1], Ult, *size)?)?;
-        conditions.push(b.ori(is_inside, b.is(b.product(loops.iter().copied())?, Eq, 0)?)?);
+        let is_inside =
+            b.andi(b.old_cmpi(ends[0], Ult, *size)?, b.old_cmpi(ends[1], Ult, *size)?)?;
+        conditions.push(b.ori(is_inside, b.old_is(b.product(loops.iter().copied())?, Eq, 0)?)?);
     }
     Ok(conditions)
 }
@@ -242,25 +243,28 @@ fn slice<'a>(b: &Builder<'a>, op: Op<'a>) -> Conditions<'a> {
     let mut conditions = Vec::new();
     for (axis, bound) in b.sizes(whole)?.into_iter().enumerate() {
         let [offset, size, stride] = [slice.offsets[axis], slice.sizes[axis], slice.strides[axis]]
-            .map(|extent| b.extent(extent));
+            .map(|extent| b.old_extent(extent));
         let offset = offset?;
         let size = size?;
         let stride = stride?;
-        let last = b.addi(offset, b.muli(b.by("arith.subi", size, 1)?, stride)?)?;
+        let last = b.addi(offset, b.muli(b.old_by("arith.subi", size, 1)?, stride)?)?;
         let is_inside = b.all(&[
-            b.cmpi(offset, Ult, bound)?,
-            b.cmpi(last, Ult, bound)?,
-            b.cmpi(size, Sle, bound)?,
+            b.old_cmpi(offset, Ult, bound)?,
+            b.old_cmpi(last, Ult, bound)?,
+            b.old_cmpi(size, Sle, bound)?,
         ])?;
-        let is_empty =
-            b.all(&[b.is(size, Eq, 0)?, b.is(offset, Sge, 0)?, b.cmpi(offset, Sle, bound)?])?;
+        let is_empty = b.all(&[
+            b.old_is(size, Eq, 0)?,
+            b.old_is(offset, Sge, 0)?,
+            b.old_cmpi(offset, Sle, bound)?,
+        ])?;
         let is_modest =
-            b.is(b.by("arith.addi", stride, LONGEST_STRIDE)?, Ult, 2 * LONGEST_STRIDE)?;
-        conditions.extend([b.is(size, Sge, 0)?, is_modest, b.ori(is_inside, is_empty)?]);
+            b.old_is(b.old_by("arith.addi", stride, LONGEST_STRIDE)?, Ult, 2 * LONGEST_STRIDE)?;
+        conditions.extend([b.old_is(size, Sge, 0)?, is_modest, b.ori(is_inside, is_empty)?]);
     }
     if op.raw.name_bytes().ends_with(b"insert_slice") {
         for (axis, size) in slice.kept_axes().into_iter().zip(b.sizes(op.operand(0)?)?) {
-            conditions.push(b.cmpi(size, Eq, b.extent(slice.sizes[axis])?)?);
+            conditions.push(b.old_cmpi(size, Eq, b.old_extent(slice.sizes[axis])?)?);
         }
     }
     Ok(conditions)
@@ -281,10 +285,10 @@ fn view<'a>(b: &Builder<'a>, op: Op<'a>) -> Conditions<'a> {
         } else {
             b.index_of(size)
         }?;
-        conditions.push(b.is(size, Ult, i32::MAX)?);
+        conditions.push(b.old_is(size, Ult, i32::MAX)?);
         bytes = b.muli(bytes, size)?;
     }
-    conditions.push(b.is(shift, Sge, 0)?);
-    conditions.push(b.cmpi(bytes, Sle, b.subi(room, shift)?)?);
+    conditions.push(b.old_is(shift, Sge, 0)?);
+    conditions.push(b.old_cmpi(bytes, Sle, b.subi(room, shift)?)?);
     Ok(conditions)
 }

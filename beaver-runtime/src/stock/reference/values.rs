@@ -79,14 +79,14 @@ fn width(op: Op<'_>, value: Value<'_>) -> u32 {
 }
 
 pub(super) fn is_finite<'a>(b: &Builder<'a>, float: Value<'a>) -> Result<Value<'a>> {
-    b.cmpf(b.subf(float, float)?, Oeq, b.subf(float, float)?)
+    b.old_cmpf(b.subf(float, float)?, Oeq, b.subf(float, float)?)
 }
 
 fn division<'a>(b: &Builder<'a>, op: Op<'a>, name: &str, lanes: &[Value<'a>]) -> Conditions<'a> {
-    let mut conditions = vec![b.is(lanes[1], Ne, 0)?];
+    let mut conditions = vec![b.old_is(lanes[1], Ne, 0)?];
     if name.ends_with("si") || name.ends_with('s') {
-        let lowest = b.by("arith.shli", b.whole(1, lanes[0].ty())?, width(op, lanes[0]) - 1)?;
-        conditions.push(b.ori(b.cmpi(lanes[0], Ne, lowest)?, b.is(lanes[1], Ne, -1)?)?);
+        let lowest = b.old_by("arith.shli", b.whole(1, lanes[0].ty())?, width(op, lanes[0]) - 1)?;
+        conditions.push(b.ori(b.old_cmpi(lanes[0], Ne, lowest)?, b.old_is(lanes[1], Ne, -1)?)?);
     }
     Ok(conditions)
 }
@@ -107,17 +107,18 @@ fn fits<'a>(
         } else {
             *lane
         };
-        operands.push(b.make(extension, &[integer], wide)?);
+        operands.push(b.old_make(extension, &[integer], wide)?);
     }
-    let exact = if op.is("arith.trunci") { operands[0] } else { b.same(&op.name(), &operands)? };
+    let exact =
+        if op.is("arith.trunci") { operands[0] } else { b.old_same(&op.name(), &operands)? };
     let cut = b.trunci(exact, b.integer_type(width(op, op.result(0)?))?)?;
-    b.cmpi(b.make(extension, &[cut], wide)?, Eq, exact)
+    b.old_cmpi(b.old_make(extension, &[cut], wide)?, Eq, exact)
 }
 
 fn is_negative_zero<'a>(b: &Builder<'a>, float: Value<'a>) -> Result<Value<'a>> {
     let one = b.real(1.0, float.ty())?;
-    let is_negative = b.cmpf(b.same("math.copysign", &[one, float])?, Une, one)?;
-    b.andi(is_negative, b.cmpf(float, Oeq, b.real(0.0, float.ty())?)?)
+    let is_negative = b.old_cmpf(b.old_same("math.copysign", &[one, float])?, Une, one)?;
+    b.andi(is_negative, b.old_cmpf(float, Oeq, b.real(0.0, float.ty())?)?)
 }
 
 fn definedness<'a>(b: &Builder<'a>, op: Op<'a>, name: &str, lanes: &[Value<'a>]) -> Conditions<'a> {
@@ -126,9 +127,9 @@ fn definedness<'a>(b: &Builder<'a>, op: Op<'a>, name: &str, lanes: &[Value<'a>])
     if name.starts_with("sh") {
         let bits = width(op, lanes[0]);
         conditions.push(if bits == 1 {
-            b.is(lanes[1], Eq, 0)?
+            b.old_is(lanes[1], Eq, 0)?
         } else {
-            b.is(lanes[1], Ult, bits)?
+            b.old_is(lanes[1], Ult, bits)?
         });
     }
     for (flag, extension) in [("nsw", "arith.extsi"), ("nuw", "arith.extui")] {
@@ -138,8 +139,8 @@ fn definedness<'a>(b: &Builder<'a>, op: Op<'a>, name: &str, lanes: &[Value<'a>])
     }
     if op.attribute("isExact").is_some() {
         let inverse = if name.starts_with("sh") { "arith.shli" } else { "arith.muli" };
-        conditions.push(b.cmpi(
-            b.same(inverse, &[b.same(&op.name(), lanes)?, lanes[1]])?,
+        conditions.push(b.old_cmpi(
+            b.old_same(inverse, &[b.old_same(&op.name(), lanes)?, lanes[1]])?,
             Eq,
             lanes[0],
         )?);
@@ -152,27 +153,27 @@ fn definedness<'a>(b: &Builder<'a>, op: Op<'a>, name: &str, lanes: &[Value<'a>])
             let end = 2f64.powi(if name == "fptosi" { bits - 1 } else { bits });
             let below = if name == "fptosi" { (-end - 1.0).min((-end).next_down()) } else { -1.0 };
             conditions.extend([
-                b.cmpf(float, Ogt, b.real(below, float.ty())?)?,
-                b.cmpf(float, Olt, b.real(end, float.ty())?)?,
+                b.old_cmpf(float, Ogt, b.real(below, float.ty())?)?,
+                b.old_cmpf(float, Olt, b.real(end, float.ty())?)?,
             ]);
         }
         // Either of two zeros may be the result.
         "maxnumf" | "minnumf" => {
             let are_alike =
-                b.cmpi(is_negative_zero(b, lanes[0])?, Eq, is_negative_zero(b, lanes[1])?)?;
-            conditions.push(b.ori(are_alike, b.cmpf(lanes[0], Une, lanes[1])?)?);
+                b.old_cmpi(is_negative_zero(b, lanes[0])?, Eq, is_negative_zero(b, lanes[1])?)?;
+            conditions.push(b.ori(are_alike, b.old_cmpf(lanes[0], Une, lanes[1])?)?);
         }
         // The sign and the payload of a NaN are not defined, and a signalling one may or may not be made quiet.
-        "copysign" => conditions.push(b.cmpf(lanes[1], Ord, lanes[1])?),
+        "copysign" => conditions.push(b.old_cmpf(lanes[1], Ord, lanes[1])?),
         "bitcast" if result.is_float() || lanes[0].ty().is_float() => {
             let float = if result.is_float() {
-                b.convert_to("arith.bitcast", lanes[0], result)?
+                b.old_convert_to("arith.bitcast", lanes[0], result)?
             } else {
                 lanes[0]
             };
-            conditions.push(b.cmpf(float, Ord, float)?);
+            conditions.push(b.old_cmpf(float, Ord, float)?);
         }
-        "clampf" => conditions.push(b.cmpf(lanes[1], Ole, lanes[2])?),
+        "clampf" => conditions.push(b.old_cmpf(lanes[1], Ole, lanes[2])?),
         _ => {}
     }
     Ok(conditions)
@@ -187,11 +188,11 @@ fn on_vectors<'a>(b: &Builder<'a>, op: Op<'a>, name: &str) -> Conditions<'a> {
     for operand in op.operands().into_iter().filter(|operand| b.scalar_of(*operand).is_float()) {
         if name == "bitcast" {
             for lane in b.lanes(operand)? {
-                conditions.push(b.cmpf(lane, Ord, lane)?);
+                conditions.push(b.old_cmpf(lane, Ord, lane)?);
             }
         } else if chooses_a_zero {
             for lane in b.lanes(operand)? {
-                conditions.push(b.by("arith.xori", is_negative_zero(b, lane)?, 1)?);
+                conditions.push(b.old_by("arith.xori", is_negative_zero(b, lane)?, 1)?);
             }
         }
     }

@@ -1,9 +1,8 @@
 //! Short functions for the `arith` dialect.
 
-use super::builder::Builder;
-use super::handles::{Type, Value};
-use super::misuse::refuse;
+use crate::dialects::generated::arith::{self, CmpFPredicate, CmpIPredicate};
 use crate::ffi::Attr;
+use crate::ir::{Builder, IntoAttribute, Type, Value, refuse};
 use crate::support::Result;
 
 /// How [`Builder::compare`] compares: signed for integers, and ordered for floats except in `NotEqual`.
@@ -33,8 +32,7 @@ macro_rules! binary {
         /// If the operands differ in type.
         #[track_caller]
         pub fn $name(&self, left: Value<'a>, right: Value<'a>) -> Result<Value<'a>> {
-            check_alike(concat!("arith.", stringify!($name)), left, right)?;
-            self.create(concat!("arith.", stringify!($name)), &[left, right], &[left.ty()], &[], 0)?.result(0)
+            arith::$name(self, left, right)
         }
     )*};
 }
@@ -48,22 +46,9 @@ macro_rules! casts {
         /// As for [any edit](Self#errors).
         #[track_caller]
         pub fn $name(&self, value: Value<'a>, to: Type<'a>) -> Result<Value<'a>> {
-            self.create(concat!("arith.", stringify!($name)), &[value], &[to], &[], 0)?.result(0)
+            arith::$name(self, value, to)
         }
     )*};
-}
-
-/// Folding constants of two widths would read past the narrower.
-fn check_alike(name: &str, left: Value<'_>, right: Value<'_>) -> Result<()> {
-    if left.raw.ty() == right.raw.ty() {
-        return Ok(());
-    }
-    let message = format!(
-        "`{name}` needs operands of one type, and was given `{}` and `{}`",
-        left.ty(),
-        right.ty()
-    );
-    refuse(message, "convert one of them first")
 }
 
 /// The `arith` dialect.
@@ -105,7 +90,22 @@ impl<'a> Builder<'a> {
                 "use `integer` with an integer type that holds it, or `float` with a float type",
             );
         };
-        self.create("arith.constant", &[], &[ty], &[("value", attribute)], 0)?.result(0)
+        arith::constant(self, self.session.attribute(attribute))
+    }
+
+    /// An `arith.constant` of a number or of dense elements.
+    ///
+    /// # Errors
+    ///
+    /// If `value` is neither.
+    #[track_caller]
+    pub fn constant(&self, value: impl IntoAttribute<'a>) -> Result<Value<'a>> {
+        let value = value.into_attribute(self)?;
+        if value.ty().is_none() {
+            let message = format!("`{value}` cannot be a constant");
+            return refuse(message, "give a number, or dense elements");
+        }
+        arith::constant(self, value)
     }
 
     /// `arith.negf`.
@@ -115,7 +115,7 @@ impl<'a> Builder<'a> {
     /// As for [any edit](Self#errors).
     #[track_caller]
     pub fn negf(&self, value: Value<'a>) -> Result<Value<'a>> {
-        self.create("arith.negf", &[value], &[value.ty()], &[], 0)?.result(0)
+        arith::negf(self, value)
     }
 
     /// `arith.cmpi` or `arith.cmpf`, whichever suits the operands.
@@ -130,16 +130,19 @@ impl<'a> Builder<'a> {
         left: Value<'a>,
         right: Value<'a>,
     ) -> Result<Value<'a>> {
-        // MLIR's numbers for the predicates, in the order of `Comparison`.
-        let (name, predicates) = match left.ty().element().unwrap_or(left.ty()).is_float() {
-            true => ("arith.cmpf", [1, 13, 4, 5, 2, 3]),
-            false => ("arith.cmpi", [0, 1, 2, 3, 4, 5]),
+        let (on_integers, on_floats) = match comparison {
+            Comparison::Equal => (CmpIPredicate::Eq, CmpFPredicate::Oeq),
+            Comparison::NotEqual => (CmpIPredicate::Ne, CmpFPredicate::Une),
+            Comparison::Less => (CmpIPredicate::Slt, CmpFPredicate::Olt),
+            Comparison::LessOrEqual => (CmpIPredicate::Sle, CmpFPredicate::Ole),
+            Comparison::Greater => (CmpIPredicate::Sgt, CmpFPredicate::Ogt),
+            Comparison::GreaterOrEqual => (CmpIPredicate::Sge, CmpFPredicate::Oge),
         };
-        check_alike(name, left, right)?;
-        self.op(name)
-            .operands([left, right])
-            .attribute("predicate", predicates[comparison as usize])
-            .value()
+        if left.ty().scalar().is_float() {
+            arith::cmpf(self, on_floats, left, right)
+        } else {
+            arith::cmpi(self, on_integers, left, right)
+        }
     }
 
     /// `arith.select`.
@@ -154,8 +157,6 @@ impl<'a> Builder<'a> {
         if_true: Value<'a>,
         if_false: Value<'a>,
     ) -> Result<Value<'a>> {
-        check_alike("arith.select", if_true, if_false)?;
-        self.create("arith.select", &[condition, if_true, if_false], &[if_true.ty()], &[], 0)?
-            .result(0)
+        arith::select(self, condition, if_true, if_false)
     }
 }

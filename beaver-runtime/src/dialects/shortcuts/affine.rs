@@ -1,10 +1,7 @@
 //! The `affine` dialect, with expressions written in Rust's operators.
 
-use super::builder::Builder;
-use super::control_flow::element_of;
-use super::handles::{Op, Value};
-use super::misuse::refuse;
-use crate::ffi::{AffineTerm, Attr};
+use crate::dialects::affine;
+use crate::ir::{AffineExpr, AffineMap, Builder, Op, Value, refuse};
 use crate::support::Result;
 use std::ops::{Add, Div, Mul, Neg, Range, Rem, Sub};
 
@@ -110,23 +107,13 @@ impl<'a> Builder<'a> {
         step: i64,
         body: impl FnOnce(&Self, Value<'a>) -> Result<()>,
     ) -> Result<Op<'a>> {
-        let ((lower, from), (upper, to)) =
-            (self.map(&[range.start.into()])?, self.map(&[range.end.into()])?);
-        let (1.., Some(step)) = (step, self.index().raw.integer(step)) else {
+        let (lower, from) = self.map(&[range.start.into()])?;
+        let (upper, to) = self.map(&[range.end.into()])?;
+        if step < 1 {
             return refuse(format!("`affine.for` cannot step by {step}"), "use a positive step");
-        };
-        let segments = self.session.context.dense_i32(&[from.len() as i32, to.len() as i32, 0]);
-        let attributes = [
-            ("lowerBoundMap", lower),
-            ("upperBoundMap", upper),
-            ("step", step),
-            ("operandSegmentSizes", segments),
-        ];
-        let op = self.create("affine.for", &[from, to].concat(), &[], &attributes, 1)?;
-        self.fill((op, 0), &[self.index()], "affine.yield", |builder, counter| {
-            body(builder, counter[0]).map(|()| Vec::new())
-        })
-        .map(|()| op)
+        }
+        let body = |b: &Self, counter, _: &[Value<'a>]| body(b, counter).map(|()| Vec::new());
+        Ok(*affine::r#for(self, (lower, &from), (upper, &to), step, &[], body)?)
     }
 
     /// `affine.load`.
@@ -136,10 +123,8 @@ impl<'a> Builder<'a> {
     /// If `memref` is not a ranked memref with an axis for each index, or a divisor is not positive.
     #[track_caller]
     pub fn affine_load(&self, memref: Value<'a>, indices: &[Affine<'a>]) -> Result<Value<'a>> {
-        let element = element_of("affine.load", memref.ty(), Some(indices.len()))?;
         let (map, operands) = self.map(indices)?;
-        let operands = [vec![memref], operands].concat();
-        self.create("affine.load", &operands, &[element], &[("map", map)], 0)?.result(0)
+        affine::load(self, memref, &operands, map, memref.ty().scalar())
     }
 
     /// `affine.store`.
@@ -154,46 +139,38 @@ impl<'a> Builder<'a> {
         memref: Value<'a>,
         indices: &[Affine<'a>],
     ) -> Result<Op<'a>> {
-        element_of("affine.store", memref.ty(), Some(indices.len()))?;
         let (map, operands) = self.map(indices)?;
-        let operands = [vec![value, memref], operands].concat();
-        self.create("affine.store", &operands, &[], &[("map", map)], 0)
+        Ok(*affine::store(self, value, memref, &operands, map)?)
     }
 
     /// The map with these results, and the values of its dimensions.
-    fn map(&self, results: &[Affine<'a>]) -> Result<(Attr<'static>, Vec<Value<'a>>)> {
+    fn map(&self, results: &[Affine<'a>]) -> Result<(AffineMap<'a>, Vec<Value<'a>>)> {
         let mut operands = Vec::new();
-        let mut terms = Vec::new();
+        let mut stack = Vec::new();
+        let pop = |stack: &mut Vec<AffineExpr>| stack.pop().unwrap_or(AffineExpr::Constant(0));
         for term in results.iter().flat_map(|result| &result.0) {
-            match *term {
+            let expression = match *term {
                 Term::Value(value) => {
                     let position =
                         operands.iter().position(|known| *known == value).unwrap_or(operands.len());
                     operands.extend((position == operands.len()).then_some(value));
-                    terms.push(AffineTerm::Dimension(position));
+                    AffineExpr::Dimension(position)
                 }
-                Term::Constant(constant) => terms.push(AffineTerm::Constant(constant)),
-                Term::Add => terms.push(AffineTerm::Add),
-                Term::Times(factor) => {
-                    terms.extend([AffineTerm::Constant(factor), AffineTerm::Multiply])
+                Term::Constant(constant) => AffineExpr::Constant(constant),
+                Term::Add => {
+                    let right = pop(&mut stack);
+                    pop(&mut stack) + right
                 }
+                Term::Times(factor) => pop(&mut stack) * factor,
                 Term::Over(divisor @ ..=0) | Term::Modulo(divisor @ ..=0) => {
                     let message = format!("an affine expression cannot divide by {divisor}");
                     return refuse(message, "use a positive divisor");
                 }
-                Term::Over(divisor) => {
-                    terms.extend([AffineTerm::Constant(divisor), AffineTerm::FloorDivide])
-                }
-                Term::Modulo(divisor) => {
-                    terms.extend([AffineTerm::Constant(divisor), AffineTerm::Modulo])
-                }
-            }
+                Term::Over(divisor) => pop(&mut stack).floor_div(divisor),
+                Term::Modulo(divisor) => pop(&mut stack) % divisor,
+            };
+            stack.push(expression);
         }
-        Ok((
-            self.checked("make this affine map", || {
-                self.session.context.affine_map(operands.len(), &terms)
-            })?,
-            operands,
-        ))
+        Ok((AffineMap::new(self, operands.len(), 0, &stack)?, operands))
     }
 }

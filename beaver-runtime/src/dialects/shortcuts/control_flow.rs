@@ -1,13 +1,9 @@
 //! Short functions for modules and for the `func`, `scf`, `cf` and `memref` dialects.
 
-use super::builder::{Builder, Position};
-use super::handles::{Block, Op, Type, Value};
-use super::misuse::refuse;
+use crate::dialects::generated::cf;
+use crate::dialects::{builtin, func, memref, scf};
+use crate::ir::{Block, Builder, FunctionType, Op, Type, Value, refuse};
 use crate::support::Result;
-
-fn types_of<'a>(values: &[Value<'a>]) -> Vec<Type<'a>> {
-    values.iter().map(|value| value.ty()).collect()
-}
 
 /// Modules, functions and control flow. A body is a closure that returns what it yields.
 impl<'a> Builder<'a> {
@@ -18,8 +14,7 @@ impl<'a> Builder<'a> {
     /// If a body fails.
     #[track_caller]
     pub fn module(&self, body: impl FnOnce(&Self) -> Result<()>) -> Result<Op<'a>> {
-        let module = self.create("builtin.module", &[], &[], &[], 1)?;
-        self.at(Position::Entry(self.add_block(module, 0, &[])?), body).map(|()| module)
+        Ok(*builtin::module(self, body)?)
     }
 
     /// A public `func.func`. `body` is given its arguments.
@@ -35,9 +30,7 @@ impl<'a> Builder<'a> {
         results: &[Type<'a>],
         body: impl FnOnce(&Self, &[Value<'a>]) -> Result<Vec<Value<'a>>>,
     ) -> Result<Op<'a>> {
-        let function = self.declare_function(name, inputs, results)?;
-        self.remove_attribute(function, "sym_visibility")?;
-        self.fill((function, 0), inputs, "func.return", body).map(|()| function)
+        Ok(*func::func(self, name, FunctionType::new(self, inputs, results)?, body)?)
     }
 
     /// A `func.func` that is defined elsewhere.
@@ -52,13 +45,10 @@ impl<'a> Builder<'a> {
         inputs: &[Type<'a>],
         results: &[Type<'a>],
     ) -> Result<Op<'a>> {
-        let context = self.session.context;
-        let ty = context
-            .function_type(&self.raw_types(inputs)?, &self.raw_types(results)?)
-            .to_attribute();
-        let private = ("sym_visibility", context.string("private"));
-        let attributes = [("sym_name", context.string(name)), ("function_type", ty), private];
-        self.create("func.func", &[], &[], &attributes, 1)
+        let ty = FunctionType::new(self, inputs, results)?;
+        let function = func::FuncOp::with_empty_regions(self, name, *ty)?;
+        function.set_sym_visibility(self, Some("private"))?;
+        Ok(*function)
     }
 
     /// A `func.call`, and its results.
@@ -73,8 +63,7 @@ impl<'a> Builder<'a> {
         arguments: &[Value<'a>],
         results: &[Type<'a>],
     ) -> Result<Vec<Value<'a>>> {
-        self.create("func.call", arguments, results, &[("callee", self.symbol(name).raw)], 0)
-            .map(Op::results)
+        Ok(func::call(self, name, arguments, results)?.results())
     }
 
     /// An `scf.for`, and its results. `body` is given the counter, and the values that start as `carried`.
@@ -90,14 +79,7 @@ impl<'a> Builder<'a> {
         carried: &[Value<'a>],
         body: impl FnOnce(&Self, Value<'a>, &[Value<'a>]) -> Result<Vec<Value<'a>>>,
     ) -> Result<Vec<Value<'a>>> {
-        let types = types_of(carried);
-        let operands = [&[range.start, range.end, step], carried].concat();
-        let op = self.create("scf.for", &operands, &types, &[], 1)?;
-        let arguments = [&[range.start.ty()], &types[..]].concat();
-        self.fill((op, 0), &arguments, "scf.yield", |builder, arguments| {
-            body(builder, arguments[0], &arguments[1..])
-        })
-        .map(|()| op.results())
+        Ok(scf::r#for(self, range.start, range.end, step, carried, body)?.results())
     }
 
     /// An `scf.while`, and its results. `test` is given the values that start as `carried`. It returns whether to go
@@ -114,11 +96,7 @@ impl<'a> Builder<'a> {
         test: impl FnOnce(&Self, &[Value<'a>]) -> Result<(Value<'a>, Vec<Value<'a>>)>,
         body: impl FnOnce(&Self, &[Value<'a>]) -> Result<Vec<Value<'a>>>,
     ) -> Result<Vec<Value<'a>>> {
-        let op = self.create("scf.while", carried, results, &[], 2)?;
-        self.fill((op, 0), &types_of(carried), "scf.condition", |builder, arguments| {
-            test(builder, arguments).map(|(goes_on, values)| [vec![goes_on], values].concat())
-        })?;
-        self.fill((op, 1), results, "scf.yield", body).map(|()| op.results())
+        Ok(scf::r#while(self, carried, results, test, body)?.results())
     }
 
     /// A `cf.br` to `block`, with its arguments.
@@ -128,7 +106,7 @@ impl<'a> Builder<'a> {
     /// If the block is in another region.
     #[track_caller]
     pub fn br(&self, block: Block<'a>, arguments: &[Value<'a>]) -> Result<Op<'a>> {
-        self.op("cf.br").operands(arguments.iter().copied()).successors([block]).build()
+        Ok(*cf::br(self, arguments, block)?)
     }
 
     /// A `cf.cond_br` to one of two blocks, each with its arguments.
@@ -143,10 +121,7 @@ impl<'a> Builder<'a> {
         then: (Block<'a>, &[Value<'a>]),
         otherwise: (Block<'a>, &[Value<'a>]),
     ) -> Result<Op<'a>> {
-        self.op("cf.cond_br")
-            .operand_groups(&[&[condition], then.1, otherwise.1])
-            .successors([then.0, otherwise.0])
-            .build()
+        Ok(*cf::cond_br(self, condition, then.1, otherwise.1, then.0, otherwise.0)?)
     }
 
     /// An `scf.if`, and its results.
@@ -162,9 +137,7 @@ impl<'a> Builder<'a> {
         then: impl FnOnce(&Self) -> Result<Vec<Value<'a>>>,
         otherwise: impl FnOnce(&Self) -> Result<Vec<Value<'a>>>,
     ) -> Result<Vec<Value<'a>>> {
-        let op = self.create("scf.if", &[condition], results, &[], 2)?;
-        self.fill((op, 0), &[], "scf.yield", |builder, _| then(builder))?;
-        self.fill((op, 1), &[], "scf.yield", |builder, _| otherwise(builder)).map(|()| op.results())
+        Ok(scf::r#if(self, condition, results, then, otherwise)?.results())
     }
 }
 
@@ -177,7 +150,7 @@ impl<'a> Builder<'a> {
     /// If `ty` is not a ranked memref.
     #[track_caller]
     pub fn alloc(&self, ty: Type<'a>, sizes: &[Value<'a>]) -> Result<Value<'a>> {
-        self.allocate("memref.alloc", ty, sizes)
+        memref::alloc(self, sizes, &[], ty)
     }
 
     /// `memref.alloca`, with a value for each dynamic size.
@@ -187,14 +160,7 @@ impl<'a> Builder<'a> {
     /// If `ty` is not a ranked memref.
     #[track_caller]
     pub fn alloca(&self, ty: Type<'a>, sizes: &[Value<'a>]) -> Result<Value<'a>> {
-        self.allocate("memref.alloca", ty, sizes)
-    }
-
-    #[track_caller]
-    fn allocate(&self, name: &'static str, ty: Type<'a>, sizes: &[Value<'a>]) -> Result<Value<'a>> {
-        element_of(name, ty, None)?;
-        let segments = self.session.context.dense_i32(&[sizes.len() as i32, 0]);
-        self.create(name, sizes, &[ty], &[("operandSegmentSizes", segments)], 0)?.result(0)
+        memref::alloca(self, sizes, &[], ty)
     }
 
     /// `memref.dealloc`.
@@ -204,7 +170,7 @@ impl<'a> Builder<'a> {
     /// If the value is not a memref.
     #[track_caller]
     pub fn dealloc(&self, memref: Value<'a>) -> Result<Op<'a>> {
-        self.op("memref.dealloc").operands([memref]).build()
+        Ok(*memref::dealloc(self, memref)?)
     }
 
     /// `memref.load`.
@@ -214,8 +180,7 @@ impl<'a> Builder<'a> {
     /// If `memref` is not a ranked memref with an axis for each index.
     #[track_caller]
     pub fn load(&self, memref: Value<'a>, indices: &[Value<'a>]) -> Result<Value<'a>> {
-        let element = element_of("memref.load", memref.ty(), Some(indices.len()))?;
-        self.create("memref.load", &[&[memref], indices].concat(), &[element], &[], 0)?.result(0)
+        memref::load(self, memref, indices)
     }
 
     /// `memref.store`.
@@ -230,8 +195,7 @@ impl<'a> Builder<'a> {
         memref: Value<'a>,
         indices: &[Value<'a>],
     ) -> Result<Op<'a>> {
-        element_of("memref.store", memref.ty(), Some(indices.len()))?;
-        self.create("memref.store", &[&[value, memref], indices].concat(), &[], &[], 0)
+        Ok(*memref::store(self, value, memref, indices)?)
     }
 
     /// `memref.dim`: the size along `axis`.
@@ -247,26 +211,6 @@ impl<'a> Builder<'a> {
             return refuse(message, "count from 0");
         }
         let axis = self.integer(axis as i64, self.index())?;
-        self.create("memref.dim", &[memref, axis], &[self.index()], &[], 0)?.result(0)
-    }
-}
-
-/// The element type of a ranked memref, which `indices` must address if it is given.
-pub(super) fn element_of<'a>(
-    name: &str,
-    memref: Type<'a>,
-    indices: Option<usize>,
-) -> Result<Type<'a>> {
-    let (true, Some(shape), Some(element)) = (memref.is_memref(), memref.shape(), memref.element())
-    else {
-        let message = format!("`{name}` needs a ranked memref, and was given `{memref}`");
-        return refuse(message, "make its type with `memref`");
-    };
-    match indices {
-        Some(count) if count != shape.len() => refuse(
-            format!("`{name}` was given {count} indices into `{memref}`"),
-            "give one for each axis",
-        ),
-        _ => Ok(element),
+        memref::dim(self, memref, axis)
     }
 }

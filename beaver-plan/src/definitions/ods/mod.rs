@@ -1,0 +1,13 @@
+//! Dialects that are written in TableGen, MLIR's own among them.
+//!
+//! `records` reads what `llvm-tblgen --dump-json` prints, and `ops` turns that into the model that `defdialect!` has,
+//! with `constraints` for types and `attributes` for the rest. `upstream` is the committed result for the MLIR that
+//! Beaver links, so a user's build needs no TableGen.
+
+mod attributes;
+mod constraints;
+mod ops;
+mod records;
+pub mod upstream;
+
+pub use ops::read_ods;

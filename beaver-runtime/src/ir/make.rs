@@ -1,0 +1,264 @@
+//! Makes an op from its definition, for the functions of `defdialect!` and of MLIR's own dialects alike.
+
+use super::assumptions::check_given;
+use super::builder::{Builder, Few};
+use super::definition::Definition;
+use super::fields::Given;
+use super::handles::{Block, Op, Type, Value};
+use super::misuse::{refuse, refuse_op};
+use super::op_definition::{Variables, check_field};
+use super::op_groups::Role;
+use crate::ffi::{Attr, Block as RawBlock, Loc, Op as RawOp, OwnedOp, Parts, Type as RawType};
+use crate::support::Result;
+use beaver_plan::__internal::dialect::{Count, Group, Holds, Sizing, Trait};
+use smallvec::SmallVec;
+
+/// The arguments of a builder function, each list in the order of the definition.
+#[derive(Clone, Copy)]
+pub(crate) struct Request<'r, 'a> {
+    pub(crate) operands: &'r [&'r [Value<'a>]],
+    /// Each attribute of a declared op, and each required one of MLIR's.
+    pub(crate) attributes: &'r [Given<'a>],
+    pub(crate) successors: &'r [&'r [Block<'a>]],
+    /// Those of the results and the regions' arguments that cannot be inferred.
+    pub(crate) types: &'r [&'r [Type<'a>]],
+    /// How many regions a variadic one stands for.
+    pub(crate) more_regions: usize,
+}
+
+pub(super) type Named<'n> = SmallVec<[(&'n str, Attr<'static>); 4]>;
+
+/// The attribute that counts these groups, if they need one. Otherwise their sizes must tell them apart.
+fn segments(
+    builder: &Builder<'_>,
+    role: Role,
+    groups: &[Group],
+    sizes: impl Iterator<Item = usize> + Clone,
+) -> Result<Option<(&'static str, Attr<'static>)>, String> {
+    if groups.first().is_some_and(|first| first.sizing == Sizing::Equal) {
+        let pairs = groups.iter().zip(sizes.clone());
+        let varying = Vec::from_iter(pairs.filter(|(group, _)| group.count != Count::One));
+        if let Some([(first, _), (second, _)]) = varying.windows(2).find(|two| two[0].1 != two[1].1)
+        {
+            return Err(format!("needs as many `{}` as `{}`", second.name, first.name));
+        }
+    }
+    Ok(role.counted(builder.session.context, groups, sizes))
+}
+
+impl<'a> Builder<'a> {
+    /// Each region of a declared op gets its first block. Those of MLIR's ops stay empty, unless MLIR fills them.
+    #[track_caller]
+    pub(crate) fn make_op(
+        &self,
+        definition: Definition<'static>,
+        request: Request<'_, 'a>,
+    ) -> Result<Op<'a>> {
+        let location = self.location();
+        let wanted = definition.op;
+        let refused = |fault: String| refuse_op(definition, location, &fault);
+        let mut variables = Variables::new(definition);
+        let mut operands = Few::new();
+        for (group, values) in wanted.operands.iter().zip(request.operands) {
+            for value in *values {
+                self.session.check_own(value.session)?;
+                self.session.check_value(value.raw)?;
+                variables
+                    .require(Role::Operand, group, operands.len(), value.raw.ty())
+                    .map_err(refused)?;
+                operands.push(value.raw);
+            }
+        }
+        let mut attributes = self.given_attributes(definition, request.attributes, location)?;
+        let given = attributes.len();
+        let sizes = request.operands.iter().map(|group| group.len());
+        attributes.extend(segments(self, Role::Operand, &wanted.operands, sizes).map_err(refused)?);
+        let successors = match request.successors {
+            [] => Few::new(),
+            groups => self.raw_successors(definition.name, &groups.concat())?,
+        };
+        let is_variadic = wanted.regions.last().is_some_and(|last| last.is_variadic);
+        let regions = wanted.regions.len() + request.more_regions - usize::from(is_variadic);
+
+        let mut results = Few::new();
+        let mut arguments = Vec::new();
+        let is_inferred = wanted.has(Trait::InfersTypes) && regions == 0;
+        let mut asks_mlir = false;
+        if is_inferred {
+            for group in &wanted.results {
+                match variables.infer(self.session.context, &group.constraint) {
+                    Some(ty) if group.count == Count::One => results.push(ty),
+                    _ => asks_mlir = true,
+                }
+            }
+        } else if wanted.has(Trait::FillsRegion) {
+            let outputs = request.operands.last().copied().unwrap_or_default();
+            results
+                .extend(outputs.iter().map(|output| output.raw.ty()).filter(|ty| ty.is_tensor()));
+        } else {
+            let mut types =
+                self.defined_types(definition, &mut variables, request.types, location)?;
+            arguments = types.split_off(wanted.results.len());
+            let sizes = types.iter().map(Few::len);
+            attributes
+                .extend(segments(self, Role::Result, &wanted.results, sizes).map_err(refused)?);
+            results.extend(types.into_iter().flatten());
+        }
+
+        let parts = Parts {
+            operands: &operands,
+            results: &results,
+            attributes: &attributes,
+            successors: &successors,
+            regions,
+        };
+        let op = self.create_checked(definition, location, parts, asks_mlir)?;
+        for (name, value) in &attributes[..given] {
+            if definition.field(name).is_some_and(|field| field.holds == Holds::Attribute) {
+                check_kept(op.op(), name, *value)?;
+            }
+        }
+        if wanted.has(Trait::FillsRegion) {
+            for region in op.op().regions() {
+                self.fill_named_body(op.op(), region.add_block(&element_types(op.op()), location))?;
+            }
+        } else if !definition.is_upstream() {
+            let mut arguments = arguments.into_iter();
+            for (region, made) in wanted.regions.iter().zip(op.op().regions()) {
+                made.add_block(
+                    &Vec::from_iter(arguments.by_ref().take(region.arguments.len()).flatten()),
+                    location,
+                );
+            }
+        }
+        let op = self.insert_owned(op, true)?;
+        if regions > 0 {
+            self.session.mark_unchecked(op.raw);
+        }
+        Ok(op)
+    }
+
+    #[inline]
+    fn given_attributes(
+        &self,
+        definition: Definition<'static>,
+        given: &[Given<'a>],
+        location: Loc<'static>,
+    ) -> Result<Named<'static>> {
+        let fields = definition.op.attributes.iter();
+        let fields = fields.filter(|field| !definition.is_upstream() || field.is_required());
+        let mut attributes = Named::new();
+        for (given, field) in given.iter().zip(fields) {
+            let value = self.field_value(definition.dialect, &field.holds, given);
+            let value = value.map_err(|error| error.located(location))?;
+            if !definition.is_upstream() {
+                check_field(definition, field, value)
+                    .map_err(|fault| refuse_op(definition, location, &fault))?;
+            }
+            attributes.extend(value.map(|value| (field.name.as_str(), value)));
+        }
+        Ok(attributes)
+    }
+
+    /// The types of each group of results, and then of each group of each region's arguments.
+    fn defined_types(
+        &self,
+        definition: Definition<'static>,
+        variables: &mut Variables<'static>,
+        given: &[&[Type<'a>]],
+        location: Loc<'static>,
+    ) -> Result<Vec<Few<RawType<'static>>>> {
+        let op = definition.op;
+        let context = self.session.context;
+        let mut given = given.iter();
+        let mut all = Vec::new();
+        let mut index = 0;
+        for (group, needs_type) in
+            op.defined().zip(definition.dialect.described.definition.needs_types(op))
+        {
+            let types = match needs_type {
+                true => self.raw_types(given.next().copied().unwrap_or_default())?,
+                false => Few::from_iter(variables.infer(context, &group.constraint)),
+            };
+            let role = if all.len() < op.results.len() { Role::Result } else { Role::Argument };
+            let starts_region = |region: &beaver_plan::__internal::dialect::Region| {
+                region.arguments.first().is_some_and(|first| std::ptr::eq(first, group))
+            };
+            if op.regions.iter().any(starts_region) {
+                index = 0;
+            }
+            for ty in &types {
+                variables
+                    .require(role, group, index, *ty)
+                    .map_err(|fault| refuse_op(definition, location, &fault))?;
+                index += 1;
+            }
+            all.push(types);
+        }
+        Ok(all)
+    }
+
+    /// Creates an op whose parts fit its definition, with the result types that MLIR infers if it `asks_mlir`.
+    #[inline]
+    pub(super) fn create_checked(
+        &self,
+        definition: Definition<'static>,
+        location: Loc<'static>,
+        parts: Parts<'_, 'static>,
+        asks_mlir: bool,
+    ) -> Result<OwnedOp<'static>> {
+        check_given(definition, parts).map_err(|fault| refuse_op(definition, location, &fault))?;
+        if !asks_mlir {
+            return Ok(OwnedOp::create(definition.name, location, parts));
+        }
+        self.infer(definition.name, location, parts)
+    }
+
+    pub(super) fn infer(
+        &self,
+        name: &str,
+        location: Loc<'static>,
+        parts: Parts<'_, 'static>,
+    ) -> Result<OwnedOp<'static>> {
+        let (op, diagnostics) =
+            self.session.context.capturing(|| OwnedOp::infer(name, location, parts));
+        if let Some(op) = op {
+            return Ok(op);
+        }
+        let reason = diagnostics.first().map(|first| format!(": {}", first.message));
+        let message =
+            format!("cannot infer the result types of `{name}`{}", reason.unwrap_or_default());
+        refuse(message, "check its operands and attributes")
+            .map_err(|error| error.located(location))
+    }
+
+    /// Has MLIR write the body of a named op of `linalg` into a new block.
+    pub(super) fn fill_named_body(
+        &self,
+        op: RawOp<'static>,
+        block: RawBlock<'static>,
+    ) -> Result<()> {
+        for dialect in ["arith", "math"] {
+            self.session.require_dialect(dialect, &op.name())?;
+        }
+        let filled = self.checked("make this op", || op.fill_named_body(block).then_some(()));
+        filled.map_err(|error| error.located(op.location()))
+    }
+}
+
+/// What the body of one of `linalg`'s ops is given for each operand.
+pub(crate) fn element_types(op: RawOp<'static>) -> Few<RawType<'static>> {
+    let element =
+        |ty: RawType<'static>| if ty.is_tensor() || ty.is_memref() { ty.scalar() } else { ty };
+    op.operands().map(|operand| element(operand.ty())).collect()
+}
+
+/// MLIR drops one of an op's own attributes that is not of its class.
+pub(super) fn check_kept(op: RawOp<'static>, name: &str, value: Attr<'static>) -> Result<()> {
+    if op.attribute(name) == Some(value) {
+        return Ok(());
+    }
+    let message = format!("`{}` cannot have `{value}` as its `{name}`", op.name());
+    refuse(message, "check its kind against the op's definition")
+        .map_err(|error| error.located(op.location()))
+}
