@@ -180,6 +180,13 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
+    /// Puts a label around the location of each op that `build` makes.
+    pub(crate) fn labelled<T>(&self, label: &str, build: impl FnOnce(&Self) -> T) -> T {
+        let labelled = self.location().labelled(label);
+        let _restore = Restore(&self.given_location, self.given_location.replace(Some(labelled)));
+        build(self)
+    }
+
     /// Appends a block to one of `op`'s regions.
     ///
     /// # Errors

@@ -35,6 +35,7 @@ pub mod query;
 mod rewrite;
 pub(crate) mod session;
 mod soundness;
+mod stock_edits;
 mod symbols;
 mod types;
 mod value_map;

@@ -6,15 +6,18 @@
 // literal lowering that `beaver check` compares with. `emit` and `shorthand` make ops for all of them.
 mod bufferize;
 mod by_name;
+mod channels;
 mod control_flow;
 mod dealloc;
 mod debug_info;
 mod emit;
 mod fast;
+mod inspect;
 mod legalize;
 mod passes;
 pub(crate) mod pipelines;
 mod reference;
+mod retype;
 mod shorthand;
 
 pub(crate) use passes::StockPass;

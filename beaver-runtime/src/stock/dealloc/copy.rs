@@ -1,84 +1,91 @@
-//! Copies a memref of any type into a new allocation.
+//! Allocates a memref of any type, and copies one into such an allocation.
 
-use crate::ffi::{DYNAMIC, Op, Type, Value};
-use crate::stock::emit::{Emitter, dynamic_only};
+use super::marks::as_tensor_buffers;
+pub(crate) use super::old_copy::{allocate_strided, copy_of, metadata};
+use crate::dialects::{arith, memref};
+use crate::ir::{Builder, DYNAMIC, MemRefType, MixedSize, Type, Value};
+use crate::stock::shorthand::{dynamic_only, open_sizes};
+use crate::support::Result;
+
+/// Where an allocation is made.
+#[derive(Clone, Copy)]
+pub(crate) enum Place {
+    Heap,
+    Stack,
+}
 
 /// The copy has the same type as `source`, and is marked as a tensor's buffer.
-pub(crate) fn copy_of<'c>(emit: Emitter<'c>, source: Value<'c>) -> Value<'c> {
-    let emit = emit.labelled(crate::stock::dealloc::marks::TENSOR);
-    let ty = source.ty();
-    let copy = match ty.strides_and_offset() {
-        _ if ty.shape().is_none() => unranked_like(emit, source),
-        Some(layout) if !ty.has_identity_layout() => {
-            allocate_strided(emit, "memref.alloc", ty, &emit.sizes(source), layout)
-        }
-        _ => emit.allocate("memref.alloc", ty, &emit.sizes(source)),
-    };
-    emit.effect("memref.copy", &[source, copy]);
-    copy
+pub(crate) fn copy_buffer<'a>(b: &Builder<'a>, source: Value<'a>) -> Result<Value<'a>> {
+    as_tensor_buffers(b, |b| {
+        let ty = source.ty();
+        let is_contiguous = MemRefType::of(ty).is_some_and(MemRefType::has_identity_layout);
+        let copy = match ty.strides_and_offset() {
+            _ if ty.shape().is_none() => unranked_like(b, source)?,
+            Some(layout) if !is_contiguous => {
+                allocate_with_layout(b, Place::Heap, ty, &b.sizes(source)?, layout)?
+            }
+            _ => memref::alloc(b, &open_sizes(ty, &b.sizes(source)?), &[], ty)?,
+        };
+        memref::copy(b, source, copy)?;
+        Ok(copy)
+    })
 }
 
-/// Its results are the allocation, the offset, the sizes and the strides.
-pub(super) fn metadata<'c>(emit: Emitter<'c>, source: Value<'c>) -> Op<'c> {
-    let ty = source.ty();
-    let mut results = vec![emit.context().index_type(); 2 + 2 * ty.sizes().len()];
-    results[0] = ty.scalar().buffer(Some(&[]), ty);
-    emit.op("memref.extract_strided_metadata", &[source], &results, &[])
+/// A contiguous memref type in the memory space of `beside`.
+pub(super) fn memref_beside<'a>(
+    b: &Builder<'a>,
+    shape: &[i64],
+    element: Type<'a>,
+    beside: Type<'a>,
+) -> Result<Type<'a>> {
+    let space = MemRefType::of(beside).and_then(MemRefType::memory_space);
+    Ok(*MemRefType::with_layout(b, shape, element, None, space)?)
 }
 
-fn flat<'c>(emit: Emitter<'c>, name: &str, like: Type<'c>, count: Value<'c>) -> Value<'c> {
-    emit.allocate(name, like.scalar().buffer(Some(&[DYNAMIC]), like), &[count])
+/// Room for `count` elements of `like`.
+fn flat<'a>(b: &Builder<'a>, place: Place, like: Type<'a>, count: Value<'a>) -> Result<Value<'a>> {
+    let ty = memref_beside(b, &[DYNAMIC], like.scalar(), like)?;
+    match place {
+        Place::Heap => memref::alloc(b, &[count], &[], ty),
+        Place::Stack => memref::alloca(b, &[count], &[], ty),
+    }
 }
 
-fn unranked_like<'c>(emit: Emitter<'c>, source: Value<'c>) -> Value<'c> {
-    let index = emit.context().index_type();
-    let rank = emit.value("memref.rank", &[source], index);
-    let shape = emit.allocate("memref.alloca", index.buffer(Some(&[DYNAMIC]), index), &[rank]);
-    let count = emit.fold(&[rank], emit.index(1), &|emit, axis, count| {
-        let size = emit.same("memref.dim", &[source, axis[0]]);
-        emit.write(size, shape, axis);
-        emit.same("arith.muli", &[count, size])
-    });
-    emit.value(
-        "memref.reshape",
-        &[flat(emit, "memref.alloc", source.ty(), count), shape],
-        source.ty(),
-    )
+fn unranked_like<'a>(b: &Builder<'a>, source: Value<'a>) -> Result<Value<'a>> {
+    let rank = memref::rank(b, source)?;
+    let shape = flat(b, Place::Stack, b.index(), rank)?;
+    let count = b.accumulate(&[rank], b.index_of(1)?, &|axis, count| {
+        let size = memref::dim(b, source, axis[0])?;
+        memref::store(b, size, shape, axis)?;
+        arith::muli(b, count, size)
+    })?;
+    memref::reshape(b, flat(b, Place::Heap, source.ty(), count)?, shape, source.ty())
 }
 
-/// Whatever the layout leaves open is chosen as in a contiguous buffer, as far as that can be.
-pub(crate) fn allocate_strided<'c>(
-    emit: Emitter<'c>,
-    name: &str,
-    ty: Type<'c>,
-    sizes: &[Value<'c>],
+/// Whatever the layout leaves open is chosen as in a contiguous buffer, as far as that can be. `sizes` has one for
+/// each axis.
+pub(crate) fn allocate_with_layout<'a>(
+    b: &Builder<'a>,
+    place: Place,
+    ty: Type<'a>,
+    sizes: &[Value<'a>],
     (strides, offset): (Vec<i64>, i64),
-) -> Value<'c> {
-    let shape = ty.sizes();
-    let mut extent = emit.index(1);
+) -> Result<Value<'a>> {
+    let mut extent = b.index_of(1)?;
     let mut steps = sizes.to_vec();
     // Fixed strides go first, so that each open one can step over all that they span.
-    let mut axes: Vec<_> = (0..shape.len()).rev().collect();
+    let mut axes = Vec::from_iter((0..strides.len()).rev());
     axes.sort_by_key(|axis| strides[*axis] == DYNAMIC);
     for axis in axes {
-        steps[axis] = if strides[axis] == DYNAMIC { extent } else { emit.index(strides[axis]) };
-        let last = emit.by("arith.maxsi", emit.by("arith.subi", sizes[axis], 1), 0);
-        extent = emit.same("arith.addi", &[extent, emit.same("arith.muli", &[last, steps[axis]])]);
+        steps[axis] = if strides[axis] == DYNAMIC { extent } else { b.index_of(strides[axis])? };
+        let last = b.by(arith::maxsi, b.by(arith::subi, sizes[axis], 1)?, 0)?;
+        extent = arith::addi(b, extent, arith::muli(b, last, steps[axis])?)?;
     }
     let start = if offset == DYNAMIC { 0 } else { offset };
-
-    let groups = [
-        vec![flat(emit, name, ty, emit.by("arith.addi", extent, start))],
-        dynamic_only(&[offset], &[emit.index(start)]),
-        dynamic_only(&shape, sizes),
-        dynamic_only(&strides, &steps),
-    ];
-    let context = emit.context();
-    let attributes = [
-        ("static_offsets", context.dense_i64(&[offset])),
-        ("static_sizes", context.dense_i64(&shape)),
-        ("static_strides", context.dense_i64(&strides)),
-        emit.segments(&groups.each_ref().map(Vec::len)),
-    ];
-    emit.op("memref.reinterpret_cast", &groups.concat(), &[ty], &attributes).result()
+    let room = flat(b, place, ty, b.by(arith::addi, extent, start)?)?;
+    let mixed =
+        |known: &[i64], all: &[Value<'a>]| MixedSize::join(known, &dynamic_only(known, all));
+    let offsets = mixed(&[offset], &[b.index_of(start)?]);
+    let sizes = mixed(&ty.shape().unwrap_or_default(), sizes);
+    memref::reinterpret_cast(b, room, &offsets, &sizes, &mixed(&strides, &steps), ty)
 }

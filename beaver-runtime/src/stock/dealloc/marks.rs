@@ -5,6 +5,7 @@
 
 use crate::dialects::{Side, WRITABLE, functions};
 use crate::ffi::{Op, Type};
+use crate::ir::{self, Builder};
 use crate::stock::passes::stock_pass;
 use crate::support::Result;
 
@@ -104,6 +105,19 @@ fn claim_new(module: Op<'_>) -> Result<()> {
         claim_unmarked(module);
     }
     Ok(())
+}
+
+/// The allocations that `build` makes are freed as those of tensors are.
+pub(crate) fn as_tensor_buffers<'a, T>(
+    b: &Builder<'a>,
+    build: impl FnOnce(&Builder<'a>) -> Result<T>,
+) -> Result<T> {
+    b.labelled(TENSOR, build)
+}
+
+/// Whether `op` allocates a tensor's buffer.
+pub(crate) fn is_tensor_buffer(op: ir::Op<'_>) -> bool {
+    is_tensor_allocation(op.raw)
 }
 
 pub(crate) fn is_tensor_allocation(op: Op<'_>) -> bool {

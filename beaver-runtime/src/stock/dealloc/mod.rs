@@ -9,6 +9,7 @@ pub(super) mod copy;
 mod flow;
 mod liveness;
 pub(super) mod marks;
+mod old_copy;
 mod release;
 
 use super::control_flow::split_edges;
