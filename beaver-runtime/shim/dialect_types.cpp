@@ -1,8 +1,10 @@
-// The types of the `llvm` and `async` dialects. To make one, its dialect must be loaded.
+// The types of the `llvm` and `async` dialects, and a few attributes. To make one, its dialect must be loaded.
 #include "shim.h"
 
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Dialect/Async/IR/AsyncTypes.h"
+#include "mlir/Dialect/DLTI/DLTI.h"
+#include "mlir/Dialect/LLVMIR/LLVMAttrs.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 
 using namespace mlir;
@@ -47,6 +49,24 @@ MlirType beaverTypeConvertToLlvm(MlirType type) {
     return converter.convertType(complex.getElementType()) ? WalkResult::advance() : WalkResult::interrupt();
   });
   return wrap(parts.wasInterrupted() ? Type() : converter.convertType(unwrap(type)));
+}
+
+bool beaverTypeIsPointer(MlirType type) {
+  return isa<LLVM::LLVMPointerType, PtrLikeTypeInterface>(unwrap(type));
+}
+
+// The name is static, and is empty for any other attribute.
+MlirStringRef beaverAttributeCallingConvention(MlirAttribute attribute) {
+  auto convention = dyn_cast<LLVM::CConvAttr>(unwrap(attribute));
+  return wrap(convention ? LLVM::cconv::stringifyCConv(convention.getCallingConv()) : "");
+}
+
+MlirAttribute beaverDataLayout(MlirContext context, size_t count, const MlirType *keys,
+                               const MlirAttribute *values) {
+  SmallVector<DataLayoutEntryInterface> entries;
+  for (size_t index = 0; index < count; ++index)
+    entries.push_back(DataLayoutEntryAttr::get(unwrap(keys[index]), unwrap(values[index])));
+  return wrap(DataLayoutSpecAttr::get(unwrap(context), entries));
 }
 
 bool beaverTypeIsAsyncToken(MlirType type) { return isa<async::TokenType>(unwrap(type)); }

@@ -157,6 +157,58 @@ fn narrow_floats_need_no_helper_from_the_system() {
     assert_has(ir, &["define internal bfloat @__truncsfbf2"]);
 }
 
+/// Which helpers LLVM calls depends on the target, so this calls the rarer ones by name.
+#[test]
+fn the_supplied_helpers_compute_what_their_names_say() {
+    let mut source = String::new();
+    let cases = [
+        ("__fixhfsi", "-1000.5", "f16", "i32", "-1000"),
+        ("__fixunsbfdi", "9223372036854775808.0", "bf16", "i64", "0x8000000000000000"),
+        ("__fixhfti", "-65504.0", "f16", "i128", "-65504"),
+        ("__floatsihf", "-2051", "i32", "f16", "-2052.0"),
+        ("__floatunsibf", "-1", "i32", "bf16", "4294967296.0"),
+        ("__floattibf", "0x10100000000000001", "i128", "bf16", "0x5F81"),
+        ("__trunctfhf2", "2049.0001", "f128", "f16", "2050.0"),
+        ("__extendhftf2", "0x0001", "f16", "f128", "5.9604644775390625e-8"),
+        ("__extendbfdf2", "0xFF80", "bf16", "f64", "0xFFF0000000000000"),
+        #[cfg(target_arch = "x86_64")]
+        ("__truncxfbf2", "-257.0", "f80", "bf16", "-256.0"),
+    ];
+    for (at, (name, given, from, to, expected)) in cases.into_iter().enumerate() {
+        let compare = if to.starts_with('i') { "cmpi eq" } else { "cmpf oeq" };
+        source += &format!(
+            "func.func private @{name}({from}) -> {to}
+            func.func @case{at}() -> i1 {{
+              %given = arith.constant {given} : {from}
+              %expected = arith.constant {expected} : {to}
+              %found = func.call @{name}(%given) : ({from}) -> {to}
+              %agree = arith.{compare}, %found, %expected : {to}
+              return %agree : i1
+            }}\n"
+        );
+    }
+    source += "func.func private @__mulodi4(i64, i64, !llvm.ptr) -> i64
+        func.func @product(%a: i64, %b: i64, %overflow: !llvm.ptr) -> i64 {
+          %product = func.call @__mulodi4(%a, %b, %overflow) : (i64, i64, !llvm.ptr) -> i64
+          return %product : i64
+        }";
+    let jit = jit(&source);
+    for (at, (name, ..)) in cases.into_iter().enumerate() {
+        // SAFETY: it only computes.
+        assert!(
+            unsafe { jit.function::<fn() -> bool>(&format!("case{at}")).unwrap().call(()) },
+            "{name}"
+        );
+    }
+    let product = jit.function::<fn(i64, i64, *mut i32) -> i64>("product").unwrap();
+    for (a, b) in [(-3, 7), (i64::MIN, -1), (1 << 32, 1 << 31), (-1 << 32, 1 << 31)] {
+        let mut overflow = 7;
+        // SAFETY: it writes only the flag.
+        let found = unsafe { product.call((a, b, &raw mut overflow)) };
+        assert_eq!((found, overflow == 1), a.overflowing_mul(b));
+    }
+}
+
 #[test]
 #[ignore = "needs cross compilers and qemu-user, which .ci/run installs"]
 fn c_calls_aarch64_and_riscv_code_under_qemu() {

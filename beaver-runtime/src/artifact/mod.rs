@@ -24,12 +24,12 @@ pub(crate) use locations::LocationTable;
 pub(crate) use signature::data::{DataType, ScalarKind};
 pub(crate) use signature::element::{Element, Number};
 pub(crate) use signature::log::SignatureLog;
-pub(crate) use signature::passing::Passing;
+pub(crate) use signature::passing::{Mark, Passing};
 pub(crate) use signature::types::{
     BufferType, Convention, Import, Signature, Signatures, ValueType,
 };
 pub(crate) use signature::writes::{Analysis, Reach};
 pub(crate) use symbol_summary::{
     CONSTRUCTORS, DESTRUCTORS, Data, Initialiser, SMALL, Symbol, SymbolSummary, is_defined,
-    is_symbol, linkage, set_linkage,
+    is_symbol, linkage,
 };

@@ -9,7 +9,7 @@ use super::constants::Reference;
 use super::fragments;
 use super::llvm_type::LlvmType;
 use super::unlowered::{check_lowered, is_ignored};
-use crate::ffi::{Mapping, Op};
+use crate::ffi::{Attr, Mapping, Op};
 use crate::support::{Digest, Result};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -90,17 +90,6 @@ pub(crate) fn is_symbol(op: &Op<'_>) -> bool {
 
 pub(crate) fn linkage(op: Op<'_>) -> &str {
     op.attribute("linkage").map_or("", |linkage| linkage.linkage())
-}
-
-pub(crate) fn set_linkage(symbol: Op<'_>, linkage: &str) {
-    // MLIR's parser is slow to start, and a module may have thousands of symbols.
-    if self::linkage(symbol) == linkage {
-        return;
-    }
-    let linkage = symbol.context().parse_attribute(&format!("#llvm.linkage<{linkage}>"));
-    if let Some(linkage) = &linkage {
-        symbol.set_attribute("linkage", *linkage);
-    }
 }
 
 pub(crate) fn is_defined(op: Op<'_>) -> bool {
@@ -272,9 +261,14 @@ fn symbol<'c>(
     }
     let has = |attribute| op.attribute(attribute).is_some();
     // Lowering drops `func.func`'s own `no_inline`, but keeps this list.
-    let passed_on = op.attribute("passthrough").map(|list| list.to_string()).unwrap_or_default();
-    let always = has("always_inline") || passed_on.contains("\"alwaysinline\"");
-    let never = has("no_inline") || passed_on.contains("\"noinline\"");
+    let passed_on = op.attribute("passthrough").and_then(Attr::elements).unwrap_or_default();
+    let passes_on = |name: &[u8]| {
+        passed_on
+            .iter()
+            .any(|entry| entry.element(0).unwrap_or(*entry).string_bytes() == Some(name))
+    };
+    let always = has("always_inline") || passes_on(b"alwaysinline");
+    let never = has("no_inline") || passes_on(b"noinline");
     let is_worth_seeing = if is_function {
         always || (weight <= SMALL && !never)
     } else {

@@ -90,7 +90,8 @@ fn stored_number(found: &TypeStr, wanted: Number) -> Option<Number> {
             Some(Number::Integer { bits, is_unsigned: found.type_char() == TypeChar::Uint })
         }
         (TypeChar::Float | TypeChar::Complex, Number::Float(_)) => {
-            let stored = Number::Float(FloatFormat::named(&format!("f{bits}"))?);
+            let formats = [FloatFormat::F16, FloatFormat::F32, FloatFormat::F64];
+            let stored = Number::Float(formats.into_iter().find(|format| format.bits() == bits)?);
             (stored == wanted || !has_own_type).then_some(stored)
         }
         _ => None,

@@ -1,26 +1,50 @@
 //! The helpers that LLVM calls and that a system's libgcc may lack. Each object that needs one gets its own copy.
 
+use crate::ffi::llvm_builder::{Cast, Compare, Float, Ir, Position, Type, Value};
 use crate::ffi::{Machine, Module};
 
-/// A floating-point format, as libgcc's names and LLVM spell it.
+/// A floating-point format, with its part in libgcc's names.
 #[derive(Clone, Copy)]
 struct Format {
     suffix: &'static str,
-    name: &'static str,
+    float: Float,
     bits: u32,
-    exponent: u32,
+    exponent: u128,
     /// The bits after the point. x87's format has one more before it.
-    fraction: u32,
+    fraction: u128,
 }
 
-const HALF: Format = Format { suffix: "hf", name: "half", bits: 16, exponent: 5, fraction: 10 };
-const BRAIN: Format = Format { suffix: "bf", name: "bfloat", bits: 16, exponent: 8, fraction: 7 };
-const WIDE: [Format; 4] = [
-    Format { suffix: "sf", name: "float", bits: 32, exponent: 8, fraction: 23 },
-    Format { suffix: "df", name: "double", bits: 64, exponent: 11, fraction: 52 },
-    Format { suffix: "xf", name: "x86_fp80", bits: 80, exponent: 15, fraction: 63 },
-    Format { suffix: "tf", name: "fp128", bits: 128, exponent: 15, fraction: 112 },
-];
+const fn format(
+    suffix: &'static str,
+    float: Float,
+    bits: u32,
+    exponent: u128,
+    fraction: u128,
+) -> Format {
+    Format { suffix, float, bits, exponent, fraction }
+}
+
+const HALF: Format = format("hf", Float::Half, 16, 5, 10);
+const BRAIN: Format = format("bf", Float::Brain, 16, 8, 7);
+const SINGLE: Format = format("sf", Float::Single, 32, 8, 23);
+const DOUBLE: Format = format("df", Float::Double, 64, 11, 52);
+const WIDE: [Format; 4] =
+    [SINGLE, DOUBLE, format("xf", Float::X87, 80, 15, 63), format("tf", Float::Quad, 128, 15, 112)];
+const INTEGERS: [(&str, u32); 3] = [("si", 32), ("di", 64), ("ti", 128)];
+
+/// ARM's own helpers pass floats in the integer registers, whatever the float ABI.
+const ARM_HELPER: &str = "__aeabi_d2h";
+const ARM_AAPCS: u32 = 67;
+
+/// What a helper computes.
+#[derive(Clone, Copy)]
+enum Helper {
+    Truncate { from: Format, to: Format },
+    Extend { from: Format, to: Format },
+    FromInteger { bits: u32, is_signed: bool, to: Format },
+    ToInteger { from: Format, bits: u32, is_signed: bool },
+    CheckedProduct { bits: u32 },
+}
 
 /// What `write` makes of the module, with the helpers that it needs. `is_ir` says that this is not machine code.
 pub(crate) fn emit_with(
@@ -32,10 +56,10 @@ pub(crate) fn emit_with(
     let module = make()?;
     let written = write(&module)?;
     let may_need_any =
-        |ir: String| ["half", "bfloat", "smul.with.overflow"].iter().any(|word| ir.contains(word));
+        || module.computes_with_16_bit_floats() || module.has_intrinsic("llvm.smul.with.overflow");
     let mut missing = match is_ir {
         false => named_in(&written),
-        true if may_need_any(module.print()) => named_in(&module.emit(machine, false)?),
+        true if may_need_any() => named_in(&module.emit(machine, false)?),
         true => Vec::new(),
     };
     missing.retain(|(name, _)| !module.defines(name));
@@ -44,199 +68,159 @@ pub(crate) fn emit_with(
     }
     // Only the code generator knows which it calls, and that has used up the module.
     let module = make()?;
-    for (name, definition) in missing {
-        module.link(definition)?;
+    for (name, helper) in missing {
+        module.link_built(|ir| helper.define(ir, &name))?;
         module.keep_locally(&name);
     }
     write(&module)
 }
 
-/// The name and the LLVM IR of each helper that an object or its assembly names.
-fn named_in(code: &[u8]) -> Vec<(String, String)> {
-    let mut found = Vec::new();
-    if ["__trunc", "__extend", "__float", "__fix", "__mulo", "__aeabi_d2h"]
-        .iter()
-        .all(|start| memchr::memmem::find(code, start.as_bytes()).is_none())
-    {
-        return found;
+/// Each helper that an object or its assembly names.
+fn named_in(code: &[u8]) -> Vec<(String, Helper)> {
+    let has = |name: &str| memchr::memmem::find(code, name.as_bytes()).is_some();
+    if !["__trunc", "__extend", "__float", "__fix", "__mulo", ARM_HELPER].into_iter().any(has) {
+        return Vec::new();
     }
-    let mut offer = |name: String, result: &str, parameters: &str, body: &dyn Fn() -> String| {
-        if memchr::memmem::find(code, name.as_bytes()).is_some() {
-            let definition =
-                format!("define {result} @{name}({parameters}) nounwind {{\n{}}}\n", body());
-            found.push((name, definition));
-        }
-    };
+    let mut all = Vec::new();
     for narrow in [HALF, BRAIN] {
         let short = narrow.suffix;
-        let parameter = format!("{} %x", narrow.name);
         for wide in WIDE {
-            offer(
-                format!("__trunc{}{short}2", wide.suffix),
-                narrow.name,
-                &format!("{} %x", wide.name),
-                &|| rounded("%x", wide, narrow),
-            );
-            let last = if wide.bits == 32 { "bitcast" } else { "fpext" };
-            offer(format!("__extend{short}{}2", wide.suffix), wide.name, &parameter, &|| {
-                widened(narrow, last, wide.name)
-            });
+            let long = wide.suffix;
+            all.push((
+                format!("__trunc{long}{short}2"),
+                Helper::Truncate { from: wide, to: narrow },
+            ));
+            all.push((
+                format!("__extend{short}{long}2"),
+                Helper::Extend { from: narrow, to: wide },
+            ));
         }
-        for (size, integer) in [("si", "i32"), ("di", "i64"), ("ti", "i128")] {
+        for (size, bits) in INTEGERS {
             for (from, to, is_signed) in [("", "", true), ("un", "uns", false)] {
-                offer(
-                    format!("__float{from}{size}{short}"),
-                    narrow.name,
-                    &format!("{integer} %x"),
-                    &|| from_integer(integer, is_signed, narrow),
-                );
-                let last = if is_signed { "fptosi" } else { "fptoui" };
-                offer(format!("__fix{to}{short}{size}"), integer, &parameter, &|| {
-                    widened(narrow, last, integer)
-                });
+                all.extend([
+                    (
+                        format!("__float{from}{size}{short}"),
+                        Helper::FromInteger { bits, is_signed, to: narrow },
+                    ),
+                    (
+                        format!("__fix{to}{short}{size}"),
+                        Helper::ToInteger { from: narrow, bits, is_signed },
+                    ),
+                ]);
             }
         }
     }
-    // ARM's own helpers pass floats in the integer registers, whatever the float ABI.
-    offer("__aeabi_d2h".to_owned(), "arm_aapcscc half", "double %x", &|| {
-        rounded("%x", WIDE[1], HALF)
-    });
-    for (size, bits) in [("si", 32), ("di", 64), ("ti", 128)] {
-        offer(
-            format!("__mulo{size}4"),
-            &format!("i{bits}"),
-            &format!("i{bits} %a, i{bits} %b, ptr %overflow"),
-            &|| checked_product(bits),
-        );
+    all.push((ARM_HELPER.to_owned(), Helper::Truncate { from: DOUBLE, to: HALF }));
+    all.extend(
+        INTEGERS.map(|(size, bits)| (format!("__mulo{size}4"), Helper::CheckedProduct { bits })),
+    );
+    all.retain(|(name, _)| has(name));
+    all
+}
+
+impl Helper {
+    fn define<'i>(self, ir: &'i Ir, name: &str) {
+        let start = |result: Type<'i>, parameters: &[Type<'i>]| {
+            let function = ir.function(name, result.function_of(parameters));
+            function.add_attribute(Position::Function, "nounwind", None, 0);
+            if name == ARM_HELPER {
+                function.set_convention(ARM_AAPCS);
+            }
+            function.define()
+        };
+        let float = |format: Format| ir.float(format.float);
+        let result = match self {
+            Self::Truncate { from, to } => {
+                rounded(ir, start(float(to), &[float(from)])[0], from, to)
+            }
+            Self::Extend { from, to } => {
+                let single = widened(ir, start(float(to), &[float(from)])[0], from);
+                if to.bits == 32 { single } else { single.cast(Cast::FloatExtend, float(to)) }
+            }
+            Self::FromInteger { bits, is_signed, to } => {
+                let integer = start(float(to), &[ir.integer(bits)])[0];
+                rounded(ir, rounded_to_odd(ir, integer, is_signed), SINGLE, to)
+            }
+            Self::ToInteger { from, bits, is_signed } => {
+                let single = widened(ir, start(ir.integer(bits), &[float(from)])[0], from);
+                let cast = if is_signed { Cast::FloatToSigned } else { Cast::FloatToUnsigned };
+                single.cast(cast, ir.integer(bits))
+            }
+            Self::CheckedProduct { bits } => {
+                let integer = ir.integer(bits);
+                let given = start(integer, &[integer, integer, ir.pointer()]);
+                let doubled = |value: Value<'i>| value.cast(Cast::SignExtend, ir.integer(2 * bits));
+                let exact = doubled(given[0]) * doubled(given[1]);
+                let product = exact.cast(Cast::Truncate, integer);
+                let overflows = doubled(product).is(Compare::Unequal, exact);
+                given[2].store(overflows.cast(Cast::ZeroExtend, ir.integer(32)), 4);
+                product
+            }
+        };
+        ir.finish(Some(result));
     }
-    found
 }
 
-/// Returns `value` rounded to the nearest, and to even on a tie.
-fn rounded(value: &str, from: Format, to: Format) -> String {
-    let Format { name, bits, exponent, fraction, .. } = from;
-    let word = format!("i{bits}");
-    let dropped = fraction - to.fraction;
-    let rebias = (1u128 << (exponent - 1)) - (1 << (to.exponent - 1));
-    let one = 1u128 << fraction;
-    let highest = (1u128 << exponent) - 1;
-    let infinity = ((1u32 << to.exponent) - 1) << to.fraction;
-    format!(
-        "%bits = bitcast {name} {value} to {word}
-%top = lshr {word} %bits, {sign_shift}
-%sign = and {word} %top, 32768
-%upper = lshr {word} %bits, {exponent_shift}
-%exponent = and {word} %upper, {highest}
-%fraction = and {word} %bits, {fraction_mask}
-%is.normal = icmp ugt {word} %exponent, {rebias}
-%is.tiny = icmp eq {word} %exponent, 0
-%rebiased = sub {word} %exponent, {rebias}
-%leading = select i1 %is.tiny, {word} 0, {word} 1
-%field = select i1 %is.normal, {word} %rebiased, {word} %leading
-%placed = shl {word} %field, {fraction}
-%whole = or {word} %placed, %fraction
-%least = select i1 %is.tiny, {word} 1, {word} %exponent
-%further = sub {word} {subnormal_shift}, %least
-%bounded = call {word} @llvm.umin.{word}({word} %further, {word} {longest_shift})
-%shift = select i1 %is.normal, {word} {dropped}, {word} %bounded
-%kept = lshr {word} %whole, %shift
-%is.odd = and {word} %kept, 1
-%unit = shl {word} 1, %shift
-%below = sub {word} %unit, 1
-%nearly.half = lshr {word} %below, 1
-%bias = add {word} %nearly.half, %is.odd
-%raised = add {word} %whole, %bias
-%nearest = lshr {word} %raised, %shift
-%finite = call {word} @llvm.umin.{word}({word} %nearest, {word} {infinity})
-%is.highest = icmp eq {word} %exponent, {highest}
-%has.payload = icmp ne {word} %fraction, 0
-%is.nan = and i1 %is.highest, %has.payload
-%payload = lshr {word} %fraction, {dropped}
-%nan = or {word} %payload, {quiet}
-%magnitude = select i1 %is.nan, {word} %nan, {word} %finite
-%signed = or {word} %magnitude, %sign
-%short = trunc {word} %signed to i16
-%result = bitcast i16 %short to {narrow}
-ret {narrow} %result
-",
-        sign_shift = bits - 16,
-        exponent_shift = bits - 1 - exponent,
-        fraction_mask = one - 1,
-        subnormal_shift = u128::from(dropped) + rebias + 1,
-        longest_shift = fraction + 2,
-        quiet = infinity | 1 << (to.fraction - 1),
-        narrow = to.name,
-    )
+/// `value` rounded to the nearest, and to even on a tie.
+fn rounded<'i>(ir: &'i Ir, value: Value<'i>, from: Format, to: Format) -> Value<'i> {
+    let number = |value| ir.number(from.bits, value);
+    let at_most = |value, bound| ir.intrinsic("llvm.umin", &[value, number(bound)]);
+    let width = u128::from(from.bits);
+    let dropped = from.fraction - to.fraction;
+    let rebias = (1 << (from.exponent - 1)) - (1 << (to.exponent - 1));
+    let highest = (1 << from.exponent) - 1;
+    let infinity = ((1 << to.exponent) - 1) << to.fraction;
+
+    let bits = value.cast(Cast::Bits, ir.integer(from.bits));
+    let sign = (bits >> (width - 16)) & 0x8000;
+    let exponent = (bits >> (width - 1 - from.exponent)) & highest;
+    let fraction = bits & ((1 << from.fraction) - 1);
+    let is_normal = exponent.is(Compare::UnsignedGreater, rebias);
+    let is_tiny = exponent.is(Compare::Equal, 0);
+    let field = is_normal.select(exponent - rebias, is_tiny.select(number(0), 1));
+    let whole = (field << from.fraction) | fraction;
+
+    // A subnormal result loses more bits, the smaller it is.
+    let further = number(dropped + rebias + 1) - is_tiny.select(number(1), exponent);
+    let shift = is_normal.select(number(dropped), at_most(further, from.fraction + 2));
+    let is_odd = (whole >> shift) & 1;
+    let nearly_half = ((number(1) << shift) - 1) >> 1;
+    let finite = at_most((whole + (nearly_half + is_odd)) >> shift, infinity);
+
+    let is_nan = exponent.is(Compare::Equal, highest) & fraction.is(Compare::Unequal, 0);
+    let nan = (fraction >> dropped) | (infinity | 1 << (to.fraction - 1));
+    let signed = is_nan.select(nan, finite) | sign;
+    signed.cast(Cast::Truncate, ir.integer(16)).cast(Cast::Bits, ir.float(to.float))
 }
 
-/// Returns `%x` as a `float`, put through the cast `last`.
-fn widened(from: Format, last: &str, result: &str) -> String {
-    let magnitude = if from.exponent == 8 {
-        "%magnitude = shl i32 %unsigned, 16"
+/// A float of 16 bits as a `float`.
+fn widened<'i>(ir: &'i Ir, value: Value<'i>, from: Format) -> Value<'i> {
+    let word = ir.integer(32);
+    let single = ir.float(Float::Single);
+    let bits = value.cast(Cast::Bits, ir.integer(16)).cast(Cast::ZeroExtend, word);
+    let unsigned = bits & 0x7fff;
+    let magnitude = if from.exponent == SINGLE.exponent {
+        unsigned << 16
     } else {
-        "%shifted = shl i32 %unsigned, 13
-%is.special = icmp uge i32 %unsigned, 31744
-%rebias = select i1 %is.special, i32 1879048192, i32 939524096
-%normal = add i32 %shifted, %rebias
-%count = sitofp i32 %unsigned to float
-%scaled = fmul float %count, 0x3E70000000000000
-%tiny = bitcast float %scaled to i32
-%is.tiny = icmp ult i32 %unsigned, 1024
-%magnitude = select i1 %is.tiny, i32 %tiny, i32 %normal"
+        let is_finite = unsigned.is(Compare::UnsignedLess, 0x7c00);
+        let rebias = is_finite.select(ir.number(32, (127 - 15) << 23), (255 - 31) << 23);
+        let smallest = ir.real(Float::Single, 1.0 / f64::from(1 << 24));
+        let subnormal = unsigned.cast(Cast::UnsignedToFloat, single).float_times(smallest);
+        let is_subnormal = unsigned.is(Compare::UnsignedLess, 0x400);
+        is_subnormal.select(subnormal.cast(Cast::Bits, word), (unsigned << 13) + rebias)
     };
-    format!(
-        "%short = bitcast {} %x to i16
-%bits = zext i16 %short to i32
-%unsigned = and i32 %bits, 32767
-{magnitude}
-%top = and i32 %bits, 32768
-%sign = shl i32 %top, 16
-%signed = or i32 %magnitude, %sign
-%single = bitcast i32 %signed to float
-%result = {last} float %single to {result}
-ret {result} %result
-",
-        from.name
-    )
+    (magnitude | ((bits & 0x8000) << 16)).cast(Cast::Bits, single)
 }
 
-/// Bits that a `float` cannot hold count only as being there, so that the number is rounded once.
-fn from_integer(integer: &str, is_signed: bool, to: Format) -> String {
-    let bits = &integer[1..];
-    format!(
-        "%is.below = icmp slt {integer} %x, 0
-%is.negative = and i1 %is.below, {is_signed}
-%negated = sub {integer} 0, %x
-%size = select i1 %is.negative, {integer} %negated, {integer} %x
-%zeros = call {integer} @llvm.ctlz.{integer}({integer} %size, i1 false)
-%length = sub {integer} {bits}, %zeros
-%excess = call {integer} @llvm.usub.sat.{integer}({integer} %length, {integer} 24)
-%head = lshr {integer} %size, %excess
-%back = shl {integer} %head, %excess
-%is.inexact = icmp ne {integer} %back, %size
-%sticky = zext i1 %is.inexact to {integer}
-%odd = or {integer} %head, %sticky
-%exact = shl {integer} %odd, %excess
-%positive = uitofp {integer} %exact to float
-%negative = fneg float %positive
-%single = select i1 %is.negative, float %negative, float %positive
-{}",
-        rounded("%single", WIDE[0], to)
-    )
-}
-
-fn checked_product(bits: u32) -> String {
-    let double = 2 * bits;
-    format!(
-        "%left = sext i{bits} %a to i{double}
-%right = sext i{bits} %b to i{double}
-%exact = mul i{double} %left, %right
-%product = trunc i{double} %exact to i{bits}
-%again = sext i{bits} %product to i{double}
-%differs = icmp ne i{double} %again, %exact
-%flag = zext i1 %differs to i32
-store i32 %flag, ptr %overflow
-ret i{bits} %product
-"
-    )
+/// `integer` as a `float`. Bits that this cannot hold count only as being there, so that the number is rounded once.
+fn rounded_to_odd<'i>(ir: &'i Ir, integer: Value<'i>, is_signed: bool) -> Value<'i> {
+    let bits = integer.width();
+    let is_negative = integer.is(Compare::SignedLess, 0) & u128::from(is_signed);
+    let size = is_negative.select(ir.number(bits, 0) - integer, integer);
+    let length = ir.number(bits, bits.into()) - ir.intrinsic("llvm.ctlz", &[size, ir.number(1, 0)]);
+    let excess = ir.intrinsic("llvm.usub.sat", &[length, ir.number(bits, 24)]);
+    let head = size >> excess;
+    let sticky = (head << excess).is(Compare::Unequal, size).cast(Cast::ZeroExtend, integer.ty());
+    let positive = ((head | sticky) << excess).cast(Cast::UnsignedToFloat, ir.float(Float::Single));
+    is_negative.select(positive.float_negated(), positive)
 }

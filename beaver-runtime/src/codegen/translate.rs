@@ -5,12 +5,13 @@
 //! and idle locations are dropped.
 
 use super::bitcode::Bitcode;
+use super::builtins;
+use super::glue::{self, Glue};
 use super::purpose::Purpose;
 use super::reader::Reader;
 use super::units::{Role, Subject, Unit, Work, placeholder};
-use super::{builtins, glue};
-use crate::artifact::{CONSTRUCTORS, DESTRUCTORS, attach, fragments, is_symbol, set_linkage};
-use crate::ffi::{Context, Machine, Module, Op, OwnedOp, Reach};
+use crate::artifact::{CONSTRUCTORS, DESTRUCTORS, attach, fragments, is_symbol};
+use crate::ffi::{Context, Linkage, Machine, Module, Op, OwnedOp, Reach};
 use crate::support::{Error, ErrorKind, Result};
 use crate::target::widest_extended;
 
@@ -41,14 +42,14 @@ impl<'a> Translator<'a> {
     fn optimised(&self, unit: &Unit) -> Result<Module, String> {
         let (module, has_whole_runtime) = match &unit.subject {
             Subject::Symbols => (self.symbols(&unit.members)?, false),
-            Subject::Glue(text) => (
-                Module::empty(&self.machine)
-                    .and_then(|module| module.link(text).map(|()| module))?,
-                false,
-            ),
+            Subject::Glue(glue) => {
+                let module = Module::empty(&self.machine)?;
+                glue.link_into(&module)?;
+                (module, false)
+            }
             Subject::Runtime => (Module::empty(&self.machine)?, true),
-            Subject::Whole(text) => {
-                (self.whole(text)?, self.work.purpose != Purpose::FurtherObject)
+            Subject::Whole(glue) => {
+                (self.whole(glue)?, self.work.purpose != Purpose::FurtherObject)
             }
         };
         match self.runtime {
@@ -119,7 +120,7 @@ impl<'a> Translator<'a> {
 
     /// Turns the shell of a definition into a declaration.
     fn make_external(&self, symbol: Op<'a>) {
-        set_linkage(symbol, "external");
+        symbol.set_linkage(Linkage::External);
         symbol.remove_attribute("dso_local");
     }
 
@@ -175,7 +176,7 @@ impl<'a> Translator<'a> {
         Ok(module)
     }
 
-    fn whole(&self, glue: &str) -> Result<Module, String> {
+    fn whole(&self, glue: &Glue) -> Result<Module, String> {
         let summary = &self.work.summary;
         let module = self.translate(|| {
             let module = self.work.artifact.read(self.context)?;
@@ -218,7 +219,7 @@ impl<'a> Translator<'a> {
         {
             symbol.set_reach(Reach::Hidden);
         }
-        module.link(glue)?;
+        glue.link_into(&module)?;
         let supplied = glue::supplies_memref_copy(summary).then_some(glue::MEMREF_COPY);
         for symbol in private().chain(supplied).filter_map(|name| module.symbol(name)) {
             symbol.set_reach(Reach::Internal);

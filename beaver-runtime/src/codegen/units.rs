@@ -3,7 +3,7 @@
 //! In a unit a private symbol is known only by its position, and gets its name back when units are
 //! merged. So renumbering `__constant_3` changes no key.
 
-use super::glue;
+use super::glue::Glue;
 use super::purpose::Purpose;
 use crate::artifact::{Artifact, Linked, SMALL, Signatures, Symbol, SymbolSummary};
 use crate::support::{Digest, Hasher, encode};
@@ -27,12 +27,11 @@ pub(super) enum Role {
 pub(super) enum Subject {
     /// The members that are its own, which come first.
     Symbols,
-    /// This LLVM IR.
-    Glue(String),
+    Glue(Glue),
     /// The linked bitcode.
     Runtime,
-    /// Every symbol, and this LLVM IR.
-    Whole(String),
+    /// Every symbol, and the glue.
+    Whole(Glue),
 }
 
 #[derive(Clone)]
@@ -68,10 +67,10 @@ pub(super) fn cut(
     let target_key = Hasher::for_key("target").field(target.describe_code()).finish();
     if !divides {
         let glue =
-            glue::text(summary, signatures, purpose, |symbol| summary.symbols[symbol].name.clone());
+            Glue::new(summary, signatures, purpose, |symbol| summary.symbols[symbol].name.clone());
         let mut hasher = Hasher::new("whole module");
         hasher.field(target_key).number(purpose as usize).field(encode(summary));
-        let key = hasher.field(&glue).field(encode(&runtime)).finish();
+        let key = hasher.field(encode(&glue)).field(encode(&runtime)).finish();
         return vec![Unit { key, subject: Subject::Whole(glue), members: Vec::new() }];
     }
     let mut units: Vec<_> = grouped(summary)
@@ -92,14 +91,14 @@ pub(super) fn cut(
     let initialisers = summary.constructors.iter().chain(&summary.destructors);
     let members: Vec<_> =
         initialisers.map(|initialiser| (initialiser.symbol, Role::Declared)).collect();
-    let glue = glue::text(summary, signatures, purpose, |symbol| {
+    let glue = Glue::new(summary, signatures, purpose, |symbol| {
         match members.iter().position(|(member, _)| *member == symbol) {
             Some(position) if summary.symbols[symbol].is_private => placeholder(position),
             _ => summary.symbols[symbol].name.clone(),
         }
     });
     units.push(Unit {
-        key: Hasher::new("glue").field(target_key).field(&glue).finish(),
+        key: Hasher::new("glue").field(target_key).field(encode(&glue)).finish(),
         subject: Subject::Glue(glue),
         members,
     });

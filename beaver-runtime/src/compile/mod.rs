@@ -21,6 +21,7 @@ mod registry;
 mod reopen;
 pub(crate) mod reproducer;
 pub(crate) mod schedule;
+mod snapshot;
 mod step;
 mod steps;
 mod to_artifact;

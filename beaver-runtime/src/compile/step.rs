@@ -12,6 +12,7 @@ use super::locations::numbered;
 use super::passes::manager_for;
 use super::registry::Declaration;
 use super::schedule::load::Prepared;
+use super::snapshot::Snapshot;
 use super::warnings::drop_repeated_warnings;
 use crate::dialects::guards;
 use crate::ffi::{
@@ -177,9 +178,9 @@ impl<'a> Compile<'a> {
         let Job { parts, own_passes, options, action_count, report, uncacheable, .. } = self.job;
         let work = || match schedule {
             Some(schedule) => own_passes.preferred_in(schedule.module.op(), || {
-                let before = step.own_schedule().map(|_| module.print(Style::Local));
+                let before = step.own_schedule().map(|_| Snapshot::of(module));
                 schedule.apply(self.context, module, &targets)?;
-                if before.is_some_and(|before| before == module.print(Style::Local)) {
+                if before.is_some_and(|before| before == Snapshot::of(module)) {
                     idle(schedule.entry.location(), "the schedule changed nothing");
                 }
                 Ok(())
@@ -249,8 +250,8 @@ impl<'a> Compile<'a> {
             if step.stock.is_none() || !is_greedy(step.node) || self.context.has_errors() {
                 break;
             }
-            let text = Some(module.print(Style::Local));
-            if std::mem::replace(&mut last, text) == last {
+            let now = Some(Snapshot::of(module));
+            if std::mem::replace(&mut last, now) == last {
                 break;
             }
         }

@@ -1,9 +1,9 @@
-//! The types of the `llvm` and `async` dialects.
+//! The types of the `llvm` and `async` dialects, and the few attributes that a lowered module is asked about.
 //!
 //! A function that makes one needs its dialect to be loaded. If it returns an `Option`, that is `None` after a diagnostic.
 
 use super::boundary::{bytes, string_ref};
-use super::handles::{Ctx, Type, methods};
+use super::handles::{Attr, Ctx, Op, Type, methods};
 use mlir_sys::*;
 
 unsafe extern "C" {
@@ -20,6 +20,14 @@ unsafe extern "C" {
         is_variadic: bool,
     ) -> MlirType;
     fn beaverTypeConvertToLlvm(ty: MlirType) -> MlirType;
+    fn beaverTypeIsPointer(ty: MlirType) -> bool;
+    fn beaverAttributeCallingConvention(attribute: MlirAttribute) -> MlirStringRef;
+    fn beaverDataLayout(
+        context: MlirContext,
+        count: usize,
+        keys: *const MlirType,
+        values: *const MlirAttribute,
+    ) -> MlirAttribute;
     fn beaverTypeIsAsyncToken(ty: MlirType) -> bool;
     fn beaverTypeIsAsyncGroup(ty: MlirType) -> bool;
     fn beaverAsyncTokenType(context: MlirContext) -> MlirType;
@@ -35,6 +43,8 @@ impl<'c> Type<'c> {
         fn is_llvm_variadic(self) -> bool { beaverTypeIsLlvmVariadic(self.0) }
         fn is_llvm_struct(self) -> bool { mlirTypeIsALLVMStructType(self.0) }
         fn is_llvm_packed(self) -> bool { self.is_llvm_struct() && mlirLLVMStructTypeIsPacked(self.0) }
+        /// Whether it is a pointer of any dialect, into any address space.
+        fn is_any_pointer(self) -> bool { beaverTypeIsPointer(self.0) }
         /// The address space of an `!llvm.ptr`.
         fn llvm_address_space(self) -> Option<u32> { mlirTypeIsALLVMPointerType(self.0).then(|| mlirLLVMPointerTypeGetAddressSpace(self.0)) }
         /// The length and the element type of an `!llvm.array`.
@@ -95,7 +105,40 @@ impl<'c> Ctx<'c> {
         fn llvm_struct_type(self, fields: &[Type<'c>], is_packed: bool) -> Option<Type<'c>> {
             Type::optional(mlirLLVMStructTypeLiteralGetChecked(self.unknown_location().0, fields.len() as isize, fields.as_ptr().cast(), is_packed))
         }
+        /// The `#dlti.dl_spec` with these entries. It loads that dialect.
+        fn data_layout(self, entries: &[(Type<'c>, Attr<'c>)]) -> Option<Attr<'c>> {
+            let (keys, values): (Vec<_>, Vec<_>) = entries.iter().map(|(key, value)| (key.0, value.0)).unzip();
+            self.load_dialect("dlti").then(|| Attr::new(beaverDataLayout(self.0, entries.len(), keys.as_ptr(), values.as_ptr())))
+        }
         fn async_token_type(self) -> Type<'c> { Type::new(beaverAsyncTokenType(self.0)) }
         fn async_group_type(self) -> Type<'c> { Type::new(beaverAsyncGroupType(self.0)) }
+    }
+}
+
+impl<'c> Attr<'c> {
+    methods! {
+        /// The name of an `#llvm.cconv`. It is empty for any other attribute.
+        fn calling_convention(self) -> &'c str { str::from_utf8(bytes(beaverAttributeCallingConvention(self.0))).unwrap_or_default() }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Linkage {
+    External,
+    Private,
+}
+
+impl Op<'_> {
+    methods! {
+        /// It does nothing unless this is an op of the `llvm` dialect.
+        fn set_linkage(self, linkage: Linkage) {
+            let linkage = match linkage {
+                Linkage::External => MlirLLVMLinkage_MlirLLVMLinkageExternal,
+                Linkage::Private => MlirLLVMLinkage_MlirLLVMLinkagePrivate,
+            };
+            if self.dialect() == b"llvm" {
+                self.set_attribute("linkage", Attr::new(mlirLLVMLinkageAttrGet(self.context().0, linkage)));
+            }
+        }
     }
 }

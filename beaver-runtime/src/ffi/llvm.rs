@@ -144,13 +144,8 @@ impl Module {
     }
 
     pub(crate) fn verify(&self) -> Result<(), String> {
-        let action = LLVMVerifierFailureAction::LLVMReturnStatusAction;
-        let mut message = null_mut();
-        // SAFETY: the module is live, and the verifier always leaves a message for us to free.
-        let (is_broken, reason) = unsafe {
-            (LLVMVerifyModule(self.raw, action, &mut message) != 0, take_message(message))
-        };
-        if is_broken { Err(format!("its LLVM IR is not valid: {reason}")) } else { Ok(()) }
+        // SAFETY: the module is live.
+        unsafe { verify(self.raw) }
     }
 
     fn create(
@@ -255,6 +250,18 @@ impl Module {
         // SAFETY: the module is live, and the text is ours to free.
         unsafe { take_message(LLVMPrintModuleToString(self.raw)) }
     }
+}
+
+/// # Safety
+///
+/// `module` must be live.
+pub(super) unsafe fn verify(module: LLVMModuleRef) -> Result<(), String> {
+    let action = LLVMVerifierFailureAction::LLVMReturnStatusAction;
+    let mut message = null_mut();
+    // SAFETY: the caller vouches for the module, and the verifier always leaves a message for us to free.
+    let (is_broken, reason) =
+        unsafe { (LLVMVerifyModule(module, action, &mut message) != 0, take_message(message)) };
+    if is_broken { Err(format!("its LLVM IR is not valid: {reason}")) } else { Ok(()) }
 }
 
 impl Drop for Module {

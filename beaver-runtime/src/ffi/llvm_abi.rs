@@ -1,4 +1,5 @@
-//! Extends narrow integers where C expects it, which LLVM leaves to its front ends.
+//! Extends narrow integers where C expects it, which LLVM leaves to its front ends, and finds the code that may need
+//! the C library's helpers.
 
 use super::llvm::Module;
 use llvm_sys::core::*;
@@ -20,7 +21,56 @@ unsafe fn list<T>(
     successors(present(first), move |item| present(unsafe { next(*item) }))
 }
 
+/// # Safety
+///
+/// `function` must be live.
+unsafe fn instructions(function: LLVMValueRef) -> impl Iterator<Item = LLVMValueRef> {
+    // SAFETY: the caller vouches for the function, which keeps its blocks alive.
+    unsafe {
+        list(LLVMGetFirstBasicBlock(function), LLVMGetNextBasicBlock)
+            .flat_map(|block| list(LLVMGetFirstInstruction(block), LLVMGetNextInstruction))
+    }
+}
+
+/// # Safety
+///
+/// `ty` must be live.
+unsafe fn has_16_bit_float(ty: LLVMTypeRef) -> bool {
+    // SAFETY: the caller vouches for the type, and the list has room for each type inside it.
+    unsafe {
+        let mut inner = vec![ty; LLVMGetNumContainedTypes(ty) as usize];
+        LLVMGetSubtypes(ty, inner.as_mut_ptr());
+        matches!(
+            LLVMGetTypeKind(ty),
+            LLVMTypeKind::LLVMHalfTypeKind | LLVMTypeKind::LLVMBFloatTypeKind
+        ) || inner.into_iter().any(|inner| has_16_bit_float(inner))
+    }
+}
+
 impl Module {
+    /// Whether some instruction takes or gives a `half` or a `bfloat`, or a value with one inside.
+    pub(crate) fn computes_with_16_bit_floats(&self) -> bool {
+        // SAFETY: every value is live, and each operand's position is within its instruction's count.
+        unsafe {
+            let functions = list(LLVMGetFirstFunction(self.raw), LLVMGetNextFunction);
+            functions.flat_map(|function| instructions(function)).any(|instruction| {
+                let positions = 0..LLVMGetNumOperands(instruction) as u32;
+                let operands = positions.map(|position| LLVMGetOperand(instruction, position));
+                operands.chain([instruction]).any(|value| has_16_bit_float(LLVMTypeOf(value)))
+            })
+        }
+    }
+
+    /// Whether it declares the intrinsic `name`, for any type.
+    pub(crate) fn has_intrinsic(&self, name: &str) -> bool {
+        // SAFETY: every function is live, and the name is passed with its length.
+        unsafe {
+            let id = LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len());
+            let mut functions = list(LLVMGetFirstFunction(self.raw), LLVMGetNextFunction);
+            id != 0 && functions.any(|function| LLVMGetIntrinsicID(function) == id)
+        }
+    }
+
     /// Gives each function a table that holds at every instruction, as a C compiler does, so that a debugger, a profiler or a
     /// crash handler can find its caller. One that says which kind it wants keeps that.
     pub(crate) fn add_unwind_tables(&self) {
@@ -66,11 +116,8 @@ impl Module {
             for function in list(LLVMGetFirstFunction(self.raw), LLVMGetNextFunction)
                 .filter(|function| LLVMIsDeclaration(*function) == 0)
             {
-                let blocks = list(LLVMGetFirstBasicBlock(function), LLVMGetNextBasicBlock);
                 let mut must_jump = false;
-                for call in blocks
-                    .flat_map(|block| list(LLVMGetFirstInstruction(block), LLVMGetNextInstruction))
-                {
+                for call in instructions(function) {
                     let opcode = LLVMGetInstructionOpcode(call);
                     if !matches!(opcode, LLVMOpcode::LLVMCall | LLVMOpcode::LLVMInvoke) {
                         continue;

@@ -71,9 +71,19 @@ impl Module {
                 return Err(format!("it is for `{theirs}`, and the target is `{own}`"));
             }
             check(parsed)?;
-            LLVMSetTarget(parsed, LLVMGetTarget(self.raw));
-            LLVMSetDataLayout(parsed, LLVMGetDataLayoutStr(self.raw));
-            llvm_sys::linker::LLVMLinkModules2(self.raw, parsed);
+            self.absorb(parsed)
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `other` must be a live module of this context, and is destroyed.
+    pub(super) unsafe fn absorb(&self, other: LLVMModuleRef) -> Result<(), String> {
+        // SAFETY: the caller vouches for `other`, and linking takes it.
+        unsafe {
+            LLVMSetTarget(other, LLVMGetTarget(self.raw));
+            LLVMSetDataLayout(other, LLVMGetDataLayoutStr(self.raw));
+            llvm_sys::linker::LLVMLinkModules2(self.raw, other);
         }
         self.check()
     }

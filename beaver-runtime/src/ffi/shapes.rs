@@ -119,16 +119,6 @@ impl<'c> Type<'c> {
         self.encoded_tensor(shape, None)
     }
 
-    pub(crate) fn memref(
-        self,
-        shape: &[i64],
-        layout: Option<(&[i64], i64)>,
-        _: Loc<'c>,
-    ) -> Option<Type<'c>> {
-        let layout = layout.map(|(strides, offset)| self.context().strided_layout(strides, offset));
-        self.memref_in(Some(shape), layout, None)
-    }
-
     /// A ranked memref with another layout, if `layout` is one for its rank.
     pub(crate) fn with_layout(self, layout: Attr<'c>) -> Option<Type<'c>> {
         self.layout()?;

@@ -2,27 +2,36 @@
 
 use super::host::Host;
 use crate::artifact::{Import, LlvmFunctionType, LlvmType, Passing};
-use crate::codegen::{Body, Place, builtins, global, heading};
+use crate::codegen::{Place, Prototype, builtins};
+use crate::ffi::llvm_builder::Ir;
 use crate::ffi::{ExitHandlers, Module, SharedLibrary};
 use crate::support::{Error, ErrorKind, Result};
 use crate::target::Resolved;
 
-/// The C functions that register a handler in the name of the code that calls them. Each has the function that does it
-/// for a given owner, the number of its own parameters, and what it passes on.
-pub(super) const REGISTRARS: [(&str, &str, usize, &str); 4] = [
-    ("atexit", "__cxa_atexit", 1, "ptr %0, ptr null"),
-    ("__cxa_atexit", "__cxa_atexit", 3, "ptr %0, ptr %1"),
-    ("at_quick_exit", "__cxa_at_quick_exit", 1, "ptr %0"),
-    ("pthread_atfork", "__register_atfork", 3, "ptr %0, ptr %1, ptr %2"),
+/// A C function that registers a handler in the name of the code that calls it.
+#[derive(Clone, Copy)]
+pub(super) struct Registrar {
+    pub(super) name: &'static str,
+    parameters: usize,
+    /// The function that does it for a given owner, which is its last argument.
+    real: &'static str,
+    /// How many arguments come before the owner. Those that the caller does not give are null.
+    passed: usize,
+}
+
+pub(super) const REGISTRARS: [Registrar; 4] = [
+    Registrar { name: "atexit", parameters: 1, real: "__cxa_atexit", passed: 2 },
+    Registrar { name: "__cxa_atexit", parameters: 3, real: "__cxa_atexit", passed: 2 },
+    Registrar { name: "at_quick_exit", parameters: 1, real: "__cxa_at_quick_exit", passed: 1 },
+    Registrar { name: "pthread_atfork", parameters: 3, real: "__register_atfork", passed: 3 },
 ];
 
-/// LLVM IR. All that it defines is weak, so that a linked object may define it instead.
-#[derive(Default)]
-pub(super) struct Bridge(String);
+/// Adds one function to a module.
+type Definition = Box<dyn Fn(&Ir)>;
 
-fn at(address: usize) -> String {
-    format!("inttoptr (i64 {address} to ptr)")
-}
+/// All that it defines is weak, so that a linked object may define it instead.
+#[derive(Default)]
+pub(super) struct Bridge(Vec<Definition>);
 
 /// How `host` must be called through an adapter, unless the module can call it as it stands.
 pub(super) fn adaptation<'a>(
@@ -72,43 +81,27 @@ impl Bridge {
         passing: &Passing,
         host: &Host,
     ) {
-        let mut body = Body::default();
-        let parameters =
-            Vec::from_iter((0..ty.parameters.len()).map(|index| format!("%in{index}")));
-        let [arguments, results] =
-            [ty.parameters.iter().map(LlvmType::slots).sum(), ty.result.slots()].map(|count| {
-                let slots = body.value(&format!("alloca [{count} x i64], align 8"));
-                body.line(&format!("store [{count} x i64] zeroinitializer, ptr {slots}"));
-                slots
-            });
-        let mut slots = Place::Slots(&arguments, 0);
-        for (ty, value) in ty.parameters.iter().zip(&parameters) {
-            body.store(ty, value, &mut slots);
-        }
-        body.line(&format!(
-            "call void {}(i64 {}, ptr {arguments}, ptr {results})",
-            at(host.caller as usize),
-            host.address
-        ));
-        let result = body.load(&ty.result, &mut Place::Slots(&results, 0));
-        self.0 += &body.define(
-            &format!("weak {}", heading(ty, passing, &global(name), &parameters)),
-            &ty.result,
-            &result,
-        );
+        let name = name.to_owned();
+        let own = Prototype { ty: ty.clone(), passing: passing.clone() };
+        let caller = host.caller as usize;
+        let address = host.address;
+        self.0.push(Box::new(move |ir| adapter(ir, &name, &own, caller, address)));
     }
 
-    /// Defines `name`, one of the [`REGISTRARS`], so that its handlers run before the module is unloaded.
-    pub(super) fn register_with(&mut self, name: &str, handlers: &ExitHandlers) {
-        for (_, real, count, passed) in REGISTRARS.into_iter().filter(|(known, ..)| *known == name)
-        {
-            let real = at(SharedLibrary::process().address(real).unwrap_or(0));
-            let parameters = vec!["ptr"; count].join(", ");
-            let call = format!("%status = call i32 {real}({passed}, ptr {})", at(handlers.owner()));
-            self.0 += &format!(
-                "define weak i32 @{name}({parameters}) {{\nentry:\n  {call}\n  ret i32 %status\n}}\n"
-            );
-        }
+    /// Defines `registrar` so that its handlers run before the module is unloaded.
+    pub(super) fn register_with(&mut self, registrar: Registrar, handlers: &ExitHandlers) {
+        let real = SharedLibrary::process().address(registrar.real).unwrap_or(0);
+        let owner = handlers.owner();
+        let taking =
+            |count| Prototype::plain(LlvmType::Integer(32), vec![LlvmType::Pointer; count]);
+        self.0.push(Box::new(move |ir| {
+            let function = taking(registrar.parameters).declare(ir, registrar.name);
+            function.make_weak();
+            let mut arguments = function.define();
+            arguments.resize(registrar.passed, ir.zero(ir.pointer()));
+            arguments.push(ir.address(owner));
+            ir.finish(Some(taking(arguments.len()).call(ir, ir.address(real), &arguments)));
+        }));
     }
 
     /// Its object, unless it is empty.
@@ -119,7 +112,11 @@ impl Bridge {
         let machine = target.machine()?;
         let make = || {
             let module = Module::empty(&machine)?;
-            module.link(&self.0)?;
+            module.link_built(|ir| {
+                for define in &self.0 {
+                    define(ir);
+                }
+            })?;
             module.extend_integers(16);
             Ok(module)
         };
@@ -129,4 +126,27 @@ impl Bridge {
             Error::new(ErrorKind::Codegen, format!("cannot connect the host functions: {cause}"))
         })
     }
+}
+
+/// Defines `name` to call `caller` with the `address` of a host function, and the slots of its arguments and results.
+fn adapter(ir: &Ir, name: &str, own: &Prototype, caller: usize, address: usize) {
+    let LlvmFunctionType { parameters, result, .. } = &own.ty;
+    let function = own.declare(ir, name);
+    function.make_weak();
+    let given = function.define();
+    let [arguments, results] =
+        [parameters.iter().map(LlvmType::slots).sum(), result.slots()].map(|count| {
+            let array = ir.integer(64).array(count);
+            let slots = ir.alloca(array, 8);
+            slots.store(ir.zero(array), 8);
+            slots
+        });
+    let mut slots = Place::slots(ir, arguments);
+    for (ty, value) in parameters.iter().zip(given) {
+        slots.store(ty, value);
+    }
+    let taken = vec![LlvmType::Integer(64), LlvmType::Pointer, LlvmType::Pointer];
+    let passed = [ir.number(64, address as u128), arguments, results];
+    Prototype::plain(LlvmType::Void, taken).call(ir, ir.address(caller), &passed);
+    ir.finish((*result != LlvmType::Void).then(|| Place::slots(ir, results).load(result)));
 }

@@ -58,8 +58,10 @@ impl Imports {
         search(&mut undefined, &mut imports.given, &|name| {
             libraries.iter().find_map(|library| library.own_address(name))
         });
-        for (name, ..) in REGISTRARS.iter().filter(|(name, ..)| undefined.remove(name).is_some()) {
-            imports.bridge.register_with(name, handlers);
+        for registrar in REGISTRARS {
+            if undefined.remove(registrar.name).is_some() {
+                imports.bridge.register_with(registrar, handlers);
+            }
         }
         let process = SharedLibrary::process();
         search(&mut undefined, &mut imports.found, &|name| process.address(name));

@@ -44,7 +44,7 @@ const FORMATS: [(FloatKind, FloatFormat); 15] = [
     (FloatKind::F8E5M2, format(5, 2, 15, Specials::Ieee)),
     (FloatKind::F8E5M2FNUZ, format(5, 2, 16, Specials::NanAtZero)),
     (FloatKind::F8E8M0FNU, FloatFormat::SCALE),
-    (FloatKind::BF16, format(8, 7, 127, Specials::Ieee)),
+    (FloatKind::BF16, FloatFormat::BF16),
     (FloatKind::F16, FloatFormat::F16),
     (FloatKind::F32, FloatFormat::F32),
     (FloatKind::F64, FloatFormat::F64),
@@ -52,6 +52,7 @@ const FORMATS: [(FloatKind, FloatFormat); 15] = [
 
 impl FloatFormat {
     pub(crate) const SCALE: Self = format(8, 0, 127, Specials::NanAtTop);
+    pub(crate) const BF16: Self = format(8, 7, 127, Specials::Ieee);
     pub(crate) const F16: Self = format(5, 10, 15, Specials::Ieee);
     pub(crate) const F32: Self = format(8, 23, 127, Specials::Ieee);
     pub(crate) const F64: Self = format(11, 52, 1023, Specials::Ieee);

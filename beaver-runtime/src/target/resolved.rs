@@ -2,7 +2,9 @@
 
 use super::capacity;
 use super::platform::Platform;
-use crate::ffi::{Machine, Module, Op, Triple, cpus_and_features, enabled_features, host};
+use crate::ffi::{
+    Attr, Ctx, Machine, Module, Op, Triple, cpus_and_features, enabled_features, host,
+};
 use crate::support::{Error, ErrorKind, Result};
 use beaver_plan::__internal::{
     Action, FAST_CPU, MAKE_KERNELS, Node, PARALLEL_CPU, catalogue, closest,
@@ -31,6 +33,14 @@ pub(crate) fn fits_machine(steps: &[Node]) -> bool {
 
 fn refuse<T>(message: String, help: impl Into<String>) -> Result<T> {
     Err(Error::new(ErrorKind::Target, message).with_help(help))
+}
+
+/// The `dlti.dl_spec` that gives `index` and pointers this many bits.
+fn layout_for(context: Ctx<'_>, bits: u32) -> Option<Attr<'_>> {
+    // A pointer's entry has its size, its two alignments and the width of its offsets.
+    let pointer = context.integer_type(64).vector(&[4]).dense_integers(&[bits.into()])?;
+    let index = context.i64(bits.into());
+    context.data_layout(&[(context.index_type(), index), (context.llvm_pointer_type(0), pointer)])
 }
 
 impl Resolved {
@@ -192,12 +202,8 @@ impl Resolved {
         context.load_dialect("llvm");
         module.set_attribute("llvm.target_triple", context.string(&self.triple));
         module.set_attribute("llvm.data_layout", context.string(&machine.data_layout));
-        let layout = format!(
-            "#dlti.dl_spec<index = {0} : i64, !llvm.ptr = dense<{0}> : vector<4xi64>>",
-            machine.pointer_bits
-        );
         if module.attribute("dlti.dl_spec").is_none()
-            && let Some(layout) = context.parse_attribute(&layout)
+            && let Some(layout) = layout_for(context, machine.pointer_bits)
         {
             module.set_attribute("dlti.dl_spec", layout);
         }

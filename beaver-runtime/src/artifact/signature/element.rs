@@ -67,10 +67,11 @@ impl From<ScalarKind> for Number {
             ScalarKind::Index => Self::Index,
             ScalarKind::Pointer => Self::Pointer,
             ScalarKind::I1 => Self::Integer { bits: 1, is_unsigned: false },
-            other => FloatFormat::named(other.rust()).map_or(
-                Self::Integer { bits: 8 * other.size() as u32, is_unsigned: false },
-                Self::Float,
-            ),
+            ScalarKind::F16 => Self::Float(FloatFormat::F16),
+            ScalarKind::Bf16 => Self::Float(FloatFormat::BF16),
+            ScalarKind::F32 => Self::Float(FloatFormat::F32),
+            ScalarKind::F64 => Self::Float(FloatFormat::F64),
+            integer => Self::Integer { bits: 8 * integer.size() as u32, is_unsigned: false },
         }
     }
 }

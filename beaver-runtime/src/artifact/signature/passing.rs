@@ -2,25 +2,24 @@
 
 use crate::artifact::llvm_type::LlvmType;
 use crate::dialects::Side;
-use crate::ffi::Op;
+use crate::ffi::{Attr, Op};
 use serde::{Deserialize, Serialize};
-use std::fmt;
 
-/// The calling conventions that Beaver can call, which MLIR and LLVM spell alike.
-const CONVENTIONS: [&str; 13] = [
-    "ccc",
-    "fastcc",
-    "coldcc",
-    "tailcc",
-    "swiftcc",
-    "swifttailcc",
-    "preserve_mostcc",
-    "preserve_allcc",
-    "win64cc",
-    "x86_64_sysvcc",
-    "x86_regcallcc",
-    "arm_aapcscc",
-    "arm_aapcs_vfpcc",
+/// The calling conventions that Beaver can call, each with its name in MLIR and its number in LLVM.
+const CONVENTIONS: [(&str, u32); 13] = [
+    ("ccc", 0),
+    ("fastcc", 8),
+    ("coldcc", 9),
+    ("preserve_mostcc", 14),
+    ("preserve_allcc", 15),
+    ("swiftcc", 16),
+    ("tailcc", 18),
+    ("swifttailcc", 20),
+    ("arm_aapcscc", 67),
+    ("arm_aapcs_vfpcc", 68),
+    ("x86_64_sysvcc", 78),
+    ("win64cc", 79),
+    ("x86_regcallcc", 92),
 ];
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -79,11 +78,8 @@ impl Passing {
     /// An error says why Beaver cannot call the `llvm.func`.
     pub(super) fn of(function: Op<'_>) -> Result<Self, String> {
         let mut passing = Self::default();
-        if let Some(convention) =
-            function.attribute("CConv").map(|convention| convention.to_string())
-        {
-            let name = convention.trim_start_matches("#llvm.cconv<").trim_end_matches('>');
-            if !CONVENTIONS.contains(&name) {
+        if let Some(name) = function.attribute("CConv").map(Attr::calling_convention) {
+            if !CONVENTIONS.iter().any(|(known, _)| *known == name) {
                 return Err(format!("it has the calling convention `{name}`"));
             }
             passing.convention = (name != "ccc").then(|| name.to_owned());
@@ -101,6 +97,12 @@ impl Passing {
         }
         passing.result = marks(function, Side::Results, 0)?;
         Ok(passing)
+    }
+
+    /// LLVM's number for its calling convention.
+    pub(crate) fn convention_number(&self) -> u32 {
+        let known = CONVENTIONS.iter().find(|(name, _)| Some(*name) == self.convention.as_deref());
+        known.map_or(0, |(_, number)| *number)
     }
 
     /// Those of a lowered parameter, or else of the result.
@@ -134,20 +136,5 @@ impl Passing {
             *mark == Mark::ZeroExtended && parameters.get(*at) == Some(&LlvmType::Integer(1))
         };
         !self.suits_c() || !self.parameters.iter().all(is_idle)
-    }
-}
-
-impl fmt::Display for Mark {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::SignExtended => formatter.write_str("signext"),
-            Self::ZeroExtended => formatter.write_str("zeroext"),
-            Self::InRegister => formatter.write_str("inreg"),
-            Self::ByValue(ty, None) => write!(formatter, "byval({ty})"),
-            Self::ByValue(ty, Some(alignment)) => {
-                write!(formatter, "byval({ty}) align {alignment}")
-            }
-            Self::StructReturn(ty) => write!(formatter, "sret({ty})"),
-        }
     }
 }

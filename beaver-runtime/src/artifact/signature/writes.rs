@@ -1,11 +1,11 @@
-//! Decides whether lowered code may write through a pointer. When in mark_unchecked, it may.
+//! Decides whether lowered code may write through a pointer. When in doubt, it may.
 //!
 //! It follows the pointer through the module. A value is a `Pointer` if it may point into the
 //! buffer, and a `Holder` if it may point to stack memory with such a pointer in it, as an unranked
 //! memref does.
 
 use crate::artifact::symbol_summary::is_defined;
-use crate::ffi::{Op, Value};
+use crate::ffi::{Op, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
@@ -35,6 +35,23 @@ pub(crate) struct Analysis<'c> {
 
 fn callee(call: Op<'_>) -> Option<&[u8]> {
     call.attribute("callee")?.symbol_bytes()
+}
+
+/// Whether `ty` is a pointer, or has one among its fields, elements or lanes.
+fn has_pointer(ty: Type<'_>) -> bool {
+    let mut pending = vec![ty];
+    // A named struct can hold itself.
+    let mut seen = FxHashSet::default();
+    while let Some(ty) = pending.pop() {
+        if ty.scalar().is_any_pointer() {
+            return true;
+        }
+        if seen.insert(ty) {
+            pending.extend(ty.llvm_array().map(|(_, element)| element));
+            pending.extend(ty.llvm_body().unwrap_or_default());
+        }
+    }
+    false
 }
 
 impl<'c> Analysis<'c> {
@@ -89,8 +106,7 @@ impl<'c> Analysis<'c> {
     /// Where an operand flows, or `None` if `user` may write through it or lets it escape.
     fn flows(&self, user: Op<'c>, operand: usize, taint: Taint) -> Option<Vec<(Value<'c>, Taint)>> {
         let results = |taint| user.results().map(move |result| (result, taint));
-        let holds_pointer =
-            |(result, _): &(Value<'c>, Taint)| result.ty().to_string().contains("ptr");
+        let holds_pointer = |(result, _): &(Value<'c>, Taint)| has_pointer(result.ty());
         let name = user.name();
         // Only pointers are followed out of structs and memory, so an address must not go in as a number.
         let is_put_away = matches!((&*name, operand), ("llvm.insertvalue", 1) | ("llvm.store", 0));

@@ -2,11 +2,11 @@
 //!
 //! Every edit takes this of every function, so it reads the IR in place and hashes each attribute only once.
 
+use crate::compile::snapshot::Numbers;
 use crate::ffi::{Attr, Loc, Op, OwnedOp, Parts, Shape, Type};
 use crate::support::{Digest, Hasher};
 use beaver_plan::__internal::ROOT;
 use rustc_hash::FxHashMap;
-use std::hash::Hash;
 use std::rc::Rc;
 
 /// A digest, and the things that it does not tell apart.
@@ -19,24 +19,6 @@ pub(super) struct Fingerprint<'c> {
     pub(super) references: Vec<&'c [u8]>,
     /// The number of its ops.
     pub(super) weight: usize,
-}
-
-/// Numbers things in the order in which they first appear.
-pub(super) struct Numbers<T>(FxHashMap<T, usize>);
-
-impl<T> Default for Numbers<T> {
-    fn default() -> Self {
-        Self(FxHashMap::default())
-    }
-}
-
-impl<T: Eq + Hash> Numbers<T> {
-    /// Also says whether `thing` is new.
-    pub(super) fn of(&mut self, thing: T) -> (usize, bool) {
-        let next = self.0.len();
-        let number = *self.0.entry(thing).or_insert(next);
-        (number, number == next)
-    }
 }
 
 #[derive(Default)]

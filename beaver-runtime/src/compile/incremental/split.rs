@@ -3,11 +3,12 @@
 //! A function gets a piece of its own, with declarations of the symbols that it names. Globals are batched. An op that
 //! cannot be declared stays with all that it names and all that names it.
 
-use super::fingerprint::{Fingerprint, Fingerprints, Numbers};
+use super::fingerprint::{Fingerprint, Fingerprints};
 use super::symbols::{
     VISIBILITY, declaration, hidden_visibility, is_declarable, is_declaration, is_function,
 };
 use crate::artifact::{LocationTable, SignatureLog};
+use crate::compile::snapshot::Numbers;
 use crate::ffi::{Attr, Loc, Op, OwnedOp};
 use crate::support::{Digest, Hasher};
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -5,10 +5,10 @@ use super::split::Piece;
 use super::symbols::{VISIBILITY, is_declaration, is_private};
 use crate::artifact::{
     Analysis, Detached, Reach, SignatureLog, Signatures, SymbolSummary, detach, fragments,
-    is_symbol, set_linkage,
+    is_symbol,
 };
 use crate::cache::CacheClient;
-use crate::ffi::{Attr, Op};
+use crate::ffi::{Attr, Linkage, Op};
 use crate::support::{Diagnostic, Digest, Error, ErrorKind, Result, encode};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -145,7 +145,7 @@ pub(crate) fn finish<'c>(
 fn hide_again(piece: &Piece, op: Op<'_>) {
     match op.symbol_name().and_then(|name| piece.exported.get(&*name)) {
         Some(exported) if exported.is_memref && op.is("llvm.mlir.global") => {
-            set_linkage(op, "private")
+            op.set_linkage(Linkage::Private)
         }
         Some(exported) => op.set_attribute(VISIBILITY, op.context().string(&exported.visibility)),
         None => {}
@@ -181,8 +181,8 @@ fn member<'c>(
     let ty = ["function_type", "global_type", "type"].iter().find_map(|name| op.attribute(name));
     let convention = op
         .attribute("CConv")
-        .map(|convention| format!(" {}", text(convention)))
-        .filter(|text| !text.ends_with("<ccc>"));
+        .filter(|convention| convention.calling_convention() != "ccc")
+        .map(|convention| format!(" {}", text(convention)));
     let interface = Interface {
         op: op.name().into_owned(),
         ty: ty.map(text).into_iter().chain(convention).collect(),

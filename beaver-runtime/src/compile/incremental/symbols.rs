@@ -1,7 +1,7 @@
 //! The functions and globals that one piece can declare while another defines them.
 
-use crate::artifact::{is_defined, linkage, set_linkage};
-use crate::ffi::{Op, OwnedOp};
+use crate::artifact::{is_defined, linkage};
+use crate::ffi::{Linkage, Op, OwnedOp};
 
 pub(super) const VISIBILITY: &str = "sym_visibility";
 
@@ -45,7 +45,7 @@ pub(super) fn declaration(definition: Op<'_>) -> OwnedOp<'_> {
     if definition.is("func.func") {
         shell.op().set_attribute(VISIBILITY, definition.context().string("private"));
     } else if definition.dialect() == b"llvm" {
-        set_linkage(shell.op(), "external");
+        shell.op().set_linkage(Linkage::External);
     }
     shell
 }
