@@ -26,6 +26,7 @@ macro_rules! pages {
         /// [shipping#files]: crate::manual::shipping#files
         /// [stock-plans]: crate::manual::stock_plans
         /// [stock-plans#tensors-at-a-functions-boundary]: crate::manual::stock_plans#tensors-at-a-functions-boundary
+        /// [types]: crate::manual::types
         ///
         #[doc = include_str!(concat!("../docs/", $file))]
         pub mod $name {}
@@ -44,6 +45,7 @@ pages! {
     dialects = "dialects.md", "Types, attributes and ops in Rust, with their traits and their text.";
     lowerings = "lowerings.md", "From your dialect to others, conversions, and testing a pass.";
     passes = "passes.md", "Rust passes, queries, rewrites and front ends.";
+    types = "types.md", "Views of built-in types and attributes, and numbers of any width.";
     schedules = "schedules.md", "Transform schedules, ops in Rust, and the tuner.";
     cache = "cache.md", "Keys, incremental code, bounds and sharing.";
     separately = "separately.md", "Running steps on one function at a time, so that an edit is quick.";

@@ -5,6 +5,7 @@ mod any_op;
 mod architecture;
 mod build_scripts;
 mod builder;
+mod builtin_views;
 mod cache_faults;
 mod cache_keys;
 mod calls;
