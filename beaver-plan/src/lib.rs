@@ -130,7 +130,9 @@ pub mod __internal {
     pub use crate::steps::pipeline::print::{Reader, print_nodes, registered_name};
     pub use crate::steps::step::{Draft, Given, callback_in, new_step};
     pub use crate::steps::unversioned::unversioned;
-    pub use crate::steps::validate::{Validator, built_in_steps, parse_callback_options};
+    pub use crate::steps::validate::{
+        Validator, built_in_steps, parse_callback_options, steps_inside_pass,
+    };
     pub use crate::support::canonical::canonical;
     pub use crate::support::error::{Cause, Problem, Site, closest, quoted_list};
     pub use crate::support::lexer::{Kind as LexemeKind, Lexeme, Lexer, bracket_depth};

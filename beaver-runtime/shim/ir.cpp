@@ -1,30 +1,28 @@
-// Contexts, parsing, attributes, effects and rewriting.
+// Contexts, parsing, attributes, effects and diagnostics.
 #include "shim.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/CAPI/Diagnostics.h"
-#include "mlir/CAPI/Rewrite.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Parser/Parser.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/ThreadPool.h"
 
-#include <list>
-
 using namespace mlir;
 
-// An empty root stands for every op.
-struct FlatPattern {
-  MlirStringRef name, root;
-  uint16_t benefit;
-  Verdict (*rewrite)(const void *, MlirOperation, MlirRewriterBase);
-  const void *data;
+struct FlatNote {
+  MlirLocation at;
+  MlirStringRef message;
 };
 
 namespace {
+
+void addNotes(InFlightDiagnostic &diagnostic, size_t count, const FlatNote *notes) {
+  for (FlatNote note : ArrayRef(notes, count))
+    diagnostic.attachNote(unwrap(note.at)) << unwrap(note.message).str();
+}
 
 struct LazyModule {
   LazyModule(MLIRContext *context, MlirStringRef bytes)
@@ -40,46 +38,6 @@ struct LazyModule {
   ParserConfig config;
   Block block;
   BytecodeReader reader;
-};
-
-// The driver cannot be told to stop, and would go on to fold IR that a failed pattern left invalid.
-// So the root's contents are kept from it until it has returned.
-struct Parking {
-  explicit Parking(Operation *root) : root(root) {}
-
-  ~Parking() {
-    for (auto [parked, home] : llvm::zip(regions, root->getRegions()))
-      home.takeBody(parked);
-  }
-
-  void park(RewriterBase &rewriter) {
-    for (Region &region : root->getRegions())
-      regions.emplace_back().takeBody(region);
-    if (auto *driver = dyn_cast_if_present<RewriterBase::Listener>(rewriter.getListener()))
-      for (Region &region : regions)
-        region.walk([&](Operation *op) { driver->notifyOperationErased(op); });
-  }
-
-  Operation *root;
-  std::list<Region> regions;
-};
-
-struct RustPattern : RewritePattern {
-  template <typename Root>
-  RustPattern(Root root, Parking &parking, FlatPattern flat)
-      : RewritePattern(root, flat.benefit, parking.root->getContext()), parking(parking), flat(flat) {
-    setDebugName(unwrap(flat.name));
-  }
-
-  LogicalResult matchAndRewrite(Operation *op, PatternRewriter &rewriter) const override {
-    Verdict verdict = flat.rewrite(flat.data, wrap(op), wrap(static_cast<RewriterBase *>(&rewriter)));
-    if (verdict == Verdict::Stop)
-      parking.park(rewriter);
-    return success(verdict != Verdict::Unchanged);
-  }
-
-  Parking &parking;
-  FlatPattern flat;
 };
 
 } // namespace
@@ -166,14 +124,17 @@ bool beaverOperationIsTerminator(MlirOperation op) {
   return unwrap(op)->hasTrait<OpTrait::IsTerminator>();
 }
 
-void beaverLocationEmit(MlirLocation at, bool warning, MlirStringRef message) {
-  Location location = unwrap(at);
-  (warning ? emitWarning(location) : emitRemark(location)) << unwrap(message).str();
+void beaverLocationEmit(MlirLocation at, bool warning, MlirStringRef message, size_t count,
+                        const FlatNote *notes) {
+  InFlightDiagnostic diagnostic = warning ? emitWarning(unwrap(at)) : emitRemark(unwrap(at));
+  addNotes(diagnostic << unwrap(message).str(), count, notes);
 }
 
 // Emits an error whose metadata holds `ticket`, which stays with it through MLIR's own handlers.
-void beaverLocationRaise(MlirLocation at, MlirStringRef message, uint64_t ticket) {
+void beaverLocationRaise(MlirLocation at, MlirStringRef message, uint64_t ticket, size_t count,
+                         const FlatNote *notes) {
   InFlightDiagnostic error = emitError(unwrap(at)) << unwrap(message).str();
+  addNotes(error, count, notes);
   error.getUnderlyingDiagnostic()->getMetadata().append(
       {DiagnosticArgument(StringRef("beaver")), DiagnosticArgument(ticket)});
 }
@@ -185,16 +146,5 @@ uint64_t beaverDiagnosticTicket(MlirDiagnostic diagnostic) {
                 metadata[0].getKind() == DiagnosticArgument::DiagnosticArgumentKind::String &&
                 metadata[0].getAsString() == "beaver";
   return isOurs ? metadata[1].getAsUnsigned() : 0;
-}
-
-// Returns whether the patterns converged.
-bool beaverApplyPatterns(MlirOperation root, size_t count, const FlatPattern *given) {
-  Parking parking(unwrap(root));
-  RewritePatternSet patterns(unwrap(root)->getContext());
-  for (FlatPattern flat : ArrayRef(given, count))
-    patterns.add(flat.root.length
-                     ? std::make_unique<RustPattern>(unwrap(flat.root), parking, flat)
-                     : std::make_unique<RustPattern>(Pattern::MatchAnyOpTypeTag(), parking, flat));
-  return succeeded(applyPatternsGreedily(unwrap(root), std::move(patterns)));
 }
 }

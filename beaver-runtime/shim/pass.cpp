@@ -124,6 +124,20 @@ void beaverPassManagerLoadDialects(MlirPassManager manager) {
     context->getOrLoadDialect(name);
 }
 
+// Reports the dialects that the passes need. Returns whether the context has every extension that they add.
+bool beaverPassManagerNeeds(MlirPassManager manager, Sink dialects) {
+  DialectRegistry registry;
+  unwrap(manager)->getDependentDialects(registry);
+  llvm::for_each(registry.getDialectNames(), dialects);
+  return registry.isSubsetOf(unwrap(manager)->getContext()->getDialectRegistry());
+}
+
+bool beaverRegisteredIsRust(MlirStringRef name) {
+  OpPassManager manager = instantiate(unwrap(name));
+  return llvm::any_of(manager.getPasses(),
+                      [](Pass &pass) { return pass.getTypeID() == TypeID::get<RustPass>(); });
+}
+
 // The registry has no iterator, but its command-line parser makes an option of every entry.
 void beaverRegisteredNames(Sink sink) {
   static PassPipelineCLParser parser("", "");

@@ -3,8 +3,8 @@
 #include "shim.h"
 
 #include "mlir/CAPI/Rewrite.h"
+#include "mlir/IR/AttrTypeSubElements.h"
 #include "mlir/IR/BuiltinOps.h"
-#include "mlir/IR/Dominance.h"
 #include "mlir/IR/RegionKindInterface.h"
 #include "mlir/IR/SymbolTable.h"
 #include "mlir/Transforms/DialectConversion.h"
@@ -27,22 +27,11 @@ Block::iterator place(Block *block, MlirOperation before) {
   return before.ptr ? unwrap(before)->getIterator() : block->end();
 }
 
-// MLIR renumbers the whole block to order new ops, so near ones are found by walking.
-bool precedes(Operation *first, Operation *second) {
-  Operation *fromFirst = first, *fromSecond = second;
-  for (int step = 0; step < 256; ++step) {
-    if (!fromFirst || fromSecond == first)
-      return false;
-    if (!fromSecond || fromFirst == second)
-      return true;
-    bool isFirstNumbered = fromFirst->hasValidOrder(), isSecondNumbered = fromSecond->hasValidOrder();
-    if (isFirstNumbered && isSecondNumbered && first->getBlock()->isOpOrderValid())
-      return fromFirst->orderIndex < fromSecond->orderIndex;
-    bool mayStop = first->getBlock()->isOpOrderValid();
-    fromFirst = isFirstNumbered && mayStop ? fromFirst : fromFirst->getNextNode();
-    fromSecond = isSecondNumbered && mayStop ? fromSecond : fromSecond->getNextNode();
-  }
-  return first->isBeforeInBlock(second);
+SmallVector<StringAttr> namesIn(SymbolRefAttr reference) {
+  SmallVector<StringAttr> names = {reference.getRootReference()};
+  for (FlatSymbolRefAttr nested : reference.getNestedReferences())
+    names.push_back(nested.getAttr());
+  return names;
 }
 
 // With rollback off, the driver aborts unless every op that it tries becomes legal. So this always
@@ -79,9 +68,39 @@ void beaverRewriterInsert(MlirRewriterBase given, MlirBlock block, MlirOperation
 
 void beaverRewriterMoveOp(MlirRewriterBase given, MlirOperation op, MlirBlock block,
                           MlirOperation before) {
+  bool wasNumbered = unwrap(block)->isOpOrderValid();
   edit(given, unwrap(op)->getContext(), [&](RewriterBase &rewriter) {
     rewriter.moveOpBefore(unwrap(op), unwrap(block), place(unwrap(block), before));
   });
+  // MLIR discards the order of the whole block, though only this op has lost its place in it.
+  if (wasNumbered) {
+    unwrap(op)->orderIndex = Operation::kInvalidOrderIdx;
+    unwrap(block)->parentValidOpOrderPair.setInt(true);
+  }
+}
+
+// The rewriter erases the blocks of an op by following their branches, also those that lead out of it.
+void beaverRewriterErase(MlirRewriterBase given, MlirOperation op) {
+  for (Region &region : unwrap(op)->getRegions())
+    for (Operation &inner : region.getOps())
+      for (BlockOperand &successor : inner.getBlockOperands())
+        if (successor.get() && successor.get()->getParent() != &region)
+          successor.drop();
+  unwrap(given)->clearInsertionPoint();
+  unwrap(given)->eraseOp(unwrap(op));
+}
+
+// These take an operand or a successor off the list of uses, and leave it readable.
+void beaverOperationUnlistOperand(MlirOperation op, size_t index) {
+  unwrap(op)->getOpOperand(index).detail::IROperandBase::drop();
+}
+
+void beaverOperationUnlistSuccessor(MlirOperation op, size_t index) {
+  unwrap(op)->getBlockOperands()[index].detail::IROperandBase::drop();
+}
+
+MlirOperation beaverBlockLastOperation(MlirBlock block) {
+  return wrap(unwrap(block)->empty() ? nullptr : &unwrap(block)->back());
 }
 
 MlirBlock beaverRewriterAddBlock(MlirRewriterBase given, MlirRegion region, size_t count,
@@ -120,16 +139,6 @@ void beaverBlockBranches(MlirBlock block, void (*report)(void *, const void *), 
     report(data, branch);
 }
 
-// Whether every way to `op` passes `after` in `home`, or with a null `after` the start of `home`.
-bool beaverDominates(MlirBlock home, MlirOperation after, MlirOperation op) {
-  if (Operation *user = unwrap(home)->findAncestorOpInBlock(*unwrap(op)))
-    return !after.ptr || (user != unwrap(after) && precedes(unwrap(after), user));
-  Region *region = unwrap(home)->getParent();
-  Operation *user = region ? region->findAncestorOpInRegion(*unwrap(op)) : nullptr;
-  return user && (unwrap(home)->isEntryBlock() ||
-                  DominanceInfo().properlyDominates(unwrap(home), user->getBlock()));
-}
-
 MlirOperation beaverOperationPrevious(MlirOperation op) { return wrap(unwrap(op)->getPrevNode()); }
 
 MlirOperation beaverRegionParent(MlirRegion region) { return wrap(unwrap(region)->getParentOp()); }
@@ -140,19 +149,33 @@ bool beaverOperationIsSymbolTable(MlirOperation op) {
   return unwrap(op)->hasTrait<OpTrait::SymbolTable>();
 }
 
-// Returns false if an unknown op might hide some.
-bool beaverSymbolUsers(MlirOperation symbol, MlirOperation root,
-                       void (*report)(void *, const void *), void *data) {
-  auto uses = SymbolTable::getSymbolUses(unwrap(symbol), unwrap(root));
-  if (uses)
-    for (const SymbolTable::SymbolUse &use : *uses)
-      report(data, use.getUser());
-  return uses.has_value();
+bool beaverOperationMayHideSymbols(MlirOperation op) {
+  return unwrap(op)->getNumRegions() == 1 && !unwrap(op)->getDialect();
 }
 
-void beaverSymbolRename(MlirOperation symbol, MlirAttribute name, MlirOperation root) {
-  (void)SymbolTable::replaceAllSymbolUses(unwrap(symbol), cast<StringAttr>(unwrap(name)), unwrap(root));
-  SymbolTable::setSymbolName(unwrap(symbol), cast<StringAttr>(unwrap(name)));
+// Reports the names in each reference that the op's attributes hold, with a null after each reference.
+void beaverOperationReferences(MlirOperation op, void (*report)(void *, const void *), void *data) {
+  unwrap(op)->getAttrDictionary().walk<WalkOrder::PreOrder>([&](SymbolRefAttr reference) {
+    for (StringAttr name : namesIn(reference))
+      report(data, name.getAsOpaquePointer());
+    report(data, nullptr);
+    return WalkResult::skip();
+  });
+}
+
+// In each of the op's references that starts with `path`, replaces the last name of that path.
+void beaverOperationRenameReferences(MlirOperation op, size_t length, const StringAttr *path,
+                                     MlirAttribute name) {
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([&](SymbolRefAttr reference) {
+    SmallVector<StringAttr> names = namesIn(reference);
+    if (ArrayRef(names).take_front(length) == ArrayRef(path, length))
+      names[length - 1] = cast<StringAttr>(unwrap(name));
+    auto nested = llvm::map_to_vector(llvm::drop_begin(names),
+                                      [](StringAttr name) { return FlatSymbolRefAttr::get(name); });
+    return std::pair(SymbolRefAttr::get(names.front(), nested), WalkResult::skip());
+  });
+  replacer.replaceElementsIn(unwrap(op));
 }
 
 void beaverConvert(size_t count, Operation *const *roots, ConversionFunctions functions, void *data) {

@@ -188,6 +188,11 @@ public:
 
 using namespace beaver;
 
+void addDescribedPatterns(Operation *op, RewritePatternSet &patterns) {
+  if (auto descriptor = dyn_cast<PatternDescriptorOpInterface>(op))
+    descriptor.populatePatterns(patterns);
+}
+
 extern "C" {
 
 void beaverTransformAddOp(MlirContext context, MlirStringRef name, OpFunctions functions,

@@ -121,7 +121,7 @@ pub use observe::options::{CompileOptions, PrintAfter};
 pub use pass::rust_pass::{PassContext, callback, pass_factory};
 pub use runtime::builder::RuntimeBuilder;
 pub use runtime::state::Runtime;
-pub use support::diagnostic::{Diagnostic, Location, Severity, StepPath};
+pub use support::diagnostic::{Diagnostic, Location, Note, Severity, StepPath};
 pub use support::error::{Error, ErrorKind};
 
 /// What the code that Beaver's macros generate uses. It may change in any release.

@@ -9,6 +9,7 @@ mod matmul;
 #[path = "../../examples/tuned_matmul/openblas.rs"]
 mod openblas;
 mod program;
+mod scaling;
 mod shapes;
 mod weights;
 #[path = "../../tests/all/workload.rs"]
@@ -55,7 +56,7 @@ fn in_turns(
 }
 
 fn main() {
-    let groups: [(&str, fn()); 13] = [
+    let groups: [(&str, fn()); 14] = [
         // OpenBLAS must be loaded before any thread starts.
         ("matmul", matmul::against_openblas),
         ("startup", program::source_to_running_code),
@@ -66,6 +67,7 @@ fn main() {
         ("code", library::generated_code),
         ("call", library::scalar_call),
         ("builder", library::builder),
+        ("scaling", scaling::queries_and_edits),
         ("dialect", dialect::passes),
         ("lowering", dialect::lowering_time),
         ("memory", library::steady_memory),

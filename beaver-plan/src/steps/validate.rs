@@ -60,6 +60,16 @@ pub fn built_in_steps(text: &str) -> Result<Vec<Node>, PlanError> {
     validator.finish(nodes)
 }
 
+/// The steps of pipeline text that a Rust pass runs on an op named `scope`.
+#[doc(hidden)]
+pub fn steps_inside_pass(text: &str, scope: &str) -> Result<Vec<Node>, PlanError> {
+    let mut validator = Validator::new(&Limits::default(), Precedence::BuiltIn);
+    validator.inside_pass = true;
+    validator.is_top_level = false;
+    let nodes = validator.step(text.into(), scope);
+    validator.finish(nodes)
+}
+
 /// Checks the text between the braces of a Rust pass that MLIR's own parser met.
 #[doc(hidden)]
 pub fn parse_callback_options(callback: &Linked, text: &str) -> Result<Options, PlanError> {

@@ -115,8 +115,12 @@ impl<'a> Session<'a> {
                 observers.action_limit.into_iter().fold(self.counted_actions(), Actions::limit);
             if observers.log_actions {
                 let console = self.console.clone();
-                actions = actions.observe(move |action| {
-                    console.note(describe(action) + if action.skipped { " (skipped)" } else { "" })
+                actions = actions.reasons().observe(move |action| {
+                    console.note(match &action.reason {
+                        Some(reason) => format!("action {}: no match: {reason}", action.index),
+                        None if action.skipped => describe(action) + " (skipped)",
+                        None => describe(action),
+                    })
                 });
             }
             options = options.actions(actions);

@@ -151,7 +151,7 @@ impl Behaviour for Hooks {
         rewriter: Rewriter<'c>,
     ) -> Verdict {
         let Some(parent) = op.parent() else { return Verdict::Unchanged };
-        let session = Session::new(parent.scope(), Some(rewriter));
+        let session = Session::for_pattern(parent.scope(), rewriter);
         let location = op.location();
         for hook in self.of(declared) {
             let Hook::Canonicalise(rewrite) = hook else { continue };

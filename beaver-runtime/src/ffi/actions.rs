@@ -5,6 +5,7 @@
 
 use super::boundary::{Sink, bytes, catch, collect_list, collect_text, string_ref};
 use super::handles::{Attr, Ctx, Op, methods};
+use super::running::within_action;
 use mlir_sys::{MlirAttribute, MlirContext, MlirOperation, MlirStringRef};
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicPtr, AtomicU8, Ordering};
@@ -12,6 +13,7 @@ use std::sync::atomic::{AtomicPtr, AtomicU8, Ordering};
 pub(crate) const PASS: &str = "pass-execution";
 pub(crate) const PATTERN: &str = "apply-pattern";
 pub(crate) const FOLD: &str = "fold";
+const SWEEP: &str = "GreedyPatternRewriteIteration";
 
 /// Something that MLIR is about to do. It lives for one call of the handler.
 #[repr(C)]
@@ -97,6 +99,8 @@ pub(crate) enum Decision<'a> {
     Perform,
     /// The closure is called afterwards if the IR has changed.
     Follow(Box<dyn FnOnce() + 'a>),
+    /// The closure is called with each reason that the pattern gives for not matching.
+    Explain(Box<dyn Fn(String) + 'a>),
 }
 
 pub(crate) type Watcher<'w> = &'w (dyn Fn(&Action, Ruling) -> Decision<'w> + Sync);
@@ -116,16 +120,22 @@ impl Handler {
             let (handler, action) = unsafe { (&*data.cast::<Handler>(), &*action) };
             // A condition that panics on a rewrite has not shown it to be right.
             let fallback = if action.is(PASS) { Decision::Perform } else { Decision::Skip };
+            let is_sweep = action.is(SWEEP);
+            // SAFETY: only one arm below performs it.
+            let perform = || unsafe { beaverActionPerform(action) };
             match catch(|| handler.decide(action)).unwrap_or(fallback) {
                 Decision::Skip => {}
                 Decision::Follow(report) if action.op().is_some() => {
+                    let mut has_changed = false;
                     // SAFETY: it is performed once, and has an op.
-                    if unsafe { beaverActionPerformAndCompare(action) } {
+                    let compare = || has_changed = unsafe { beaverActionPerformAndCompare(action) };
+                    within_action(is_sweep, None, compare);
+                    if has_changed {
                         let _ = catch(report);
                     }
                 }
-                // SAFETY: it is performed once.
-                _ => unsafe { beaverActionPerform(action) },
+                Decision::Explain(explain) => within_action(is_sweep, Some(&*explain), perform),
+                _ => within_action(is_sweep, None, perform),
             }
         }
         unsafe extern "C" fn loaded(

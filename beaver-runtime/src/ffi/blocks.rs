@@ -1,7 +1,7 @@
-//! Moves ops and blocks, and answers what comes before what and who uses a symbol.
+//! Moves ops and blocks, and reads and changes the uses of values and symbols.
 
 use super::boundary::{PointerCallback, collect_pointers};
-use super::handles::{Block, Loc, Op, Region, Rewriter, Type, Value, methods};
+use super::handles::{Attr, Block, Loc, Op, Region, Rewriter, Type, Value, methods};
 use super::rewrite::or_null;
 use mlir_sys::*;
 use std::ffi::c_void;
@@ -24,17 +24,20 @@ unsafe extern "C" {
     fn beaverRewriterMoveBlock(rewriter: MlirRewriterBase, block: MlirBlock, region: MlirRegion);
     fn beaverMoveArgument(argument: MlirValue, block: MlirBlock);
     fn beaverBlockBranches(block: MlirBlock, report: PointerCallback, data: *mut c_void);
-    fn beaverDominates(home: MlirBlock, after: MlirOperation, op: MlirOperation) -> bool;
     fn beaverOperationPrevious(op: MlirOperation) -> MlirOperation;
     fn beaverRegionIsGraph(region: MlirRegion) -> bool;
     fn beaverOperationIsSymbolTable(op: MlirOperation) -> bool;
-    fn beaverSymbolUsers(
-        symbol: MlirOperation,
-        root: MlirOperation,
-        report: PointerCallback,
-        data: *mut c_void,
-    ) -> bool;
-    fn beaverSymbolRename(symbol: MlirOperation, name: MlirAttribute, root: MlirOperation);
+    fn beaverOperationMayHideSymbols(op: MlirOperation) -> bool;
+    fn beaverOperationReferences(op: MlirOperation, report: PointerCallback, data: *mut c_void);
+    fn beaverOperationRenameReferences(
+        op: MlirOperation,
+        length: usize,
+        path: *const MlirAttribute,
+        name: MlirAttribute,
+    );
+    fn beaverOperationUnlistOperand(op: MlirOperation, index: usize);
+    fn beaverOperationUnlistSuccessor(op: MlirOperation, index: usize);
+    fn beaverBlockLastOperation(block: MlirBlock) -> MlirOperation;
 }
 
 fn ops<'c>(pointers: Vec<*const c_void>) -> Vec<Op<'c>> {
@@ -67,8 +70,7 @@ impl<'c> Block<'c> {
     methods! {
         /// The ops that have it as a successor.
         fn branches(self) -> Vec<Op<'c>> { ops(collect_pointers(|report, data| beaverBlockBranches(self.0, report, data))) }
-        /// Whether every way to `op` passes `after` in this block, or else its start.
-        fn dominates(self, after: Option<Op<'c>>, op: Op<'c>) -> bool { beaverDominates(self.0, or_null(after), op.0) }
+        fn last_op(self) -> Option<Op<'c>> { Op::optional(beaverBlockLastOperation(self.0)) }
         /// Whether its ops may use values in any order.
         fn is_graph(self) -> bool { self.region().is_some_and(|region| beaverRegionIsGraph(region.0)) }
         /// Takes `argument` from its own block.
@@ -80,14 +82,16 @@ impl<'c> Block<'c> {
 
 impl<'c> Value<'c> {
     methods! {
+        /// The op of each use, found one at a time. No use may change meanwhile.
+        fn users(self) -> impl Iterator<Item = Op<'c>> + use<'c> {
+            let present = |operand: MlirOpOperand| (!mlirOpOperandIsNull(operand)).then_some(operand);
+            std::iter::successors(present(mlirValueGetFirstUse(self.0)), move |operand| present(mlirOpOperandGetNextUse(*operand)))
+                .map(|operand| Op::new(mlirOpOperandGetOwner(operand)))
+        }
         /// Its number among its op's results, or its block's arguments.
         fn position(self) -> usize {
             (if mlirValueIsAOpResult(self.0) { mlirOpResultGetResultNumber(self.0) } else { mlirBlockArgumentGetArgNumber(self.0) }) as usize
         }
-    }
-
-    pub(crate) fn dominates(self, op: Op<'c>) -> bool {
-        self.block().is_some_and(|home| home.dominates(self.defining_op(), op))
     }
 }
 
@@ -95,13 +99,29 @@ impl<'c> Op<'c> {
     methods! {
         fn previous(self) -> Option<Op<'c>> { self.block().and_then(|_| Op::optional(beaverOperationPrevious(self.0))) }
         fn is_symbol_table(self) -> bool { beaverOperationIsSymbolTable(self.0) }
-        /// The ops in `root` that name this symbol, once for each time. An unknown op with a region may hide some.
-        fn symbol_users(self, root: Op<'c>) -> Option<Vec<Op<'c>>> {
-            let mut is_known = self.symbol_name_bytes().is_some() && self.parent().is_some();
-            let users = collect_pointers(|report, data| is_known = is_known && beaverSymbolUsers(self.0, root.0, report, data));
-            is_known.then(|| ops(users))
+        /// Whether it is of an unknown dialect, and might be a symbol table.
+        fn may_hide_symbols(self) -> bool { beaverOperationMayHideSymbols(self.0) }
+        /// The names in each distinct symbol reference among its attributes.
+        fn references(self) -> Vec<Vec<Attr<'c>>> {
+            let names = collect_pointers(|report, data| beaverOperationReferences(self.0, report, data));
+            let path = |names: &[*const c_void]| Vec::from_iter(names.iter().filter_map(|name| Attr::optional(MlirAttribute { ptr: *name })));
+            names.split_inclusive(|name| name.is_null()).map(path).collect()
         }
-        /// Renames a symbol whose users in `root` are known, and each use.
-        fn rename_within(self, name: &str, root: Op<'c>) { beaverSymbolRename(self.0, self.context().string(name).0, root.0) }
+        /// In each of its references that starts with `path`, replaces the last name of that path.
+        fn rename_references(self, path: &[Attr<'c>], name: &str) {
+            if !path.is_empty() {
+                beaverOperationRenameReferences(self.0, path.len(), path.as_ptr().cast(), self.context().string(name).0);
+            }
+        }
+        /// Stops counting as a use of each operand and successor that belongs to an op which `is_live`. The op can still
+        /// be read, and must be destroyed before those are.
+        fn unlist_uses(self, is_live: impl Fn(Op<'c>) -> bool) {
+            for (index, operand) in self.operands().enumerate() {
+                if operand.owner().is_some_and(&is_live) { beaverOperationUnlistOperand(self.0, index) }
+            }
+            for (index, successor) in self.successors().enumerate() {
+                if successor.parent().is_some_and(&is_live) { beaverOperationUnlistSuccessor(self.0, index) }
+            }
+        }
     }
 }

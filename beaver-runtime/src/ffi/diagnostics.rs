@@ -13,6 +13,29 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard};
 use std::thread::{self, ThreadId};
 
+#[repr(C)]
+struct FlatNote {
+    at: MlirLocation,
+    message: MlirStringRef,
+}
+
+unsafe extern "C" {
+    fn beaverLocationEmit(
+        at: MlirLocation,
+        is_warning: bool,
+        message: MlirStringRef,
+        count: usize,
+        notes: *const FlatNote,
+    );
+    fn beaverLocationRaise(
+        at: MlirLocation,
+        message: MlirStringRef,
+        ticket: u64,
+        count: usize,
+        notes: *const FlatNote,
+    );
+}
+
 /// Receives a context's diagnostics until it is dropped.
 pub(super) struct Collector {
     context: MlirContext,
@@ -124,14 +147,47 @@ fn raised() -> MutexGuard<'static, BTreeMap<(usize, u64), Raised>> {
 impl Loc<'_> {
     /// Reports an error of Rust code through MLIR, which puts those of parallel runs in source order.
     /// The [`Diagnostic`] that is collected in the end has `details` again.
-    pub(crate) fn raise(self, message: &str, details: Raised) {
+    pub(crate) fn raise(self, message: &str, mut details: Raised) {
         static TICKETS: AtomicU64 = AtomicU64::new(1);
         let ticket = TICKETS.fetch_add(1, Ordering::Relaxed);
+        let notes = std::mem::take(&mut details.notes);
         raised().insert((self.context().address(), ticket), details);
-        // SAFETY: the location is live, and the shim copies the message.
+        let message = message.replace('\0', "\\0");
+        let flat = self.flatten(&notes);
+        // SAFETY: the locations are live, and the shim copies the messages.
         unsafe {
-            shim::beaverLocationRaise(self.0, string_ref(&message.replace('\0', "\\0")), ticket)
+            beaverLocationRaise(self.0, string_ref(&message), ticket, flat.len(), flat.as_ptr())
         }
+    }
+
+    /// Reports a warning, or else a remark.
+    pub(crate) fn report(self, severity: Severity, message: &str, notes: &[Diagnostic]) {
+        let is_warning = severity == Severity::Warning;
+        let flat = self.flatten(notes);
+        // SAFETY: the locations are live, and the shim copies the messages.
+        unsafe {
+            beaverLocationEmit(self.0, is_warning, string_ref(message), flat.len(), flat.as_ptr())
+        }
+    }
+
+    pub(crate) fn warn(self, message: &str) {
+        self.report(Severity::Warning, message, &[]);
+    }
+
+    pub(crate) fn remark(self, message: &str) {
+        self.report(Severity::Remark, message, &[]);
+    }
+
+    /// A note with no location of its own gets this one. The result points into `notes`.
+    fn flatten(self, notes: &[Diagnostic]) -> Vec<FlatNote> {
+        let flatten = |note: &Diagnostic| {
+            let own = note
+                .location
+                .as_ref()
+                .map(|at| self.context().location(&at.file, at.line, at.column));
+            FlatNote { at: own.unwrap_or(self).0, message: string_ref(&note.message) }
+        };
+        notes.iter().map(flatten).collect()
     }
 }
 
@@ -163,7 +219,16 @@ impl Diagnostic {
 impl Error {
     /// Points the error at a location in the IR.
     pub(crate) fn located(self, location: Loc<'_>) -> Self {
-        let diagnostic = Diagnostic::new(Severity::Error, self.message()).at(location);
+        let mut diagnostic = Diagnostic::new(Severity::Error, self.message()).at(location);
+        diagnostic.notes = self.notes().to_vec();
         self.with_diagnostics(vec![diagnostic])
+    }
+
+    /// As [`located`](Self::located), unless it has a location already, or MLIR's own reason.
+    pub(crate) fn or_located(self, location: Loc<'_>) -> Self {
+        match self.cause() {
+            Some(cause) if cause.location.is_some() || cause.message != self.message() => self,
+            _ => self.located(location),
+        }
     }
 }

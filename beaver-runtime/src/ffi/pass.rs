@@ -1,12 +1,19 @@
 //! Pass managers, passes whose body is Rust, and MLIR's global pass registry.
 
-use super::boundary::{bytes, catch, collect_list, collect_pointers, collect_text, string_ref};
+use super::boundary::{
+    Sink, bytes, catch, collect_list, collect_pointers, collect_text, string_ref,
+};
 use super::handles::{Ctx, Op, methods};
 use super::shim;
 use crate::support::Raised;
 use mlir_sys::*;
 use std::ffi::c_void;
 use std::marker::PhantomData;
+
+unsafe extern "C" {
+    fn beaverPassManagerNeeds(manager: MlirPassManager, dialects: Sink) -> bool;
+    fn beaverRegisteredIsRust(name: MlirStringRef) -> bool;
+}
 
 /// The body of a pass. MLIR clones it for each thread, and never runs one clone twice at once.
 pub(crate) trait Body: Send {
@@ -101,6 +108,12 @@ impl<'c> PassManager<'c> {
         fn scope(&self) -> Scope<'_> { Scope(mlirPassManagerGetAsOpPassManager(self.0), PhantomData) }
         fn verify_each(&self, enabled: bool) { mlirPassManagerEnableVerifier(self.0, enabled) }
         fn load_dialects(&self) { shim::beaverPassManagerLoadDialects(self.0) }
+        /// The dialects that its passes need, and whether running them would add an extension to the context.
+        fn needs(&self) -> (Vec<String>, bool) {
+            let mut has_extensions = false;
+            let dialects = collect_list(|sink| has_extensions = beaverPassManagerNeeds(self.0, sink));
+            (dialects, !has_extensions)
+        }
         fn run(&self, op: Op<'c>) -> bool { mlirPassManagerRunOnOp(self.0, op.0).value != 0 }
     }
 }
@@ -152,6 +165,7 @@ impl<'a> Registered<'a> {
         /// Adds a command-line option to LLVM for each entry, so it is for tools and tests alone.
         fn names() -> Vec<String> { collect_list(|sink| shim::beaverRegisteredNames(sink)) }
         fn is_pipeline(&self) -> bool { shim::beaverRegisteredIsPipeline(string_ref(self.0)) }
+        fn is_rust(&self) -> bool { beaverRegisteredIsRust(string_ref(self.0)) }
         /// The ops that its passes are restricted to.
         fn anchors(&self) -> Vec<String> { collect_list(|sink| shim::beaverRegisteredAnchors(string_ref(self.0), sink)) }
         fn can_run_on(&self, context: Ctx<'_>, op: &str) -> bool { shim::beaverRegisteredCanRunOn(string_ref(self.0), context.0, string_ref(op)) }

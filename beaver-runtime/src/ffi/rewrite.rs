@@ -1,6 +1,6 @@
-//! Rewriters, through which a driver learns of changes, the greedy driver, and that of dialect conversion.
+//! Rewriters, through which a driver learns of changes, and the driver of dialect conversion.
 
-use super::boundary::{catch, string_ref};
+use super::boundary::catch;
 use super::handles::{Block, Op, Rewriter, Value, methods};
 use super::ir::OwnedOp;
 use super::shim;
@@ -15,18 +15,8 @@ struct ConversionFunctions {
     convert: unsafe extern "C" fn(*mut c_void, MlirOperation, MlirRewriterBase),
 }
 
-#[repr(C)]
-struct FlatPattern {
-    name: MlirStringRef,
-    root: MlirStringRef,
-    benefit: u16,
-    rewrite: unsafe extern "C" fn(*const c_void, MlirOperation, MlirRewriterBase) -> Verdict,
-    data: *const c_void,
-}
-
 unsafe extern "C" {
-    fn beaverApplyPatterns(root: MlirOperation, count: usize, patterns: *const FlatPattern)
-    -> bool;
+    fn beaverRewriterErase(rewriter: MlirRewriterBase, op: MlirOperation);
     fn beaverRewriterInsert(
         rewriter: MlirRewriterBase,
         block: MlirBlock,
@@ -56,8 +46,7 @@ impl<'c> Rewriter<'c> {
         }
         /// Destroys `op`, whose results must have no uses.
         fn erase(self, op: Op<'c>) {
-            mlirRewriterBaseClearInsertionPoint(self.0);
-            mlirRewriterBaseEraseOp(self.0, op.0);
+            beaverRewriterErase(self.0, op.0);
         }
         /// Gives each result's uses to one of `values`, and tells the driver that `op` is replaced.
         fn replace_uses(self, op: Op<'c>, values: &[Value<'c>]) {
@@ -83,40 +72,6 @@ impl<'c> Rewriter<'c> {
             mlirRewriterBaseFinalizeOpModification(self.0, op.0);
         }
     }
-}
-
-/// Tries one pattern on one op.
-type Rewrite<'p> = &'p dyn for<'c> Fn(Op<'c>, Rewriter<'c>) -> Verdict;
-
-pub(crate) struct Pattern<'p> {
-    pub(crate) name: &'p str,
-    /// The name of the ops that it is tried on, unless it is tried on all.
-    pub(crate) root: Option<&'p str>,
-    pub(crate) benefit: u16,
-    pub(crate) rewrite: Rewrite<'p>,
-}
-
-/// Applies patterns, folding and dead-code removal inside `root`, and returns whether that converged.
-pub(crate) fn apply_greedily(root: Op<'_>, patterns: &[Pattern<'_>]) -> bool {
-    unsafe extern "C" fn rewrite(
-        data: *const c_void,
-        op: MlirOperation,
-        rewriter: MlirRewriterBase,
-    ) -> Verdict {
-        // SAFETY: `data` points into `patterns`, and the driver runs on the thread that called it.
-        let pattern = unsafe { *data.cast::<Rewrite<'_>>() };
-        catch(|| pattern(Op::new(op), Rewriter::new(rewriter))).unwrap_or(Verdict::Stop)
-    }
-    let flat = Vec::from_iter(patterns.iter().map(|pattern| FlatPattern {
-        name: string_ref(pattern.name),
-        root: string_ref(pattern.root.unwrap_or_default()),
-        // The largest benefit is MLIR's mark for a pattern that never matches.
-        benefit: pattern.benefit.min(u16::MAX - 1),
-        rewrite,
-        data: (&raw const pattern.rewrite).cast(),
-    }));
-    // SAFETY: the list, and all that it points to, outlives the call.
-    unsafe { beaverApplyPatterns(root.0, flat.len(), flat.as_ptr()) }
 }
 
 /// What the driver of dialect conversion asks about each op, also about those that converting makes.

@@ -135,16 +135,6 @@ unsafe extern "C" {
     pub(super) fn beaverRegionParent(region: mlir_sys::MlirRegion) -> MlirOperation;
     pub(super) fn beaverOperationIsConstant(op: MlirOperation) -> bool;
     pub(super) fn beaverOperationIsTerminator(op: MlirOperation) -> bool;
-    pub(super) fn beaverLocationEmit(
-        location: mlir_sys::MlirLocation,
-        warning: bool,
-        message: MlirStringRef,
-    );
-    pub(super) fn beaverLocationRaise(
-        location: mlir_sys::MlirLocation,
-        message: MlirStringRef,
-        ticket: u64,
-    );
     pub(super) fn beaverDiagnosticTicket(diagnostic: mlir_sys::MlirDiagnostic) -> u64;
     pub(super) fn beaverOperationIndexingMaps(op: MlirOperation) -> MlirAttribute;
     pub(super) fn beaverOperationHasNoEffects(op: MlirOperation) -> bool;

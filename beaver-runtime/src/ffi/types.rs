@@ -152,8 +152,6 @@ impl<'c> Loc<'c> {
             }
             None
         }
-        fn warn(self, message: &str) { shim::beaverLocationEmit(self.0, true, string_ref(message)) }
-        fn remark(self, message: &str) { shim::beaverLocationEmit(self.0, false, string_ref(message)) }
         fn emit_error(self, message: &str) {
             let message = std::ffi::CString::new(message.replace('\0', "\\0")).unwrap_or_default();
             mlirEmitError(self.0, message.as_ptr());

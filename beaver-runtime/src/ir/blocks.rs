@@ -71,12 +71,17 @@ impl<'a> Builder<'a> {
             self.session.mark_unchecked(left);
         }
         self.step_past(op.raw);
+        let origin = op.raw.block();
         if let Some((block, before)) = self.resolved() {
             self.session.editor().move_op(op.raw, block, before);
         }
+        self.session.note_placed(op.raw, origin);
         self.session.mark_unchecked(op.raw);
-        for user in op.results().into_iter().flat_map(Value::users) {
-            self.session.touch(user.raw);
+        // Only a driver checks that the users still come after it.
+        if self.session.rewriter.is_some() {
+            for user in op.raw.results().flat_map(RawValue::users) {
+                self.session.touch(user);
+            }
         }
         Ok(())
     }
@@ -171,7 +176,7 @@ impl<'a> Builder<'a> {
         let before = self.resolved().and_then(|(_, before)| before);
         for op in block.ops().into_iter().filter(|op| Some(*op) != kept) {
             self.session.editor().move_op(op.raw, here, before);
-            self.session.touch(op.raw);
+            self.session.note_placed(op.raw, Some(raw));
         }
         Ok(())
     }
@@ -193,6 +198,10 @@ impl<'a> Builder<'a> {
 
     fn bury_block(&self, block: RawBlock<'static>) {
         let parent = block.parent();
+        if block.region().and_then(|region| region.blocks().next()) == Some(block) {
+            self.session.changes.borrow_mut().beheaded.extend(parent);
+        }
+        self.session.note_block(block, None);
         self.session.bury(|grave| Editor(None).move_block(block, grave));
         if let Some(parent) = parent {
             self.modify(parent, || ());
@@ -244,6 +253,10 @@ impl<'a> Builder<'a> {
         }
         for block in source.blocks() {
             self.session.editor().move_block(block.raw, target.raw);
+            self.session.note_block(block.raw, Some(source.raw));
+            for op in block.raw.ops() {
+                self.session.note_placed(op, None);
+            }
         }
         for owner in owners.iter().flatten() {
             self.modify(owner.raw, || ());
@@ -261,7 +274,12 @@ impl<'a> Builder<'a> {
         if let Some(parent) = op.raw.parent() {
             self.session.mark_unchecked(parent);
         }
-        Ok(Block { raw: self.session.editor().split_block(op.raw), session: self.session })
+        let head = op.raw.block();
+        let raw = self.session.editor().split_block(op.raw);
+        for block in head.into_iter().chain([raw]) {
+            self.session.note_block(block, None);
+        }
+        Ok(Block { raw, session: self.session })
     }
 
     /// Appends an argument to a block. Branches to it, and its op's signature, are yours to update.
@@ -284,6 +302,7 @@ impl<'a> Builder<'a> {
         let raw = self.own_block(block)?;
         let ty = self.raw_types(&[ty])?[0];
         let argument = raw.insert_argument(position, ty, self.location());
+        self.session.note_arguments(raw);
         if let Some(parent) = raw.parent() {
             self.modify(parent, || ());
         }
@@ -309,6 +328,7 @@ impl<'a> Builder<'a> {
         }
         self.session
             .bury(|grave| grave.add_block(&[], self.session.context.unknown_location()).adopt(raw));
+        self.session.note_arguments(block);
         if let Some(parent) = block.parent() {
             self.modify(parent, || ());
         }

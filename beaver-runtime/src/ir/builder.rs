@@ -128,7 +128,7 @@ impl<'a> Builder<'a> {
     /// If the position is erased or outside the op that is being rewritten, or no op matches the query.
     pub fn move_to(&self, position: Position<'a>) -> Result<()> {
         let first = |query| {
-            self.block()?.find(query).next().map_or_else(
+            self.block()?.find_first(query).map_or_else(
                 || refuse("no op matches the query", "check for one with `find` first"),
                 Ok,
             )
@@ -187,6 +187,21 @@ impl<'a> Builder<'a> {
         build(self)
     }
 
+    /// Gives the ops that follow one location that stands for all of `ops`, as when they are merged into one.
+    ///
+    /// # Errors
+    ///
+    /// If there is none, or one belongs to another builder.
+    pub fn locate_fused(&self, ops: &[Op<'a>]) -> Result<()> {
+        let location = |op: &Op<'a>| self.session.check_own(op.session).map(|()| op.raw.location());
+        let locations: Few<_> = ops.iter().map(location).collect::<Result<_>>()?;
+        let Some((first, others)) = locations.split_first() else {
+            return refuse("there is no location to fuse", "give at least one op");
+        };
+        self.given_location.set(Some(first.fused_with(others)));
+        Ok(())
+    }
+
     /// Appends a block to one of `op`'s regions.
     ///
     /// # Errors
@@ -205,14 +220,10 @@ impl<'a> Builder<'a> {
             return refuse(message, "make the op with `regions`");
         };
         self.session.mark_unchecked(op.raw);
-        Ok(Block {
-            raw: self.session.editor().add_block(
-                region,
-                &self.raw_types(arguments)?,
-                self.location(),
-            ),
-            session: self.session,
-        })
+        let arguments = self.raw_types(arguments)?;
+        let raw = self.session.editor().add_block(region, &arguments, self.location());
+        self.session.note_block(raw, None);
+        Ok(Block { raw, session: self.session })
     }
 
     /// Inserts an op that was made with melior, in [this context](Self::context).
@@ -288,6 +299,7 @@ impl<'a> Builder<'a> {
     ) -> Result<()> {
         let made = region.raw.parent().map_or(self.location(), RawOp::location);
         let raw = self.session.editor().add_block(region.raw, &self.raw_types(arguments)?, made);
+        self.session.note_block(raw, None);
         let _restore = (
             Restore(&self.cursor, self.cursor.get()),
             Restore(&self.given_location, self.given_location.get()),
@@ -312,7 +324,7 @@ impl<'a> Builder<'a> {
             _ => block.insert(before, op),
         };
         if is_final {
-            self.session.touch(raw);
+            self.session.note_placed(raw, None);
         }
         Ok(self.session.op(raw))
     }

@@ -144,6 +144,7 @@ impl<'a> Builder<'a> {
             Vec::from_iter(holder.op().blocks()).into_iter().zip(op.raw.regions())
         {
             self.session.editor().move_block(block, region);
+            self.session.note_block(block, None);
         }
         Ok(())
     }
@@ -179,12 +180,13 @@ impl<'a> Builder<'a> {
         let refused = |fault: String| refuse_op(definition, op.raw.location(), &fault);
         let values = self.raw_values(values)?;
         let run = definition.operand_run(op, group);
+        let is_in_order = self.is_in_order();
         for (index, value) in (run.start..).zip(&values) {
             // Operands that must have one type can only be changed one after the other.
             Variables::new(definition)
                 .require(Role::Operand, &groups[group], index, value.ty())
                 .map_err(refused)?;
-            self.check_use(*value, op.raw)?;
+            self.check_use(*value, op.raw, is_in_order)?;
         }
         let context = self.session.context;
         let mut sizes =
@@ -246,6 +248,7 @@ impl<'a> Builder<'a> {
                 op.raw.set_successor(index, block);
             }
         });
+        self.session.note_placed(op.raw, None);
         Ok(())
     }
 }

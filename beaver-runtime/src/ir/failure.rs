@@ -44,6 +44,7 @@ pub(crate) fn details_of(error: &Error) -> Raised {
     Raised {
         is_panic: error.kind() == ErrorKind::Panic,
         is_fatal: false,
+        notes: error.notes().to_vec(),
         help: error.0.help.clone(),
         source: error.0.source.clone().or_else(|| Some(Cause::new(error.clone()))),
     }

@@ -9,7 +9,7 @@ use crate::ffi::{
     Attr, Block as RawBlock, Op as RawOp, Region as RawRegion, Style, Type as RawType,
     Value as RawValue,
 };
-use crate::support::{Error, ErrorKind, Location, Result};
+use crate::support::{Location, Result};
 use std::fmt;
 
 macro_rules! public_handle {
@@ -130,13 +130,13 @@ impl<'a> Op<'a> {
         self.raw.results().map(|raw| Value { raw, session: self.session }).collect()
     }
 
-    fn nth<T>(self, what: &str, index: usize, mut items: impl Iterator<Item = T>) -> Result<T> {
+    fn part<T>(self, what: &str, index: usize, found: Option<T>) -> Result<T> {
         self.session.check_op(self.raw)?;
         let missing = || {
             refuse(format!("`{}` has no {what} {index}", self.name()), "count from 0")
                 .map_err(|error| error.located(self.raw.location()))
         };
-        items.nth(index).map_or_else(missing, Ok)
+        found.map_or_else(missing, Ok)
     }
 
     /// One operand, counted from 0.
@@ -145,7 +145,7 @@ impl<'a> Op<'a> {
     ///
     /// If it has no such part, or has been erased.
     pub fn operand(self, index: usize) -> Result<Value<'a>> {
-        self.nth("operand", index, self.raw.operands())
+        self.part("operand", index, self.raw.operand_at(index))
             .map(|raw| Value { raw, session: self.session })
     }
 
@@ -155,7 +155,7 @@ impl<'a> Op<'a> {
     ///
     /// If it has no such part, or has been erased.
     pub fn result(self, index: usize) -> Result<Value<'a>> {
-        self.nth("result", index, self.raw.results())
+        self.part("result", index, self.raw.result_at(index))
             .map(|raw| Value { raw, session: self.session })
     }
 
@@ -167,10 +167,10 @@ impl<'a> Op<'a> {
     pub fn operand_group(self, index: usize) -> Result<Vec<Value<'a>>> {
         let sizes = self.raw.integers("operandSegmentSizes");
         let mut rest = self.operands().into_iter();
-        self.nth(
+        self.part(
             "operand group",
             index,
-            sizes.into_iter().map(|size| rest.by_ref().take(size as usize).collect()),
+            sizes.into_iter().map(|size| rest.by_ref().take(size as usize).collect()).nth(index),
         )
     }
 
@@ -182,7 +182,10 @@ impl<'a> Op<'a> {
     /// Whether every way to `other` passes this op first. An op does not dominate itself, or those inside it.
     pub fn dominates(self, other: Op<'a>) -> bool {
         self.raw != self.session.root
-            && self.raw.block().is_some_and(|home| home.dominates(Some(self.raw), other.raw))
+            && self
+                .raw
+                .block()
+                .is_some_and(|home| self.session.dominates(home, Some(self.raw), other.raw))
     }
 
     /// The attribute `name`, inherent or not, or the native property of that name.
@@ -250,27 +253,14 @@ impl<'a> Op<'a> {
     ///
     /// If it has no such part, or has been erased.
     pub fn body(self) -> Result<Block<'a>> {
-        self.nth("block", 0, self.raw.blocks()).map(|raw| Block { raw, session: self.session })
-    }
-
-    /// An error at this op, for a pass to return.
-    pub fn error(self, message: impl Into<String>) -> Error {
-        Error::new(ErrorKind::Callback, message).located(self.raw.location())
-    }
-
-    /// Reports a warning at this op.
-    pub fn warn(self, message: &str) {
-        self.raw.location().warn(message);
-    }
-
-    /// Reports a remark at this op.
-    pub fn remark(self, message: &str) {
-        self.raw.location().remark(message);
+        self.part("block", 0, self.raw.blocks().next())
+            .map(|raw| Block { raw, session: self.session })
     }
 
     /// melior's handle to it.
     pub fn to_melior(self) -> melior::ir::OperationRef<'a, 'a> {
         self.raw.context().note_location_read();
+        self.session.indexes().stop_keeping();
         self.raw.to_melior()
     }
 }
@@ -311,9 +301,19 @@ impl<'a> Value<'a> {
             .collect()
     }
 
+    /// Whether any op uses it. Unlike [`uses`](Self::uses), this takes the same time for any number.
+    pub fn is_used(self) -> bool {
+        self.raw.users().any(|user| !self.session.is_erased(user))
+    }
+
+    /// Whether it has exactly one use, which is as quick to tell.
+    pub fn has_one_use(self) -> bool {
+        self.raw.users().filter(|user| !self.session.is_erased(*user)).take(2).count() == 1
+    }
+
     /// Whether it is defined on every way to `op`, so that `op` may use it.
     pub fn dominates(self, op: Op<'a>) -> bool {
-        self.raw.dominates(op.raw)
+        self.session.value_dominates(self.raw, op.raw)
     }
 
     /// Its value, if it is a constant. In a folder, that includes an operand that MLIR has found to be one.
@@ -324,6 +324,7 @@ impl<'a> Value<'a> {
     /// melior's handle to it.
     pub fn to_melior(self) -> melior::ir::Value<'a, 'a> {
         self.raw.ty().context().note_location_read();
+        self.session.indexes().stop_keeping();
         self.raw.to_melior()
     }
 }
@@ -359,6 +360,7 @@ impl<'a> Block<'a> {
         if let Some(op) = self.raw.parent() {
             op.context().note_location_read();
         }
+        self.session.indexes().stop_keeping();
         self.raw.to_melior()
     }
 }

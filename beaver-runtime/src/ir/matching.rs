@@ -77,6 +77,23 @@ impl<'a> Block<'a> {
     pub fn find(self, query: Query<'a>) -> impl Iterator<Item = Op<'a>> + use<'a> {
         matching(self.session, self.raw.ops().flat_map(RawOp::walk).collect(), query)
     }
+
+    /// As the first of `find`, without listing the ops after it.
+    pub(super) fn find_first(self, query: Query<'a>) -> Option<Op<'a>> {
+        let edits = self.session.edit_count();
+        for raw in self.raw.ops().flat_map(RawOp::walk) {
+            let op = self.session.op(raw);
+            let is_match = query.matches(op);
+            // A query can hold a builder, and this walk does not survive an edit.
+            if self.session.edit_count() != edits {
+                return self.find(query).next();
+            }
+            if is_match {
+                return Some(op);
+            }
+        }
+        None
+    }
 }
 
 fn matching<'a>(

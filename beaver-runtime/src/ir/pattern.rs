@@ -42,7 +42,14 @@ pub struct Pattern<'p> {
     pub(crate) name: String,
     pub(crate) root: Root,
     pub(crate) benefit: u16,
-    pub(crate) rewrite: Rewrite<'p>,
+    pub(crate) contents: Contents<'p>,
+}
+
+pub(crate) enum Contents<'p> {
+    Rewrite(Rewrite<'p>),
+    Canonicalisations,
+    /// The set of MLIR's that has the pattern's name.
+    Upstream,
 }
 
 /// The ops on which a pattern is tried.
@@ -63,7 +70,23 @@ impl<'p> Pattern<'p> {
         name: impl Into<String>,
         rewrite: impl for<'a> Fn(&Builder<'a>, Op<'a>) -> PassResult + 'p,
     ) -> Self {
-        Self { name: name.into(), root: Root::Any, benefit: 1, rewrite: Box::new(rewrite) }
+        Self::of(name.into(), Contents::Rewrite(Box::new(rewrite)))
+    }
+
+    fn of(name: String, contents: Contents<'p>) -> Self {
+        Self { name, root: Root::Any, benefit: 1, contents }
+    }
+
+    /// The canonicalisation patterns of every loaded dialect, which the pass `canonicalize` applies.
+    pub fn canonicalisations() -> Self {
+        Self::of("canonicalisations".to_owned(), Contents::Canonicalisations)
+    }
+
+    /// The set of MLIR's patterns that a schedule names as `transform.apply_patterns.NAME`, with its default options.
+    ///
+    /// The pass needs `creates = ["transform"]`, since that dialect holds the sets.
+    pub fn upstream(name: impl Into<String>) -> Self {
+        Self::of(name.into(), Contents::Upstream)
     }
 
     /// As [`new`](Self::new), but tried only on the ops named `op`, so it costs nothing on the others.
@@ -87,6 +110,7 @@ impl<'p> Pattern<'p> {
     /// Patterns of a higher benefit are tried first. The default is 1.
     ///
     /// Among equals, those for one kind of op come before those for every op, and then the list's order decides.
+    /// MLIR's own patterns keep the benefits that they have.
     #[must_use]
     pub fn benefit(self, benefit: u16) -> Self {
         Self { benefit, ..self }
@@ -109,6 +133,6 @@ impl<'p> Pattern<'p> {
                 "the pattern `{name}` must leave the IR valid; to change types, use a `Conversion`"
             ))
         };
-        session.verify_touched().map_err(invalid)
+        session.verify_rewrite().map_err(invalid)
     }
 }

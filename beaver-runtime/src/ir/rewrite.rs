@@ -70,17 +70,36 @@ impl<'a> Builder<'a> {
     ///
     /// If a user of `old` is outside the op that is being rewritten, or `new` is computed from one.
     pub fn replace_uses(&self, old: Value<'a>, new: Value<'a>) -> Result<()> {
+        self.replace_uses_if(old, new, |_, _| true)
+    }
+
+    /// As [`replace_uses`](Self::replace_uses), for the uses that `test` accepts. It gets each user with the position
+    /// of the operand, before any is changed.
+    ///
+    /// # Errors
+    ///
+    /// If an accepted user is outside the op that is being rewritten, or `new` is computed from one.
+    pub fn replace_uses_if(
+        &self,
+        old: Value<'a>,
+        new: Value<'a>,
+        mut test: impl FnMut(Op<'a>, usize) -> bool,
+    ) -> Result<()> {
         self.raw_values(&[old, new])?;
-        let uses = old.raw.uses().into_iter().filter(|(user, _)| {
-            !self.session.is_erased(*user) && Some(*user) != new.raw.defining_op()
+        let mut uses = old.uses();
+        uses.retain(|(user, index)| Some(user.raw) != new.raw.defining_op() && test(*user, *index));
+        // The test may have edited.
+        self.raw_values(&[new])?;
+        uses.retain(|(user, index)| {
+            !user.is_erased() && user.raw.operand_at(*index) == Some(old.raw)
         });
-        let uses: Vec<_> = uses.collect();
+        let is_in_order = self.is_in_order();
         for (user, _) in &uses {
-            self.check_inside(self.session.op(*user))
-                .and_then(|()| self.check_use(new.raw, *user))?;
+            self.check_inside(*user)?;
+            self.check_use(new.raw, user.raw, is_in_order)?;
         }
         for (user, index) in uses {
-            self.modify(user, || user.set_operand(index, new.raw));
+            self.modify(user.raw, || user.raw.set_operand(index, new.raw));
         }
         Ok(())
     }
@@ -93,7 +112,7 @@ impl<'a> Builder<'a> {
     pub fn set_operand(&self, op: Op<'a>, index: usize, value: Value<'a>) -> Result<()> {
         self.check_inside(op)?;
         self.raw_values(&[op.operand(index)?, value])?;
-        self.check_use(value.raw, op.raw)?;
+        self.check_use(value.raw, op.raw, self.is_in_order())?;
         self.modify(op.raw, || op.raw.set_operand(index, value.raw));
         Ok(())
     }
@@ -113,18 +132,42 @@ impl<'a> Builder<'a> {
             self.check_within(self.session.op(owner))
         }?;
         self.modify(owner, || raw.set_type(ty));
+        if let Some(block) = raw.owner_block() {
+            self.session.note_arguments(block);
+        }
         for user in value.users() {
             self.modify(user.raw, || ());
         }
         Ok(())
     }
 
-    /// An op that is defined earlier cannot depend on `user`, as long as no edit has broken that order.
-    pub(super) fn check_use(&self, value: RawValue<'static>, user: RawOp<'static>) -> Result<()> {
-        if !self.session.has_forward_use.get() && value.dominates(user) {
-            return Ok(());
+    /// Whether each use that was made ahead of its definition has since been erased or put right.
+    pub(super) fn is_in_order(&self) -> bool {
+        let mut users = self.session.forward_users.borrow_mut();
+        while let Some(&user) = users.last()
+            && (self.session.is_erased(user)
+                || user.operands().all(|operand| self.session.value_dominates(operand, user)))
+        {
+            users.pop();
         }
-        check_acyclic(value, user).map(|()| self.session.has_forward_use.set(true))
+        users.is_empty()
+    }
+
+    /// An op that is defined earlier cannot depend on `user`, as long as the IR `is_in_order`.
+    pub(super) fn check_use(
+        &self,
+        value: RawValue<'static>,
+        user: RawOp<'static>,
+        is_in_order: bool,
+    ) -> Result<()> {
+        let is_earlier = self.session.value_dominates(value, user);
+        if !is_in_order || !is_earlier {
+            check_acyclic(value, user)?;
+        }
+        if !is_earlier {
+            self.session.forward_users.borrow_mut().push(user);
+        }
+        Ok(())
     }
 
     pub(super) fn modify(&self, op: RawOp<'static>, change: impl FnOnce()) {
@@ -152,17 +195,19 @@ impl<'a> Builder<'a> {
             return refuse(message, "give one value for each result");
         }
         self.check_outside(op, &values)?;
+        let is_in_order = self.is_in_order();
         for (result, value) in op.raw.results().zip(&values) {
+            let is_operand = || count == 1 && op.raw.operands().any(|operand| operand == *value);
             if result.ty() == value.ty()
-                && !self.session.has_forward_use.get()
-                && value.dominates(op.raw)
+                && is_in_order
+                && (is_operand() || self.session.value_dominates(*value, op.raw))
             {
                 continue;
             }
             for (user, _) in
                 result.uses().into_iter().filter(|(user, _)| !self.session.is_erased(*user))
             {
-                self.check_use(*value, user)?;
+                self.check_use(*value, user, is_in_order)?;
                 self.session.mark_unchecked(user);
             }
         }

@@ -3,18 +3,23 @@
 //! It is what makes the handles safe. An erased op is only taken out of its block, and is destroyed when the session
 //! ends, so a stale handle is an error and no dangling pointer. The session also lists the ops that edits may have left
 //! malformed, which are checked before MLIR's verifier can crash on them.
+//!
+//! Every edit must be reported here, since the session passes it on to the indexes that answer queries.
 
+use super::changes::Changes;
+use super::indexes::Indexes;
 use super::misuse::refuse;
-use super::soundness::{check_order, check_verifiable};
+use super::soundness::check_verifiable;
 use crate::ffi::{
-    Attr, Borrowed, Ctx, Editor, Loc, Op as RawOp, OwnedOp, Parts, Region as RawRegion, Rewriter,
-    Value as RawValue, verify,
+    Attr, Block as RawBlock, Borrowed, Ctx, Editor, Listener, Loc, Op as RawOp, OwnedOp, Parts,
+    Region as RawRegion, Rewriter, Value as RawValue, sweep_listener,
 };
 use crate::support::{Error, Result};
 use beaver_plan::__internal::closest;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
 
 const GRAVE: &str = "beaver.grave";
 
@@ -27,7 +32,7 @@ pub(crate) struct Session {
     /// True outside a compile, where no other thread uses the context.
     may_load_dialects: bool,
     /// True in a folder or a verifier, which MLIR does not let change IR.
-    is_read_only: bool,
+    pub(super) is_read_only: bool,
     /// The constants that MLIR has told a folder of.
     assumed: SmallVec<[(RawValue<'static>, Attr<'static>); 2]>,
     /// Ops that are out of their blocks and wait to be destroyed, oldest first.
@@ -37,16 +42,19 @@ pub(crate) struct Session {
     /// Those, and all ops inside them.
     erased: RefCell<FxHashSet<RawOp<'static>>>,
     pub(crate) has_changed: Cell<bool>,
-    /// With a driver: the ops that an edit may have left invalid.
-    touched: RefCell<Vec<RawOp<'static>>>,
+    pub(super) changes: RefCell<Changes>,
+    /// Whether the driver will verify the whole root, if a check has been left to it.
+    pub(crate) may_postpone: bool,
+    pub(crate) has_postponed: Cell<bool>,
+    indexes: OnceCell<Rc<Indexes>>,
     /// Ops that no verifier has passed since they were made or changed, and that may be malformed.
     unchecked: RefCell<Vec<RawOp<'static>>>,
-    /// Whether some op has been given an operand that is defined after it.
-    pub(super) has_forward_use: Cell<bool>,
     /// Whether some op was made without a part that its view would read.
     pub(crate) may_be_malformed: Cell<bool>,
     /// The first mistake in a call that had no way to return it.
     mistake: OnceCell<Error>,
+    /// The ops that have been given an operand that is defined after them.
+    pub(super) forward_users: RefCell<Vec<RawOp<'static>>>,
     /// The addresses of the op names that `require_own_op` has accepted.
     usable_ops: RefCell<FxHashSet<(usize, usize)>>,
     rust_lines: RefCell<FxHashMap<usize, Loc<'static>>>,
@@ -68,11 +76,14 @@ impl Session {
             successors: RefCell::default(),
             erased: RefCell::default(),
             has_changed: Cell::new(false),
-            touched: RefCell::default(),
+            changes: RefCell::default(),
+            may_postpone: false,
+            has_postponed: Cell::new(false),
+            indexes: OnceCell::new(),
             unchecked: RefCell::default(),
-            has_forward_use: Cell::new(false),
             may_be_malformed: Cell::new(false),
             mistake: OnceCell::new(),
+            forward_users: RefCell::default(),
             usable_ops: RefCell::default(),
             rust_lines: RefCell::default(),
         }
@@ -88,6 +99,54 @@ impl Session {
         let mut session = Self::new(root, None);
         session.is_read_only = true;
         session
+    }
+
+    /// For one attempt of a pattern, which was given `rewriter`.
+    pub(crate) fn for_pattern(root: RawOp<'_>, rewriter: Rewriter<'_>) -> Self {
+        let mut session = Self::new(root, Some(rewriter));
+        session.indexes = sweep_listener(rewriter).map(OnceCell::from).unwrap_or_default();
+        session
+    }
+
+    /// Whoever else changes the IR while `indexes` lives must tell it.
+    pub(crate) fn sharing(mut self, indexes: &Rc<Indexes>) -> Self {
+        self.indexes = OnceCell::from(indexes.clone());
+        self
+    }
+
+    pub(crate) fn indexes(&self) -> &Indexes {
+        self.indexes.get_or_init(|| {
+            let indexes = Rc::<Indexes>::default();
+            // A session that only reads does not hear of what others change.
+            if self.is_read_only {
+                indexes.stop_keeping();
+            }
+            indexes
+        })
+    }
+
+    /// Readies the IR for code that changes it without this session, such as a driver or a pass manager.
+    pub(crate) fn hand_over(&mut self) -> Result<()> {
+        self.check_well_formed()?;
+        self.flush();
+        self.indexes.take();
+        Ok(())
+    }
+
+    /// Whether every way to `op` passes `after` in `home`, or else the start of `home`.
+    pub(super) fn dominates(
+        &self,
+        home: RawBlock<'static>,
+        after: Option<RawOp<'static>>,
+        op: RawOp<'static>,
+    ) -> bool {
+        home.dominates(after, op, |region, block| {
+            self.indexes().dominators().dominates(region, (home, block), usize::MAX) == Some(true)
+        })
+    }
+
+    pub(crate) fn value_dominates(&self, value: RawValue<'static>, op: RawOp<'static>) -> bool {
+        value.block().is_some_and(|home| self.dominates(home, value.defining_op(), op))
     }
 
     pub(crate) fn assume<'c>(&mut self, constants: impl Iterator<Item = (RawValue<'c>, Attr<'c>)>) {
@@ -160,9 +219,50 @@ impl Session {
 
     pub(super) fn touch(&self, op: RawOp<'static>) {
         self.has_changed.set(true);
-        if self.rewriter.is_some() {
-            self.touched.borrow_mut().push(op);
+        self.changes.borrow_mut().ops.push(op);
+        if let Some(indexes) = self.indexes.get()
+            && !self.is_erased(op)
+        {
+            indexes.op_changed(op);
         }
+    }
+
+    /// As `touch`, for an op that is new or has moved from `origin`.
+    pub(super) fn note_placed(&self, op: RawOp<'static>, origin: Option<RawBlock<'static>>) {
+        self.touch(op);
+        if let Some(indexes) = self.indexes.get() {
+            indexes.op_placed(op, origin);
+        }
+        if self.rewriter.is_some() {
+            let mut changes = self.changes.borrow_mut();
+            changes.note_placed(op);
+            changes.blocks.extend(origin);
+            if op.successors().len() > 0 {
+                changes.ops.extend(op.parent());
+            }
+        }
+    }
+
+    /// For a block that is new, has moved from `origin`, has been split or is about to be erased.
+    pub(super) fn note_block(&self, block: RawBlock<'static>, origin: Option<RawRegion<'static>>) {
+        if let Some(indexes) = self.indexes.get() {
+            indexes.block_changed(block, origin);
+        }
+        if self.rewriter.is_some() {
+            self.changes.borrow_mut().blocks.push(block);
+        }
+    }
+
+    /// The branches to `block` must fit its arguments, which have changed.
+    pub(super) fn note_arguments(&self, block: RawBlock<'static>) {
+        if self.rewriter.is_some() {
+            self.changes.borrow_mut().ops.extend(block.branches());
+        }
+    }
+
+    /// A number that each edit raises.
+    pub(super) fn edit_count(&self) -> usize {
+        self.changes.borrow().ops.len() + self.detached.borrow().len()
     }
 
     pub(super) fn editor(&self) -> Editor<'static> {
@@ -179,19 +279,19 @@ impl Session {
         }
     }
 
-    fn take_live(&self, ops: &RefCell<Vec<RawOp<'static>>>) -> Vec<RawOp<'static>> {
-        let mut ops = ops.take();
+    /// `ops` without repeats, and without those that have been erased.
+    pub(super) fn live(&self, mut ops: Vec<RawOp<'static>>) -> Vec<RawOp<'static>> {
         let mut seen = FxHashSet::default();
         ops.retain(|op| !self.is_erased(*op) && seen.insert(*op));
         ops
     }
 
     pub(crate) fn take_touched(&self) -> Vec<RawOp<'static>> {
-        self.take_live(&self.touched)
+        self.live(self.changes.take().ops)
     }
 
     pub(crate) fn take_unchecked(&self) -> Vec<RawOp<'static>> {
-        self.take_live(&self.unchecked)
+        self.live(self.unchecked.take())
     }
 
     pub(crate) fn erased(&self) -> std::cell::Ref<'_, FxHashSet<RawOp<'static>>> {
@@ -216,28 +316,36 @@ impl Session {
         Ok(())
     }
 
-    pub(crate) fn verify_touched(&self) -> Result<()> {
-        self.check_well_formed()?;
-        for op in self.take_touched() {
-            check_order(op)?;
-            verify(op)?;
-        }
-        Ok(())
-    }
-
     /// The op that now stands where `before` did.
     pub(super) fn skip_erased(&self, mut before: Option<RawOp<'static>>) -> Option<RawOp<'static>> {
-        while let Some(next) = before.and_then(|op| self.successors.borrow().get(&op).copied()) {
-            before = next;
+        let mut successors = self.successors.borrow_mut();
+        let mut found = before;
+        while let Some(next) = found.and_then(|op| successors.get(&op)) {
+            found = *next;
         }
-        before
+        // Each op on the way now leads straight there, so a builder does not walk the same chain after each erasure.
+        while let Some(next) = before.and_then(|op| successors.get_mut(&op)) {
+            before = std::mem::replace(next, found);
+        }
+        found
     }
 
     /// `op` must be live, and nothing live may use a value inside it.
     pub(super) fn retire(&self, op: RawOp<'static>) {
         self.has_changed.set(true);
-        self.erased.borrow_mut().extend(op.walk());
-        self.successors.borrow_mut().insert(op, op.next());
+        let ops = SmallVec::<[_; 4]>::from_iter(op.walk());
+        self.erased.borrow_mut().extend(ops.iter().copied());
+        for inner in ops {
+            // Otherwise the erased users of a value would pile up, and be gone through at each later edit of it.
+            inner.unlist_uses(|owner| !self.is_erased(owner));
+            if let Some(indexes) = self.indexes.get() {
+                indexes.op_erased(inner);
+            }
+        }
+        if self.rewriter.is_some() {
+            self.changes.borrow_mut().note_erased(op);
+        }
+        self.successors.borrow_mut().insert(op, op.block().and_then(|_| op.next()));
         self.detached.borrow_mut().push(op);
         op.detach();
     }
@@ -263,7 +371,8 @@ impl Session {
             }
         }
         self.unchecked.get_mut().clear();
-        self.touched.get_mut().clear();
+        self.changes.take();
+        self.forward_users.get_mut().clear();
         self.erased.get_mut().clear();
         self.successors.get_mut().clear();
     }

@@ -19,7 +19,9 @@ impl<'a> Builder<'a> {
         self.session.require_own_op("cf.br")?;
         self.modify(branch.raw, || {
             for edge in 0..branch.raw.successors().len() {
-                branch.raw.split_edge(edge);
+                if let Some(block) = branch.raw.split_edge(edge) {
+                    self.session.note_block(block, None);
+                }
             }
         });
         Ok(())

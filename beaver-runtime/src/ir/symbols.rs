@@ -3,13 +3,9 @@
 use super::builder::{Builder, Position};
 use super::handles::Op;
 use super::misuse::refuse;
-use crate::ffi::Op as RawOp;
+use crate::ffi::{Attr, Op as RawOp};
 use crate::support::Result;
-use std::collections::BTreeSet;
-
-fn find_in(table: RawOp<'static>, name: &str) -> Option<RawOp<'static>> {
-    table.children().find(|op| op.symbol_name_bytes() == Some(name.as_bytes()))
-}
+use rustc_hash::FxHashMap;
 
 /// Symbols. Their table is the innermost module, or other op with symbols, around the builder.
 impl<'a> Builder<'a> {
@@ -30,8 +26,9 @@ impl<'a> Builder<'a> {
     ///
     /// If the table is outside the op that is being rewritten.
     pub fn lookup_symbol(&self, name: &str) -> Result<Option<Op<'a>>> {
-        Ok(find_in(self.table_around(self.block()?.parent())?.raw, name)
-            .map(|raw| self.session.op(raw)))
+        let table = self.table_around(self.block()?.parent())?;
+        let found = self.session.indexes().symbols().lookup(table.raw, name);
+        Ok(found.map(|raw| self.session.op(raw)))
     }
 
     /// Runs `build` at the end of the table, with `name`, or with `name_1`, `name_2` and so on if that is taken.
@@ -45,18 +42,7 @@ impl<'a> Builder<'a> {
         build: impl FnOnce(&Self, &str) -> Result<T>,
     ) -> Result<T> {
         let table = self.table_around(self.block()?.parent())?;
-        let taken: BTreeSet<_> = table
-            .raw
-            .children()
-            .filter_map(RawOp::symbol_name_bytes)
-            .filter(|other| other.starts_with(name.as_bytes()))
-            .collect();
-        let numbered =
-            |number| if number == 0 { name.to_owned() } else { format!("{name}_{number}") };
-        let free = (0..=taken.len())
-            .map(numbered)
-            .find(|name| !taken.contains(name.as_bytes()))
-            .unwrap_or_default();
+        let free = self.session.indexes().symbols().free_name(table.raw, name);
         self.at(Position::Exit(table.body()?), |builder| build(builder, &free))
     }
 
@@ -66,14 +52,21 @@ impl<'a> Builder<'a> {
     ///
     /// If it is not a symbol, its table is outside the op that is being rewritten, or an unknown op may hide a use.
     pub fn symbol_users(&self, symbol: Op<'a>) -> Result<Vec<Op<'a>>> {
+        let mut users = Vec::from_iter(self.mentions(symbol)?.into_iter().map(|(user, _)| user));
+        self.session.indexes().dominators().sort_in_source_order(&mut users);
+        Ok(users.into_iter().map(|raw| self.session.op(raw)).collect())
+    }
+
+    /// The users of `symbol` in no order, each with the names by which it reaches the symbol.
+    fn mentions(&self, symbol: Op<'a>) -> Result<Vec<(RawOp<'static>, Vec<Attr<'static>>)>> {
         self.session.check_own(symbol.session).and_then(|()| self.session.check_op(symbol.raw))?;
         let table = self.table_around(symbol.parent())?;
         if symbol.raw.symbol_name_bytes().is_none() || symbol.parent() != Some(table) {
             let message = format!("`{}` is not a symbol", symbol.name());
             return refuse(message, "give an op with a `sym_name`, directly in a module");
         }
-        match symbol.raw.symbol_users(self.session.root) {
-            Some(users) => Ok(users.into_iter().map(|raw| self.session.op(raw)).collect()),
+        match self.session.indexes().symbols().users(symbol.raw, self.session.root) {
+            Some(users) => Ok(users),
             None => refuse(
                 "an unregistered op with a region may hide a use of this symbol",
                 "add that op's dialect to the plan",
@@ -88,17 +81,22 @@ impl<'a> Builder<'a> {
     /// As for [`symbol_users`](Self::symbol_users), or if the name is empty or taken.
     pub fn rename_symbol(&self, symbol: Op<'a>, name: &str) -> Result<()> {
         self.check_inside(symbol)?;
-        let users = self.symbol_users(symbol)?;
-        if name.is_empty()
-            || find_in(self.table_around(symbol.parent())?.raw, name)
-                .is_some_and(|other| other != symbol.raw)
-        {
+        let mentions = self.mentions(symbol)?;
+        let table = self.table_around(symbol.parent())?;
+        let namesake = self.session.indexes().symbols().lookup(table.raw, name);
+        if name.is_empty() || namesake.is_some_and(|other| other != symbol.raw) {
             let message = format!("a symbol cannot be named `{name}`, which is empty or taken");
             return refuse(message, "choose another name");
         }
-        self.modify(symbol.raw, || symbol.raw.rename_within(name, self.session.root));
+        // A driver hears of the users in this order, which must not depend on their addresses.
+        let mut users = Vec::from_iter(mentions.iter().map(|(user, _)| *user));
+        self.session.indexes().dominators().sort_in_source_order(&mut users);
+        users.dedup();
+        let paths = FxHashMap::from_iter(mentions);
+        let new_name = self.session.context.string(name);
+        self.modify(symbol.raw, || symbol.raw.set_attribute("sym_name", new_name));
         for user in users {
-            self.modify(user.raw, || ());
+            self.modify(user, || user.rename_references(&paths[&user], name));
         }
         Ok(())
     }

@@ -30,6 +30,9 @@ pub struct Action {
     pub skipped: bool,
     /// Whether it only simplifies, as a fold or a canonicalisation does.
     pub is_optional: bool,
+    /// Why its pattern did not match. Only an observer that asks with [`Actions::reasons`] sees one.
+    #[serde(default)]
+    pub reason: Option<String>,
 }
 
 impl Action {
@@ -66,6 +69,7 @@ pub struct Actions {
     pub(crate) limit: Option<usize>,
     skip: Option<Callback<bool>>,
     only_effective: bool,
+    with_reasons: bool,
     pub(crate) observer: Option<Callback<()>>,
 }
 
@@ -106,6 +110,12 @@ impl Actions {
         Self { only_effective: true, ..self }
     }
 
+    /// Has the observer see a pattern's action again, with its [`reason`](Action::reason), each time that the pattern
+    /// calls [`Builder::no_match`](crate::ir::Builder::no_match). It does nothing with [`effective`](Self::effective).
+    pub fn reasons(self) -> Self {
+        Self { with_reasons: true, ..self }
+    }
+
     pub(crate) fn wants_folds(&self) -> bool {
         self.tags.iter().any(|tag| tag == Action::FOLD)
     }
@@ -117,7 +127,7 @@ impl Actions {
         (native, ruling): (&NativeAction, Ruling),
         step: &str,
         count: &AtomicUsize,
-        observe: impl FnOnce(Action) + 'a,
+        observe: impl Fn(Action) + 'a,
     ) -> Decision<'a> {
         let is_counted = match &self.tags[..] {
             [] => !native.is(Action::FOLD),
@@ -146,14 +156,20 @@ impl Actions {
             step: step.to_owned(),
             skipped: false,
             is_optional: ruling == Ruling::Optional,
+            reason: None,
         };
         let skipped = self.limit.is_some_and(|limit| action.index >= limit)
             || self.skip.as_ref().is_some_and(|skip| skip(&action));
         action.skipped = skipped;
         if self.observer.is_some() && !self.only_effective {
-            observe(action);
+            observe(action.clone());
+            if self.with_reasons && is_pattern && !skipped {
+                let explain =
+                    move |reason| observe(Action { reason: Some(reason), ..action.clone() });
+                return Decision::Explain(Box::new(explain));
+            }
         } else if self.observer.is_some() && !skipped && (is_pattern || native.is(Action::FOLD)) {
-            return Decision::Follow(Box::new(|| observe(action)));
+            return Decision::Follow(Box::new(move || observe(action)));
         }
         if skipped { Decision::Skip } else { Decision::Perform }
     }

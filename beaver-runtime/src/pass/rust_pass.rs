@@ -69,6 +69,18 @@ impl PassContext<'_> {
     pub fn convert(&mut self, conversion: &Conversion<'_>) -> Result<(), Error> {
         crate::pass::conversion::driver::run(&mut self.session, conversion)
     }
+
+    /// Runs MLIR's passes on [`op`](Self::op), given as pipeline text such as `canonicalize, cse`.
+    ///
+    /// The dialects that those passes make must be among this pass's `creates`.
+    ///
+    /// # Errors
+    ///
+    /// If the text is not valid for this op, needs a dialect that is not loaded, or names a pass that is not MLIR's or
+    /// that reaches outside the IR. Also if the IR is not valid, or a pass fails.
+    pub fn run_pipeline(&mut self, text: &str) -> Result<(), Error> {
+        super::pipeline::run_pipeline(&mut self.session, text)
+    }
 }
 
 /// A Rust pass for ops named `anchor`, made at run time. It needs [`versioned`](crate::versioned).

@@ -100,6 +100,26 @@ pub struct Diagnostic {
     pub(crate) raised: Option<Box<Raised>>,
 }
 
+/// More about an error, a warning or a remark. [`Op::note`](crate::ir::Op::note) makes one that points at an op.
+#[derive(Clone, Debug)]
+#[must_use = "give it to `Error::with_note`, `Op::warn_with` or `Op::remark_with`"]
+pub struct Note(pub(crate) Diagnostic);
+
+impl Note {
+    /// A note at the location of the diagnostic that it is given to.
+    pub fn new(message: impl Into<String>) -> Self {
+        Self(Diagnostic::new(Severity::Note, message))
+    }
+
+    /// A note at `location`.
+    pub fn at(location: Location, message: impl Into<String>) -> Self {
+        let mut note = Self::new(message);
+        note.0.location = Some(location);
+        note.0.for_each_location(&mut Location::quote_from_disk);
+        note
+    }
+}
+
 /// The parts of an error from Rust code for which MLIR's diagnostics have no place.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Raised {
@@ -108,6 +128,8 @@ pub(crate) struct Raised {
     pub(crate) is_fatal: bool,
     pub(crate) help: Option<String>,
     pub(crate) source: Option<Cause>,
+    /// These do have a place, and move there when the error is reported.
+    pub(crate) notes: Vec<Diagnostic>,
 }
 
 impl Raised {

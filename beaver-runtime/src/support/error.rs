@@ -1,6 +1,6 @@
 //! The one error type of the runtime.
 
-use super::diagnostic::{Diagnostic, Location, Severity, StepPath};
+use super::diagnostic::{Diagnostic, Location, Note, Severity, StepPath};
 use beaver_plan::__internal::{Cause, Problem};
 use beaver_plan::{PlanError, PlanErrorKind};
 use serde::{Deserialize, Serialize};
@@ -98,6 +98,20 @@ impl Error {
         Self::new(ErrorKind::Callback, message).with_diagnostics(vec![diagnostic])
     }
 
+    /// Adds a note, which ends up in the [`notes`](Diagnostic::notes) of this error's diagnostic.
+    #[must_use]
+    pub fn with_note(mut self, note: Note) -> Self {
+        if self.cause().is_none() {
+            let own = Diagnostic::new(Severity::Error, self.message());
+            self.0.diagnostics.push(own);
+        }
+        if let Some(cause) = self.0.diagnostics.iter_mut().find(|diagnostic| diagnostic.is_error())
+        {
+            cause.notes.push(note.0);
+        }
+        self
+    }
+
     /// What kind of thing went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
@@ -181,6 +195,10 @@ impl Error {
     /// The first error among the diagnostics.
     pub(crate) fn cause(&self) -> Option<&Diagnostic> {
         self.diagnostics().iter().find(|diagnostic| diagnostic.is_error())
+    }
+
+    pub(crate) fn notes(&self) -> &[Diagnostic] {
+        self.cause().map_or(&[], |cause| &cause.notes)
     }
 
     /// The message and MLIR's reason, without source lines.

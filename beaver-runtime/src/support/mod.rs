@@ -16,7 +16,7 @@ pub(crate) mod random;
 pub(crate) mod render;
 
 pub(crate) use affine_expr::AffineExpr;
-pub(crate) use diagnostic::{Diagnostic, Location, Raised, Severity, StepPath};
+pub(crate) use diagnostic::{Diagnostic, Location, Note, Raised, Severity, StepPath};
 pub(crate) use digest::{BEAVER_BUILD, Digest, Hasher, LLVM_BUILD};
 pub(crate) use encoding::{Encoded, decode, encode};
 pub(crate) use error::{Error, ErrorKind, Result};

@@ -8,12 +8,13 @@ use super::lowering::{Lowering, listed};
 use super::rules::{Conversion, Legality, Line, Replace, Rule};
 use super::structural::can_follow;
 use super::types::TypeRules;
-use crate::ffi::{CAST, Converter, Loc, Op, Rewriter, Value, convert, reconcile};
-use crate::ir::{Builder, Few, Position, Session, check_verifiable, guarded, refuse};
+use crate::ffi::{CAST, Converter, Listener, Loc, Op, Rewriter, Value, convert, reconcile};
+use crate::ir::{Builder, Few, Indexes, Position, Session, check_verifiable, guarded, refuse};
 use crate::pass::names::check_name;
 use crate::support::{Error, ErrorKind, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
 
 /// How often an op may be replaced by one that must be replaced too.
 const GENERATIONS: usize = 100;
@@ -23,6 +24,10 @@ struct Run<'r> {
     root: Op<'static>,
     types: TypeRules<'r>,
     reader: Session,
+    indexes: Rc<Indexes>,
+    /// The ops around the one that was converted last. MLIR asks again about each of them that a pattern changes, and
+    /// the answer takes a look at all its blocks. So they wait for the next round.
+    enclosing: RefCell<Few<Op<'static>>>,
     legalities: FxHashMap<&'r [u8], &'r Rule<Legality<'r>>>,
     patterns: FxHashMap<&'r [u8], Vec<&'r Rule<Replace<'r>>>>,
     /// The ops that nothing would convert.
@@ -41,7 +46,7 @@ fn blame(error: Error, at: Loc<'_>, line: Line) -> Error {
         || format!("see the conversion at {line}"),
         |help| format!("{help}; see the conversion at {line}"),
     );
-    if error.cause().is_some() { error } else { error.located(at) }.with_help(help)
+    error.or_located(at).with_help(help)
 }
 
 fn left_over(op: Op<'_>, why: &str, help: &str, line: Line) -> Error {
@@ -102,7 +107,9 @@ impl<'r> Run<'r> {
                 cx.builder.check_outside(handle, &values)?;
                 let is_early = |(result, before): (Value<'static>, _)| {
                     result.newest_user().is_some_and(|user| {
-                        Some(user) != before && !session.is_erased(user) && !result.dominates(user)
+                        Some(user) != before
+                            && !session.is_erased(user)
+                            && !session.value_dominates(result, user)
                     })
                 };
                 if op.results().zip(users).any(is_early) {
@@ -132,6 +139,7 @@ impl<'r> Run<'r> {
         self.settled.borrow_mut().remove(op);
         self.generations.borrow_mut().remove(op);
         self.unchecked.borrow_mut().remove(op);
+        self.enclosing.borrow_mut().retain(|around| around != op);
     }
 
     /// The driver passes over blocks that cannot be reached, so it is run on whatever it has not seen.
@@ -139,6 +147,7 @@ impl<'r> Run<'r> {
         let mut roots = vec![self.root];
         loop {
             convert(&roots, self);
+            self.enclosing.take();
             let mut casts = Vec::new();
             let mut inside = usize::MAX;
             roots.clear();
@@ -227,6 +236,7 @@ impl<'r> Run<'r> {
         self.failure.get().cloned().map_or(Ok(()), Err)?;
 
         reconcile(casts);
+        self.indexes.clear();
         let mut casts = Vec::new();
         for op in self.root.walk().skip(1) {
             if self.is_own_cast(op) {
@@ -239,7 +249,7 @@ impl<'r> Run<'r> {
             }
         }
 
-        let session = Session::new(self.root, None);
+        let session = Session::new(self.root, None).sharing(&self.indexes);
         for cast in casts {
             self.materialise(&session, cast)
                 .map_err(|error| blame(error, cast.location(), self.conversion.line))?;
@@ -253,7 +263,8 @@ impl Converter for Run<'_> {
         let is_open = self.failure.get().is_none()
             && op != self.root
             && !op.is(CAST)
-            && !self.settled.borrow().contains(&op);
+            && !self.settled.borrow().contains(&op)
+            && !self.enclosing.borrow().contains(&op);
         is_open && (self.patterns_for(op).next().is_some() || self.follows(op))
     }
 
@@ -270,29 +281,33 @@ impl Converter for Run<'_> {
                 line,
             ));
         }
-        let session = Session::new(self.root, Some(rewriter));
+        self.enclosing.replace(op.ancestors().skip(1).collect());
+        let session = Session::new(self.root, Some(rewriter)).sharing(&self.indexes);
         let values =
             self.replacement(&session, op).map_err(|error| self.fail(error)).ok().flatten();
         if values.is_none() {
             self.settled.borrow_mut().insert(op);
         }
         self.unchecked.borrow_mut().extend(session.take_unchecked());
-        for made in
-            session.take_touched().into_iter().filter(|made| *made != op && self.is_wanted(*made))
-        {
-            self.generations.borrow_mut().insert(made, generation);
+        for made in session.take_touched() {
+            let is_enclosing = self.enclosing.borrow().contains(&made);
+            if made != op && (is_enclosing || self.is_wanted(made)) {
+                self.generations.borrow_mut().insert(made, generation);
+            }
         }
         for erased in session.erased().iter() {
             self.forget(erased);
         }
         drop(session);
         if let Some(values) = values {
+            let forget = |inner| {
+                self.forget(&inner);
+                self.indexes.op_erased(inner);
+            };
             if op.regions().len() == 0 {
-                self.forget(&op)
+                forget(op)
             } else {
-                for inner in op.walk() {
-                    self.forget(&inner);
-                }
+                op.walk().for_each(forget)
             }
             rewriter.replace(op, &values);
         }
@@ -304,8 +319,7 @@ impl Converter for Run<'_> {
 }
 
 pub(crate) fn run(outer: &mut Session, conversion: &Conversion<'_>) -> Result<()> {
-    outer.check_well_formed()?;
-    outer.flush();
+    outer.hand_over()?;
     let root = outer.root;
     for Rule { name, line, .. } in &conversion.legalities {
         check_name(root.context(), name, format_args!("the conversion at {line}"))?;
@@ -317,11 +331,14 @@ pub(crate) fn run(outer: &mut Session, conversion: &Conversion<'_>) -> Result<()
     for rule in &conversion.patterns {
         patterns.entry(rule.name.as_bytes()).or_default().push(rule);
     }
+    let indexes = Rc::default();
     let run = Run {
         conversion,
         root,
         types: TypeRules::new(&conversion.type_rules, root),
-        reader: Session::for_reading(root),
+        reader: Session::for_reading(root).sharing(&indexes),
+        indexes,
+        enclosing: RefCell::default(),
         legalities: conversion.legalities.iter().map(|rule| (rule.name.as_bytes(), rule)).collect(),
         patterns,
         settled: RefCell::default(),
@@ -337,7 +354,7 @@ pub(crate) fn run(outer: &mut Session, conversion: &Conversion<'_>) -> Result<()
                 .filter_map(|block| block.terminator())
                 .filter(|last| last.successors().len() == 0 && can_follow(*last)),
         );
-        let session = Session::new(root, None);
+        let session = Session::new(root, None).sharing(&run.indexes);
         let cx = Lowering { builder: Builder::new(&session), rules: &run.types };
         for block in root.regions().flat_map(|region| region.blocks().skip(1)) {
             cx.convert_arguments(block)?;
