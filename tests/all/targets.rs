@@ -194,11 +194,9 @@ fn the_supplied_helpers_compute_what_their_names_say() {
         }";
     let jit = jit(&source);
     for (at, (name, ..)) in cases.into_iter().enumerate() {
+        let agrees = jit.function::<fn() -> bool>(&format!("case{at}")).unwrap();
         // SAFETY: it only computes.
-        assert!(
-            unsafe { jit.function::<fn() -> bool>(&format!("case{at}")).unwrap().call(()) },
-            "{name}"
-        );
+        assert!(unsafe { agrees.call(()) }, "{name}");
     }
     let product = jit.function::<fn(i64, i64, *mut i32) -> i64>("product").unwrap();
     for (a, b) in [(-3, 7), (i64::MIN, -1), (1 << 32, 1 << 31), (-1 << 32, 1 << 31)] {
