@@ -482,3 +482,17 @@ fn memrefs_that_overlap_give_what_plain_loops_give() {
         assert!(report.differences.is_empty() && report.compared >= 4, "{report:?}");
     }
 }
+
+#[test]
+fn no_more_buffers_are_borrowed_at_once_than_the_pool_has_slots() {
+    let each =
+        |line: &str| String::from_iter((0..100).map(|at| line.replace('N', &at.to_string())));
+    let source = format!(
+        "func.func private @use(memref<8192xf32>)\nfunc.func @f() {{\n{}{}return\n}}",
+        each("%N = memref.alloc() : memref<8192xf32>\ncall @use(%N) : (memref<8192xf32>) -> ()\n"),
+        each("memref.dealloc %N : memref<8192xf32>\n"),
+    );
+    let lowered = optimised(&stock::fast_cpu(), &source);
+    let slots = lowered.matches("call @beaver_take_buffer").count();
+    assert_has(&lowered, &[&format!("!llvm.array<{slots} x ptr>"), &format!("({slots} : i64)")]);
+}

@@ -4,8 +4,10 @@
 //! least largest error, over the range that they serve.
 
 use super::launch::KERNEL;
-use super::queries::{Result, ancestors, element, made_by};
-use beaver_runtime::ir::{Builder, Comparison, Conversion, Op, Type, Value};
+use super::queries::{Binary, Result};
+use beaver_runtime::dialects::arith::{self, CmpFPredicate};
+use beaver_runtime::dialects::{llvm, math, vector};
+use beaver_runtime::ir::{Builder, Conversion, Op, Type, Value, VectorType};
 use beaver_runtime::{PassContext, PassResult, pass, version};
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2, LOG2_E};
 
@@ -27,17 +29,20 @@ struct Floats<'a, 'b> {
 }
 
 impl<'a, 'b> Floats<'a, 'b> {
-    fn of(b: &'b Builder<'a>, x: Value<'a>) -> Result<Option<Self>> {
-        let integer = match x.ty().shape().as_deref() {
-            None if x.ty() == b.f32() => b.i32(),
-            Some([lanes])
-                if x.ty() == b.parse_type(&format!("vector<{}xf32>", lanes.max(&1)))? =>
-            {
-                b.parse_type(&format!("vector<{lanes}xi32>"))?
+    /// For an operand of `op`, if approximating that is possible and worth it.
+    fn of(b: &'b Builder<'a>, op: Op<'a>, x: Value<'a>) -> Result<Option<Self>> {
+        let float = x.ty();
+        let is_wanted = match VectorType::of(float) {
+            Some(row) => row.element() == b.f32() && row.shape().len() == 1 && !row.is_scalable(),
+            // One call of libm is as quick, and exact.
+            None => {
+                float == b.f32() && op.ancestors().any(|around| around.attribute(KERNEL).is_some())
             }
-            _ => return Ok(None),
         };
-        Ok(Some(Self { b, float: x.ty(), integer }))
+        if !is_wanted {
+            return Ok(None);
+        }
+        Ok(Some(Self { b, float, integer: float.with_element(b.i32())? }))
     }
 
     fn number(&self, value: f64) -> Result<Value<'a>> {
@@ -48,32 +53,19 @@ impl<'a, 'b> Floats<'a, 'b> {
         }
     }
 
-    /// The op `name` on integers and a constant.
-    fn by(&self, name: &str, left: Value<'a>, right: i64) -> Result<Value<'a>> {
+    /// An op on integers and a constant.
+    fn by(&self, make: Binary<'a>, left: Value<'a>, right: i64) -> Result<Value<'a>> {
         let b = self.b;
         let right = if self.float.is_float() {
             b.integer(right, self.integer)
         } else {
             b.constant(b.dense_integers(&[right], self.integer)?)
         };
-        b.op(name).operands([left, right?]).results([self.integer]).value()
+        make(b, left, right?)
     }
 
-    fn op(&self, name: &str, operands: &[Value<'a>]) -> Result<Value<'a>> {
-        self.b.op(name).operands(operands.iter().copied()).results([self.float]).value()
-    }
-
-    fn with(&self, name: &str, left: Value<'a>, right: f64) -> Result<Value<'a>> {
-        self.op(name, &[left, self.number(right)?])
-    }
-
-    fn multiply_add(
-        &self,
-        left: Value<'a>,
-        right: Value<'a>,
-        addend: Value<'a>,
-    ) -> Result<Value<'a>> {
-        self.op("llvm.intr.fmuladd", &[left, right, addend])
+    fn with(&self, make: Binary<'a>, left: Value<'a>, right: f64) -> Result<Value<'a>> {
+        make(self.b, left, self.number(right)?)
     }
 
     /// `no` is also the answer for a NaN.
@@ -84,23 +76,23 @@ impl<'a, 'b> Floats<'a, 'b> {
         yes: Value<'a>,
         no: Value<'a>,
     ) -> Result<Value<'a>> {
-        self.b.select(self.b.compare(Comparison::Less, x, self.number(bound)?)?, yes, no)
+        self.b.select(arith::cmpf(self.b, CmpFPredicate::Olt, x, self.number(bound)?)?, yes, no)
     }
 
     /// A NaN stays one.
     fn at_most(&self, x: Value<'a>, bound: f64) -> Result<Value<'a>> {
         let bound = self.number(bound)?;
-        self.b.select(self.b.compare(Comparison::Less, bound, x)?, bound, x)
+        self.b.select(arith::cmpf(self.b, CmpFPredicate::Olt, bound, x)?, bound, x)
     }
 
     fn bits(&self, x: Value<'a>) -> Result<Value<'a>> {
-        self.b.op("arith.bitcast").operands([x]).results([self.integer]).value()
+        arith::bitcast(self.b, x, self.integer)
     }
 
     fn polynomial(&self, coefficients: &[f64], x: Value<'a>) -> Result<Value<'a>> {
         let (highest, rest) = coefficients.split_last().unwrap_or((&0.0, &[]));
         rest.iter().rev().try_fold(self.number(*highest)?, |sum, term| {
-            self.multiply_add(sum, x, self.number(*term)?)
+            llvm::intr_fmuladd(self.b, sum, x, self.number(*term)?)
         })
     }
 
@@ -113,7 +105,7 @@ impl<'a, 'b> Floats<'a, 'b> {
     fn add_logs(&self, sum: Value<'a>, count: Value<'a>, parts: [f64; 2]) -> Result<Value<'a>> {
         parts
             .into_iter()
-            .try_fold(sum, |sum, part| self.multiply_add(count, self.number(part)?, sum))
+            .try_fold(sum, |sum, part| llvm::intr_fmuladd(self.b, count, self.number(part)?, sum))
     }
 
     fn exp(&self, given: Value<'a>) -> Result<Value<'a>> {
@@ -123,46 +115,44 @@ impl<'a, 'b> Floats<'a, 'b> {
         let b = self.b;
         let zero = self.number(0.0)?;
         let x = self.if_below(given, VANISHING, zero, self.at_most(given, 89.0)?)?;
-        let shifted = self.multiply_add(x, self.number(LOG2_E)?, self.number(ROUNDER)?)?;
+        let shifted = llvm::intr_fmuladd(self.b, x, self.number(LOG2_E)?, self.number(ROUNDER)?)?;
         let rest = self.add_logs(
             x,
-            self.with("arith.subf", shifted, ROUNDER)?,
+            self.with(arith::subf, shifted, ROUNDER)?,
             [-LN_2_HEAD, LN_2_HEAD - LN_2],
         )?;
         let near = self
             .polynomial(&[1.0, 1.0, 2.0, 6.0, 24.0, 120.0, 720.0, 5040.0].map(f64::recip), rest)?;
         // In two factors, the power reaches both the subnormal numbers and infinity.
         let exponent = b.subi(self.bits(shifted)?, self.bits(self.number(ROUNDER)?)?)?;
-        let half = self.by("arith.shrsi", exponent, 1)?;
+        let half = self.by(arith::shrsi, exponent, 1)?;
         let power = |exponent| {
-            self.op(
-                "arith.bitcast",
-                &[self.by("arith.shli", self.by("arith.addi", exponent, 127)?, 23)?],
-            )
+            let biased = self.by(arith::addi, exponent, 127)?;
+            arith::bitcast(b, self.by(arith::shli, biased, 23)?, self.float)
         };
         let result = b.mulf(b.mulf(near, power(half)?)?, power(b.subi(exponent, half)?)?)?;
         self.if_below(given, VANISHING, zero, result)
     }
 
     fn erf(&self, x: Value<'a>) -> Result<Value<'a>> {
-        let size = self.at_most(self.op("math.absf", &[x])?, ERF_END)?;
+        let size = self.at_most(math::absf(self.b, x)?, ERF_END)?;
         let fraction = self.b.divf(
             self.odd(&ERF_ABOVE, size)?,
             self.polynomial(&ERF_BELOW, self.b.mulf(size, size)?)?,
         )?;
         let near = self.at_most(fraction, 1.0)?;
         let magnitude = self.if_below(size, ERF_END, near, self.at_most(size, 1.0)?)?;
-        self.op("math.copysign", &[magnitude, x])
+        math::copysign(self.b, magnitude, x)
     }
 
     fn tanh(&self, x: Value<'a>) -> Result<Value<'a>> {
         let b = self.b;
-        let size = self.op("math.absf", &[x])?;
+        let size = math::absf(self.b, x)?;
         let gap = b.divf(
             self.number(2.0)?,
-            self.with("arith.addf", self.exp(b.addf(size, size)?)?, 1.0)?,
+            self.with(arith::addf, self.exp(b.addf(size, size)?)?, 1.0)?,
         )?;
-        let far = self.op("math.copysign", &[b.subf(self.number(1.0)?, gap)?, x])?;
+        let far = math::copysign(b, b.subf(self.number(1.0)?, gap)?, x)?;
         self.if_below(size, 0.625, self.odd(&TANH_NEAR, x)?, far)
     }
 
@@ -172,16 +162,16 @@ impl<'a, 'b> Floats<'a, 'b> {
         let bits = self.bits(self.if_below(
             x,
             tiny,
-            self.with("arith.mulf", x, f64::from(1 << 24))?,
+            self.with(arith::mulf, x, f64::from(1 << 24))?,
             x,
         )?)?;
         // This exponent leaves a factor between the square roots of a half and of two.
         let exponent =
-            self.by("arith.shrsi", b.subi(bits, self.bits(self.number(FRAC_1_SQRT_2)?)?)?, 23)?;
+            self.by(arith::shrsi, b.subi(bits, self.bits(self.number(FRAC_1_SQRT_2)?)?)?, 23)?;
         let factor =
-            self.op("arith.bitcast", &[b.subi(bits, self.by("arith.shli", exponent, 23)?)?])?;
+            arith::bitcast(b, b.subi(bits, self.by(arith::shli, exponent, 23)?)?, self.float)?;
         let ratio =
-            b.divf(self.with("arith.subf", factor, 1.0)?, self.with("arith.addf", factor, 1.0)?)?;
+            b.divf(self.with(arith::subf, factor, 1.0)?, self.with(arith::addf, factor, 1.0)?)?;
         let count = b.subf(
             b.sitofp(exponent, self.float)?,
             self.if_below(x, tiny, self.number(24.0)?, self.number(0.0)?)?,
@@ -193,7 +183,7 @@ impl<'a, 'b> Floats<'a, 'b> {
         )?;
         let result = self.if_below(x, f64::INFINITY, result, x)?;
         let result = b.select(
-            b.compare(Comparison::Equal, x, self.number(0.0)?)?,
+            arith::cmpf(b, CmpFPredicate::Oeq, x, self.number(0.0)?)?,
             self.number(f64::NEG_INFINITY)?,
             result,
         )?;
@@ -202,31 +192,29 @@ impl<'a, 'b> Floats<'a, 'b> {
 }
 
 /// The exponent of a power, if it is small and whole.
-fn small_exponent(op: Op<'_>) -> Option<i64> {
-    let exponent = op.operand(1).ok()?;
-    let exponent = made_by(exponent, "vector.broadcast")
-        .map_or(Ok(exponent), |spread| spread.operand(0))
-        .ok()?
-        .constant()?;
+fn small_exponent(exponent: Value<'_>) -> Option<i64> {
+    let spread = exponent.defined_by::<vector::BroadcastOp>();
+    let exponent = spread.map_or(exponent, |spread| spread.source()).constant()?;
     let whole =
         || exponent.as_float().filter(|value| value.fract() == 0.0).map(|value| value as i64);
     exponent.as_integer().or_else(whole).filter(|count| (2..=4).contains(count))
 }
 
-fn approximation<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<Option<Value<'a>>> {
-    let x = op.operand(0)?;
-    // One call of libm is as quick, and exact.
-    let is_repeated =
-        x.ty() != element(x) || ancestors(op).any(|around| around.attribute(KERNEL).is_some());
-    let (true, Some(floats)) = (is_repeated, Floats::of(b, x)?) else { return Ok(None) };
-    match op.name().as_str() {
-        "math.exp" => floats.exp(x).map(Some),
-        "math.erf" => floats.erf(x).map(Some),
-        "math.tanh" => floats.tanh(x).map(Some),
-        "math.log" => floats.log(x).map(Some),
-        "math.fpowi" | "math.powf" => small_exponent(op)
-            .map(|count| (1..count).try_fold(x, |product, _| b.mulf(product, x)))
-            .transpose(),
+fn approximation<'a, 'b>(b: &'b Builder<'a>, op: Op<'a>) -> Result<Option<Value<'a>>> {
+    let apply = |function: fn(&Floats<'a, 'b>, Value<'a>) -> Result<Value<'a>>, x| {
+        Floats::of(b, op, x)?.map(|floats| function(&floats, x)).transpose()
+    };
+    let power = |x, exponent| match Floats::of(b, op, x)?.and(small_exponent(exponent)) {
+        Some(count) => (1..count).try_fold(x, |product, _| b.mulf(product, x)).map(Some),
+        None => Ok(None),
+    };
+    match math::Op::of(op) {
+        Some(math::Op::Exp(op)) => apply(Floats::exp, op.operand()),
+        Some(math::Op::Erf(op)) => apply(Floats::erf, op.operand()),
+        Some(math::Op::Tanh(op)) => apply(Floats::tanh, op.operand()),
+        Some(math::Op::Log(op)) => apply(Floats::log, op.operand()),
+        Some(math::Op::Fpowi(op)) => power(op.lhs(), op.rhs()),
+        Some(math::Op::Powf(op)) => power(op.lhs(), op.rhs()),
         _ => Ok(None),
     }
 }

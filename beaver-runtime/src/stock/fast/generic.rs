@@ -1,10 +1,13 @@
 //! A `linalg.generic` whose indexing maps are linear, as data: to read one, to make one, and to copy its body.
 
 use super::index::Index;
-use super::queries::{Result, element, shape, walk};
-use beaver_runtime::ir::{Attribute, Block, Builder, DYNAMIC, Op, Position, Value, ValueMap};
+use super::queries::{Result, shape, walk};
+use beaver_runtime::dialects::cf;
+use beaver_runtime::dialects::linalg::{self, IteratorType};
+use beaver_runtime::ir::{
+    AffineExpr, AffineMap, Block, Builder, DYNAMIC, Op, Position, Value, ValueMap,
+};
 use rustc_hash::FxHashSet;
-use std::fmt;
 
 /// The index along one axis of an operand: a sum of loops, each with its factor, and an offset.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -54,14 +57,11 @@ impl Axis {
             Ok(sum + position(*index)? * *factor)
         })
     }
-}
 
-impl fmt::Display for Axis {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (index, factor) in &self.terms {
-            write!(formatter, "d{index} * {factor} + ")?;
-        }
-        write!(formatter, "{}", self.offset)
+    fn expression(&self) -> AffineExpr {
+        let terms =
+            self.terms.iter().map(|(index, factor)| AffineExpr::Dimension(*index) * *factor);
+        terms.fold(AffineExpr::Constant(0), |sum, term| sum + term) + self.offset
     }
 }
 
@@ -108,7 +108,7 @@ impl<'a> Operand<'a> {
 
 /// The index of a loop, in the body that is being made.
 pub(super) fn loop_index<'a>(b: &Builder<'a>, index: usize) -> Result<Value<'a>> {
-    b.op("linalg.index").attribute("dim", index as i64).results([b.index()]).value()
+    linalg::index(b, index as i64)
 }
 
 /// Whether MLIR can tell the size of each of `count` loops from these operands.
@@ -118,7 +118,7 @@ pub(super) fn has_bounds(operands: &[Operand<'_>], count: usize) -> bool {
 
 #[derive(Clone)]
 pub(super) struct Generic<'a> {
-    pub(super) op: Op<'a>,
+    pub(super) op: linalg::GenericOp<'a>,
     pub(super) body: Block<'a>,
     /// The inputs, and then the outputs.
     pub(super) operands: Vec<Operand<'a>>,
@@ -126,23 +126,21 @@ pub(super) struct Generic<'a> {
     pub(super) loop_count: usize,
 }
 
-fn maps<'a>(b: &Builder<'a>, operands: &[Operand<'a>], loop_count: usize) -> Result<Attribute<'a>> {
-    let loops = Vec::from_iter((0..loop_count).map(|index| format!("d{index}"))).join(", ");
+fn maps<'a>(
+    b: &Builder<'a>,
+    operands: &[Operand<'a>],
+    loop_count: usize,
+) -> Result<Vec<AffineMap<'a>>> {
     let map = |operand: &Operand<'a>| {
-        format!(
-            "affine_map<({loops}) -> ({})>",
-            Vec::from_iter(operand.axes.iter().map(Axis::to_string)).join(", ")
-        )
+        AffineMap::new(b, loop_count, 0, &Vec::from_iter(operand.axes.iter().map(Axis::expression)))
     };
-    b.parse_attribute(&format!("[{}]", Vec::from_iter(operands.iter().map(map)).join(", ")))
+    operands.iter().map(map).collect()
 }
 
 impl<'a> Generic<'a> {
     pub(super) fn of(op: Op<'a>) -> Option<Self> {
-        if !op.is("linalg.generic") || op.is_erased() {
-            return None;
-        }
-        let maps = op.attribute("indexing_maps")?.elements()?;
+        let op = linalg::GenericOp::of(op).filter(|op| !op.is_erased())?;
+        let maps = op.indexing_maps();
         let axis = |mut factors: Vec<i64>| {
             let offset = factors.pop().unwrap_or(0);
             Axis {
@@ -150,15 +148,15 @@ impl<'a> Generic<'a> {
                 offset,
             }
         };
-        let operand = |(value, map): (Value<'a>, Attribute<'a>)| {
+        let operand = |(value, map): (Value<'a>, AffineMap<'a>)| {
             Some(Operand { value, axes: map.linear_terms()?.into_iter().map(axis).collect() })
         };
         Some(Self {
             op,
             body: op.body().ok()?,
             operands: op.operands().into_iter().zip(maps).map(operand).collect::<Option<_>>()?,
-            input_count: op.operand_group(0).ok()?.len(),
-            loop_count: op.attribute("iterator_types")?.elements()?.len(),
+            input_count: op.inputs().len(),
+            loop_count: op.iterator_types().len(),
         })
     }
 
@@ -172,40 +170,12 @@ impl<'a> Generic<'a> {
         let operands = [inputs, outputs].concat();
         let values = Vec::from_iter(operands.iter().map(|operand| operand.value));
         let (read, written) = values.split_at(inputs.len());
-        let kind = |index| {
-            format!(
-                "#linalg.iterator_type<{}>",
-                if outputs[0].uses(index) { "parallel" } else { "reduction" }
-            )
-        };
-        let op = b
-            .op("linalg.generic")
-            .operand_groups(&[read, written])
-            .results(written.iter().map(|output| output.ty()).filter(|kind| kind.is_tensor()))
-            .attribute("indexing_maps", maps(b, &operands, loop_count)?)
-            .attribute(
-                "iterator_types",
-                b.parse_attribute(&format!(
-                    "[{}]",
-                    Vec::from_iter((0..loop_count).map(kind)).join(", ")
-                ))?,
-            )
-            .regions(1)
-            .build()?;
-        let is_whole = |value: &Value<'a>| !value.ty().is_tensor() && !value.ty().is_memref();
-        let block = b.add_block(
-            op,
-            0,
-            &Vec::from_iter(
-                values
-                    .iter()
-                    .map(|value| if is_whole(value) { value.ty() } else { element(*value) }),
-            ),
-        )?;
-        b.at(Position::Entry(block), |b| {
-            b.op("linalg.yield").operands(body(&block.arguments())?).results([]).build()
-        })?;
-        Ok(Self { op, body: block, operands, input_count: inputs.len(), loop_count })
+        let kinds = Vec::from_iter((0..loop_count).map(|index| {
+            if outputs[0].uses(index) { IteratorType::Parallel } else { IteratorType::Reduction }
+        }));
+        let maps = maps(b, &operands, loop_count)?;
+        let op = linalg::generic(b, read, written, &maps, &kinds, |_, elements| body(elements))?;
+        Ok(Self { op, body: op.body()?, operands, input_count: inputs.len(), loop_count })
     }
 
     /// Makes one that gives each element of `target` what `source` has for its indices.
@@ -222,12 +192,12 @@ impl<'a> Generic<'a> {
         at: usize,
         operand: Operand<'a>,
     ) -> Result {
-        b.set_operand(self.op, at, operand.value)?;
+        b.set_operand(*self.op, at, operand.value)?;
         if let Some(output) = at.checked_sub(self.input_count) {
             b.set_type(self.op.result(output)?, operand.value.ty())?;
         }
         self.operands[at] = operand;
-        b.set_attribute(self.op, "indexing_maps", maps(b, &self.operands, self.loop_count)?)
+        self.op.set_indexing_maps(b, &maps(b, &self.operands, self.loop_count)?)
     }
 
     /// Whether it would still be valid after that.
@@ -262,12 +232,12 @@ impl<'a> Generic<'a> {
     }
 
     pub(super) fn contains(&self, test: impl Fn(Op<'a>) -> bool) -> bool {
-        walk(self.op).skip(1).any(test)
+        walk(*self.op).skip(1).any(test)
     }
 
     /// The ops of the body, without its terminator.
     pub(super) fn arithmetic(&self) -> Vec<Op<'a>> {
-        self.body.ops().into_iter().filter(|op| !op.is("linalg.yield")).collect()
+        self.body.ops().into_iter().filter(|op| !op.isa::<linalg::YieldOp>()).collect()
     }
 
     pub(super) fn yielded(&self) -> Vec<Value<'a>> {
@@ -313,7 +283,7 @@ impl<'a> Generic<'a> {
             (wanted.iter().copied().collect(), Vec::new());
         for op in self.arithmetic().into_iter().rev() {
             if op.results().iter().any(|result| values.contains(result))
-                || walk(op).any(|inner| inner.is("cf.assert"))
+                || walk(op).any(|inner| inner.isa::<cf::AssertOp>())
             {
                 values.extend(walk(op).flat_map(Op::operands));
                 ops.push(op);
@@ -332,18 +302,14 @@ impl<'a> Generic<'a> {
         mut map: ValueMap<'a>,
         position: &dyn Fn(usize) -> Result<Value<'a>>,
     ) -> Result<Vec<Value<'a>>> {
-        let dimension = |op: Op<'a>| {
-            if op.is("linalg.index") { op.attribute("dim")?.as_integer() } else { None }
-        };
         for op in self.needed_for(wanted).1 {
-            if let Some(index) = dimension(op) {
-                map.insert(op.result(0)?, position(index as usize)?);
+            if let Some(index) = linalg::IndexOp::of(op) {
+                map.insert(index.result(), position(index.dim() as usize)?);
                 continue;
             }
-            for (inner, index) in
-                walk(b.clone_op(op, &mut map)?).filter_map(|inner| Some((inner, dimension(inner)?)))
-            {
-                b.replace(inner, &[b.at(Position::Before(inner), |_| position(index as usize))?])?;
+            for index in b.clone_op(op, &mut map)?.find_all::<linalg::IndexOp>() {
+                let value = b.at(Position::Before(*index), |_| position(index.dim() as usize))?;
+                b.replace(*index, &[value])?;
             }
         }
         Ok(wanted.iter().map(|value| map.get(*value).unwrap_or(*value)).collect())

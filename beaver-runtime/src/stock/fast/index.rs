@@ -1,9 +1,11 @@
 //! Arithmetic on indices that are never negative, and loops over them. What is known makes no op, so the kernel of a
 //! static shape has no code for cases that it cannot meet.
 
-use super::queries::{MixedSize, Result};
+use super::queries::{Binary, Result};
 use MixedSize::{Dynamic, Static};
-use beaver_runtime::ir::{Builder, Comparison, Value};
+use beaver_runtime::dialects::arith::{self, CmpIPredicate};
+use beaver_runtime::dialects::scf;
+use beaver_runtime::ir::{Builder, MixedSize, Value};
 use std::ops::{Add, Div, Mul, Range, Rem, Sub};
 
 /// Operators cannot return an error, and the builder has none for indices that are live.
@@ -15,33 +17,44 @@ pub(super) struct Index<'a> {
     extent: MixedSize<'a>,
 }
 
-impl<'a> From<Index<'a>> for MixedSize<'a> {
-    fn from(index: Index<'a>) -> Self {
-        index.extent
+/// What may stand for an index. A value that is a constant counts as its number.
+pub(super) trait Term<'a> {
+    fn extent(self) -> MixedSize<'a>;
+}
+
+impl<'a> Term<'a> for Index<'a> {
+    fn extent(self) -> MixedSize<'a> {
+        self.extent
     }
 }
 
-impl From<i64> for MixedSize<'_> {
-    fn from(number: i64) -> Self {
-        Static(number)
+impl<'a> Term<'a> for MixedSize<'a> {
+    fn extent(self) -> Self {
+        self
     }
 }
 
-impl<'a> From<Value<'a>> for MixedSize<'a> {
-    fn from(value: Value<'a>) -> Self {
-        Self::of(value)
+impl<'a> Term<'a> for i64 {
+    fn extent(self) -> MixedSize<'a> {
+        Static(self)
+    }
+}
+
+impl<'a> Term<'a> for Value<'a> {
+    fn extent(self) -> MixedSize<'a> {
+        Dynamic(self).constant().map_or(Dynamic(self), Static)
     }
 }
 
 macro_rules! operators {
-    ($($trait:ident $method:ident $name:literal $fold:expr, $($case:pat => $result:expr),*;)*) => {$(
-        impl<'a, Right: Into<MixedSize<'a>>> $trait<Right> for Index<'a> {
+    ($($trait:ident $method:ident $make:path, $fold:expr, $($case:pat => $result:expr),*;)*) => {$(
+        impl<'a, Right: Term<'a>> $trait<Right> for Index<'a> {
             type Output = Self;
 
             fn $method(self, right: Right) -> Self {
-                match (self.extent, right.into()) {
+                match (self.extent, right.extent()) {
                     $($case => self.with($result),)*
-                    (_, right) => self.combine($name, right, $fold),
+                    (_, right) => self.combine($make, right, $fold),
                 }
             }
         }
@@ -49,25 +62,25 @@ macro_rules! operators {
 }
 
 operators! {
-    Add add "arith.addi" i64::checked_add, (Static(0), other) | (other, Static(0)) => other;
-    Sub sub "arith.subi" i64::checked_sub, (left, Static(0)) => left;
-    Mul mul "arith.muli" i64::checked_mul, (Static(0), _) | (_, Static(0)) => 0, (Static(1), other) | (other, Static(1)) => other;
-    Div div "arith.divui" i64::checked_div, (Static(0), _) => 0, (left, Static(1)) => left;
-    Rem rem "arith.remui" i64::checked_rem, (Static(0), _) | (_, Static(1)) => 0;
+    Add add arith::addi, i64::checked_add, (Static(0), other) | (other, Static(0)) => other;
+    Sub sub arith::subi, i64::checked_sub, (left, Static(0)) => left;
+    Mul mul arith::muli, i64::checked_mul, (Static(0), _) | (_, Static(0)) => 0, (Static(1), other) | (other, Static(1)) => other;
+    Div div arith::divui, i64::checked_div, (Static(0), _) => 0, (left, Static(1)) => left;
+    Rem rem arith::remui, i64::checked_rem, (Static(0), _) | (_, Static(1)) => 0;
 }
 
 impl<'a> Index<'a> {
-    pub(super) fn new(b: &'a Builder<'a>, extent: impl Into<MixedSize<'a>>) -> Self {
-        Self { b, extent: extent.into() }
+    pub(super) fn new(b: &'a Builder<'a>, extent: impl Term<'a>) -> Self {
+        Self { b, extent: extent.extent() }
     }
 
     /// Another index of the same builder.
-    pub(super) fn with(self, extent: impl Into<MixedSize<'a>>) -> Self {
+    pub(super) fn with(self, extent: impl Term<'a>) -> Self {
         Self::new(self.b, extent)
     }
 
     pub(super) fn known(self) -> Option<i64> {
-        self.extent.known()
+        if let Static(number) = self.extent { Some(number) } else { None }
     }
 
     pub(super) fn value(self) -> Value<'a> {
@@ -79,8 +92,8 @@ impl<'a> Index<'a> {
 
     fn combine(
         self,
-        name: &str,
-        right: impl Into<MixedSize<'a>>,
+        make: Binary<'a>,
+        right: impl Term<'a>,
         fold: fn(i64, i64) -> Option<i64>,
     ) -> Self {
         let right = self.with(right);
@@ -89,30 +102,29 @@ impl<'a> Index<'a> {
         {
             return self.with(folded);
         }
-        let op = self.b.op(name).operands([self.value(), right.value()]);
-        self.with(op.results([self.b.index()]).value().expect(LIVE))
+        self.with(make(self.b, self.value(), right.value()).expect(LIVE))
     }
 
-    pub(super) fn min(self, other: impl Into<MixedSize<'a>>) -> Self {
-        self.combine("arith.minsi", other, |left, right| Some(left.min(right)))
+    pub(super) fn min(self, other: impl Term<'a>) -> Self {
+        self.combine(arith::minsi, other, |left, right| Some(left.min(right)))
     }
 
     /// This one also takes a difference that may be negative.
-    pub(super) fn max(self, other: impl Into<MixedSize<'a>>) -> Self {
-        self.combine("arith.maxsi", other, |left, right| Some(left.max(right)))
+    pub(super) fn max(self, other: impl Term<'a>) -> Self {
+        self.combine(arith::maxsi, other, |left, right| Some(left.max(right)))
     }
 
-    pub(super) fn div_ceil(self, divisor: impl Into<MixedSize<'a>>) -> Self {
+    pub(super) fn div_ceil(self, divisor: impl Term<'a>) -> Self {
         let divisor = self.with(divisor);
         (self + (divisor - 1)) / divisor
     }
 
-    pub(super) fn is_below(self, other: impl Into<MixedSize<'a>>) -> Condition<'a> {
+    pub(super) fn is_below(self, other: impl Term<'a>) -> Condition<'a> {
         let other = self.with(other);
         Condition(match self.known().zip(other.known()) {
             Some((left, right)) => self.with(i64::from(left < right)),
             None => self.with(Dynamic(
-                self.b.compare(Comparison::Less, self.value(), other.value()).expect(LIVE),
+                arith::cmpi(self.b, CmpIPredicate::Slt, self.value(), other.value()).expect(LIVE),
             )),
         })
     }
@@ -163,7 +175,9 @@ impl<'a> Condition<'a> {
         match self.0.extent {
             Static(0) => no,
             Static(_) => yes,
-            Dynamic(value) => yes.with(yes.b.select(value, yes.value(), no.value()).expect(LIVE)),
+            Dynamic(value) => {
+                yes.with(arith::select(yes.b, value, yes.value(), no.value()).expect(LIVE))
+            }
         }
     }
 
@@ -177,7 +191,8 @@ impl<'a> Condition<'a> {
             Static(0) => no(),
             Static(_) => yes(),
             Dynamic(value) => {
-                self.0.b.scf_if(value, &[], |_| yes().map(nothing), |_| no().map(nothing)).map(drop)
+                scf::r#if(self.0.b, value, &[], |_| yes().map(nothing), |_| no().map(nothing))
+                    .map(drop)
             }
         }
     }

@@ -1,6 +1,7 @@
 //! The dialect in which a kernel is started, and its lowering for each of the two plans.
 
 use super::queries::Result;
+use beaver_runtime::dialects::func;
 use beaver_runtime::ir::{Builder, Lowering, Op, Value};
 use beaver_runtime::{defdialect, lowering, version};
 
@@ -18,12 +19,7 @@ defdialect! {
 
 fn call_for_all<'a>(b: &Builder<'a>, launch: stock_kernel::LaunchOp<'a>) -> Result<Op<'a>> {
     let whole = [b.integer(0, b.index())?, b.integer(1, b.index())?];
-    b.op("func.call")
-        .attribute("callee", b.symbol(&launch.kernel()))
-        .operands(launch.arguments())
-        .operands(whole)
-        .results([])
-        .build()
+    Ok(*func::call(b, &launch.kernel(), &[&launch.arguments(), &whole[..]].concat(), &[])?)
 }
 
 #[lowering(creates = ["arith", "func"])]

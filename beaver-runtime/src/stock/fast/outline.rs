@@ -2,10 +2,11 @@
 
 use super::index::{Condition, Index, Part};
 use super::launch::stock_kernel;
-use super::queries::{
-    Result, ancestors, captured, distinct, element, is_contiguous_type, made_by, shape,
+use super::queries::{Result, captured, distinct, element, is_contiguous_type, shape};
+use beaver_runtime::dialects::{arith, func, memref};
+use beaver_runtime::ir::{
+    Attribute, Builder, DYNAMIC, FunctionType, Op, Position, Type, Value, ValueMap,
 };
-use beaver_runtime::ir::{Builder, DYNAMIC, Op, Position, Type, Value, ValueMap};
 use rustc_hash::FxHashSet;
 
 pub(super) struct Symbols<'a> {
@@ -23,7 +24,7 @@ pub(super) struct Outline<'a, 's> {
     pub(super) given: &'s [Value<'a>],
     /// All that decides its code, besides `ops`.
     pub(super) choices: &'s str,
-    pub(super) attributes: &'s [(&'s str, beaver_runtime::ir::Attribute<'a>)],
+    pub(super) attributes: &'s [(&'s str, Attribute<'a>)],
     pub(super) is_worth_threads: Condition<'a>,
 }
 
@@ -42,7 +43,7 @@ impl<'a> Symbols<'a> {
 
     fn beside(&self, user: Op<'a>) -> Position<'a> {
         Position::Before(
-            ancestors(user).find(|around| around.parent() == Some(self.module)).unwrap_or(user),
+            user.ancestors().find(|around| around.parent() == Some(self.module)).unwrap_or(user),
         )
     }
 
@@ -96,22 +97,21 @@ impl<'a> Symbols<'a> {
     ) -> Result<Op<'a>> {
         let b = self.b;
         let passed = passed(needed);
-        let function = b.function(
-            name,
-            &[self.parameters(needed, captured)?, vec![b.index(); 2]].concat(),
-            &[],
-            |_, parameters| {
+        let inputs = [self.parameters(needed, captured)?, vec![b.index(); 2]].concat();
+        let function =
+            func::func(b, name, FunctionType::new(b, &inputs, &[])?, |_, parameters| {
                 let mut map: ValueMap<'a> =
                     passed.iter().copied().zip(parameters.iter().copied()).collect();
-                for constant in needed.iter().filter_map(|value| made_by(*value, "arith.constant"))
+                for constant in
+                    needed.iter().filter_map(|value| value.defined_by::<arith::ConstantOp>())
                 {
-                    b.clone_op(constant, &mut map)?;
+                    b.clone_op(*constant, &mut map)?;
                 }
                 let [number, count] = [0, 1].map(|at| Index::new(b, parameters[passed.len() + at]));
                 body(map, Part { number, count }).map(|()| Vec::new())
-            },
-        )?;
-        b.set_attribute(function, "sym_visibility", "private").map(|()| function)
+            })?;
+        function.set_sym_visibility(b, Some("private"))?;
+        Ok(*function)
     }
 
     /// Starts the function at the builder's place. If it is new, `body` writes it, given what stands for each value.
@@ -145,9 +145,8 @@ impl<'a> Symbols<'a> {
                 b.set_attribute(function, name, *value)?;
             }
         }
-        let argument = |(value, ty): (Value<'a>, Type<'a>)| match value.ty() == ty {
-            true => Ok(value),
-            false => b.op("memref.cast").operands([value]).results([ty]).value(),
+        let argument = |(value, ty): (Value<'a>, Type<'a>)| {
+            if value.ty() == ty { Ok(value) } else { memref::cast(b, value, ty) }
         };
         let arguments = passed(&needed)
             .into_iter()
@@ -159,5 +158,9 @@ impl<'a> Symbols<'a> {
 }
 
 fn passed<'a>(needed: &[Value<'a>]) -> Vec<Value<'a>> {
-    needed.iter().copied().filter(|value| made_by(*value, "arith.constant").is_none()).collect()
+    needed
+        .iter()
+        .copied()
+        .filter(|value| value.defined_by::<arith::ConstantOp>().is_none())
+        .collect()
 }

@@ -2,8 +2,9 @@
 
 use super::index::{Condition, Index, Part, fold, to_divide};
 use super::outline::{Outline, Symbols};
-use super::queries::{MixedSize, Result, ancestors, functions, is_in, types, walk};
-use beaver_runtime::ir::{Block, Builder, DYNAMIC, Op, Position, Value, ValueMap, query};
+use super::queries::{Result, functions, is_any, types, walk};
+use beaver_runtime::dialects::{arith, r#async, func, llvm, memref, scf};
+use beaver_runtime::ir::{Block, Builder, DYNAMIC, MixedSize, Op, Position, Value, ValueMap};
 use beaver_runtime::{PassContext, PassResult, pass, version};
 
 /// A loop of fewer ops than this, all told, is done before another thread wakes.
@@ -14,7 +15,7 @@ const PARTIAL_RESULTS: i64 = 64;
 
 /// An outermost `scf.parallel` that is worth threads.
 struct Loop<'a> {
-    op: Op<'a>,
+    op: scf::ParallelOp<'a>,
     /// The start, the end and the step along each axis.
     bounds: Vec<[Value<'a>; 3]>,
     divided: usize,
@@ -25,25 +26,24 @@ fn trips<'a>(b: &'a Builder<'a>, [start, end, step]: [Value<'a>; 3]) -> Index<'a
 }
 
 impl<'a> Loop<'a> {
-    fn of(op: Op<'a>) -> Option<Self> {
-        let [starts, ends, steps] =
-            [0, 1, 2].map(|group| op.operand_group(group).unwrap_or_default());
+    fn of(op: scf::ParallelOp<'a>) -> Option<Self> {
+        let [starts, ends, steps] = [op.lower_bound(), op.upper_bound(), op.step()];
         let bounds =
             Vec::from_iter((0..steps.len()).map(|axis| [starts[axis], ends[axis], steps[axis]]));
         let known = Vec::from_iter(bounds.iter().map(|bounds| {
-            let [start, end, step] = bounds.map(|bound| MixedSize::of(bound).known());
+            let [start, end, step] = bounds.map(|bound| MixedSize::Dynamic(bound).constant());
             Some((end?.checked_sub(start?)?.max(0) as u64).div_ceil(step?.max(1) as u64) as i64)
         }));
         let hides_work = |inner: Op<'a>| {
-            !inner.is("scf.reduce") && !inner.regions().is_empty()
-                || inner.name().contains("call")
-                || inner.is("memref.copy")
-                || is_in(inner, &["stock_kernel"])
+            !inner.isa::<scf::ReduceOp>() && !inner.regions().is_empty()
+                || is_any!(inner, func::CallOp, func::CallIndirectOp, r#async::CallOp)
+                || is_any!(inner, llvm::CallOp, llvm::CallIntrinsicOp, memref::CopyOp)
+                || inner.dialect() == "stock_kernel"
         };
         let work = known
             .iter()
-            .try_fold(walk(op).count() as i64, |work, trips| work.checked_mul((*trips)?));
-        let is_large = walk(op).skip(1).any(hides_work) || work.is_none_or(|work| work >= SMALL);
+            .try_fold(walk(*op).count() as i64, |work, trips| work.checked_mul((*trips)?));
+        let is_large = walk(*op).skip(1).any(hides_work) || work.is_none_or(|work| work >= SMALL);
         let divided = to_divide(known.into_iter().enumerate())?;
         is_large.then_some(Self { op, bounds, divided })
     }
@@ -51,9 +51,9 @@ impl<'a> Loop<'a> {
     fn all_in(module: Op<'a>) -> Vec<Self> {
         let loops = functions(module)
             .into_iter()
-            .flat_map(|function| function.find(query::isa("scf.parallel")));
+            .flat_map(|function| function.find_all::<scf::ParallelOp>());
         loops
-            .filter(|op| !ancestors(*op).any(|around| around.is("scf.parallel")))
+            .filter(|op| !op.ancestors().any(|around| around.isa::<scf::ParallelOp>()))
             .filter_map(Self::of)
             .collect()
     }
@@ -62,13 +62,13 @@ impl<'a> Loop<'a> {
     fn obstacle(&self, b: &Builder<'a>) -> Option<&'static str> {
         let can_be_stored =
             |result: &Value<'a>| !result.ty().is_memref() && b.memref(&[], result.ty()).is_ok();
-        if walk(self.op).any(|inner| is_in(inner, &["async"])) {
+        if walk(*self.op).any(|inner| inner.dialect() == "async") {
             return Some("it has async ops");
         }
         // Of the reductions of floats, only a sum may be done in another order.
         let mut reduction =
             self.op.blocks().into_iter().filter_map(|body| body.terminator()).flat_map(walk);
-        if reduction.any(|inner| inner.is("arith.mulf")) {
+        if reduction.any(|inner| inner.isa::<arith::MulfOp>()) {
             return Some("it multiplies floats, which depends on their order");
         }
         (!self.op.results().iter().all(can_be_stored))
@@ -138,22 +138,16 @@ impl<'a> Split<'a, '_> {
         let b = self.b;
         let op = self.whole.op;
         let zero = Index::new(self.b, 0);
-        let firsts = op.operand_group(3)?;
+        let firsts = op.init_vals();
         let along = self.trips[self.whole.divided];
         let count =
             self.trips.iter().fold(along.min(PARTIAL_RESULTS), |count, trips| count * trips.min(1));
         let allocate =
             |first: &Value<'a>| b.alloc(b.memref(&[DYNAMIC], first.ty())?, &[count.value()]);
         let partials = firsts.iter().map(allocate).collect::<Result<Vec<_>>>()?;
-        let bounds = [zero, count, zero + 1].map(|bound| [bound.value()]);
-        let shares = b
-            .op("scf.parallel")
-            .operand_groups(&[&bounds[0], &bounds[1], &bounds[2], &[]])
-            .regions(1)
-            .build()?;
-        let body = b.add_block(shares, 0, &[b.index()])?;
-        b.at(Position::Entry(body), |b| {
-            let number = zero.with(body.arguments()[0]);
+        let [start, end, step] = [zero, count, zero + 1].map(|bound| [bound.value()]);
+        let write_share = |b: &Builder<'a>, counters: &[Value<'a>]| {
+            let number = zero.with(counters[0]);
             let results = self.reduce(
                 &along.share(Part { number, count }),
                 &[],
@@ -162,8 +156,9 @@ impl<'a> Split<'a, '_> {
             for (result, partial) in results[1..].iter().zip(&partials) {
                 b.store(*result, *partial, &[number.value()])?;
             }
-            b.op("scf.reduce").results([]).build()
-        })?;
+            Ok(Vec::new())
+        };
+        scf::parallel(b, &start, &end, &step, &[], write_share, |_, _, only, _| Ok(only))?;
         let results = fold(count.range(), &firsts, |number, so_far| {
             let loaded = partials.iter().map(|partial| b.load(*partial, &[number.value()]));
             self.combine(so_far, &loaded.collect::<Result<Vec<_>>>()?)
@@ -171,7 +166,7 @@ impl<'a> Split<'a, '_> {
         for partial in partials {
             b.dealloc(partial)?;
         }
-        b.replace(op, &results)
+        b.replace(*op, &results)
     }
 }
 
@@ -183,8 +178,8 @@ pub(super) fn split_parallel_reductions(cx: &mut PassContext) -> PassResult {
         .iter()
         .filter(|each| !each.op.results().is_empty() && each.obstacle(b).is_none())
     {
-        b.move_to(Position::Before(whole.op))?;
-        b.locate_like(whole.op)?;
+        b.move_to(Position::Before(*whole.op))?;
+        b.locate_like(*whole.op)?;
         Split { b, whole, trips: whole.bounds.iter().map(|bounds| trips(b, *bounds)).collect() }
             .replace()?;
     }
@@ -201,9 +196,9 @@ pub(super) fn outline_parallel_loops(cx: &mut PassContext) -> PassResult {
             each.op.remark(&format!("this loop stays on one thread, because {reason}"));
             continue;
         }
-        b.move_to(Position::Before(each.op))?;
-        b.locate_like(each.op)?;
-        let ops = [each.op];
+        b.move_to(Position::Before(*each.op))?;
+        b.locate_like(*each.op)?;
+        let ops = [*each.op];
         let given = each.op.operands();
         let outline = Outline {
             name: "parallel",
@@ -217,14 +212,17 @@ pub(super) fn outline_parallel_loops(cx: &mut PassContext) -> PassResult {
             let bounds @ [start, _, step] =
                 each.bounds[each.divided].map(|bound| stand_ins.get(bound).unwrap_or(bound));
             let share = trips(b, bounds).share(part);
-            let own = [share.start, share.end].map(|trip| (trip * step + start).value());
-            let copy = b.clone_op(each.op, &mut stand_ins)?;
-            for (group, bound) in own.into_iter().enumerate() {
-                b.set_operand(copy, group * each.bounds.len() + each.divided, bound)?;
-            }
-            Ok(())
+            let [first, last] = [share.start, share.end].map(|trip| (trip * step + start).value());
+            let copy = b.clone_op(*each.op, &mut stand_ins)?;
+            let copy = scf::ParallelOp::of(copy).expect("a copy is of its original's kind");
+            let mut starts = copy.lower_bound();
+            let mut ends = copy.upper_bound();
+            starts[each.divided] = first;
+            ends[each.divided] = last;
+            copy.set_lower_bound(b, &starts)?;
+            copy.set_upper_bound(b, &ends)
         })?;
-        b.erase(each.op)?;
+        b.erase(*each.op)?;
     }
     Ok(())
 }

@@ -1,21 +1,26 @@
+// The pool of temporary buffers. It has 32 slots, and keeps no block of under 16384 bytes.
+
+// What a memref of bytes is in the `llvm` dialect.
+!buffer = !llvm.struct<(ptr, ptr, i64, array<1 x i64>, array<1 x i64>)>
+
 // A block starts with its capacity, and its data starts at the next multiple of 64 bytes.
 llvm.func @malloc(i64) -> !llvm.ptr
 llvm.func @free(!llvm.ptr)
-llvm.mlir.global internal @beaver_pool() : !llvm.array<{slots} x ptr> {{
-  %empty = llvm.mlir.zero : !llvm.array<{slots} x ptr>
-  llvm.return %empty : !llvm.array<{slots} x ptr>
-}}
+llvm.mlir.global internal @beaver_pool() : !llvm.array<32 x ptr> {
+  %empty = llvm.mlir.zero : !llvm.array<32 x ptr>
+  llvm.return %empty : !llvm.array<32 x ptr>
+}
 
-llvm.func internal @beaver_swap_block(%slot: i64, %block: !llvm.ptr) -> !llvm.ptr {{
+llvm.func internal @beaver_swap_block(%slot: i64, %block: !llvm.ptr) -> !llvm.ptr {
   %pool = llvm.mlir.addressof @beaver_pool : !llvm.ptr
   %place = llvm.getelementptr %pool[%slot] : (!llvm.ptr, i64) -> !llvm.ptr, !llvm.ptr
   %old = llvm.atomicrmw xchg %place, %block acq_rel : !llvm.ptr, !llvm.ptr
   llvm.return %old : !llvm.ptr
-}}
+}
 
-func.func private @beaver_take_buffer(%slot: i64, %bytes: i64) -> {buffer} attributes {{passthrough = ["noinline"]}} {{
+func.func private @beaver_take_buffer(%slot: i64, %bytes: i64) -> !buffer attributes {passthrough = ["noinline"]} {
   %null = llvm.mlir.zero : !llvm.ptr
-  %smallest = llvm.mlir.constant({smallest} : i64) : i64
+  %smallest = llvm.mlir.constant(16384 : i64) : i64
   %room = llvm.mlir.constant(72 : i64) : i64
   %is_small = llvm.icmp "ult" %bytes, %smallest : i64
   cf.cond_br %is_small, ^allocate, ^take
@@ -39,15 +44,15 @@ func.func private @beaver_take_buffer(%slot: i64, %bytes: i64) -> {buffer} attri
   %mask = llvm.mlir.constant(-64 : i64) : i64
   %beyond = llvm.getelementptr %block[71] : (!llvm.ptr) -> !llvm.ptr, i8
   %data = llvm.intr.ptrmask %beyond, %mask : (!llvm.ptr, i64) -> !llvm.ptr
-  %blank = llvm.mlir.zero : {buffer}
-  %owned = llvm.insertvalue %block, %blank[0] : {buffer}
-  %buffer = llvm.insertvalue %data, %owned[1] : {buffer}
-  return %buffer : {buffer}
-}}
+  %blank = llvm.mlir.zero : !buffer
+  %owned = llvm.insertvalue %block, %blank[0] : !buffer
+  %buffer = llvm.insertvalue %data, %owned[1] : !buffer
+  return %buffer : !buffer
+}
 
-func.func private @beaver_give_buffer(%slot: i64, %buffer: {buffer}) attributes {{passthrough = ["noinline"]}} {{
-  %smallest = llvm.mlir.constant({smallest} : i64) : i64
-  %block = llvm.extractvalue %buffer[0] : {buffer}
+func.func private @beaver_give_buffer(%slot: i64, %buffer: !buffer) attributes {passthrough = ["noinline"]} {
+  %smallest = llvm.mlir.constant(16384 : i64) : i64
+  %block = llvm.extractvalue %buffer[0] : !buffer
   %capacity = llvm.load %block : !llvm.ptr -> i64
   %is_small = llvm.icmp "ult" %capacity, %smallest : i64
   cf.cond_br %is_small, ^discard(%block : !llvm.ptr), ^keep
@@ -57,13 +62,13 @@ func.func private @beaver_give_buffer(%slot: i64, %buffer: {buffer}) attributes 
 ^discard(%spare: !llvm.ptr):
   llvm.call @free(%spare) : (!llvm.ptr) -> ()
   return
-}}
+}
 
-llvm.func internal @beaver_empty_pool() {{
+llvm.func internal @beaver_empty_pool() {
   %null = llvm.mlir.zero : !llvm.ptr
   %first = llvm.mlir.constant(0 : i64) : i64
   %one = llvm.mlir.constant(1 : i64) : i64
-  %end = llvm.mlir.constant({slots} : i64) : i64
+  %end = llvm.mlir.constant(32 : i64) : i64
   llvm.br ^next(%first : i64)
 ^next(%slot: i64):
   %block = llvm.call @beaver_swap_block(%slot, %null) : (i64, !llvm.ptr) -> !llvm.ptr
@@ -73,5 +78,5 @@ llvm.func internal @beaver_empty_pool() {{
   llvm.cond_br %is_done, ^done, ^next(%after : i64)
 ^done:
   llvm.return
-}}
+}
 llvm.mlir.global_dtors dtors = [@beaver_empty_pool], priorities = [101 : i32], data = [#llvm.zero]

@@ -7,29 +7,27 @@ use super::index::Index;
 use super::launch::KERNEL;
 use super::machine::Machine;
 use super::outline::{Symbols, symbol_name};
-use super::queries::{
-    MixedSize, Result, bytes_of, element, functions, is_contiguous_type, shape, walk,
-};
-use beaver_runtime::ir::{Builder, DYNAMIC, Op, Position};
+use super::queries::{Result, bytes_of, element, functions, is_contiguous_type, shape, walk};
+use beaver_runtime::dialects::{builtin, llvm, memref};
+use beaver_runtime::ir::{Builder, DYNAMIC, MixedSize, Op, Position, Type};
 use beaver_runtime::{PassContext, PassResult, pass, version};
 
+/// `pool.mlir` has both of these numbers too.
 const SLOTS: usize = 32;
 /// The allocator itself keeps smaller blocks.
 const SMALLEST: i64 = 1 << 14;
-/// What a memref of bytes is in the `llvm` dialect.
-const BUFFER: &str = "!llvm.struct<(ptr, ptr, i64, array<1 x i64>, array<1 x i64>)>";
 
 /// The op that frees the buffer, if it is plain and lives within one block.
-fn release_of<'a>(b: &Builder<'a>, allocation: Op<'a>) -> Option<Op<'a>> {
-    let buffer =
-        if allocation.is("memref.alloc") { allocation.result(0).ok()? } else { return None };
+fn release_of<'a>(b: &Builder<'a>, allocation: memref::AllocOp<'a>) -> Option<Op<'a>> {
+    let buffer = allocation.memref();
     let sizes = shape(buffer);
     let size = bytes_of(element(buffer))?;
     let may_be_large = sizes.contains(&DYNAMIC)
         || sizes.iter().try_fold(size, |bytes, size| bytes.checked_mul(*size))? >= SMALLEST;
-    let is_plain = is_contiguous_type(b, buffer.ty())
-        && allocation.attribute("alignment").and_then(|bytes| bytes.as_integer()) <= Some(64);
-    match Vec::from_iter(buffer.users().into_iter().filter(|user| user.is("memref.dealloc")))[..] {
+    let is_plain = is_contiguous_type(b, buffer.ty()) && allocation.alignment() <= Some(64);
+    match Vec::from_iter(buffer.users().into_iter().filter(|user| user.isa::<memref::DeallocOp>()))
+        [..]
+    {
         [release] if may_be_large && is_plain && release.block() == allocation.block() => {
             Some(release)
         }
@@ -37,34 +35,36 @@ fn release_of<'a>(b: &Builder<'a>, allocation: Op<'a>) -> Option<Op<'a>> {
     }
 }
 
-fn borrow<'a>(b: &'a Builder<'a>, allocation: Op<'a>, release: Op<'a>, slot: usize) -> Result {
-    b.move_to(Position::Before(allocation))?;
-    b.locate_like(allocation)?;
-    let buffer = allocation.result(0)?;
+/// The type that `pool.mlir` calls `!buffer`.
+fn descriptor<'a>(b: &Builder<'a>) -> Result<Type<'a>> {
+    let pointer = *llvm::PointerType::new(b, 0)?;
+    let list = *llvm::ArrayType::new(b, 1, b.i64())?;
+    Ok(*llvm::StructType::new(b, &[pointer, pointer, b.i64(), list, list])?)
+}
+
+fn borrow<'a>(
+    b: &'a Builder<'a>,
+    allocation: memref::AllocOp<'a>,
+    release: Op<'a>,
+    slot: usize,
+) -> Result {
+    b.move_to(Position::Before(*allocation))?;
+    b.locate_like(*allocation)?;
+    let buffer = allocation.memref();
     let slot = b.integer(slot as i64, b.i64())?;
     let size = Index::new(b, bytes_of(element(buffer)).unwrap_or(1));
-    let bytes = MixedSize::join(&shape(buffer), &allocation.operands())
+    let bytes = MixedSize::join(&shape(buffer), &allocation.dynamic_sizes())
         .into_iter()
         .fold(size, |bytes, size| bytes * size);
-    let taken = b.call(
-        "beaver_take_buffer",
-        &[slot, b.index_cast(bytes.value(), b.i64())?],
-        &[b.parse_type(BUFFER)?],
-    )?;
-    let memory = b
-        .op("builtin.unrealized_conversion_cast")
-        .operands(taken.clone())
-        .results([b.memref(&[DYNAMIC], b.i8())?])
-        .value()?;
-    let view = b
-        .op("memref.view")
-        .operands([memory, size.with(0).value()])
-        .operands(allocation.operands())
-        .results([buffer.ty()])
-        .value()?;
+    let untyped = b.memref(&[DYNAMIC], b.i8())?;
+    let bytes = b.index_cast(bytes.value(), b.i64())?;
+    let taken = b.call("beaver_take_buffer", &[slot, bytes], &[descriptor(b)?])?;
+    let memory = builtin::unrealized_conversion_cast(b, &taken, &[untyped])?.outputs()[0];
+    let view =
+        memref::view(b, memory, size.with(0).value(), &allocation.dynamic_sizes(), buffer.ty())?;
     b.at(Position::Before(release), |b| b.call("beaver_give_buffer", &[slot, taken[0]], &[]))?;
     b.erase(release)?;
-    b.replace(allocation, &[view])
+    b.replace(*allocation, &[view])
 }
 
 #[pass(creates = ["arith", "cf", "func", "llvm", "memref"])]
@@ -73,7 +73,7 @@ pub(super) fn reuse_buffers(cx: &mut PassContext) -> PassResult {
     let b = &cx.builder();
     let module = cx.op();
     let clashes = |op: &Op<'_>| {
-        let is_declared_alike = op.is("llvm.func") && op.blocks().is_empty();
+        let is_declared_alike = op.isa::<llvm::FuncOp>() && op.blocks().is_empty();
         symbol_name(*op).is_some_and(|name| {
             matches!(&*name, "malloc" | "free") && !is_declared_alike || name.starts_with("beaver_")
         })
@@ -92,18 +92,17 @@ pub(super) fn reuse_buffers(cx: &mut PassContext) -> PassResult {
             for slot in &mut slots {
                 slot.take_if(|release| *release == op);
             }
-            if let Some((release, slot)) =
-                release_of(b, op).zip(slots.iter().position(Option::is_none))
+            if let Some(allocation) = memref::AllocOp::of(op)
+                && let Some(release) = release_of(b, allocation)
+                && let Some(slot) = slots.iter().position(Option::is_none)
             {
                 slots[slot] = Some(release);
-                plan.push((op, release, slot));
+                plan.push((allocation, release, slot));
             }
         }
     }
     if let Some((first, ..)) = plan.first() {
-        let pool =
-            format!(include_str!("pool.mlir"), slots = SLOTS, smallest = SMALLEST, buffer = BUFFER);
-        Symbols::of(b, module)?.add_text(*first, &pool)?;
+        Symbols::of(b, module)?.add_text(**first, include_str!("pool.mlir"))?;
     }
     for (allocation, release, slot) in plan {
         borrow(b, allocation, release, slot)?;

@@ -4,11 +4,12 @@
 
 use super::super::generic::{Generic, Operand};
 use super::super::machine::Machine;
-use super::super::queries::{bytes_of, element, is_any, is_in};
+use super::super::queries::{bytes_of, element};
 use super::kernel::Step;
 use super::nest::{is_contiguous, sort_by_step};
 use super::panels::Constants;
 use super::vectorize;
+use beaver_runtime::dialects::{arith, cf};
 use beaver_runtime::ir::Value;
 
 /// The result, among the operands.
@@ -17,12 +18,20 @@ pub(super) const SUM: usize = 2;
 /// The bytes of the narrowest vector register.
 const NARROWEST: i64 = 16;
 
+/// Which of `arith`'s ops makes a number wider.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Widening {
+    Float,
+    Signed,
+    Unsigned,
+}
+
 /// One of the two operands that are multiplied.
 #[derive(Clone, Debug)]
 pub(super) struct Factor {
     pub(super) at: usize,
-    /// The op that widens its elements to the result's.
-    pub(super) widening: Option<String>,
+    /// How its elements are widened to the result's.
+    pub(super) widening: Option<Widening>,
 }
 
 #[derive(Debug)]
@@ -44,30 +53,39 @@ pub(super) struct Contraction {
     pub(super) block_size: i64,
 }
 
+fn arith_op(value: Value<'_>) -> Option<arith::Op<'_>> {
+    arith::Op::of(value.defining_op()?)
+}
+
 /// The factors, if the body is `sum + left * right`.
 fn factors(nest: &Generic<'_>) -> Option<[Factor; 2]> {
     let is_plain = nest.input_count == SUM
         && nest.operands.len() == SUM + 1
         && nest.operands.iter().all(|operand| operand.value.ty().is_memref());
-    if !is_plain || nest.contains(|op| op.is("cf.assert")) {
+    if !is_plain || nest.contains(|op| op.isa::<cf::AssertOp>()) {
         return None;
     }
     let arguments = nest.body.arguments();
-    let sum = nest.yielded()[0]
-        .defining_op()
-        .filter(|op| is_any(*op, &["arith.addf", "arith.addi"]))?
-        .operands();
+    let sum = match arith_op(nest.yielded()[0])? {
+        arith::Op::Addf(add) => [add.lhs(), add.rhs()],
+        arith::Op::Addi(add) => [add.lhs(), add.rhs()],
+        _ => return None,
+    };
     let term = sum[1 - sum.iter().position(|operand| *operand == arguments[SUM])?];
-    let product =
-        term.defining_op().filter(|op| is_any(*op, &["arith.mulf", "arith.muli"]))?.operands();
-    let factor = |value: Value<'_>| {
-        let widening = value
-            .defining_op()
-            .filter(|op| is_any(*op, &["arith.extf", "arith.extsi", "arith.extui"]));
-        let at = arguments[..SUM]
-            .iter()
-            .position(|argument| *argument == widening.map_or(value, |op| op.operands()[0]))?;
-        Some(Factor { at, widening: widening.map(|op| op.name()) })
+    let product = match arith_op(term)? {
+        arith::Op::Mulf(multiply) => [multiply.lhs(), multiply.rhs()],
+        arith::Op::Muli(multiply) => [multiply.lhs(), multiply.rhs()],
+        _ => return None,
+    };
+    let factor = |value| {
+        let (narrow, widening) = match arith_op(value) {
+            Some(arith::Op::Extf(op)) => (op.r#in(), Some(Widening::Float)),
+            Some(arith::Op::Extsi(op)) => (op.r#in(), Some(Widening::Signed)),
+            Some(arith::Op::Extui(op)) => (op.r#in(), Some(Widening::Unsigned)),
+            _ => (value, None),
+        };
+        let at = arguments[..SUM].iter().position(|argument| *argument == narrow)?;
+        Some(Factor { at, widening })
     };
     let [left, right] = [factor(product[0])?, factor(product[1])?];
     (left.at != right.at).then_some([left, right])
@@ -184,7 +202,7 @@ impl Contraction {
         vectorize::suit(&step.nest)
             && match self.is_direct(main, &main.operands[SUM]) {
                 true => step.touched().all(|operand| self.is_direct(main, operand)),
-                false => !step.nest.contains(|op| is_in(op, &["math"])),
+                false => !step.nest.contains(|op| op.dialect() == "math"),
             }
     }
 }

@@ -8,6 +8,7 @@ use super::super::index::{Index, Part, fold};
 use super::super::queries::{Result, element};
 use super::kernel::{Kernel, Step};
 use super::vectorize;
+use beaver_runtime::dialects::{memref, vector};
 use beaver_runtime::ir::{Builder, DYNAMIC, Value, ValueMap};
 
 /// An operand inside a kernel.
@@ -60,37 +61,23 @@ impl<'a> Access<'a> {
         let Some((strides, offset)) = value.ty().strides_and_offset() else {
             return Ok(Self { memory: value, start: zero, steps: vec![zero; loop_count] });
         };
-        let results =
-            [vec![b.memref(&[], element(value))?], vec![b.index(); 1 + 2 * strides.len()]].concat();
-        let parts = b
-            .op("memref.extract_strided_metadata")
-            .operands([value])
-            .results(results)
-            .build()?
-            .results();
-        let cast = b
-            .op("memref.reinterpret_cast")
-            .operand_groups(&[&parts[..1], &[], &[], &[]])
-            .results([b.memref(&[ANY_LENGTH], element(value))?]);
-        let layout = [("static_offsets", 0), ("static_sizes", ANY_LENGTH), ("static_strides", 1)];
-        let memory = layout
-            .into_iter()
-            .fold(cast, |cast, (name, number)| cast.attribute(name, b.i64_array(&[number])))
-            .value()?;
+        let parts = memref::extract_strided_metadata(b, value)?;
+        let flat = b.memref(&[ANY_LENGTH], element(value))?;
+        let [start, length, step] = [0, ANY_LENGTH, 1].map(|number| [number.into()]);
+        let memory =
+            memref::reinterpret_cast(b, parts.base_buffer(), &start, &length, &step, flat)?;
         let known = |number: i64, value: Value<'a>| {
             if number == DYNAMIC { zero.with(value) } else { zero.with(number) }
         };
         let strides = Vec::from_iter(
-            strides
-                .iter()
-                .zip(&parts[2 + strides.len()..])
-                .map(|(number, value)| known(*number, *value)),
+            strides.iter().zip(parts.strides()).map(|(number, value)| known(*number, value)),
         );
         let along = || operand.axes.iter().zip(&strides);
         Ok(Self {
             memory,
-            start: along()
-                .fold(known(offset, parts[1]), |sum, (axis, stride)| sum + *stride * axis.offset),
+            start: along().fold(known(offset, parts.offset()), |sum, (axis, stride)| {
+                sum + *stride * axis.offset
+            }),
             steps: (0..loop_count)
                 .map(|index| {
                     along().fold(zero, |sum, (axis, stride)| sum + *stride * axis.factor(index))
@@ -191,17 +178,24 @@ impl<'a> Frame<'a> {
         address: Index<'a>,
         lanes: Option<i64>,
     ) -> Result<Value<'a>> {
-        let Some(count) = lanes else { return self.b.load(memory, &[address.value()]) };
-        self.b
-            .op("vector.load")
-            .operands([memory, address.value()])
-            .results([vectorize::vector(self.b, count, element(memory))?])
-            .value()
+        let at = [address.value()];
+        match lanes {
+            Some(count) => vector::load(
+                self.b,
+                memory,
+                &at,
+                vectorize::vector(self.b, count, element(memory))?,
+            ),
+            None => memref::load(self.b, memory, &at),
+        }
     }
 
     pub(super) fn store(&self, value: Value<'a>, memory: Value<'a>, address: Index<'a>) -> Result {
-        let name = if value.ty() == element(memory) { "memref.store" } else { "vector.store" };
-        self.b.op(name).operands([value, memory, address.value()]).results([]).build().map(drop)
+        if value.ty() == element(memory) {
+            memref::store(self.b, value, memory, &[address.value()]).map(drop)
+        } else {
+            vector::store(self.b, value, memory, &[address.value()]).map(drop)
+        }
     }
 
     /// With lanes, the operand must be contiguous along them, or not move with them.

@@ -4,10 +4,11 @@ use super::super::generic::{Axis, Generic, Operand};
 use super::super::index::{Index, Part};
 use super::super::launch::KERNEL;
 use super::super::outline::{Outline, Symbols};
-use super::super::queries::{Result, captured, distinct, is_any, is_in};
-use super::nest::{self, VIEWS};
+use super::super::queries::{Result, captured, distinct, is_any};
+use super::nest;
 use super::overlap;
-use beaver_runtime::ir::{Builder, Op, Position, Value, ValueMap};
+use beaver_runtime::dialects::{arith, linalg, memref};
+use beaver_runtime::ir::{Builder, IntoAttribute, Op, Position, Value, ValueMap};
 
 /// A kernel of fewer iterations may be inlined. A larger one gains nothing in its caller, where an edit would have it
 /// compiled again.
@@ -46,7 +47,7 @@ impl<'a> Step<'a> {
     }
 
     pub(super) fn asks_for_indices(&self) -> bool {
-        self.nest.contains(|op| op.is("linalg.index"))
+        self.nest.contains(|op| op.isa::<linalg::IndexOp>())
     }
 }
 
@@ -58,8 +59,8 @@ pub(super) struct Kernel<'a> {
 
 /// Whether it neither reads nor writes memory, and cannot fail.
 fn is_inert(op: Op<'_>) -> bool {
-    (is_any(op, &VIEWS) && !op.is("memref.reshape"))
-        || is_any(op, &["arith.constant", "memref.get_global", "memref.dim", "memref.alloc"])
+    (nest::viewed_by(op).is_some() && !op.isa::<memref::ReshapeOp>())
+        || is_any!(op, arith::ConstantOp, memref::GetGlobalOp, memref::DimOp, memref::AllocOp)
 }
 
 impl<'a> Kernel<'a> {
@@ -88,12 +89,12 @@ impl<'a> Kernel<'a> {
         // The kernel stands where `main` does, since the buffers that it reads may be freed just after that.
         let between = after
             .iter()
-            .take_while(|op| !op.is_erased() && (is_inert(**op) || op.is("memref.dealloc")))
+            .take_while(|op| !op.is_erased() && (is_inert(**op) || op.isa::<memref::DeallocOp>()))
             .count();
         let finish = after.get(between).and_then(step);
-        b.move_to(Position::Before(main.op))?;
+        b.move_to(Position::Before(*main.op))?;
         if let Some(finish) = &finish {
-            let mut needed = [finish.nest.op.operands(), captured(finish.nest.op)].concat();
+            let mut needed = [finish.nest.op.operands(), captured(*finish.nest.op)].concat();
             let mut hoisted = Vec::new();
             for op in after[..between].iter().rev().filter(|op| is_inert(**op)) {
                 if op.results().iter().any(|result| needed.contains(result)) {
@@ -134,8 +135,10 @@ impl<'a> Kernel<'a> {
     fn name(&self, kind: &str) -> String {
         let nest = &self.main.nest;
         let ops = self.steps().flat_map(|step| step.nest.arithmetic());
-        let function =
-            ops.filter(|op| is_in(*op, &["math"])).last().map(|op| op.name().replace("math.", "_"));
+        let function = ops
+            .filter(|op| op.dialect() == "math")
+            .last()
+            .map(|op| op.name().replace("math.", "_"));
         let size = |index| nest.size(index).map_or_else(|| "n".to_owned(), |size| size.to_string());
         format!(
             "{kind}{}_{}",
@@ -161,10 +164,10 @@ impl<'a> Kernel<'a> {
         let iterations = count(&nest.moving());
         let is_worth_threads =
             large.map_or(one.is_below(0), |large| one.with(large - 1).is_below(iterations));
-        let ops = Vec::from_iter(self.steps().map(|step| step.nest.op));
+        let ops = Vec::from_iter(self.steps().map(|step| *step.nest.op));
         let is_called = iterations.known().is_none_or(|count| count >= WORTH_A_CALL);
         let attributes =
-            [(KERNEL, b.unit()), ("passthrough", b.parse_attribute("[\"noinline\"]")?)];
+            [(KERNEL, b.unit()), ("passthrough", ["noinline"].as_slice().into_attribute(b)?)];
         let outline = Outline {
             name: &self.name(kind),
             ops: &ops,

@@ -7,12 +7,13 @@ use super::super::generic::{Generic, Operand};
 use super::super::index::{Index, repeat, repeat_rolled, to_divide};
 use super::super::machine::Machine;
 use super::super::outline::Symbols;
-use super::super::queries::{Result, is_any};
+use super::super::queries::Result;
 use super::frame::{Access, Frame, Lanes, Point, Run, fold_runs};
 use super::kernel::{Kernel, Step};
 use super::nest::{sort_by_step, step};
 use super::vectorize;
-use beaver_runtime::ir::{Builder, Op, Value};
+use beaver_runtime::dialects::arith::{self, FastMathFlags};
+use beaver_runtime::ir::{Builder, Value};
 
 /// From so many iterations on, threads save more than they cost.
 const LARGE: i64 = 1 << 15;
@@ -163,19 +164,19 @@ impl Loops {
 fn allow_reordering<'a>(b: &Builder<'a>, nest: &Generic<'a>) -> Result {
     for (next, so_far) in nest.yielded().into_iter().zip(&nest.body.arguments()[nest.input_count..])
     {
-        let is_inside = |op: &Op<'a>| {
-            is_any(*op, &["arith.addf", "arith.mulf"]) && op.parent() == Some(nest.op)
-        };
-        let Some(step) = next
-            .defining_op()
-            .filter(|op| op.is("arith.addf") && is_inside(op) && op.operands().contains(so_far))
-        else {
+        let Some(sum) = next.defined_by::<arith::AddfOp>() else { continue };
+        let terms = [sum.lhs(), sum.rhs()];
+        if sum.block() != Some(nest.body) || !terms.contains(so_far) {
             continue;
-        };
-        b.set_attribute(step, "fastmath", b.parse_attribute("#arith.fastmath<reassoc,contract>")?)?;
-        for product in step.operands().into_iter().filter_map(Value::defining_op).filter(is_inside)
-        {
-            b.set_attribute(product, "fastmath", b.parse_attribute("#arith.fastmath<contract>")?)?;
+        }
+        sum.set_fastmath(b, FastMathFlags::Reassoc | FastMathFlags::Contract)?;
+        let ops = terms.into_iter().filter_map(Value::defining_op);
+        for op in ops.filter(|op| op.block() == Some(nest.body)) {
+            match arith::Op::of(op) {
+                Some(arith::Op::Addf(op)) => op.set_fastmath(b, FastMathFlags::Contract)?,
+                Some(arith::Op::Mulf(op)) => op.set_fastmath(b, FastMathFlags::Contract)?,
+                _ => {}
+            }
         }
     }
     Ok(())

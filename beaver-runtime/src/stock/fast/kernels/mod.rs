@@ -19,7 +19,8 @@ use super::generic::{Generic, Operand};
 use super::machine::Machine;
 use super::outline::Symbols;
 use super::queries::{Result, distinct, functions, is_contiguous_type};
-use beaver_runtime::ir::{Block, Builder, Op, Position, query};
+use beaver_runtime::dialects::{linalg, memref};
+use beaver_runtime::ir::{Block, Builder, Op, Position};
 use beaver_runtime::{PassContext, PassResult, pass, version};
 use contraction::Contraction;
 use kernel::Kernel;
@@ -27,16 +28,17 @@ use loops::Loops;
 use panels::Constants;
 
 /// Makes a strided `memref.copy` an op like any other. MLIR would call a library for it, which is slow.
-fn generalise_copy<'a>(b: &'a Builder<'a>, op: Op<'a>) -> Result {
-    let (source, target) = (op.operand(0)?, op.operand(1)?);
+fn generalise_copy<'a>(b: &'a Builder<'a>, op: memref::CopyOp<'a>) -> Result {
+    let source = op.source();
+    let target = op.target();
     let has_gaps = [source, target].iter().any(|side| !is_contiguous_type(b, side.ty()));
     if has_gaps
         && [source, target].iter().all(|side| nest::is_strided(b, side.ty()))
         && !nest::have_one_root(source, target)
     {
-        b.locate_like(op)?;
-        b.at(Position::Before(op), |b| Generic::copy(b, Operand::whole(source), target))?;
-        b.erase(op)?;
+        b.locate_like(*op)?;
+        b.at(Position::Before(*op), |b| Generic::copy(b, Operand::whole(source), target))?;
+        b.erase(*op)?;
     }
     Ok(())
 }
@@ -53,7 +55,7 @@ impl<'a> Writer<'a> {
     fn replace(&mut self, main: Generic<'a>, ops: &[Op<'a>], position: usize) -> Result {
         let b = self.b;
         let neighbours = (&ops[..position], &ops[position + 1..]);
-        b.locate_like(main.op)?;
+        b.locate_like(*main.op)?;
         if let Some(plan) = Contraction::of(&main, self.machine, &self.constants) {
             let kernel =
                 Kernel::around(b, main.clone(), neighbours, |step| plan.accepts(&main, step))?;
@@ -71,8 +73,10 @@ impl<'a> Writer<'a> {
         let ops = block.ops();
         // Reductions come first, since they take in their neighbours.
         for wants_reduction in [true, false] {
-            for (position, op) in
-                ops.iter().enumerate().filter(|(_, op)| op.is("linalg.generic") && !op.is_erased())
+            for (position, op) in ops
+                .iter()
+                .enumerate()
+                .filter(|(_, op)| op.isa::<linalg::GenericOp>() && !op.is_erased())
             {
                 match nest::of(self.b, *op) {
                     Ok(main)
@@ -103,10 +107,10 @@ pub(super) fn write_kernels(cx: &mut PassContext) -> PassResult {
         constants: Constants::of(b, module)?,
     };
     for function in functions(module) {
-        for op in function.find(query::isa("memref.copy")) {
+        for op in function.find_all::<memref::CopyOp>() {
             generalise_copy(b, op)?;
         }
-        let blocks = distinct(function.find(query::isa("linalg.generic")).filter_map(Op::block));
+        let blocks = distinct(function.find_all::<linalg::GenericOp>().filter_map(|op| op.block()));
         for block in blocks {
             writer.replace_all(block)?;
         }

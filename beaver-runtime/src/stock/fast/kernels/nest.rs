@@ -1,30 +1,32 @@
 //! Checks that an op on memrefs is a nest of loops that may be reordered, and finds how they move through memory.
 
 use super::super::generic::{Generic, Operand};
-use super::super::queries::{captured, is_any, is_contiguous_type, made_by, only_computes};
+use super::super::queries::{captured, is_contiguous_type, only_computes};
+use beaver_runtime::dialects::memref;
 use beaver_runtime::ir::{Builder, DYNAMIC, Op, Type, Value};
 
-pub(super) const VIEWS: [&str; 11] = [
-    "memref.assume_alignment",
-    "memref.extract_strided_metadata",
-    "memref.memory_space_cast",
-    "memref.reshape",
-    "memref.subview",
-    "memref.cast",
-    "memref.expand_shape",
-    "memref.collapse_shape",
-    "memref.reinterpret_cast",
-    "memref.transpose",
-    "memref.view",
-];
+/// The memref that `op` makes a view of.
+pub(super) fn viewed_by(op: Op<'_>) -> Option<Value<'_>> {
+    Some(match memref::Op::of(op)? {
+        memref::Op::AssumeAlignment(op) => op.memref(),
+        memref::Op::ExtractStridedMetadata(op) => op.source(),
+        memref::Op::MemorySpaceCast(op) => op.source(),
+        memref::Op::Reshape(op) => op.source(),
+        memref::Op::Subview(op) => op.source(),
+        memref::Op::Cast(op) => op.source(),
+        memref::Op::ExpandShape(op) => op.src(),
+        memref::Op::CollapseShape(op) => op.src(),
+        memref::Op::ReinterpretCast(op) => op.source(),
+        memref::Op::Transpose(op) => op.r#in(),
+        memref::Op::View(op) => op.source(),
+        _ => return None,
+    })
+}
 
 /// `view`, the memref that it is a view of, and so on.
 pub(super) fn views(view: Value<'_>) -> impl Iterator<Item = Value<'_>> {
     std::iter::successors(Some(view), |view| {
-        view.defining_op()
-            .filter(|op| is_any(*op, &VIEWS) && view.ty().is_memref())?
-            .operand(0)
-            .ok()
+        if view.ty().is_memref() { viewed_by(view.defining_op()?) } else { None }
     })
 }
 
@@ -35,7 +37,7 @@ pub(super) fn root(view: Value<'_>) -> Value<'_> {
 
 /// The name of the global that `view` is a view of.
 pub(super) fn global_behind(view: Value<'_>) -> Option<String> {
-    made_by(root(view), "memref.get_global")?.attribute("name")?.as_string()
+    Some(root(view).defined_by::<memref::GetGlobalOp>()?.name())
 }
 
 pub(super) fn have_one_root(left: Value<'_>, right: Value<'_>) -> bool {

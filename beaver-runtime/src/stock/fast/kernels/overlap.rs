@@ -4,12 +4,14 @@
 //! that, their addresses are compared at run time, and the ops' plain loops run if they overlap.
 
 use super::super::index::{Condition, Index};
-use super::super::queries::{Result, element, is_any, shape};
+use super::super::queries::{Result, element, is_any};
 use super::nest::{global_behind, is_strided, root};
-use beaver_runtime::ir::{Builder, Comparison, Op, Type, Value};
+use beaver_runtime::dialects::arith::{self, CmpIPredicate};
+use beaver_runtime::dialects::memref;
+use beaver_runtime::ir::{Builder, ComplexType, Op, Type, Value};
 
 fn allocation(root: Value<'_>) -> Option<Op<'_>> {
-    root.defining_op().filter(|op| is_any(*op, &["memref.alloc", "memref.alloca"]))
+    root.defining_op().filter(|op| is_any!(op, memref::AllocOp, memref::AllocaOp))
 }
 
 /// Whether their origins show that two memrefs have no memory in common.
@@ -26,35 +28,24 @@ fn are_apart(left: Value<'_>, right: Value<'_>) -> bool {
 }
 
 /// The bytes that an element takes, unless that depends on the target.
-fn size_of<'a>(b: &Builder<'a>, element: Type<'a>) -> Option<i64> {
-    if let Some(part) =
-        element.to_string().strip_prefix("complex<").and_then(|part| part.strip_suffix('>'))
-    {
-        return Some(2 * size_of(b, b.parse_type(part).ok()?)?);
+fn size_of(element: Type<'_>) -> Option<i64> {
+    if let Some(complex) = ComplexType::of(element) {
+        return Some(2 * size_of(complex.part())?);
     }
     let bits = element.integer_width().or(element.float_width()).filter(|bits| *bits <= 128)?;
     Some(i64::from(bits.next_power_of_two().max(8) / 8))
 }
 
 /// The address of its first byte, and the one past its last. Strides may be negative.
-fn span<'a>(b: &'a Builder<'a>, memref: Value<'a>, size: i64) -> Result<[Value<'a>; 2]> {
-    let rank = shape(memref).len();
-    let element = element(memref);
-    let metadata = b
-        .op("memref.extract_strided_metadata")
-        .operands([memref])
-        .results([b.memref(&[], element)?]);
-    let metadata = metadata.results(vec![b.index(); 1 + 2 * rank]).build()?.results();
-    let mut ends = [Index::new(b, metadata[1]), Index::new(b, metadata[1]) + 1];
-    for axis in 0..rank {
-        let reach = (Index::new(b, metadata[2 + axis]) - 1).max(0) * metadata[2 + rank + axis];
+fn span<'a>(b: &'a Builder<'a>, view: Value<'a>, size: i64) -> Result<[Value<'a>; 2]> {
+    let metadata = memref::extract_strided_metadata(b, view)?;
+    let offset = Index::new(b, metadata.offset());
+    let mut ends = [offset, offset + 1];
+    for (length, stride) in metadata.sizes().into_iter().zip(metadata.strides()) {
+        let reach = (Index::new(b, length) - 1).max(0) * stride;
         ends = [ends[0] + reach.min(0), ends[1] + reach.max(0)];
     }
-    let base = b
-        .op("memref.extract_aligned_pointer_as_index")
-        .operands([memref])
-        .results([b.index()])
-        .value()?;
+    let base = memref::extract_aligned_pointer_as_index(b, view)?;
     Ok(ends.map(|end| (end * size + base).value()))
 }
 
@@ -70,14 +61,14 @@ pub(super) fn is_clear<'a>(
             other.ty().is_memref() && *other != output && !are_apart(*output, **other)
         };
         for other in touched.iter().filter(is_rival) {
-            let sizes = [*output, *other].map(|memref| size_of(b, element(memref)));
+            let sizes = [*output, *other].map(|memref| size_of(element(memref)));
             let (true, [Some(first), Some(second)]) = (is_strided(b, other.ty()), sizes) else {
                 return Ok(Condition::fixed(b, false));
             };
             let [first, second] = [span(b, *output, first)?, span(b, *other, second)?];
             // Differences do not care where in the address space the two are.
             let ends_before = |end, start| {
-                b.compare(Comparison::GreaterOrEqual, b.subi(start, end)?, b.integer(0, b.index())?)
+                arith::cmpi(b, CmpIPredicate::Sge, b.subi(start, end)?, b.integer(0, b.index())?)
             };
             let is_apart =
                 b.ori(ends_before(first[1], second[0])?, ends_before(second[1], first[0])?)?;

@@ -1,15 +1,16 @@
 //! Lays a constant operand of a contraction out at compile time, in the order in which its kernel reads it.
 
 use super::super::generic::{Generic, Operand};
-use super::super::outline::{Symbols, symbol_name};
+use super::super::outline::Symbols;
 use super::super::queries::{Result, bytes_of, element, is_any, walk};
 use super::super::rearrange::{gather, offsets};
 use super::nest::{global_behind, root, step, views};
-use beaver_runtime::ir::{Builder, DYNAMIC, Op, Value, query};
+use beaver_runtime::dialects::memref;
+use beaver_runtime::ir::{Builder, DYNAMIC, Op, Value};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(super) struct Constants<'a> {
-    globals: BTreeMap<String, Op<'a>>,
+    globals: BTreeMap<String, memref::GlobalOp<'a>>,
     /// Those of which there is a packed copy.
     replaced: BTreeSet<String>,
     /// The private matrices that only `memref.get_global` names. Each takes a walk to find out, so that is done while the
@@ -19,20 +20,14 @@ pub(super) struct Constants<'a> {
 
 impl<'a> Constants<'a> {
     pub(super) fn of(b: &Builder<'a>, module: Op<'a>) -> Result<Self> {
-        let constants = module
-            .body()?
-            .ops()
-            .into_iter()
-            .filter(|op| op.is("memref.global") && op.attribute("constant").is_some());
-        let globals: BTreeMap<_, _> =
-            constants.filter_map(|op| Some((symbol_name(op)?, op))).collect();
-        let is_removable = |global: Op<'a>| {
-            let rank = global.attribute("type").and_then(|ty| Some(ty.as_type()?.shape()?.len()));
-            global.attribute("sym_visibility").and_then(|word| word.as_string()).as_deref()
-                == Some("private")
-                && rank > Some(1)
-                && b.symbol_users(global)
-                    .is_ok_and(|users| users.iter().all(|user| user.is("memref.get_global")))
+        let globals = module.body()?.ops().into_iter().filter_map(memref::GlobalOp::of);
+        let globals =
+            BTreeMap::from_iter(globals.filter(|op| op.constant()).map(|op| (op.sym_name(), op)));
+        let is_removable = |global: memref::GlobalOp<'a>| {
+            global.sym_visibility().as_deref() == Some("private")
+                && global.r#type().shape().is_some_and(|shape| shape.len() > 1)
+                && b.symbol_users(*global)
+                    .is_ok_and(|users| users.iter().all(|user| user.isa::<memref::GetGlobalOp>()))
         };
         let removable = globals
             .iter()
@@ -46,7 +41,7 @@ impl<'a> Constants<'a> {
     pub(super) fn behind(&self, view: Value<'a>) -> Option<&'a [u8]> {
         // These start counting afresh, so the offset in the view's type does not say where in the global it starts.
         let restarts = |view: Value<'a>| {
-            view.defining_op().is_some_and(|op| is_any(op, &["memref.view", "memref.reshape"]))
+            view.defining_op().is_some_and(|op| is_any!(op, memref::ViewOp, memref::ReshapeOp))
         };
         if views(view).any(restarts) {
             return None;
@@ -54,7 +49,7 @@ impl<'a> Constants<'a> {
         if element(root(view)) != element(view) {
             return None;
         }
-        self.globals.get(&global_behind(view)?)?.attribute("initial_value")?.bytes()
+        self.globals.get(&global_behind(view)?)?.initial_value()?.bytes()
     }
 
     /// For each of `batch` and each panel of `width` of `columns`, the rows along `depth`. The last column fills the last
@@ -111,22 +106,17 @@ impl<'a> Constants<'a> {
         };
         let name = format!("panels_{element}_{:.32}", blake3::hash(&packed).to_hex());
         let shape = [packed.len() as i64 / size];
-        symbols.add(nest.op, &name, |b| {
-            let global = b
-                .op("memref.global")
-                .attribute("sym_name", &name)
-                .attribute("sym_visibility", "private")
-                .attribute("type", b.memref(&shape, element)?);
-            let value = b.dense_bytes(&packed, b.tensor(&shape, element)?)?;
-            let global = global.attribute("initial_value", value).attribute("constant", b.unit());
-            global.attribute("alignment", 64).results([]).build().map(drop)
+        let ty = b.memref(&shape, element)?;
+        symbols.add(*nest.op, &name, |b| {
+            let global = memref::global(b, &name, ty)?;
+            global.set_sym_visibility(b, Some("private"))?;
+            global
+                .set_initial_value(b, Some(b.dense_bytes(&packed, b.tensor(&shape, element)?)?))?;
+            global.set_constant(b, true)?;
+            global.set_alignment(b, Some(64))
         })?;
         self.replaced.extend(global_behind(operand.value));
-        b.op("memref.get_global")
-            .attribute("name", b.symbol(&name))
-            .results([b.memref(&shape, element)?])
-            .value()
-            .map(Some)
+        memref::get_global(b, &name, ty).map(Some)
     }
 
     /// Removes the globals that have been packed, if they are private and only views without a use still name them.
@@ -143,15 +133,12 @@ impl<'a> Constants<'a> {
         for op in Vec::from_iter(walk(module)).into_iter().rev().filter(is_idle) {
             b.erase(op)?;
         }
-        let named = BTreeSet::from_iter(
-            module
-                .find(query::isa("memref.get_global"))
-                .filter_map(|op| global_behind(op.result(0).ok()?)),
-        );
+        let named =
+            BTreeSet::from_iter(module.find_all::<memref::GetGlobalOp>().map(|op| op.name()));
         for name in
             self.replaced.intersection(&self.removable).filter(|name| !named.contains(*name))
         {
-            b.erase(self.globals[name])?;
+            b.erase(*self.globals[name])?;
         }
         Ok(())
     }

@@ -8,16 +8,20 @@ use super::super::generic::Operand;
 use super::super::index::{Condition, Index, fold, repeat};
 use super::super::outline::Symbols;
 use super::super::queries::{Result, bytes_of, element};
-use super::contraction::{Contraction, Factor, SUM};
+use super::contraction::{Contraction, Factor, SUM, Widening};
 use super::frame::{Access, Frame, Lanes, Point, Run, fold_runs};
 use super::kernel::{Kernel, Step};
 use super::panels::Constants;
 use super::vectorize;
+use beaver_runtime::dialects::{arith, llvm, memref};
 use beaver_runtime::ir::{Builder, DYNAMIC, Type, Value};
 use std::ops::Range;
 
 /// From so many products on, threads save more than they cost.
 const LARGE: i64 = 1 << 18;
+
+/// The bytes of a cache line, at which panels and tiles start.
+const ALIGNMENT: i64 = 64;
 
 /// A body of up to so many ops is written out for each vector of a tile.
 const SHORT: usize = 8;
@@ -87,14 +91,6 @@ struct Tile<'a, 't> {
     first_column: Index<'a>,
 }
 
-fn aligned<'a>(b: &Builder<'a>, memory: Value<'a>) -> Result<Value<'a>> {
-    memory
-        .defining_op()
-        .iter()
-        .try_for_each(|op| b.set_attribute(*op, "alignment", 64))
-        .map(|()| memory)
-}
-
 impl<'a, 'w> Writer<'a, 'w> {
     fn new(
         plan: &'w Contraction,
@@ -116,14 +112,16 @@ impl<'a, 'w> Writer<'a, 'w> {
         let count = columns.div_ceil(plan.width());
         let most = (frame.index(plan.block_size) / length.max(1)).max(1);
         let block_panels = count.div_ceil(count.div_ceil(most));
-        let panels = match is_packed {
-            true => right.memory,
-            false => aligned(
-                b,
-                b.alloc(b.memref(&[DYNAMIC], element)?, &[(block_panels * length).value()])?,
-            )?,
+        let panels = if is_packed {
+            right.memory
+        } else {
+            let panels =
+                b.alloc(b.memref(&[DYNAMIC], element)?, &[(block_panels * length).value()])?;
+            panels.op_as::<memref::AllocOp>()?.set_alignment(b, Some(ALIGNMENT))?;
+            panels
         };
-        let spill = aligned(b, b.alloca(b.memref(&[plan.height * plan.width()], element)?, &[])?)?;
+        let spill = b.alloca(b.memref(&[plan.height * plan.width()], element)?, &[])?;
+        spill.op_as::<memref::AllocaOp>()?.set_alignment(b, Some(ALIGNMENT))?;
         let rows = frame.extent(&plan.rows);
         Ok(Self {
             plan,
@@ -147,16 +145,15 @@ impl<'a, 'w> Writer<'a, 'w> {
         self.frame.access(&self.kernel.main.operands[at])
     }
 
-    fn widened(&self, factor: &Factor, value: Value<'a>, lanes: Option<i64>) -> Result<Value<'a>> {
-        let (true, Some(name)) = (element(value) != self.element, &factor.widening) else {
-            return Ok(value);
+    fn widened(&self, factor: &Factor, value: Value<'a>) -> Result<Value<'a>> {
+        let widen = match factor.widening {
+            _ if element(value) == self.element => return Ok(value),
+            Some(Widening::Float) => arith::extf,
+            Some(Widening::Signed) => arith::extsi,
+            Some(Widening::Unsigned) => arith::extui,
+            None => return Ok(value),
         };
-        let b = self.frame.b;
-        b.op(name)
-            .operands([value])
-            .results([lanes
-                .map_or(Ok(self.element), |lanes| vectorize::vector(b, lanes, self.element))?])
-            .value()
+        widen(self.frame.b, value, value.ty().with_element(self.element)?)
     }
 
     fn panel_count(&self) -> Index<'a> {
@@ -218,7 +215,6 @@ impl<'a, 'w> Writer<'a, 'w> {
                 let value = self.widened(
                     &plan.right,
                     frame.load(right.memory, source + right.offset(&self.depth, indices), lanes)?,
-                    lanes,
                 )?;
                 frame
                     .store(value, self.panels, target + row * plan.width() + column)
@@ -276,7 +272,7 @@ impl<'a, 'w> Writer<'a, 'w> {
             };
             let is_short = step.is_none_or(|step| {
                 step.nest.arithmetic().len() <= SHORT
-                    && !step.nest.contains(|op| op.name().starts_with("math."))
+                    && !step.nest.contains(|op| op.dialect() == "math")
             });
             if is_short {
                 for number in 0..plan.height {
@@ -324,24 +320,16 @@ impl<'a, 'w> Writer<'a, 'w> {
         addend: Value<'a>,
     ) -> Result<Value<'a>> {
         let b = self.frame.b;
-        match self.element.is_float() {
-            true => b
-                .op("llvm.intr.fmuladd")
-                .operands([left, right, addend])
-                .results([addend.ty()])
-                .value(),
-            false => b.addi(b.muli(left, right)?, addend),
+        if self.element.is_float() {
+            llvm::intr_fmuladd(b, left, right, addend)
+        } else {
+            b.addi(b.muli(left, right)?, addend)
         }
     }
 
+    /// Fetches data for reading, into the second cache.
     fn prefetch(&self, address: Index<'a>) -> Result {
-        let b = self.frame.b;
-        let op = b
-            .op("memref.prefetch")
-            .operands([self.panels, address.value()])
-            .attribute("isWrite", false)
-            .attribute("isDataCache", true);
-        op.attribute("localityHint", b.integer_attribute(2, b.i32())?).results([]).build().map(drop)
+        memref::prefetch(self.frame.b, self.panels, &[address.value()], false, 2, true).map(drop)
     }
 
     /// `sources` has where each row is in the left operand. `ahead` says where to fetch from, relative to the panel, and
@@ -384,7 +372,7 @@ impl<'a, 'w> Writer<'a, 'w> {
             let offset = left.offset(&self.depth, indices);
             let load = |place: &Index<'a>| {
                 let loaded = frame.load(self.panels, row_start + *place, Some(plan.lanes))?;
-                self.widened(&plan.right, loaded, Some(plan.lanes))
+                self.widened(&plan.right, loaded)
             };
             let across =
                 places[..plan.vectors as usize].iter().map(load).collect::<Result<Vec<_>>>()?;
@@ -394,7 +382,7 @@ impl<'a, 'w> Writer<'a, 'w> {
             let mut next = Vec::new();
             for (source, sums) in sources.iter().zip(so_far.chunks(across.len())) {
                 let loaded = frame.load(left.memory, *source + offset, None)?;
-                let widened = self.widened(&plan.left, loaded, None)?;
+                let widened = self.widened(&plan.left, loaded)?;
                 let spread = vectorize::spread(frame.b, plan.lanes, widened)?;
                 for (right, sum) in across.iter().zip(sums) {
                     self.multiply_add(spread, *right, *sum).map(|sum| next.push(sum))?;

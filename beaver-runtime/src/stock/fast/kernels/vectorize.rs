@@ -1,15 +1,16 @@
 //! Computes the body of an op on vectors, with one iteration in each lane.
 
 use super::super::generic::Generic;
-use super::super::queries::{Result, bytes_of, element, is_in};
-use beaver_runtime::ir::{Builder, Op, Type, Value, ValueMap};
+use super::super::queries::{Result, bytes_of, element};
+use beaver_runtime::dialects::vector;
+use beaver_runtime::ir::{Builder, Op, Type, Value, ValueMap, VectorType};
 
 pub(super) fn vector<'a>(b: &Builder<'a>, lanes: i64, element: Type<'a>) -> Result<Type<'a>> {
-    b.parse_type(&format!("vector<{lanes}x{element}>"))
+    Ok(*VectorType::new(b, &[lanes], element)?)
 }
 
 pub(super) fn spread<'a>(b: &Builder<'a>, lanes: i64, scalar: Value<'a>) -> Result<Value<'a>> {
-    b.op("vector.broadcast").operands([scalar]).results([vector(b, lanes, scalar.ty())?]).value()
+    vector::broadcast(b, scalar, vector(b, lanes, scalar.ty())?)
 }
 
 /// Whether its operands hold plain numbers, and its body is arithmetic on such.
@@ -17,7 +18,8 @@ pub(super) fn suit(nest: &Generic<'_>) -> bool {
     let is_number =
         |value: &Value<'_>| value.ty().is_float() || value.ty().integer_width().is_some();
     let is_arithmetic = |op: &Op<'_>| {
-        is_in(*op, &["arith", "math"]) && op.operands().iter().chain(&op.results()).all(is_number)
+        matches!(op.dialect(), "arith" | "math")
+            && op.operands().iter().chain(&op.results()).all(is_number)
     };
     let is_plain = |argument: &Value<'_>| bytes_of(argument.ty()).is_some();
     nest.body.arguments().iter().all(is_plain) && nest.arithmetic().iter().all(is_arithmetic)

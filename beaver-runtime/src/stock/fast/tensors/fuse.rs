@@ -7,6 +7,7 @@ use super::super::index::Index;
 use super::super::queries::{Result, is_any, shape};
 use super::shapes::{destination, erase_unused, replace};
 use super::views::{elementwise_source, sources};
+use beaver_runtime::dialects::{arith, tensor};
 use beaver_runtime::ir::{Builder, Position, Value, ValueMap};
 
 /// More would leave too many pointers for the registers.
@@ -108,8 +109,8 @@ fn rebuild<'a>(
     for (at, result) in kept.iter().zip(new.op.results()) {
         results[*at] = result;
     }
-    replace(b, user.op, &results)?;
-    b.move_to(Position::Before(new.op))?;
+    replace(b, *user.op, &results)?;
+    b.move_to(Position::Before(*new.op))?;
     Ok(Some(new))
 }
 
@@ -140,11 +141,8 @@ fn skip_copies<'a>(b: &'a Builder<'a>, user: &mut Generic<'a>) -> Result {
             && sizes.iter().all(|size| *size == 1)
             && user.can_take(at, &scalar)
         {
-            let zeros = sizes.iter().map(|_| Index::new(b, 0).value());
-            new = Operand {
-                value: b.op("tensor.extract").operands([new.value]).operands(zeros).value()?,
-                ..scalar
-            };
+            let zeros = Vec::from_iter(sizes.iter().map(|_| Index::new(b, 0).value()));
+            new = Operand { value: tensor::extract(b, new.value, &zeros)?, ..scalar };
         }
         if new != old {
             user.set_operand(b, at, new)?;
@@ -156,7 +154,7 @@ fn skip_copies<'a>(b: &'a Builder<'a>, user: &mut Generic<'a>) -> Result {
 
 /// Returns what has taken the place of `user`, if any of its inputs could be fused.
 fn fuse_one<'a>(b: &'a Builder<'a>, user: &Generic<'a>) -> Result<Option<Generic<'a>>> {
-    let reduces_products = user.contains(|op| is_any(op, &["arith.mulf", "arith.muli"]))
+    let reduces_products = user.contains(|op| is_any!(op, arith::MulfOp, arith::MuliOp))
         && !user.parallel_and_reducing().1.is_empty();
     for input in user.inputs() {
         let Some(source) = elementwise_source(input.value) else { continue };
@@ -164,7 +162,7 @@ fn fuse_one<'a>(b: &'a Builder<'a>, user: &Generic<'a>) -> Result<Option<Generic
         let is_read_alike =
             user.inputs().iter().all(|other| other.value != input.value || other == input);
         let is_only_user =
-            input.value.uses().into_iter().all(|(op, at)| op == user.op && is_same(at));
+            input.value.uses().into_iter().all(|(op, at)| op == *user.op && is_same(at));
         let is_read_once =
             !input.has_window() && user.moving().into_iter().all(|index| input.uses(index));
         let is_small = source.arithmetic().len() + user.arithmetic().len() <= MOST_OPS;

@@ -3,16 +3,17 @@
 //! Bufferization then gives them one buffer, by which `kernels` knows them.
 
 use super::super::generic::{Generic, Operand, loop_index};
-use super::super::queries::{Result, element, made_by, shape};
+use super::super::queries::{Result, element, shape};
 use super::shapes::{erase_unused, is_pure_generic, replace, sizes, unshared};
 use super::views::{
     copying_source, elementwise_source, gathered, is_repetitive, long_axes, on_tensors,
 };
+use beaver_runtime::dialects::tensor;
 use beaver_runtime::ir::{Builder, Position, Value, ValueMap};
 
 /// Gives each output a fill or a broadcast of its own, just before the op. That is quicker than copying a shared one.
 fn start_afresh<'a>(b: &Builder<'a>, generic: &mut Generic<'a>) -> Result {
-    b.move_to(Position::Before(generic.op))?;
+    b.move_to(Position::Before(*generic.op))?;
     for (at, output) in generic.operands.clone().into_iter().enumerate().skip(generic.input_count) {
         let is_alone = |source: &Generic<'a>| {
             output.value.uses().len() == 1 && source.op.block() == generic.op.block()
@@ -20,7 +21,7 @@ fn start_afresh<'a>(b: &Builder<'a>, generic: &mut Generic<'a>) -> Result {
         let source = if is_repetitive(output.value) { copying_source(output.value) } else { None };
         if let Some(source) = source.or_else(|| elementwise_source(output.value).filter(is_alone)) {
             let target = unshared(b, source.outputs()[0].value)?;
-            let own = b.clone_op(source.op, &mut ValueMap::new())?;
+            let own = b.clone_op(*source.op, &mut ValueMap::new())?;
             b.set_operand(own, source.input_count, target)?;
             generic.set_operand(b, at, Operand { value: own.result(0)?, axes: output.axes })?;
             erase_unused(b, output.value)?;
@@ -37,7 +38,7 @@ fn reduction_behind<'a>(finish: &Generic<'a>, at: usize) -> Option<(Generic<'a>,
         .filter(|source| !source.parallel_and_reducing().1.is_empty())?;
     let is_free = input.value.uses().len() == 1
         && reduction.op.block() == finish.op.block()
-        && is_pure_generic(reduction.op);
+        && is_pure_generic(*reduction.op);
     if !is_free || !input.is_covered() || element(input.value) != element(target.value) {
         return None;
     }
@@ -65,27 +66,30 @@ fn reduction_behind<'a>(finish: &Generic<'a>, at: usize) -> Option<(Generic<'a>,
 fn finish_in_place<'a>(b: &'a Builder<'a>, finish: &Generic<'a>) -> Result {
     let candidates =
         (0..finish.input_count).filter_map(|at| Some((at, reduction_behind(finish, at)?)));
-    let latest = candidates
-        .reduce(|first, second| if first.1.0.op.dominates(second.1.0.op) { second } else { first });
+    let latest =
+        candidates.reduce(
+            |first, second| if first.1.0.op.dominates(*second.1.0.op) { second } else { first },
+        );
     let Some((at, (mut reduction, output))) = latest else { return Ok(()) };
     let target = finish.outputs()[0].clone();
     let old = output.value;
-    b.move_op(reduction.op)?;
+    b.move_op(*reduction.op)?;
     if output != reduction.outputs()[0] || old.ty() != target.value.ty() {
         let loops = finish.loops_for(&Operand::whole(target.value).axes).unwrap_or_default();
         let start = Operand { value: old, ..finish.operands[at].through(&loops) };
-        let value =
-            b.at(Position::Before(reduction.op), |_| gathered(b, start, &sizes(b, target.value)?))?;
+        let value = b.at(Position::Before(*reduction.op), |_| {
+            gathered(b, start, &sizes(b, target.value)?)
+        })?;
         reduction.set_operand(b, reduction.input_count, Operand { value, ..output })?;
         erase_unused(b, old)?;
     }
     start_afresh(b, &mut reduction)?;
-    b.move_to(Position::Before(finish.op))?;
+    b.move_to(Position::Before(*finish.op))?;
     let mut inputs = finish.inputs().to_vec();
     let mut arguments = finish.body.arguments();
     let sum = reduction.op.result(0)?;
     if finish.yielded() == [arguments[at]] {
-        return replace(b, finish.op, &[sum]);
+        return replace(b, *finish.op, &[sum]);
     }
     inputs.remove(at);
     arguments[at..finish.input_count].rotate_left(1);
@@ -96,12 +100,12 @@ fn finish_in_place<'a>(b: &'a Builder<'a>, finish: &Generic<'a>) -> Result {
     };
     let new =
         Generic::build(b, (&inputs, &[Operand { value: sum, ..target }]), finish.loop_count, body)?;
-    replace(b, finish.op, &new.op.results())
+    replace(b, *finish.op, &new.op.results())
 }
 
 pub(super) fn arrange<'a>(b: &'a Builder<'a>, mut generic: Generic<'a>) -> Result {
     let has_no_target = generic.sole_output().is_some_and(|output| {
-        made_by(output.value, "tensor.empty").is_some()
+        output.value.defined_by::<tensor::EmptyOp>().is_some()
             && (0..generic.loop_count).all(|index| output.uses(index))
     });
     if has_no_target && elementwise_source(generic.op.result(0)?).is_some() {

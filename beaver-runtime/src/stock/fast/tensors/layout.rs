@@ -4,10 +4,11 @@
 //! reshapes, slices and so padding are done on the stored tensor. No transposition is made for this but those at the ends.
 
 use super::super::generic::{Axis, Generic, Operand};
-use super::super::queries::{MixedSize, Result, made_by, shape};
+use super::super::queries::{Result, shape};
 use super::shapes::{Slice, empty, erase_unused, groups, replace, reshape, sizes};
 use super::views::{gathered, is_repetitive, long_axes, origin, stored_order};
-use beaver_runtime::ir::{Builder, Op, Position, Value};
+use beaver_runtime::dialects::tensor;
+use beaver_runtime::ir::{Builder, MixedSize, Op, Position, Value};
 
 fn permuted<T: Clone>(items: &[T], order: &[usize]) -> Vec<T> {
     order.iter().map(|at| items[*at].clone()).collect()
@@ -115,7 +116,7 @@ pub(super) fn choose<'a>(b: &'a Builder<'a>, mut generic: Generic<'a>) -> Result
     let new =
         Operand { value: stored(b, output.value, &order)?, axes: permuted(&output.axes, &order) };
     generic.set_operand(b, generic.input_count, new)?;
-    let back = b.at(Position::After(generic.op), |b| restored(b, result, &order, &sizes))?;
+    let back = b.at(Position::After(*generic.op), |b| restored(b, result, &order, &sizes))?;
     for (user, at) in uses {
         b.set_operand(user, at, back)?;
     }
@@ -128,12 +129,15 @@ fn on_stored<'a>(
     op: Op<'a>,
     result_sizes: impl Fn() -> Result<Vec<MixedSize<'a>>>,
 ) -> Result<Option<(Value<'a>, Vec<usize>)>> {
-    let Some(&source) = op.operands().first() else { return Ok(None) };
-    let rank = shape(source).len();
-    let groups = groups(op);
-    let whole = if op.is("tensor.insert_slice") { op.operands().get(1).copied() } else { None };
+    let (source, whole) = match tensor::Op::of(op) {
+        Some(tensor::Op::ExtractSlice(op)) => (op.source(), None),
+        Some(tensor::Op::InsertSlice(op)) => (op.source(), Some(op.dest())),
+        Some(tensor::Op::ExpandShape(op)) => (op.src(), None),
+        Some(tensor::Op::CollapseShape(op)) => (op.src(), None),
+        _ => return Ok(None),
+    };
     let Some(long) = stored_order(source).or_else(|| stored_order(whole?)) else { return Ok(None) };
-    let order = completed(&long, rank);
+    let order = completed(&long, shape(source).len());
     let lengths = |groups: &[Vec<usize>]| Vec::from_iter(groups.iter().map(Vec::len));
     if let Some(slice) = Slice::of(op) {
         let slice = Slice(slice.0.each_ref().map(|list| permuted(list, &order)));
@@ -146,9 +150,11 @@ fn on_stored<'a>(
         };
         return Ok(Some((result, order)));
     }
-    let (order, result_order, groups) = if op.is("tensor.expand_shape") {
+    let (order, result_order, groups) = if let Some(op) = tensor::ExpandShapeOp::of(op) {
+        let groups = groups(op.reassociation());
         (order.clone(), permuted(&groups, &order).concat(), permuted(&groups, &order))
-    } else if op.is("tensor.collapse_shape") {
+    } else if let Some(op) = tensor::CollapseShapeOp::of(op) {
+        let groups = groups(op.reassociation());
         let mut result_order = Vec::from_iter(0..groups.len());
         result_order
             .sort_by_key(|group| long.iter().position(|axis| groups[*group].contains(axis)));
@@ -177,7 +183,7 @@ fn on_stored<'a>(
 pub(super) fn carry_through<'a>(b: &'a Builder<'a>, op: Op<'a>) -> Result {
     let old = op.result(0)?;
     let old_sizes = || match Slice::of(op) {
-        Some(slice) if made_by(old, "tensor.extract_slice").is_some() => Ok(slice.sizes().to_vec()),
+        Some(slice) if op.isa::<tensor::ExtractSliceOp>() => Ok(slice.sizes().to_vec()),
         _ => sizes(b, old),
     };
     match on_stored(b, op, old_sizes)? {

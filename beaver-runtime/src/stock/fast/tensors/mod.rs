@@ -13,8 +13,9 @@ mod shapes;
 mod slices;
 mod views;
 
-use super::queries::{Result, defined_by, element, functions, is_in, walk};
-use beaver_runtime::ir::{Builder, Op, Position, Value};
+use super::queries::{Result, element, functions, values_of, walk};
+use beaver_runtime::dialects::bufferization;
+use beaver_runtime::ir::{Builder, Op, Position, TensorType, Value};
 use beaver_runtime::transform::{TransformContext, TransformResult};
 use beaver_runtime::{transform_op, version};
 
@@ -23,20 +24,17 @@ use beaver_runtime::{transform_op, version};
 #[transform_op(modifies_payload)]
 #[version(1)]
 pub(super) fn stock_ordinary_functions<'a>(
-    cx: &mut TransformContext<'a>,
+    _cx: &mut TransformContext<'a>,
     modules: Vec<Op<'a>>,
 ) -> TransformResult<Vec<Op<'a>>> {
-    let b = cx.builder()?;
-    let has_encoding = |value: Value<'a>| {
-        let ranked = if value.ty().is_tensor() { value.ty().shape() } else { None };
-        ranked.is_some_and(|shape| b.tensor(&shape, element(value)).ok() != Some(value.ty()))
-    };
+    let has_encoding =
+        |value: Value<'a>| TensorType::of(value.ty()).and_then(TensorType::encoding).is_some();
     let is_unusual = |op: Op<'a>| {
-        is_in(op, &["bufferization"]) && !op.is("bufferization.alloc_tensor")
-            || defined_by(op).any(has_encoding)
+        op.dialect() == "bufferization" && !op.isa::<bufferization::AllocTensorOp>()
+            || values_of(op).any(has_encoding)
     };
     let is_ordinary = |function: &Op<'a>| {
-        walk(*function).any(|op| is_in(op, &["linalg"])) && !walk(*function).any(is_unusual)
+        walk(*function).any(|op| op.dialect() == "linalg") && !walk(*function).any(is_unusual)
     };
     Ok(modules.into_iter().flat_map(functions).filter(is_ordinary).collect())
 }
@@ -58,7 +56,8 @@ fn rewrite_each<'a>(
     functions: &[Op<'a>],
     rewrite: impl Fn(Op<'a>) -> Result,
 ) -> Result {
-    let is_on_tensors = |op: &Op<'a>| is_in(*op, &["linalg", "tensor"]) && !op.results().is_empty();
+    let is_on_tensors =
+        |op: &Op<'a>| matches!(op.dialect(), "linalg" | "tensor") && !op.results().is_empty();
     for op in Vec::from_iter(functions.iter().copied().flat_map(walk).filter(is_on_tensors)) {
         if !op.is_erased() {
             b.move_to(Position::Before(op))?;

@@ -1,45 +1,37 @@
 //! The sizes of tensors, and the ops that make an empty one, reshape one or slice one.
 
-use super::super::index::Index;
-use super::super::queries::{
-    MixedSize, Result, element, integers, is_any, made_by, only_computes, shape, walk,
-};
-use beaver_runtime::ir::{Builder, DYNAMIC, Op, Value, ValueMap};
+use super::super::index::{Index, Term};
+use super::super::queries::{Result, element, is_any, only_computes, shape, walk};
+use beaver_runtime::dialects::{cf, linalg, memref, tensor};
+use beaver_runtime::ir::{Builder, DYNAMIC, MixedSize, Op, Value, ValueMap};
 
 /// The axes of the larger rank that each axis of the smaller stands for, in a reshape.
-pub(super) fn groups(op: Op<'_>) -> Vec<Vec<usize>> {
-    let list = |attribute: beaver_runtime::ir::Attribute<'_>| {
-        let axes = attribute.elements().unwrap_or_default();
-        axes.iter().filter_map(|axis| Some(axis.as_integer()? as usize)).collect()
-    };
-    op.attribute("reassociation")
-        .and_then(|all| all.elements())
-        .unwrap_or_default()
-        .into_iter()
-        .map(list)
-        .collect()
+pub(super) fn groups(reassociation: Vec<Vec<i64>>) -> Vec<Vec<usize>> {
+    let group = |axes: Vec<i64>| axes.into_iter().map(|axis| axis as usize).collect();
+    reassociation.into_iter().map(group).collect()
 }
 
 /// The offsets, sizes and strides of a `tensor.extract_slice` or `tensor.insert_slice`.
 #[derive(Clone)]
 pub(super) struct Slice<'a>(pub(super) [Vec<MixedSize<'a>>; 3]);
 
-const SLICE_LISTS: [&str; 3] = ["static_offsets", "static_sizes", "static_strides"];
-
 impl<'a> Slice<'a> {
     /// It is none if it drops an axis.
     pub(super) fn of(op: Op<'a>) -> Option<Self> {
-        let first = 1 + ["tensor.extract_slice", "tensor.insert_slice"]
-            .iter()
-            .position(|name| op.is(name))?;
-        let list = |at: usize| {
-            MixedSize::join(
-                &integers(op, SLICE_LISTS[at]),
-                &op.operand_group(first + at).unwrap_or_default(),
-            )
+        let (source, result, lists) = match tensor::Op::of(op)? {
+            tensor::Op::ExtractSlice(op) => (
+                op.source(),
+                op.result(),
+                [op.mixed_offsets(), op.mixed_sizes(), op.mixed_strides()],
+            ),
+            tensor::Op::InsertSlice(op) => (
+                op.source(),
+                op.result(),
+                [op.mixed_offsets(), op.mixed_sizes(), op.mixed_strides()],
+            ),
+            _ => return None,
         };
-        (shape(op.operand(0).ok()?).len() == shape(op.result(0).ok()?).len())
-            .then(|| Self([0, 1, 2].map(list)))
+        (shape(source).len() == shape(result).len()).then_some(Self(lists))
     }
 
     pub(super) fn sizes(&self) -> &[MixedSize<'a>] {
@@ -47,30 +39,13 @@ impl<'a> Slice<'a> {
     }
 
     pub(super) fn is_static(&self) -> bool {
-        self.0.iter().flatten().all(|extent| extent.known().is_some())
-    }
-
-    fn build(
-        &self,
-        b: &Builder<'a>,
-        name: &str,
-        tensors: &[Value<'a>],
-        sizes: &[i64],
-    ) -> Result<Value<'a>> {
-        let lists = self.0.each_ref().map(|list| MixedSize::split(list));
-        let operands =
-            Vec::from_iter(tensors.chunks(1).chain(lists.iter().map(|(_, values)| &values[..])));
-        let op =
-            b.op(name).operand_groups(&operands).results([b.tensor(sizes, element(tensors[0]))?]);
-        SLICE_LISTS
-            .iter()
-            .zip(&lists)
-            .fold(op, |op, (name, (numbers, _))| op.attribute(name, b.i64_array(numbers)))
-            .value()
+        self.0.iter().flatten().all(|extent| matches!(extent, MixedSize::Static(_)))
     }
 
     pub(super) fn extract(&self, b: &Builder<'a>, whole: Value<'a>) -> Result<Value<'a>> {
-        self.build(b, "tensor.extract_slice", &[whole], &MixedSize::split(self.sizes()).0)
+        let [offsets, sizes, strides] = &self.0;
+        let ty = b.tensor(&MixedSize::split(sizes).0, element(whole))?;
+        tensor::extract_slice(b, whole, offsets, sizes, strides, ty)
     }
 
     pub(super) fn insert(
@@ -79,15 +54,17 @@ impl<'a> Slice<'a> {
         part: Value<'a>,
         whole: Value<'a>,
     ) -> Result<Value<'a>> {
-        self.build(b, "tensor.insert_slice", &[part, whole], &shape(whole))
+        let [offsets, sizes, strides] = &self.0;
+        tensor::insert_slice(b, part, whole, offsets, sizes, strides)
     }
 }
 
 /// The tensor that the op which makes `value` writes into.
 pub(super) fn destination(value: Value<'_>) -> Option<Value<'_>> {
-    let op =
-        value.defining_op().filter(|op| is_any(*op, &["linalg.generic", "tensor.insert_slice"]))?;
-    op.operand_group(1).ok()?.get(op.results().iter().position(|result| *result == value)?).copied()
+    match value.defined_by::<linalg::GenericOp>() {
+        Some(generic) => generic.outputs().get(value.position()).copied(),
+        None => Some(value.defined_by::<tensor::InsertSliceOp>()?.dest()),
+    }
 }
 
 /// `value`, its destination, and so on back to a tensor that no such op has written.
@@ -101,20 +78,20 @@ fn size<'a>(b: &'a Builder<'a>, value: Value<'a>, axis: usize) -> Result<MixedSi
         return Ok(MixedSize::Static(shape(value)[axis]));
     }
     let value = destinations(value).last().unwrap_or(value);
-    if let Some(op) = made_by(value, "tensor.empty") {
-        return Ok(MixedSize::join(&shape(value), &op.operands())[axis]);
-    } else if let Some(op) = made_by(value, "tensor.expand_shape") {
-        return Ok(MixedSize::join(&integers(op, "static_output_shape"), &op.operands()[1..])[axis]);
-    } else if let Some(op) = made_by(value, "tensor.collapse_shape") {
-        let times =
-            |product: Index<'a>, inner: &usize| Ok(product * size(b, op.operand(0)?, *inner)?);
-        return groups(op)[axis].iter().try_fold(Index::new(b, 1), times).map(MixedSize::from);
+    match value.defining_op().and_then(tensor::Op::of) {
+        Some(tensor::Op::Empty(op)) => {
+            Ok(MixedSize::join(&shape(value), &op.dynamic_sizes())[axis])
+        }
+        Some(tensor::Op::ExpandShape(op)) => Ok(op.mixed_output_shape()[axis]),
+        Some(tensor::Op::CollapseShape(op)) => {
+            let mut product = Index::new(b, 1);
+            for inner in &groups(op.reassociation())[axis] {
+                product = product * size(b, op.src(), *inner)?;
+            }
+            Ok(product.extent())
+        }
+        _ => tensor::dim(b, value, b.integer(axis as i64, b.index())?).map(MixedSize::Dynamic),
     }
-    b.op("tensor.dim")
-        .operands([value, b.integer(axis as i64, b.index())?])
-        .results([b.index()])
-        .value()
-        .map(MixedSize::Dynamic)
 }
 
 /// Each size is known just if the type says so.
@@ -128,16 +105,13 @@ pub(super) fn sizes<'a>(b: &'a Builder<'a>, value: Value<'a>) -> Result<Vec<Mixe
 
 /// Has a `tensor.dim` take its answer from where the size was decided.
 pub(super) fn ask_elsewhere<'a>(b: &'a Builder<'a>, op: Op<'a>) -> Result {
-    let axis = match op.operands()[..] {
-        [_, axis] if op.is("tensor.dim") => MixedSize::of(axis).known(),
-        _ => None,
-    };
-    match axis.filter(|axis| (0..shape(op.operands()[0]).len() as i64).contains(axis)) {
-        Some(axis) => {
-            replace(b, op, &[Index::new(b, size(b, op.operand(0)?, axis as usize)?).value()])
-        }
-        None => Ok(()),
+    if let Some(dim) = tensor::DimOp::of(op)
+        && let Some(axis) = MixedSize::Dynamic(dim.index()).constant()
+        && (0..shape(dim.source()).len() as i64).contains(&axis)
+    {
+        replace(b, op, &[Index::new(b, size(b, dim.source(), axis as usize)?).value()])?;
     }
+    Ok(())
 }
 
 pub(super) fn empty<'a>(
@@ -146,13 +120,14 @@ pub(super) fn empty<'a>(
     like: Value<'a>,
 ) -> Result<Value<'a>> {
     let (numbers, values) = MixedSize::split(sizes);
-    b.op("tensor.empty").operands(values).results([b.tensor(&numbers, element(like))?]).value()
+    tensor::empty(b, &values, b.tensor(&numbers, element(like))?)
 }
 
 /// A destination for one more op: a new tensor in place of an empty one, which others may share.
 pub(super) fn unshared<'a>(b: &Builder<'a>, value: Value<'a>) -> Result<Value<'a>> {
-    made_by(value, "tensor.empty")
-        .map_or(Ok(value), |op| b.clone_op(op, &mut ValueMap::new())?.result(0))
+    value
+        .defined_by::<tensor::EmptyOp>()
+        .map_or(Ok(value), |op| b.clone_op(*op, &mut ValueMap::new())?.result(0))
 }
 
 /// Gives `value` these sizes, by joining neighbouring axes in groups of `lengths`, or by splitting each into so many.
@@ -163,24 +138,19 @@ pub(super) fn reshape<'a>(
     sizes: &[MixedSize<'a>],
 ) -> Result<Value<'a>> {
     let rank = shape(value).len();
-    let (numbers, values) = MixedSize::split(sizes);
     let mut axes = 0i64..;
     if rank == sizes.len() {
         return Ok(value);
     }
     let groups =
         Vec::from_iter(lengths.iter().map(|length| Vec::from_iter(axes.by_ref().take(*length))));
-    let op = match rank > sizes.len() {
-        true => b.op("tensor.collapse_shape").operands([value]),
-        false => b
-            .op("tensor.expand_shape")
-            .operands([value])
-            .operands(values)
-            .attribute("static_output_shape", b.i64_array(&numbers)),
-    };
-    op.attribute("reassociation", &Vec::from_iter(groups.iter().map(Vec::as_slice))[..])
-        .results([b.tensor(&numbers, element(value))?])
-        .value()
+    let groups = Vec::from_iter(groups.iter().map(Vec::as_slice));
+    let ty = b.tensor(&MixedSize::split(sizes).0, element(value))?;
+    if rank > sizes.len() {
+        tensor::collapse_shape(b, value, &groups, ty)
+    } else {
+        tensor::expand_shape(b, value, &groups, sizes, ty)
+    }
 }
 
 /// Gives `value` these sizes, which differ from its own only in axes of one element.
@@ -203,20 +173,17 @@ pub(super) fn reshape_units<'a>(
     if wanted == shape(value) {
         return Ok(value);
     }
-    let long = Vec::from_iter(sizes.iter().copied().filter(|size| size.known() != Some(1)));
+    let long = Vec::from_iter(sizes.iter().copied().filter(|size| *size != MixedSize::Static(1)));
     reshape(b, reshape(b, value, &lengths(&shape(value)), &long)?, &lengths(&wanted), sizes)
 }
 
 /// Erases the op that makes `value` if nothing needs it, and so on up, so that a use that is counted is a real one.
 pub(super) fn erase_unused<'a>(b: &Builder<'a>, value: Value<'a>) -> Result {
-    const VIEWS: [&str; 5] = [
-        "tensor.empty",
-        "tensor.expand_shape",
-        "tensor.collapse_shape",
-        "tensor.extract_slice",
-        "tensor.insert_slice",
-    ];
-    let is_pure = |op: Op<'a>| is_any(op, &VIEWS) || op.is("linalg.generic") && is_pure_generic(op);
+    let is_pure = |op: Op<'a>| {
+        is_any!(op, tensor::EmptyOp, tensor::ExpandShapeOp, tensor::CollapseShapeOp)
+            || is_any!(op, tensor::ExtractSliceOp, tensor::InsertSliceOp)
+            || op.isa::<linalg::GenericOp>() && is_pure_generic(op)
+    };
     let mut pending = vec![value];
     while let Some(value) = pending.pop() {
         let is_unused = |op: &Op<'a>| {
@@ -234,7 +201,7 @@ pub(super) fn erase_unused<'a>(b: &Builder<'a>, value: Value<'a>) -> Result {
 pub(super) fn is_pure_generic(op: Op<'_>) -> bool {
     only_computes(op)
         && op.operands().iter().all(|operand| !operand.ty().is_memref())
-        && !walk(op).any(|inner| is_any(inner, &["memref.load", "cf.assert"]))
+        && !walk(op).any(|inner| is_any!(inner, memref::LoadOp, cf::AssertOp))
 }
 
 /// Replaces `op`, and erases what only it needed.

@@ -1,25 +1,27 @@
 //! Has the ops that make a part of a larger tensor write it there, so that padding and concatenation copy nothing.
 
 use super::super::generic::{Generic, Operand};
-use super::super::queries::{MixedSize, Result, made_by, shape};
+use super::super::queries::{Result, shape};
 use super::shapes::{
     Slice, destination, destinations, empty, erase_unused, is_pure_generic, unshared,
 };
 use super::views::{copying_source, gathered, origin};
 use MixedSize::Static;
-use beaver_runtime::ir::{Builder, DYNAMIC, Op, Position, Value};
+use beaver_runtime::dialects::{linalg, tensor};
+use beaver_runtime::ir::{Builder, DYNAMIC, MixedSize, Op, Position, Value};
 
 /// Around fewer elements than this, filling everything costs less than kernels for the margins.
 const WORTH_MARGINS: i64 = 1 << 15;
 
 /// The ops that write `value` one after the other, starting from an empty tensor.
-fn writers<'a>(value: Value<'a>, insertion: Op<'a>) -> Option<Vec<Op<'a>>> {
+fn writers<'a>(value: Value<'a>, insertion: Op<'a>) -> Option<Vec<linalg::GenericOp<'a>>> {
     let mut chain = Vec::from_iter(destinations(value));
-    made_by(chain.pop()?, "tensor.empty")?;
+    chain.pop()?.defined_by::<tensor::EmptyOp>()?;
     let writer = |(at, value): (usize, Value<'a>)| {
-        let op = made_by(value, "linalg.generic")
+        let op = value
+            .defined_by::<linalg::GenericOp>()
             .filter(|op| op.results().len() == 1 && op.block() == insertion.block())?;
-        (is_pure_generic(op) && (at == 0 || value.uses().len() == 1)).then_some(op)
+        (is_pure_generic(*op) && (at == 0 || value.uses().len() == 1)).then_some(op)
     };
     let ops: Option<Vec<_>> = chain.into_iter().enumerate().rev().map(writer).collect();
     ops.filter(|ops| !ops.is_empty())
@@ -57,16 +59,18 @@ fn margins<'a>(b: &Builder<'a>, filled: Value<'a>, slice: &Slice<'a>) -> Result<
 }
 
 pub(super) fn write_into<'a>(b: &Builder<'a>, insertion: Op<'a>) -> Result {
-    let (true, Some(slice)) = (insertion.is("tensor.insert_slice"), Slice::of(insertion)) else {
+    let Some(view) = tensor::InsertSliceOp::of(insertion) else { return Ok(()) };
+    let Some(slice) = Slice::of(insertion) else { return Ok(()) };
+    let part = view.source();
+    let old = view.dest();
+    let result = view.result();
+    let is_new = destinations(old)
+        .last()
+        .is_some_and(|first| first.defined_by::<tensor::EmptyOp>().is_some());
+    if !is_new || part == old {
         return Ok(());
-    };
-    let part = insertion.operand(0)?;
-    let old = insertion.operand(1)?;
-    let result = insertion.result(0)?;
-    let is_new = destinations(old).last().and_then(|first| made_by(first, "tensor.empty"));
-    let (true, Some(writers)) = (is_new.is_some() && part != old, writers(part, insertion)) else {
-        return Ok(());
-    };
+    }
+    let Some(writers) = writers(part, insertion) else { return Ok(()) };
     let others = Vec::from_iter(part.uses().into_iter().filter(|(user, _)| *user != insertion));
     // Whoever else reads the part will read it in the whole, which nothing may then write.
     let is_written = |value: Value<'a>| {
@@ -83,26 +87,25 @@ pub(super) fn write_into<'a>(b: &Builder<'a>, insertion: Op<'a>) -> Result {
     let is_movable = is_fill
         && slice.is_static()
         && !shape(old).contains(&DYNAMIC)
-        && origin(Operand::whole(old)).value.dominates(writers[0]);
+        && origin(Operand::whole(old)).value.dominates(*writers[0]);
     let whole = if is_movable {
-        b.at(Position::After(writers[writers.len() - 1]), |b| b.move_op(insertion))?;
-        b.move_to(Position::Before(writers[0]))?;
+        b.at(Position::After(*writers[writers.len() - 1]), |b| b.move_op(insertion))?;
+        b.move_to(Position::Before(*writers[0]))?;
         margins(b, old, &slice)?
     } else if others.iter().all(|(user, _)| insertion.dominates(*user))
-        && (old.uses().len() == 1 || made_by(old, "tensor.empty").is_some())
+        && (old.uses().len() == 1 || old.defined_by::<tensor::EmptyOp>().is_some())
     {
         for writer in &writers {
-            b.move_op(*writer)?;
+            b.move_op(**writer)?;
         }
-        b.move_to(Position::Before(writers[0]))?;
+        b.move_to(Position::Before(*writers[0]))?;
         unshared(b, old)?
     } else {
         return Ok(());
     };
-    let last = writers[0].operands().len() - 1;
-    let blank = writers[0].operand_group(1)?[0];
-    b.set_operand(writers[0], last, slice.extract(b, whole)?)?;
-    b.set_operand(insertion, 1, whole)?;
+    let blank = writers[0].outputs()[0];
+    writers[0].set_outputs(b, &[slice.extract(b, whole)?])?;
+    view.set_dest(b, whole)?;
     for (user, at) in others {
         b.set_operand(user, at, b.at(Position::After(insertion), |b| slice.extract(b, result))?)?;
     }

@@ -1,12 +1,11 @@
 //! Sees through the ops that only move or repeat elements.
 
 use super::super::generic::{Axis, Generic, Operand};
-use super::super::queries::{
-    MixedSize, Result, bytes_of, element, is_any, made_by, only_computes, shape,
-};
+use super::super::queries::{Result, bytes_of, element, only_computes, shape};
 use super::super::rearrange::{gather, offsets};
 use super::shapes::{self, is_pure_generic};
-use beaver_runtime::ir::{Builder, DYNAMIC, Op, Value};
+use beaver_runtime::dialects::tensor;
+use beaver_runtime::ir::{Builder, DYNAMIC, MixedSize, Op, Value};
 
 /// An op on tensors and scalars alone, whose iterations may run in any order.
 pub(super) fn on_tensors(op: Op<'_>) -> Option<Generic<'_>> {
@@ -18,7 +17,7 @@ pub(super) fn on_tensors(op: Op<'_>) -> Option<Generic<'_>> {
 pub(super) fn elementwise_source(value: Value<'_>) -> Option<Generic<'_>> {
     let source = on_tensors(value.defining_op()?)?;
     source.loops_for(&Operand::whole(value).axes)?;
-    (is_pure_generic(source.op) && !source.reads(source.input_count)).then_some(source)
+    (is_pure_generic(*source.op) && !source.reads(source.input_count)).then_some(source)
 }
 
 /// The op that makes `value`, if that only moves, repeats or fills.
@@ -29,7 +28,7 @@ pub(super) fn copying_source(value: Value<'_>) -> Option<Generic<'_>> {
 /// Whether each element of `value` costs next to nothing: it is undefined, or one of few that are repeated.
 pub(super) fn is_repetitive(value: Value<'_>) -> bool {
     let is_smaller = |source: Operand<'_>| long_axes(source.value).len() < long_axes(value).len();
-    made_by(value, "tensor.empty").is_some()
+    value.defined_by::<tensor::EmptyOp>().is_some()
         || copying_source(value).is_some_and(|source| source.input_count == 0)
         || is_smaller(origin(Operand::whole(value)))
 }
@@ -50,10 +49,11 @@ fn viewed(value: Value<'_>) -> Option<Operand<'_>> {
         let at = copy.body.arguments().iter().position(|argument| copy.yielded() == [*argument])?;
         return Some(copy.operands[at].through(&copy.loops_for(&Operand::whole(value).axes)?));
     }
-    let op = value
-        .defining_op()
-        .filter(|op| is_any(*op, &["tensor.expand_shape", "tensor.collapse_shape"]))?;
-    let source = op.operand(0).ok()?;
+    let (source, expansion) = match tensor::Op::of(value.defining_op()?)? {
+        tensor::Op::ExpandShape(op) => (op.src(), Some(op)),
+        tensor::Op::CollapseShape(op) => (op.src(), None),
+        _ => return None,
+    };
     let sizes = shape(value);
     let long_sizes = |value| Vec::from_iter(shape(value).into_iter().filter(|size| *size != 1));
     if long_sizes(source) == long_sizes(value) {
@@ -78,12 +78,12 @@ fn viewed(value: Value<'_>) -> Option<Operand<'_>> {
             offset: 0,
         })
     };
-    let is_worthwhile =
-        op.is("tensor.expand_shape") && copying_source(source).is_some() && is_repetitive(source);
-    if !is_worthwhile {
+    let expansion = expansion?;
+    if copying_source(source).is_none() || !is_repetitive(source) {
         return None;
     }
-    let axes = shapes::groups(op).into_iter().map(joined).collect::<Option<_>>()?;
+    let axes =
+        shapes::groups(expansion.reassociation()).into_iter().map(joined).collect::<Option<_>>()?;
     Some(Operand { value: source, axes })
 }
 
@@ -144,7 +144,7 @@ pub(super) fn gathered<'a>(
 ) -> Result<Value<'a>> {
     let target = shapes::empty(b, sizes, source.value)?;
     let source = origin(source);
-    if made_by(source.value, "tensor.empty").is_some() {
+    if source.value.defined_by::<tensor::EmptyOp>().is_some() {
         return Ok(target);
     }
     if source.value.ty().is_tensor()
