@@ -1,7 +1,7 @@
 //! Declares a compiler, compiles a tensor kernel with it, calls the kernel, and compiles it again.
 
+use beaver_runtime::dialects::arith;
 use beaver_runtime::ir::Position;
-use beaver_runtime::ir::query::{constant_of, isa, operand_from};
 use beaver_runtime::jit::{Buffer, In};
 use beaver_runtime::{Error, PassContext, PassResult, Runtime, defcompiler, pass, stock, version};
 use std::time::Instant;
@@ -11,11 +11,13 @@ use std::time::Instant;
 #[version(1)]
 fn fold_doubles(cx: &mut PassContext) -> PassResult {
     let builder = cx.builder();
-    for product in cx.op().find(isa("arith.mulf") & operand_from(1, constant_of(2.0))) {
-        builder.move_to(Position::Before(product))?;
-        builder.locate_like(product)?;
-        let x = product.operand(0)?;
-        builder.replace(product, &[builder.addf(x, x)?])?;
+    for product in cx.op().find_all::<arith::MulfOp>() {
+        if product.rhs().constant().and_then(|factor| factor.as_float()) == Some(2.0) {
+            builder.move_to(Position::Before(*product))?;
+            builder.locate_like(*product)?;
+            let sum = arith::addf(&builder, product.lhs(), product.lhs())?;
+            builder.replace(*product, &[sum])?;
+        }
     }
     Ok(())
 }

@@ -88,7 +88,7 @@ fn verify_field(field: toy::FieldOp<'_>) -> Result<(), Error> {
 }
 
 fn fold_field(field: toy::FieldOp<'_>) -> Option<Folded<'_>> {
-    let pack = toy::PackOp::of(field.record().defining_op()?)?;
+    let pack = field.record().defined_by::<toy::PackOp>()?;
     pack.fields().get(field.index() as usize).copied().map(Folded::value)
 }
 
@@ -102,18 +102,18 @@ fn fold_reshape(reshape: toy::ReshapeOp<'_>) -> Option<Folded<'_>> {
 
 /// The inner one can go only once it is known to be right.
 fn skip_inner_reshape<'a>(b: &Builder<'a>, outer: toy::ReshapeOp<'a>) -> Result<(), Error> {
-    match outer.input().defining_op().and_then(toy::ReshapeOp::of) {
+    match outer.input().defined_by::<toy::ReshapeOp>() {
         Some(inner)
             if count(inner.input()).is_some_and(|given| Some(given) == count(inner.result())) =>
         {
-            b.set_operand(*outer, 0, inner.input())
+            outer.set_input(b, inner.input())
         }
         _ => Ok(()),
     }
 }
 
 fn cancel_transposes<'a>(b: &Builder<'a>, outer: toy::TransposeOp<'a>) -> Result<(), Error> {
-    match outer.input().defining_op().and_then(toy::TransposeOp::of) {
+    match outer.input().defined_by::<toy::TransposeOp>() {
         Some(inner) => b.replace(*outer, &[toy::cast(b, inner.input(), outer.result().ty())?]),
         None => Ok(()),
     }

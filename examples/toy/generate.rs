@@ -5,7 +5,8 @@
 use crate::dialect::{tensor, toy};
 use crate::parse::{Declaration, Definition, Expression, Statement, Token};
 use beaver_runtime::Error;
-use beaver_runtime::ir::{Builder, Type, Value};
+use beaver_runtime::dialects::func;
+use beaver_runtime::ir::{Builder, FunctionType, Type, Value};
 use std::collections::BTreeMap;
 
 /// The name of a struct, or for a tensor `None`.
@@ -111,25 +112,25 @@ impl<'s, 'a> Scope<'s, 'a> {
         } else {
             Vec::from_iter(result.map(|_| tensor(b, None)).transpose()?)
         };
-        let function =
-            b.function(&symbol(name), &self.types(parameters)?, &results, |b, arguments| {
-                self.variables.clear();
-                for (parameter, argument) in parameters.iter().zip(arguments) {
-                    define(&mut self.variables, &parameter.name, (*argument, kind_of(parameter)))?;
+        let ty = FunctionType::new(b, &self.types(parameters)?, &results)?;
+        let function = func::func(b, &symbol(name), ty, |b, arguments| {
+            self.variables.clear();
+            for (parameter, argument) in parameters.iter().zip(arguments) {
+                define(&mut self.variables, &parameter.name, (*argument, kind_of(parameter)))?;
+            }
+            for statement in statements {
+                self.statement(statement)?;
+            }
+            match result {
+                Some((keyword, result)) => {
+                    Ok(vec![toy::cast(b, self.tensor(result, keyword)?, results[0])?])
                 }
-                for statement in statements {
-                    self.statement(statement)?;
-                }
-                match result {
-                    Some((keyword, result)) => {
-                        Ok(vec![toy::cast(b, self.tensor(result, keyword)?, results[0])?])
-                    }
-                    None if is_main => b.integer(0, b.i32()).map(|zero| vec![zero]),
-                    None => Ok(Vec::new()),
-                }
-            })?;
+                None if is_main => b.integer(0, b.i32()).map(|zero| vec![zero]),
+                None => Ok(Vec::new()),
+            }
+        })?;
         if !is_main {
-            b.set_attribute(function, "sym_visibility", "private")?;
+            function.set_sym_visibility(b, Some("private"))?;
         }
         define(&mut self.functions, name, (parameters, result.is_some()))
     }
@@ -231,7 +232,8 @@ impl<'s, 'a> Scope<'s, 'a> {
         match (self.functions.get(name.text.as_str()), arguments) {
             (Some((parameters, returns)), _) if name.text != "main" => {
                 let arguments = self.each_declared(arguments, parameters, name)?;
-                Ok(b.call(&symbol(name), &arguments, returns.then_some(unknown).as_slice())?.pop())
+                let result = returns.then_some(unknown);
+                Ok(func::call(b, &symbol(name), &arguments, result.as_slice())?.results().pop())
             }
             (None, [input]) if name.text == "transpose" => {
                 toy::transpose(b, self.tensor(input, name)?, unknown).map(Some)

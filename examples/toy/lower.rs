@@ -1,6 +1,7 @@
 //! The `toy` dialect to buffers and affine loops, from where a stock plan takes over.
 
 use crate::dialect::toy;
+use beaver_runtime::dialects::{arith, func, memref};
 use beaver_runtime::ir::{Affine, Builder, Lowering, Position, Type, Value};
 use beaver_runtime::{Error, lowering, version};
 
@@ -35,10 +36,10 @@ pub(crate) fn lower_toy<'a>(cx: &Lowering<'a>, op: toy::Op<'a>) -> Result<Vec<Va
         toy::Op::Binary(binary) => {
             let (left, right) = (cx.value(binary.left())?, cx.value(binary.right())?);
             let combine = match binary.operator() {
-                toy::Operator::Add => Builder::addf,
-                toy::Operator::Subtract => Builder::subf,
-                toy::Operator::Multiply => Builder::mulf,
-                toy::Operator::Divide => Builder::divf,
+                toy::Operator::Add => arith::addf,
+                toy::Operator::Subtract => arith::subf,
+                toy::Operator::Multiply => arith::mulf,
+                toy::Operator::Divide => arith::divf,
             };
             fill(cx, binary.result(), |at| {
                 combine(b, b.affine_load(left, at)?, b.affine_load(right, at)?)
@@ -99,8 +100,8 @@ fn unflattened<'a>(position: Affine<'a>, buffer: Value<'a>) -> Vec<Affine<'a>> {
 /// A buffer for `tensor`, which is freed where the function ends.
 fn allocate<'a>(cx: &Lowering<'a>, tensor: Value<'a>) -> Result<Value<'a>, Error> {
     let b = cx.builder();
-    let buffer = b.alloc(cx.types(tensor.ty())?[0], &[])?;
-    b.at(Position::Exit(b.block()?), |b| b.dealloc(buffer)).map(|_| buffer)
+    let buffer = memref::alloc(b, &[], &[], cx.types(tensor.ty())?[0])?;
+    b.at(Position::Exit(b.block()?), |b| memref::dealloc(b, buffer)).map(|_| buffer)
 }
 
 type Body<'f, 'a> = &'f dyn Fn(&[Affine<'a>]) -> Result<(), Error>;
@@ -145,8 +146,13 @@ fn print_rows<'a>(b: &Builder<'a>, buffer: Value<'a>) -> Result<(), Error> {
         b.add_symbol("print", |b, _| b.parse(PRINTING))?;
     }
     let print = |at: &[Affine<'a>], ending: u8| {
-        b.call("print", &[b.affine_load(buffer, at)?, b.integer(ending.into(), b.i32())?], &[])
-            .map(drop)
+        func::call(
+            b,
+            "print",
+            &[b.affine_load(buffer, at)?, b.integer(ending.into(), b.i32())?],
+            &[],
+        )
+        .map(drop)
     };
     let sizes = sizes(buffer.ty());
     let Some((columns, rows)) = sizes.split_last() else { return print(&[], b'\n') };
