@@ -404,11 +404,11 @@ impl<'a> Builder<'a> {
         let code = unescaped.split('"').step_by(2);
         let prefixed = code.flat_map(|code| code.split(['!', '#']).skip(1));
         for rest in prefixed {
-            let dialect = rest
-                .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-                .next()
-                .unwrap_or_default();
-            self.session.require_dialect(dialect, text)?;
+            let after = rest.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
+            // A name with nothing after it is an alias.
+            if after.starts_with(['.', '<']) {
+                self.session.require_dialect(&rest[..rest.len() - after.len()], text)?;
+            }
         }
         Ok(())
     }
