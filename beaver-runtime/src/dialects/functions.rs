@@ -31,40 +31,10 @@ impl Side {
     pub(crate) fn get<'c>(self, function: Op<'c>, position: usize, name: &str) -> Option<Attr<'c>> {
         function.attribute(self.attribute())?.elements()?.get(position)?.entry(name)
     }
-
-    /// Sets an attribute of one argument or result, or with `None` removes it.
-    pub(crate) fn set<'c>(
-        self,
-        function: Op<'c>,
-        position: usize,
-        name: &str,
-        value: Option<Attr<'c>>,
-    ) {
-        let context = function.context();
-        let empty = context.dictionary(&[]);
-        let all = function.attribute(self.attribute());
-        let mut all = all.and_then(Attr::elements).unwrap_or_default();
-        all.resize(self.types(function).len(), empty);
-        let old = all[position].entries();
-        let others =
-            old.iter().map(|(key, value)| (&**key, *value)).filter(|(key, _)| *key != name);
-        let entries: Vec<_> = others.chain(value.map(|value| (name, value))).collect();
-        all[position] = context.dictionary(&entries);
-        if all.iter().all(|entries| *entries == empty) {
-            function.remove_attribute(self.attribute());
-        } else {
-            function.set_attribute(self.attribute(), context.array(&all));
-        }
-    }
 }
 
 pub(crate) fn functions(module: Op<'_>) -> impl Iterator<Item = Op<'_>> {
     module.children().filter(|op| op.is("func.func"))
-}
-
-/// The ops directly in `module` that may have tensors inside, whether or not in their type.
-pub(crate) fn bodies(module: Op<'_>) -> impl Iterator<Item = Op<'_>> {
-    module.children().filter(|op| op.is_any(&["func.func", "llvm.func"]))
 }
 
 /// A module's functions by name.

@@ -60,6 +60,6 @@ pub mod vector;
 
 pub use generated::*;
 
-pub(crate) use functions::{Functions, Side, WRITABLE, bodies, functions, retype};
+pub(crate) use functions::{Functions, Side, WRITABLE, functions, retype};
 pub(crate) use guards::Guards;
 pub(crate) use slices::{Extent, SLICING, Slice};

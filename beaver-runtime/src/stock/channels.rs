@@ -3,7 +3,7 @@
 use super::inspect::{has_regions, is_any, results};
 use super::shorthand::walk;
 use crate::dialects::{cf, scf};
-use crate::ir::{Block, Builder, Op, Type, Value, View};
+use crate::ir::{Block, Builder, Op, Type, Value};
 use crate::support::Result;
 use rustc_hash::FxHashMap;
 

@@ -1,6 +1,6 @@
 //! How values travel through `scf` ops and branches.
 
-use crate::ffi::{Block, Op, Type, Value};
+use crate::ffi::{Block, Op, Value};
 use rustc_hash::FxHashMap;
 
 /// An op, and the position of one of its operands.
@@ -63,26 +63,4 @@ pub(super) fn channels_of(op: Op<'_>) -> Vec<Channel<'_>> {
         }
     }
     channels
-}
-
-/// The channels anywhere in `root` whose type is wanted, inner ops first. Only a `cf.br` counts as
-/// a branch, so [`split_edges`] must have run.
-pub(super) fn channels<'c>(root: Op<'c>, is_wanted: impl Fn(Type<'c>) -> bool) -> Vec<Channel<'c>> {
-    let owners: Vec<_> = root.walk().filter(|op| op.regions().len() > 0).collect();
-    let all = owners.into_iter().rev().flat_map(channels_of);
-    all.filter(|channel| is_wanted(channel.receives[0].ty())).collect()
-}
-
-/// Gives each edge of every branch a block of its own, where code can run on that edge alone.
-pub(super) fn split_edges(root: Op<'_>) {
-    let is_branch = |op: &Op<'_>| op.successors().len() > 0 && !op.is("cf.br");
-    for branch in root.walk().filter(is_branch).collect::<Vec<_>>() {
-        for edge in 0..branch.successors().len() {
-            branch.split_edge(edge);
-        }
-    }
-}
-
-pub(super) fn sent((op, operand): Use<'_>) -> Value<'_> {
-    op.operand(operand)
 }

@@ -1,24 +1,23 @@
 //! Prepares a lowered module for line tables.
 
-use super::passes::stock_pass;
-use crate::dialects::bodies;
-use crate::ffi::Op;
+use super::functions::bodies;
+use super::passes::{stock_pass, with_builder};
+use super::shorthand::walk;
+use crate::dialects::llvm::{CallOp, InvokeOp};
+use crate::ir::{Builder, Op};
 use crate::support::Result;
 
-stock_pass!("stock::locate_calls", locate_calls);
+stock_pass!("stock::locate_calls", |module| with_builder(module, locate_calls));
 
 /// Puts each call that is nowhere at line 0 of its function's file. LLVM refuses it in a function with debug information.
-fn locate_calls(module: Op<'_>) -> Result<()> {
+fn locate_calls<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
+    let file_of = |op: Op<'a>| op.raw.location().position().map(|(file, ..)| file);
     for function in bodies(module) {
-        let file = function
-            .location()
-            .position()
-            .map_or_else(|| "<unknown>".to_owned(), |(file, ..)| file);
-        let calls = function.walk().filter(|op| {
-            op.is_any(&["llvm.call", "llvm.invoke"]) && op.location().position().is_none()
-        });
-        for call in calls {
-            call.set_location(module.context().location(&file, 0, 0));
+        let file = file_of(function).unwrap_or_else(|| "<unknown>".to_owned());
+        for call in walk(function).filter(|op| op.isa::<CallOp>() || op.isa::<InvokeOp>()) {
+            if file_of(call).is_none() {
+                b.set_location(call, b.session.context.location(&file, 0, 0))?;
+            }
         }
     }
     Ok(())

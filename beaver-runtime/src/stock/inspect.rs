@@ -1,8 +1,8 @@
-//! Questions about ops and values, for analyses that ask them of every op.
+//! Questions about ops, values and types, for analyses that ask them of every op.
 //!
 //! The handles' own methods return vectors. These return iterators, so a walk of a function allocates nothing for each op.
 
-use crate::ir::{Block, Op, Value};
+use crate::ir::{Block, Op, Type, Value};
 
 /// Whether `op` has one of these names.
 pub(super) fn is_any(op: Op<'_>, names: &[&str]) -> bool {
@@ -17,6 +17,19 @@ pub(super) fn results(op: Op<'_>) -> impl ExactSizeIterator<Item = Value<'_>> {
     op.raw.results().map(move |raw| op.session.value(raw))
 }
 
+/// The operand that the result of a view shares its buffer with. Every kind of view has it first.
+pub(super) fn source_of(view: Op<'_>) -> Value<'_> {
+    view.session.value(view.raw.operand(0))
+}
+
+/// What `value` is a view of, through any number of ops with these names.
+pub(super) fn viewed<'a>(mut value: Value<'a>, views: &[&str]) -> Value<'a> {
+    while let Some(view) = value.defining_op().filter(|op| is_any(*op, views)) {
+        value = source_of(view);
+    }
+    value
+}
+
 /// Its results, and the arguments of its blocks.
 pub(super) fn defined_values(op: Op<'_>) -> impl Iterator<Item = Value<'_>> {
     op.raw.defined_values().map(move |raw| op.session.value(raw))
@@ -25,6 +38,10 @@ pub(super) fn defined_values(op: Op<'_>) -> impl Iterator<Item = Value<'_>> {
 /// The ops directly inside it.
 pub(super) fn children(op: Op<'_>) -> impl Iterator<Item = Op<'_>> {
     op.raw.children().map(move |raw| op.session.op(raw))
+}
+
+pub(super) fn first_op(block: Block<'_>) -> Option<Op<'_>> {
+    block.raw.ops().next().map(|raw| block.session.op(raw))
 }
 
 pub(super) fn has_regions(op: Op<'_>) -> bool {
@@ -49,4 +66,23 @@ pub(super) fn is_defined_in<'a>(value: Value<'a>, op: Op<'a>) -> bool {
 /// The block that defines `value`.
 pub(super) fn block_of(value: Value<'_>) -> Option<Block<'_>> {
     value.owner_block().or_else(|| value.defining_op()?.block())
+}
+
+pub(super) fn is_sparse(ty: Type<'_>) -> bool {
+    ty.raw.is_sparse()
+}
+
+/// Whether it is a ranked memref whose layout is the identity.
+pub(super) fn is_contiguous(ty: Type<'_>) -> bool {
+    ty.raw.has_identity_layout()
+}
+
+/// A contiguous memref type in the memory space of `beside`, which without a shape is unranked. As in MLIR's
+/// bufferization, any element of a tensor will do, even one that `MemRefType::new` refuses.
+pub(super) fn memref_beside<'a>(
+    shape: Option<&[i64]>,
+    element: Type<'a>,
+    beside: Type<'a>,
+) -> Type<'a> {
+    element.session.ty(element.raw.buffer(shape, beside.raw))
 }

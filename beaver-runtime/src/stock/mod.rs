@@ -12,6 +12,7 @@ mod dealloc;
 mod debug_info;
 mod emit;
 mod fast;
+mod functions;
 mod inspect;
 mod legalize;
 mod passes;

@@ -1,8 +1,9 @@
 //! Changes types throughout a module, in place.
 
-use super::inspect::{children, defined_values};
+use super::functions::functions;
+use super::inspect::defined_values;
 use super::shorthand::walk;
-use crate::dialects::func::FuncOp;
+
 use crate::ir::{Builder, FunctionType, Op, Type};
 use crate::support::Result;
 
@@ -16,7 +17,7 @@ pub(super) fn retype<'a>(
     for value in walk(module).flat_map(defined_values) {
         b.set_type(value, change(value.ty())?)?;
     }
-    for function in children(module).filter_map(FuncOp::of) {
+    for function in functions(module) {
         function.set_function_type(b, change(function.function_type())?)?;
     }
     Ok(())

@@ -1,57 +1,71 @@
 //! Which tensor arguments a function may write, and how they are laid out.
 
 use super::types::buffer_type;
-use crate::dialects::{Functions, Side, WRITABLE};
-use crate::ffi::{Attr, Op, Type};
+use crate::dialects::WRITABLE;
+use crate::dialects::func::{ConstantOp, FuncOp};
+use crate::ir::{Attribute, Builder, FunctionType, Op, Type};
+use crate::stock::functions::Functions;
+use crate::stock::shorthand::walk;
+use crate::support::Result;
 use rustc_hash::FxHashSet;
 
 const LAYOUT: &str = "bufferization.buffer_layout";
+const ACCESS: &str = "bufferization.access";
 
-pub(super) struct Boundaries<'c> {
-    pub(super) functions: Functions<'c>,
+pub(super) struct Boundaries<'a> {
+    pub(super) functions: Functions<'a>,
     /// An indirect call knows only a function's type, so these must do with the plain rule.
-    addressed: FxHashSet<Op<'c>>,
+    addressed: FxHashSet<Op<'a>>,
 }
 
-impl<'c> Boundaries<'c> {
-    pub(super) fn of(module: Op<'c>) -> Self {
+impl<'a> Boundaries<'a> {
+    pub(super) fn of(module: Op<'a>) -> Self {
         let functions = Functions::of(module);
-        let addresses = module.walk().filter(|op| op.is("func.constant"));
-        let addressed = addresses.filter_map(|op| functions.named_by(op)).collect();
+        let addresses = walk(module).filter(|op| op.isa::<ConstantOp>());
+        let addressed = addresses.filter_map(|op| Some(*functions.named_by(op)?)).collect();
         Self { functions, addressed }
     }
 
-    fn attribute(&self, function: Op<'c>, position: usize, name: &str) -> Option<Attr<'c>> {
-        if !self.addressed.contains(&function) {
-            Side::Arguments.get(function, position, name)
-        } else {
-            None
+    fn attribute(
+        &self,
+        function: FuncOp<'a>,
+        position: usize,
+        name: &str,
+    ) -> Option<Attribute<'a>> {
+        if self.addressed.contains(&function) {
+            return None;
         }
+        function.argument_attribute(position, name)
     }
 
-    pub(super) fn is_writable(&self, function: Op<'c>, position: usize) -> bool {
+    pub(super) fn is_writable(&self, function: FuncOp<'a>, position: usize) -> bool {
         let attribute = |name| self.attribute(function, position, name);
-        let access = || {
-            attribute("bufferization.access")?
-                .string_bytes()
-                .map(|access| access.ends_with(b"write"))
-        };
-        attribute(WRITABLE).and_then(Attr::as_bool).or_else(access).unwrap_or(false)
+        attribute(WRITABLE).and_then(Attribute::as_bool).unwrap_or_else(|| {
+            let access = attribute(ACCESS).and_then(Attribute::as_string);
+            matches!(access.as_deref(), Some("write" | "read-write"))
+        })
     }
 
-    pub(super) fn parameter_type(&self, function: Op<'c>, position: usize) -> Type<'c> {
-        let plain = buffer_type(Side::Arguments.types(function)[position]);
-        self.attribute(function, position, LAYOUT)
-            .and_then(|layout| plain.with_layout(layout))
-            .unwrap_or(plain)
+    /// The type that the parameter at `position`, which is now of type `ty`, will have.
+    pub(super) fn parameter_type(
+        &self,
+        function: FuncOp<'a>,
+        position: usize,
+        ty: Type<'a>,
+    ) -> Type<'a> {
+        let plain = buffer_type(ty);
+        let layout = self.attribute(function, position, LAYOUT);
+        layout
+            .and_then(|layout| plain.raw.with_layout(layout.raw))
+            .map_or(plain, |raw| ty.session.ty(raw))
     }
 
     /// Completes a function's type, once its tensors are memrefs.
-    pub(super) fn apply_layouts(&self, function: Op<'c>) {
-        let count = Side::Arguments.types(function).len();
-        let parameters: Vec<_> =
-            (0..count).map(|position| self.parameter_type(function, position)).collect();
-        let ty = function.context().function_type(&parameters, &Side::Results.types(function));
-        function.set_attribute("function_type", ty.to_attribute());
+    pub(super) fn apply_layouts(&self, b: &Builder<'a>, function: FuncOp<'a>) -> Result<()> {
+        let mut parameters = function.argument_types();
+        for (position, ty) in parameters.iter_mut().enumerate() {
+            *ty = self.parameter_type(function, position, *ty);
+        }
+        function.set_function_type(b, *FunctionType::new(b, &parameters, &function.result_types())?)
     }
 }

@@ -5,75 +5,123 @@
 
 use super::sharing::{blocks_after, nesting, only_reads};
 use super::types::is_dense_tensor;
-use crate::ffi::{Block, Op, Value};
-use crate::stock::emit::{CAST, Emitter};
+use crate::dialects::{builtin, cf, func};
+use crate::ir::{Block, Builder, Op, Position, Value, View};
+use crate::stock::channels::{Use, sent};
+use crate::stock::inspect::{block_of, defined_values};
+use crate::stock::shorthand::{unrealized_cast, walk};
+use crate::support::Result;
 use rustc_hash::FxHashMap;
 
 /// A cast that takes a tensor before a branch, and the casts that give it out again on the edges.
-pub(super) struct Fork<'c> {
-    pub(super) take: Op<'c>,
-    pub(super) sides: Vec<Value<'c>>,
+pub(super) struct Fork<'a> {
+    pub(super) take: Use<'a>,
+    pub(super) sides: Vec<Value<'a>>,
 }
 
+impl<'a> Fork<'a> {
+    /// Removes the casts, once they take and give a memref.
+    pub(super) fn remove(self, b: &Builder<'a>) -> Result<()> {
+        for cast in self.sides.iter().filter_map(|side| side.defining_op()) {
+            b.replace(cast, &[sent(self.take)])?;
+        }
+        b.erase(self.take.0)
+    }
+}
+
+/// How many edges lead to each block.
+type Predecessors<'a> = FxHashMap<Block<'a>, usize>;
+
 /// Every edge must have a block of its own.
-pub(super) fn fork_tensors(function: Op<'_>) -> Vec<Fork<'_>> {
-    let mut predecessors = FxHashMap::<_, usize>::default();
-    for block in function.walk().flat_map(Op::successors) {
+pub(super) fn fork_tensors<'a>(b: &Builder<'a>, function: Op<'a>) -> Result<Vec<Fork<'a>>> {
+    let mut predecessors = Predecessors::default();
+    for block in walk(function).flat_map(Op::successors) {
         *predecessors.entry(block).or_default() += 1;
     }
-    let values = function.walk().flat_map(Op::defined_values);
-    let mut pending: Vec<_> =
-        values.filter(|value| !predecessors.is_empty() && is_dense_tensor(value.ty())).collect();
     let mut forks = Vec::new();
+    if predecessors.is_empty() {
+        return Ok(forks);
+    }
+    let values = walk(function).flat_map(defined_values);
+    let mut pending = Vec::from_iter(values.filter(|value| is_dense_tensor(value.ty())));
     while let Some(tensor) = pending.pop() {
-        if let Some(fork) = fork(tensor, &predecessors) {
+        if let Some((branch, sides)) = divide_uses(tensor, &predecessors) {
+            let fork = fork(b, tensor, branch, sides)?;
             pending.extend(&fork.sides);
             forks.push(fork);
         }
     }
-    forks
+    Ok(forks)
 }
 
 /// The first choice after `home`, if nothing else leads there.
-fn next_branch<'c>(home: Block<'c>, predecessors: &FxHashMap<Block<'c>, usize>) -> Option<Op<'c>> {
+fn next_branch<'a>(home: Block<'a>, predecessors: &Predecessors<'a>) -> Option<Op<'a>> {
     let mut end = home.terminator()?;
-    while end.is("cf.br") {
-        let next = end.successors().find(|next| predecessors[next] == 1 && *next != home)?;
-        end = next.terminator()?;
+    while let Some(jump) = cf::BrOp::of(end) {
+        if predecessors[&jump.dest()] != 1 || jump.dest() == home {
+            return None;
+        }
+        end = jump.dest().terminator()?;
     }
-    (end.successors().len() > 1 && end.successors().all(|edge| predecessors[&edge] == 1))
-        .then_some(end)
+    let edges = end.successors();
+    if edges.len() > 1 && edges.iter().all(|edge| predecessors[edge] == 1) {
+        Some(end)
+    } else {
+        None
+    }
 }
 
-fn fork<'c>(tensor: Value<'c>, predecessors: &FxHashMap<Block<'c>, usize>) -> Option<Fork<'c>> {
-    let home = tensor.block()?;
-    let branch = if tensor.uses().len() > 1 { next_branch(home, predecessors) } else { None }?;
-    let mut sides: Vec<_> =
-        branch.successors().map(|edge| (edge, blocks_after(edge, home), Vec::new())).collect();
-    for (user, operand) in tensor.uses() {
+/// An edge of a branch, and the uses that only it leads to.
+type Side<'a> = (Block<'a>, Vec<Use<'a>>);
+
+/// The branch at which `tensor` is worth forking, and each of its sides that uses it.
+fn divide_uses<'a>(
+    tensor: Value<'a>,
+    predecessors: &Predecessors<'a>,
+) -> Option<(Op<'a>, Vec<Side<'a>>)> {
+    let home = block_of(tensor)?;
+    let uses = tensor.uses();
+    if uses.len() < 2 {
+        return None;
+    }
+    let branch = next_branch(home, predecessors)?;
+    let mut sides = Vec::from_iter(branch.successors().into_iter().map(|edge| (edge, Vec::new())));
+    let after = Vec::from_iter(sides.iter().map(|(edge, _)| blocks_after(*edge, home)));
+    for (user, operand) in uses {
         let block = nesting(user, home).last()?.block()?;
+        let all = sides.iter_mut().zip(&after);
         let mut reaching =
-            sides.iter_mut().filter(|(edge, after, _)| *edge == block || after.contains(&block));
+            all.filter(|((edge, _), after)| *edge == block || after.contains(&block));
         match (reaching.next(), reaching.next()) {
-            (Some((_, _, uses)), None) => uses.push((user, operand)),
+            (Some(((_, uses), _)), None) => uses.push((user, operand)),
             (None, _) => {}
             (Some(_), Some(_)) => return None,
         }
     }
-    sides.retain(|(_, _, uses)| !uses.is_empty());
-    let may_write = |&(user, operand): &(Op<'c>, usize)| {
-        !only_reads((user, operand)) && user.dialect() != b"func"
-    };
-    if sides.len() < 2 || !sides.iter().flat_map(|(_, _, uses)| uses).any(may_write) {
-        return None;
-    }
-    let take = Emitter::before(branch).op(CAST, &[tensor], &[tensor.ty()], &[]);
-    let give = |(edge, _, uses): (Block<'c>, _, Vec<(Op<'c>, usize)>)| {
-        let own = Emitter::at_start(edge).same(CAST, &[take.result()]);
+    sides.retain(|(_, uses)| !uses.is_empty());
+    let may_write =
+        |used: &Use<'a>| !only_reads(*used) && used.0.dialect() != func::CallOp::DIALECT;
+    let is_written = sides.iter().flat_map(|(_, uses)| uses).any(may_write);
+    if sides.len() > 1 && is_written { Some((branch, sides)) } else { None }
+}
+
+fn fork<'a>(
+    b: &Builder<'a>,
+    tensor: Value<'a>,
+    branch: Op<'a>,
+    sides: Vec<Side<'a>>,
+) -> Result<Fork<'a>> {
+    b.start_at(branch)?;
+    let take = builtin::unrealized_conversion_cast(b, &[tensor], &[tensor.ty()])?;
+    b.locate_like(branch.parent().unwrap_or(branch))?;
+    let mut fork = Fork { take: (*take, 0), sides: Vec::new() };
+    for (edge, uses) in sides {
+        b.move_to(Position::Entry(edge))?;
+        let own = unrealized_cast(b, take.result(0)?, tensor.ty())?;
         for (user, operand) in uses {
-            user.set_operand(operand, own);
+            b.set_operand(user, operand, own)?;
         }
-        own
-    };
-    Some(Fork { take, sides: sides.into_iter().map(give).collect() })
+        fork.sides.push(own);
+    }
+    Ok(fork)
 }

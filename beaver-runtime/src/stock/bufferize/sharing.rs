@@ -4,59 +4,64 @@
 //! would let `linalg.fill` reuse the buffer, since no tensor needs what is in it. So a buffer is
 //! given away only if no other op that runs could be handed it as a destination.
 
-use crate::ffi::{Block, DYNAMIC, Op, Type, Value};
-use crate::stock::control_flow::{Channel, SEQUENTIAL, Use, channels_of, sent};
+use crate::dialects::{arith, bufferization, func, scf, tensor};
+use crate::ir::{Block, DYNAMIC, Op, Type, Value};
+use crate::stock::channels::{Channel, Use, channels_of, is_sequential, sent};
+use crate::stock::inspect::{
+    block_of, has_regions, is_any, is_contiguous, outwards, owner_of, results, source_of, viewed,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Their result shares the buffer of their first operand.
 const VIEWS: [&str; 5] = [
-    "tensor.cast",
-    "tensor.collapse_shape",
-    "tensor.expand_shape",
-    "tensor.extract_slice",
-    "tensor.reshape",
+    tensor::CastOp::NAME,
+    tensor::CollapseShapeOp::NAME,
+    tensor::ExpandShapeOp::NAME,
+    tensor::ExtractSliceOp::NAME,
+    tensor::ReshapeOp::NAME,
 ];
 
 /// Their result is a buffer that no other tensor has.
 const NEW: [&str; 8] = [
-    "bufferization.alloc_tensor",
-    "bufferization.to_tensor",
-    "tensor.concat",
-    "tensor.empty",
-    "tensor.from_elements",
-    "tensor.generate",
-    "tensor.pad",
-    "tensor.splat",
+    bufferization::AllocTensorOp::NAME,
+    bufferization::ToTensorOp::NAME,
+    tensor::ConcatOp::NAME,
+    tensor::EmptyOp::NAME,
+    tensor::FromElementsOp::NAME,
+    tensor::GenerateOp::NAME,
+    tensor::PadOp::NAME,
+    tensor::SplatOp::NAME,
 ];
 
 /// The operands that `value` is an update of, if it is a result of such an op, of an `scf.if` or of
 /// a loop that works in place.
 fn updated(value: Value<'_>) -> Option<Vec<Use<'_>>> {
     let op = value.defining_op()?;
-    if !op.is_any(&["scf.for", "scf.if"]) {
-        return Some(vec![(op, value.destination()?)]);
+    if !op.isa::<scf::ForOp>() && !op.isa::<scf::IfOp>() {
+        return Some(vec![(op, value.raw.destination()?)]);
     }
-    let channel = channels_of(op).into_iter().find(|channel| channel.receives[0] == value)?;
-    match op.is("scf.if") {
-        true => Some(channel.sends),
-        false => updates_in_place(&channel)
-            .then(|| channel.sends.into_iter().filter(|send| send.0 == op).collect()),
+    let mut channel = channels_of(op).into_iter().find(|channel| channel.receives[0] == value)?;
+    if op.isa::<scf::ForOp>() {
+        if !updates_in_place(&channel) {
+            return None;
+        }
+        channel.sends.retain(|send| send.0 == op);
     }
+    Some(channel.sends)
 }
 
 /// Whether the channel is an `scf.for`'s, and each trip yields an update of the tensor that it got.
 pub(super) fn updates_in_place(channel: &Channel<'_>) -> bool {
-    let (true, [_, carried]) = (channel.op.is("scf.for"), &channel.receives[..]) else {
+    let (true, [_, carried]) = (channel.op.isa::<scf::ForOp>(), &channel.receives[..]) else {
         return false;
     };
     let mut pending = vec![sent(channel.sends[0])];
     let mut seen = FxHashSet::from_iter([*carried]);
     while let Some(value) = pending.pop() {
         if seen.insert(value) {
-            let is_inside = value.block() == carried.block()
-                || value
-                    .owner()
-                    .is_some_and(|owner| owner.ancestors().skip(1).any(|op| op == channel.op));
+            let is_inside = block_of(value) == block_of(*carried)
+                || owner_of(value)
+                    .is_some_and(|owner| owner.ancestors().any(|op| op == channel.op));
             let Some(sources) = (if is_inside { updated(value) } else { None }) else {
                 return false;
             };
@@ -69,35 +74,35 @@ pub(super) fn updates_in_place(channel: &Channel<'_>) -> bool {
 /// Whether nothing that the op gives or keeps can share this operand's buffer.
 pub(super) fn only_reads((op, operand): Use<'_>) -> bool {
     const KEEPING: [&str; 4] = [
-        "bufferization.to_buffer",
-        "func.call",
-        "func.call_indirect",
-        "tensor.parallel_insert_slice",
+        bufferization::ToBufferOp::NAME,
+        func::CallOp::NAME,
+        func::CallIndirectOp::NAME,
+        tensor::ParallelInsertSliceOp::NAME,
     ];
-    let gives_nothing_on = op.regions().len() == 0
-        && !op.is_terminator()
-        && !op.is_any(&KEEPING)
-        && !op.results().any(|result| result.ty().is_tensor());
-    gives_nothing_on || op.is_input(operand) || op.is_any(&NEW)
+    let gives_nothing_on = !has_regions(op)
+        && !op.raw.is_terminator()
+        && !is_any(op, &KEEPING)
+        && !results(op).any(|result| result.ty().is_tensor());
+    gives_nothing_on || op.raw.is_input(operand) || is_any(op, &NEW)
 }
 
-pub(super) struct Sharing<'c> {
-    read_only_uses: FxHashSet<Use<'c>>,
-    received: FxHashSet<Value<'c>>,
-    borrowed: FxHashSet<Value<'c>>,
+pub(super) struct Sharing<'a> {
+    read_only_uses: FxHashSet<Use<'a>>,
+    received: FxHashSet<Value<'a>>,
+    borrowed: FxHashSet<Value<'a>>,
     /// Those of both kinds that come without gaps between their rows.
-    contiguous: FxHashSet<Value<'c>>,
-    known: FxHashMap<Use<'c>, bool>,
+    contiguous: FxHashSet<Value<'a>>,
+    known: FxHashMap<Use<'a>, bool>,
 }
 
-impl<'c> Sharing<'c> {
+impl<'a> Sharing<'a> {
     pub(super) fn new(
-        read_only_uses: &[(Use<'c>, Type<'c>)],
-        received: &[(Value<'c>, Type<'c>)],
-        borrowed: &[(Value<'c>, Type<'c>)],
+        read_only_uses: &[(Use<'a>, Type<'a>)],
+        received: &[(Value<'a>, Type<'a>)],
+        borrowed: &[(Value<'a>, Type<'a>)],
     ) -> Self {
         let values =
-            |list: &[(Value<'c>, Type<'c>)]| list.iter().map(|(value, _)| *value).collect();
+            |list: &[(Value<'a>, Type<'a>)]| list.iter().map(|(value, _)| *value).collect();
         Self {
             read_only_uses: read_only_uses.iter().map(|(send, _)| *send).collect(),
             received: values(received),
@@ -105,7 +110,7 @@ impl<'c> Sharing<'c> {
             contiguous: received
                 .iter()
                 .chain(borrowed)
-                .filter(|(_, ty)| ty.has_identity_layout())
+                .filter(|(_, ty)| is_contiguous(*ty))
                 .map(|(value, _)| *value)
                 .collect(),
             known: FxHashMap::default(),
@@ -114,28 +119,29 @@ impl<'c> Sharing<'c> {
 
     /// Whether the tensor must be copied to cross as `ty`, though bufferization would only cast it.
     /// It takes the rows of a slice to be packed wherever their length is not known.
-    pub(super) fn needs_packing(&self, tensor: Value<'c>, ty: Type<'c>) -> bool {
-        if !ty.has_identity_layout() || !ty.sizes().iter().skip(1).any(|size| *size == DYNAMIC) {
+    pub(super) fn needs_packing(&self, tensor: Value<'a>, ty: Type<'a>) -> bool {
+        let shape = ty.shape().unwrap_or_default();
+        if !is_contiguous(ty) || !shape.iter().skip(1).any(|size| *size == DYNAMIC) {
             return false;
         }
         let mut pending = vec![tensor];
         let mut seen = FxHashSet::default();
         while let Some(value) = pending.pop() {
             let carried = || {
-                let channels = channels_of(value.owner().filter(|owner| owner.is("scf.for"))?);
+                let channels = channels_of(*scf::ForOp::of(owner_of(value)?)?);
                 channels.into_iter().find(|channel| channel.receives.contains(&value))?.sends.pop()
             };
             match value.defining_op() {
                 _ if !seen.insert(value) || self.contiguous.contains(&value) => {}
                 Some(op)
-                    if op.is("bufferization.to_tensor")
-                        && !op.operand(0).ty().has_identity_layout() =>
+                    if let Some(made) = bufferization::ToTensorOp::of(op)
+                        && !is_contiguous(made.buffer().ty()) =>
                 {
                     return true;
                 }
-                Some(op) if op.is("tensor.extract_slice") => return true,
-                Some(op) if op.is_any(&NEW) || op.is_constant() => {}
-                Some(op) if op.is_any(&VIEWS) => pending.push(op.operand(0)),
+                Some(op) if op.isa::<tensor::ExtractSliceOp>() => return true,
+                Some(op) if is_any(op, &NEW) || op.raw.is_constant() => {}
+                Some(op) if is_any(op, &VIEWS) => pending.push(source_of(op)),
                 _ => match updated(value).or_else(|| Some(vec![carried()?])) {
                     Some(sources) => pending.extend(sources.into_iter().map(sent)),
                     None => return true,
@@ -146,20 +152,17 @@ impl<'c> Sharing<'c> {
     }
 
     /// Whether the program's own `bufferization.to_buffer` can do without a copy.
-    pub(super) fn may_expose(&mut self, op: Op<'c>) -> bool {
-        let mut source = op.operand(0);
-        while let Some(view) = source.defining_op().filter(|op| op.is_any(&VIEWS)) {
-            source = view.operand(0);
-        }
-        let is_never_written =
-            self.borrowed.contains(&source) || source.defining_op().is_some_and(Op::is_constant);
-        !self.needs_packing(op.operand(0), op.result().ty())
-            && ((is_never_written && op.attribute("read_only").is_some()) || self.is_sole((op, 0)))
+    pub(super) fn may_expose(&mut self, op: bufferization::ToBufferOp<'a>) -> bool {
+        let source = viewed(op.tensor(), &VIEWS);
+        let is_never_written = self.borrowed.contains(&source)
+            || source.defining_op().is_some_and(|op| op.raw.is_constant());
+        !self.needs_packing(op.tensor(), op.buffer().ty())
+            && ((is_never_written && op.read_only()) || self.is_sole((*op, 0)))
     }
 
     /// Whether this use is the only one that can get the tensor's buffer, all the way back to where
     /// the buffer comes from.
-    pub(super) fn is_sole(&mut self, taker: Use<'c>) -> bool {
+    pub(super) fn is_sole(&mut self, taker: Use<'a>) -> bool {
         let mut pending = vec![taker];
         let mut seen = FxHashSet::default();
         while let Some(taker) = pending.pop() {
@@ -171,8 +174,8 @@ impl<'c> Sharing<'c> {
             let earlier = match source {
                 _ if self.has_rival(taker) => None,
                 _ if self.received.contains(&value) => Some(Vec::new()),
-                Some(op) if op.is_any(&NEW) => Some(Vec::new()),
-                Some(op) if op.is_any(&VIEWS) => Some(vec![(op, 0)]),
+                Some(op) if is_any(op, &NEW) => Some(Vec::new()),
+                Some(op) if is_any(op, &VIEWS) => Some(vec![(op, 0)]),
                 _ => updated(value),
             };
             let Some(earlier) = earlier else { return false };
@@ -182,9 +185,9 @@ impl<'c> Sharing<'c> {
         true
     }
 
-    fn has_rival(&self, taker: Use<'c>) -> bool {
+    fn has_rival(&self, taker: Use<'a>) -> bool {
         let value = sent(taker);
-        let Some(home) = value.block() else { return true };
+        let Some(home) = block_of(value) else { return true };
         let mut others = value.uses().into_iter().filter(|other| {
             *other != taker && !only_reads(*other) && !self.read_only_uses.contains(other)
         });
@@ -193,18 +196,18 @@ impl<'c> Sharing<'c> {
 }
 
 /// `op` and the ops around it, up to the one that is in the same region as `home`.
-pub(super) fn nesting<'c>(op: Op<'c>, home: Block<'c>) -> Vec<Op<'c>> {
-    let is_deeper = |op: &Op<'c>| op.block().and_then(Block::region) != home.region();
-    let depth = op.ancestors().take_while(is_deeper).count();
-    op.ancestors().take(depth + 1).collect()
+pub(super) fn nesting<'a>(op: Op<'a>, home: Block<'a>) -> Vec<Op<'a>> {
+    let is_deeper = |op: &Op<'a>| op.block().and_then(Block::region) != home.region();
+    let depth = outwards(op).take_while(is_deeper).count();
+    outwards(op).take(depth + 1).collect()
 }
 
 fn is_choice(op: Op<'_>) -> bool {
-    op.is_any(&["scf.if", "scf.index_switch"])
+    op.isa::<scf::IfOp>() || op.isa::<scf::IndexSwitchOp>()
 }
 
 /// Whether `op` can run twice for one run of `home`.
-pub(super) fn repeats<'c>(op: Op<'c>, home: Block<'c>) -> bool {
+pub(super) fn repeats<'a>(op: Op<'a>, home: Block<'a>) -> bool {
     let nesting = nesting(op, home);
     let outermost = nesting[nesting.len() - 1];
     !nesting[1..].iter().copied().all(is_choice) || leads_to(outermost, outermost, home)
@@ -212,33 +215,33 @@ pub(super) fn repeats<'c>(op: Op<'c>, home: Block<'c>) -> bool {
 
 /// Whether it does so in a way that bufferization misses. That sees a loop of branches only around ops that are directly
 /// in its blocks, and of the ops with regions it knows only the sequential ones of `scf`.
-pub(super) fn repeats_unseen<'c>(op: Op<'c>, home: Block<'c>) -> bool {
+pub(super) fn repeats_unseen<'a>(op: Op<'a>, home: Block<'a>) -> bool {
     let nesting = nesting(op, home);
     nesting.iter().any(|around| leads_to(*around, *around, home))
-        || nesting[1..].iter().any(|around| !around.is_any(&SEQUENTIAL))
+        || nesting[1..].iter().any(|around| !is_sequential(*around))
 }
 
 /// Whether `tensor` may be a view of one that stays the same while `op` runs again, as `repeats` sees it.
-pub(super) fn outlives<'c>(
-    op: Op<'c>,
-    tensor: Value<'c>,
-    repeats: fn(Op<'c>, Block<'c>) -> bool,
+pub(super) fn outlives<'a>(
+    op: Op<'a>,
+    tensor: Value<'a>,
+    repeats: fn(Op<'a>, Block<'a>) -> bool,
 ) -> bool {
     let mut pending = vec![(op, tensor)];
     let mut seen = FxHashSet::default();
     while let Some((user, value)) = pending.pop() {
-        if value.block().is_some_and(|home| repeats(user, home)) {
+        if block_of(value).is_some_and(|home| repeats(user, home)) {
             return true;
         }
         if !seen.insert(value) {
             continue;
         }
         match value.defining_op() {
-            Some(view) if view.is_any(&VIEWS) => pending.push((view, view.operand(0))),
-            Some(select) if select.is("arith.select") => {
-                pending.extend(select.operands().skip(1).map(|side| (select, side)))
+            Some(view) if is_any(view, &VIEWS) => pending.push((view, source_of(view))),
+            Some(op) if let Some(select) = arith::SelectOp::of(op) => {
+                pending.extend([(op, select.true_value()), (op, select.false_value())])
             }
-            Some(choice) if choice.is("scf.if") => pending
+            Some(choice) if choice.isa::<scf::IfOp>() => pending
                 .extend(updated(value).into_iter().flatten().map(|send| (send.0, sent(send)))),
             _ => {}
         }
@@ -247,7 +250,7 @@ pub(super) fn outlives<'c>(
 }
 
 /// Whether both ops can run, in either order, for one run of `home`.
-fn may_both_run<'c>(first: Op<'c>, second: Op<'c>, home: Block<'c>) -> bool {
+fn may_both_run<'a>(first: Op<'a>, second: Op<'a>, home: Block<'a>) -> bool {
     let (first, second) = (nesting(first, home), nesting(second, home));
     let mut pairs = first.iter().rev().zip(second.iter().rev()).enumerate();
     match pairs.find(|(_, (first, second))| first != second) {
@@ -262,7 +265,7 @@ fn may_both_run<'c>(first: Op<'c>, second: Op<'c>, home: Block<'c>) -> bool {
 }
 
 /// The blocks that branches lead to from `start`, without passing through `avoided`.
-pub(super) fn blocks_after<'c>(start: Block<'c>, avoided: Block<'c>) -> FxHashSet<Block<'c>> {
+pub(super) fn blocks_after<'a>(start: Block<'a>, avoided: Block<'a>) -> FxHashSet<Block<'a>> {
     let mut pending = vec![start];
     let mut seen = FxHashSet::default();
     while let Some(block) = pending.pop() {
@@ -272,6 +275,6 @@ pub(super) fn blocks_after<'c>(start: Block<'c>, avoided: Block<'c>) -> FxHashSe
     seen
 }
 
-fn leads_to<'c>(from: Op<'c>, to: Op<'c>, avoided: Block<'c>) -> bool {
+fn leads_to<'a>(from: Op<'a>, to: Op<'a>, avoided: Block<'a>) -> bool {
     from.block().zip(to.block()).is_some_and(|(from, to)| blocks_after(from, avoided).contains(&to))
 }

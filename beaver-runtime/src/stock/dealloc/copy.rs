@@ -1,9 +1,10 @@
 //! Allocates a memref of any type, and copies one into such an allocation.
 
 use super::marks::as_tensor_buffers;
-pub(crate) use super::old_copy::{allocate_strided, copy_of, metadata};
+pub(crate) use super::old_copy::{allocate_strided, copy_of};
 use crate::dialects::{arith, memref};
-use crate::ir::{Builder, DYNAMIC, MemRefType, MixedSize, Type, Value};
+use crate::ir::{Builder, DYNAMIC, MixedSize, Type, Value};
+use crate::stock::inspect::{is_contiguous, memref_beside};
 use crate::stock::shorthand::{dynamic_only, open_sizes};
 use crate::support::Result;
 
@@ -18,10 +19,10 @@ pub(crate) enum Place {
 pub(crate) fn copy_buffer<'a>(b: &Builder<'a>, source: Value<'a>) -> Result<Value<'a>> {
     as_tensor_buffers(b, |b| {
         let ty = source.ty();
-        let is_contiguous = MemRefType::of(ty).is_some_and(MemRefType::has_identity_layout);
+
         let copy = match ty.strides_and_offset() {
             _ if ty.shape().is_none() => unranked_like(b, source)?,
-            Some(layout) if !is_contiguous => {
+            Some(layout) if !is_contiguous(ty) => {
                 allocate_with_layout(b, Place::Heap, ty, &b.sizes(source)?, layout)?
             }
             _ => memref::alloc(b, &open_sizes(ty, &b.sizes(source)?), &[], ty)?,
@@ -31,20 +32,9 @@ pub(crate) fn copy_buffer<'a>(b: &Builder<'a>, source: Value<'a>) -> Result<Valu
     })
 }
 
-/// A contiguous memref type in the memory space of `beside`.
-pub(super) fn memref_beside<'a>(
-    b: &Builder<'a>,
-    shape: &[i64],
-    element: Type<'a>,
-    beside: Type<'a>,
-) -> Result<Type<'a>> {
-    let space = MemRefType::of(beside).and_then(MemRefType::memory_space);
-    Ok(*MemRefType::with_layout(b, shape, element, None, space)?)
-}
-
 /// Room for `count` elements of `like`.
 fn flat<'a>(b: &Builder<'a>, place: Place, like: Type<'a>, count: Value<'a>) -> Result<Value<'a>> {
-    let ty = memref_beside(b, &[DYNAMIC], like.scalar(), like)?;
+    let ty = memref_beside(Some(&[DYNAMIC]), like.scalar(), like);
     match place {
         Place::Heap => memref::alloc(b, &[count], &[], ty),
         Place::Stack => memref::alloca(b, &[count], &[], ty),

@@ -3,58 +3,65 @@
 //! Every memref is a view of one **root**: an allocation, a call's result, an argument, or a value
 //! that control flow or an op chose among several. Only roots are followed.
 
-use super::marks::{is_tensor_allocation, was_tensor};
-use crate::dialects::Functions;
-use crate::ffi::{Op, Type, Value};
-use crate::stock::control_flow::{Channel, SEQUENTIAL, channels, sent};
+use super::marks::{is_tensor_buffer, was_tensor};
+use crate::dialects::{r#async, bufferization, func, memref, vector};
+use crate::ir::{Builder, Op, Type, Value};
+use crate::stock::channels::{Channel, channels, is_sequential, sent};
+use crate::stock::functions::Functions;
+use crate::stock::inspect::{
+    children, has_regions, is_any, is_defined_in, operands, results, viewed,
+};
+use crate::stock::shorthand::walk;
+use crate::support::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Their first result is a view of their first operand.
 const VIEWS: [&str; 12] = [
-    "memref.assume_alignment",
-    "memref.cast",
-    "memref.collapse_shape",
-    "memref.expand_shape",
-    "memref.extract_strided_metadata",
-    "memref.memory_space_cast",
-    "memref.reinterpret_cast",
-    "memref.reshape",
-    "memref.subview",
-    "memref.transpose",
-    "memref.view",
-    "vector.type_cast",
+    memref::AssumeAlignmentOp::NAME,
+    memref::CastOp::NAME,
+    memref::CollapseShapeOp::NAME,
+    memref::ExpandShapeOp::NAME,
+    memref::ExtractStridedMetadataOp::NAME,
+    memref::MemorySpaceCastOp::NAME,
+    memref::ReinterpretCastOp::NAME,
+    memref::ReshapeOp::NAME,
+    memref::SubviewOp::NAME,
+    memref::TransposeOp::NAME,
+    memref::ViewOp::NAME,
+    vector::TypeCastOp::NAME,
 ];
 
-pub(super) fn root(mut value: Value<'_>) -> Value<'_> {
-    while let Some(view) = value.defining_op().filter(|op| op.is_any(&VIEWS)) {
-        value = view.operand(0);
-    }
-    value
+pub(super) fn root(value: Value<'_>) -> Value<'_> {
+    viewed(value, &VIEWS)
 }
 
 /// The roots of the memrefs that `op` takes.
 pub(super) fn operand_roots(op: Op<'_>) -> impl Iterator<Item = Value<'_>> {
-    op.operands().filter(|operand| operand.ty().is_memref()).map(root)
+    operands(op).filter(|operand| operand.ty().is_memref()).map(root)
+}
+
+fn arguments_of(function: Op<'_>) -> Vec<Value<'_>> {
+    function.body().map(|entry| entry.arguments()).unwrap_or_default()
 }
 
 /// What each function does with the buffers that cross its boundary, by position.
-pub(super) struct Summaries<'c> {
-    functions: Functions<'c>,
-    taken_arguments: FxHashSet<(Op<'c>, usize)>,
+pub(super) struct Summaries<'a> {
+    functions: Functions<'a>,
+    taken_arguments: FxHashSet<(Op<'a>, usize)>,
     /// Results that are memrefs in the source, and may yet be a tensor's buffer.
-    exposed_results: FxHashSet<(Op<'c>, usize)>,
+    exposed_results: FxHashSet<(Op<'a>, usize)>,
     /// Results that may be a view of an argument.
-    borrowed_results: FxHashSet<(Op<'c>, usize)>,
+    borrowed_results: FxHashSet<(Op<'a>, usize)>,
 }
 
-impl<'c> Summaries<'c> {
-    pub(super) fn new(functions: Functions<'c>) -> Self {
+impl<'a> Summaries<'a> {
+    pub(super) fn new(functions: Functions<'a>) -> Self {
         let (taken_arguments, exposed_results, borrowed_results) = Default::default();
         Self { functions, taken_arguments, exposed_results, borrowed_results }
     }
 
     /// Whether this result of a function is a new buffer that its caller must free.
-    pub(super) fn hands_over(&self, function: Op<'c>, result: usize) -> bool {
+    pub(super) fn hands_over(&self, function: Op<'a>, result: usize) -> bool {
         was_tensor(function, result) || self.exposed_results.contains(&(function, result))
     }
 
@@ -63,22 +70,24 @@ impl<'c> Summaries<'c> {
     }
 
     /// Whether this result of `op` may be a view of one of its operands.
-    fn may_pass_on(&self, op: Op<'c>, result: usize) -> bool {
-        match self.functions.named_by(op).filter(|callee| callee.blocks().next().is_some()) {
-            Some(callee) => self.borrowed_results.contains(&(callee, result)),
-            None => !op.is_any(&SEQUENTIAL),
+    fn may_pass_on(&self, op: Op<'a>, result: usize) -> bool {
+        match self.functions.named_by(op) {
+            Some(callee) if !callee.is_declaration() => {
+                self.borrowed_results.contains(&(*callee, result))
+            }
+            _ => !is_sequential(op),
         }
     }
 
     /// Returns whether anything was new.
-    pub(super) fn learn(&mut self, flows: &[Flow<'c>]) -> bool {
+    pub(super) fn learn(&mut self, flows: &[Flow<'a>]) -> bool {
         let known = self.count();
         for flow in flows {
-            let arguments = flow.function.blocks().take(1).flat_map(|entry| entry.arguments());
+            let arguments = arguments_of(flow.function).into_iter();
             let taken = arguments.enumerate().filter(|(_, value)| flow.taken.contains(value));
             self.taken_arguments.extend(taken.map(|(position, _)| (flow.function, position)));
-            for end in flow.function.children().filter(|op| op.is("func.return")) {
-                for (position, value) in end.operands().enumerate() {
+            for end in children(flow.function).filter_map(func::ReturnOp::of) {
+                for (position, value) in operands(*end).enumerate() {
                     if flow.borrowed.contains(&root(value)) {
                         self.borrowed_results.insert((flow.function, position));
                     }
@@ -94,44 +103,46 @@ impl<'c> Summaries<'c> {
     }
 
     /// Whether `op` frees an operand or puts it away, so that the program answers for it.
-    fn takes(&self, op: Op<'c>, operand: usize) -> bool {
-        match self.functions.named_by(op) {
-            Some(callee) => self.taken_arguments.contains(&(callee, operand)),
-            None if op.is("bufferization.dealloc") => op
-                .integers("operandSegmentSizes")
-                .first()
-                .is_some_and(|freed| (operand as i64) < *freed),
-            None if op.is_any(&["memref.store", "async.runtime.store"]) => operand == 0,
-            None => op.regions().len() == 0 && op.frees(),
+    fn takes(&self, op: Op<'a>, position: usize, operand: Value<'a>) -> bool {
+        if let Some(callee) = self.functions.named_by(op) {
+            self.taken_arguments.contains(&(*callee, position))
+        } else if let Some(dealloc) = bufferization::DeallocOp::of(op) {
+            dealloc.memrefs().contains(&operand)
+        } else if let Some(store) = memref::StoreOp::of(op) {
+            store.value() == operand
+        } else if let Some(store) = r#async::RuntimeStoreOp::of(op) {
+            store.value() == operand
+        } else {
+            !has_regions(op) && op.raw.frees()
         }
     }
 
-    fn allocates(&self, op: Op<'c>, result: usize) -> bool {
+    fn allocates(&self, op: Op<'a>, result: usize) -> bool {
         match self.functions.named_by(op) {
-            Some(callee) => self.hands_over(callee, result),
-            None => is_tensor_allocation(op) || was_tensor(op, result),
+            Some(callee) => self.hands_over(*callee, result),
+            None => is_tensor_buffer(op) || was_tensor(op, result),
         }
     }
 }
 
-pub(super) struct Flow<'c> {
-    pub(super) function: Op<'c>,
-    pub(super) channels: Vec<Channel<'c>>,
+pub(super) struct Flow<'a> {
+    pub(super) function: Op<'a>,
+    pub(super) channels: Vec<Channel<'a>>,
     /// The roots that may be a tensor's buffer. Two can be the same buffer only if their numbers are equal.
-    pub(super) classes: FxHashMap<Value<'c>, usize>,
+    pub(super) classes: FxHashMap<Value<'a>, usize>,
     /// Those of them that are always a new buffer.
-    pub(super) fresh: FxHashSet<Value<'c>>,
+    pub(super) fresh: FxHashSet<Value<'a>>,
     /// The roots that may be one of the function's arguments.
-    borrowed: FxHashSet<Value<'c>>,
+    borrowed: FxHashSet<Value<'a>>,
     /// The roots that the program may free by itself.
-    taken: FxHashSet<Value<'c>>,
+    taken: FxHashSet<Value<'a>>,
     /// The roots that may be a tensor's buffer which an earlier step has already arranged to free.
-    pub(super) managed: FxHashSet<Value<'c>>,
+    pub(super) managed: FxHashSet<Value<'a>>,
 }
 
-impl<'c> Flow<'c> {
-    pub(super) fn of(function: Op<'c>, summaries: &Summaries<'c>) -> Self {
-        let channels = forward_unchanged(channels(function, Type::is_memref));
+impl<'a> Flow<'a> {
+    pub(super) fn of(b: &Builder<'a>, function: Op<'a>, summaries: &Summaries<'a>) -> Result<Self> {
+        let channels = forward_unchanged(b, channels(function, Type::is_memref))?;
         let mut graph = Graph::default();
         let mut allocations = Vec::new();
         let mut taken = Vec::new();
@@ -144,13 +155,13 @@ impl<'c> Flow<'c> {
         }
         let received: FxHashSet<_> =
             channels.iter().flat_map(|channel| &channel.receives).collect();
-        for op in function.walk().filter(|op| !op.is_any(&VIEWS)) {
-            for (position, operand) in op.operands().enumerate() {
-                if operand.ty().is_memref() && summaries.takes(op, position) {
+        for op in walk(function).filter(|op| !is_any(*op, &VIEWS)) {
+            for (position, operand) in operands(op).enumerate() {
+                if operand.ty().is_memref() && summaries.takes(op, position, operand) {
                     taken.push(root(operand));
                 }
             }
-            for (position, result) in op.results().enumerate() {
+            for (position, result) in results(op).enumerate() {
                 if !result.ty().is_memref() || received.contains(&result) {
                     continue;
                 }
@@ -174,64 +185,54 @@ impl<'c> Flow<'c> {
                 classes.extend(joined.intersection(&tracked).map(|member| (*member, class)));
             }
         }
-        let arguments = function.blocks().take(1).flat_map(|entry| entry.arguments());
+        let arguments = arguments_of(function).into_iter();
         let borrowed = reachable(
             arguments.filter(|argument| argument.ty().is_memref()).collect(),
             &[&graph.forward],
         );
         let managed = reachable(managed, &[&graph.forward]);
-        Self {
-            function,
-            channels,
-            classes,
-            fresh: fresh.into_iter().collect(),
-            borrowed,
-            taken,
-            managed,
-        }
+        let fresh = fresh.into_iter().collect();
+        Ok(Self { function, channels, classes, fresh, borrowed, taken, managed })
     }
 }
 
 /// Where a channel only ever carries one value, as in a loop that updates a buffer in place, its
 /// users get that value. The other channels are returned.
-fn forward_unchanged(mut channels: Vec<Channel<'_>>) -> Vec<Channel<'_>> {
-    channels.retain(|channel| {
-        let mut values = channel
-            .sends
-            .iter()
-            .map(|send| sent(*send))
-            .filter(|value| !channel.receives.contains(value));
-        let Some(only) = values.next().filter(|first| values.all(|value| value == *first)) else {
-            return true;
-        };
-        let is_inside =
-            only.owner().is_some_and(|owner| owner.ancestors().any(|op| op == channel.op));
-        if !is_inside {
+fn forward_unchanged<'a>(b: &Builder<'a>, channels: Vec<Channel<'a>>) -> Result<Vec<Channel<'a>>> {
+    let mut others = Vec::new();
+    for channel in channels {
+        let all = channel.sends.iter().copied().map(sent);
+        let mut values = all.filter(|value| !channel.receives.contains(value));
+        if let Some(only) = values.next()
+            && values.all(|value| value == only)
+            && !is_defined_in(only, channel.op)
+        {
             for receiver in &channel.receives {
-                receiver.replace_uses(only);
+                b.replace_uses(*receiver, only)?;
             }
+        } else {
+            others.push(channel);
         }
-        is_inside
-    });
-    channels
+    }
+    Ok(others)
 }
 
-type Edges<'c> = FxHashMap<Value<'c>, Vec<Value<'c>>>;
+type Edges<'a> = FxHashMap<Value<'a>, Vec<Value<'a>>>;
 
 #[derive(Default)]
-struct Graph<'c> {
-    forward: Edges<'c>,
-    backward: Edges<'c>,
+struct Graph<'a> {
+    forward: Edges<'a>,
+    backward: Edges<'a>,
 }
 
-impl<'c> Graph<'c> {
-    fn add(&mut self, from: Value<'c>, to: Value<'c>) {
+impl<'a> Graph<'a> {
+    fn add(&mut self, from: Value<'a>, to: Value<'a>) {
         self.forward.entry(from).or_default().push(to);
         self.backward.entry(to).or_default().push(from);
     }
 }
 
-fn reachable<'c>(mut pending: Vec<Value<'c>>, along: &[&Edges<'c>]) -> FxHashSet<Value<'c>> {
+fn reachable<'a>(mut pending: Vec<Value<'a>>, along: &[&Edges<'a>]) -> FxHashSet<Value<'a>> {
     let mut reached = FxHashSet::default();
     while let Some(value) = pending.pop() {
         if reached.insert(value) {

@@ -12,37 +12,38 @@ pub(super) mod marks;
 mod old_copy;
 mod release;
 
-use super::control_flow::split_edges;
-use crate::dialects::{Functions, bodies};
-use crate::ffi::Op;
-use crate::stock::passes::stock_pass;
+use super::channels::split_edges;
+use super::functions::{Functions, bodies};
+use super::inspect::defined_values;
+use super::passes::{stock_pass, with_builder};
+use super::shorthand::walk;
+use crate::ir::{Builder, Op};
 use crate::support::Result;
 use flow::{Flow, Summaries};
 
-stock_pass!("free-tensor-buffers", free_the_rest,
+stock_pass!("free-tensor-buffers", |module| with_builder(module, free_the_rest),
     creates: &["arith", "bufferization", "cf", "memref", "scf", "ub"]);
 
-fn free_the_rest(module: Op<'_>) -> Result<()> {
-    marks::claim_unmarked(module);
-    let has_memrefs = |function: &Op<'_>| {
-        function.walk().flat_map(Op::defined_values).any(|value| value.ty().is_memref())
+fn free_the_rest<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
+    marks::claim_unmarked(b, module)?;
+    let has_memrefs = |function: &Op<'a>| {
+        walk(*function).flat_map(defined_values).any(|value| value.ty().is_memref())
     };
-    let definitions: Vec<_> = bodies(module).filter(has_memrefs).collect();
-    for definition in definitions.iter().copied() {
-        split_edges(definition);
+    let definitions = Vec::from_iter(bodies(module).filter(has_memrefs));
+    for definition in &definitions {
+        split_edges(b, *definition)?;
     }
     let mut summaries = Summaries::new(Functions::of(module));
     // What one function frees or hands over changes what its callers do.
     let flows = loop {
-        let flows: Vec<_> =
-            definitions.iter().map(|function| Flow::of(*function, &summaries)).collect();
+        let flows = definitions.iter().map(|function| Flow::of(b, *function, &summaries));
+        let flows = flows.collect::<Result<Vec<_>>>()?;
         if !summaries.learn(&flows) {
             break flows;
         }
     };
     for flow in &flows {
-        release::release(flow, &summaries);
+        release::release(b, flow, &summaries)?;
     }
-    marks::remove(module);
-    Ok(())
+    marks::remove(b, module)
 }

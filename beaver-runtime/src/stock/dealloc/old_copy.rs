@@ -1,6 +1,6 @@
 //! Copies a memref of any type into a new allocation.
 
-use crate::ffi::{DYNAMIC, Op, Type, Value};
+use crate::ffi::{DYNAMIC, Type, Value};
 use crate::stock::emit::{Emitter, dynamic_only};
 
 /// The copy has the same type as `source`, and is marked as a tensor's buffer.
@@ -16,14 +16,6 @@ pub(crate) fn copy_of<'c>(emit: Emitter<'c>, source: Value<'c>) -> Value<'c> {
     };
     emit.effect("memref.copy", &[source, copy]);
     copy
-}
-
-/// Its results are the allocation, the offset, the sizes and the strides.
-pub(crate) fn metadata<'c>(emit: Emitter<'c>, source: Value<'c>) -> Op<'c> {
-    let ty = source.ty();
-    let mut results = vec![emit.context().index_type(); 2 + 2 * ty.sizes().len()];
-    results[0] = ty.scalar().buffer(Some(&[]), ty);
-    emit.op("memref.extract_strided_metadata", &[source], &results, &[])
 }
 
 fn flat<'c>(emit: Emitter<'c>, name: &str, like: Type<'c>, count: Value<'c>) -> Value<'c> {

@@ -2,14 +2,18 @@
 //! depends on more of another than its declaration.
 
 use super::module_summary::{ModuleSummary, Precondition};
-use crate::dialects::Side;
-use crate::ffi::{Op, Type};
+use crate::dialects::func::{ConstantOp, FuncOp};
+use crate::dialects::memref::StoreOp;
+use crate::ffi;
+use crate::ir::{Op, Session, Type};
 use crate::stock::dealloc::marks::{exposes_tensor, was_tensor};
+use crate::stock::functions::functions;
+use crate::stock::shorthand::walk;
 use rustc_hash::FxHashSet;
 
 /// How `piece` depends on the rest of its module, if it does. `imported` has the symbols of other pieces.
 pub(crate) fn cross_function_dependency(
-    piece: Op<'_>,
+    piece: ffi::Op<'_>,
     summary: &ModuleSummary<'_>,
     imported: &FxHashSet<String>,
 ) -> Option<&'static str> {
@@ -23,38 +27,34 @@ pub(crate) fn cross_function_dependency(
     {
         return Some(reason);
     }
-    let functions = || piece.children().filter(|op| op.is("func.func"));
-    let is_imported =
-        |function: &Op<'_>| function.symbol_name().is_some_and(|name| imported.contains(&*name));
-    let takes = |function: Op<'_>, test: fn(Type<'_>) -> bool| {
-        Side::Arguments.types(function).into_iter().any(test)
+    let session = Session::for_reading(piece);
+    let piece = session.root();
+    let is_imported = |function: FuncOp<'_>| imported.contains(&function.sym_name());
+    let takes = |function: FuncOp<'_>, test: fn(Type<'_>) -> bool| {
+        function.argument_types().into_iter().any(test)
     };
-    let addressed: FxHashSet<_> = piece
-        .walk()
-        .filter(|op| op.is("func.constant"))
-        .filter_map(|op| op.attribute("value")?.symbol_bytes())
-        .collect();
-    let is_addressed = |function: &Op<'_>| {
-        function.symbol_name_bytes().is_some_and(|name| addressed.contains(name))
-    };
-    if functions()
-        .filter(is_imported)
-        .filter(is_addressed)
-        .any(|function| takes(function, |ty| ty.is_tensor()))
-    {
+    let addresses = walk(piece).filter_map(ConstantOp::of);
+    let addressed = FxHashSet::from_iter(addresses.map(ConstantOp::value));
+    let is_addressed_import =
+        |function: &FuncOp<'_>| is_imported(*function) && addressed.contains(&function.sym_name());
+    let takes_tensor = |function: FuncOp<'_>| takes(function, |ty| ty.is_tensor());
+    if functions(piece).filter(is_addressed_import).any(takes_tensor) {
         return Some("takes the address of a function of tensors");
     }
     // Whoever frees such a buffer must know what every function that sees it does with it.
-    let gives_away =
-        |op: Op<'_>| op.frees() || (op.is("memref.store") && op.operand(0).ty().is_memref());
-    let lets_cross = |function: Op<'_>| {
-        if function.blocks().next().is_none() {
-            return is_imported(&function) && takes(function, |ty| ty.is_memref());
-        }
-        let mut results = Side::Results.types(function).into_iter().enumerate();
-        results.any(|(position, ty)| ty.is_memref() && !was_tensor(function, position))
-            || (takes(function, |ty| ty.is_tensor()) && function.walk().any(gives_away))
+    let gives_away = |op: Op<'_>| {
+        op.raw.frees() || StoreOp::of(op).is_some_and(|store| store.value().ty().is_memref())
     };
-    (piece.walk().any(|op| exposes_tensor(op, piece)) && functions().any(lets_cross))
-        .then_some("may share a tensor's buffer with another function, as a memref")
+    let lets_cross = |function: FuncOp<'_>| {
+        if function.is_declaration() {
+            return is_imported(function) && takes(function, |ty| ty.is_memref());
+        }
+        let mut results = function.result_types().into_iter().enumerate();
+        results.any(|(position, ty)| ty.is_memref() && !was_tensor(*function, position))
+            || (takes_tensor(function) && walk(*function).any(gives_away))
+    };
+    if walk(piece).any(|op| exposes_tensor(op, piece)) && functions(piece).any(lets_cross) {
+        return Some("may share a tensor's buffer with another function, as a memref");
+    }
+    None
 }

@@ -1,6 +1,9 @@
 //! Counts what a module holds, so that a stage of a named pipeline with nothing to do can be skipped.
 
+use crate::dialects::{arith, linalg, memref};
 use crate::ffi::{Op, Type};
+use crate::ir::Session;
+use crate::stock::inspect::children;
 use rustc_hash::FxHashSet;
 
 /// What a module must hold for a stage to have any work. Every step costs a walk of the module and
@@ -40,8 +43,10 @@ impl<'c> ModuleSummary<'c> {
             summary.names.insert(op.name_bytes());
             summary.types.extend(op.defined_values().map(|value| value.ty()));
         }
-        let globals = module.children().filter(|op| op.is("memref.global"));
-        summary.types.extend(globals.filter_map(|global| global.attribute("type")?.as_type()));
+        let session = Session::for_reading(module);
+        let globals = children(session.root()).filter_map(memref::GlobalOp::of);
+        summary.types.extend(globals.map(|global| -> Type<'c> { global.r#type().raw }));
+        // Every dialect's functions have their type under this name.
         let signatures = module.children().filter_map(|op| {
             op.attribute("function_type")?.as_type().filter(|ty| ty.is_function())?.signature()
         });
@@ -58,12 +63,13 @@ impl<'c> ModuleSummary<'c> {
             Always => true,
             Ops(starts) => starts.iter().copied().any(has),
             // On memrefs too, it is expanded along with the ops on tensors.
-            Tensors => has("linalg.softmax") || any(Type::is_tensor),
+            Tensors => has(linalg::SoftmaxOp::NAME) || any(Type::is_tensor),
             SparseTensors => has("sparse_tensor.") || any(Type::is_sparse),
             Vectors => any(Type::is_vector),
             NarrowFloats => {
-                has("arith.truncf")
-                    || has("arith.scaling_")
+                has(arith::TruncfOp::NAME)
+                    || has(arith::ScalingExtfOp::NAME)
+                    || has(arith::ScalingTruncfOp::NAME)
                     || any(|ty| ty.scalar().is_float() && ty.scalar().bits() <= Some(16))
             }
             AffineLayouts => any(|ty| {

@@ -1,6 +1,10 @@
 //! The stages of each stock plan, in order. Each runs only if the module meets its precondition.
 
 use super::module_summary::Precondition;
+use crate::dialects::{
+    arith, bufferization, complex, linalg, llvm, math, memref, scf, sparse_tensor, tensor, tosa,
+    vector,
+};
 use Precondition::{
     AffineLayouts, Always, Branches, NarrowFloats, Ops, SparseTensors, Tensors, Vectors,
 };
@@ -35,23 +39,26 @@ pub(super) const TO_LLVM_STAGES: &[Stage] = &[
     (TOSA, "tosa-to-scf"),
     // The other convolutions are lowered first, since MLIR's decomposition of a depthwise one mixes up its types.
     (TOSA, "func.func(tosa-to-linalg-named)"),
-    (Ops(&["tosa.transpose_conv2d"]), "func.func(tosa-optional-decompositions)"),
-    (Ops(&["tosa.conv2d"]), "func.func(tosa-to-linalg-named)"),
+    (Ops(&[tosa::TransposeConv2dOp::NAME]), "func.func(tosa-optional-decompositions)"),
+    (Ops(&[tosa::Conv2dOp::NAME]), "func.func(tosa-to-linalg-named)"),
     (TOSA, "func.func(tosa-to-linalg)"),
     (TOSA, "tosa-to-tensor"),
     (TOSA, "tosa-to-arith{include-apply-rescale=true}"),
     (Tensors, "beaver::expand-tensor-ops"),
-    (Ops(&["sparse_tensor.extract_iteration_space"]), "func.func(lower-sparse-iteration-to-scf)"),
-    (Ops(&["sparse_tensor.push_back"]), "sparse-buffer-rewrite"),
-    (Ops(&["vector.mask"]), "func.func(lower-vector-mask)"),
+    (
+        Ops(&[sparse_tensor::ExtractIterationSpaceOp::NAME]),
+        "func.func(lower-sparse-iteration-to-scf)",
+    ),
+    (Ops(&[sparse_tensor::PushBackOp::NAME]), "sparse-buffer-rewrite"),
+    (Ops(&[vector::MaskOp::NAME]), "func.func(lower-vector-mask)"),
     (Tensors, "convert-elementwise-to-linalg"),
     (SparseTensors, "func.func(linalg-generalize-named-ops)"),
     (SparseTensors, "beaver::densify"),
     (Tensors, "canonicalize"),
-    (Ops(&["tensor.pad"]), "beaver::pad-nothing"),
-    (Ops(&["tensor.pad"]), "convert-tensor-to-linalg"),
-    (Ops(&["memref.realloc"]), "expand-realloc"),
-    (Ops(&["memref.alloca_scope"]), "beaver::expand-memory-ops"),
+    (Ops(&[tensor::PadOp::NAME]), "beaver::pad-nothing"),
+    (Ops(&[tensor::PadOp::NAME]), "convert-tensor-to-linalg"),
+    (Ops(&[memref::ReallocOp::NAME]), "expand-realloc"),
+    (Ops(&[memref::AllocaScopeOp::NAME]), "beaver::expand-memory-ops"),
     (Always, "beaver::mark-buffers"),
     (Tensors, "beaver::isolate-tensors"),
     (SparseTensors, "func.func(linalg-generalize-named-ops)"),
@@ -59,33 +66,39 @@ pub(super) const TO_LLVM_STAGES: &[Stage] = &[
     (SparseTensors, "sparsification-and-bufferization"),
     (Ops(&["sparse_tensor."]), "beaver::inline-sparse-helpers"),
     (Ops(&["sparse_tensor."]), "sparse-storage-specifier-to-llvm"),
-    (Ops(&["memref.realloc"]), "expand-realloc{emit-deallocs=false}"),
+    (Ops(&[memref::ReallocOp::NAME]), "expand-realloc{emit-deallocs=false}"),
     (Tensors, "one-shot-bufferize{allow-return-allocs-from-loops=true}"),
-    (Ops(&["memref.subview"]), "cse"),
-    (Ops(&["memref.subview", "memref.cast", "vector.", "bufferization."]), "canonicalize"),
+    (Ops(&[memref::SubviewOp::NAME]), "cse"),
+    (
+        Ops(&[memref::SubviewOp::NAME, memref::CastOp::NAME, "vector.", "bufferization."]),
+        "canonicalize",
+    ),
     (Always, "free-tensor-buffers"),
-    (Ops(&["bufferization.dealloc"]), "bufferization-lower-deallocations"),
+    (Ops(&[bufferization::DeallocOp::NAME]), "bufferization-lower-deallocations"),
     (Ops(&["bufferization."]), "convert-bufferization-to-memref"),
     (Ops(&["linalg."]), "func.func(convert-linalg-to-loops)"),
     // The step above uses every core, and this one reaches what is not in a `func.func`.
     (Ops(&["linalg."]), "convert-linalg-to-loops"),
-    (Ops(&["vector.transfer_"]), "beaver::unroll-transfers"),
-    (Ops(&["vector.multi_reduction"]), "func.func(lower-vector-multi-reduction)"),
+    (
+        Ops(&[vector::TransferReadOp::NAME, vector::TransferWriteOp::NAME]),
+        "beaver::unroll-transfers",
+    ),
+    (Ops(&[vector::MultiReductionOp::NAME]), "func.func(lower-vector-multi-reduction)"),
     (VECTOR, "func.func(convert-vector-to-scf{full-unroll=true})"),
-    (Ops(&["memref.", "vector.type_cast"]), "beaver::expand-memory-ops"),
+    (Ops(&["memref.", vector::TypeCastOp::NAME]), "beaver::expand-memory-ops"),
     (Vectors, "func.func(lower-vectors)"),
     (Ops(&["complex."]), "func.func(convert-complex-to-standard)"),
     (NarrowFloats, "beaver::emulate-narrow-floats"),
-    (Ops(&["math.", "arith.remf", "complex.bitcast"]), "beaver::expand-math"),
-    (Ops(&["math.ipowi", "math.fpowi"]), "convert-math-to-funcs"),
-    (Ops(&["vector.from_elements"]), "func.func(lower-vectors)"),
-    (Ops(&["memref.reshape"]), "memref-expand"),
+    (Ops(&["math.", arith::RemfOp::NAME, complex::BitcastOp::NAME]), "beaver::expand-math"),
+    (Ops(&[math::IpowiOp::NAME, math::FpowiOp::NAME]), "convert-math-to-funcs"),
+    (Ops(&[vector::FromElementsOp::NAME]), "func.func(lower-vectors)"),
+    (Ops(&[memref::ReshapeOp::NAME]), "memref-expand"),
     (
         Ops(&[
-            "memref.subview",
-            "memref.expand_shape",
-            "memref.collapse_shape",
-            "memref.extract_strided",
+            memref::SubviewOp::NAME,
+            memref::ExpandShapeOp::NAME,
+            memref::CollapseShapeOp::NAME,
+            memref::ExtractStridedMetadataOp::NAME,
         ]),
         "expand-strided-metadata",
     ),
@@ -100,7 +113,8 @@ pub(super) const TO_LLVM_STAGES: &[Stage] = &[
 ];
 
 const TO_LOOPS: &str = "func.func(convert-linalg-to-loops)";
-const LOOPS: Precondition = Ops(&["linalg.", "memref.", "scf.forall", "scf.parallel"]);
+const LOOPS: Precondition =
+    Ops(&["linalg.", "memref.", scf::ForallOp::NAME, scf::ParallelOp::NAME]);
 const ON_TENSORS: Stage = (Tensors, "fast::on_tensors");
 const ON_MEMREFS: Stage = (LOOPS, "fast::on_memrefs");
 const ONE_THREAD: Stage = (LOOPS, "fast::one_thread");
@@ -109,16 +123,16 @@ const ONE_THREAD: Stage = (LOOPS, "fast::one_thread");
 pub(super) type Additions = &'static [(&'static str, Stage)];
 
 const FAST: Additions = &[
-    ("beaver::expand-tensor-ops", (Ops(&["linalg.softmax"]), "fast::softmax")),
+    ("beaver::expand-tensor-ops", (Ops(&[linalg::SoftmaxOp::NAME]), "fast::softmax")),
     ("beaver::mark-buffers", ON_TENSORS),
     (TO_LOOPS, ON_MEMREFS),
-    (TO_LOOPS, (Ops(&["memref.dealloc"]), "fast::buffers")),
+    (TO_LOOPS, (Ops(&[memref::DeallocOp::NAME]), "fast::buffers")),
 ];
 
 /// Loops are outlined before any stage that may give a function scratch memory, which threads must not share.
 const PARALLEL: Additions = &[
     (TO_LOOPS, (LOOPS, "fast::all_threads")),
-    ("reconcile-unrealized-casts", (Ops(&["llvm.call"]), "fast::once_lowered")),
+    ("reconcile-unrealized-casts", (Ops(&[llvm::CallOp::NAME]), "fast::once_lowered")),
 ];
 
 pub(super) const REQUIRE_SIZES: Additions =
