@@ -100,3 +100,54 @@ fn a_guard_holds_in_every_driver_with_no_stock_plan_after_it() {
         [true, false]
     );
 }
+
+fn canonicalised(signature: &str, body: &str) -> String {
+    optimised(&plan("canonicalize"), &format!("func.func @f{signature} {{\n{body}\n}}"))
+}
+
+#[test]
+fn the_cast_of_an_empty_tensor_keeps_its_encoding() {
+    let cast = |encoding: &str| {
+        let [open, fixed] = ["?", "4"].map(|size| format!("tensor<{size}xf32{encoding}>"));
+        let body = format!(
+            "%empty = tensor.empty(%n) : {open}
+             %cast = tensor.cast %empty : {open} to {fixed}
+             return %cast : {fixed}"
+        );
+        canonicalised(&format!("(%n: index) -> {fixed}"), &body)
+    };
+    assert_has(&cast(", \"tiled\""), &["tensor.cast"]);
+    assert_has(&cast(""), &["tensor.empty() : tensor<4xf32>"]);
+}
+
+#[test]
+fn a_negative_offset_or_size_of_a_view_stays_dynamic() {
+    let view = |offset: i64, size: i64| {
+        let ty = "memref<?xf32, strided<[1], offset: ?>>";
+        let body = format!(
+            "%offset = arith.constant {offset} : index
+             %size = arith.constant {size} : index
+             %view = memref.reinterpret_cast %m to offset: [%offset], sizes: [%size], strides: [1]
+                 : memref<8xf32> to {ty}
+             return %view : {ty}"
+        );
+        canonicalised(&format!("(%m: memref<8xf32>) -> {ty}"), &body)
+    };
+    assert_has(&view(-1, 2), &["offset: [%c-1]"]);
+    assert_has(&view(1, -2), &["sizes: [%c-2]"]);
+    assert_has(&view(1, 2), &["offset: [1], sizes: [2]"]);
+}
+
+#[test]
+fn a_tensor_of_constant_vectors_is_not_folded() {
+    let pair = |constant: &str, ty: &str| {
+        let body = format!(
+            "%x = arith.constant {constant} : {ty}
+             %pair = tensor.from_elements %x, %x : tensor<2x{ty}>
+             return %pair : tensor<2x{ty}>"
+        );
+        canonicalised(&format!("() -> tensor<2x{ty}>"), &body)
+    };
+    assert_has(&pair("dense<[1, 2]>", "vector<2xi32>"), &["tensor.from_elements"]);
+    assert_has(&pair("1", "i32"), &["dense<1> : tensor<2xi32>"]);
+}

@@ -34,8 +34,9 @@
 
 // The build script writes `generated` on top of `support`. A dialect with a file here adds the functions that take
 // closures for their regions, and its types from `types`. `shortcuts` has the builder's own methods for common ops.
-// `functions` and `slices` read the ops that several other folders ask about, and `guards` keeps the dialects' unsound
-// patterns and folds from changing a result.
+// `flags`, `functions` and `slices` read the ops that several other folders ask about, and `guards` keeps the dialects'
+// unsound patterns and folds from changing a result.
+mod flags;
 mod functions;
 mod generated;
 pub(crate) mod guards;
@@ -60,6 +61,7 @@ pub mod vector;
 
 pub use generated::*;
 
+pub(crate) use flags::{fastmath, overflow_flags};
 pub(crate) use functions::{Functions, Side, WRITABLE, functions, retype};
 pub(crate) use guards::Guards;
-pub(crate) use slices::{Extent, SLICING, Slice};
+pub(crate) use slices::Slice;

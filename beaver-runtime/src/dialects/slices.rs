@@ -1,62 +1,36 @@
 //! Reads the ops that take or replace a slice of a tensor or a memref.
 
-use crate::ffi::{DYNAMIC, Op, Value};
+use super::generated::{memref, tensor};
+use crate::ir::{DYNAMIC, MixedSize, Op, Value};
 
-/// A size, an offset or a stride.
-#[derive(Clone, Copy)]
-pub(crate) enum Extent<'c> {
-    Static(i64),
-    Dynamic(Value<'c>),
-}
-
-impl<'c> Extent<'c> {
-    /// MLIR keeps such a list as the numbers in an attribute, with an operand for each that is `DYNAMIC`.
-    pub(crate) fn list(op: Op<'c>, attribute: &str, operands: Vec<Value<'c>>) -> Vec<Self> {
-        let mut operands = operands.into_iter();
-        let extent = |number| match number {
-            DYNAMIC => operands.next().map(Self::Dynamic),
-            known => Some(Self::Static(known)),
-        };
-        op.integers(attribute).into_iter().filter_map(extent).collect()
-    }
-
-    pub(crate) fn constant(self) -> Option<i64> {
-        match self {
-            Self::Static(number) => Some(number),
-            Self::Dynamic(value) => value.constant()?.as_integer(),
-        }
-    }
-}
-
-pub(crate) const SLICING: [&str; 4] = [
-    "tensor.extract_slice",
-    "tensor.insert_slice",
-    "tensor.parallel_insert_slice",
-    "memref.subview",
-];
-
-pub(crate) struct Slice<'c> {
-    pub(crate) whole: Value<'c>,
+pub(crate) struct Slice<'a> {
+    pub(crate) whole: Value<'a>,
     /// It may lack some axes of size 1.
-    pub(crate) part: Value<'c>,
-    pub(crate) offsets: Vec<Extent<'c>>,
-    pub(crate) sizes: Vec<Extent<'c>>,
-    pub(crate) strides: Vec<Extent<'c>>,
+    pub(crate) part: Value<'a>,
+    pub(crate) offsets: Vec<MixedSize<'a>>,
+    pub(crate) sizes: Vec<MixedSize<'a>>,
+    pub(crate) strides: Vec<MixedSize<'a>>,
 }
 
-impl<'c> Slice<'c> {
-    /// `op` must be one of [`SLICING`].
-    pub(crate) fn of(op: Op<'c>) -> Self {
-        let inserts = op.name_bytes().ends_with(b"insert_slice");
-        let whole_at = usize::from(inserts);
-        let list =
-            |attribute, group| Extent::list(op, attribute, op.operand_group(whole_at + group));
-        Self {
-            whole: op.operand(whole_at),
-            part: if inserts { op.operand(0) } else { op.result() },
-            offsets: list("static_offsets", 1),
-            sizes: list("static_sizes", 2),
-            strides: list("static_strides", 3),
+impl<'a> Slice<'a> {
+    pub(crate) fn of(op: Op<'a>) -> Option<Self> {
+        // The four views have the same getters, but no trait in common.
+        macro_rules! slice {
+            ($view:ident, $whole:ident, $part:ident) => {
+                Self {
+                    whole: $view.$whole(),
+                    part: $view.$part(),
+                    offsets: $view.mixed_offsets(),
+                    sizes: $view.mixed_sizes(),
+                    strides: $view.mixed_strides(),
+                }
+            };
+        }
+        match tensor::Op::of(op) {
+            Some(tensor::Op::ExtractSlice(view)) => Some(slice!(view, source, result)),
+            Some(tensor::Op::InsertSlice(view)) => Some(slice!(view, dest, source)),
+            Some(tensor::Op::ParallelInsertSlice(view)) => Some(slice!(view, dest, source)),
+            _ => memref::SubviewOp::of(op).map(|view| slice!(view, source, result)),
         }
     }
 
@@ -70,10 +44,10 @@ impl<'c> Slice<'c> {
 
     /// The axis of the whole that each axis of the part is. Of two that could be, it is the later.
     pub(crate) fn kept_axes(&self) -> Vec<usize> {
-        let mut unmatched = self.part.ty().sizes();
+        let mut unmatched = self.part.ty().shape().unwrap_or_default();
         let mut kept = Vec::new();
         for (axis, size) in self.sizes.iter().enumerate().rev() {
-            let is_unit = matches!(size, Extent::Static(1));
+            let is_unit = *size == MixedSize::Static(1);
             if unmatched.last().is_some_and(|last| !is_unit || *last == 1) {
                 unmatched.pop();
                 kept.push(axis);
@@ -86,7 +60,7 @@ impl<'c> Slice<'c> {
     /// MLIR tells the axes that a view drops by looking for the strides of the whole among those of the part. Where it has
     /// a choice, it may find the wrong axes, or none, if a step is not 1 or two of the strides look alike.
     pub(crate) fn hides_dropped_axes(&self) -> bool {
-        let shape = self.part.ty().sizes();
+        let shape = self.part.ty().shape().unwrap_or_default();
         let dropped = self.sizes.len() - shape.len();
         if dropped == 0
             || self.constant_sizes().iter().filter(|size| **size == 1).count() <= dropped
@@ -95,13 +69,9 @@ impl<'c> Slice<'c> {
         }
         let (strides, _) = self.whole.ty().strides_and_offset().unwrap_or_default();
         let look_alike = (1..strides.len()).any(|axis| strides[..axis].contains(&strides[axis]));
-        let written = self.sizes.iter().map(|size| match size {
-            Extent::Static(size) => *size,
-            Extent::Dynamic(_) => DYNAMIC,
-        });
-        self.strides.iter().any(|step| !matches!(step, Extent::Static(1)))
-            || (look_alike
-                && first_unit_axes_dropped(&Vec::from_iter(written), shape.len()) != shape)
+        let written = MixedSize::split(&self.sizes).0;
+        self.strides.iter().any(|step| *step != MixedSize::Static(1))
+            || (look_alike && first_unit_axes_dropped(&written, shape.len()) != shape)
     }
 }
 

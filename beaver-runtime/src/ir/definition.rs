@@ -129,23 +129,3 @@ pub(crate) fn is_at_default<'c>(definition: Definition<'c>, op: Op<'c>, field: &
         Some(Fallback::Filled) | None => false,
     }
 }
-
-/// Whether the op's enum `attribute` is the case of this name in ODS, or as flags has all of that case.
-pub(crate) fn has_case(op: Op<'_>, attribute: &str, case: &str) -> bool {
-    let test = || {
-        let definition = Definition::of(op)?;
-        let field = definition.field(attribute)?;
-        let holds = if let Holds::Optional(inner) = &field.holds { inner } else { &field.holds };
-        let Holds::Case(item, _) = holds else { return None };
-        let item = &definition.dialect.described.definition.items[*item];
-        let numbering = item.numbering.as_ref()?;
-        let wanted = numbering.values[item.cases.iter().position(|known| known == case)?];
-        let found = match (read_field(op, field), field.fallback) {
-            (Some(value), _) => number_in(definition.dialect, holds, value)?,
-            (None, Some(Fallback::Number(default))) => default,
-            (None, _) => return None,
-        } as u64;
-        Some(if numbering.is_flags { found & wanted == wanted } else { found == wanted })
-    };
-    test().unwrap_or(false)
-}

@@ -3,7 +3,6 @@
 use super::emit::{CmpF, CmpI};
 use super::passes::Rewrite;
 use super::shorthand::open_sizes;
-use crate::dialects::Extent;
 use crate::ir::{Builder, Op, Type, Value};
 use crate::support::Result;
 
@@ -58,13 +57,6 @@ impl<'a> Builder<'a> {
     ) -> Result<Value<'a>> {
         let ty = value.ty().with_element(element)?;
         if ty == value.ty() { Ok(value) } else { self.old_make(name, &[value], ty) }
-    }
-
-    pub(super) fn old_extent(&self, extent: Extent<'_>) -> Result<Value<'a>> {
-        match extent {
-            Extent::Static(number) => self.index_of(number),
-            Extent::Dynamic(value) => Ok(self.session.value(value)),
-        }
     }
 
     /// The op `name` on `value` and an integer constant.

@@ -1,62 +1,66 @@
 //! Where the rewrites of `linalg` are wrong.
 
-use super::site::{Site, number};
+use super::site::{Site, shape};
+use crate::dialects::linalg::{self, TypeFn};
 use crate::dialects::slices::Slice;
-use crate::ffi::DYNAMIC;
-use crate::ir::has_case;
+use crate::dialects::tensor;
+use crate::ir::DYNAMIC;
 
 pub(super) fn copy_converts(site: &Site<'_>) -> bool {
-    let source = site.op.operand(0);
-    let target = site.op.operand(1).ty().scalar();
+    let Some(copy) = linalg::CopyOp::of(site.op) else { return false };
+    let (&[source], &[target]) = (&copy.inputs()[..], &copy.outputs()[..]) else { return false };
     // A fill cannot convert its value, and a new copy always takes its elements as signed.
-    source.ty().scalar() != target
-        && (source.made_by("linalg.fill").is_some() || has_case(site.op, "cast", "cast_unsigned"))
+    source.ty().scalar() != target.ty().scalar()
+        && (source.defined_by::<linalg::FillOp>().is_some() || copy.cast() == TypeFn::CastUnsigned)
 }
 
 pub(super) fn changes_type(site: &Site<'_>) -> bool {
-    site.op.operand(0).ty() != site.op.operand(1).ty()
-        && site.op.integers("permutation").is_sorted()
+    linalg::TransposeOp::of(site.op)
+        .is_some_and(|op| op.input().ty() != op.init().ty() && op.permutation().is_sorted())
 }
 
 pub(super) fn insertion_has_gaps(site: &Site<'_>) -> bool {
-    Slice::of(site.op).strides.iter().any(|stride| stride.constant() != Some(1))
+    tensor::InsertSliceOp::of(site.op)
+        .is_some_and(|op| op.mixed_strides().iter().any(|stride| stride.constant() != Some(1)))
 }
 
 pub(super) fn splat_is_padded(site: &Site<'_>) -> bool {
-    let Some(splat) = site.splat(0) else { return false };
-    let Some(padding) = site.op.operand_group(2).pop() else { return false };
-    let count = |operand: usize| {
-        let sizes = site.op.operand(operand).ty().sizes();
-        (!sizes.contains(&DYNAMIC)).then(|| sizes.iter().product::<i64>())
-    };
-    padding.constant().map(number) != Some(splat) && (count(0).is_none() || count(0) != count(1))
+    let Some(pack) = linalg::PackOp::of(site.op) else { return false };
+    let Some(splat) = site.splat(pack.source()) else { return false };
+    let Some(padding) = pack.padding_value() else { return false };
+    let [given, room] = [pack.source(), pack.dest()].map(shape);
+    let is_filled = !given.contains(&DYNAMIC)
+        && !room.contains(&DYNAMIC)
+        && given.iter().product::<i64>() == room.iter().product::<i64>();
+    site.splat(padding) != Some(splat) && !is_filled
 }
 
 /// Only the padding of a tile can be left out by unpacking into less.
 pub(super) fn slice_shortens_an_untiled_axis(site: &Site<'_>) -> bool {
-    let Some(unpacked) = site.op.results().next() else { return false };
-    let [(user, _)] = unpacked.uses()[..] else { return false };
-    if !user.is("tensor.extract_slice") {
+    let Some(unpack) = linalg::UnpackOp::of(site.op) else { return false };
+    let [user] = unpack.result().users()[..] else { return false };
+    if !user.isa::<tensor::ExtractSliceOp>() {
         return false;
     }
-    let tiled = site.op.integers("inner_dims_pos");
-    let sizes = Slice::of(user).constant_sizes();
-    let mut axes = (0..).zip(unpacked.ty().sizes()).zip(sizes);
+    let tiled = unpack.inner_dims_pos();
+    let sizes = Slice::of(user).map(|slice| slice.constant_sizes()).unwrap_or_default();
+    let mut axes = (0..).zip(shape(unpack.result())).zip(sizes);
     axes.any(|((axis, whole), part)| !tiled.contains(&axis) && (whole != part || whole == DYNAMIC))
 }
 
 /// The new concatenation works its type out from its parts, and the fill has that type too.
 pub(super) fn concatenation_changes_type(site: &Site<'_>) -> bool {
-    let joined = site.op.integer("dim").unwrap_or(0) as usize;
-    let parts = Vec::from_iter(site.op.operands().map(|part| part.ty().sizes()));
+    let Some(concat) = tensor::ConcatOp::of(site.op) else { return false };
+    let joined = concat.dim() as usize;
+    let parts = Vec::from_iter(concat.inputs().into_iter().map(shape));
     let is_known = |axis: usize| {
         let known = parts.iter().filter(|sizes| sizes[axis] != DYNAMIC).count();
         if axis == joined { known == parts.len() } else { known > 0 }
     };
-    let sizes = site.op.result().ty().sizes();
+    let sizes = shape(concat.result());
     sizes.into_iter().enumerate().any(|(axis, size)| (size != DYNAMIC) != is_known(axis))
 }
 
 pub(super) fn has_sparse_operand(site: &Site<'_>) -> bool {
-    site.op.operands().any(|operand| operand.ty().is_sparse())
+    site.op.raw.operands().any(|operand| operand.ty().is_sparse())
 }

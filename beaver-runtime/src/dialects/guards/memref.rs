@@ -1,19 +1,22 @@
 //! Where the rewrites of `memref` are wrong.
 
 use super::site::Site;
-use crate::dialects::slices::{Extent, Slice};
+use crate::dialects::memref;
+use crate::dialects::slices::Slice;
+use crate::ir::MixedSize;
 
 pub(super) fn hides_dropped_axes(site: &Site<'_>) -> bool {
-    Slice::of(site.op).hides_dropped_axes()
+    Slice::of(site.op).is_some_and(|slice| slice.hides_dropped_axes())
 }
 
 pub(super) fn source_hides_dropped_axes(site: &Site<'_>) -> bool {
-    site.producer(0, "memref.subview").is_some_and(|view| Slice::of(view).hides_dropped_axes())
+    let view = memref::DimOp::of(site.op).and_then(|dim| dim.source().defining_op());
+    view.and_then(Slice::of).is_some_and(|slice| slice.hides_dropped_axes())
 }
 
 pub(super) fn has_negative_constant(site: &Site<'_>) -> bool {
-    let mut offsets_and_sizes =
-        site.op.operand_group(1).into_iter().chain(site.op.operand_group(2));
+    let Some(cast) = memref::ReinterpretCastOp::of(site.op) else { return false };
+    let mut offsets_and_sizes = cast.offsets().into_iter().chain(cast.sizes());
     offsets_and_sizes
-        .any(|value| Extent::Dynamic(value).constant().is_some_and(|number| number < 0))
+        .any(|value| MixedSize::Dynamic(value).constant().is_some_and(|number| number < 0))
 }

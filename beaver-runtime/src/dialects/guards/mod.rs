@@ -2,7 +2,8 @@
 //!
 //! Every context for a plan asks [`Guards`] before it tries a pattern, whichever pass or driver wants to. A rewrite that
 //! has a row in `table` is skipped where the row's condition holds, and runs as upstream's everywhere else. The
-//! conditions are in the files that are named for their dialects, and only read the IR.
+//! conditions are in the files that are named for their dialects, and read the IR through views. Their session is opened
+//! only where a guard applies, since most patterns have none.
 //!
 //! In a stock plan, a canonicalisation runs only if `tested.txt` lists it. A test holds that list to the patterns that
 //! fire on programs whose results are compared.
@@ -20,6 +21,8 @@ mod tensor;
 mod tosa;
 mod vector;
 
+use crate::dialects::tensor::{CastOp, DimOp};
+use crate::dialects::vector::{ExtractStridedSliceOp, TransferWriteOp};
 use crate::ffi::{
     Action, Ctx, FOLD, Op, PATTERN, Policy, Ruling, Simplifications, plain_pattern_name,
 };
@@ -139,7 +142,10 @@ impl Policy for Guards {
 
     fn rule(&self, action: &Action, simplifications: Simplifications) -> Ruling {
         let Some(op) = action.op() else { return Ruling::Allowed };
-        let is_wrong = |guard: &Guard| (guard.is_wrong)(&Site { op, action });
+        let is_wrong = |guards: &[&Guard]| {
+            !guards.is_empty()
+                && Site::ask(op, action, |site| guards.iter().any(|guard| (guard.is_wrong)(site)))
+        };
         let is_refused = if action.is(PATTERN) {
             let patterns = self.patterns.read().unpoisoned();
             let mut namesakes = patterns.get(action.name()).into_iter().flatten().copied();
@@ -152,13 +158,11 @@ impl Policy for Guards {
             match simplifications {
                 Simplifications::None => true,
                 Simplifications::Tested if !pattern.is_tested => true,
-                _ => pattern.guards.iter().copied().any(is_wrong),
+                _ => is_wrong(&pattern.guards),
             }
         } else if action.is(FOLD) {
             (simplifications == Simplifications::None && !must_fold(op))
-                || FOLDS
-                    .get(op.name_bytes())
-                    .is_some_and(|guards| guards.iter().copied().any(is_wrong))
+                || FOLDS.get(op.name_bytes()).is_some_and(|guards| is_wrong(guards))
         } else {
             return Ruling::Allowed;
         };
@@ -181,8 +185,8 @@ fn must_fold(op: Op<'_>) -> bool {
     match op.dialect() {
         b"arith" => op.results().all(|result| result.ty().is_index()),
         b"math" | b"complex" | b"index" | b"tosa" | b"linalg" => false,
-        b"tensor" => op.is_any(&["tensor.dim", "tensor.cast"]),
-        b"vector" => !op.is_any(&["vector.transfer_write", "vector.extract_strided_slice"]),
+        b"tensor" => op.is_any(&[DimOp::NAME, CastOp::NAME]),
+        b"vector" => !op.is_any(&[TransferWriteOp::NAME, ExtractStridedSliceOp::NAME]),
         _ => true,
     }
 }

@@ -1,75 +1,77 @@
 //! Where the patterns of `scf` are wrong.
 
 use super::site::Site;
-use crate::ffi::{Block, Op, Type, Value};
+use crate::dialects::{scf, tensor};
+use crate::ir::{MixedSize, Region, Type, Value, View};
 
-fn terminator(op: Op<'_>) -> Option<Op<'_>> {
-    op.blocks().next().and_then(Block::terminator)
+fn terminator<'a, V: View<'a>>(region: Region<'a>) -> Option<V> {
+    V::of(region.entry().ok()?.terminator()?)
+}
+
+fn condition<'a>(site: &Site<'a>) -> Option<scf::ConditionOp<'a>> {
+    terminator(scf::WhileOp::of(site.op)?.before())
 }
 
 pub(super) fn forwards_a_result_twice(site: &Site<'_>) -> bool {
-    let Some(condition) = terminator(site.op) else { return false };
-    let forwarded = Vec::from_iter(condition.operands().skip(1));
-    let is_repeated = |(at, value): (usize, &Value<'_>)| {
-        value.made_by("scf.if").is_some()
-            && forwarded[..at].iter().any(|other| other.unbound() == value.unbound())
-    };
-    forwarded.iter().enumerate().any(is_repeated)
+    let forwarded = condition(site).map(scf::ConditionOp::args).unwrap_or_default();
+    forwarded.iter().enumerate().any(|(at, value)| {
+        value.defined_by::<scf::IfOp>().is_some() && forwarded[..at].contains(value)
+    })
 }
 
 /// Whether `value` is known to have the sizes of `carried`, or the type that it had before a cast.
-fn keeps_sizes<'c>(mut value: Value<'c>, carried: Value<'c>, known: Type<'c>) -> bool {
+fn keeps_sizes<'a>(mut value: Value<'a>, carried: Value<'a>, known: Type<'a>) -> bool {
     while value != carried && value.ty() != known {
         let Some(op) = value.defining_op() else { return false };
-        match value.destination() {
-            Some(destination) => value = op.operand(destination),
-            None if op.is("tensor.cast") || matches!(op.dialect(), b"arith" | b"math") => {
-                match op.operands().last() {
-                    Some(source) if source.ty().is_tensor() => value = source,
-                    _ => return false,
-                }
-            }
-            None => return false,
-        }
+        let is_elementwise = op.isa::<tensor::CastOp>() || matches!(op.dialect(), "arith" | "math");
+        value = match (value.raw.destination(), &op.operands()[..]) {
+            (Some(destination), operands) => operands[destination],
+            (None, [.., source]) if is_elementwise && source.ty().is_tensor() => *source,
+            _ => return false,
+        };
     }
     true
 }
 
 pub(super) fn carried_tensor_may_change_size(site: &Site<'_>) -> bool {
-    let (Some(body), Some(end)) = (site.op.blocks().next(), terminator(site.op)) else {
-        return false;
-    };
-    let mut carried = site.op.operands().skip(3).zip(body.arguments().skip(1)).zip(end.operands());
+    let Some(op) = scf::ForOp::of(site.op) else { return false };
+    let Some(end) = terminator::<scf::YieldOp>(op.region()) else { return false };
+    let arguments = op.region().arguments().into_iter().skip(1);
+    let mut carried = op.init_args().into_iter().zip(arguments).zip(end.results());
     carried.any(|((start, argument), next)| {
         start
-            .made_by("tensor.cast")
-            .is_some_and(|cast| !keeps_sizes(next, argument, cast.operand(0).ty()))
+            .defined_by::<tensor::CastOp>()
+            .is_some_and(|cast| !keeps_sizes(next, argument, cast.source().ty()))
     })
 }
 
 pub(super) fn writes_outputs_out_of_order(site: &Site<'_>) -> bool {
-    let (Some(body), Some(end)) = (site.op.blocks().next(), terminator(site.op)) else {
-        return false;
-    };
-    let outputs = body.arguments().skip(body.arguments().len() - site.op.results().len());
-    !end.children().map(|insertion| insertion.operand(1)).eq(outputs)
+    let Some(op) = scf::ForallOp::of(site.op) else { return false };
+    let Some(end) = terminator::<scf::ForallInParallelOp>(op.region()) else { return false };
+    let outputs = op.region().arguments().into_iter().skip(op.static_step().len());
+    let written = end.find_all().map(tensor::ParallelInsertSliceOp::dest);
+    !written.eq(outputs)
 }
 
 /// MLIR counts the trips in the counter's own type.
 pub(super) fn range_overflows(site: &Site<'_>) -> bool {
-    let bound = |operand| site.op.operand(operand).constant()?.as_integer().map(i128::from);
-    let bits = site.op.operand(0).ty().bits().unwrap_or(64).min(64);
-    site.op.attribute("unsignedCmp").is_none()
-        && bound(0).zip(bound(1)).is_some_and(|(start, end)| end - start >= 1 << (bits - 1))
+    let Some(op) = scf::ForOp::of(site.op) else { return false };
+    let [Some(start), Some(end)] =
+        [op.lower_bound(), op.upper_bound()].map(|bound| MixedSize::Dynamic(bound).constant())
+    else {
+        return false;
+    };
+    let bits = op.lower_bound().ty().integer_width().unwrap_or(64).min(64);
+    !op.unsigned_cmp() && i128::from(end) - i128::from(start) >= 1 << (bits - 1)
 }
 
 /// The loop's second region would use the value, which only its first can see.
-pub(super) fn forwards_a_value_from_before(site: &Site<'_>) -> bool {
-    let Some(condition) = terminator(site.op) else { return false };
-    let is_from_before = |result: Value<'_>| {
-        let branch = result.made_by("scf.if")?;
-        let position = branch.results().position(|other| other.unbound() == result.unbound())?;
-        Some(terminator(branch)?.operand(position).block() == condition.block())
+pub(super) fn forwards_a_value_from_before<'a>(site: &Site<'a>) -> bool {
+    let Some(condition) = condition(site) else { return false };
+    let home = |result: Value<'a>| {
+        let end = terminator::<scf::YieldOp>(result.defined_by::<scf::IfOp>()?.then_region())?;
+        let yielded = *end.results().get(result.position())?;
+        yielded.owner_block().or_else(|| yielded.defining_op()?.block())
     };
-    condition.operands().skip(1).any(|value| is_from_before(value) == Some(true))
+    condition.args().into_iter().any(|value| home(value) == condition.block())
 }

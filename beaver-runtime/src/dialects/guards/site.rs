@@ -1,34 +1,49 @@
 //! The place where a rewrite is about to be tried, as a guard's condition sees it.
 
-use crate::ffi::{Action, Attr, Op};
-use crate::ir::has_case;
+use crate::dialects::arith::FastMathFlags;
+use crate::dialects::flags::fastmath;
+use crate::ffi::{Action, Op as RawOp};
+use crate::ir::{Attribute, Op, Session, Type, Value};
 
 pub(super) struct Site<'a> {
     pub(super) op: Op<'a>,
-    pub(super) action: &'a Action,
+    action: &'a Action,
 }
 
 impl<'a> Site<'a> {
-    pub(super) fn constant(&self, operand: usize) -> Option<Attr<'a>> {
-        self.action.constant(operand)
+    /// What `test` says of the site at `op`.
+    pub(super) fn ask(op: RawOp<'_>, action: &Action, test: impl Fn(&Site<'_>) -> bool) -> bool {
+        // A session hides what is around its root, and a guard may ask for the parent. An op that is folded as it is
+        // made has none.
+        let session = Session::for_reading(op.parent().unwrap_or(op));
+        test(&Site { op: session.op(op), action })
     }
 
-    /// The operand's one number, if it is a constant scalar or splat.
-    pub(super) fn splat(&self, operand: usize) -> Option<Attr<'a>> {
-        self.constant(operand).map(number)
+    /// The type of the first result, for an op that always has one.
+    pub(super) fn result_type(&self) -> Type<'a> {
+        self.op.session.ty(self.op.raw.result().ty())
     }
 
-    /// The op that defines an operand, if it has this name.
-    pub(super) fn producer(&self, operand: usize, name: &str) -> Option<Op<'a>> {
-        self.op.operand(operand).made_by(name)
+    /// What the rewrite takes `value` for. A fold sees its operands as it is told to, and not as they are defined.
+    pub(super) fn constant(&self, value: Value<'a>) -> Option<Attribute<'a>> {
+        let constant = match self.op.raw.operands().position(|operand| operand == value.raw) {
+            Some(position) => self.action.constant(position),
+            None => value.raw.constant(),
+        };
+        Some(self.op.session.attribute(constant?))
     }
 
-    pub(super) fn has_fastmath(&self, flag: &str) -> bool {
-        has_case(self.op, "fastmath", flag)
+    /// The element of a splat, and any other constant as it is.
+    pub(super) fn splat(&self, value: Value<'a>) -> Option<Attribute<'a>> {
+        self.constant(value).map(|constant| constant.splat().unwrap_or(constant))
+    }
+
+    pub(super) fn has_fastmath(&self, flags: FastMathFlags) -> bool {
+        fastmath(self.op).contains(flags)
     }
 }
 
-/// The element of a splat, and any other constant as it is.
-pub(super) fn number(constant: Attr<'_>) -> Attr<'_> {
-    constant.splat_element().unwrap_or(constant)
+/// The sizes of a ranked value. Any other has none.
+pub(super) fn shape(value: Value<'_>) -> Vec<i64> {
+    value.ty().shape().unwrap_or_default()
 }

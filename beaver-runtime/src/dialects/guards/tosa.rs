@@ -1,64 +1,73 @@
 //! Where the rewrites of `tosa` are wrong.
 
-use super::site::Site;
-use crate::ffi::DYNAMIC;
-use crate::ir::has_case;
+use super::site::{Site, shape};
+use crate::dialects::tosa::{self, NanPropagationMode};
+use crate::ir::{DYNAMIC, Value};
+
+/// The operands of an elementwise op, without the shift of a product.
+fn inputs<'a>(site: &Site<'a>) -> Vec<Value<'a>> {
+    match tosa::MulOp::of(site.op) {
+        Some(product) => vec![product.input1(), product.input2()],
+        None => site.op.operands(),
+    }
+}
 
 /// Whether two operands may differ along an axis whose size the result's type leaves open. A fold to one of them would
 /// then lose the broadcast.
 pub(super) fn may_broadcast(site: &Site<'_>) -> bool {
-    let Some(sizes) = site.op.result().ty().shape() else { return true };
-    let data = if site.op.is("tosa.mul") { 2 } else { 3 };
+    let Some(sizes) = site.result_type().shape() else { return true };
     let is_open = |axis: usize| {
-        let operands = site.op.operands().take(data);
-        operands.filter(|operand| operand.ty().sizes().get(axis) != Some(&1)).count() > 1
+        inputs(site).into_iter().filter(|input| shape(*input).get(axis) != Some(&1)).count() > 1
     };
     (0..sizes.len()).any(|axis| sizes[axis] == DYNAMIC && is_open(axis))
 }
 
-fn float_zero(site: &Site<'_>, operand: usize) -> Option<f64> {
+fn float_zero<'a>(site: &Site<'a>, operand: Value<'a>) -> Option<f64> {
     site.splat(operand)?.as_float().filter(|number| *number == 0.0)
 }
 
-fn is_all_constant(site: &Site<'_>) -> bool {
-    site.constant(0).is_some() && site.constant(1).is_some()
-}
-
 pub(super) fn changes_a_zero(site: &Site<'_>) -> bool {
-    if site.op.is("tosa.sub") {
-        return float_zero(site, 1).is_some_and(f64::is_sign_negative);
+    if let Some(difference) = tosa::SubOp::of(site.op) {
+        return float_zero(site, difference.input2()).is_some_and(f64::is_sign_negative);
     }
-    (0..2).any(|operand| float_zero(site, operand).is_some_and(f64::is_sign_positive))
+    inputs(site).into_iter().any(|input| float_zero(site, input).is_some_and(f64::is_sign_positive))
 }
 
 pub(super) fn multiplies_floats_by_zero(site: &Site<'_>) -> bool {
-    (0..2).any(|operand| float_zero(site, operand).is_some())
+    inputs(site).into_iter().any(|input| float_zero(site, input).is_some())
 }
 
 pub(super) fn widens_constants(site: &Site<'_>) -> bool {
-    is_all_constant(site) && site.op.operand(0).ty().scalar() != site.op.result().ty().scalar()
+    let Some(product) = tosa::MulOp::of(site.op) else { return false };
+    product.input1().ty().scalar() != product.output().ty().scalar()
+        && inputs(site).into_iter().all(|input| site.constant(input).is_some())
 }
 
 pub(super) fn negation_saturates(site: &Site<'_>) -> bool {
-    site.producer(0, "tosa.negate").is_some() && !site.op.result().ty().scalar().is_float()
+    let Some(outer) = tosa::NegateOp::of(site.op) else { return false };
+    outer.input1().defined_by::<tosa::NegateOp>().is_some() && !is_on_floats(site)
 }
 
 pub(super) fn ignores_nan(site: &Site<'_>) -> bool {
-    site.op.result().ty().scalar().is_float() && has_case(site.op, "nan_mode", "IGNORE")
+    is_on_floats(site)
+        && tosa::ClampOp::of(site.op)
+            .is_some_and(|clamp| clamp.nan_mode() == NanPropagationMode::Ignore)
 }
 
 /// A sum starts from a positive zero, so that of one negative zero is positive.
 pub(super) fn is_on_floats(site: &Site<'_>) -> bool {
-    site.op.result().ty().scalar().is_float()
+    site.result_type().scalar().is_float()
 }
 
 /// The pattern takes either infinity for no bound.
 pub(super) fn clamps_to_an_infinity(site: &Site<'_>) -> bool {
-    let bound = |name| site.op.attribute(name).and_then(|bound| bound.as_float());
-    bound("min_val") == Some(f64::INFINITY) || bound("max_val") == Some(f64::NEG_INFINITY)
+    let Some(clamp) = tosa::ClampOp::of(site.op) else { return false };
+    clamp.min_val().as_float() == Some(f64::INFINITY)
+        || clamp.max_val().as_float() == Some(f64::NEG_INFINITY)
 }
 
 /// The fold rounds to a signed integer of one bit, where any float but zero should give true.
 pub(super) fn makes_a_float_boolean(site: &Site<'_>) -> bool {
-    site.op.operand(0).ty().scalar().is_float() && site.op.result().ty().scalar().bits() == Some(1)
+    let Some(cast) = tosa::CastOp::of(site.op) else { return false };
+    cast.input().ty().scalar().is_float() && cast.output().ty().scalar().integer_width() == Some(1)
 }

@@ -1,38 +1,34 @@
 //! Where the rewrites of `vector` are wrong.
 
-use super::site::Site;
-use crate::ffi::{Attr, Op, Value};
-use crate::ir::has_case;
+use super::site::{Site, shape};
+use crate::dialects::arith::{self, FastMathFlags};
+use crate::dialects::vector::{self, CombiningKind};
+use crate::ir::{Op, Value};
 
-fn is_inside_mask(op: Op<'_>) -> bool {
-    op.parent().is_some_and(|parent| parent.is("vector.mask"))
+/// The mask of the `vector.mask` that `op` is in.
+fn outer_mask(op: Op<'_>) -> Option<Value<'_>> {
+    Some(vector::MaskOp::of(op.parent()?)?.mask())
 }
 
 pub(super) fn is_masked(site: &Site<'_>) -> bool {
-    is_inside_mask(site.op)
+    outer_mask(site.op).is_some()
 }
 
 pub(super) fn is_masked_without_accumulator(site: &Site<'_>) -> bool {
-    is_masked(site) && site.op.operands().len() == 1
-}
-
-/// The mask of a `vector.transfer_read` or `vector.transfer_write`.
-fn transfer_mask(transfer: Op<'_>) -> Option<Value<'_>> {
-    match transfer.parent() {
-        Some(around) if around.is("vector.mask") => Some(around.operand(0)),
-        _ => transfer.operand_group(3).pop(),
-    }
+    is_masked(site) && vector::ReductionOp::of(site.op).is_some_and(|op| op.acc().is_none())
 }
 
 pub(super) fn copy_is_masked(site: &Site<'_>) -> bool {
-    let write = site.op;
-    let Some(read) = site.producer(0, "vector.transfer_read") else { return false };
-    if write.results().len() == 0 {
+    let Some(write) = vector::TransferWriteOp::of(site.op) else { return false };
+    let Some(read) = write.value_to_store().defined_by::<vector::TransferReadOp>() else {
+        return false;
+    };
+    if write.result().is_none() {
         return false;
     }
     // Lanes that go back where they came from change nothing, unless some of them are padding.
-    let is_in_place = read.operand(0) == write.operand(1);
-    match (transfer_mask(read), transfer_mask(write)) {
+    let is_in_place = read.base() == write.base();
+    match (outer_mask(*read).or(read.mask()), outer_mask(*write).or(write.mask())) {
         (None, None) => false,
         (None, Some(_)) => !is_in_place,
         (Some(read), write) => !is_in_place || Some(read) != write,
@@ -40,7 +36,8 @@ pub(super) fn copy_is_masked(site: &Site<'_>) -> bool {
 }
 
 pub(super) fn masked_read_follows_write(site: &Site<'_>) -> bool {
-    is_masked(site) && site.producer(0, "vector.transfer_write").is_some()
+    let Some(read) = vector::TransferReadOp::of(site.op) else { return false };
+    is_masked(site) && read.base().defined_by::<vector::TransferWriteOp>().is_some()
 }
 
 /// The lengths of the runs of neighbouring axes that are all copied or all stretched, from the outermost.
@@ -58,44 +55,49 @@ fn runs(source: &[i64], result: &[i64]) -> Vec<(bool, i64)> {
 }
 
 pub(super) fn broadcast_moves_lanes(site: &Site<'_>) -> bool {
-    let Some(broadcast) = site.producer(0, "vector.broadcast") else { return false };
-    let source = broadcast.operand(0).ty().sizes();
-    let result = site.op.result().ty().sizes();
+    let Some(cast) = vector::ShapeCastOp::of(site.op) else { return false };
+    let Some(broadcast) = cast.source().defined_by::<vector::BroadcastOp>() else { return false };
+    let source = shape(broadcast.source());
+    let result = shape(cast.result());
     let fits = source.len() <= result.len()
         && source.iter().rev().zip(result.iter().rev()).all(|(from, to)| *from == 1 || from == to);
-    fits && runs(&source, &broadcast.result().ty().sizes()) != runs(&source, &result)
+    fits && runs(&source, &shape(broadcast.vector())) != runs(&source, &result)
 }
 
 pub(super) fn addend_is_no_accumulator(site: &Site<'_>) -> bool {
-    let is_sum = |contract: Op<'_>| has_case(contract, "kind", "ADD");
-    let keeps_order = site.op.is("arith.addf") && !site.has_fastmath("reassoc");
-    (0..2)
-        .filter_map(|at| site.producer(at, "vector.contract"))
-        .any(|contract| keeps_order || !is_sum(contract))
+    let terms = match arith::Op::of(site.op) {
+        Some(arith::Op::Addi(sum)) => [sum.lhs(), sum.rhs()],
+        Some(arith::Op::Addf(sum)) => [sum.lhs(), sum.rhs()],
+        _ => return false,
+    };
+    let keeps_order =
+        || site.op.isa::<arith::AddfOp>() && !site.has_fastmath(FastMathFlags::Reassoc);
+    let mut contractions = terms.into_iter().filter_map(Value::defined_by::<vector::ContractOp>);
+    contractions.any(|contraction| keeps_order() || contraction.kind() != CombiningKind::Add)
 }
 
 pub(super) fn base_has_gaps(site: &Site<'_>) -> bool {
-    let base = site.op.operand(0).ty();
+    let base = match vector::Op::of(site.op) {
+        Some(vector::Op::Gather(op)) => op.base().ty(),
+        Some(vector::Op::Scatter(op)) => op.base().ty(),
+        _ => return false,
+    };
     base.is_memref()
         && base.strides_and_offset().is_none_or(|(strides, _)| strides.last() != Some(&1))
 }
 
-fn numbers(op: Op<'_>, name: &str) -> Vec<i64> {
-    let elements = op.attribute(name).and_then(Attr::elements).unwrap_or_default();
-    elements.into_iter().filter_map(Attr::as_integer).collect()
-}
-
 /// The fold looks for the insertion in which the slice starts, and only along the axes that the slice names.
 pub(super) fn slice_is_partly_inserted(site: &Site<'_>) -> bool {
-    let sizes = site.op.result().ty().sizes();
-    let mut starts = numbers(site.op, "offsets");
+    let Some(slice) = vector::ExtractStridedSliceOp::of(site.op) else { return false };
+    let sizes = shape(slice.result());
+    let mut starts = slice.offsets();
     let named = starts.len();
     starts.resize(sizes.len(), 0);
     let mut has_passed_an_overlap = false;
-    let mut next = site.producer(0, "vector.insert_strided_slice");
+    let mut next = slice.source().defined_by::<vector::InsertStridedSliceOp>();
     while let Some(insertion) = next {
-        let offsets = numbers(insertion, "offsets");
-        let lengths = insertion.operand(0).ty().sizes();
+        let offsets = insertion.offsets();
+        let lengths = shape(insertion.value_to_store());
         if lengths.len() != sizes.len() {
             return false;
         }
@@ -108,21 +110,23 @@ pub(super) fn slice_is_partly_inserted(site: &Site<'_>) -> bool {
         }
         has_passed_an_overlap |= (0..sizes.len())
             .all(|axis| inserted(axis).start < end(axis) && starts[axis] < inserted(axis).end);
-        next = insertion.operand(1).made_by("vector.insert_strided_slice");
+        next = insertion.dest().defined_by();
     }
     false
 }
 
 pub(super) fn reduces_no_axis(site: &Site<'_>) -> bool {
-    site.op.integers("reduction_dims").is_empty()
+    vector::MultiReductionOp::of(site.op).is_some_and(|op| op.reduction_dims().is_empty())
 }
 
 pub(super) fn follows_a_shuffle_of_no_axes(site: &Site<'_>) -> bool {
-    site.producer(0, "vector.shuffle")
-        .is_some_and(|shuffle| shuffle.operand(0).ty().sizes().is_empty())
+    let source = vector::ExtractOp::of(site.op).and_then(|op| op.source().defined_by());
+    source.is_some_and(|shuffle: vector::ShuffleOp<'_>| shape(shuffle.v1()).is_empty())
 }
 
 pub(super) fn casts_constant_indices(site: &Site<'_>) -> bool {
     let is_index = |value: Value<'_>| value.ty().scalar().is_index();
-    site.constant(0).is_some() && is_index(site.op.operand(0)) != is_index(site.op.result())
+    vector::BitcastOp::of(site.op).is_some_and(|cast| {
+        site.constant(cast.source()).is_some() && is_index(cast.source()) != is_index(cast.result())
+    })
 }

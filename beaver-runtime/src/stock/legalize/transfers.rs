@@ -2,9 +2,11 @@
 //!
 //! MLIR gives such a vector more axes, and then puts the mask's in the wrong places. Here each lane is moved by itself.
 
-use crate::ir::{Builder, Op, Value};
-use crate::stock::emit::{CmpI, positions};
+use crate::dialects::arith::{self, CmpIPredicate::Slt};
+use crate::dialects::vector;
+use crate::ir::{AffineMap, Builder, Op, Value, VectorType};
 use crate::stock::passes::{stock_pass, with_builder};
+use crate::stock::shorthand::{positions, shape};
 use crate::support::Result;
 
 /// A `vector.transfer_read` or `vector.transfer_write` on a memref of scalars.
@@ -13,6 +15,8 @@ pub(in crate::stock) struct Transfer<'a> {
     pub(in crate::stock) vector: Value<'a>,
     start: Vec<Value<'a>>,
     mask: Option<Value<'a>>,
+    /// Only a read has one.
+    padding: Option<Value<'a>>,
     /// The memref's axis for each of the vector's, or none where one element is broadcast.
     axes: Vec<Option<usize>>,
     in_bounds: Vec<bool>,
@@ -20,28 +24,39 @@ pub(in crate::stock) struct Transfer<'a> {
 
 impl<'a> Transfer<'a> {
     pub(in crate::stock) fn of(op: Op<'a>) -> Option<Self> {
-        let is_write = op.is("vector.transfer_write");
-        let memref = op.operand(usize::from(is_write)).ok()?;
-        let vector = if is_write { op.operand(0) } else { op.result(0) }.ok()?;
-        if !memref.ty().is_memref()
-            || memref.raw.ty().scalar().is_vector()
-            || vector.raw.ty().is_scalable()
+        let axes = |map: AffineMap<'a>| {
+            let axis = |factors: &Vec<i64>| factors.iter().position(|factor| *factor == 1);
+            Some(map.linear_terms()?.iter().map(axis).collect())
+        };
+        let transfer = match vector::Op::of(op)? {
+            vector::Op::TransferRead(read) => Self {
+                memref: read.base(),
+                vector: read.vector(),
+                start: read.indices(),
+                mask: read.mask(),
+                padding: Some(read.padding()),
+                axes: axes(read.permutation_map())?,
+                in_bounds: read.in_bounds(),
+            },
+            vector::Op::TransferWrite(write) => Self {
+                memref: write.base(),
+                vector: write.value_to_store(),
+                start: write.indices(),
+                mask: write.mask(),
+                padding: None,
+                axes: axes(write.permutation_map())?,
+                in_bounds: write.in_bounds(),
+            },
+            _ => return None,
+        };
+        let ty = transfer.memref.ty();
+        if !ty.is_memref()
+            || ty.scalar().is_vector()
+            || VectorType::of(transfer.vector.ty())?.is_scalable()
         {
             return None;
         }
-        let terms = op.attribute("permutation_map")?.linear_terms()?;
-        let in_bounds = op.attribute("in_bounds")?.elements()?;
-        Some(Self {
-            memref,
-            vector,
-            start: op.operand_group(1 + usize::from(is_write)).ok()?,
-            mask: op.operand_group(3).ok()?.pop(),
-            axes: terms
-                .iter()
-                .map(|factors| factors.iter().position(|factor| *factor == 1))
-                .collect(),
-            in_bounds: in_bounds.iter().map(|flag| flag.as_bool() == Some(true)).collect(),
-        })
+        Some(transfer)
     }
 
     /// The index of a lane's element, and whether it is accessed.
@@ -56,16 +71,16 @@ impl<'a> Transfer<'a> {
         let mut in_mask = Vec::new();
         for (lane_axis, axis) in self.axes.iter().enumerate() {
             let Some(axis) = *axis else { continue };
-            index[axis] = b.old_by("arith.addi", index[axis], position[lane_axis])?;
+            index[axis] = b.by(arith::addi, index[axis], position[lane_axis])?;
             in_mask.push((axis, position[lane_axis]));
             if !self.in_bounds[lane_axis] {
-                conditions.push(b.old_cmpi(index[axis], CmpI::Slt, b.size(self.memref, axis)?)?);
+                conditions.push(arith::cmpi(b, Slt, index[axis], b.size(self.memref, axis)?)?);
             }
         }
         if let Some(mask) = self.mask {
             in_mask.sort_unstable();
             let mut at = Vec::from_iter(in_mask.into_iter().map(|(_, offset)| offset));
-            at.resize(mask.raw.ty().sizes().len(), 0);
+            at.resize(shape(mask).len(), 0);
             conditions.push(b.lane(mask, &at)?);
         }
         Ok((index, b.all(&conditions)?))
@@ -75,10 +90,7 @@ impl<'a> Transfer<'a> {
 stock_pass!("beaver::unroll-transfers", |module| with_builder(module, unroll));
 
 fn unroll<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
-    b.old_rewrite_each(module, |name| match name {
-        b"vector.transfer_read" | b"vector.transfer_write" => Some(unroll_one),
-        _ => None,
-    })
+    b.rewrite_each(module, |op| unroll_one(b, op))
 }
 
 fn unroll_one<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
@@ -98,22 +110,24 @@ fn unroll_one<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
     }
     let Transfer { memref, vector, .. } = transfer;
     let mut lanes = Vec::new();
-    for position in positions(&vector.raw.ty().sizes()) {
+    for position in positions(&shape(vector)) {
         let (index, is_accessed) = transfer.lane(b, &position)?;
-        if op.is("vector.transfer_write") {
+        if let Some(padding) = transfer.padding {
+            lanes.push(b.choose(
+                is_accessed,
+                padding.ty(),
+                || b.load(memref, &index),
+                || Ok(padding),
+            )?);
+        } else {
             let store = |b: &Builder<'a>| {
                 b.store(b.lane(vector, &position)?, memref, &index).map(|_| Vec::new())
             };
             b.scf_if(is_accessed, &[], store, |_| Ok(Vec::new()))?;
-        } else {
-            let load = |b: &Builder<'a>| Ok(vec![b.load(memref, &index)?]);
-            lanes.extend(
-                b.scf_if(is_accessed, &[b.scalar_of(vector)], load, |_| op.operand_group(2))?,
-            );
         }
     }
     if lanes.is_empty() {
         return b.erase(op);
     }
-    b.replace(op, &[b.old_make("vector.from_elements", &lanes, vector.ty())?])
+    b.replace(op, &[vector::from_elements(b, &lanes, vector.ty())?])
 }

@@ -3,11 +3,16 @@
 //! This is the first stage of the reference, so it also deals with the ops that later stages rewrite beyond recognition.
 
 use super::host::{Host, JUNK, Violation};
-use crate::dialects::Extent;
-use crate::ir::{Builder, Op, Position, Type, Value};
-use crate::stock::emit::{CAST, CmpI};
-use crate::stock::legalize::loops::bounds;
+use super::types::bits;
+use crate::dialects::arith::CmpIPredicate::{Ne, Sgt, Ult};
+use crate::dialects::{
+    arith, bufferization, builtin, complex, func, linalg, llvm, memref, tensor, ub, vector,
+};
+use crate::ir::{Builder, ComplexType, FunctionType, Op, Position, TensorType, Type, Value};
+use crate::stock::inspect::is_any;
+use crate::stock::legalize::loops::{bounds, is_unsigned};
 use crate::stock::passes::{stock_pass, with_builder};
+use crate::stock::shorthand::{Cast, shape, unrealized_cast};
 use crate::support::Result;
 
 /// The location of a softmax has this label, and so has that of each op that it becomes.
@@ -17,11 +22,10 @@ stock_pass!("beaver::keep-ops-apart", |module| with_builder(module, keep_apart))
 
 fn keep_apart<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
     Host::new(b, module).visit(|host, op| {
-        match op.raw.name_bytes() {
-            b"scf.for" | b"scf.parallel" | b"scf.forall" => require_progress(host, op)?,
-            b"vector.extract" | b"vector.insert" => require_lane(host, op)?,
-            b"linalg.softmax" => op.raw.set_location(op.raw.location().labelled(SOFTMAX)),
-            _ => {}
+        require_progress(host, op)?;
+        require_lane(host, op)?;
+        if op.isa::<linalg::SoftmaxOp>() {
+            b.set_location(op, op.raw.location().labelled(SOFTMAX))?;
         }
         if op.results().is_empty() {
             return Ok(());
@@ -36,24 +40,26 @@ fn keep_apart<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
 }
 
 fn require_progress<'a>(host: &Host<'_, 'a>, op: Op<'a>) -> Result<()> {
-    let test = if op.attribute("unsignedCmp").is_some() { CmpI::Ne } else { CmpI::Sgt };
+    let test = if is_unsigned(op) { Ne } else { Sgt };
     let steps = bounds(op)
         .into_iter()
         .map(|[_, _, step]| step)
         .filter(|step| step.constant().is_none_or(|step| step <= 0));
     let conditions: Result<Vec<_>> =
-        steps.map(|step| host.b.old_is(host.b.old_extent(step)?, test, 0)).collect();
+        steps.map(|step| host.b.is(host.b.value_of(step)?, test, 0)).collect();
     host.require(op, &conditions?, Violation::Undefined)
 }
 
 fn require_lane<'a>(host: &Host<'_, 'a>, op: Op<'a>) -> Result<()> {
-    let vector_at = usize::from(op.is("vector.insert"));
-    let position =
-        Extent::list(op.raw, "static_position", op.raw.operands().skip(vector_at + 1).collect());
+    let (vector, position) = match vector::Op::of(op) {
+        Some(vector::Op::Extract(op)) => (op.source(), op.mixed_position()),
+        Some(vector::Op::Insert(op)) => (op.dest(), op.mixed_position()),
+        _ => return Ok(()),
+    };
     let mut conditions = Vec::new();
-    for (index, size) in position.into_iter().zip(op.raw.operand(vector_at).ty().sizes()) {
+    for (index, size) in position.into_iter().zip(shape(vector)) {
         if index.constant().is_none_or(|index| !(0..size).contains(&index)) {
-            conditions.push(host.b.old_is(host.b.old_extent(index)?, CmpI::Ult, size)?);
+            conditions.push(host.b.is(host.b.value_of(index)?, Ult, size)?);
         }
     }
     host.require(op, &conditions, Violation::OutOfBounds)
@@ -62,56 +68,49 @@ fn require_lane<'a>(host: &Host<'_, 'a>, op: Op<'a>) -> Result<()> {
 fn limit_sizes<'a>(host: &Host<'_, 'a>, op: Op<'a>) -> Result<()> {
     const MOST_ELEMENTS: i64 = 1 << 24;
     const SIZED: [&str; 8] = [
-        "tensor.empty",
-        "tensor.generate",
-        "tensor.splat",
-        "tensor.pad",
-        "bufferization.alloc_tensor",
-        "memref.alloc",
-        "memref.alloca",
-        "memref.realloc",
+        tensor::EmptyOp::NAME,
+        tensor::GenerateOp::NAME,
+        tensor::SplatOp::NAME,
+        tensor::PadOp::NAME,
+        bufferization::AllocTensorOp::NAME,
+        memref::AllocOp::NAME,
+        memref::AllocaOp::NAME,
+        memref::ReallocOp::NAME,
     ];
-    if !op.raw.is_any(&SIZED) {
+    if !is_any(op, &SIZED) {
         return Ok(());
     }
     let b = host.b;
-    let skipped = usize::from(op.is("tensor.splat"));
+    let sizes = tensor::SplatOp::of(op).map_or_else(|| op.operands(), |op| op.dynamic_sizes());
     let mut count = b.index_of(1)?;
     let mut conditions = Vec::new();
-    for size in op.operands().into_iter().skip(skipped).filter(|operand| operand.ty() == b.index())
-    {
-        count = b.muli(count, b.old_by("arith.maxsi", size, 1)?)?;
-        conditions.extend([
-            b.old_is(size, CmpI::Ult, MOST_ELEMENTS)?,
-            b.old_is(count, CmpI::Ult, MOST_ELEMENTS)?,
-        ]);
+    for size in sizes.into_iter().filter(|operand| operand.ty().is_index()) {
+        count = b.muli(count, b.by(arith::maxsi, size, 1)?)?;
+        conditions.extend([b.is(size, Ult, MOST_ELEMENTS)?, b.is(count, Ult, MOST_ELEMENTS)?]);
     }
     host.require(op, &conditions, Violation::LargeBuffer)
+}
+
+fn is_real(ty: Type<'_>) -> bool {
+    ty.is_index() || bits(ty).is_some()
 }
 
 /// A value of the host's choice, unless `ty` is no number.
 fn junk<'a>(host: &Host<'_, 'a>, ty: Type<'a>) -> Result<Option<Value<'a>>> {
     let b = host.b;
-    if let Some(part) = ty.raw.complex_part() {
-        let part = junk(host, b.session.ty(part))?;
-        return part.map(|part| b.old_make("complex.create", &[part, part], ty)).transpose();
-    } else if ty.raw.is_vector() {
-        let lane = junk(host, b.session.ty(ty.raw.scalar()))?;
-        return lane.map(|lane| b.old_make("vector.broadcast", &[lane], ty)).transpose();
-    } else if !ty.is_float() && !ty.raw.is_integer_like() {
+    if let Some(complex) = ComplexType::of(ty) {
+        let part = junk(host, complex.part())?;
+        return part.map(|part| complex::create(b, part, part, ty)).transpose();
+    } else if ty.is_vector() {
+        return junk(host, ty.scalar())?.map(|lane| vector::broadcast(b, lane, ty)).transpose();
+    } else if !is_real(ty) {
         return Ok(None);
     }
-    let bits = host.call(JUNK, &[], &[b.integer_type(64)?])?[0];
-    if ty.raw.is_index() {
-        return b.index_cast(bits, ty).map(Some);
-    }
-    let width = ty.raw.bits().unwrap_or(64);
-    let sized = b.old_convert_to(
-        if width > 64 { "arith.extsi" } else { "arith.trunci" },
-        bits,
-        b.integer_type(width)?,
-    )?;
-    b.old_convert_to(if ty.is_float() { "arith.bitcast" } else { CAST }, sized, ty).map(Some)
+    let word = host.call(JUNK, &[], &[b.i64()])?[0];
+    let Some(width) = bits(ty) else { return b.index_cast(word, ty).map(Some) };
+    let resize: Cast = if width > 64 { arith::extsi } else { arith::trunci };
+    let retype: Cast = if ty.is_float() { arith::bitcast } else { unrealized_cast };
+    b.convert(retype, b.convert(resize, word, b.integer_type(width)?)?, ty).map(Some)
 }
 
 fn fill<'a>(
@@ -120,7 +119,7 @@ fn fill<'a>(
     value: Value<'a>,
     index: &[Value<'a>],
 ) -> Result<()> {
-    if index.len() == memref.raw.ty().sizes().len() {
+    if index.len() == shape(memref).len() {
         return b.store(value, memref, index).map(drop);
     }
     let all = b.index_of(0)?..b.size(memref, index.len())?;
@@ -134,23 +133,29 @@ fn fill<'a>(
 fn initialised<'a>(host: &Host<'_, 'a>, op: Op<'a>, result: Value<'a>) -> Result<Value<'a>> {
     let b = host.b;
     let ty = result.ty();
-    let is_fresh = op.raw.is_any(&[
-        "tensor.empty",
-        "memref.alloc",
-        "memref.alloca",
-        "ub.poison",
-        "llvm.mlir.undef",
-        "llvm.mlir.poison",
-    ]) || (op.is("bufferization.alloc_tensor") && op.operand_group(1)?.is_empty());
+    let is_fresh = is_any(
+        op,
+        &[
+            tensor::EmptyOp::NAME,
+            memref::AllocOp::NAME,
+            memref::AllocaOp::NAME,
+            ub::PoisonOp::NAME,
+            llvm::MlirUndefOp::NAME,
+            llvm::MlirPoisonOp::NAME,
+        ],
+    ) || bufferization::AllocTensorOp::of(op).is_some_and(|op| op.copy().is_none());
     let is_buffer = ty.is_tensor() || ty.is_memref();
-    if !is_fresh || (is_buffer && ty.shape().is_none()) || (op.is("ub.poison") && ty.is_memref()) {
+    if !is_fresh
+        || (is_buffer && ty.shape().is_none())
+        || (op.isa::<ub::PoisonOp>() && ty.is_memref())
+    {
         return Ok(result);
     }
     let Some(junk) = junk(host, if is_buffer { b.scalar_of(result) } else { ty })? else {
         return Ok(result);
     };
     if ty.is_tensor() {
-        return b.old_generate(ty, &b.sizes(result)?, |_| Ok(junk));
+        return b.generate(ty, &b.sizes(result)?, |_| Ok(junk));
     } else if ty.is_memref() {
         return fill(b, result, junk, &[]).map(|()| result);
     }
@@ -160,30 +165,34 @@ fn initialised<'a>(host: &Host<'_, 'a>, op: Op<'a>, result: Value<'a>) -> Result
 fn hide<'a>(host: &Host<'_, 'a>, op: Op<'a>, result: Value<'a>) -> Result<()> {
     let b = host.b;
     let ty = result.ty();
-    let scalar = ty.raw.scalar();
-    let is_plain =
-        (scalar.is_float() || scalar.is_integer_like() || scalar.complex_part().is_some())
-            && !ty.raw.has_encoding()
-            && (!ty.is_memref() || ty.strides_and_offset().is_some());
+    let is_plain = (is_real(ty.scalar()) || ComplexType::of(ty.scalar()).is_some())
+        && TensorType::of(ty).and_then(TensorType::encoding).is_none()
+        && (!ty.is_memref() || ty.strides_and_offset().is_some());
     // Some ops are lowered only with constants, and some must know where their memref comes from.
     let needs_to_see = |user: Op<'a>| {
         let is_constant =
-            op.raw.is_constant() && matches!(user.raw.dialect(), b"tosa" | b"sparse_tensor");
+            op.raw.is_constant() && matches!(user.dialect(), "tosa" | "sparse_tensor");
         is_constant
-            || op.is("vector.type_cast")
-            || (op.is("memref.extract_strided_metadata") && ty.is_memref())
-            || user.is("memref.dealloc")
-            || user.is("memref.realloc")
+            || op.isa::<vector::TypeCastOp>()
+            || (op.isa::<memref::ExtractStridedMetadataOp>() && ty.is_memref())
+            || user.isa::<memref::DeallocOp>()
+            || user.isa::<memref::ReallocOp>()
     };
     let mut uses = result.uses();
     uses.retain(|(user, _)| !needs_to_see(*user));
-    if !is_plain || uses.is_empty() || op.raw.is_any(&["func.call", CAST]) {
+    if !is_plain
+        || uses.is_empty()
+        || op.isa::<func::CallOp>()
+        || op.isa::<builtin::UnrealizedConversionCastOp>()
+    {
         return Ok(());
     }
     let value = initialised(host, op, result)?;
     let name = format!("beaver_opaque_{:.16}", blake3::hash(ty.to_string().as_bytes()).to_hex());
     host.provide(&name, |b| {
-        b.function(&name, &[ty], &[ty], |_, arguments| Ok(arguments.to_vec()))
+        func::func(b, &name, FunctionType::new(b, &[ty], &[ty])?, |_, arguments| {
+            Ok(arguments.to_vec())
+        })
     })?;
     let hidden = b.call(&name, &[value], &[ty])?[0];
     for (user, operand) in uses {

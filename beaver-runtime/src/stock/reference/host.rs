@@ -1,6 +1,9 @@
 //! The functions of its host that the reference calls, and where such a call may stand.
 
-use crate::ir::{Builder, Op, Position, Type, Value};
+use crate::dialects::func::FuncOp;
+use crate::dialects::{memref, scf, vector};
+use crate::ir::{Builder, FunctionType, Op, Position, Type, Value};
+use crate::stock::shorthand::inner_first;
 use crate::support::Result;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
@@ -47,16 +50,17 @@ pub(super) struct Host<'b, 'a> {
 
 /// Whether a call may stand beside `op`. Some regions take only certain ops, and the sparsifier reads bodies as formulas.
 fn allows_calls(op: Op<'_>) -> bool {
-    const CLOSED: [&str; 4] =
-        ["vector.mask", "scf.forall.in_parallel", "memref.generic_atomic_rmw", "builtin.module"];
-    for around in op.raw.ancestors().skip(1) {
-        if around.is("func.func") {
+    for around in op.ancestors() {
+        if around.isa::<FuncOp>() {
             return around.parent().is_some_and(|module| module.parent().is_none());
         }
-        let is_sparse = around.dialect() == b"sparse_tensor"
-            || (around.dialect() == b"linalg"
-                && around.operands().any(|operand| operand.ty().is_sparse()));
-        if is_sparse || around.is_any(&CLOSED) || around.is_isolated() {
+        let is_sparse = around.dialect() == "sparse_tensor"
+            || (around.dialect() == "linalg"
+                && around.raw.operands().any(|operand| operand.ty().is_sparse()));
+        let is_closed = around.isa::<vector::MaskOp>()
+            || around.isa::<scf::ForallInParallelOp>()
+            || around.isa::<memref::GenericAtomicRmwOp>();
+        if is_sparse || is_closed || around.raw.is_isolated() {
             return false;
         }
     }
@@ -71,9 +75,9 @@ impl<'b, 'a> Host<'b, 'a> {
 
     /// Calls `visit` with the builder before each op beside which a call may stand, or else before the region that is closed.
     pub(super) fn visit(&self, visit: impl Fn(&Self, Op<'a>) -> Result<()>) -> Result<()> {
-        for op in self.b.old_inner_first(self.module, |_| true) {
+        for op in inner_first(self.module) {
             let place =
-                op.parent().filter(|around| around.is("scf.forall.in_parallel")).unwrap_or(op);
+                op.parent().filter(|around| around.isa::<scf::ForallInParallelOp>()).unwrap_or(op);
             if allows_calls(place) {
                 self.b.start_at(place)?;
                 self.b.locate_like(op)?;
@@ -87,11 +91,11 @@ impl<'b, 'a> Host<'b, 'a> {
     pub(super) fn provide(
         &self,
         name: &str,
-        add: impl FnOnce(&Builder<'a>) -> Result<Op<'a>>,
+        add: impl FnOnce(&Builder<'a>) -> Result<FuncOp<'a>>,
     ) -> Result<()> {
         if self.symbols.borrow_mut().insert(name.to_owned()) {
             let function = self.b.at(Position::Entry(self.module.body()?), add)?;
-            self.b.set_attribute(function, "sym_visibility", "private")?;
+            function.set_sym_visibility(self.b, Some("private"))?;
         }
         Ok(())
     }
@@ -103,7 +107,9 @@ impl<'b, 'a> Host<'b, 'a> {
         results: &[Type<'a>],
     ) -> Result<Vec<Value<'a>>> {
         let inputs = Vec::from_iter(arguments.iter().map(|argument| argument.ty()));
-        self.provide(name, |b| b.declare_function(name, &inputs, results))?;
+        self.provide(name, |b| {
+            FuncOp::with_empty_regions(b, name, *FunctionType::new(b, &inputs, results)?)
+        })?;
         self.b.call(name, arguments, results)
     }
 

@@ -5,22 +5,39 @@
 
 use super::apart::SOFTMAX;
 use super::host::{Host, PERTURB, Violation};
+use super::types::is_scalable;
 use super::values::is_finite;
-use crate::ir::{Builder, Op, Position, Value};
-use crate::stock::emit::{CmpF, positions};
+use crate::dialects::arith::CmpFPredicate::{Ogt, Olt};
+use crate::dialects::arith::{self, FastMathFlags};
+use crate::dialects::{fastmath, math, scf, vector};
+use crate::ir::{Builder, FloatType, Op, Position, Value};
 use crate::stock::passes::{stock_pass, with_builder};
+use crate::stock::shorthand::{positions, shape};
 use crate::support::{FloatFormat, Result};
 
-/// C's library rounds these faithfully, and a compiler that folds one may round the other way.
-const FROM_THE_LIBRARY: [&str; 26] = [
-    "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "cos", "cosh", "erf",
-    "erfc", "exp", "exp2", "expm1", "log", "log10", "log1p", "log2", "powf", "rsqrt", "sin",
-    "sincos", "sinh", "tan", "tanh",
-];
+/// How far any plan may be off in a function, in units of the last place.
+#[rustfmt::skip]
+fn library_error(function: math::Op<'_>) -> f64 {
+    use math::Op::*;
+    match function {
+        Fpowi(_) => 8.0,
+        // C's library rounds these faithfully, and a compiler that folds one may round the other way.
+        Acos(_) | Acosh(_) | Asin(_) | Asinh(_) | Atan(_) | Atan2(_) | Atanh(_) | Cbrt(_) | Cos(_) | Cosh(_) | Erf(_)
+        | Erfc(_) | Exp(_) | Exp2(_) | Expm1(_) | Log(_) | Log10(_) | Log1p(_) | Log2(_) | Powf(_) | Rsqrt(_) | Sin(_)
+        | Sincos(_) | Sinh(_) | Tan(_) | Tanh(_) => 1.0,
+        _ => 0.0,
+    }
+}
 
-/// The bounds in the manual of the fast plans, in units of the last place. A power becomes up to three products.
-const APPROXIMATED: [(&str, f64); 6] =
-    [("exp", 2.0), ("log", 3.0), ("tanh", 2.0), ("erf", 7.0), ("powf", 3.0), ("fpowi", 3.0)];
+/// The bounds in the manual of the fast plans, in the same units. A power becomes up to three products.
+fn approximation_error(function: math::Op<'_>) -> f64 {
+    match function {
+        math::Op::Exp(_) | math::Op::Tanh(_) => 2.0,
+        math::Op::Log(_) | math::Op::Powf(_) | math::Op::Fpowi(_) => 3.0,
+        math::Op::Erf(_) => 7.0,
+        _ => 0.0,
+    }
+}
 
 /// How far a result may be off, in units of its last place.
 struct Leeway {
@@ -33,57 +50,63 @@ struct Leeway {
 /// Whether the fast plans may make a kernel of it, or reduce with it on several threads.
 fn is_in_kernel(op: Op<'_>) -> bool {
     op.raw.location().without_label(SOFTMAX).is_some()
-        || op.raw.ancestors().any(|around| around.dialect() == b"linalg" || around.is("scf.reduce"))
+        || op
+            .ancestors()
+            .any(|around| around.dialect() == "linalg" || around.isa::<scf::ReduceOp>())
+}
+
+fn is_sum(op: Op<'_>) -> bool {
+    op.isa::<arith::AddfOp>() || op.isa::<arith::SubfOp>()
 }
 
 fn leeway(op: Op<'_>) -> Option<Leeway> {
-    let full_name = op.name();
-    let (dialect @ ("arith" | "math"), name) = full_name.split_once('.')? else { return None };
-    let is_sum = name == "addf" || name == "subf";
-    let is_relaxed = ["reassoc", "contract", "arcp", "afn", "nsz"]
-        .iter()
-        .any(|flag| op.raw.has_flag("fastmath", flag));
-    let always = match name {
-        _ if is_relaxed => 4.0,
-        "fpowi" => 8.0,
-        _ if dialect == "math" && FROM_THE_LIBRARY.contains(&name) => 1.0,
-        _ => 0.0,
-    };
-    let is_approximated = is_in_kernel(op) || op.raw.result().ty().is_vector();
-    let when_fast = match APPROXIMATED.iter().find(|(known, _)| *known == name) {
-        Some((_, units)) if is_approximated => *units,
+    if !matches!(op.dialect(), "arith" | "math") {
+        return None;
+    }
+    let function = math::Op::of(op);
+    let is_sum = is_sum(op);
+    let relaxing = FastMathFlags::Reassoc
+        | FastMathFlags::Contract
+        | FastMathFlags::Arcp
+        | FastMathFlags::Afn
+        | FastMathFlags::Nsz;
+    let always =
+        if fastmath(op).intersects(relaxing) { 4.0 } else { function.map_or(0.0, library_error) };
+    let when_fast = match function {
+        Some(function) if is_in_kernel(op) || op.result(0).ok()?.ty().is_vector() => {
+            approximation_error(function)
+        }
         _ if is_sum && is_in_kernel(op) => 1.0,
         _ => 0.0,
     };
-    (always + when_fast > 0.0).then_some(Leeway { always, when_fast, is_sum })
+    if always + when_fast > 0.0 { Some(Leeway { always, when_fast, is_sum }) } else { None }
 }
 
 stock_pass!("beaver::vary-rounding", |module| with_builder(module, vary));
 
 fn vary<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
     Host::new(b, module).visit(|host, op| {
-        if op.is("arith.mulf") && is_in_kernel(op) && op.raw.result().ty().is_float() {
-            require_no_overflow(host, op)?;
+        if let Some(product) = arith::MulfOp::of(op)
+            && is_in_kernel(op)
+            && product.result().ty().is_float()
+        {
+            require_no_overflow(host, product)?;
         }
-        let Some(leeway) = op.results().first().and_then(|_| leeway(op)) else { return Ok(()) };
+        let Some(leeway) = leeway(op) else { return Ok(()) };
         b.move_to(Position::After(op))?;
         for result in op.results() {
-            let ty = result.raw.ty();
-            let (Some(format), false) =
-                (FloatFormat::named(&ty.scalar().to_string()), ty.is_tensor() || ty.is_scalable())
-            else {
+            let ty = result.ty();
+            if ty.is_tensor() || is_scalable(result) {
                 continue;
-            };
+            }
+            let kind = FloatType::of(ty.scalar()).map(FloatType::kind);
+            let Some(format) = kind.and_then(FloatFormat::of_kind) else { continue };
             b.redefine(result, || {
                 let lane =
                     |position: &Vec<i64>| perturb(host, op, (result, position), format, &leeway);
                 let lanes: Vec<_> =
-                    positions(&ty.sizes()).iter().map(lane).collect::<Result<_>>()?;
-                if ty.is_vector() {
-                    b.old_make("vector.from_elements", &lanes, result.ty())
-                } else {
-                    Ok(lanes[0])
-                }
+                    positions(&shape(result)).iter().map(lane).collect::<Result<_>>()?;
+                if ty.is_vector() { vector::from_elements(b, &lanes, ty) } else { Ok(lanes[0]) }
             })?;
         }
         Ok(())
@@ -91,19 +114,18 @@ fn vary<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
 }
 
 /// A product that is rounded together with a sum does not overflow by itself.
-fn require_no_overflow<'a>(host: &Host<'_, 'a>, product: Op<'a>) -> Result<()> {
+fn require_no_overflow<'a>(host: &Host<'_, 'a>, product: arith::MulfOp<'a>) -> Result<()> {
     let b = host.b;
-    let result = product.result(0)?;
+    let result = product.result();
     // The product has been passed through a call.
     let mut users = result.users().into_iter().flat_map(Op::results).flat_map(Value::users);
-    if !users.any(|user| user.raw.is_any(&["arith.addf", "arith.subf"])) {
+    if !users.any(is_sum) {
         return Ok(());
     }
-    b.move_to(Position::After(product))?;
-    let operands =
-        b.andi(is_finite(b, product.operand(0)?)?, is_finite(b, product.operand(1)?)?)?;
-    let holds = b.ori(is_finite(b, result)?, b.old_by("arith.xori", operands, 1)?)?;
-    host.require(product, &[holds], Violation::LargeSum)
+    b.move_to(Position::After(*product))?;
+    let operands = b.andi(is_finite(b, product.lhs())?, is_finite(b, product.rhs())?)?;
+    let holds = b.ori(is_finite(b, result)?, b.by(arith::xori, operands, 1)?)?;
+    host.require(*product, &[holds], Violation::LargeSum)
 }
 
 fn perturb<'a>(
@@ -114,22 +136,20 @@ fn perturb<'a>(
     leeway: &Leeway,
 ) -> Result<Value<'a>> {
     let b = host.b;
-    let wide = |value| b.old_convert_to("arith.extf", b.lane(value, position)?, b.f64());
+    let wide = |value| b.convert(arith::extf, b.lane(value, position)?, b.f64());
     let number = |value| b.real(value, b.f64());
     let exact = wide(result)?;
-    let mut size = b.old_same("math.absf", &[exact])?;
+    let mut size = math::absf(b, exact)?;
     if leeway.is_sum {
-        let terms = [
-            b.old_same("math.absf", &[wide(op.operand(0)?)?])?,
-            b.old_same("math.absf", &[wide(op.operand(1)?)?])?,
-        ];
+        let magnitude = |term| math::absf(b, wide(term)?);
+        let terms: Vec<_> = op.operands().into_iter().map(magnitude).collect::<Result<_>>()?;
         size = b.addf(terms[0], terms[1])?;
         let larger = b.maximumf(terms[0], terms[1])?;
         let is_large =
-            b.old_cmpf(larger, CmpF::Ogt, number(format.decode(format.largest() as u64) / 16.0)?)?;
-        let is_finite = b.old_cmpf(larger, CmpF::Olt, number(f64::INFINITY)?)?;
+            arith::cmpf(b, Ogt, larger, number(format.decode(format.largest() as u64) / 16.0)?)?;
+        let is_finite = arith::cmpf(b, Olt, larger, number(f64::INFINITY)?)?;
         let violation = if leeway.always > 0.0 { Violation::Poison } else { Violation::LargeSum };
-        host.require(op, &[b.old_by("arith.xori", b.andi(is_large, is_finite)?, 1)?], violation)?;
+        host.require(op, &[b.by(arith::xori, b.andi(is_large, is_finite)?, 1)?], violation)?;
     }
     let unit = b.addf(
         b.mulf(size, number(0.5f64.powi(format.mantissa_bits as i32))?)?,
@@ -137,5 +157,5 @@ fn perturb<'a>(
     )?;
     let bounds = [b.mulf(unit, number(leeway.always)?)?, b.mulf(unit, number(leeway.when_fast)?)?];
     let moved = host.call(PERTURB, &[exact, bounds[0], bounds[1]], &[b.f64()])?[0];
-    b.old_convert_to("arith.truncf", moved, b.scalar_of(result))
+    b.convert(arith::truncf, moved, b.scalar_of(result))
 }
