@@ -229,7 +229,7 @@ fn allow_any_order(cx: &mut PassContext, of: String) -> PassResult {
 #[test]
 fn only_a_fast_plan_may_reorder_a_sum_and_none_a_product() {
     let differs = |op: &str, is_reordered: bool, lowering: &Plan| {
-        let name = if is_reordered { format!("arith.{op}") } else { String::new() };
+        let name = if is_reordered { format!("arith.{op}") } else { "arith.divf".to_owned() };
         let plan = plan("linalg-generalize-named-ops")
             .add_pass(allow_any_order.option("of", name))
             .unwrap();
