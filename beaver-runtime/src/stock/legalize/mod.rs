@@ -7,7 +7,11 @@
 
 mod affine;
 mod asynchrony;
+mod atomics;
+mod c_library;
+mod casts;
 mod complex;
+mod float_conversions;
 mod linalg;
 pub(super) mod loops;
 mod math;
@@ -25,7 +29,9 @@ mod tosa;
 mod tosa_numerics;
 mod tosa_shapes;
 pub(super) mod transfers;
+mod types;
 mod unsupported;
+mod vector_accesses;
 mod vector_ops;
 mod vector_reductions;
 mod vectors;

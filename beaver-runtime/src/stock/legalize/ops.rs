@@ -1,211 +1,138 @@
 //! Ops that MLIR would fold or lower to something with another meaning. They are rewritten before
 //! any of its passes sees them.
 
-use super::{complex, linalg, loops, vector_ops};
-use crate::ffi::{DYNAMIC, Op, Value};
-use crate::ir::{self, Builder};
-use crate::stock::dealloc::copy::copy_of;
-use crate::stock::emit::{CmpI, Emitter, rewrite_each};
-use crate::stock::passes::{Rewrite, stock_pass, with_builder};
+use super::complex::{logarithm, sine_or_cosine};
+use super::linalg::reveal_read_of_output;
+use super::loops::count_trips;
+use super::types::is_ranked_tensor;
+use super::vector_ops;
+use crate::dialects::arith::{self, CmpIPredicate, RoundingMode};
+use crate::dialects::bufferization::{ToBufferOp, ToTensorOp};
+use crate::dialects::{complex, func, index, linalg, scf, sparse_tensor, vector};
+use crate::ir::{Builder, Op};
+use crate::stock::dealloc::copy::copy_buffer;
+use crate::stock::passes::{stock_pass, with_builder};
+use crate::stock::shorthand::walk;
 use crate::support::Result;
 
-stock_pass!("beaver::legalize-ops", all, creates: &["arith", "bufferization", "math", "memref", "scf"]);
+stock_pass!("beaver::legalize-ops", |module| with_builder(module, legalize),
+    creates: &["arith", "bufferization", "math", "memref", "scf"]);
 
-fn all(module: Op<'_>) -> Result<()> {
-    let reads_memrefs = module.walk().any(|op| op.is("bufferization.to_tensor"));
-    rewrite_each(module, |op| match op.name_bytes() {
-        b"scf.index_switch" => number_cases(op),
-        b"arith.select" => select_whole_tensor(op),
-        b"vector.extract" | b"vector.insert" => choose_rows(op),
-        b"vector.mask" if op.operands().len() == 2 => pass_through(op),
-
-        b"arith.addui_extended" if op.result().ty().scalar().is_index() => add_with_carry(op),
-        b"bufferization.to_tensor" if op.attribute("restrict").is_none() => snapshot(op),
-        b"bufferization.to_buffer" if reads_memrefs => keep_apart(op),
-        b"sparse_tensor.convert" => keep_conversion(op),
-        // The sparse tensor takes over their buffers, and may sort them where they are.
-        b"sparse_tensor.assemble" => {
-            for operand in 0..op.operands().len() {
-                copy_operand(op, operand);
+fn legalize<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
+    let reads_memrefs = walk(module).any(Op::isa::<ToTensorOp>);
+    b.rewrite_each(module, |op| {
+        if let Some(op) = arith::Op::of(op) {
+            match op {
+                arith::Op::Select(select) => select_whole_tensor(b, select),
+                arith::Op::AdduiExtended(add) => add_with_carry(b, add),
+                arith::Op::Truncf(truncf) => drop_default_mode(b, truncf),
+                _ => Ok(()),
             }
+        } else if let Some(control) = scf::Op::of(op) {
+            match control {
+                scf::Op::For(_) | scf::Op::Parallel(_) | scf::Op::Forall(_) => count_trips(b, op),
+                scf::Op::IndexSwitch(switch) => number_cases(b, switch),
+                _ => Ok(()),
+            }
+        } else if let Some(op) = vector::Op::of(op) {
+            vector_ops::legalize(b, op)
+        } else if let Some(function) = complex::Op::of(op) {
+            match function {
+                complex::Op::Sin(sin) => sine_or_cosine(b, op, sin.complex()),
+                complex::Op::Cos(cos) => sine_or_cosine(b, op, cos.complex()),
+                complex::Op::Log(log) => logarithm(b, log),
+                _ => Ok(()),
+            }
+        } else if let Some(divide) = index::CeildivsOp::of(op) {
+            // The lowering of `index` negates the dividend, which the lowest one does not survive.
+            b.replace(op, &[arith::ceildivsi(b, divide.lhs(), divide.rhs())?])
+        } else if let Some(map) = linalg::MapOp::of(op) {
+            reveal_read_of_output(b, map)
+        } else if let Some(to_tensor) = ToTensorOp::of(op) {
+            snapshot(b, to_tensor)
+        } else if reads_memrefs && let Some(to_buffer) = ToBufferOp::of(op) {
+            keep_apart(b, to_buffer)
+        } else if let Some(convert) = sparse_tensor::ConvertOp::of(op) {
+            keep_conversion(b, convert)
+        } else if op.isa::<sparse_tensor::AssembleOp>() {
+            // The sparse tensor takes over their buffers, and may sort them where they are.
+            for (position, operand) in op.operands().into_iter().enumerate() {
+                b.set_operand(op, position, b.copy_tensor(operand)?)?;
+            }
+            Ok(())
+        } else {
+            Ok(())
         }
-        _ => {}
-    });
-    with_builder(module, |b, module| b.old_rewrite_each(module, rewrite_of))
-}
-
-fn rewrite_of(name: &[u8]) -> Option<Rewrite> {
-    Some(match name {
-        b"scf.for" | b"scf.parallel" | b"scf.forall" => loops::count_trips,
-        b"index.ceildivs" => divide_as_arith,
-        b"arith.truncf" => drop_default_mode,
-        b"linalg.map" => linalg::reveal_read_of_output,
-        b"complex.sin" | b"complex.cos" => complex::sine_or_cosine,
-        b"vector.deinterleave" => vector_ops::deinterleave_indices,
-        b"vector.multi_reduction" | b"vector.mask" => vector_ops::accumulate,
-        b"complex.log" => complex::logarithm,
-        _ => return None,
     })
 }
 
-/// The lowering of `index` negates the dividend, which the lowest one does not survive.
-fn divide_as_arith<'a>(b: &Builder<'a>, op: ir::Op<'a>) -> Result<()> {
-    b.replace(op, &[b.old_same("arith.ceildivsi", &op.operands())?])
-}
-
 /// Any mode makes it a constrained operation, which LLVM's optimiser gets wrong for `bf16`.
-fn drop_default_mode<'a>(b: &Builder<'a>, op: ir::Op<'a>) -> Result<()> {
-    const TO_NEAREST_EVEN: i64 = 0;
-    if op.raw.integer("roundingmode") == Some(TO_NEAREST_EVEN) {
-        b.remove_attribute(op, "roundingmode")?;
+fn drop_default_mode<'a>(b: &Builder<'a>, op: arith::TruncfOp<'a>) -> Result<()> {
+    if op.roundingmode() == Some(RoundingMode::ToNearestEven) {
+        op.set_roundingmode(b, None)?;
     }
     Ok(())
 }
 
-/// MLIR lowers what a mask leaves out only for a gather.
-fn pass_through(op: Op<'_>) {
-    let (mask, other) = (op.operand(0), op.operand(1));
-    if mask.ty().sizes() == other.ty().sizes() {
-        let uses = op.result().uses();
-        let chosen = Emitter::after(op).select(mask, op.result(), other);
-        for (user, operand) in uses {
-            user.set_operand(operand, chosen);
-        }
-        op.drop_last_operand();
-    }
-}
-
 /// Its lowering forgets to convert `index`.
-fn add_with_carry(op: Op<'_>) {
-    let emit = Emitter::before(op);
-    let sum = emit.same("arith.addi", &[op.operand(0), op.operand(1)]);
-    op.replace(&[sum, emit.compare(sum, CmpI::Ult, op.operand(0))]);
-}
-
-fn copy_operand(op: Op<'_>, operand: usize) {
-    op.set_operand(operand, Emitter::before(op).copy_tensor(op.operand(operand)));
+fn add_with_carry<'a>(b: &Builder<'a>, op: arith::AdduiExtendedOp<'a>) -> Result<()> {
+    if !b.scalar_of(op.sum()).is_index() {
+        return Ok(());
+    }
+    let sum = b.addi(op.lhs(), op.rhs())?;
+    b.replace(*op, &[sum, arith::cmpi(b, CmpIPredicate::Ult, sum, op.lhs())?])
 }
 
 /// Bufferization takes a memref only if nothing else refers to it, so any other is copied.
-fn snapshot(op: Op<'_>) {
-    op.set_operand(0, copy_of(Emitter::before(op), op.operand(0)));
-    for name in &["restrict", "writable"] {
-        op.set_attribute(name, op.context().unit());
+fn snapshot<'a>(b: &Builder<'a>, op: ToTensorOp<'a>) -> Result<()> {
+    if op.restrict() {
+        return Ok(());
     }
+    op.set_buffer(b, copy_buffer(b, op.buffer())?)?;
+    op.set_restrict(b, true)?;
+    op.set_writable(b, true)
 }
 
 /// Folding would give back the memref that the tensor came from, and a store would change the tensor.
-fn keep_apart(op: Op<'_>) {
-    let tensor = op.operand(0);
-    let function = tensor.owner().filter(|owner| owner.is("func.func"));
+fn keep_apart<'a>(b: &Builder<'a>, op: ToBufferOp<'a>) -> Result<()> {
+    let tensor = op.tensor();
+    let function = tensor.owner_block().and_then(|block| func::FuncOp::of(block.parent()?));
     let is_parameter =
-        function.is_some_and(|function| function.blocks().next() == tensor.owner_block());
-    if op.attribute("read_only").is_none() && tensor.ty().shape().is_some() && !is_parameter {
-        copy_operand(op, 0);
+        function.is_some_and(|function| function.body().entry().ok() == tensor.owner_block());
+    if !op.read_only() && is_ranked_tensor(tensor.ty()) && !is_parameter {
+        op.set_tensor(b, b.copy_tensor(tensor)?)?;
     }
+    Ok(())
 }
 
 /// The sparsifier would make the producer write a dense tensor, without the zeros of a sparse one.
-fn keep_conversion(op: Op<'_>) {
-    let source = op.operand(0);
-    if source.ty().is_sparse()
-        && source.defining_op().is_some_and(|producer| producer.dialect() == b"linalg")
-    {
-        op.set_operand(0, Emitter::before(op).same("sparse_tensor.load", &[source]));
+fn keep_conversion<'a>(b: &Builder<'a>, op: sparse_tensor::ConvertOp<'a>) -> Result<()> {
+    let source = op.source();
+    if source.ty().raw.is_sparse() && source.defining_op().and_then(linalg::Op::of).is_some() {
+        op.set_source(b, sparse_tensor::load(b, source)?)?;
     }
+    Ok(())
 }
 
 /// Lowering compares only the low 32 bits of the index, so it is given the number of the case.
-fn number_cases(switch: Op<'_>) {
-    let emit = Emitter::before(switch);
-    let cases = switch.integers("cases");
-    let index = switch.operand(0);
-    let number = (0..).zip(&cases).fold(emit.index(cases.len() as i64), |other, (number, case)| {
-        emit.select(emit.is(index, CmpI::Eq, *case), emit.index(number), other)
-    });
-    switch.set_operand(0, number);
-    let numbers: Vec<_> = (0..cases.len() as i64).collect();
-    switch.set_attribute("cases", emit.context().dense_i64(&numbers));
+fn number_cases<'a>(b: &Builder<'a>, switch: scf::IndexSwitchOp<'a>) -> Result<()> {
+    let cases = switch.cases();
+    let numbers = Vec::from_iter(0..cases.len() as i64);
+    let mut chosen = b.index_of(cases.len() as i64)?;
+    for (number, case) in numbers.iter().zip(cases) {
+        let is_taken = b.is(switch.arg(), CmpIPredicate::Eq, case)?;
+        chosen = b.select(is_taken, b.index_of(*number)?, chosen)?;
+    }
+    switch.set_arg(b, chosen)?;
+    switch.set_cases(b, &numbers)
 }
 
 /// As an elementwise op it would take one side's sizes for both.
-fn select_whole_tensor(op: Op<'_>) {
-    let condition = op.operand(0);
+fn select_whole_tensor<'a>(b: &Builder<'a>, op: arith::SelectOp<'a>) -> Result<()> {
     let ty = op.result().ty();
-    if ty.is_tensor() && !condition.ty().is_tensor() {
-        op.replace(&[Emitter::before(op).choose(
-            condition,
-            ty,
-            |_| op.operand(1),
-            |_| op.operand(2),
-        )]);
+    if !ty.is_tensor() || op.condition().ty().is_tensor() {
+        return Ok(());
     }
-}
-
-#[derive(Clone, Copy)]
-enum Index<'c> {
-    Known(i64),
-    Computed(Value<'c>),
-}
-
-/// LLVM holds a vector of several axes as an array of rows, which only a constant can index.
-fn choose_rows(op: Op<'_>) {
-    let first_index = 1 + usize::from(op.is("vector.insert"));
-    let vector = op.operand(first_index - 1);
-    let fixed = op.integers("static_position");
-    let rows = vector.ty().sizes().len().saturating_sub(1);
-    if !fixed.iter().take(rows).any(|index| *index == DYNAMIC) {
-        return;
-    }
-    let mut computed = op.operands().skip(first_index);
-    // The position -1 gives poison, for which any row will do.
-    let index = |known: &i64| match *known {
-        DYNAMIC => computed.next().map(Index::Computed),
-        known => Some(Index::Known(known.max(0))),
-    };
-    let emit = Emitter::before(op);
-    let position = fixed.iter().filter_map(index).collect::<Vec<_>>();
-    op.replace(&[match op.is("vector.insert") {
-        true => insert(emit, op.operand(0), vector, &position),
-        false => position.iter().fold(vector, |part, index| extract(emit, part, *index)),
-    }]);
-}
-
-fn extract<'c>(emit: Emitter<'c>, vector: Value<'c>, index: Index<'c>) -> Value<'c> {
-    match (index, &vector.ty().sizes()[..]) {
-        (Index::Known(index), _) => emit.lane(vector, &[index]),
-        (Index::Computed(index), [_]) => {
-            let position = ("static_position", emit.context().dense_i64(&[DYNAMIC]));
-            emit.op("vector.extract", &[vector, index], &[vector.ty().scalar()], &[position])
-                .result()
-        }
-        (Index::Computed(index), sizes) => {
-            (1..sizes[0]).fold(emit.lane(vector, &[0]), |other, row| {
-                emit.select(emit.is(index, CmpI::Eq, row), emit.lane(vector, &[row]), other)
-            })
-        }
-    }
-}
-
-fn insert<'c>(
-    emit: Emitter<'c>,
-    part: Value<'c>,
-    into: Value<'c>,
-    position: &[Index<'c>],
-) -> Value<'c> {
-    let part = match position {
-        [_] => part,
-        _ => insert(emit, part, extract(emit, into, position[0]), &position[1..]),
-    };
-    match (position[0], &into.ty().sizes()[..]) {
-        (Index::Known(index), _) => emit.with_lane(into, &[index], part),
-        (Index::Computed(index), [_]) => {
-            let position = ("static_position", emit.context().dense_i64(&[DYNAMIC]));
-            emit.op("vector.insert", &[part, into, index], &[into.ty()], &[position]).result()
-        }
-        (Index::Computed(index), sizes) => (0..sizes[0]).fold(into, |so_far, row| {
-            let chosen = emit.select(emit.is(index, CmpI::Eq, row), part, emit.lane(into, &[row]));
-            emit.with_lane(so_far, &[row], chosen)
-        }),
-    }
+    let chosen = b.choose(op.condition(), ty, || Ok(op.true_value()), || Ok(op.false_value()))?;
+    b.replace(*op, &[chosen])
 }

@@ -1,304 +1,259 @@
 //! TOSA ops that MLIR's lowering refuses or gets wrong.
 
-use super::tensor_elements::reinterpret;
-use super::tosa_numerics;
+use super::casts::{cast_around, reinterpret};
+use super::tensor_elements::map_elements;
+use super::types::{bits, is_unranked_tensor, is_unsigned, signless, types_of};
 use super::unsupported::refuse;
-use crate::ffi::{Op, Type, Value};
-use crate::stock::dealloc::copy::copy_of;
-use crate::stock::emit::{CmpF, CmpI, Emitter, rewrite_each};
+use super::{tosa_numerics, tosa_shapes};
+use crate::dialects::arith::{self, CmpFPredicate, CmpIPredicate};
+use crate::dialects::tosa::{self, NanPropagationMode, Op as Tosa};
+use crate::dialects::{bufferization, math, memref, tensor};
+use crate::ir::{Attribute, Builder, Op, Type, Value};
+use crate::stock::dealloc::copy::copy_buffer;
+use crate::stock::inspect::is_any;
 use crate::stock::passes::{stock_pass, with_builder};
+use crate::stock::shorthand::{Binary, Cast, shape, walk};
 use crate::support::Result;
 
 /// Their lowering takes every integer for a signed one.
 const SIGNED: [&str; 16] = [
-    "tosa.abs",
-    "tosa.argmax",
-    "tosa.avg_pool2d",
-    "tosa.conv2d",
-    "tosa.conv3d",
-    "tosa.depthwise_conv2d",
-    "tosa.greater",
-    "tosa.greater_equal",
-    "tosa.intdiv",
-    "tosa.matmul",
-    "tosa.maximum",
-    "tosa.minimum",
-    "tosa.mul",
-    "tosa.reduce_max",
-    "tosa.reduce_min",
-    "tosa.transpose_conv2d",
+    tosa::AbsOp::NAME,
+    tosa::ArgmaxOp::NAME,
+    tosa::AvgPool2dOp::NAME,
+    tosa::Conv2dOp::NAME,
+    tosa::Conv3dOp::NAME,
+    tosa::DepthwiseConv2dOp::NAME,
+    tosa::GreaterOp::NAME,
+    tosa::GreaterEqualOp::NAME,
+    tosa::IntdivOp::NAME,
+    tosa::MatmulOp::NAME,
+    tosa::MaximumOp::NAME,
+    tosa::MinimumOp::NAME,
+    tosa::MulOp::NAME,
+    tosa::ReduceMaxOp::NAME,
+    tosa::ReduceMinOp::NAME,
+    tosa::TransposeConv2dOp::NAME,
 ];
 
-fn is_unsigned(value: Value<'_>) -> bool {
-    value.ty().scalar().is_unsigned()
-}
+stock_pass!("beaver::expand-tosa", |module| with_builder(module, expand));
 
-stock_pass!("beaver::expand-tosa", |module| {
-    expand(module)?;
-    with_builder(module, tosa_numerics::expand)
-});
-
-fn expand(module: Op<'_>) -> Result<()> {
-    if let Some(op) = module.walk().find(|op| op.is_any(&SIGNED) && op.operands().any(is_unsigned))
-    {
-        let message = "TOSA defines it only for signed integers";
-        return refuse(op, message, "widen its operands with `tosa.cast`");
-    }
-    crate::stock::legalize::tosa_shapes::fold(module)?;
-    rewrite_each(module, |op| {
-        if op.dialect() != b"tosa"
-            || !op
-                .operands()
-                .chain(op.results())
-                .all(|value| !value.ty().is_tensor() || value.ty().shape().is_some())
-        {
-            return;
+fn expand<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
+    for op in walk(module).filter(|op| is_any(*op, &SIGNED)) {
+        if op.operands().iter().any(|operand| is_unsigned(operand.ty())) {
+            let message = "TOSA defines it only for signed integers";
+            return refuse(op, message, "widen its operands with `tosa.cast`");
         }
-        let emit = Emitter::before(op);
-        let is_float = || op.result().ty().scalar().is_float();
-        let replacement = match op.name_bytes() {
-            b"tosa.cast" => map(emit, op, cast),
-            b"tosa.clamp" if is_unsigned(op.operand(0)) => {
-                map(emit, op, |emit, value, ty| clamp_unsigned(emit, op, value, ty))
-            }
-            b"tosa.reduce_max" | b"tosa.reduce_min" if is_float() => reduce_floats(emit, op),
-            b"tosa.max_pool2d" if is_float() || is_unsigned(op.operand(0)) => pool(emit, op),
-            b"tosa.argmax" if op.operand(0).ty().scalar().is_float() => argmax_floats(emit, op),
-            b"tosa.variable" => return declare_variable(emit, op),
-            b"tosa.variable_read" => {
-                let ty = op.result().ty();
-                let unit = emit.context().unit();
-                let copy = copy_of(emit, variable(emit, op, ty));
-                let attributes = [("restrict", unit), ("writable", unit)];
-                emit.op("bufferization.to_tensor", &[copy], &[ty], &attributes).result()
-            }
-            b"tosa.variable_write" => {
-                let operands = [op.operand(0), variable(emit, op, op.operand(0).ty())];
-                emit.op(
-                    "bufferization.materialize_in_destination",
-                    &operands,
-                    &[],
-                    &[("writable", emit.context().unit())],
-                );
-                return op.erase();
-            }
-            b"tosa.const" | b"tosa.rescale" | b"tosa.resize" => return,
-            _ => return drop_signs(op),
-        };
-        op.replace(&[replacement]);
-    });
-    Ok(())
+    }
+    tosa_shapes::fold(b, module)?;
+    b.rewrite_each(module, |op| expand_op(b, op))?;
+    tosa_numerics::expand(b, module)
 }
 
-fn map<'c>(
-    emit: Emitter<'c>,
-    op: Op<'c>,
-    element: impl FnOnce(Emitter<'c>, Value<'c>, Type<'c>) -> Value<'c>,
-) -> Value<'c> {
-    let source = op.operand(0);
-    let ty = op.result().ty();
-    emit.generate(ty, &emit.sizes(source), |emit, index| {
-        element(emit, emit.read(source, index), ty.scalar())
-    })
+fn expand_op<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
+    let Some(known) = Tosa::of(op) else { return Ok(()) };
+    if types_of(op).any(is_unranked_tensor) {
+        return Ok(());
+    }
+    let is_float = |value| b.scalar_of(value).is_float();
+    let replacement = match known {
+        Tosa::Cast(op) => {
+            let ty = op.output().ty();
+            map_elements(b, op.input(), ty, |value| cast(b, value, ty.scalar()))
+        }
+        Tosa::Clamp(op) if is_unsigned(op.input().ty()) => clamp_unsigned(b, op),
+        Tosa::ReduceMax(op) if is_float(op.output()) => {
+            reduce(b, op.input(), op.axis(), op.output().ty(), maximum(op.nan_mode()))
+        }
+        Tosa::ReduceMin(op) if is_float(op.output()) => {
+            reduce(b, op.input(), op.axis(), op.output().ty(), minimum(op.nan_mode()))
+        }
+        Tosa::MaxPool2d(op) if is_unsigned(op.input().ty()) => pool(b, op, arith::maxui),
+        Tosa::MaxPool2d(op) if is_float(op.output()) => pool(b, op, maximum(op.nan_mode())),
+        Tosa::Argmax(op) if is_float(op.input()) => argmax_floats(b, op),
+        Tosa::Variable(op) => return declare_variable(b, op),
+        Tosa::VariableRead(op) => read_variable(b, op),
+        Tosa::VariableWrite(op) => return write_variable(b, op),
+        Tosa::Const(_) | Tosa::Rescale(_) | Tosa::Resize(_) => return Ok(()),
+        Tosa::CondIf(_) | Tosa::WhileLoop(_) | Tosa::Yield(_) => return Ok(()),
+        _ => return drop_signs(b, op),
+    };
+    b.replace(op, &[replacement?])
 }
 
 /// The op does the same to signed and unsigned integers, and its lowering knows only the former.
-fn drop_signs(op: Op<'_>) {
-    if op.regions().len() > 0 || op.is_terminator() {
-        return;
-    }
-    for (position, operand) in
-        op.operands().enumerate().filter(|(_, operand)| is_unsigned(*operand))
-    {
-        let signless = operand.ty().scalar().signless();
-        let cast = Emitter::before(op).convert("tensor.bitcast", operand, signless);
-        op.set_operand(position, cast);
-    }
-    for result in op.results().filter(|result| is_unsigned(*result)) {
-        let ty = result.ty().with_element(result.ty().scalar().signless());
-        Emitter::after(op).interpose("tensor.bitcast", result, ty, &[]);
-    }
+fn drop_signs<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
+    let plain = |ty: Type<'a>| is_unsigned(ty).then(|| ty.with_element(signless(b, ty.scalar())?));
+    cast_around(b, op, plain, |value, ty| tensor::bitcast(b, value, ty))
 }
 
-fn clamp_unsigned<'c>(emit: Emitter<'c>, op: Op<'c>, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
-    let plain = reinterpret(emit, value, emit.context().integer_type(ty.bits().unwrap_or(8)));
-    let bounds = [("arith.maxui", "min_val"), ("arith.minui", "max_val")];
-    let clamped = bounds
-        .iter()
-        .fold(plain, |value, (name, bound)| emit.by(name, value, op.integer(bound).unwrap_or(0)));
-    reinterpret(emit, clamped, ty)
+fn clamp_unsigned<'a>(b: &Builder<'a>, op: tosa::ClampOp<'a>) -> Result<Value<'a>> {
+    let ty = op.output().ty();
+    let number = |bound: Attribute<'a>| bound.as_integer().unwrap_or(0);
+    map_elements(b, op.input(), ty, |value| {
+        let plain = reinterpret(b, value, signless(b, ty.scalar())?)?;
+        let raised = b.by(arith::maxui, plain, number(op.min_val()))?;
+        reinterpret(b, b.by(arith::minui, raised, number(op.max_val()))?, ty.scalar())
+    })
 }
 
-fn ignores_nan(op: Op<'_>) -> bool {
-    op.attribute("nan_mode").is_some_and(|mode| mode.to_string().contains("IGNORE"))
+fn maximum(mode: NanPropagationMode) -> Binary {
+    if mode == NanPropagationMode::Ignore { arith::maxnumf } else { arith::maximumf }
 }
 
-/// The larger or the smaller of two floats or unsigned integers.
-///
-/// MLIR starts such a search at a finite float, which is the result if all others are infinite. Not every type has an
-/// infinity, so here it starts at one of the elements.
-fn extremum<'c>(emit: Emitter<'c>, op: Op<'c>, pair: [Value<'c>; 2]) -> Value<'c> {
-    let ty = pair[0].ty();
-    let name = match (op.is("tosa.reduce_min"), ignores_nan(op)) {
-        _ if ty.is_unsigned() => "arith.maxui",
-        (true, true) => "arith.minnumf",
-        (true, false) => "arith.minimumf",
-        (false, true) => "arith.maxnumf",
-        (false, false) => "arith.maximumf",
-    };
-    let pair = pair.map(|value| reinterpret(emit, value, ty.signless()));
-    reinterpret(emit, emit.same(name, &pair), ty)
+fn minimum(mode: NanPropagationMode) -> Binary {
+    if mode == NanPropagationMode::Ignore { arith::minnumf } else { arith::minimumf }
 }
 
-fn reduce_floats<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {
-    let source = op.operand(0);
-    let axis = op.integer("axis").unwrap_or(0) as usize;
-    let mut sizes = emit.sizes(source);
-    let Some(length) = sizes.get_mut(axis).map(|size| std::mem::replace(size, emit.index(1)))
-    else {
-        return source;
-    };
-    emit.generate(op.result().ty(), &sizes, |emit, index| {
-        emit.fold(&[length], emit.read(source, index), &|emit, along, so_far| {
-            let next = emit.read(source, &[&index[..axis], along, &index[axis + 1..]].concat());
-            extremum(emit, op, [so_far, next])
+/// MLIR starts the search for an extremum at a finite float, which is the result if all others are infinite. Not every
+/// type has an infinity, so here it starts at one of the elements.
+fn reduce<'a>(
+    b: &Builder<'a>,
+    source: Value<'a>,
+    axis: i64,
+    ty: Type<'a>,
+    extremum: Binary,
+) -> Result<Value<'a>> {
+    let axis = axis as usize;
+    let mut sizes = b.sizes(source)?;
+    let Some(length) = sizes.get(axis).copied() else { return Ok(source) };
+    sizes[axis] = b.index_of(1)?;
+    b.generate(ty, &sizes, |index| {
+        b.accumulate(&[length], b.read(source, index)?, &|along, so_far| {
+            let next = b.read(source, &[&index[..axis], along, &index[axis + 1..]].concat())?;
+            extremum(b, so_far, next)
         })
     })
 }
 
-fn argmax_floats<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {
-    let source = op.operand(0);
-    let axis = op.integer("axis").unwrap_or(0) as usize;
-    let ty = op.result().ty();
-    let mut sizes = emit.sizes(source);
+fn argmax_floats<'a>(b: &Builder<'a>, op: tosa::ArgmaxOp<'a>) -> Result<Value<'a>> {
+    let source = op.input();
+    let axis = op.axis() as usize;
+    let ty = op.output().ty();
+    let mut sizes = b.sizes(source)?;
     let length = sizes.remove(axis);
-    emit.generate(ty, &sizes, |emit, index| {
-        let best = emit.fold(&[length], emit.index(0), &|emit, along, best| {
-            let [old, new] = [best, along[0]]
-                .map(|at| emit.read(source, &[&index[..axis], &[at], &index[axis..]].concat()));
-            let [old_is_nan, new_is_nan] =
-                [old, new].map(|value| emit.compare_floats(value, CmpF::Uno, value));
-            let order =
-                if ignores_nan(op) { [new_is_nan, old_is_nan] } else { [old_is_nan, new_is_nan] };
-            let wins_by_nan =
-                emit.same("arith.andi", &[emit.by("arith.xori", order[0], 1), order[1]]);
-            emit.select(
-                emit.same("arith.ori", &[emit.compare_floats(old, CmpF::Olt, new), wins_by_nan]),
-                along[0],
-                best,
-            )
-        });
-        emit.convert("arith.index_cast", best, ty.scalar())
+    let is_nan = |value| arith::cmpf(b, CmpFPredicate::Uno, value, value);
+    b.generate(ty, &sizes, |index| {
+        let read = |at| b.read(source, &[&index[..axis], &[at], &index[axis..]].concat());
+        let best = b.accumulate(&[length], b.index_of(0)?, &|along, best| {
+            let old = read(best)?;
+            let new = read(along[0])?;
+            let mut nans = [is_nan(old)?, is_nan(new)?];
+            if op.nan_mode() == NanPropagationMode::Ignore {
+                nans.reverse();
+            }
+            let wins_by_nan = b.andi(b.by(arith::xori, nans[0], 1)?, nans[1])?;
+            let wins = b.ori(arith::cmpf(b, CmpFPredicate::Olt, old, new)?, wins_by_nan)?;
+            b.select(wins, along[0], best)
+        })?;
+        b.convert(arith::index_cast, best, ty.scalar())
     })
 }
 
-fn pool<'c>(emit: Emitter<'c>, op: Op<'c>) -> Value<'c> {
-    let source = op.operand(0);
-    let [kernel, stride, pad] = ["kernel", "stride", "pad"].map(|name| op.integers(name));
-    let bounds = emit.sizes(source);
+/// The search starts at an element, as in [`reduce`].
+fn pool<'a>(b: &Builder<'a>, op: tosa::MaxPool2dOp<'a>, maximum: Binary) -> Result<Value<'a>> {
+    let source = op.input();
+    let [kernel, stride, pad] = [op.kernel(), op.stride(), op.pad()];
+    let element = b.scalar_of(source);
+    let plain = |value| reinterpret(b, value, signless(b, element)?);
+    let bounds = b.sizes(source)?;
     let mut sizes = bounds.clone();
     for axis in 0..2 {
-        let room = emit.by(
-            "arith.addi",
-            bounds[axis + 1],
-            pad[2 * axis] + pad[2 * axis + 1] - kernel[axis],
-        );
-        sizes[axis + 1] = emit.by("arith.addi", emit.by("arith.divsi", room, stride[axis]), 1);
+        let padding = pad[2 * axis] + pad[2 * axis + 1];
+        let room = b.by(arith::addi, bounds[axis + 1], padding - kernel[axis])?;
+        sizes[axis + 1] = b.by(arith::addi, b.by(arith::divsi, room, stride[axis])?, 1)?;
     }
-    emit.generate(op.result().ty(), &sizes, |emit, index| {
-        let read = |emit: Emitter<'c>, offset: &[Value<'c>]| {
+    b.generate(op.output().ty(), &sizes, |index| {
+        let read = |offset: &[Value<'a>]| {
             let mut at = index.to_vec();
             // In the padding it takes the nearest element, which is in the window as well.
             for axis in 0..2 {
-                let corner = emit.by(
-                    "arith.subi",
-                    emit.by("arith.muli", index[axis + 1], stride[axis]),
-                    pad[2 * axis],
-                );
-                let inside =
-                    emit.by("arith.maxsi", emit.same("arith.addi", &[corner, offset[axis]]), 0);
-                at[axis + 1] =
-                    emit.same("arith.minsi", &[inside, emit.by("arith.subi", bounds[axis + 1], 1)]);
+                let padded = b.by(arith::muli, index[axis + 1], stride[axis])?;
+                let corner = b.by(arith::subi, padded, pad[2 * axis])?;
+                let inside = b.by(arith::maxsi, b.addi(corner, offset[axis])?, 0)?;
+                at[axis + 1] = b.minsi(inside, b.by(arith::subi, bounds[axis + 1], 1)?)?;
             }
-            emit.read(source, &at)
+            b.read(source, &at)
         };
-        let window = [emit.index(kernel[0]), emit.index(kernel[1])];
-        emit.fold(&window, read(emit, &[emit.index(0); 2]), &|emit, offset, so_far| {
-            extremum(emit, op, [so_far, read(emit, offset)])
+        let window = [b.index_of(kernel[0])?, b.index_of(kernel[1])?];
+        b.accumulate(&window, read(&[b.index_of(0)?; 2])?, &|offset, so_far| {
+            let next = read(offset)?;
+            reinterpret(b, maximum(b, plain(so_far)?, plain(next)?)?, element)
         })
     })
 }
 
 /// Through `ml_program`, a tensor that was read would change with the next write.
-fn declare_variable<'c>(emit: Emitter<'c>, op: Op<'c>) {
-    let context = emit.context();
-    let shape = op.attribute("var_shape").and_then(|shape| shape.dense_elements());
-    let (Some(name), Some(element)) =
-        (op.attribute("sym_name"), op.attribute("type").and_then(|ty| ty.as_type()))
-    else {
-        return;
+fn declare_variable<'a>(b: &Builder<'a>, op: tosa::VariableOp<'a>) -> Result<()> {
+    let sizes = op.var_shape().integers();
+    let Some(sizes) = sizes.filter(|sizes| sizes.iter().all(|size| *size >= 0)) else {
+        return Ok(());
     };
-    let Some(shape) = shape.filter(|shape| shape.iter().all(|size| *size >= 0)) else { return };
-    let attributes = [
-        ("sym_name", name),
-        ("sym_visibility", context.string("private")),
-        ("type", element.buffer(Some(&shape), element).to_attribute()),
-        ("initial_value", op.attribute("initial_value").unwrap_or(context.unit())),
-    ];
-    emit.op("memref.global", &[], &[], &attributes);
-    op.erase();
+    let global = memref::global(b, &op.sym_name(), b.memref(&sizes, op.r#type())?)?;
+    global.set_sym_visibility(b, Some("private"))?;
+    global.set_initial_value(b, Some(op.initial_value().unwrap_or(b.unit())))?;
+    b.erase(*op)
 }
 
-fn variable<'c>(emit: Emitter<'c>, op: Op<'c>, tensor: Type<'c>) -> Value<'c> {
-    let name = op.attribute("name").and_then(|name| name.as_string()).unwrap_or_default();
-    let ty = tensor.scalar().buffer(tensor.shape().as_deref(), tensor);
-    emit.op("memref.get_global", &[], &[ty], &[("name", emit.context().symbol(&name))]).result()
+/// The buffer of a variable that holds tensors like `value`.
+fn variable<'a>(b: &Builder<'a>, name: &str, value: Value<'a>) -> Result<Value<'a>> {
+    memref::get_global(b, name, b.memref(&shape(value), b.scalar_of(value))?)
 }
 
-fn cast<'c>(emit: Emitter<'c>, value: Value<'c>, to: Type<'c>) -> Value<'c> {
+fn read_variable<'a>(b: &Builder<'a>, op: tosa::VariableReadOp<'a>) -> Result<Value<'a>> {
+    let copy = copy_buffer(b, variable(b, &op.name(), op.output1())?)?;
+    let tensor = bufferization::to_tensor(b, copy, op.output1().ty())?;
+    let to_tensor = tensor.op_as::<bufferization::ToTensorOp>()?;
+    to_tensor.set_restrict(b, true)?;
+    to_tensor.set_writable(b, true)?;
+    Ok(tensor)
+}
+
+fn write_variable<'a>(b: &Builder<'a>, op: tosa::VariableWriteOp<'a>) -> Result<()> {
+    let buffer = variable(b, &op.name(), op.input1())?;
+    bufferization::materialize_in_destination(b, op.input1(), buffer, None)?
+        .set_writable(b, true)?;
+    b.erase(*op)
+}
+
+fn cast<'a>(b: &Builder<'a>, value: Value<'a>, to: Type<'a>) -> Result<Value<'a>> {
     let from = value.ty();
-    let context = emit.context();
-    let value = reinterpret(emit, value, from.signless());
-    let plain = to.signless();
-    let has_sign = !from.is_unsigned() && from.bits() != Some(1);
+    let value = reinterpret(b, value, signless(b, from)?)?;
+    let plain = signless(b, to)?;
+    let has_sign = !is_unsigned(from) && bits(from) != Some(1);
     let converted = match (from.is_float(), to.is_float()) {
-        _ if value.ty() == plain => value,
-        (false, false) if to.bits() == Some(1) => emit.is(value, CmpI::Ne, 0),
-        (false, false) if to.bits() < from.bits() => emit.convert("arith.trunci", value, plain),
-        (false, false) => {
-            emit.convert(if has_sign { "arith.extsi" } else { "arith.extui" }, value, plain)
-        }
-        (false, true) => {
-            emit.convert(if has_sign { "arith.sitofp" } else { "arith.uitofp" }, value, to)
-        }
-        (true, true) if to.bits() > from.bits() => emit.convert("arith.extf", value, to),
-        (true, true) if to.bits() < from.bits() => emit.convert("arith.truncf", value, to),
-        (true, true) => {
-            emit.convert("arith.truncf", emit.convert("arith.extf", value, context.f64_type()), to)
-        }
-        (true, false) => {
-            saturate(emit, emit.convert("arith.extf", value, context.f64_type()), to, plain)
-        }
+        _ if value.ty() == plain => Ok(value),
+        (false, false) if bits(to) == Some(1) => b.is(value, CmpIPredicate::Ne, 0),
+        (false, false) if bits(to) < bits(from) => arith::trunci(b, value, plain),
+        (false, false) if has_sign => arith::extsi(b, value, plain),
+        (false, false) => arith::extui(b, value, plain),
+        (false, true) if has_sign => arith::sitofp(b, value, to),
+        (false, true) => arith::uitofp(b, value, to),
+        (true, true) if bits(to) > bits(from) => arith::extf(b, value, to),
+        (true, true) if bits(to) < bits(from) => arith::truncf(b, value, to),
+        (true, true) => b.convert(arith::truncf, b.convert(arith::extf, value, b.f64())?, to),
+        (true, false) => saturate(b, b.convert(arith::extf, value, b.f64())?, to),
     };
-    reinterpret(emit, converted, to)
+    reinterpret(b, converted?, to)
 }
 
-/// Rounds an `f64` to the nearest integer of type `to`, whose signless form is `plain`.
-fn saturate<'c>(emit: Emitter<'c>, value: Value<'c>, to: Type<'c>, plain: Type<'c>) -> Value<'c> {
-    let number = |number| emit.float(value.ty(), number);
-    let bits = to.bits().unwrap_or(64).min(64);
+/// Rounds an `f64` to the nearest integer of type `to`, and gives that in its signless form.
+fn saturate<'a>(b: &Builder<'a>, value: Value<'a>, to: Type<'a>) -> Result<Value<'a>> {
+    use CmpFPredicate::{Oeq, Oge, Olt, Uno};
+    let plain = signless(b, to)?;
+    let number = |number| b.real(number, value.ty());
+    let bits = bits(to).unwrap_or(64).min(64);
     if bits == 1 {
-        return emit.by("arith.xori", emit.compare_floats(value, CmpF::Oeq, number(0.0)), 1);
+        return b.by(arith::xori, arith::cmpf(b, Oeq, value, number(0.0)?)?, 1);
     }
-    let (name, lowest, highest) = match to.is_unsigned() {
-        true => ("arith.fptoui", 0, (1i128 << bits) - 1),
-        false => ("arith.fptosi", -1i128 << (bits - 1), (1i128 << (bits - 1)) - 1),
+    let (truncate, lowest, highest): (Cast, _, _) = match is_unsigned(to) {
+        true => (arith::fptoui, 0, (1i128 << bits) - 1),
+        false => (arith::fptosi, -1i128 << (bits - 1), (1i128 << (bits - 1)) - 1),
     };
-    let rounded = emit.same("math.roundeven", &[value]);
-    let limits =
-        [(CmpF::Olt, lowest, lowest), (CmpF::Oge, highest + 1, highest), (CmpF::Uno, 0, 0)];
-    limits.into_iter().fold(emit.convert(name, rounded, plain), |inside, (order, bound, result)| {
-        let is_outside = emit.compare_floats(rounded, order, number(bound as f64));
-        emit.select(is_outside, emit.integer(plain, result as i64), inside)
-    })
+    let rounded = math::roundeven(b, value)?;
+    let mut integer = truncate(b, rounded, plain)?;
+    for (test, bound, limit) in [(Olt, lowest, lowest), (Oge, highest + 1, highest), (Uno, 0, 0)] {
+        let is_outside = arith::cmpf(b, test, rounded, number(bound as f64)?)?;
+        integer = b.select(is_outside, b.whole(limit as i64, plain)?, integer)?;
+    }
+    Ok(integer)
 }

@@ -1,24 +1,41 @@
 //! The ops that `stock::to_llvm` cannot lower. `docs/stock-plans.md` has the same list.
 
-use crate::ffi::{Op, Value};
-use crate::stock::passes::stock_pass;
+use super::types::{float_kind, is_scalable, types_of};
+use crate::dialects::{affine, memref, sparse_tensor, tosa, vector};
+use crate::ir::{Builder, FloatKind, Op};
+use crate::stock::inspect::is_any;
+use crate::stock::passes::{stock_pass, with_builder};
+use crate::stock::shorthand::{shape, walk};
 use crate::support::{Error, ErrorKind, Result};
 
 /// Each group of ops, with why it is refused and what to do instead.
 const REFUSED: [(&[&str], &str, &str); 4] = [
     (
-        &["affine.dma_start", "affine.dma_wait", "memref.dma_start", "memref.dma_wait"],
+        &[
+            affine::DmaStartOp::NAME,
+            affine::DmaWaitOp::NAME,
+            memref::DmaStartOp::NAME,
+            memref::DmaWaitOp::NAME,
+        ],
         "a CPU has no engine for it",
         "use `memref.copy`",
     ),
-    (&["tosa.custom"], "its meaning is not defined", "replace it in a pass of your own first"),
     (
-        &["tosa.cast_from_block_scaled", "tosa.cast_to_block_scaled", "tosa.matmul_t_block_scaled"],
+        &[tosa::CustomOp::NAME],
+        "its meaning is not defined",
+        "replace it in a pass of your own first",
+    ),
+    (
+        &[
+            tosa::CastFromBlockScaledOp::NAME,
+            tosa::CastToBlockScaledOp::NAME,
+            tosa::MatmulTBlockScaledOp::NAME,
+        ],
         "MLIR has no lowering of block-scaled formats",
         "use `arith.scaling_extf` and `arith.scaling_truncf`",
     ),
     (
-        &["sparse_tensor.coiterate"],
+        &[sparse_tensor::CoiterateOp::NAME],
         "MLIR's lowering of it is experimental, and gives wrong results",
         "use `linalg.generic` with `sparse_tensor.binary`",
     ),
@@ -26,7 +43,7 @@ const REFUSED: [(&[&str], &str, &str); 4] = [
 
 pub(super) fn refuse<T>(op: Op<'_>, reason: &str, help: &str) -> Result<T> {
     let message = format!("`{}` cannot be lowered: {reason}", op.name());
-    Err(Error::new(ErrorKind::Pass, message).with_help(help).located(op.location()))
+    Err(Error::new(ErrorKind::Pass, message).with_help(help).located(op.raw.location()))
 }
 
 fn has_scalable_vectors(module: Op<'_>) -> bool {
@@ -35,27 +52,22 @@ fn has_scalable_vectors(module: Op<'_>) -> bool {
     triple.starts_with("aarch64") || triple.starts_with("riscv")
 }
 
-stock_pass!("beaver::check-ops", check, creates: &[]);
+stock_pass!("beaver::check-ops", |module| with_builder(module, check), creates: &[]);
 
-fn check(module: Op<'_>) -> Result<()> {
+fn check<'a>(_: &Builder<'a>, module: Op<'a>) -> Result<()> {
     let allows_scalable = has_scalable_vectors(module);
-    for op in module.walk() {
-        if let Some((_, reason, help)) = REFUSED.iter().find(|(names, ..)| op.is_any(names)) {
+    for op in walk(module) {
+        if let Some((_, reason, help)) = REFUSED.iter().find(|(names, ..)| is_any(op, names)) {
             return refuse(op, reason, help);
         }
-        if op.is("sparse_tensor.new") && op.result().ty().sizes().len() == 1 {
+        if sparse_tensor::NewOp::of(op).is_some_and(|new| shape(new.result()).len() == 1) {
             let message = "MLIR never finishes lowering it for one axis";
             return refuse(op, message, "read a matrix of one column");
         }
-        let is_tf32 = |value: Value<'_>| {
-            value.ty().scalar().is_float() && value.ty().scalar().bits() == Some(19)
-        };
-        if op.operands().chain(op.results()).any(is_tf32) {
+        if types_of(op).any(|ty| float_kind(ty) == Some(FloatKind::TF32)) {
             return refuse(op, "`tf32` has no form in a CPU's memory", "use `f32`");
         }
-        let is_scalable =
-            || op.operands().chain(op.results()).any(|value| value.ty().is_scalable());
-        if !allows_scalable && (op.is("vector.vscale") || is_scalable()) {
+        if !allows_scalable && (op.isa::<vector::VscaleOp>() || types_of(op).any(is_scalable)) {
             let message = "use vectors of a fixed size, or a target with SVE or RVV";
             return refuse(op, "the target has no scalable vectors", message);
         }

@@ -1,274 +1,126 @@
 //! Leaves only the vector ops that `convert-to-llvm` lowers correctly.
-//!
-//! LLVM packs the lanes of a vector, whereas each element of a memref takes a power of two of bytes.
-//! So a vector of `i1`, `i4` or `i24` must go to and from memory one lane at a time.
 
+use super::casts::cast_around;
+use super::types::{is_scalable, types_of};
+use super::vector_accesses::{index_by_lane, split_access};
 use super::vector_reductions::{legalize_reduction, unroll_contraction};
-use crate::ffi::{Op, Type, Value};
-use crate::stock::emit::{Emitter, positions, rewrite_each};
-use crate::stock::passes::stock_pass;
+use crate::dialects::{arith, math, ub, vector};
+use crate::ffi;
+use crate::ir::{Builder, Op, Type, VectorType};
+use crate::stock::inspect::is_any;
+use crate::stock::passes::{stock_pass, with_builder};
+use crate::stock::shorthand::{positions, shape};
 use crate::support::Result;
 
 stock_pass!("lower-vectors", lower, anchor: "any",
     creates: &["arith", "math", "memref", "scf", "tensor", "ub", "vector"]);
 
-fn lower(root: Op<'_>) -> Result<()> {
-    let is_vector = |op: Op<'_>| {
+fn lower(root: ffi::Op<'_>) -> Result<()> {
+    let is_vector = |op: ffi::Op<'_>| {
         op.dialect() == b"vector" || op.results().any(|result| result.ty().is_vector())
     };
     if !root.walk().any(is_vector) {
         return Ok(());
     }
-    rewrite_each(root, index_by_lane);
-    rewrite_each(root, flatten);
+    // MLIR's patterns run between two builders, because a builder holds on to the ops that it has erased.
+    with_builder(root, prepare)?;
     root.lower_vectors();
-    let contractions: Vec<_> = root
-        .walk()
-        .filter(|op| op.is("vector.contract") && !op.operand(0).ty().is_scalable())
-        .collect();
-    for contraction in contractions {
-        unroll_contraction(contraction);
+    with_builder(root, finish)
+}
+
+fn prepare<'a>(b: &Builder<'a>, root: Op<'a>) -> Result<()> {
+    b.rewrite_each(root, |op| index_by_lane(b, op))?;
+    b.rewrite_each(root, |op| match vector::ShuffleOp::of(op) {
+        Some(shuffle) => shuffle_rows(b, shuffle),
+        None => flatten(b, op),
+    })
+}
+
+fn finish<'a>(b: &Builder<'a>, root: Op<'a>) -> Result<()> {
+    for op in root.find_all::<vector::ContractOp>().filter(|op| !is_scalable(op.lhs().ty())) {
+        unroll_contraction(b, op)?;
     }
-    for op in root.walk().filter(|op| op.is("vector.reduction")).collect::<Vec<_>>() {
-        legalize_reduction(op);
+    for op in root.find_all::<vector::ReductionOp>() {
+        legalize_reduction(b, op)?;
     }
-    rewrite_each(root, |op| {
-        if let Some(access) = Access::of(op) {
-            access.split();
-        } else if op.is("vector.fma") {
+    b.rewrite_each(root, |op| {
+        if let Some(fma) = vector::FmaOp::of(op) {
             // MLIR's lowering rounds twice on a CPU that has no such instruction.
-            op.replace(&[Emitter::before(op).same("math.fma", &Vec::from_iter(op.operands()))]);
-        } else if is_select_of_rows(op) {
-            let condition = op.result().ty().with_element(op.operand(0).ty());
-            op.set_operand(
-                0,
-                Emitter::before(op).value("vector.broadcast", &[op.operand(0)], condition),
-            );
+            b.replace(op, &[math::fma(b, fma.lhs(), fma.rhs(), fma.acc())?])
+        } else if let Some(select) = arith::SelectOp::of(op) {
+            broadcast_condition(b, select)
+        } else {
+            split_access(b, op)
         }
-    });
-    rewrite_each(root, unroll_broadcast);
+    })?;
+    for op in root.find_all::<vector::BroadcastOp>() {
+        unroll_broadcast(b, op)?;
+    }
     Ok(())
 }
 
-fn is_select_of_rows(op: Op<'_>) -> bool {
-    op.is("arith.select")
-        && op.result().ty().is_vector()
-        && op.result().ty().sizes().len() > 1
-        && !op.operand(0).ty().is_vector()
+/// A select of vectors with several axes gets a condition for each lane.
+fn broadcast_condition<'a>(b: &Builder<'a>, op: arith::SelectOp<'a>) -> Result<()> {
+    let ty = op.result().ty();
+    if ty.is_vector() && shape(op.result()).len() > 1 && !op.condition().ty().is_vector() {
+        op.set_condition(b, vector::broadcast(b, op.condition(), ty.with_element(b.i1())?)?)?;
+    }
+    Ok(())
 }
 
 /// Only a broadcast that was made above can still have several axes.
-fn unroll_broadcast(op: Op<'_>) {
-    if !op.is("vector.broadcast")
-        || op.operand(0).ty().is_vector()
-        || op.result().ty().is_scalable()
-    {
-        return;
+fn unroll_broadcast<'a>(b: &Builder<'a>, op: vector::BroadcastOp<'a>) -> Result<()> {
+    let ty = op.vector().ty();
+    let sizes = shape(op.vector());
+    if sizes.len() < 2 || op.source().ty().is_vector() || is_scalable(ty) {
+        return Ok(());
     }
-    let emit = Emitter::before(op);
-    let ty = op.result().ty();
-    let sizes = op.result().ty().sizes();
-    if let [rows @ .., width] = &sizes[..]
-        && !rows.is_empty()
-    {
-        let row = emit.value("vector.broadcast", &[op.operand(0)], ty.scalar().vector(&[*width]));
-        let start = emit.value("ub.poison", &[], ty);
-        op.replace(&[positions(rows)
-            .iter()
-            .fold(start, |so_far, at| emit.with_lane(so_far, at, row))]);
+    b.start_at(*op)?;
+    let (rows, width) = sizes.split_at(sizes.len() - 1);
+    let row = vector::broadcast(b, op.source(), *VectorType::new(b, width, ty.scalar())?)?;
+    let mut whole = ub::poison(b, ty)?;
+    for at in positions(rows) {
+        whole = b.with_lane(whole, &at, row)?;
     }
+    b.replace(*op, &[whole])
 }
 
 /// These ops treat their lanes alike whatever the shape, and MLIR lowers them for one axis only.
 const ONE_AXIS: [&str; 10] = [
-    "math.absi",
-    "math.ctlz",
-    "math.cttz",
-    "arith.addui_extended",
-    "arith.mulsi_extended",
-    "arith.mului_extended",
-    "math.isfinite",
-    "math.isnan",
-    "math.sincos",
-    "vector.scatter",
+    math::AbsiOp::NAME,
+    math::CtlzOp::NAME,
+    math::CttzOp::NAME,
+    arith::AdduiExtendedOp::NAME,
+    arith::MulsiExtendedOp::NAME,
+    arith::MuluiExtendedOp::NAME,
+    math::IsfiniteOp::NAME,
+    math::IsnanOp::NAME,
+    math::SincosOp::NAME,
+    vector::ScatterOp::NAME,
 ];
 
-fn flatten<'c>(op: Op<'c>) {
-    let has_rows = |value: Value<'c>| {
-        value.ty().is_vector() && value.ty().sizes().len() != 1 && !value.ty().is_scalable()
+/// The type, if it is a vector of fixed sizes that is not a single row.
+fn with_rows(ty: Type<'_>) -> Option<VectorType<'_>> {
+    VectorType::of(ty).filter(|ty| ty.shape().len() != 1 && !ty.is_scalable())
+}
+
+fn flatten<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
+    if !is_any(op, &ONE_AXIS) || types_of(op).all(|ty| with_rows(ty).is_none()) {
+        return Ok(());
+    }
+    let flat = |ty: VectorType<'a>| {
+        VectorType::new(b, &[ty.shape().iter().product()], ty.element()).map(Type::from)
     };
-    let flat = |ty: Type<'c>| ty.scalar().vector(&[ty.sizes().iter().product()]);
-    if op.is_any(&ONE_AXIS) && op.operands().any(has_rows) {
-        let emit = Emitter::before(op);
-        for (position, operand) in
-            op.operands().enumerate().filter(|(_, operand)| has_rows(*operand))
-        {
-            op.set_operand(
-                position,
-                emit.value("vector.shape_cast", &[operand], flat(operand.ty())),
-            );
-        }
-        for result in op.results().filter(|result| has_rows(*result)) {
-            Emitter::after(op).interpose("vector.shape_cast", result, flat(result.ty()), &[]);
-        }
-    } else if op.is("vector.shuffle") && has_rows(op.result()) {
-        let emit = Emitter::before(op);
-        let count = op.operand(0).ty().sizes()[0];
-        let picks = (0..).zip(op.integers("mask")).filter(|(_, pick)| *pick >= 0);
-        let shuffled =
-            picks.fold(emit.value("ub.poison", &[], op.result().ty()), |so_far, (row, pick)| {
-                let (from, pick) = if pick < count { (0, pick) } else { (1, pick - count) };
-                emit.with_lane(so_far, &[row], emit.lane(op.operand(from), &[pick]))
-            });
-        op.replace(&[shuffled]);
-    }
+    cast_around(b, op, |ty| with_rows(ty).map(flat), |value, ty| vector::shape_cast(b, value, ty))
 }
 
-/// A gather or a scatter counts elements in row-major order, and lowering takes that count for an
-/// address. So it is right only on a contiguous memref.
-fn index_by_lane(op: Op<'_>) {
-    if !op.is_any(&["vector.gather", "vector.scatter"]) {
-        return;
+fn shuffle_rows<'a>(b: &Builder<'a>, op: vector::ShuffleOp<'a>) -> Result<()> {
+    let Some(ty) = with_rows(op.vector().ty()) else { return Ok(()) };
+    let count = shape(op.v1())[0];
+    let mut shuffled = ub::poison(b, *ty)?;
+    for (row, pick) in (0..).zip(op.mask()).filter(|(_, pick)| *pick >= 0) {
+        let (from, pick) = if pick < count { (op.v1(), pick) } else { (op.v2(), pick - count) };
+        shuffled = b.with_lane(shuffled, &[row], b.lane(from, &[pick])?)?;
     }
-    let [base, ref start @ .., offsets, mask, data] = op.operands().collect::<Vec<_>>()[..] else {
-        return;
-    };
-    if !base.ty().is_memref() || base.ty().has_identity_layout() || data.ty().is_scalable() {
-        return;
-    }
-    let emit = Emitter::before(op);
-    let sizes = emit.sizes(base);
-    let access = Access { op, base, start: Vec::new(), mask: None, data: None };
-    let gathered = positions(&data.ty().sizes()).iter().fold(data, |so_far, at| {
-        let mut carry =
-            emit.convert("arith.index_cast", emit.lane(offsets, at), op.context().index_type());
-        let mut index = start.to_vec();
-        for axis in (0..index.len()).rev() {
-            index[axis] = emit.same("arith.addi", &[index[axis], carry]);
-            if axis > 0 {
-                let size = emit.by("arith.maxsi", sizes[axis], 1);
-                carry = emit.same("arith.floordivsi", &[index[axis], size]);
-                index[axis] = emit
-                    .same("arith.subi", &[index[axis], emit.same("arith.muli", &[carry, size])]);
-            }
-        }
-        let lane = access.lane(emit, &index, Some(emit.lane(mask, at)), Some(emit.lane(data, at)));
-        lane.map_or(so_far, |lane| emit.with_lane(so_far, at, lane))
-    });
-    op.replace(&[gathered][..op.results().len()]);
-}
-
-/// A load or a store of a vector, with or without a mask.
-struct Access<'c> {
-    op: Op<'c>,
-    base: Value<'c>,
-    start: Vec<Value<'c>>,
-    mask: Option<Value<'c>>,
-    /// What is stored, or what a masked load gives for the other lanes.
-    data: Option<Value<'c>>,
-}
-
-impl<'c> Access<'c> {
-    fn of(op: Op<'c>) -> Option<Self> {
-        const MASKED: [&str; 4] = [
-            "vector.maskedload",
-            "vector.maskedstore",
-            "vector.expandload",
-            "vector.compressstore",
-        ];
-        let operands = || op.operands().collect::<Vec<_>>();
-        let (base, start, mask, data) = match op.name_bytes() {
-            b"vector.load" => (op.operand(0), operands().split_off(1), None, None),
-            b"vector.store" => (op.operand(1), operands().split_off(2), None, Some(op.operand(0))),
-            _ if op.is_any(&MASKED) => match operands()[..] {
-                [base, ref start @ .., mask, data] => {
-                    (base, start.to_vec(), Some(mask), Some(data))
-                }
-                _ => return None,
-            },
-            _ => return None,
-        };
-        Some(Self { op, base, start, mask, data })
-    }
-
-    fn split(&self) {
-        let op = self.op;
-        let emit = Emitter::before(self.op);
-        let ty = self.data.unwrap_or_else(|| op.result()).ty();
-        let sizes = ty.sizes();
-        let is_load = op.results().len() > 0;
-        let is_packed = ty.scalar().has_padding();
-        let is_dense = op.is_any(&["vector.expandload", "vector.compressstore"]);
-        let is_strided = self
-            .base
-            .ty()
-            .strides_and_offset()
-            .is_some_and(|(strides, _)| strides.last().is_some_and(|last| *last != 1));
-        let by_lane = is_packed || is_strided || (is_dense && sizes.len() > 1);
-        if self.base.ty().scalar().is_vector() || ty.is_scalable() || !(by_lane || sizes.len() > 1)
-        {
-            return;
-        }
-        let mut loaded = is_load.then(|| emit.value("ub.poison", &[], ty));
-        let mut taken = emit.index(0);
-        for position in positions(&sizes[..sizes.len() - usize::from(!by_lane)]) {
-            let mut index = self.start.clone();
-            let [mask, data] = [self.mask, self.data]
-                .map(|vector| vector.map(|vector| emit.lane(vector, &position)));
-            if is_dense && let (Some(last), Some(mask)) = (index.last_mut(), mask) {
-                *last = emit.same("arith.addi", &[*last, taken]);
-                taken = emit.select(mask, emit.by("arith.addi", taken, 1), taken);
-            } else {
-                // The vector's axes are the memref's last ones. Any more than those have one lane.
-                let offsets = position.iter().copied().chain((!by_lane).then_some(0));
-                for (start, offset) in index.iter_mut().rev().zip(offsets.rev()) {
-                    *start = emit.by("arith.addi", *start, offset);
-                }
-            }
-            let part = if by_lane {
-                self.lane(emit, &index, mask, data)
-            } else {
-                self.row(emit, &index, mask, data)
-            };
-            loaded = loaded.zip(part).map(|(so_far, part)| emit.with_lane(so_far, &position, part));
-        }
-        op.replace(loaded.as_slice());
-    }
-
-    fn row(
-        &self,
-        emit: Emitter<'c>,
-        index: &[Value<'c>],
-        mask: Option<Value<'c>>,
-        data: Option<Value<'c>>,
-    ) -> Option<Value<'c>> {
-        let mut operands = [&[self.base], index, mask.as_slice(), data.as_slice()].concat();
-        operands.rotate_right(usize::from(self.op.is("vector.store")));
-        let row = |whole: Value<'c>| {
-            whole.ty().scalar().vector(whole.ty().sizes().rchunks(1).next().unwrap_or_default())
-        };
-        let results: Vec<_> = self.op.results().map(row).collect();
-        emit.op(&self.op.name(), &operands, &results, &[]).results().next()
-    }
-
-    fn lane(
-        &self,
-        emit: Emitter<'c>,
-        index: &[Value<'c>],
-        mask: Option<Value<'c>>,
-        data: Option<Value<'c>>,
-    ) -> Option<Value<'c>> {
-        let read = |emit: Emitter<'c>| emit.read(self.base, index);
-        match (self.op.results().len() > 0, mask, data) {
-            (true, Some(mask), Some(other)) => {
-                return Some(emit.choose(mask, other.ty(), read, |_| other));
-            }
-            (false, Some(mask), Some(value)) => {
-                emit.if_then(mask, |emit| _ = emit.write(value, self.base, index))
-            }
-            (false, None, Some(value)) => _ = emit.write(value, self.base, index),
-            _ => return Some(read(emit)),
-        }
-        None
-    }
+    b.replace(*op, &[shuffled])
 }

@@ -1,0 +1,47 @@
+//! What the rewrites ask about types.
+
+use crate::ir::{
+    Builder, FloatKind, FloatType, IntegerType, MemRefType, Op, Signedness, Type, VectorType,
+};
+use crate::stock::inspect::{operands, results};
+use crate::support::Result;
+
+/// The types of an op's operands and results. Most ops are asked only this, so it makes no list.
+pub(super) fn types_of(op: Op<'_>) -> impl Iterator<Item = Type<'_>> {
+    operands(op).chain(results(op)).map(|value| value.ty())
+}
+
+/// The width of an integer or a float, or of the elements of a shaped type. `index` has none.
+pub(super) fn bits(ty: Type<'_>) -> Option<u32> {
+    ty.scalar().integer_width().or_else(|| ty.scalar().float_width())
+}
+
+pub(super) fn float_kind(ty: Type<'_>) -> Option<FloatKind> {
+    FloatType::of(ty.scalar()).map(FloatType::kind)
+}
+
+pub(super) fn is_unsigned(ty: Type<'_>) -> bool {
+    IntegerType::of(ty.scalar()).is_some_and(|integer| integer.signedness() == Signedness::Unsigned)
+}
+
+/// The signless form of an integer type, and any other type itself.
+pub(super) fn signless<'a>(b: &Builder<'a>, ty: Type<'a>) -> Result<Type<'a>> {
+    ty.integer_width().map_or(Ok(ty), |width| b.integer_type(width))
+}
+
+pub(super) fn is_scalable(ty: Type<'_>) -> bool {
+    VectorType::of(ty).is_some_and(VectorType::is_scalable)
+}
+
+pub(super) fn is_unranked_tensor(ty: Type<'_>) -> bool {
+    ty.is_tensor() && ty.shape().is_none()
+}
+
+pub(super) fn is_ranked_tensor(ty: Type<'_>) -> bool {
+    ty.is_tensor() && ty.shape().is_some()
+}
+
+/// Whether it is a memref with a layout other than the default one.
+pub(super) fn has_layout(ty: Type<'_>) -> bool {
+    MemRefType::of(ty).is_some_and(|memref| !memref.has_identity_layout())
+}
