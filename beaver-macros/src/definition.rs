@@ -24,6 +24,8 @@ pub(crate) struct Definition {
     /// An `Option` of its `DialectFacts`.
     pub(crate) dialect: TokenStream,
     pub(crate) payload: TokenStream,
+    /// Other callbacks whose code is part of this one's, so that their versions and fingerprints are too.
+    pub(crate) includes: Vec<TokenStream>,
 }
 
 impl Definition {
@@ -44,6 +46,7 @@ impl Definition {
             creates: Vec::new(),
             dialect: quote!(::core::option::Option::None),
             payload: quote!(()),
+            includes: Vec::new(),
         }
     }
 
@@ -70,6 +73,14 @@ impl Definition {
                 quote!(Text(#text))
             }
         };
+        let mut version = quote!(#private::VersionRef::#version);
+        let mut fingerprint = quote!(#fingerprint);
+        if let includes @ [_, ..] = &self.includes[..] {
+            let all = quote!(&[#(#includes),*]);
+            version = quote!(#private::VersionRef::Text(const { &#private::joined_version(#version, #all) }.as_str()));
+            fingerprint =
+                quote!(const { &#private::joined_fingerprint(#fingerprint, #all) }.as_str());
+        }
         let dialect = &self.dialect;
         let upstream = &catalogue().dialects;
         let creates =
@@ -91,7 +102,7 @@ impl Definition {
                 kind: #private::CallbackKind::#kind,
                 name: #name,
                 anchor: #anchor,
-                version: #private::VersionRef::#version,
+                version: #version,
                 fingerprint: #fingerprint,
                 options: &[#(#options),*],
                 operands: &[#(#operands),*],

@@ -38,6 +38,7 @@ mod fragments;
 mod literals;
 mod paths;
 mod pieces;
+mod rules;
 mod sources;
 mod syntax;
 mod version;
@@ -63,7 +64,7 @@ use proc_macro::TokenStream;
 /// assert_eq!(tidy::IDENTITY, tidy().identity());
 /// ```
 ///
-/// A block holds the steps `pass`, `extern pass`, `nested`, `transform` and `include`; the
+/// A block holds the steps `pass`, `extern pass`, `rules`, `nested`, `transform` and `include`; the
 /// declarations `dialect`, `uses` and `choices`; and the settings `target`, `schema_version`,
 /// `bytecode_version`, `context` and `telemetry`. Statements may stand in `if` and `else`, and values
 /// may be Rust expressions. The reference is `beaver_runtime::manual::defcompiler`.
@@ -85,6 +86,15 @@ pub fn defcompiler(input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn defdialect(input: TokenStream) -> TokenStream {
     expand_with(input, dialect::expand)
+}
+
+/// Declares sets of rewrite rules, each as a Rust module whose `rules()` gives them.
+///
+/// A module holds lines of the form `rule name: pattern if guard => replacement;`. `rules path;` makes it a step of a
+/// `defcompiler!` block. The reference, with an example, is `beaver_runtime::manual::rules`.
+#[proc_macro]
+pub fn defrules(input: TokenStream) -> TokenStream {
+    expand_with(input, rules::expand)
 }
 
 /// Declares a Rust pass, and turns the function's name into a `Callback`. It needs a `#[version]`.

@@ -64,6 +64,13 @@ pub(crate) fn first_span(tokens: impl ToTokens) -> Span {
     tokens.into_token_stream().into_iter().next().map_or_else(Span::call_site, |token| token.span())
 }
 
+/// The path of the pass in the module of a rule set.
+pub(crate) fn pass_of_rules(mut module: syn::Path) -> syn::Path {
+    let span = module.segments.last().map_or_else(Span::call_site, |last| last.ident.span());
+    module.segments.push(syn::Ident::new("RULE_SET", span).into());
+    module
+}
+
 fn separated<T: Parse>(input: ParseStream) -> syn::Result<Vec<T>> {
     Ok(Punctuated::<T, Token![,]>::parse_terminated(input)?.into_iter().collect())
 }

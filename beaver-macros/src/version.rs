@@ -39,6 +39,10 @@ pub(crate) fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     tokens
 }
 
+pub(crate) fn is_given(attributes: &[Attribute]) -> bool {
+    attributes.iter().any(|attribute| is_named(attribute, "version"))
+}
+
 /// Removes the version attributes from `attributes`, and reads the one that there must be.
 ///
 /// Also returns items that let those attributes expand, so that their import is not unused.

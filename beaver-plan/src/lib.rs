@@ -77,11 +77,11 @@ pub mod __private {
     pub use crate::callbacks::callback::{
         CallbackKind, Descriptor, Operand, OperandKind, callback_of, declared,
     };
-    pub use crate::callbacks::checks::option_kind;
     pub use crate::callbacks::checks::{
         check_member, check_not_consumed, check_op_call, check_option_key, check_option_value,
         check_step,
     };
+    pub use crate::callbacks::checks::{joined_fingerprint, joined_version, option_kind};
     pub use crate::callbacks::version::VersionRef;
     pub use crate::config::computed::{computed, computed_list};
     pub use crate::config::from_option::option_argument;
@@ -98,6 +98,7 @@ pub mod __private {
     };
     pub use crate::defcompiler::supply::{check_creates, check_scope, check_scopes};
     pub use crate::definitions::dialect::value::declared_dialect;
+    pub use crate::support::const_text::same as is_same_text;
     pub use crate::support::identity::identity_from_bytes;
     pub use inventory;
 }

@@ -167,7 +167,7 @@ impl OpWriter<'_> {
         if !op.regions.is_empty() || !op.successors.is_empty() {
             return String::new();
         }
-        let [mut names, mut types, mut values] = [const { String::new() }; 3];
+        let [mut names, mut types, mut values, mut like_result] = [const { String::new() }; 4];
         for argument in self.arguments() {
             let (name, (read, ty)) = match argument {
                 Argument::Operands(group) => (&group.name, self.whole_group(group)),
@@ -176,6 +176,7 @@ impl OpWriter<'_> {
                 }
             };
             names += &format!("{name:?}, ");
+            like_result += &format!("{}, ", self.dialect.definition.has_result_type(op, name));
             types += &format!("{ty}, ");
             values += &format!("self.{}(), ", getter(&read));
         }
@@ -185,7 +186,7 @@ impl OpWriter<'_> {
             && self.arguments().iter().take(2).filter(|each| is_single(each)).count() == 2;
         format!(
             "impl<'a> Arguments<'a> for {}<'a> {{\ntype List = ({types});\nconst NAMES: &'static [&'static str] = &[{names}];\n\
-             const COMMUTES: bool = {commutes};\n#[inline]\nfn list(self) -> Self::List {{ ({values}) }}\n}}\n",
+             const COMMUTES: bool = {commutes};\nconst LIKE_RESULT: &'static [bool] = &[{like_result}];\n#[inline]\nfn list(self) -> Self::List {{ ({values}) }}\n}}\n",
             self.view_name()
         )
     }

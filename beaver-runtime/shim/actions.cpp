@@ -44,6 +44,17 @@ struct FoldAction : tracing::ActionImpl<FoldAction> {
   const LogicalResult &outcome;
 };
 
+// A rewrite of Rust's that has already matched. To a handler it is a pattern like any other.
+struct RewriteAction : tracing::ActionImpl<RewriteAction> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(RewriteAction)
+
+  RewriteAction(ArrayRef<IRUnit> units, StringRef name) : ActionImpl(units), name(name) {}
+  void print(raw_ostream &stream) const override { stream << "`" << tag << " pattern: " << name; }
+
+  static constexpr StringLiteral tag = ApplyPatternAction::tag;
+  StringRef name;
+};
+
 // MLIR has no hook for folds. Each goes through a virtual method of its op's description, so a
 // description whose folds are to be actions gets a copy of its virtual table with that one method
 // replaced. A subclass could not do it, since MLIR's own methods are final and it owns the object.
@@ -120,7 +131,9 @@ void beaverContextSetActionHandler(MlirContext context, ActionFunctions function
       [=](function_ref<void()> perform, const tracing::Action &action) {
         StringRef name, tag = action.getTag();
         ArrayRef<Attribute> constants;
-        if (tag == ApplyPatternAction::tag)
+        if (auto *rewrite = dyn_cast<RewriteAction>(&action))
+          name = rewrite->name;
+        else if (tag == ApplyPatternAction::tag)
           name = static_cast<const ApplyPatternAction &>(action).pattern.getDebugName();
         else if (auto *fold = dyn_cast<FoldAction>(&action))
           constants = fold->constants;
@@ -135,6 +148,11 @@ void beaverContextSetActionHandler(MlirContext context, ActionFunctions function
   DialectRegistry registry;
   registry.addExtension(TypeID::get<OnLoad>(), std::make_unique<OnLoad>(functions, data));
   unwrap(context)->appendDialectRegistry(registry);
+}
+
+void beaverDispatchRewrite(MlirOperation op, MlirStringRef name, void (*perform)(void *), void *data) {
+  unwrap(op)->getContext()->executeAction<RewriteAction>([&] { perform(data); }, {unwrap(op)},
+                                                         unwrap(name));
 }
 
 void beaverActionPerform(const ActionView *view) { (*view->perform)(); }

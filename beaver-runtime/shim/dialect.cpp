@@ -157,7 +157,8 @@ RustDialect *rustDialect(MlirContext context, MlirStringRef name) {
 
 struct Canonicaliser : RewritePattern {
   Canonicaliser(StringRef name, MLIRContext *context) : RewritePattern(name, 1, context) {
-    setDebugName(name);
+    // This is `DISPATCHER` in Rust, which makes an action of each rewrite that it tries.
+    setDebugName("beaver.dispatcher");
   }
   LogicalResult matchAndRewrite(Operation *op, PatternRewriter &rewriter) const override;
 };

@@ -37,6 +37,7 @@
 //! | Run a model fast | [`stock::parallel_cpu()`], and the page on [fast plans](manual::fast_plans) |
 //! | Declare a dialect | [`defdialect!`], and the page on [dialects](manual::dialects) |
 //! | Lower it | [`macro@lowering`], [`ir::Conversion`], and the page on [lowerings](manual::lowerings) |
+//! | Rewrite ops by rules | [`defrules!`], and the page on [rules](manual::rules) |
 //! | Test a pass | [`testing`] |
 //! | Write a pass or a front end | [`PassContext`] and [`ir`] |
 //! | Schedule and tune kernels | [`Schedule`], [`transform`] and [`tune`] |
@@ -100,8 +101,8 @@ pub mod manual;
 pub use aot::build_script::Build;
 pub use artifact::contents::{Artifact, PieceReport};
 pub use beaver_macros::{
-    defcompiler, defdialect, dialect_hook, lowering, pass, transform_extension, transform_op,
-    version,
+    defcompiler, defdialect, defrules, dialect_hook, lowering, pass, transform_extension,
+    transform_op, version,
 };
 pub use beaver_plan::{
     Callback, Choice, Choices, Compiler, ContextOptions, Dialect, Identity, Limits, OptionValue,
@@ -118,6 +119,7 @@ pub use observe::actions;
 pub use observe::dump::IrDump;
 pub use observe::events::{Phase, Timing};
 pub use observe::options::{CompileOptions, PrintAfter};
+pub use pass::rules::set::Rules;
 pub use pass::rust_pass::{PassContext, callback, pass_factory};
 pub use runtime::builder::RuntimeBuilder;
 pub use runtime::state::Runtime;
@@ -146,5 +148,18 @@ pub mod __private {
         pub use crate::ir::parts::{only, region};
         pub use crate::ir::view::Arguments;
         pub use beaver_plan::Callback;
+    }
+
+    /// What the rules of a `defrules!` call.
+    pub mod rules {
+        pub use crate::ir::view::{Arguments, View};
+        pub use crate::pass::rules::building::{Place, Unbuilt};
+        pub use crate::pass::rules::calls::fit;
+        pub use crate::pass::rules::driver::pass_of;
+        pub use crate::pass::rules::matching::*;
+        pub use crate::pass::rules::numbers::{Nearest, Number, is_same_number};
+        pub use crate::pass::rules::set::{OfRules, Rule, has_roots_in, rules_of};
+        pub use crate::pass::rules::shape::{OpShape, Samples, Shape};
+        pub use beaver_plan::__private::is_same_text;
     }
 }

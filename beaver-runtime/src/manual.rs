@@ -18,6 +18,7 @@ macro_rules! pages {
         /// [lowerings]: crate::manual::lowerings
         /// [passes]: crate::manual::passes
         /// [program]: crate::manual::program
+        /// [rules]: crate::manual::rules
         /// [schedules]: crate::manual::schedules
         /// [schedules#tuning]: crate::manual::schedules#tuning
         /// [separately]: crate::manual::separately
@@ -44,6 +45,7 @@ pages! {
     defcompiler = "defcompiler.md", "The macro's syntax, identities and the lock file.";
     dialects = "dialects.md", "Types, attributes and ops in Rust, with their traits and their text.";
     lowerings = "lowerings.md", "From your dialect to others, conversions, and testing a pass.";
+    rules = "rules.md", "Rewrite rules, and checking that they keep every value.";
     passes = "passes.md", "Rust passes, queries, rewrites and front ends.";
     types = "types.md", "Views of built-in types and attributes, and numbers of any width.";
     schedules = "schedules.md", "Transform schedules, ops in Rust, and the tuner.";

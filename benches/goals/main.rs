@@ -9,6 +9,7 @@ mod matmul;
 #[path = "../../examples/tuned_matmul/openblas.rs"]
 mod openblas;
 mod program;
+mod rules;
 mod scaling;
 mod shapes;
 mod weights;
@@ -56,7 +57,7 @@ fn in_turns(
 }
 
 fn main() {
-    let groups: [(&str, fn()); 14] = [
+    let groups: [(&str, fn()); 15] = [
         // OpenBLAS must be loaded before any thread starts.
         ("matmul", matmul::against_openblas),
         ("startup", program::source_to_running_code),
@@ -70,6 +71,7 @@ fn main() {
         ("scaling", scaling::queries_and_edits),
         ("dialect", dialect::passes),
         ("lowering", dialect::lowering_time),
+        ("rules", rules::against_patterns),
         ("memory", library::steady_memory),
         ("check", compile_time::cargo_check),
     ];

@@ -45,6 +45,16 @@ fn custom_opt() {
 }
 
 #[test]
+fn rules() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.mlir", "func.func @f(%x: f32) -> f32 {\n %c = arith.constant 4.0 : f32\n %r = arith.divf %x, %c : f32\n return %r : f32\n}");
+    let line = ["opt", "in.mlir", "--pass-pipeline", "cheapen", "--log-actions"];
+    let ran = example(&sandbox, "rules", &line);
+    assert_has(&ran.stderr, &["cheapen::reciprocal"]);
+    assert_has(ran.ok(), &["arith.constant 2.500000e-01", "arith.mulf"]);
+}
+
+#[test]
 fn tuned_matmul_agrees_with_openblas_on_a_size_that_no_tile_divides() {
     let printed =
         example(&Sandbox::new(), "tuned_matmul", &["--budget", "2", "--seconds", "0", "37"]).ok();

@@ -12,6 +12,7 @@ mod calls;
 mod catalogue;
 mod chains;
 mod checking;
+mod checking_rules;
 mod compile_errors;
 mod declared_dialects;
 mod declaring;
@@ -50,6 +51,7 @@ mod random_kernels;
 #[cfg(feature = "remote")]
 mod remote;
 mod rewriting;
+mod rules;
 mod run_on_data;
 mod schedule_functions;
 mod schedules;

@@ -5,7 +5,7 @@ use super::parameters::Parameter;
 use crate::errors::{Errors, error};
 use crate::literals::{literal, peek_macro};
 use crate::pieces::{is_punct, is_word, parse_piece, split};
-use crate::syntax::{Field, Value, fields};
+use crate::syntax::{Field, Value, fields, pass_of_rules};
 use beaver_plan::__internal::{Problem, SEPARATELY};
 use proc_macro2::{TokenStream, TokenTree};
 use syn::ext::IdentExt;
@@ -52,10 +52,11 @@ pub(super) enum StatementForm {
     Declaration(Value),
 }
 
-const KEYWORDS: [&str; 15] = [
+const KEYWORDS: [&str; 16] = [
     "pass",
     "if",
     "extern",
+    "rules",
     "nested",
     SEPARATELY,
     "transform",
@@ -209,6 +210,7 @@ impl Grammar<'_> {
                 )));
             }
             "pass" => StatementForm::RustPass(path(input, "pass")?, optional_fields(input)?),
+            "rules" => StatementForm::RustPass(pass_of_rules(path(input, "rules")?), Vec::new()),
             "extern" => {
                 if !input.parse::<Ident>().is_ok_and(|word| word == "pass") {
                     return Err(error(

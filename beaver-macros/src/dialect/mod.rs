@@ -7,7 +7,7 @@
 mod builders;
 mod check;
 mod kinds;
-mod names;
+pub(crate) mod names;
 mod parse;
 mod register;
 mod traits;

@@ -23,7 +23,7 @@ pub(super) fn in_rust(name: &Ident) -> Ident {
 }
 
 /// The name of a Rust type or variant, as `AddOp` is for `add`.
-pub(super) fn camel(name: &Ident, suffix: &str) -> Ident {
+pub(crate) fn camel(name: &Ident, suffix: &str) -> Ident {
     let text = plain(name);
     let camel = if text.starts_with(char::is_uppercase) {
         text

@@ -5,19 +5,19 @@
 use super::builders::Writer;
 use super::check::{Checked, text_of};
 use super::names::camel;
-use super::traits::Traits;
+use super::traits::{Traits, one_or_more};
 use crate::definition::Definition;
 use crate::errors::Errors;
 use crate::fingerprint::fingerprint_of_tokens;
 use crate::paths::Beaver;
 use crate::sources::Sources;
-use crate::syntax::{Value, dialect_name, first_span};
+use crate::syntax::{Value, dialect_name, first_span, pass_of_rules};
 use crate::version;
 use beaver_plan::__internal::dialect::{ItemForm, Trait, trait_name};
 use beaver_plan::Version;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{Attribute, Expr, Ident, Lit, Meta};
+use syn::{Attribute, Expr, Ident, Lit, Meta, Path};
 
 fn doc_line(attribute: &Attribute) -> Option<&syn::LitStr> {
     match &attribute.meta {
@@ -43,6 +43,38 @@ fn take_creates(attributes: &mut Vec<Attribute>, errors: &mut Errors) -> Vec<Str
         .filter_map(|attribute| errors.keep(read(attribute)))
         .flatten()
         .collect()
+}
+
+/// Removes `#[canonicalize = ..]` from `attributes`, and reads the modules of the rule sets that it names.
+fn take_rule_sets(attributes: &mut Vec<Attribute>, errors: &mut Errors) -> Vec<Path> {
+    let mut sets = Vec::new();
+    for attribute in attributes.extract_if(.., |each| each.path().is_ident("canonicalize")) {
+        let Some(pair) = errors.keep(attribute.meta.require_name_value()) else { continue };
+        for set in one_or_more(&pair.value) {
+            match set {
+                Expr::Path(module) => sets.push(module.path),
+                other => errors.add(
+                    other,
+                    "a dialect's `canonicalize` names rule sets",
+                    "write the path of a module of `defrules!`, and put a function on its op",
+                ),
+            }
+        }
+    }
+    sets
+}
+
+/// An item that fails the build if the rule set `set` has a root that is no op of `dialect`.
+fn check_roots(beaver: &Beaver, set: &Path, dialect: &str) -> TokenStream {
+    let span = first_span(set);
+    let private = beaver.private(span);
+    let message = format!(
+        "a rule of this set has a root that is no op of `{dialect}`\n\
+         help: move that rule to another set, and run it as a step with `rules`"
+    );
+    quote_spanned! {span=>
+        const _: () = ::core::assert!(#private::rules::has_roots_in(#set::rules(), #dialect), #message);
+    }
 }
 
 /// A variant of the runtime's `Hook`, which hands `code` the view that it takes.
@@ -119,9 +151,8 @@ pub(super) fn expand(mut checked: Checked, beaver: &Beaver, errors: &mut Errors)
     checked.definition.creates = take_creates(&mut attributes, errors);
     let writer = Writer::new(&checked, beaver);
     let (hooks, fingerprint) = hooks(&writer);
-    let has_version = attributes.iter().any(|attribute| {
-        attribute.path().segments.last().is_some_and(|last| last.ident == "version")
-    });
+    let rule_sets = take_rule_sets(&mut attributes, errors);
+    let has_version = version::is_given(&attributes);
     if !has_version && !hooks.is_empty() {
         errors.add(
             &name,
@@ -156,7 +187,10 @@ pub(super) fn expand(mut checked: Checked, beaver: &Beaver, errors: &mut Errors)
         .map(|module| quote_spanned!(first_span(module)=> #module::__DIALECT))
         .collect();
     callback.dialect = quote!(::core::option::Option::Some(&#private::DialectFacts { digest: #digest, anchors: &[#(#anchors),*], json: #json }));
-    callback.payload = quote!(#support::DialectCode { key: #name::__KEY, hooks: &[#(#hooks),*] });
+    callback.payload = quote!(#support::DialectCode { key: #name::__KEY, hooks: &[#(#hooks),*], rules: &[#(#rule_sets::rules()),*] });
+    callback.includes =
+        rule_sets.iter().map(|set| pass_of_rules(set.clone()).into_token_stream()).collect();
+    let root_checks = rule_sets.iter().map(|set| check_roots(beaver, set, text));
     let callback = callback.expression(beaver);
     let registration = beaver.register(quote!(#name::__DIALECT));
 
@@ -200,6 +234,7 @@ pub(super) fn expand(mut checked: Checked, beaver: &Beaver, errors: &mut Errors)
                 const DIALECT: #root::Callback = #callback;
             }
             #(let _: ::core::option::Option<#foreign<'static>>;)*
+            #(#root_checks)*
             #registration
         };
     }

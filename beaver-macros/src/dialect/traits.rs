@@ -42,7 +42,7 @@ fn ungrouped(value: &Expr) -> &Expr {
     if let Expr::Group(group) = value { ungrouped(&group.expr) } else { value }
 }
 
-fn one_or_more(value: &Expr) -> Vec<Expr> {
+pub(super) fn one_or_more(value: &Expr) -> Vec<Expr> {
     match ungrouped(value) {
         Expr::Array(all) => all.elems.iter().map(ungrouped).cloned().collect(),
         one => vec![one.clone()],

@@ -343,6 +343,7 @@ impl Writer<'_> {
         });
         let getters = declared.arguments.iter().map(|argument| in_rust(&argument.name));
         let names = declared.arguments.iter().map(|argument| plain(&argument.name));
+        let like_result = names.clone().map(|name| checked.definition.has_result_type(op, &name));
         let commutes = op.has(Trait::Commutative)
             && op.operands.iter().map(|group| group.count).eq([Count::One; 2])
             && !declared.arguments.iter().take(2).any(|argument| is_marked(argument, "attribute"));
@@ -353,6 +354,7 @@ impl Writer<'_> {
                 type List = (#(#types,)*);
                 const NAMES: &'static [&'static str] = &[#(#names),*];
                 const COMMUTES: bool = #commutes;
+                const LIKE_RESULT: &'static [bool] = &[#(#like_result),*];
 
                 #[allow(clippy::unused_unit)]
                 fn list(self) -> Self::List { (#(self.#getters(),)*) }

@@ -2,6 +2,7 @@
 //! functions as constants, and a problem fails the build.
 
 use super::callback::{Callback, CallbackKind, Descriptor, OperandKind};
+use super::version::VersionRef;
 use crate::config::catalogue::placement::check_placement;
 use crate::config::computed::ValueKind;
 use crate::config::option_spec::{Literal, OptionSpec};
@@ -175,4 +176,32 @@ pub const fn option_kind(pass: Callback, key: &str) -> u8 {
         Some(spec) => ValueKind::of(spec) as u8,
         None => ValueKind::Anything as u8,
     }
+}
+
+/// The version of a callback whose behaviour also depends on the `included` ones.
+#[doc(hidden)]
+pub const fn joined_version(own: VersionRef<'_>, mut included: &[Callback]) -> ConstText {
+    let mut text = match own {
+        VersionRef::Integer(number) => ConstText::EMPTY.number(number as i128),
+        VersionRef::Text(text) => ConstText::of(&["'", text, "'"]),
+    };
+    while let [callback, rest @ ..] = included {
+        text = match callback.0.version {
+            VersionRef::Integer(number) => text.then(&["/"]).number(number as i128),
+            VersionRef::Text(version) => text.then_whole(&["/", version]),
+        };
+        included = rest;
+    }
+    text
+}
+
+/// As [`joined_version`], for its fingerprint.
+#[doc(hidden)]
+pub const fn joined_fingerprint(own: &str, mut included: &[Callback]) -> ConstText {
+    let mut text = ConstText::of(&[own]);
+    while let [callback, rest @ ..] = included {
+        text = text.then_whole(&["/", callback.0.fingerprint]);
+        included = rest;
+    }
+    text
 }

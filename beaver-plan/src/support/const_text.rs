@@ -35,6 +35,13 @@ impl ConstText {
         self
     }
 
+    /// As `then`, for text that must lose nothing.
+    pub(crate) const fn then_whole(self, parts: &[&str]) -> Self {
+        let is_whole = self.length + Self::of(parts).length <= CAPACITY;
+        assert!(is_whole, "a dialect has too many rule sets\nhelp: merge some of them");
+        self.then(parts)
+    }
+
     pub(crate) const fn number(self, number: i128) -> Self {
         const DIGITS: [&str; 10] = ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9"];
         if number < 0 {
@@ -96,7 +103,8 @@ pub(crate) const fn compare(left: &str, right: &str) -> Ordering {
     }
 }
 
-pub(crate) const fn same(left: &str, right: &str) -> bool {
+#[doc(hidden)]
+pub const fn same(left: &str, right: &str) -> bool {
     compare(left, right).is_eq()
 }
 

@@ -11,6 +11,8 @@ use crate::ir::{
     Builder, PassError, PassResult, Pattern, Role, Session, details_of, guarded, handles as ir,
     op_definition, raise_fatal,
 };
+use crate::pass::rules::driver::canonicalise;
+use crate::pass::rules::set::{Rule, Rules};
 use crate::support::{Error, ErrorKind, Result};
 use beaver_plan::__internal::dialect::{ItemForm, Trait, needs_segments};
 use std::ops::Range;
@@ -31,6 +33,8 @@ pub enum Hook {
 pub struct DialectCode {
     pub key: Key,
     pub hooks: &'static [(usize, Hook)],
+    /// The rule sets that are its canonicalisations.
+    pub rules: &'static [Rules],
 }
 
 /// What a callback returned, if it ran.
@@ -39,11 +43,15 @@ pub fn outcome<E: Into<PassError>>(returned: Option<Result<(), E>>) -> PassResul
     returned.unwrap_or(Ok(())).map_err(Into::into)
 }
 
-/// The callbacks at each position. An op and an item share one, and the kind of hook tells them apart.
-pub(super) struct Hooks(Vec<Vec<Hook>>);
+pub(super) struct Hooks {
+    /// The callbacks at each position. An op and an item share one, and the kind of hook tells them apart.
+    callbacks: Vec<Vec<Hook>>,
+    /// The rules of the op at each position.
+    rules: Vec<Vec<&'static Rule>>,
+}
 
 impl Hooks {
-    pub(super) fn new(code: &DialectCode) -> Self {
+    pub(super) fn new(code: &DialectCode, rules: Vec<Vec<&'static Rule>>) -> Self {
         let mut all = vec![
             Vec::new();
             code.hooks.iter().map(|(position, _)| position + 1).max().unwrap_or(0)
@@ -51,11 +59,11 @@ impl Hooks {
         for (position, hook) in code.hooks {
             all[*position].push(*hook);
         }
-        Self(all)
+        Self { callbacks: all, rules }
     }
 
     fn of(&self, declared: Declared<'_>) -> impl Iterator<Item = Hook> {
-        self.0.get(declared.position).into_iter().flatten().copied()
+        self.callbacks.get(declared.position).into_iter().flatten().copied()
     }
 }
 
@@ -153,9 +161,13 @@ impl Behaviour for Hooks {
         let Some(parent) = op.parent() else { return Verdict::Unchanged };
         let session = Session::for_pattern(parent.scope(), rewriter);
         let location = op.location();
-        for hook in self.of(declared) {
-            let Hook::Canonicalise(rewrite) = hook else { continue };
-            let outcome = Pattern::attempt(declared.op_name(), &rewrite, &session, op);
+        let name = declared.op_name();
+        let by_rules = || canonicalise(&self.rules[declared.position], session.op(op));
+        let by_functions = self.of(declared).filter_map(|hook| {
+            let Hook::Canonicalise(rewrite) = hook else { return None };
+            op.as_pattern(name, || Pattern::attempt(name, &rewrite, &session, op))
+        });
+        for outcome in std::iter::once_with(by_rules).chain(by_functions) {
             match outcome.map_err(|error| raise_fatal(location, &error)) {
                 Ok(()) if session.has_changed() => return Verdict::Changed,
                 Err(()) if session.has_changed() => return Verdict::Stop,

@@ -3,11 +3,33 @@
 use super::hooks::{DialectCode, Hooks};
 use crate::ffi::{Context, Ctx, Loaded};
 use crate::ir::load_dialects;
+use crate::pass::rules::set::{Rule, Rules};
+use crate::pass::rust_pass::creates_of;
 use crate::support::{Error, ErrorKind, Result};
 use beaver_plan::__internal::descriptor_of;
-use beaver_plan::__internal::dialect::{Constraint, Described, Trait, item_syntax, op_syntax};
+use beaver_plan::__internal::dialect::{
+    Constraint, Definition, Described, Trait, item_syntax, op_syntax,
+};
 use beaver_plan::Callback;
 use rustc_hash::FxHashMap;
+
+/// The rules of each op. Their roots and what they create are known only now, so this adds those to the definition.
+fn add_rules(definition: &mut Definition, sets: &[Rules]) -> Vec<Vec<&'static Rule>> {
+    let mut all = Vec::new();
+    for op in &mut definition.ops {
+        let name = format!("{}.{}", definition.name, op.name);
+        let rules = sets.iter().flat_map(|set| set.list);
+        let own = Vec::from_iter(rules.filter(|rule| rule.left.name == name));
+        if !own.is_empty() {
+            op.traits.insert(Trait::Canonicalises);
+        }
+        all.push(own);
+    }
+    for set in sets {
+        definition.creates.extend(creates_of(set.pass).iter().map(|name| (*name).to_owned()));
+    }
+    all
+}
 
 /// Adds the dialect that `callback` declares, after those that it uses, and lists each that is new in `added`.
 pub(crate) fn add<'c>(
@@ -24,7 +46,8 @@ pub(crate) fn add<'c>(
     for used in descriptor.members {
         add(context, *used, added)?;
     }
-    let Some(described) = Described::of(callback) else { return Ok(()) };
+    let Some(mut described) = Described::of(callback) else { return Ok(()) };
+    let rules = add_rules(&mut described.definition, code.rules);
     let definition = &described.definition;
     let invalid = |problem| Error::of(ErrorKind::Plan, problem);
     let dialect = Loaded {
@@ -43,7 +66,7 @@ pub(crate) fn add<'c>(
             .collect::<Result<_, _>>()
             .map_err(invalid)?,
         exact_types: Default::default(),
-        behaviour: Box::new(Hooks::new(code)),
+        behaviour: Box::new(Hooks::new(code, rules)),
         described,
     };
     added.push(context.add_dialect(dialect).ok_or_else(|| {

@@ -7,13 +7,26 @@ use super::boundary::{Sink, bytes, catch, collect_list, collect_text, string_ref
 use super::handles::{Attr, Ctx, Op, methods};
 use super::running::within_action;
 use mlir_sys::{MlirAttribute, MlirContext, MlirOperation, MlirStringRef};
+use std::cell::Cell;
 use std::ffi::c_void;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicPtr, AtomicU8, Ordering};
 
 pub(crate) const PASS: &str = "pass-execution";
 pub(crate) const PATTERN: &str = "apply-pattern";
 pub(crate) const FOLD: &str = "fold";
 const SWEEP: &str = "GreedyPatternRewriteIteration";
+/// A pattern of this name is no action. It makes its own, with [`Op::as_pattern`].
+pub(crate) const DISPATCHER: &str = "beaver.dispatcher";
+
+thread_local! {
+    static RUNS: Cell<u64> = const { Cell::new(0) };
+}
+
+/// How many passes and sweeps of the greedy driver this thread has started. A pattern can tell by it that it is in another run.
+pub(crate) fn runs_started() -> u64 {
+    RUNS.get()
+}
 
 /// Something that MLIR is about to do. It lives for one call of the handler.
 #[repr(C)]
@@ -37,6 +50,12 @@ unsafe extern "C" {
     fn beaverContextSetActionHandler(
         context: MlirContext,
         functions: ActionFunctions,
+        data: *mut c_void,
+    );
+    fn beaverDispatchRewrite(
+        op: MlirOperation,
+        name: MlirStringRef,
+        perform: unsafe extern "C" fn(*mut c_void),
         data: *mut c_void,
     );
     fn beaverActionPerform(action: *const Action);
@@ -164,6 +183,11 @@ impl Handler {
 
     fn decide(&self, action: &Action) -> Decision<'_> {
         use Simplifications::{All, None, Tested};
+        if action.name() == DISPATCHER.as_bytes() && action.is(PATTERN) {
+            return Decision::Perform;
+        } else if action.is(PASS) || action.is(SWEEP) {
+            RUNS.set(RUNS.get() + 1);
+        }
         let simplifications =
             [All, Tested, None][usize::from(self.simplifications.load(Ordering::Relaxed))];
         let ruling = self.policy.rule(action, simplifications);
@@ -191,6 +215,22 @@ impl Handler {
         self.watcher.store((&raw const watcher).cast_mut().cast(), Ordering::Release);
         let _installed = Installed(self);
         work()
+    }
+}
+
+impl Op<'_> {
+    /// Runs `rewrite` as the action of trying a pattern of this name on the op, unless that is skipped.
+    pub(crate) fn as_pattern<T>(self, name: &str, mut rewrite: impl FnMut() -> T) -> Option<T> {
+        unsafe extern "C" fn perform(data: *mut c_void) {
+            // SAFETY: `data` points to `run`, which outlives the action and does not unwind.
+            unsafe { (*data.cast::<&mut dyn FnMut()>())() }
+        }
+        let mut outcome = None;
+        let mut run: &mut dyn FnMut() =
+            &mut || outcome = Some(catch_unwind(AssertUnwindSafe(&mut rewrite)));
+        // SAFETY: the op is live, and the action is performed on this thread before the call returns.
+        unsafe { beaverDispatchRewrite(self.0, string_ref(name), perform, (&raw mut run).cast()) };
+        outcome.map(|outcome| outcome.unwrap_or_else(|panic| resume_unwind(panic)))
     }
 }
 

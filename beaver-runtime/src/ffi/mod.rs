@@ -50,7 +50,10 @@ pub(crate) mod target;
 mod transform;
 pub(crate) mod types;
 
-pub(crate) use actions::{Action, Decision, FOLD, PASS, PATTERN, Policy, Ruling, Simplifications};
+pub(crate) use actions::{
+    Action, DISPATCHER, Decision, FOLD, PASS, PATTERN, Policy, Ruling, Simplifications,
+    runs_started,
+};
 
 pub(crate) use blocks::Editor;
 pub(crate) use boundary::catch;

@@ -91,7 +91,6 @@ impl<'a> Builder<'a> {
     /// Makes the constant `value` of `ty` as `dialect` would after a fold, or else as an `arith.constant`. It gives
     /// nothing if neither can, or neither is loaded. The value must be of a kind that the dialect's folders could give.
     #[track_caller]
-    #[allow(dead_code, reason = "rules make their constants with it")]
     pub(crate) fn materialise_constant(
         &self,
         dialect: &str,

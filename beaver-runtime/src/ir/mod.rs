@@ -50,7 +50,7 @@ mod walk;
 
 pub(crate) use builder::Few;
 pub(crate) use builtin::{declare_view, known};
-pub(crate) use definition::{Definition, case_number, upstream_position};
+pub(crate) use definition::{Definition, case_number, read_field, upstream_position};
 pub(crate) use failure::{
     PassError, PassResult, details_of, emit, guarded, into_error, raise_fatal,
 };

@@ -104,7 +104,7 @@ impl Session {
 
     /// The same after one of many rewrites. What it leaves out of a large op cannot mislead a driver, and the verifier
     /// sees it after the pass.
-    pub(super) fn verify_rewrite(&self) -> Result<()> {
+    pub(crate) fn verify_rewrite(&self) -> Result<()> {
         self.verify_changes(Changes::has_new_paths)
     }
 

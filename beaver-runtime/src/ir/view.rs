@@ -31,6 +31,8 @@ pub trait Arguments<'a>: View<'a> {
     const NAMES: &'static [&'static str];
     /// Whether the op is commutative, and the first two entries are its only operands and are single values.
     const COMMUTES: bool;
+    /// For each entry, whether it always has the type of the op's one result.
+    const LIKE_RESULT: &'static [bool];
 
     fn list(self) -> Self::List;
 }

@@ -18,7 +18,7 @@ pub(crate) struct Entry {
     pub(super) binds_caller: bool,
     pub(super) address: usize,
     pub(super) trampoline: Trampoline,
-    pub(super) result_slots: usize,
+    pub(crate) result_slots: usize,
 }
 
 impl Entry {
@@ -39,8 +39,16 @@ impl Entry {
     /// `frame` must hold every argument, and the rest is as for [`Function::call`].
     pub(crate) unsafe fn invoke(&self, frame: &Frame<'_>) -> Returned {
         let mut slots = vec![0; self.result_slots];
-        // SAFETY: both lists have a slot for each scalar, and `_code` keeps the function loaded.
-        unsafe { (self.trampoline)(self.address, frame.slots.as_ptr(), slots.as_mut_ptr()) };
+        // SAFETY: both lists have a slot for each scalar.
+        unsafe { self.invoke_on_slots(&frame.slots, &mut slots) };
         Returned::new(slots)
+    }
+
+    /// # Safety
+    ///
+    /// Both lists must have a slot for each scalar, and the rest is as for [`Function::call`].
+    pub(crate) unsafe fn invoke_on_slots(&self, arguments: &[u64], results: &mut [u64]) {
+        // SAFETY: the caller vouches for the lists, and `_code` keeps the function loaded.
+        unsafe { (self.trampoline)(self.address, arguments.as_ptr(), results.as_mut_ptr()) };
     }
 }

@@ -30,7 +30,9 @@ mod view;
 pub(crate) use arrays::array::Array;
 pub(crate) use arrays::call::Call;
 pub(crate) use arrays::compare::{Tolerance, difference};
-pub(crate) use arrays::invent::{hostile, most_hostile_bytes, tame};
+pub(crate) use arrays::invent::{
+    EDGE_COUNT, edge_scalar, hostile, most_hostile_bytes, random_scalar, tame,
+};
 pub(crate) use entry::Entry;
 
 pub use beaver_macros::Scalar;

@@ -202,3 +202,9 @@ pub(crate) fn address_of_unregistered(callback: &Linked) -> Option<usize> {
         Unregistered::Factory(make) => *make as usize,
     })
 }
+
+/// The dialects whose ops or types a declared pass creates.
+pub(crate) fn creates_of(pass: beaver_plan::Callback) -> &'static [&'static str] {
+    let payload = beaver_plan::__internal::descriptor_of(pass).payload;
+    payload.downcast_ref::<PassCode>().map_or(&[], |code| code.creates)
+}

@@ -2,10 +2,11 @@
 
 use crate::ffi::{check_expectations, split_input};
 use crate::input::Source;
+use crate::pass::rust_pass::creates_of;
 use crate::runtime::Runtime;
 use crate::support::{Error, ErrorKind, Result, write_file};
+use beaver_plan::__internal::callback_in;
 use beaver_plan::__internal::dialect::declared_dialects;
-use beaver_plan::__internal::{callback_in, descriptor_of};
 use beaver_plan::__private::declared_dialect;
 use beaver_plan::{Plan, PlanError, Step};
 use std::path::{Path, PathBuf};
@@ -47,11 +48,11 @@ pub(super) mod sealed {
 /// A plan of one step, in the scope that it needs, with the declared dialects that it creates or that `text` names.
 fn plan_of(step: Step, text: &str) -> Result<Plan, PlanError> {
     let pass = callback_in(&step);
-    let creates = pass.map_or(&[][..], |pass| descriptor_of(pass).creates);
+    let creates = pass.map_or(&[][..], creates_of);
     let is_named = |name: &str| {
         let is_start = |at: usize| !text[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_');
         text.match_indices(&format!("{name}.")).any(|(at, _)| is_start(at))
-            || creates.iter().any(|(created, _)| *created == name)
+            || creates.contains(&name)
     };
     let mut named = declared_dialects().into_iter().filter(|dialect| is_named(dialect.name()));
     let plan =

@@ -356,6 +356,16 @@ impl Definition {
         }
     }
 
+    /// Whether `op` has one result, whose type its operand of this name always has.
+    pub fn has_result_type(&self, op: &Op, operand: &str) -> bool {
+        let [result] = &op.results[..] else { return false };
+        let constraint = &result.constraint;
+        let is_one_type =
+            matches!(constraint, Constraint::Variable(_)) || self.is_fixed(op, constraint);
+        is_one_type
+            && op.operands.iter().any(|own| own.name == operand && own.constraint == *constraint)
+    }
+
     /// For the results of `op` and then each region's arguments, whether a builder must be told the type.
     pub fn needs_types(&self, op: &Op) -> Vec<bool> {
         let mut bound: Vec<_> = op

@@ -24,7 +24,7 @@ pub(crate) struct Element {
 }
 
 impl Number {
-    pub(super) fn of(ty: Type<'_>) -> Option<Self> {
+    pub(crate) fn of(ty: Type<'_>) -> Option<Self> {
         if ty.is_index() {
             Some(Self::Index)
         } else if let Some(bits) = ty.integer_width() {

@@ -63,7 +63,7 @@ impl Signature {
         ports("argument", &self.parameters, &self.elements)
     }
 
-    fn result_ports(&self) -> Vec<Port<'_>> {
+    pub(crate) fn result_ports(&self) -> Vec<Port<'_>> {
         ports("result", &self.results, &self.elements[self.parameters.len()..])
     }
 }

@@ -46,7 +46,7 @@ pub(crate) fn tame(signature: &Signature, dynamic_size: usize) -> Vec<Array> {
         .collect()
 }
 
-const EDGE_COUNT: usize = 24;
+pub(crate) const EDGE_COUNT: usize = 24;
 
 fn float_edge(format: FloatFormat, which: usize) -> f64 {
     let largest = format.decode(format.largest() as u64);
@@ -151,6 +151,18 @@ fn hostile_scalar(number: Number, flavour: &mut Flavour, random: &mut Random) ->
         (_, _, Flavour::Moderate) => (random.below(41) as i128 - 20) as u128,
         _ => any(random),
     }
+}
+
+/// The bits of one of the edge values, which repeat after [`EDGE_COUNT`].
+pub(crate) fn edge_scalar(number: Number, which: usize) -> u128 {
+    hostile_scalar(number, &mut Flavour::Sweep(which), &mut Random(which as u64))
+}
+
+/// The bits of a value that may be small, at an edge, or anything.
+pub(crate) fn random_scalar(number: Number, random: &mut Random) -> u128 {
+    let flavours = [Flavour::Small, Flavour::Moderate, Flavour::Edges, Flavour::Any, Flavour::Any];
+    let mut flavour = flavours[random.below(flavours.len())];
+    hostile_scalar(number, &mut flavour, random)
 }
 
 /// The dynamic sizes that the cases have in turn.

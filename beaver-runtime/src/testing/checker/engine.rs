@@ -38,23 +38,8 @@ impl PlanCheck {
         let mut checkpoints = checkpoints(&self.plan);
         let mut report = CheckReport::default();
         self.show(format_args!("lowering the reference"));
-        // A program of a user's own ops may need some ordinary passes before anything can lower it.
-        let mut first_error = None;
-        let reference = loop {
-            let Some(checkpoint) = checkpoints.first().filter(|checkpoint| checkpoint.is_literal)
-            else {
-                return Err(first_error
-                    .unwrap_or_else(|| Error::new(ErrorKind::Plan, "the plan has no reference")));
-            };
-            match self.load(checkpoint, &source, &CompileOptions::new()) {
-                Ok(reference) => break reference,
-                Err(error) if error.step().is_none() && error.kind() != ErrorKind::NotLowered => {
-                    return Err(error);
-                }
-                Err(error) => first_error = first_error.or(Some(error)),
-            }
-            checkpoints.remove(0);
-        };
+        let (reference, first_error) =
+            self.load_reference(&mut checkpoints, &source, &CompileOptions::new())?;
         if let Some(error) = first_error {
             let step = &checkpoints[0].step;
             report.unchecked.push(format!(

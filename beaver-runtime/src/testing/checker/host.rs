@@ -4,7 +4,7 @@ use crate::jit::JitOptions;
 use crate::stock::{JUNK, PERTURB, REQUIRE, Violation};
 use crate::support::{Random, Unpoisoned};
 use serde::{Deserialize, Serialize};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 /// The choices that a run makes where the program's meaning leaves one open.
 #[derive(Clone, Copy, Default)]
@@ -25,21 +25,26 @@ pub(crate) struct Breach {
     pub(crate) line: u32,
 }
 
-impl std::fmt::Display for Breach {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let what = match self.violation {
+impl Breach {
+    pub(super) fn what(self) -> &'static str {
+        match self.violation {
             Violation::Poison => "an op has no defined result",
             Violation::LargeSum => "a sum may overflow in another order",
             Violation::LargeBuffer => "a buffer is too large, or has a negative size",
             Violation::Undefined => "an op's behaviour is undefined",
             Violation::OutOfBounds => "an access is out of bounds",
             Violation::Sizes => "the sizes of an op's operands do not fit together",
-        };
-        write!(formatter, "{what}, at line {}", self.line)
+        }
     }
 }
 
-type Ending = Box<dyn Fn(Breach) + Send>;
+impl std::fmt::Display for Breach {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{}, at line {}", self.what(), self.line)
+    }
+}
+
+type Ending = Arc<dyn Fn(Breach) + Send + Sync>;
 
 struct State {
     choices: Choices,
@@ -58,8 +63,8 @@ fn state() -> MutexGuard<'static, State> {
 }
 
 /// `ending` is told of a breach after which the program cannot go on. Unless it exits, the process is then aborted.
-pub(crate) fn end_with(ending: impl Fn(Breach) + Send + 'static) {
-    state().ending = Some(Box::new(ending));
+pub(crate) fn end_with(ending: impl Fn(Breach) + Send + Sync + 'static) {
+    state().ending = Some(Arc::new(ending));
 }
 
 /// Runs `work`, and returns its result and its first breach.
@@ -69,7 +74,12 @@ pub(super) fn with_choices<T>(choices: Choices, work: impl FnOnce() -> T) -> (T,
     before.random = Random(choices.rounding.unwrap_or(0));
     drop(before);
     let result = work();
-    (result, state().breach.take())
+    (result, take_breach())
+}
+
+/// The first breach since this was last asked.
+pub(super) fn take_breach() -> Option<Breach> {
+    state().breach.take()
 }
 
 extern "C" fn require(holds: bool, violation: i32, line: i32) {
@@ -83,7 +93,10 @@ extern "C" fn require(holds: bool, violation: i32, line: i32) {
         Violation::LargeBuffer if state.choices.allows_large => {}
         Violation::Poison | Violation::LargeSum => state.breach = state.breach.or(Some(breach)),
         _ => {
-            if let Some(ending) = &state.ending {
+            // An ending may keep this thread for good, while others go on.
+            let ending = state.ending.clone();
+            drop(state);
+            if let Some(ending) = ending {
                 ending(breach);
             }
             std::process::abort();

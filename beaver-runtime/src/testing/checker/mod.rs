@@ -6,7 +6,7 @@
 //! allows.
 //!
 //! `settings` is what a user asks for, and `cases` finds arguments. `engine` drives all of this, `blame` narrows a step
-//! down to one rewrite, and `shrink` makes the program smaller.
+//! down to one rewrite, and `shrink` makes the program smaller. `rules` puts the same parts to work on rewrite rules.
 
 mod blame;
 mod cases;
@@ -16,5 +16,6 @@ pub(crate) mod host;
 mod oracle;
 mod program;
 pub(super) mod report;
+pub(super) mod rules;
 pub(super) mod settings;
 mod shrink;

@@ -5,7 +5,7 @@ use super::host::{self, Breach, Choices};
 use crate::artifact::{Artifact, Signatures};
 use crate::codegen::{Image, Purpose};
 use crate::ffi::{Worker, flush_c_streams, redirect_output};
-use crate::jit::{Array, Call, Jit, JitOptions};
+use crate::jit::{Array, Call, Entry, Jit, JitOptions};
 use crate::runtime::Runtime;
 use crate::support::{Error, ErrorKind, Result, encode};
 use object::{Object, ObjectSection, SectionKind};
@@ -105,7 +105,16 @@ impl Program {
 
     /// Why `function` cannot be called, if it cannot.
     pub(super) fn obstacle(&self, function: &str) -> Option<Error> {
-        self.jit.entry(function).err()
+        self.entry(function).err()
+    }
+
+    pub(super) fn entry(&self, function: &str) -> Result<Entry> {
+        self.jit.entry(function)
+    }
+
+    /// Runs the program's constructors, as a worker must before its first call.
+    pub(super) fn start(&self) -> Result<()> {
+        self.jit.start()
     }
 
     fn call(&self, job: &Job<'_>, output: &mut File) -> Outcome {
@@ -132,7 +141,7 @@ impl Program {
         host::end_with(move |breach| {
             _ = (&last_words).write_all(&encode(&Outcome::Err(Failure::Breach(breach))))
         });
-        self.jit.start().map_err(io::Error::other)?;
+        self.start().map_err(io::Error::other)?;
         for job in jobs {
             parent.write_all(&encode(&self.call(job, &mut output)))?;
         }

@@ -46,13 +46,13 @@ impl fmt::Display for Difference {
     }
 }
 
-/// The result of a [`PlanCheck`](crate::testing::PlanCheck).
+/// The result of a [`PlanCheck`](crate::testing::PlanCheck), or of [`check_rules`](crate::testing::check_rules).
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct CheckReport {
     /// For each function that differs, the first step that changes it. It is empty if all agree.
     pub differences: Vec<Difference>,
-    /// The functions that were compared.
+    /// The functions or the rules that were compared.
     pub functions: Vec<String>,
     /// How many calls of them were compared, after each step.
     pub compared: usize,

@@ -8,7 +8,7 @@ use crate::input::Source;
 use crate::jit::{Array, JitOptions};
 use crate::observe::CompileOptions;
 use crate::runtime::Runtime;
-use crate::support::Result;
+use crate::support::{Error, ErrorKind, Result};
 use beaver_plan::Plan;
 use std::sync::Arc;
 use std::time::Duration;
@@ -129,6 +129,30 @@ impl PlanCheck {
     ) -> Result<Program> {
         let artifact = self.runtime.compile_with(&checkpoint.plan, source.clone(), options)?;
         Program::link(&self.runtime, &artifact, checkpoint, &self.options)
+    }
+
+    /// Loads the first of `checkpoints` that can run, and removes those before it. A program of a user's own ops may need
+    /// some ordinary passes before anything can lower it. Then those have `options`, and this also says why.
+    pub(super) fn load_reference(
+        &self,
+        checkpoints: &mut Vec<Checkpoint>,
+        source: &Source<'_>,
+        options: &CompileOptions,
+    ) -> Result<(Program, Option<Error>)> {
+        let plain = CompileOptions::new();
+        let mut first_error = None;
+        while let Some(checkpoint) = checkpoints.first().filter(|first| first.is_literal) {
+            let options = if first_error.is_some() { options } else { &plain };
+            match self.load(checkpoint, source, options) {
+                Ok(reference) => return Ok((reference, first_error)),
+                Err(error) if error.step().is_none() && error.kind() != ErrorKind::NotLowered => {
+                    return Err(error);
+                }
+                Err(error) => first_error = first_error.or(Some(error)),
+            }
+            checkpoints.remove(0);
+        }
+        Err(first_error.unwrap_or_else(|| Error::new(ErrorKind::Plan, "the plan has no reference")))
     }
 
     pub(super) fn choices(&self, checkpoint: &Checkpoint) -> Choices {
