@@ -154,7 +154,7 @@ pub mod __private {
     pub mod rules {
         pub use crate::ir::view::{Arguments, View};
         pub use crate::pass::rules::building::{Place, Unbuilt};
-        pub use crate::pass::rules::calls::fit;
+        pub use crate::pass::rules::calls::{AnyParameter, fit, parameters};
         pub use crate::pass::rules::driver::pass_of;
         pub use crate::pass::rules::matching::*;
         pub use crate::pass::rules::numbers::{Nearest, Number, is_same_number};

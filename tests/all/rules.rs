@@ -87,6 +87,7 @@ defrules! {
         rule sum: arith::subi(arith::addui_extended(x, _).sum, constant(7)) => x;
         rule first: math::absi(memref::load(buffer, [_])) => memref::load(buffer, [constant(0)]);
         rule lanes: vector::from_elements([x, x, _]) => vector::broadcast(x);
+        rule literal: math::ctlz(x) if x.ty().integer_width() == Some(64) => arith::constant(9i64);
         rule sized: index::ceildivs(x, _) => index::add(x, constant(1));
     }
 
@@ -297,6 +298,12 @@ fn upstream_ops_match_and_are_built_in_any_scope() {
           %b = arith.extui %y : i16 to i32
           %0 = arith.cmpi eq, %a, %b : i32
           return %0 : i1
+        }
+        // CHECK-LABEL: @any_attribute
+        // CHECK: return %c9_i64
+        func.func @any_attribute(%x: i64) -> i64 {
+          %0 = math.ctlz %x : i64
+          return %0 : i64
         }
         // CHECK-LABEL: @others
         // CHECK-DAG: %[[ONE:.*]] = index.constant 1

@@ -202,7 +202,7 @@ pub(super) fn expand(mut set: Set, beaver: &Beaver, errors: &mut Errors) -> Toke
         const _: () = {
             #(#imports)*
             #[allow(unused_imports)]
-            use #support::{AnyPair as _, AnyProbe as _};
+            use #support::{AnyPair as _, AnyParameter as _, AnyProbe as _};
             #aliases
             impl #support::OfRules for #name::__Set {
                 const RULES: &'static [#support::Rule] = &[#(#code),*];

@@ -38,12 +38,26 @@ fn span_of(term: &Term) -> Span {
 }
 
 impl Arguments {
-    /// An expression for `term`, of whichever type the function's parameter has.
+    /// An expression for `term`, of whichever type its place needs.
     fn add(&mut self, writer: &mut Writer<'_>, term: &Term, place: &TokenStream) -> TokenStream {
         let span = span_of(term);
         let support = writer.support(span);
+        let attempt = attempt(span);
+        let given = self.reference(writer, term, place);
+        quote_spanned!(span=> #support::fit(#attempt, #given)?)
+    }
+
+    /// A reference to what `term` gives.
+    fn reference(
+        &mut self,
+        writer: &mut Writer<'_>,
+        term: &Term,
+        place: &TokenStream,
+    ) -> TokenStream {
+        let span = span_of(term);
+        let support = writer.support(span);
         let variable = writer.variable(span);
-        let given = match term {
+        match term {
             Term::Rust(value) => {
                 self.statements.extend(quote_spanned!(span=> let #variable = &(#value);));
                 self.known.push(quote!((#place, #support::Probe(#variable).value_type())));
@@ -65,9 +79,7 @@ impl Arguments {
                 self.built.push(variable.clone());
                 quote_spanned!(span=> &#variable)
             }
-        };
-        let attempt = attempt(span);
-        quote_spanned!(span=> #support::fit(#attempt, #given)?)
+        }
     }
 }
 
@@ -81,8 +93,15 @@ fn op(writer: &mut Writer<'_>, call: &Call<Term>) -> TokenStream {
     let view = writer.variable(span);
     let mut arguments = Arguments::default();
     let mut given = Vec::new();
+    let rest = writer.variable(span);
+    arguments.statements = quote_spanned!(span=> let #rest = #support::parameters::<#kind>(););
     for (position, argument) in call.arguments.iter().enumerate() {
-        given.push(arguments.add(writer, argument, &quote!(#support::Place::At(#position))));
+        let span = span_of(argument);
+        let parameter = writer.variable(span);
+        arguments.statements.extend(quote!(let (#parameter, #rest) = #rest.split();));
+        let argument =
+            arguments.reference(writer, argument, &quote!(#support::Place::At(#position)));
+        given.push(quote_spanned!(span=> #parameter.fit(#attempt, #argument)?));
     }
     let mut setters = TokenStream::new();
     for (name, part) in &call.parts {

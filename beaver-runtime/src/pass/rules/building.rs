@@ -6,6 +6,7 @@
 use super::attempt::{Attempt, Step, Stop};
 use super::numbers::Number;
 use super::shape::is_getter_of;
+use crate::dialects::arith;
 use crate::ffi::{Ctx, Type as RawType};
 use crate::ir::view::Arguments;
 use crate::ir::{Attribute, Builder, Definition, Few, Type, Value, Variables, refuse};
@@ -52,6 +53,11 @@ pub(crate) fn splat_constant<'a>(
     if ty.element().is_some() {
         let Some(splat) = ty.raw.dense_of(&[scalar.raw]) else { return Ok(None) };
         value = builder.session.attribute(splat);
+    }
+    // Asking a dialect costs more than the rest of a rewrite, and these would answer with `arith`'s constant.
+    let scalar = ty.raw.scalar();
+    if matches!(dialect, "arith" | "math") && (scalar.is_signless() || scalar.is_index() || scalar.is_float()) {
+        return arith::constant(builder, value).map(Some);
     }
     let dialect = ty.raw.declared().map_or(dialect, |(item, _)| item.dialect.name());
     builder.materialise_constant(dialect, value, ty)

@@ -2,8 +2,9 @@
 
 use super::attempt::{Attempt, Step, Stop};
 use crate::ir::view::Arguments;
-use crate::ir::{Builder, MixedSize, Op, Type, Value, View, refuse};
+use crate::ir::{Attribute, Builder, IntoAttribute, MixedSize, Op, Type, Value, View, refuse};
 use crate::support::Result;
+use std::marker::PhantomData;
 
 /// Something that can be given for a parameter of the type `P`.
 #[doc(hidden)]
@@ -47,6 +48,49 @@ fits! {
 #[inline]
 pub fn fit<'r, 'a, T: Fits<'r, 'a, P>, P>(attempt: &Attempt<'_, 'a>, given: &'r T) -> Result<P> {
     given.fit(attempt.builder)
+}
+
+/// A parameter whose getter gives a `T`, or a list of parameters if that is a tuple.
+///
+/// Where a getter gives any attribute, the builder function is generic, so rustc cannot tell from it what to convert
+/// an argument to. Each other parameter gets [`AnyParameter`]'s method.
+#[doc(hidden)]
+pub struct Parameter<T>(PhantomData<T>);
+
+impl<'a> Parameter<Attribute<'a>> {
+    pub fn fit<T: IntoAttribute<'a> + Clone>(
+        self,
+        attempt: &Attempt<'_, 'a>,
+        given: &T,
+    ) -> Result<Attribute<'a>> {
+        given.clone().into_attribute(attempt.builder)
+    }
+}
+
+#[doc(hidden)]
+pub trait AnyParameter: Sized {
+    #[inline]
+    fn fit<'r, 'a, T: Fits<'r, 'a, P>, P>(
+        self,
+        attempt: &Attempt<'_, 'a>,
+        given: &'r T,
+    ) -> Result<P> {
+        fit(attempt, given)
+    }
+}
+
+impl<T> AnyParameter for Parameter<T> {}
+
+#[doc(hidden)]
+pub fn parameters<'a, V: Arguments<'a>>() -> Parameter<V::List> {
+    Parameter(PhantomData)
+}
+
+impl Parameter<()> {
+    /// The result types come after the list.
+    pub fn split(self) -> (Self, Self) {
+        (Self(PhantomData), self)
+    }
 }
 
 fn only_result(op: Op<'_>) -> Result<Value<'_>> {
@@ -112,6 +156,12 @@ macro_rules! makes {
     ($first:ident $($rest:ident)*) => {
         makes!(@tuple $first $($rest)*);
         makes!($($rest)*);
+
+        impl<$first, $($rest),*> Parameter<($first, $($rest,)*)> {
+            pub fn split(self) -> (Parameter<$first>, Parameter<($($rest,)*)>) {
+                (Parameter(PhantomData), Parameter(PhantomData))
+            }
+        }
     };
     (@tuple $($kind:ident)*) => {
         #[diagnostic::do_not_recommend]
