@@ -15,6 +15,7 @@ defrules! {
             => arith::andi(x, constant(n.wrapping_neg().not()));
         rule minus_zero: arith::addf(x, constant(-0.0)) => x;
         rule root: math::rsqrt(x) => arith::divf(constant(1.0), math::sqrt(x));
+        rule either: arith::select(_, x, x) => x;
         rule extend: arith::extsi(arith::extsi(x)) => arith::extsi(x);
     }
 
@@ -128,7 +129,7 @@ fn failures(rules: Rules, plan: &Plan) -> Vec<String> {
 #[test]
 fn right_rules_pass() {
     let report = check_rules(&sound::rules(), &stock::to_llvm()).unwrap();
-    assert_eq!(report.functions.len(), 6);
+    assert_eq!(report.functions.len(), 7);
     assert_eq!(report.unchecked, [""; 0]);
     assert!(report.compared > 4 << 16, "{report:?}");
 }

@@ -57,6 +57,13 @@ fn one_index_for_each_axis(op: &Subject<'_, '_>, count: usize) -> Checked {
 fn check(op: &Subject<'_, '_>) -> Checked {
     match op.definition.name {
         "memref.load" | "memref.store" => one_index_for_each_axis(op, op.group("indices").len()),
+        "arith.select" => {
+            let has_lanes = |group| op.ty(group).is_some_and(|ty| ty.element().is_some());
+            require(
+                !has_lanes("condition") || has_lanes("true_value"),
+                "needs an `i1` to choose between two scalars",
+            )
+        }
         _ if op.definition.op.has(Trait::FillsRegion) => {
             let output = op.definition.op.operands.last().map_or("", |last| &last.name);
             require(

@@ -56,7 +56,9 @@ pub(crate) fn splat_constant<'a>(
     }
     // Asking a dialect costs more than the rest of a rewrite, and these would answer with `arith`'s constant.
     let scalar = ty.raw.scalar();
-    if matches!(dialect, "arith" | "math") && (scalar.is_signless() || scalar.is_index() || scalar.is_float()) {
+    if matches!(dialect, "arith" | "math")
+        && (scalar.is_signless() || scalar.is_index() || scalar.is_float())
+    {
         return arith::constant(builder, value).map(Some);
     }
     let dialect = ty.raw.declared().map_or(dialect, |(item, _)| item.dialect.name());
