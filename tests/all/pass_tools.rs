@@ -307,6 +307,23 @@ fn notes_keep_their_own_locations() {
     assert_has(&error, &["note: after this", "%a = arith.muli", "mine.lang:7:3"]);
 }
 
+#[test]
+fn a_test_can_expect_notes() {
+    beaver_runtime::testing::check(
+        complain,
+        "// CHECK: @f
+        // expected-note @+1 {{this one}}
+        func.func @f(%x: i32) -> i32 {
+          %a = arith.muli %x, %x : i32 // expected-note {{of this}}
+          // expected-warning @+3 {{a slow division}}
+          // expected-note @+2 {{and nothing else}}
+          // expected-remark @+1 {{by an argument}}
+          %b = arith.divsi %a, %x : i32
+          return %b : i32
+        }",
+    );
+}
+
 #[pass(on = "func.func", creates = ["arith"])]
 #[version(1)]
 fn decline(cx: &mut PassContext) -> PassResult {

@@ -162,7 +162,9 @@ impl<'a> Builder<'a> {
     ) -> Result<()> {
         let is_earlier = self.session.value_dominates(value, user);
         if !is_in_order || !is_earlier {
-            check_acyclic(value, user)?;
+            check_acyclic(value, user, |input| {
+                is_in_order && self.session.value_dominates(input, user)
+            })?;
         }
         if !is_earlier {
             self.session.forward_users.borrow_mut().push(user);

@@ -60,8 +60,13 @@ pub(super) fn check_order(op: Op<'_>) -> Result<()> {
     .map_err(|error| error.located(op.location()))
 }
 
-/// Refuses to let `user` use a value that is computed from its own results.
-pub(super) fn check_acyclic<'c>(value: Value<'c>, user: Op<'c>) -> Result<()> {
+/// Refuses to let `user` use a value that is computed from its own results. The search stops at each value that
+/// `is_independent` of `user` for certain.
+pub(super) fn check_acyclic<'c>(
+    value: Value<'c>,
+    user: Op<'c>,
+    is_independent: impl Fn(Value<'c>) -> bool,
+) -> Result<()> {
     let mut pending = Vec::from_iter(value.defining_op());
     let mut seen = FxHashSet::default();
     while let Some(op) = pending.pop() {
@@ -77,7 +82,8 @@ pub(super) fn check_acyclic<'c>(value: Value<'c>, user: Op<'c>) -> Result<()> {
             .map_err(|error| error.located(user.location()));
         }
         if seen.insert(op) {
-            pending.extend(op.walk().flat_map(Op::operands).filter_map(Value::defining_op));
+            let inputs = op.walk().flat_map(Op::operands).filter(|input| !is_independent(*input));
+            pending.extend(inputs.filter_map(Value::defining_op));
         }
     }
     Ok(())
