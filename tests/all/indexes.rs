@@ -39,9 +39,10 @@ type Round = for<'a> fn(&Builder<'a>, Op<'a>) -> Result<(), Error>;
 fn tick<'a>(b: &Builder<'a>, op: Op<'a>, round: Round) -> Result<(), Error> {
     let Some(left) = ROUNDS_LEFT.get().checked_sub(1) else { return b.erase(op) };
     ROUNDS_LEFT.set(left);
-    round(b, op.parent().unwrap())?;
     b.move_to(Position::Before(op))?;
+    // The greedy driver takes the newest op first, so MLIR works on what the round makes before the next one.
     random::tick(b)?;
+    round(b, op.parent().unwrap())?;
     b.erase(op)
 }
 
