@@ -11,7 +11,7 @@ use std::collections::{BTreeSet, HashSet};
 const ROUNDS: usize = 150;
 
 thread_local! {
-    static RANDOM: RefCell<fastrand::Rng> = RefCell::new(fastrand::Rng::with_seed(0));
+    static RANDOM: RefCell<fastrand::Rng> = const { RefCell::new(fastrand::Rng::with_seed(0)) };
     static ROUNDS_LEFT: Cell<usize> = const { Cell::new(0) };
 }
 
