@@ -198,7 +198,7 @@ fn always_fits(value: &Expr) -> bool {
 /// A condition under which the rule applies wherever it matches and passes its guard.
 fn always_applies(writer: &mut Writer<'_>, rule: &Rule) -> TokenStream {
     let may_not_fit =
-        |term| matches!(term, &Term::Constant(_, ref value, _) if !always_fits(value));
+        |term: &Term| matches!(term, Term::Constant(_, value, _) if !always_fits(value));
     if rule.terms().into_iter().any(may_not_fit) {
         return quote!(false);
     }

@@ -130,7 +130,8 @@ impl fmt::Debug for Rules {
 #[cfg(test)]
 mod tests {
     use crate::dialects::arith;
-    use crate::{Plan, Runtime, defrules};
+    use crate::ir::Context;
+    use beaver_macros::defrules;
 
     defrules! {
         mod doubling {
@@ -140,17 +141,14 @@ mod tests {
 
     #[test]
     fn one_sweep_folds_nothing_and_leaves_its_own_output_alone() {
-        let runtime = Runtime::builder().no_cache().build().unwrap();
-        let text = runtime.with_context(&Plan::new(), |context| {
-            let module = context.module(|b| {
-                let function = b.function("f", &[b.i64()], &[b.i64()], |b, given| {
-                    Ok(vec![arith::addi(b, given[0], given[0])?])
-                })?;
-                doubling::rules().apply_once(b, function)
+        let context = Context(crate::ffi::Context::new(None));
+        let module = context.module(|b| {
+            let function = b.function("f", &[b.i64()], &[b.i64()], |b, given| {
+                Ok(vec![arith::addi(b, given[0], given[0])?])
             })?;
-            Ok(module.as_operation().to_string())
+            doubling::rules().apply_once(b, function)
         });
-        let text = text.unwrap();
+        let text = module.unwrap().as_operation().to_string();
         assert_eq!(text.matches("arith.addi").count(), 2, "{text}");
         assert!(text.contains("arith.addi %arg0, %c0_i64"), "{text}");
     }
