@@ -4,6 +4,8 @@
 //! three programs: `beaver-under-test` is `beaver` with passes that misbehave, `chains` searches for rewrites that
 //! change a result, and `differential` holds the stock plans to an interpreter on whole programs.
 
+pub mod samples;
+
 use beaver_runtime::{PassContext, PassResult, defcompiler, defdialect, pass, version};
 
 /// Marks each function with `label`.

@@ -11,31 +11,8 @@ mod writer;
 
 use beaver_plan::__internal::dialect::Op;
 use beaver_plan::__internal::dialect::upstream::{UpstreamDialect, table};
-use names::{camel, page_of, snake};
+use names::{FOR_A_CPU, camel, page_of, snake};
 use writer::OpWriter;
-
-/// The others are behind the feature `all-dialects`.
-const FOR_A_CPU: [&str; 19] = [
-    "affine",
-    "arith",
-    "async",
-    "bufferization",
-    "builtin",
-    "cf",
-    "complex",
-    "func",
-    "index",
-    "linalg",
-    "llvm",
-    "math",
-    "memref",
-    "scf",
-    "sparse_tensor",
-    "tensor",
-    "tosa",
-    "ub",
-    "vector",
-];
 
 pub(crate) fn dialects(has_all: bool) -> String {
     let is_wanted = |dialect: &&UpstreamDialect| has_all || FOR_A_CPU.contains(&dialect.line.name);

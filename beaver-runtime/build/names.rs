@@ -2,6 +2,29 @@
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
 
+/// The dialects that are always there. The others are behind the feature `all-dialects`.
+pub(super) const FOR_A_CPU: [&str; 19] = [
+    "affine",
+    "arith",
+    "async",
+    "bufferization",
+    "builtin",
+    "cf",
+    "complex",
+    "func",
+    "index",
+    "linalg",
+    "llvm",
+    "math",
+    "memref",
+    "scf",
+    "sparse_tensor",
+    "tensor",
+    "tosa",
+    "ub",
+    "vector",
+];
+
 const KEYWORDS: [&str; 45] = [
     "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "do", "dyn",
     "else", "enum", "extern", "false", "final", "fn", "for", "gen", "if", "impl", "in", "let",

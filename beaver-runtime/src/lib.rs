@@ -130,7 +130,7 @@ pub use support::error::{Error, ErrorKind};
 #[doc(hidden)]
 pub mod __private {
     pub use crate::artifact::signature::data::DataType;
-    pub use crate::ir::context::infers_types;
+    pub use crate::ir::probes;
     pub use crate::jit::scalar::Sealed;
     pub use crate::pass::rust_pass::{HookCode, PassCode, native_pass, rust_pass, stateful_pass};
     pub use crate::stock::pipelines::stock_passes;

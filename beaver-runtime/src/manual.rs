@@ -48,6 +48,7 @@ pages! {
     rules = "rules.md", "Rewrite rules, and checking that they keep every value.";
     passes = "passes.md", "Rust passes, queries, rewrites and front ends.";
     types = "types.md", "Views of built-in types and attributes, and numbers of any width.";
+    upstream_ops = "upstream-ops.md", "The functions, views and enums of MLIR's own dialects.";
     schedules = "schedules.md", "Transform schedules, ops in Rust, and the tuner.";
     cache = "cache.md", "Keys, incremental code, bounds and sharing.";
     separately = "separately.md", "Running steps on one function at a time, so that an edit is quick.";

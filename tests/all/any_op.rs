@@ -107,13 +107,13 @@ fn build_randomly(
     function.map(drop)
 }
 
-fn try_each_op(context: &Context, dice: &Dice, attempts: u32) -> Result<[usize; 3], Error> {
+fn try_each_op(context: &Context, dice: &Dice, attempts: u32) -> Result<[usize; 2], Error> {
     let names: Vec<_> = context
         .dialects()
         .iter()
         .map(|dialect| context.operations(dialect))
         .collect::<Result<_, _>>()?;
-    let mut counts = [0; 3];
+    let mut counts = [0; 2];
     for name in names.concat() {
         let mut attributes = Vec::new();
         for _ in 0..attempts {
@@ -130,7 +130,7 @@ fn try_each_op(context: &Context, dice: &Dice, attempts: u32) -> Result<[usize; 
                     .filter(|wanted| !attributes.iter().any(|known| known == wanted))
                     .map(str::to_owned),
             );
-            counts[error.map_or(0, |error| 1 + usize::from(error.contains("too malformed")))] += 1;
+            counts[usize::from(error.is_some())] += 1;
         }
     }
     Ok(counts)
@@ -142,9 +142,9 @@ fn every_registered_op_is_built_or_refused() {
     let counts = runtime().with_context(&Plan::new(), |context| {
         try_each_op(context, &dice, setting("ANY_OP_ATTEMPTS", 16))
     });
-    let [valid, refused, malformed] = counts.unwrap();
-    println!("{valid} valid, {refused} refused, {malformed} too malformed to verify");
-    assert!(valid > 100 && refused > 10_000 && malformed > 0);
+    let [valid, refused] = counts.unwrap();
+    println!("{valid} valid, {refused} refused");
+    assert!(valid > 100 && refused > 10_000);
 }
 
 #[pass(creates = ["affine", "linalg", "memref"])]

@@ -2,6 +2,7 @@
 
 mod ahead_of_time;
 mod any_op;
+mod any_op_by_definition;
 mod architecture;
 mod build_scripts;
 mod builder;
@@ -68,6 +69,8 @@ mod threads;
 mod transform_ops;
 mod tuning;
 mod units;
+mod upstream_ops;
+mod upstream_table;
 mod weights;
 mod wide_values;
 mod workload;

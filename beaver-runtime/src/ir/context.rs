@@ -74,9 +74,3 @@ impl Context {
         self.0.melior()
     }
 }
-
-/// Whether the linked MLIR works out the result types of this op, for the table of its ops.
-#[doc(hidden)]
-pub fn infers_types(context: &Context, op: &str) -> bool {
-    context.0.handle().is_registered(op) && context.0.handle().infers_types(op)
-}

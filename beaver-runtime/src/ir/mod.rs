@@ -16,7 +16,7 @@ mod blocks;
 mod builder;
 mod builtin;
 mod changes;
-pub(crate) mod context;
+mod context;
 mod definition;
 mod edit_parts;
 mod effects;
@@ -35,6 +35,8 @@ mod op_groups;
 mod op_names;
 pub(crate) mod parts;
 mod pattern;
+#[doc(hidden)]
+pub mod probes;
 pub mod query;
 mod reporting;
 mod rewrite;

@@ -1,0 +1,33 @@
+//! What Beaver's own tests ask about the definitions of MLIR's ops, each of which they give by its position in the table.
+
+use super::builder::Builder;
+use super::definition::Definition;
+use super::fields::Given;
+use super::handles::{Attribute, Type};
+use super::op_definition::Variables;
+use crate::support::Result;
+use beaver_plan::__internal::dialect::{Constraint, Holds};
+
+/// Whether the linked MLIR works out the result types of this op, whose dialect must be loaded.
+pub fn infers_types(b: &Builder<'_>, op: &str) -> bool {
+    b.session.context.is_registered(op) && b.session.context.infers_types(op)
+}
+
+/// Whether one of the op's constraints allows `ty`.
+pub fn accepts(op: usize, constraint: &Constraint, ty: Type<'_>) -> bool {
+    Variables::new(Definition::upstream(op)).accept(constraint, ty.raw)
+}
+
+/// The attribute that the op stores for a value.
+///
+/// # Errors
+///
+/// If the value does not fit.
+pub fn held<'a>(
+    b: &Builder<'a>,
+    op: usize,
+    holds: &Holds,
+    given: &Given<'a>,
+) -> Result<Attribute<'a>> {
+    Ok(b.session.attribute(b.held(Definition::upstream(op).dialect, holds, given)?))
+}
