@@ -28,6 +28,7 @@ macro_rules! pages {
         /// [stock-plans]: crate::manual::stock_plans
         /// [stock-plans#tensors-at-a-functions-boundary]: crate::manual::stock_plans#tensors-at-a-functions-boundary
         /// [types]: crate::manual::types
+        /// [upstream-ops]: crate::manual::upstream_ops
         ///
         #[doc = include_str!(concat!("../docs/", $file))]
         pub mod $name {}

@@ -12,6 +12,7 @@ mod program;
 mod rules;
 mod scaling;
 mod shapes;
+mod typed_ops;
 mod weights;
 #[path = "../../tests/all/workload.rs"]
 mod workload;
@@ -57,7 +58,7 @@ fn in_turns(
 }
 
 fn main() {
-    let groups: [(&str, fn()); 15] = [
+    let groups: [(&str, fn()); 16] = [
         // OpenBLAS must be loaded before any thread starts.
         ("matmul", matmul::against_openblas),
         ("startup", program::source_to_running_code),
@@ -68,6 +69,7 @@ fn main() {
         ("code", library::generated_code),
         ("call", library::scalar_call),
         ("builder", library::builder),
+        ("typed", typed_ops::against_melior),
         ("scaling", scaling::queries_and_edits),
         ("dialect", dialect::passes),
         ("lowering", dialect::lowering_time),

@@ -3,11 +3,15 @@
 use crate::{Goal, in_turns, report, time};
 use beaver_runtime::dialects::{arith, func, llvm, memref, scf, tensor};
 use beaver_runtime::ir::{Builder, Value};
-use beaver_runtime::melior::dialect as bare;
-use beaver_runtime::melior::ir::attribute::{DenseI32ArrayAttribute, DenseI64ArrayAttribute, FlatSymbolRefAttribute, IntegerAttribute};
-use beaver_runtime::melior::ir::operation::OperationBuilder;
-use beaver_runtime::melior::ir::{self, Block, BlockLike, Identifier, Location, Operation, Region, RegionLike, Type, ValueLike};
 use beaver_runtime::melior::Context;
+use beaver_runtime::melior::dialect as bare;
+use beaver_runtime::melior::ir::attribute::{
+    DenseI32ArrayAttribute, DenseI64ArrayAttribute, FlatSymbolRefAttribute, IntegerAttribute,
+};
+use beaver_runtime::melior::ir::operation::OperationBuilder;
+use beaver_runtime::melior::ir::{
+    self, Block, BlockLike, Identifier, Location, Operation, Region, RegionLike, Type, ValueLike,
+};
 use beaver_runtime::{Error, Plan, Runtime};
 use std::time::Duration;
 
@@ -24,8 +28,14 @@ fn yielding<'c>(value: ir::Value<'c, '_>, at: Location<'c>) -> Region<'c> {
 }
 
 /// melior has no function for it.
-fn bare_slice<'c>(context: &'c Context, x: &[ir::Value<'c, '_>], at: Location<'c>) -> Operation<'c> {
-    let list = |name, number| (Identifier::new(context, name), DenseI64ArrayAttribute::new(context, &[number]).into());
+fn bare_slice<'c>(
+    context: &'c Context,
+    x: &[ir::Value<'c, '_>],
+    at: Location<'c>,
+) -> Operation<'c> {
+    let list = |name, number| {
+        (Identifier::new(context, name), DenseI64ArrayAttribute::new(context, &[number]).into())
+    };
     let segments = DenseI32ArrayAttribute::new(context, &[1, 1, 0, 0]).into();
     let attributes = [
         list("static_offsets", i64::MIN),
@@ -38,34 +48,65 @@ fn bare_slice<'c>(context: &'c Context, x: &[ir::Value<'c, '_>], at: Location<'c
 }
 
 const CASES: [(&str, Typed, Bare); 10] = [
-    ("arith.addi", |b, x| arith::addi(b, x[0], x[0]).map(drop), |_, x, at| bare::arith::addi(x[0], x[0], at)),
+    (
+        "arith.addi",
+        |b, x| arith::addi(b, x[0], x[0]).map(drop),
+        |_, x, at| bare::arith::addi(x[0], x[0], at),
+    ),
     (
         "arith.cmpi",
         |b, x| arith::cmpi(b, arith::CmpIPredicate::Slt, x[0], x[0]).map(drop),
-        |context, x, at| bare::arith::cmpi(context, bare::arith::CmpiPredicate::Slt, x[0], x[0], at),
+        |context, x, at| {
+            bare::arith::cmpi(context, bare::arith::CmpiPredicate::Slt, x[0], x[0], at)
+        },
     ),
     (
         "arith.constant",
         |b, x| arith::constant(b, b.integer_attribute(7, x[0].ty())?).map(drop),
-        |context, x, at| bare::arith::constant(context, IntegerAttribute::new(x[0].r#type(), 7).into(), at),
+        |context, x, at| {
+            bare::arith::constant(context, IntegerAttribute::new(x[0].r#type(), 7).into(), at)
+        },
     ),
-    ("arith.extsi", |b, x| arith::extsi(b, x[0], x[1].ty()).map(drop), |_, x, at| bare::arith::extsi(x[0], x[1].r#type(), at)),
-    ("memref.load", |b, x| memref::load(b, x[3], &x[2..3]).map(drop), |_, x, at| bare::memref::load(x[3], &x[2..3], at)),
-    ("memref.store", |b, x| memref::store(b, x[0], x[3], &x[2..3]).map(drop), |_, x, at| bare::memref::store(x[0], x[3], &x[2..3], at)),
+    (
+        "arith.extsi",
+        |b, x| arith::extsi(b, x[0], x[1].ty()).map(drop),
+        |_, x, at| bare::arith::extsi(x[0], x[1].r#type(), at),
+    ),
+    (
+        "memref.load",
+        |b, x| memref::load(b, x[3], &x[2..3]).map(drop),
+        |_, x, at| bare::memref::load(x[3], &x[2..3], at),
+    ),
+    (
+        "memref.store",
+        |b, x| memref::store(b, x[0], x[3], &x[2..3]).map(drop),
+        |_, x, at| bare::memref::store(x[0], x[3], &x[2..3], at),
+    ),
     (
         "func.call",
         |b, x| func::call(b, "f", x, &[]).map(drop),
-        |context, x, at| bare::func::call(context, FlatSymbolRefAttribute::new(context, "f"), x, &[], at),
+        |context, x, at| {
+            bare::func::call(context, FlatSymbolRefAttribute::new(context, "f"), x, &[], at)
+        },
     ),
-    ("llvm.mlir.undef", |b, x| llvm::mlir_undef(b, x[0].ty()).map(drop), |_, x, at| bare::llvm::undef(x[0].r#type(), at)),
+    (
+        "llvm.mlir.undef",
+        |b, x| llvm::mlir_undef(b, x[0].ty()).map(drop),
+        |_, x, at| bare::llvm::undef(x[0].r#type(), at),
+    ),
     (
         "scf.if",
         |b, x| scf::r#if(b, x[4], &[x[0].ty()], |_| Ok(vec![x[0]]), |_| Ok(vec![x[0]])).map(drop),
-        |_, x, at| bare::scf::r#if(x[4], &[x[0].r#type()], yielding(x[0], at), yielding(x[0], at), at),
+        |_, x, at| {
+            bare::scf::r#if(x[4], &[x[0].r#type()], yielding(x[0], at), yielding(x[0], at), at)
+        },
     ),
     (
         "tensor.extract_slice",
-        |b, x| tensor::extract_slice(b, x[5], &[x[2].into()], &[8.into()], &[1.into()], x[5].ty()).map(drop),
+        |b, x| {
+            tensor::extract_slice(b, x[5], &[x[2].into()], &[8.into()], &[1.into()], x[5].ty())
+                .map(drop)
+        },
         bare_slice,
     ),
 ];
@@ -91,7 +132,9 @@ fn with_melior(runtime: &Runtime, name: &str, make: Bare) -> Duration {
         context.get_or_load_dialect(name.split('.').next().unwrap());
         let at = Location::new(context, "ops.rs", 1, 1);
         let block = Block::new(&ARGUMENTS.map(|text| (Type::parse(context, text).unwrap(), at)));
-        let x = Vec::from_iter((0..ARGUMENTS.len()).map(|position| block.argument(position).unwrap().into()));
+        let x = Vec::from_iter(
+            (0..ARGUMENTS.len()).map(|position| block.argument(position).unwrap().into()),
+        );
         Ok(time(|| {
             for _ in 0..OPS {
                 block.append_operation(make(context, &x, at));
@@ -105,8 +148,14 @@ fn with_melior(runtime: &Runtime, name: &str, make: Bare) -> Duration {
 pub(crate) fn against_melior() {
     let runtime = Runtime::builder().no_cache().build().unwrap();
     for (name, ours, theirs) in CASES {
-        let (ours, theirs) = in_turns(11, || typed(&runtime, ours), || with_melior(&runtime, name, theirs));
+        let (ours, theirs) =
+            in_turns(11, || typed(&runtime, ours), || with_melior(&runtime, name, theirs));
         let [each, other] = [ours, theirs].map(|total| total / OPS as u32);
-        report(&format!("making {name}: times melior's time"), format!("{each:.1?} against {other:.1?}"), ours.div_duration_f64(theirs), Goal::AtMost(1.2));
+        report(
+            &format!("making {name}: times melior's time"),
+            format!("{each:.1?} against {other:.1?}"),
+            ours.div_duration_f64(theirs),
+            Goal::AtMost(1.2),
+        );
     }
 }

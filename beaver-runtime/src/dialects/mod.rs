@@ -62,6 +62,6 @@ pub mod vector;
 pub use generated::*;
 
 pub(crate) use flags::{fastmath, overflow_flags};
-pub(crate) use functions::{Functions, Side, WRITABLE, functions, retype};
+pub(crate) use functions::{Side, WRITABLE};
 pub(crate) use guards::Guards;
 pub(crate) use slices::Slice;

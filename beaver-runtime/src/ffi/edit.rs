@@ -1,18 +1,12 @@
 //! The queries and edits that Beaver's own passes need, on the handles of `ir.rs`.
 
 use super::boundary::{Sink, bytes, collect_pointers, string_ref};
-use super::handles::{Attr, Block, Loc, Op, Region, Type, Value, methods};
+use super::handles::{Attr, Block, Loc, Op, Region, Value, methods};
 use super::shim;
 use mlir_sys::*;
 
 impl<'c> Op<'c> {
     methods! {
-        fn drop_last_operand(self) {
-            let operands: Vec<_> = self.operands().collect();
-            if let Some((_, kept)) = operands.split_last() {
-                mlirOperationSetOperands(self.0, kept.len() as isize, kept.as_ptr().cast());
-            }
-        }
         /// Whether neither it nor any op inside it reads or writes memory.
         fn has_no_effects(self) -> bool { shim::beaverOperationHasNoEffects(self.0) }
         /// The map of each operand, if it is one of `linalg`'s structured ops.
@@ -39,12 +33,6 @@ impl<'c> Op<'c> {
         /// The address of each distinct attribute inside it, in an order that depends only on its contents.
         fn distinct_attributes(self) -> Vec<usize> {
             collect_pointers(|report, data| shim::beaverOperationDistincts(self.0, report, data)).iter().map(|pointer| pointer.addr()).collect()
-        }
-        /// Renames a symbol, and its uses inside `table`.
-        fn rename_symbol(self, name: &str, table: Op<'c>) {
-            let old = self.symbol_name_bytes().unwrap_or_default();
-            mlirSymbolTableReplaceAllSymbolUses(string_ref(old), string_ref(name), table.0);
-            self.set_attribute("sym_name", self.context().string(name));
         }
         fn decompose_winograd(self) { shim::beaverDecomposeWinograd(self.0) }
     }
@@ -83,29 +71,6 @@ impl<'c> Op<'c> {
     pub(crate) fn integer(self, name: &str) -> Option<i64> {
         self.attribute(name)?.as_integer()
     }
-
-    /// Whether an attribute of flags, such as `fastmath` or `overflowFlags`, has `flag`.
-    pub(crate) fn has_flag(self, attribute: &str, flag: &str) -> bool {
-        let Some(flags) = self.attribute(attribute) else { return false };
-        flags.to_string().split(['<', ',', ' ', '>']).any(|word| word == flag || word == "fast")
-    }
-
-    /// The operands in one of the groups that `operandSegmentSizes` counts.
-    pub(crate) fn operand_group(self, group: usize) -> Vec<Value<'c>> {
-        let sizes = self.integers("operandSegmentSizes");
-        let start: i64 = sizes.iter().take(group).sum();
-        let count = sizes.get(group).copied().unwrap_or(0);
-        self.operands().skip(start as usize).take(count as usize).collect()
-    }
-
-    /// Gives each result's uses to one of `values`, and destroys the op.
-    pub(crate) fn replace(self, values: &[Value<'c>]) {
-        assert_eq!(self.results().len(), values.len(), "`{}` needs other values", self.name());
-        for (result, value) in self.results().zip(values) {
-            result.replace_uses(*value);
-        }
-        self.erase();
-    }
 }
 
 impl<'c> Region<'c> {
@@ -124,11 +89,6 @@ impl<'c> Value<'c> {
     /// Its value, if a constant op defines it.
     pub(crate) fn constant(self) -> Option<Attr<'c>> {
         self.defining_op()?.constant()
-    }
-
-    /// The op that defines it, if that has this name.
-    pub(crate) fn made_by(self, name: &str) -> Option<Op<'c>> {
-        self.defining_op().filter(|op| op.is(name))
     }
 
     /// The block that defines it.
@@ -150,19 +110,5 @@ impl Loc<'_> {
             (mlirLocationIsAName(self.0) && bytes(mlirIdentifierStr(mlirLocationNameGetName(self.0))) == label.as_bytes())
                 .then(|| Self::new(mlirLocationNameGetChildLoc(self.0)))
         }
-    }
-}
-
-impl<'c> Type<'c> {
-    /// A function type with each input and result changed, and any other type as it is.
-    pub(crate) fn map_signature(self, change: &impl Fn(Type<'c>) -> Type<'c>) -> Type<'c> {
-        if !self.is_function() {
-            return self;
-        }
-        let (inputs, results) = self.signature().unwrap_or_default();
-        let all = |types: Vec<Type<'c>>| -> Vec<_> {
-            types.into_iter().map(|ty| change(ty.map_signature(change))).collect()
-        };
-        self.context().function_type(&all(inputs), &all(results))
     }
 }

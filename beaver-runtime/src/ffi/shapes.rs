@@ -99,12 +99,6 @@ impl<'c> Type<'c> {
                 None => mlirUnrankedMemRefTypeGetChecked(at.0, self.0, or_null(space)),
             })
         }
-        /// A tensor of one axis with these elements, if this type is `index` or an integer.
-        fn dense(self, values: &[i64]) -> Option<Attr<'c>> {
-            let elements: Vec<_> = values.iter().map(|value| self.integer(*value)).collect::<Option<_>>()?;
-            let ty = self.encoded_tensor(&[values.len() as i64], None)?;
-            Some(Attr::new(mlirDenseElementsAttrGet(ty.0, elements.len() as isize, elements.as_ptr().cast())))
-        }
         /// A constant of this type with `element` everywhere. A shaped type must have a static shape.
         fn splat(self, element: Attr<'c>) -> Attr<'c> {
             if mlirTypeIsAShaped(self.0) { Attr::new(mlirDenseElementsAttrSplatGet(self.0, element.0)) } else { element }
@@ -113,10 +107,6 @@ impl<'c> Type<'c> {
 
     pub(crate) fn has_encoding(self) -> bool {
         self.encoding().is_some()
-    }
-
-    pub(crate) fn tensor(self, shape: &[i64], _: Loc<'c>) -> Option<Type<'c>> {
-        self.encoded_tensor(shape, None)
     }
 
     /// A ranked memref with another layout, if `layout` is one for its rank.
@@ -152,17 +142,6 @@ impl<'c> Attr<'c> {
         fn splat_element(self) -> Option<Attr<'c>> {
             (mlirAttributeIsADenseElements(self.0) && mlirDenseElementsAttrIsSplat(self.0) && mlirElementsAttrGetNumElements(self.0) > 0)
                 .then(|| Attr::new(mlirDenseElementsAttrGetSplatValue(self.0)))
-        }
-        /// The elements of a dense tensor of `index`, `i64` or `i32`.
-        fn dense_elements(self) -> Option<Vec<i64>> {
-            let element = mlirAttributeIsADenseIntElements(self.0).then(|| Type::new(mlirAttributeGetType(self.0)).scalar())?;
-            let read = |position| match element.integer_width() {
-                Some(32) => Some(mlirDenseElementsAttrGetInt32Value(self.0, position as isize).into()),
-                Some(64) => Some(mlirDenseElementsAttrGetInt64Value(self.0, position as isize)),
-                None => Some(mlirDenseElementsAttrGetIndexValue(self.0, position as isize) as i64),
-                Some(_) => None,
-            };
-            (0..mlirElementsAttrGetNumElements(self.0)).map(read).collect()
         }
         fn is_layout(self) -> bool { beaverAttributeIsLayout(self.0) }
         fn entry(self, name: &str) -> Option<Attr<'c>> {

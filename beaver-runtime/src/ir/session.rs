@@ -9,7 +9,7 @@
 use super::changes::Changes;
 use super::indexes::Indexes;
 use super::misuse::refuse;
-use super::soundness::check_verifiable;
+use super::soundness::{check_verifiable, is_valid};
 use crate::ffi::{
     Attr, Block as RawBlock, Borrowed, Ctx, Editor, Listener, Loc, Op as RawOp, OwnedOp, Parts,
     Region as RawRegion, Rewriter, Value as RawValue, sweep_listener,
@@ -158,7 +158,11 @@ impl Session {
         let assumed = self.assumed.iter().find(|(known, _)| *known == value);
         assumed.map(|(_, constant)| *constant).or_else(|| {
             let op = value.defining_op().filter(|op| op.is_constant())?;
-            if op.declared().is_some() { op.constant() } else { op.attribute("value") }
+            if op.declared().is_some() {
+                return op.constant();
+            }
+            // Folding finds a value under any name, but reads the op's parts unchecked.
+            op.attribute("value").or_else(|| if is_valid(op) { op.constant() } else { None })
         })
     }
 

@@ -1,13 +1,12 @@
 //! Prepares a lowered module for line tables.
 
 use super::functions::bodies;
-use super::passes::{stock_pass, with_builder};
 use super::shorthand::walk;
 use crate::dialects::llvm::{CallOp, InvokeOp};
 use crate::ir::{Builder, Op};
 use crate::support::Result;
 
-stock_pass!("stock::locate_calls", |module| with_builder(module, locate_calls));
+stock_pass!("stock::locate_calls", locate_calls);
 
 /// Puts each call that is nowhere at line 0 of its function's file. LLVM refuses it in a function with debug information.
 fn locate_calls<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {

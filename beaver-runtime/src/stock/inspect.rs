@@ -1,8 +1,8 @@
-//! Questions about ops, values and types, for analyses that ask them of every op.
+//! Questions about ops and values, for analyses that ask them of every op.
 //!
 //! The handles' own methods return vectors. These return iterators, so a walk of a function allocates nothing for each op.
 
-use crate::ir::{Block, Op, Type, Value};
+use crate::ir::{Block, Op, Value};
 
 /// Whether `op` has one of these names.
 pub(super) fn is_any(op: Op<'_>, names: &[&str]) -> bool {
@@ -66,23 +66,4 @@ pub(super) fn is_defined_in<'a>(value: Value<'a>, op: Op<'a>) -> bool {
 /// The block that defines `value`.
 pub(super) fn block_of(value: Value<'_>) -> Option<Block<'_>> {
     value.owner_block().or_else(|| value.defining_op()?.block())
-}
-
-pub(super) fn is_sparse(ty: Type<'_>) -> bool {
-    ty.raw.is_sparse()
-}
-
-/// Whether it is a ranked memref whose layout is the identity.
-pub(super) fn is_contiguous(ty: Type<'_>) -> bool {
-    ty.raw.has_identity_layout()
-}
-
-/// A contiguous memref type in the memory space of `beside`, which without a shape is unranked. As in MLIR's
-/// bufferization, any element of a tensor will do, even one that `MemRefType::new` refuses.
-pub(super) fn memref_beside<'a>(
-    shape: Option<&[i64]>,
-    element: Type<'a>,
-    beside: Type<'a>,
-) -> Type<'a> {
-    element.session.ty(element.raw.buffer(shape, beside.raw))
 }

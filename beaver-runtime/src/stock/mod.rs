@@ -3,23 +3,23 @@
 // `pipelines` lists the stages of each plan. Most are MLIR's passes, and the rest are declared with
 // `passes::stock_pass!`: `legalize` repairs single ops, `bufferize` prepares tensors for MLIR's bufferization, and
 // `dealloc` frees what that allocates. `fast` has the stages that only the fast plans run, and `reference` those of the
-// literal lowering that `beaver check` compares with. `emit` and `shorthand` make ops for all of them.
+// literal lowering that `beaver check` compares with. `shorthand`, `inspect` and `types` serve all of them.
+#[macro_use]
+mod passes;
+
 mod bufferize;
-mod by_name;
 mod channels;
-mod control_flow;
 mod dealloc;
 mod debug_info;
-mod emit;
 mod fast;
 mod functions;
 mod inspect;
 mod legalize;
-mod passes;
 pub(crate) mod pipelines;
 mod reference;
 mod retype;
 mod shorthand;
+mod types;
 
 pub(crate) use passes::StockPass;
 pub(crate) use pipelines::cross_function::cross_function_dependency;

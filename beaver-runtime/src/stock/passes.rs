@@ -23,9 +23,10 @@ inventory::collect!(StockPass);
 pub(super) const COMMON_DIALECTS: &[&str] =
     &["arith", "bufferization", "cf", "func", "llvm", "math", "memref", "scf", "tensor", "vector"];
 
-/// Declares a pass on a module that may make ops of the [`COMMON_DIALECTS`], unless it says otherwise.
+/// Declares a pass on a module that may make ops of the [`COMMON_DIALECTS`], unless it says otherwise. Its code
+/// is a [`Rewrite`], or is given the raw op.
 macro_rules! stock_pass {
-    ($name:expr, $run:expr $(, $field:ident: $value:expr)*) => {
+    ($name:expr, raw $run:expr $(, $field:ident: $value:expr)*) => {
         beaver_plan::__private::inventory::submit!($crate::stock::passes::StockPass {
             $($field: $value,)*
             ..$crate::stock::passes::StockPass {
@@ -36,9 +37,10 @@ macro_rules! stock_pass {
             }
         });
     };
+    ($name:expr, $rewrite:expr $(, $field:ident: $value:expr)*) => {
+        stock_pass!($name, raw |op| $crate::stock::passes::with_builder(op, $rewrite) $(, $field: $value)*);
+    };
 }
-
-pub(super) use stock_pass;
 
 /// Changes one op, or all of a module, with the public builder.
 pub(super) type Rewrite = for<'a> fn(&Builder<'a>, ir::Op<'a>) -> Result<()>;

@@ -89,11 +89,6 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// The type of its elements, or its own if it is a scalar.
-    pub(super) fn scalar_of(&self, value: Value<'a>) -> Type<'a> {
-        value.ty().scalar()
-    }
-
     /// Converts each element, unless it already has that type.
     pub(super) fn convert(
         &self,
@@ -129,6 +124,10 @@ impl<'a> Builder<'a> {
             MixedSize::Static(number) => self.index_of(number),
             MixedSize::Dynamic(value) => Ok(value),
         }
+    }
+
+    pub(super) fn values_of(&self, sizes: &[MixedSize<'a>]) -> Result<Vec<Value<'a>>> {
+        sizes.iter().map(|size| self.value_of(*size)).collect()
     }
 
     /// `op` on `value` and an integer constant.

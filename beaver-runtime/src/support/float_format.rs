@@ -62,11 +62,6 @@ impl FloatFormat {
         FORMATS.iter().find(|(known, _)| *known == kind).map(|(_, format)| *format)
     }
 
-    /// By the name of its type in MLIR.
-    pub(crate) fn named(name: &str) -> Option<Self> {
-        FORMATS.iter().find(|(kind, _)| kind.name() == name).map(|(_, format)| *format)
-    }
-
     pub(crate) fn name(self) -> &'static str {
         FORMATS.iter().find(|(_, known)| *known == self).map_or("", |(kind, _)| kind.name())
     }

@@ -85,7 +85,6 @@ pub(crate) fn builder_before(op: Op<'_>) -> Result<Builder<'_>> {
     Ok(builder)
 }
 
-#[allow(dead_code, reason = "they are for the stock passes")]
 impl Rules {
     /// Applies the first rule that fits `op`, and returns whether there was one. Nothing is folded, erased or verified.
     pub(crate) fn apply_to(self, op: Op<'_>) -> Result<bool> {
@@ -96,16 +95,6 @@ impl Rules {
             }
         }
         Ok(false)
-    }
-
-    /// As `apply_to`, once for each op inside `root` in the order of the source. The ops that it makes are left alone.
-    pub(crate) fn apply_once(self, builder: &Builder<'_>, root: Op<'_>) -> Result<()> {
-        for raw in Vec::from_iter(root.raw.walk().skip(1)) {
-            if !builder.session.is_erased(raw) {
-                self.apply_to(builder.session.op(raw))?;
-            }
-        }
-        Ok(())
     }
 }
 
@@ -140,13 +129,14 @@ mod tests {
     }
 
     #[test]
-    fn one_sweep_folds_nothing_and_leaves_its_own_output_alone() {
+    fn one_application_folds_nothing_and_leaves_its_own_output_alone() {
         let context = Context(crate::ffi::Context::new(None));
         let module = context.module(|b| {
             let function = b.function("f", &[b.i64()], &[b.i64()], |b, given| {
                 Ok(vec![arith::addi(b, given[0], given[0])?])
             })?;
-            doubling::rules().apply_once(b, function)
+            assert!(doubling::rules().apply_to(function.body()?.ops()[0])?);
+            Ok(())
         });
         let text = module.unwrap().as_operation().to_string();
         assert_eq!(text.matches("arith.addi").count(), 2, "{text}");

@@ -1,11 +1,11 @@
 //! Which tensor arguments a function may write, and how they are laid out.
 
-use super::types::buffer_type;
 use crate::dialects::WRITABLE;
 use crate::dialects::func::{ConstantOp, FuncOp};
 use crate::ir::{Attribute, Builder, FunctionType, Op, Type};
 use crate::stock::functions::Functions;
 use crate::stock::shorthand::walk;
+use crate::stock::types::buffer_type;
 use crate::support::Result;
 use rustc_hash::FxHashSet;
 

@@ -4,12 +4,12 @@
 //! would copy its tensor on every trip, for the sake of the exit that reads it.
 
 use super::sharing::{blocks_after, nesting, only_reads};
-use super::types::is_dense_tensor;
 use crate::dialects::{builtin, cf, func};
 use crate::ir::{Block, Builder, Op, Position, Value, View};
 use crate::stock::channels::{Use, sent};
 use crate::stock::inspect::{block_of, defined_values};
 use crate::stock::shorthand::{unrealized_cast, walk};
+use crate::stock::types::is_dense_tensor;
 use crate::support::Result;
 use rustc_hash::FxHashMap;
 

@@ -9,16 +9,15 @@ mod boundary;
 mod forks;
 mod sharing;
 mod transfer;
-mod types;
 mod workarounds;
 
 use super::channels::{Use, channels, sent, split_edges};
 use super::functions::{bodies, functions};
-use super::inspect::{defined_values, is_sparse, operands, results};
+use super::inspect::{defined_values, operands, results};
 use super::legalize::tensor::prepare;
-use super::passes::{stock_pass, with_builder};
 use super::retype::{map_signature, retype};
 use super::shorthand::walk;
+use super::types::{buffer_type, is_dense_tensor, is_sparse};
 use crate::dialects::bufferization::ToBufferOp;
 use crate::dialects::builtin::ModuleOp;
 use crate::dialects::func::{CallIndirectOp, CallOp, FuncOp, ReturnOp};
@@ -28,9 +27,8 @@ use crate::support::Result;
 use boundary::Boundaries;
 use sharing::{Sharing, updates_in_place};
 use transfer::{Transfer, receive, to_buffer, uncast};
-use types::{buffer_type, is_dense_tensor};
 
-stock_pass!("beaver::isolate-tensors", |root| with_builder(root, isolate));
+stock_pass!("beaver::isolate-tensors", isolate);
 
 fn isolate<'a>(b: &Builder<'a>, root: Op<'a>) -> Result<()> {
     prepare(b, root)?;

@@ -8,8 +8,9 @@ use crate::dialects::{arith, bufferization, func, scf, tensor};
 use crate::ir::{Block, DYNAMIC, Op, Type, Value};
 use crate::stock::channels::{Channel, Use, channels_of, is_sequential, sent};
 use crate::stock::inspect::{
-    block_of, has_regions, is_any, is_contiguous, outwards, owner_of, results, source_of, viewed,
+    block_of, has_regions, is_any, outwards, owner_of, results, source_of, viewed,
 };
+use crate::stock::types::is_contiguous;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Their result shares the buffer of their first operand.

@@ -1,10 +1,10 @@
 //! Turns a tensor into a memref where it is sent, and back into a tensor where it is received.
 
-use super::types::buffer_type;
 use crate::dialects::bufferization::{self, ToBufferOp, ToTensorOp};
 use crate::dialects::{func, memref, tensor};
 use crate::ir::{Builder, Type, Value, View};
 use crate::stock::dealloc::copy::copy_buffer;
+use crate::stock::types::buffer_type;
 use crate::support::Result;
 
 /// How a tensor becomes a memref.

@@ -5,12 +5,12 @@
 //! nothing but hides what misleads it.
 
 use super::sharing::{outlives, repeats, repeats_unseen};
-use super::types::is_dense_tensor;
 use crate::dialects::{linalg, scf, tensor, vector};
 use crate::ir::{Builder, Op, Value};
 use crate::stock::channels::{sent, start_of};
 use crate::stock::inspect::{is_any, is_defined_in, operands, results};
 use crate::stock::shorthand::{shape, unrealized_cast};
+use crate::stock::types::is_dense_tensor;
 use crate::support::Result;
 use rustc_hash::FxHashSet;
 

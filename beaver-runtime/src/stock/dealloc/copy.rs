@@ -1,11 +1,10 @@
 //! Allocates a memref of any type, and copies one into such an allocation.
 
 use super::marks::as_tensor_buffers;
-pub(crate) use super::old_copy::{allocate_strided, copy_of};
 use crate::dialects::{arith, memref};
 use crate::ir::{Builder, DYNAMIC, MixedSize, Type, Value};
-use crate::stock::inspect::{is_contiguous, memref_beside};
 use crate::stock::shorthand::{dynamic_only, open_sizes};
+use crate::stock::types::{is_contiguous, memref_beside};
 use crate::support::Result;
 
 /// Where an allocation is made.

@@ -8,9 +8,9 @@ use crate::dialects::func::{CallIndirectOp, FuncOp};
 use crate::dialects::{WRITABLE, memref::AllocOp};
 use crate::ir::{Attribute, Builder, IntoAttribute, Op, Type};
 use crate::stock::functions::functions;
-use crate::stock::inspect::{is_sparse, results};
-use crate::stock::passes::{stock_pass, with_builder};
+use crate::stock::inspect::results;
 use crate::stock::shorthand::walk;
+use crate::stock::types::is_sparse;
 use crate::support::Result;
 
 const OWN: &str = "beaver.own_buffer";
@@ -40,8 +40,7 @@ fn dense_tensors(types: &[Type<'_>]) -> Vec<usize> {
     (0..types.len()).filter(|position| types[*position].is_tensor() && !has_sparse).collect()
 }
 
-stock_pass!("mark-own-buffers", |module| with_builder(module, mark_own),
-    creates: &["bufferization"]);
+stock_pass!("mark-own-buffers", mark_own, creates: &["bufferization"]);
 
 /// As [`mark`], and tells MLIR's own deallocation too, in case a plan goes on with that.
 fn mark_own<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
@@ -80,7 +79,7 @@ fn mark<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
     Ok(())
 }
 
-stock_pass!("beaver::mark-buffers", |module| with_builder(module, mark_own_and_borrowed));
+stock_pass!("beaver::mark-buffers", mark_own_and_borrowed);
 
 /// As [`mark`], and tells whoever bufferizes next that tensor arguments are only borrowed.
 fn mark_own_and_borrowed<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
@@ -101,7 +100,7 @@ pub(super) fn claim_unmarked<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> 
     label_unmarked(b, module, TENSOR)
 }
 
-stock_pass!("beaver::claim-buffers", |module| with_builder(module, claim_new));
+stock_pass!("beaver::claim-buffers", claim_new);
 
 /// Marks the buffers that were made since [`mark`] as those of tensors.
 fn claim_new<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
@@ -120,10 +119,6 @@ pub(crate) fn as_tensor_buffers<'a, T>(
 pub(crate) fn is_tensor_buffer(op: Op<'_>) -> bool {
     let is_made = (op.isa::<AllocOp>() && has_label(op, TENSOR)) || op.isa::<CloneOp>();
     is_made && op.attribute(MANUAL).is_none()
-}
-
-pub(crate) fn is_tensor_allocation(op: crate::ffi::Op<'_>) -> bool {
-    is_tensor_buffer(crate::ir::Session::for_reading(op).root())
 }
 
 /// Whether `op`, which is inside `module`, gives the program a tensor's buffer as a memref.

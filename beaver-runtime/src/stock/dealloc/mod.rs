@@ -9,19 +9,17 @@ pub(super) mod copy;
 mod flow;
 mod liveness;
 pub(super) mod marks;
-mod old_copy;
 mod release;
 
 use super::channels::split_edges;
 use super::functions::{Functions, bodies};
 use super::inspect::defined_values;
-use super::passes::{stock_pass, with_builder};
 use super::shorthand::walk;
 use crate::ir::{Builder, Op};
 use crate::support::Result;
 use flow::{Flow, Summaries};
 
-stock_pass!("free-tensor-buffers", |module| with_builder(module, free_the_rest),
+stock_pass!("free-tensor-buffers", free_the_rest,
     creates: &["arith", "bufferization", "cf", "memref", "scf", "ub"]);
 
 fn free_the_rest<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {

@@ -12,8 +12,9 @@ use crate::dialects::memref::{self, extract_aligned_pointer_as_index};
 use crate::dialects::scf;
 use crate::ir::{Builder, Op, Position, Type, Value};
 use crate::stock::channels::{Channel, is_sequential, sent};
-use crate::stock::inspect::{memref_beside, outwards};
+use crate::stock::inspect::outwards;
 use crate::stock::shorthand::unrealized_cast;
+use crate::stock::types::memref_beside;
 use crate::support::Result;
 use rustc_hash::FxHashMap;
 

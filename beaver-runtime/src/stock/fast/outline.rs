@@ -2,7 +2,7 @@
 
 use super::index::{Condition, Index, Part};
 use super::launch::stock_kernel;
-use super::queries::{Result, captured, distinct, element, is_contiguous_type, shape};
+use super::queries::{Result, captured, distinct, is_contiguous_type, shape};
 use beaver_runtime::dialects::{arith, func, memref};
 use beaver_runtime::ir::{
     Attribute, Builder, DYNAMIC, FunctionType, Op, Position, Type, Value, ValueMap,
@@ -80,7 +80,7 @@ impl<'a> Symbols<'a> {
             let is_slice = !captured.contains(&value) && !is_contiguous_type(self.b, value.ty());
             match value.ty().strides_and_offset() {
                 Some((strides, _)) if is_slice => {
-                    self.b.strided_memref(&shape(value), &strides, DYNAMIC, element(value))
+                    self.b.strided_memref(&shape(value), &strides, DYNAMIC, value.ty().scalar())
                 }
                 _ => Ok(value.ty()),
             }

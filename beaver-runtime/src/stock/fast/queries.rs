@@ -23,11 +23,6 @@ pub(super) fn shape(value: Value<'_>) -> Vec<i64> {
     value.ty().shape().unwrap_or_default()
 }
 
-/// The type of its elements, or its own if it is a scalar.
-pub(super) fn element(value: Value<'_>) -> Type<'_> {
-    value.ty().element().unwrap_or(value.ty())
-}
-
 pub(super) fn types<'a>(values: &[Value<'a>]) -> Vec<Type<'a>> {
     values.iter().map(|value| value.ty()).collect()
 }

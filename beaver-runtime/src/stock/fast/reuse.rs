@@ -7,7 +7,7 @@ use super::index::Index;
 use super::launch::KERNEL;
 use super::machine::Machine;
 use super::outline::{Symbols, symbol_name};
-use super::queries::{Result, bytes_of, element, functions, is_contiguous_type, shape, walk};
+use super::queries::{Result, bytes_of, functions, is_contiguous_type, shape, walk};
 use beaver_runtime::dialects::{builtin, llvm, memref};
 use beaver_runtime::ir::{Builder, DYNAMIC, MixedSize, Op, Position, Type};
 use beaver_runtime::{PassContext, PassResult, pass, version};
@@ -21,7 +21,7 @@ const SMALLEST: i64 = 1 << 14;
 fn release_of<'a>(b: &Builder<'a>, allocation: memref::AllocOp<'a>) -> Option<Op<'a>> {
     let buffer = allocation.memref();
     let sizes = shape(buffer);
-    let size = bytes_of(element(buffer))?;
+    let size = bytes_of(buffer.ty().scalar())?;
     let may_be_large = sizes.contains(&DYNAMIC)
         || sizes.iter().try_fold(size, |bytes, size| bytes.checked_mul(*size))? >= SMALLEST;
     let is_plain = is_contiguous_type(b, buffer.ty()) && allocation.alignment() <= Some(64);
@@ -52,7 +52,7 @@ fn borrow<'a>(
     b.locate_like(*allocation)?;
     let buffer = allocation.memref();
     let slot = b.integer(slot as i64, b.i64())?;
-    let size = Index::new(b, bytes_of(element(buffer)).unwrap_or(1));
+    let size = Index::new(b, bytes_of(buffer.ty().scalar()).unwrap_or(1));
     let bytes = MixedSize::join(&shape(buffer), &allocation.dynamic_sizes())
         .into_iter()
         .fold(size, |bytes, size| bytes * size);

@@ -4,7 +4,6 @@ use super::loops::count_trips;
 use crate::dialects::{arith, scf};
 use crate::ffi::PassManager;
 use crate::ir::{Builder, Op};
-use crate::stock::passes::{stock_pass, with_builder};
 use crate::stock::shorthand::{inner_first, walk};
 use crate::support::{Error, ErrorKind, Result};
 use beaver_plan::__internal::ROOT;
@@ -14,7 +13,7 @@ fn is_of_interest(op: &Op<'_>) -> bool {
     op.isa::<arith::DivsiOp>() || op.isa::<scf::ForOp>() || op.isa::<scf::ParallelOp>()
 }
 
-stock_pass!("beaver::lower-affine", |module| with_builder(module, lower));
+stock_pass!("beaver::lower-affine", lower);
 
 fn lower<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
     // The pass leaves these ops where they are, so any others afterwards are its own.

@@ -3,7 +3,6 @@
 //! Nothing tells bufferization when a task has finished with a buffer. Running each task where it
 //! is launched is one of the orders that the dialect allows, and then nothing has to.
 
-use super::types::types_of;
 use super::unsupported::refuse;
 use crate::dialects::r#async::{self, GroupType, Op as Async, TokenType, ValueType};
 use crate::dialects::{arith, bufferization, func, scf};
@@ -11,9 +10,9 @@ use crate::ir::{Builder, FunctionType, Op, Type, Value};
 use crate::stock::channels::channels_of;
 use crate::stock::dealloc::marks::{as_tensor_buffers, is_tensor_buffer};
 use crate::stock::inspect::defined_values;
-use crate::stock::passes::{stock_pass, with_builder};
 use crate::stock::retype::{map_signature, retype};
 use crate::stock::shorthand::walk;
+use crate::stock::types::types_of;
 use crate::support::Result;
 
 /// What a value of an `async` type is once its task is done. A token is an index that means nothing,
@@ -53,7 +52,7 @@ fn is_beyond_mlir<'a>(b: &Builder<'a>, op: Op<'a>) -> bool {
         || (scf::Op::of(op).is_some() && is_in_task() && walk(op).any(waits))
 }
 
-stock_pass!("beaver::serialise-async", |module| with_builder(module, serialise_where_needed));
+stock_pass!("beaver::serialise-async", serialise_where_needed);
 
 fn serialise_where_needed<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
     let has_tensor = |op: Op<'a>| {

@@ -1,10 +1,10 @@
 //! Atomic updates that LLVM lacks, as ones that compare and exchange integers.
 
-use super::types::bits;
 use crate::dialects::arith::{self, AtomicRMWKind as Kind};
 use crate::dialects::memref::{self, AtomicRmwOp, GenericAtomicRmwOp};
 use crate::ir::{Builder, Op, Value};
 use crate::stock::shorthand::{Binary, unrealized_cast};
+use crate::stock::types::bits;
 use crate::support::Result;
 
 /// LLVM has no atomic multiplication and no narrow atomics, so those are tried until no other thread
@@ -52,7 +52,7 @@ fn update_bits<'a>(
     index: &[Value<'a>],
     update: impl FnOnce(Value<'a>) -> Result<Value<'a>>,
 ) -> Result<()> {
-    let ty = b.scalar_of(buffer);
+    let ty = buffer.ty().scalar();
     let (exact, stored) = match bits(ty) {
         Some(bits) => (b.integer_type(bits)?, b.integer_type(bits.next_power_of_two().max(8))?),
         None => (ty, ty),

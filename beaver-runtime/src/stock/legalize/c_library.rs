@@ -1,10 +1,10 @@
 //! The functions of C's library that math ops become calls of, and their symbols in a module.
 
-use super::types::bits;
 use super::unsupported::refuse;
 use crate::dialects::{arith, func, math};
 use crate::ir::{Attribute, Block, Builder, FunctionType, Op, Position, Type};
 use crate::stock::shorthand::walk;
+use crate::stock::types::bits;
 use crate::support::Result;
 use rustc_hash::FxHashMap;
 
@@ -83,7 +83,7 @@ impl<'a> Library<'a> {
         let mut symbols = FxHashMap::from_iter(body.ops().into_iter().filter_map(named));
         for op in walk(module) {
             let Some(function) = needed_function(op) else { continue };
-            let (name, _) = variant(b, function, b.scalar_of(op.result(0)?));
+            let (name, _) = variant(b, function, op.result(0)?.ty().scalar());
             let Some(own) = symbols.get(&name).copied().filter(|own| !own.blocks().is_empty())
             else {
                 continue;

@@ -1,9 +1,9 @@
 //! Casts that let an op work on other types than the program gave it.
 
-use super::types::signless;
 use crate::dialects::arith;
 use crate::ir::{Builder, Op, Position, Type, Value};
 use crate::stock::shorthand::unrealized_cast;
+use crate::stock::types::signless;
 use crate::support::Result;
 
 /// The same bits as another scalar type. `arith` takes only signless integers.

@@ -2,13 +2,13 @@
 //!
 //! The conversions are plain arithmetic, so the code needs no library and works on vectors as they are.
 
-use super::types::bits;
 use crate::dialects::arith::CmpFPredicate::{Olt, Uno};
 use crate::dialects::arith::CmpIPredicate::{Eq, Sgt, Slt};
 use crate::dialects::arith::{self, RoundingMode};
 use crate::dialects::math;
 use crate::ir::{Builder, Type, Value};
 use crate::stock::shorthand::Unary;
+use crate::stock::types::bits;
 use crate::support::{FloatFormat, Result, Specials};
 
 /// The `f64` that the bits of `value` stand for in `format`.

@@ -1,18 +1,18 @@
 //! Math ops that MLIR's lowering refuses, or computes with far less precision than C's library.
 
 use super::c_library::{Library, called_function};
-use super::types::bits;
+use super::rules::before_lowering;
 use crate::dialects::{arith, complex, func, llvm, math, vector};
 use crate::ir::{Builder, ComplexType, Op, Type, Value};
-use crate::stock::passes::{stock_pass, with_builder};
 use crate::stock::shorthand::{Unary, positions, shape};
+use crate::stock::types::bits;
 use crate::support::Result;
 
 // The masks of `llvm.is.fpclass`.
 const INFINITE: i64 = 0x204;
 const NORMAL: i64 = 0x108;
 
-stock_pass!("beaver::expand-math", |module| with_builder(module, expand));
+stock_pass!("beaver::expand-math", expand);
 
 fn expand<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
     let mut library = Library::of(b, module)?;
@@ -24,17 +24,17 @@ fn expand<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
         let replacement = match math::Op::of(op) {
             Some(math::Op::Isinf(op)) => classify(op.operand(), INFINITE),
             Some(math::Op::Isnormal(op)) => classify(op.operand(), NORMAL),
-            Some(math::Op::Clampf(op)) => b.maximumf(b.minimumf(op.value(), op.max())?, op.min()),
-            Some(math::Op::Ipowi(op)) if b.scalar_of(op.result()).is_index() => {
+
+            Some(math::Op::Ipowi(op)) if op.result().ty().scalar().is_index() => {
                 let power = math::ipowi(b, widen(op.lhs())?, widen(op.rhs())?)?;
                 b.convert(arith::index_cast, power, b.index())
             }
-            Some(math::Op::Fpowi(op)) if b.scalar_of(op.rhs()).is_index() => {
+            Some(math::Op::Fpowi(op)) if op.rhs().ty().scalar().is_index() => {
                 return op.set_rhs(b, widen(op.rhs())?);
             }
             Some(_) if let Some(name) = called_function(op) => {
                 let argument = op.operand(0)?;
-                let element = b.scalar_of(argument);
+                let element = argument.ty().scalar();
                 let (symbol, wide) = library.declare(b, name, element)?;
                 b.start_at(op)?;
                 lanewise(b, argument, element, |lane| {
@@ -46,7 +46,7 @@ fn expand<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
             None if let Some(op) = complex::BitcastOp::of(op) => {
                 bitcast_complex(b, op.operand(), op.result().ty())
             }
-            _ => return Ok(()),
+            _ => return before_lowering::rules().apply_to(op).map(drop),
         };
         b.replace(op, &[replacement?])
     })

@@ -2,17 +2,16 @@
 
 use super::atomics::{compare_bits, retry};
 use super::memref_views::expand_views;
-use super::types::has_layout;
 use super::unsupported::refuse;
 use crate::dialects::{llvm, memref, scf, vector};
 use crate::ir::{Builder, DYNAMIC, MemRefType, MixedSize, Op, Position, Value};
 use crate::stock::dealloc::copy::{Place, allocate_with_layout};
 use crate::stock::inspect::results;
-use crate::stock::passes::{stock_pass, with_builder};
 use crate::stock::shorthand::{shape, walk};
+use crate::stock::types::has_layout;
 use crate::support::Result;
 
-stock_pass!("beaver::expand-memory-ops", |module| with_builder(module, expand));
+stock_pass!("beaver::expand-memory-ops", expand);
 
 fn expand<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
     b.rewrite_each(module, |op| match memref::Op::of(op) {
@@ -95,7 +94,7 @@ fn free_in_default_space<'a>(b: &Builder<'a>, op: memref::DeallocOp<'a>) -> Resu
 /// As one vector, the buffer would need a vector's alignment and padding, which it does not have.
 fn access_elements<'a>(b: &Builder<'a>, cast: vector::TypeCastOp<'a>) -> Result<()> {
     let source = cast.memref();
-    if b.scalar_of(source).is_vector() {
+    if source.ty().scalar().is_vector() {
         return Ok(());
     }
     for user in cast.result().users() {

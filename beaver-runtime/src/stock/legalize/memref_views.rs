@@ -14,13 +14,6 @@ pub(in crate::stock) fn expand_views<'a>(b: &Builder<'a>, module: Op<'a>) -> Res
     })
 }
 
-pub(in crate::stock) fn values_of<'a>(
-    b: &Builder<'a>,
-    sizes: &[MixedSize<'a>],
-) -> Result<Vec<Value<'a>>> {
-    sizes.iter().map(|size| b.value_of(*size)).collect()
-}
-
 /// MLIR divides to find a dynamic size, so it crashes on two in one group, and on a static size of zero beside one.
 fn split_axes<'a>(b: &Builder<'a>, op: memref::ExpandShapeOp<'a>) -> Result<()> {
     let shape = shape(op.result());
@@ -33,7 +26,7 @@ fn split_axes<'a>(b: &Builder<'a>, op: memref::ExpandShapeOp<'a>) -> Result<()> 
         return Ok(());
     }
     let source = Layout::of(b, op.src())?;
-    let sizes = values_of(b, &op.mixed_output_shape())?;
+    let sizes = b.values_of(&op.mixed_output_shape())?;
     let mut strides = sizes.clone();
     for (group, innermost) in groups.iter().zip(&source.strides) {
         let mut stride = *innermost;
@@ -62,7 +55,7 @@ fn drop_axes<'a>(b: &Builder<'a>, op: memref::SubviewOp<'a>) -> Result<()> {
 /// For a result with no rank, MLIR reads the shape's elements as `index`, whatever their type.
 fn widen_shape<'a>(b: &Builder<'a>, op: memref::ReshapeOp<'a>) -> Result<()> {
     let shape = op.shape();
-    if op.result().ty().shape().is_some() || b.scalar_of(shape) == b.index() {
+    if op.result().ty().shape().is_some() || shape.ty().scalar() == b.index() {
         return Ok(());
     }
     let rank = b.size(shape, 0)?;

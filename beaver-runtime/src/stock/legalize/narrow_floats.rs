@@ -6,13 +6,12 @@
 use super::casts::cast_around;
 use super::float_conversions::{narrow, widen};
 use super::rounding::round_once;
-use super::types::{bits, float_kind, types_of};
 use crate::dialects::arith::RoundingMode::{self, ToNearestEven};
 use crate::dialects::arith::{self, CmpFPredicate, Op as Arith};
 use crate::dialects::{complex, math, vector};
 use crate::ir::{Builder, ComplexType, FloatKind, Op, Type, Value};
-use crate::stock::passes::{stock_pass, with_builder};
 use crate::stock::shorthand::{Binary, Cast};
+use crate::stock::types::{bits, float_kind, types_of};
 use crate::support::{FloatFormat, Result};
 
 /// The format of a type that LLVM lacks.
@@ -42,7 +41,7 @@ fn from_f64<'a>(
     }
 }
 
-stock_pass!("beaver::emulate-narrow-floats", |module| with_builder(module, emulate));
+stock_pass!("beaver::emulate-narrow-floats", emulate);
 
 fn emulate<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
     round_once(b, module)?;
@@ -100,7 +99,7 @@ fn test_normal<'a>(b: &Builder<'a>, op: math::IsnormalOp<'a>) -> Result<()> {
 
 /// LLVM ignores a rounding mode, and goes to `bf16` by way of `f32`, which rounds twice.
 fn truncate_exactly<'a>(b: &Builder<'a>, op: arith::TruncfOp<'a>) -> Result<()> {
-    let element = b.scalar_of(op.out());
+    let element = op.out().ty().scalar();
     let kind = float_kind(element);
     let mode = op.roundingmode().unwrap_or(ToNearestEven);
     let rounds_twice = kind == Some(FloatKind::BF16) && bits(op.r#in().ty()) > Some(32);
@@ -114,7 +113,7 @@ fn truncate_exactly<'a>(b: &Builder<'a>, op: arith::TruncfOp<'a>) -> Result<()> 
 
 /// An integer goes to `bf16` by way of `f32` too, which holds 24 bits of it.
 fn convert_exactly<'a>(b: &Builder<'a>, op: Op<'a>, cast: Cast, integer: Value<'a>) -> Result<()> {
-    let element = b.scalar_of(op.result(0)?);
+    let element = op.result(0)?.ty().scalar();
     if float_kind(element) == Some(FloatKind::BF16)
         && bits(integer.ty()) > Some(24)
         && let Some(format) = FloatFormat::of_kind(FloatKind::BF16)

@@ -4,27 +4,29 @@
 use super::complex::{logarithm, sine_or_cosine};
 use super::linalg::reveal_read_of_output;
 use super::loops::count_trips;
-use super::types::is_ranked_tensor;
+use super::rules::before_folding;
 use super::vector_ops;
 use crate::dialects::arith::{self, CmpIPredicate, RoundingMode};
 use crate::dialects::bufferization::{ToBufferOp, ToTensorOp};
-use crate::dialects::{complex, func, index, linalg, scf, sparse_tensor, vector};
+use crate::dialects::{complex, func, linalg, scf, sparse_tensor, vector};
 use crate::ir::{Builder, Op};
 use crate::stock::dealloc::copy::copy_buffer;
-use crate::stock::passes::{stock_pass, with_builder};
 use crate::stock::shorthand::walk;
+use crate::stock::types::is_ranked_tensor;
 use crate::support::Result;
 
-stock_pass!("beaver::legalize-ops", |module| with_builder(module, legalize),
+stock_pass!("beaver::legalize-ops", legalize,
     creates: &["arith", "bufferization", "math", "memref", "scf"]);
 
 fn legalize<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
     let reads_memrefs = walk(module).any(Op::isa::<ToTensorOp>);
     b.rewrite_each(module, |op| {
-        if let Some(op) = arith::Op::of(op) {
+        if before_folding::rules().apply_to(op)? {
+            Ok(())
+        } else if let Some(op) = arith::Op::of(op) {
             match op {
                 arith::Op::Select(select) => select_whole_tensor(b, select),
-                arith::Op::AdduiExtended(add) => add_with_carry(b, add),
+
                 arith::Op::Truncf(truncf) => drop_default_mode(b, truncf),
                 _ => Ok(()),
             }
@@ -43,9 +45,6 @@ fn legalize<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
                 complex::Op::Log(log) => logarithm(b, log),
                 _ => Ok(()),
             }
-        } else if let Some(divide) = index::CeildivsOp::of(op) {
-            // The lowering of `index` negates the dividend, which the lowest one does not survive.
-            b.replace(op, &[arith::ceildivsi(b, divide.lhs(), divide.rhs())?])
         } else if let Some(map) = linalg::MapOp::of(op) {
             reveal_read_of_output(b, map)
         } else if let Some(to_tensor) = ToTensorOp::of(op) {
@@ -72,15 +71,6 @@ fn drop_default_mode<'a>(b: &Builder<'a>, op: arith::TruncfOp<'a>) -> Result<()>
         op.set_roundingmode(b, None)?;
     }
     Ok(())
-}
-
-/// Its lowering forgets to convert `index`.
-fn add_with_carry<'a>(b: &Builder<'a>, op: arith::AdduiExtendedOp<'a>) -> Result<()> {
-    if !b.scalar_of(op.sum()).is_index() {
-        return Ok(());
-    }
-    let sum = b.addi(op.lhs(), op.rhs())?;
-    b.replace(*op, &[sum, arith::cmpi(b, CmpIPredicate::Ult, sum, op.lhs())?])
 }
 
 /// Bufferization takes a memref only if nothing else refers to it, so any other is copied.

@@ -3,13 +3,13 @@
 //! Small floats are computed in `f64` and then rounded to their own type. Where the `f64` is not exact, it is rounded to
 //! odd here: to the neighbour whose last bit is set. Rounding that again gives what one rounding would have.
 
-use super::types::bits;
 use super::unsupported::refuse;
 use crate::dialects::arith::CmpFPredicate::{Oeq, Ogt, Olt};
 use crate::dialects::arith::CmpIPredicate::{Eq, Ne, Slt};
 use crate::dialects::arith::{self, RoundingMode};
 use crate::dialects::math;
 use crate::ir::{Builder, Op, Value};
+use crate::stock::types::bits;
 use crate::support::Result;
 
 pub(super) fn round_once<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
@@ -104,7 +104,7 @@ fn from_wide_float<'a>(b: &Builder<'a>, op: arith::TruncfOp<'a>) -> Result<()> {
         let message = "LLVM rounds to `f80` only to the nearest";
         return refuse(*op, message, "leave out the rounding mode");
     }
-    let widen = |value| b.convert(arith::extf, value, b.scalar_of(exact));
+    let widen = |value| b.convert(arith::extf, value, exact.ty().scalar());
     let nearest = b.convert(arith::truncf, exact, b.f64())?;
     let is_above = arith::cmpf(b, Ogt, exact, widen(nearest)?)?;
     let is_below = arith::cmpf(b, Olt, exact, widen(nearest)?)?;
@@ -148,5 +148,5 @@ fn fuse_halves<'a>(b: &Builder<'a>, op: math::FmaOp<'a>) -> Result<()> {
         arith::cmpf(b, Ogt, error, zero)?,
         arith::cmpf(b, Olt, error, zero)?,
     )?;
-    b.replace(*op, &[b.convert(arith::truncf, neighbours.odd(b)?, b.scalar_of(result))?])
+    b.replace(*op, &[b.convert(arith::truncf, neighbours.odd(b)?, result.ty().scalar())?])
 }

@@ -1,7 +1,6 @@
 //! Transform schedules that are embedded in the program.
 
 use crate::ir::{Builder, Op};
-use crate::stock::passes::{stock_pass, with_builder};
 use crate::stock::shorthand::walk;
 use crate::support::Result;
 use beaver_plan::__internal::ERASE_SCHEDULE;
@@ -16,7 +15,7 @@ fn outermost(root: Op<'_>) -> impl Iterator<Item = Op<'_>> {
         .filter(|op| is_schedule(op) && !op.parent().is_some_and(|parent| is_schedule(&parent)))
 }
 
-stock_pass!(ERASE_SCHEDULE, |root| with_builder(root, erase), anchor: "any", creates: &[]);
+stock_pass!(ERASE_SCHEDULE, erase, anchor: "any", creates: &[]);
 
 fn erase<'a>(b: &Builder<'a>, root: Op<'a>) -> Result<()> {
     let schedules: Vec<_> = outermost(root).collect();
@@ -28,7 +27,7 @@ fn erase<'a>(b: &Builder<'a>, root: Op<'a>) -> Result<()> {
     Ok(())
 }
 
-stock_pass!("beaver::report-schedule", |root| with_builder(root, report));
+stock_pass!("beaver::report-schedule", report);
 
 /// A stock plan runs this unless an earlier step may have applied the schedule.
 fn report<'a>(_: &Builder<'a>, root: Op<'a>) -> Result<()> {

@@ -9,7 +9,6 @@ use crate::dialects::linalg::{self, GenericOp};
 use crate::dialects::{arith, complex, math, sparse_tensor};
 use crate::ir::{Builder, Op, Type, Value};
 use crate::stock::inspect::is_any;
-use crate::stock::passes::{stock_pass, with_builder};
 use crate::stock::shorthand::{inner_first, walk};
 use crate::support::Result;
 use rustc_hash::FxHashSet;
@@ -132,13 +131,13 @@ fn densify_unless<'a>(
     Ok(())
 }
 
-stock_pass!("beaver::densify", |module| with_builder(module, densify_where_needed));
+stock_pass!("beaver::densify", densify_where_needed);
 
 fn densify_where_needed<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
     densify_unless(b, module, may_skip_absent_elements)
 }
 
-stock_pass!("beaver::densify-integers", |module| with_builder(module, densify_integers));
+stock_pass!("beaver::densify-integers", densify_integers);
 
 /// For the reference. An absent float is no ordinary zero, since its product with an infinity is zero too.
 fn densify_integers<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
@@ -147,7 +146,7 @@ fn densify_integers<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
     })
 }
 
-stock_pass!("beaver::shield-dense-tensors", |module| with_builder(module, shield_dense_tensors));
+stock_pass!("beaver::shield-dense-tensors", shield_dense_tensors);
 
 /// The sparsifier folds and fuses ops before it analyses them.
 fn shield_dense_tensors<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {

@@ -3,12 +3,11 @@
 use crate::dialects::func::{self, CallOp, FuncOp};
 use crate::ir::{Builder, Op, ValueMap};
 use crate::stock::inspect::children;
-use crate::stock::passes::{stock_pass, with_builder};
 use crate::stock::shorthand::{inner_first, walk};
 use crate::support::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-stock_pass!("beaver::inline-sparse-helpers", |module| with_builder(module, inline_helpers));
+stock_pass!("beaver::inline-sparse-helpers", inline_helpers);
 
 fn is_helper(function: &FuncOp<'_>) -> bool {
     function.sym_name().starts_with("_insert_")

@@ -4,7 +4,6 @@
 
 use crate::dialects::{Slice, linalg, scf, tensor};
 use crate::ir::{Builder, DYNAMIC, MixedSize, Op, Position, TensorType, Value};
-use crate::stock::passes::{stock_pass, with_builder};
 use crate::stock::shorthand::{open_sizes, shape};
 use crate::support::Result;
 
@@ -63,7 +62,7 @@ fn collapse_nothing<'a>(b: &Builder<'a>, op: tensor::CollapseShapeOp<'a>) -> Res
     b.replace(*op, &[tensor::empty(b, &open_sizes(ty, &sizes), ty)?])
 }
 
-stock_pass!("beaver::pad-nothing", |module| with_builder(module, pad_nothing));
+stock_pass!("beaver::pad-nothing", pad_nothing);
 
 /// MLIR pads by inserting the source as a slice, which is not valid if that is empty and starts at the end.
 fn pad_nothing<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
@@ -122,7 +121,7 @@ fn keep_every_axis<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
         return Ok(());
     }
     let part = slice.part;
-    let full = b.tensor(&MixedSize::split(&slice.sizes).0, b.scalar_of(part))?;
+    let full = b.tensor(&MixedSize::split(&slice.sizes).0, part.ty().scalar())?;
     let groups = reassociation(&kept, sizes.len());
     let groups = Vec::from_iter(groups.iter().map(Vec::as_slice));
     let expanded = || tensor::expand_shape(b, part, &groups, &slice.sizes, full);

@@ -1,15 +1,14 @@
 //! Ops on tensors that MLIR cannot bufferize, each written out as the formula of its elements.
 
 use super::casts::{cast_around, reinterpret};
-use super::types::{bits, is_ranked_tensor, is_unranked_tensor, types_of};
 use crate::dialects::arith::{self, CmpIPredicate};
 use crate::dialects::bufferization::MaterializeInDestinationOp;
 use crate::dialects::builtin::UnrealizedConversionCastOp;
 use crate::dialects::{linalg, math, tensor, ub};
 use crate::ir::{Builder, DYNAMIC, Op, Type, Value};
 use crate::stock::inspect::is_any;
-use crate::stock::passes::{stock_pass, with_builder};
 use crate::stock::shorthand::{shape, walk};
+use crate::stock::types::{bits, is_ranked_tensor, is_unranked_tensor, types_of};
 use crate::support::Result;
 
 const WINOGRAD: [&str; 3] = [
@@ -18,7 +17,7 @@ const WINOGRAD: [&str; 3] = [
     linalg::WinogradOutputTransformOp::NAME,
 ];
 
-stock_pass!("beaver::expand-tensor-ops", |module| with_builder(module, expand));
+stock_pass!("beaver::expand-tensor-ops", expand);
 
 fn expand<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
     if walk(module).any(|op| is_any(op, &WINOGRAD)) {
@@ -220,7 +219,7 @@ fn softmax<'a>(b: &Builder<'a>, op: linalg::SoftmaxOp<'a>) -> Result<Value<'a>> 
     let input = op.input();
     let axis = op.dimension() as usize;
     let mut rows = b.sizes(input)?;
-    let element = b.scalar_of(input);
+    let element = input.ty().scalar();
     let length = [rows.remove(axis)];
     // A sum of smaller floats stops growing after a few hundred terms.
     let wide = if bits(element) < Some(32) { b.f32() } else { element };

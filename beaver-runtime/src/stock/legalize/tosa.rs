@@ -2,7 +2,6 @@
 
 use super::casts::{cast_around, reinterpret};
 use super::tensor_elements::map_elements;
-use super::types::{bits, is_unranked_tensor, is_unsigned, signless, types_of};
 use super::unsupported::refuse;
 use super::{tosa_numerics, tosa_shapes};
 use crate::dialects::arith::{self, CmpFPredicate, CmpIPredicate};
@@ -11,8 +10,8 @@ use crate::dialects::{bufferization, math, memref, tensor};
 use crate::ir::{Attribute, Builder, Op, Type, Value};
 use crate::stock::dealloc::copy::copy_buffer;
 use crate::stock::inspect::is_any;
-use crate::stock::passes::{stock_pass, with_builder};
 use crate::stock::shorthand::{Binary, Cast, shape, walk};
+use crate::stock::types::{bits, is_unranked_tensor, is_unsigned, signless, types_of};
 use crate::support::Result;
 
 /// Their lowering takes every integer for a signed one.
@@ -35,7 +34,7 @@ const SIGNED: [&str; 16] = [
     tosa::TransposeConv2dOp::NAME,
 ];
 
-stock_pass!("beaver::expand-tosa", |module| with_builder(module, expand));
+stock_pass!("beaver::expand-tosa", expand);
 
 fn expand<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
     for op in walk(module).filter(|op| is_any(*op, &SIGNED)) {
@@ -54,7 +53,7 @@ fn expand_op<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
     if types_of(op).any(is_unranked_tensor) {
         return Ok(());
     }
-    let is_float = |value| b.scalar_of(value).is_float();
+    let is_float = |value: Value<'a>| value.ty().scalar().is_float();
     let replacement = match known {
         Tosa::Cast(op) => {
             let ty = op.output().ty();
@@ -153,7 +152,7 @@ fn argmax_floats<'a>(b: &Builder<'a>, op: tosa::ArgmaxOp<'a>) -> Result<Value<'a
 fn pool<'a>(b: &Builder<'a>, op: tosa::MaxPool2dOp<'a>, maximum: Binary) -> Result<Value<'a>> {
     let source = op.input();
     let [kernel, stride, pad] = [op.kernel(), op.stride(), op.pad()];
-    let element = b.scalar_of(source);
+    let element = source.ty().scalar();
     let plain = |value| reinterpret(b, value, signless(b, element)?);
     let bounds = b.sizes(source)?;
     let mut sizes = bounds.clone();
@@ -196,7 +195,7 @@ fn declare_variable<'a>(b: &Builder<'a>, op: tosa::VariableOp<'a>) -> Result<()>
 
 /// The buffer of a variable that holds tensors like `value`.
 fn variable<'a>(b: &Builder<'a>, name: &str, value: Value<'a>) -> Result<Value<'a>> {
-    memref::get_global(b, name, b.memref(&shape(value), b.scalar_of(value))?)
+    memref::get_global(b, name, b.memref(&shape(value), value.ty().scalar())?)
 }
 
 fn read_variable<'a>(b: &Builder<'a>, op: tosa::VariableReadOp<'a>) -> Result<Value<'a>> {

@@ -1,12 +1,12 @@
 //! TOSA's ops whose lowering in MLIR fails, or differs from the specification.
 
 use super::tosa_shapes::constant;
-use super::types::{is_unranked_tensor, is_unsigned, signless, types_of};
 use crate::dialects::arith;
 use crate::dialects::arith::CmpIPredicate::{Sge, Sgt};
 use crate::dialects::tosa::{self, ResizeMode, RoundingMode};
 use crate::ir::{Builder, DYNAMIC, Op, Type, Value};
 use crate::stock::shorthand::{Cast, shape, unrealized_cast};
+use crate::stock::types::{is_unranked_tensor, is_unsigned, signless, types_of};
 use crate::support::Result;
 
 pub(super) fn expand<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
@@ -51,7 +51,7 @@ fn tile<'a>(b: &Builder<'a>, op: tosa::TileOp<'a>) -> Result<()> {
 fn resize<'a>(b: &Builder<'a>, op: tosa::ResizeOp<'a>) -> Result<()> {
     let source = op.input();
     let result = op.output();
-    let is_integer = b.scalar_of(source).integer_width().is_some();
+    let is_integer = source.ty().scalar().integer_width().is_some();
     let (true, Some(scale), Some(offset), Some(border)) =
         (is_integer, constant(op.scale()), constant(op.offset()), constant(op.border()))
     else {
@@ -89,7 +89,7 @@ fn resize<'a>(b: &Builder<'a>, op: tosa::ResizeOp<'a>) -> Result<()> {
             return narrow(
                 b,
                 pixel(nearest(neighbours[0])?, nearest(neighbours[1])?)?,
-                b.scalar_of(result),
+                result.ty().scalar(),
             );
         }
         let mut sum = b.whole(0, b.i64())?;
@@ -99,7 +99,7 @@ fn resize<'a>(b: &Builder<'a>, op: tosa::ResizeOp<'a>) -> Result<()> {
                 sum = b.addi(sum, b.muli(pixel(y, x)?, weight)?)?;
             }
         }
-        narrow(b, sum, b.scalar_of(result))
+        narrow(b, sum, result.ty().scalar())
     })?;
     b.replace(*op, &[resized])
 }
@@ -113,7 +113,7 @@ fn rescale<'a>(b: &Builder<'a>, op: tosa::RescaleOp<'a>) -> Result<()> {
         return Ok(());
     }
     let is_unsigned = op.output_unsigned() || is_unsigned(result.ty());
-    let bits = b.scalar_of(result).integer_width().unwrap_or(32);
+    let bits = result.ty().scalar().integer_width().unwrap_or(32);
     let (lowest, highest) = if is_unsigned {
         (0, (1i128 << bits) - 1)
     } else {
@@ -143,7 +143,7 @@ fn rescale<'a>(b: &Builder<'a>, op: tosa::RescaleOp<'a>) -> Result<()> {
         narrow(
             b,
             b.by(arith::minsi, b.by(arith::maxsi, moved, lowest)?, highest)?,
-            b.scalar_of(result),
+            result.ty().scalar(),
         )
     })?;
     b.replace(*op, &[rescaled])

@@ -5,7 +5,6 @@
 use crate::dialects::arith::{self, CmpIPredicate::Slt};
 use crate::dialects::vector;
 use crate::ir::{AffineMap, Builder, Op, Value, VectorType};
-use crate::stock::passes::{stock_pass, with_builder};
 use crate::stock::shorthand::{positions, shape};
 use crate::support::Result;
 
@@ -87,7 +86,7 @@ impl<'a> Transfer<'a> {
     }
 }
 
-stock_pass!("beaver::unroll-transfers", |module| with_builder(module, unroll));
+stock_pass!("beaver::unroll-transfers", unroll);
 
 fn unroll<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
     b.rewrite_each(module, |op| unroll_one(b, op))

@@ -1,11 +1,10 @@
 //! The ops that `stock::to_llvm` cannot lower. `docs/stock-plans.md` has the same list.
 
-use super::types::{float_kind, is_scalable, types_of};
 use crate::dialects::{affine, memref, sparse_tensor, tosa, vector};
 use crate::ir::{Builder, FloatKind, Op};
 use crate::stock::inspect::is_any;
-use crate::stock::passes::{stock_pass, with_builder};
 use crate::stock::shorthand::{shape, walk};
+use crate::stock::types::{float_kind, is_scalable, types_of};
 use crate::support::{Error, ErrorKind, Result};
 
 /// Each group of ops, with why it is refused and what to do instead.
@@ -52,7 +51,7 @@ fn has_scalable_vectors(module: Op<'_>) -> bool {
     triple.starts_with("aarch64") || triple.starts_with("riscv")
 }
 
-stock_pass!("beaver::check-ops", |module| with_builder(module, check), creates: &[]);
+stock_pass!("beaver::check-ops", check, creates: &[]);
 
 fn check<'a>(_: &Builder<'a>, module: Op<'a>) -> Result<()> {
     let allows_scalable = has_scalable_vectors(module);

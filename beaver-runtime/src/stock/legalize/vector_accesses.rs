@@ -3,10 +3,10 @@
 //! LLVM packs the lanes of a vector, whereas each element of a memref takes a power of two of bytes.
 //! So a vector of `i1`, `i4` or `i24` must go to and from memory one lane at a time.
 
-use super::types::{has_layout, is_scalable};
 use crate::dialects::{arith, scf, ub, vector};
 use crate::ir::{Builder, Op, Type, Value, VectorType};
 use crate::stock::shorthand::{positions, shape};
+use crate::stock::types::{has_layout, is_scalable};
 use crate::support::Result;
 
 /// What an op does with memory.
@@ -129,7 +129,7 @@ pub(super) fn split_access<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
     let (strides, _) = base.ty().strides_and_offset().unwrap_or_default();
     let is_strided = strides.last().is_some_and(|last| *last != 1);
     let by_lane = is_packed || is_strided || (is_dense && sizes.len() > 1);
-    if b.scalar_of(base).is_vector() || is_scalable(ty) || !(by_lane || sizes.len() > 1) {
+    if base.ty().scalar().is_vector() || is_scalable(ty) || !(by_lane || sizes.len() > 1) {
         return Ok(());
     }
     let mut loaded = if op.results().is_empty() { None } else { Some(ub::poison(b, ty)?) };

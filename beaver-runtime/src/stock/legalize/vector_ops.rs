@@ -43,7 +43,7 @@ fn pass_through<'a>(b: &Builder<'a>, op: MaskOp<'a>) -> Result<()> {
 
 /// Its lowering forgets to convert `index`.
 fn deinterleave_indices<'a>(b: &Builder<'a>, op: DeinterleaveOp<'a>) -> Result<()> {
-    if !b.scalar_of(op.source()).is_index() {
+    if !op.source().ty().scalar().is_index() {
         return Ok(());
     }
     let word = b.integer_type(op.raw.index_width())?;

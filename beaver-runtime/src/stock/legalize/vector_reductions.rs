@@ -1,10 +1,10 @@
 //! Vector ops that combine lanes, written out one lane at a time where MLIR has no other way.
 
-use super::types::is_scalable;
 use crate::dialects::arith;
 use crate::dialects::vector::{CombiningKind as Kind, ContractOp, MaskOp, ReductionOp};
 use crate::ir::{AffineMap, Builder, Op, Type, Value};
 use crate::stock::shorthand::{Binary, Cast, positions, shape};
+use crate::stock::types::is_scalable;
 use crate::support::Result;
 
 /// The op that combines two values of type `ty` in this way.
@@ -96,7 +96,7 @@ pub(super) fn unroll_contraction<'a>(b: &Builder<'a>, op: ContractOp<'a>) -> Res
     let maps = op.indexing_maps().into_iter().map(|map| AffineMap::of(map)?.projected_axes());
     let Some(maps) = maps.collect::<Option<Vec<_>>>() else { return Ok(()) };
     let (whole, mask) = start_outside_mask(b, *op)?;
-    let element = b.scalar_of(op.result());
+    let element = op.result().ty().scalar();
     let mut bounds = vec![1; op.iterator_types().len()];
     for (axes, operand) in maps.iter().zip(op.operands()) {
         for (axis, size) in axes.iter().zip(shape(operand)) {

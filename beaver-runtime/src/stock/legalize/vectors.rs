@@ -1,18 +1,19 @@
 //! Leaves only the vector ops that `convert-to-llvm` lowers correctly.
 
 use super::casts::cast_around;
-use super::types::{is_scalable, types_of};
+use super::rules::before_lowering;
 use super::vector_accesses::{index_by_lane, split_access};
 use super::vector_reductions::{legalize_reduction, unroll_contraction};
 use crate::dialects::{arith, math, ub, vector};
 use crate::ffi;
 use crate::ir::{Builder, Op, Type, VectorType};
 use crate::stock::inspect::is_any;
-use crate::stock::passes::{stock_pass, with_builder};
+use crate::stock::passes::with_builder;
 use crate::stock::shorthand::{positions, shape};
+use crate::stock::types::{is_scalable, types_of};
 use crate::support::Result;
 
-stock_pass!("lower-vectors", lower, anchor: "any",
+stock_pass!("lower-vectors", raw lower, anchor: "any",
     creates: &["arith", "math", "memref", "scf", "tensor", "ub", "vector"]);
 
 fn lower(root: ffi::Op<'_>) -> Result<()> {
@@ -44,9 +45,8 @@ fn finish<'a>(b: &Builder<'a>, root: Op<'a>) -> Result<()> {
         legalize_reduction(b, op)?;
     }
     b.rewrite_each(root, |op| {
-        if let Some(fma) = vector::FmaOp::of(op) {
-            // MLIR's lowering rounds twice on a CPU that has no such instruction.
-            b.replace(op, &[math::fma(b, fma.lhs(), fma.rhs(), fma.acc())?])
+        if before_lowering::rules().apply_to(op)? {
+            Ok(())
         } else if let Some(select) = arith::SelectOp::of(op) {
             broadcast_condition(b, select)
         } else {

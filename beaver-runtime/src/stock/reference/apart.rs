@@ -3,7 +3,6 @@
 //! This is the first stage of the reference, so it also deals with the ops that later stages rewrite beyond recognition.
 
 use super::host::{Host, JUNK, Violation};
-use super::types::bits;
 use crate::dialects::arith::CmpIPredicate::{Ne, Sgt, Ult};
 use crate::dialects::{
     arith, bufferization, builtin, complex, func, linalg, llvm, memref, tensor, ub, vector,
@@ -11,14 +10,14 @@ use crate::dialects::{
 use crate::ir::{Builder, ComplexType, FunctionType, Op, Position, TensorType, Type, Value};
 use crate::stock::inspect::is_any;
 use crate::stock::legalize::loops::{bounds, is_unsigned};
-use crate::stock::passes::{stock_pass, with_builder};
 use crate::stock::shorthand::{Cast, shape, unrealized_cast};
+use crate::stock::types::bits;
 use crate::support::Result;
 
 /// The location of a softmax has this label, and so has that of each op that it becomes.
 pub(super) const SOFTMAX: &str = "beaver.softmax";
 
-stock_pass!("beaver::keep-ops-apart", |module| with_builder(module, keep_apart));
+stock_pass!("beaver::keep-ops-apart", keep_apart);
 
 fn keep_apart<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
     Host::new(b, module).visit(|host, op| {
@@ -151,7 +150,7 @@ fn initialised<'a>(host: &Host<'_, 'a>, op: Op<'a>, result: Value<'a>) -> Result
     {
         return Ok(result);
     }
-    let Some(junk) = junk(host, if is_buffer { b.scalar_of(result) } else { ty })? else {
+    let Some(junk) = junk(host, if is_buffer { result.ty().scalar() } else { ty })? else {
         return Ok(result);
     };
     if ty.is_tensor() {

@@ -1,18 +1,17 @@
 //! Requires each access to lie within its memref. By this stage every tensor is one, and `linalg` has become loops.
 
 use super::host::{Host, Violation};
-use super::types::is_scalable;
 use crate::dialects::arith::{self, CmpIPredicate::Ult};
 use crate::dialects::{func, memref, vector};
 use crate::ir::{Builder, MemRefType, Op, Value};
 use crate::stock::legalize::transfers::Transfer;
-use crate::stock::passes::{stock_pass, with_builder};
 use crate::stock::shorthand::{positions, shape};
+use crate::stock::types::is_scalable;
 use crate::support::Result;
 
 type Conditions<'a> = Result<Vec<Value<'a>>>;
 
-stock_pass!("beaver::require-bounds", |module| with_builder(module, require));
+stock_pass!("beaver::require-bounds", require);
 
 fn require<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
     Host::new(b, module).visit(|host, op| {
@@ -79,7 +78,7 @@ fn block<'a>(
     vector: Value<'a>,
     mask: Option<Value<'a>>,
 ) -> Conditions<'a> {
-    if b.scalar_of(memref).is_vector() || is_scalable(vector) {
+    if memref.ty().scalar().is_vector() || is_scalable(vector.ty()) {
         return element(b, memref, start);
     }
     let mut lanes = positions(&shape(vector));
@@ -136,7 +135,7 @@ fn scattered<'a>(
     offsets: Value<'a>,
     mask: Value<'a>,
 ) -> Conditions<'a> {
-    if !memref.ty().is_memref() || is_scalable(mask) {
+    if !memref.ty().is_memref() || is_scalable(mask.ty()) {
         return Ok(Vec::new());
     }
     let mut first = b.index_of(0)?;

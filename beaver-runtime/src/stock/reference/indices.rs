@@ -5,11 +5,9 @@ use crate::dialects::affine;
 use crate::dialects::arith;
 use crate::dialects::arith::CmpIPredicate::{Sge, Sgt, Ult};
 use crate::ir::{Builder, MixedSize, Op, Value};
-use crate::stock::legalize::memref_views::values_of;
-use crate::stock::passes::{stock_pass, with_builder};
 use crate::support::Result;
 
-stock_pass!("beaver::require-indices", |module| with_builder(module, require));
+stock_pass!("beaver::require-indices", require);
 
 fn require<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
     Host::new(b, module).visit(|host, op| {
@@ -39,7 +37,7 @@ fn positive<'a>(
     op: Op<'a>,
     basis: &[MixedSize<'a>],
 ) -> Result<Vec<Value<'a>>> {
-    let sizes = values_of(host.b, basis)?;
+    let sizes = host.b.values_of(basis)?;
     let conditions: Vec<_> =
         sizes.iter().map(|size| host.b.is(*size, Sgt, 0)).collect::<Result<_>>()?;
     host.require(op, &conditions, Violation::Undefined)?;

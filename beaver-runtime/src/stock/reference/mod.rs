@@ -11,5 +11,5 @@ pub(super) mod host;
 mod indices;
 mod rounding;
 mod sizes;
-mod types;
+
 mod values;

@@ -5,14 +5,13 @@
 
 use super::apart::SOFTMAX;
 use super::host::{Host, PERTURB, Violation};
-use super::types::is_scalable;
 use super::values::is_finite;
 use crate::dialects::arith::CmpFPredicate::{Ogt, Olt};
 use crate::dialects::arith::{self, FastMathFlags};
 use crate::dialects::{fastmath, math, scf, vector};
 use crate::ir::{Builder, FloatType, Op, Position, Value};
-use crate::stock::passes::{stock_pass, with_builder};
 use crate::stock::shorthand::{positions, shape};
+use crate::stock::types::is_scalable;
 use crate::support::{FloatFormat, Result};
 
 /// How far any plan may be off in a function, in units of the last place.
@@ -82,7 +81,7 @@ fn leeway(op: Op<'_>) -> Option<Leeway> {
     if always + when_fast > 0.0 { Some(Leeway { always, when_fast, is_sum }) } else { None }
 }
 
-stock_pass!("beaver::vary-rounding", |module| with_builder(module, vary));
+stock_pass!("beaver::vary-rounding", vary);
 
 fn vary<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
     Host::new(b, module).visit(|host, op| {
@@ -96,7 +95,7 @@ fn vary<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
         b.move_to(Position::After(op))?;
         for result in op.results() {
             let ty = result.ty();
-            if ty.is_tensor() || is_scalable(result) {
+            if ty.is_tensor() || is_scalable(result.ty()) {
                 continue;
             }
             let kind = FloatType::of(ty.scalar()).map(FloatType::kind);
@@ -157,5 +156,5 @@ fn perturb<'a>(
     )?;
     let bounds = [b.mulf(unit, number(leeway.always)?)?, b.mulf(unit, number(leeway.when_fast)?)?];
     let moved = host.call(PERTURB, &[exact, bounds[0], bounds[1]], &[b.f64()])?[0];
-    b.convert(arith::truncf, moved, b.scalar_of(result))
+    b.convert(arith::truncf, moved, result.ty().scalar())
 }

@@ -3,14 +3,12 @@
 //! These checks take no time to speak of, so `beaver run` has them too, for arrays that come from files.
 
 use super::host::{Host, Violation};
-use super::types::bits;
 use crate::dialects::arith::CmpIPredicate::{Eq, Sge, Sle, Ult};
 use crate::dialects::{Slice, arith, bufferization, linalg, memref, tensor};
 use crate::ir::{Builder, DYNAMIC, MixedSize, Op, Value};
-use crate::stock::legalize::memref_views::values_of;
 use crate::stock::legalize::tensor::{concatenated_sizes, padded_sizes};
-use crate::stock::passes::{stock_pass, with_builder};
 use crate::stock::shorthand::shape;
+use crate::stock::types::bits;
 use crate::support::Result;
 
 type Conditions<'a> = Result<Vec<Value<'a>>>;
@@ -24,7 +22,7 @@ fn is_dynamic(value: &Value<'_>) -> bool {
         && value.ty().shape().is_none_or(|shape| shape.contains(&DYNAMIC))
 }
 
-stock_pass!("beaver::require-sizes", |module| with_builder(module, require));
+stock_pass!("beaver::require-sizes", require);
 
 fn require<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
     Host::new(b, module).visit(|host, op| match memref::ViewOp::of(op) {
@@ -154,7 +152,7 @@ fn expansion<'a>(
     groups: Vec<Vec<i64>>,
     sizes: &[MixedSize<'a>],
 ) -> Conditions<'a> {
-    let sizes = values_of(b, sizes)?;
+    let sizes = b.values_of(sizes)?;
     let mut conditions: Vec<_> =
         sizes.iter().map(|size| b.is(*size, Ult, 1i64 << 40)).collect::<Result<_>>()?;
     for (axis, group) in groups.into_iter().enumerate() {
@@ -304,7 +302,7 @@ fn slice<'a>(b: &Builder<'a>, op: Op<'a>, slice: &Slice<'a>) -> Conditions<'a> {
 /// The view must lie within its bytes.
 fn view<'a>(b: &Builder<'a>, op: memref::ViewOp<'a>) -> Conditions<'a> {
     let shift = op.byte_shift();
-    let Some(bits) = bits(b.scalar_of(op.result())) else { return Ok(Vec::new()) };
+    let Some(bits) = bits(op.result().ty().scalar()) else { return Ok(Vec::new()) };
     let room = b.size(op.source(), 0)?;
     let mut bytes = b.index_of(bits.div_ceil(8).next_power_of_two().into())?;
     let mut conditions = Vec::new();

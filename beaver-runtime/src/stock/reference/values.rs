@@ -3,7 +3,6 @@
 //! An op that gives poison counts even if nothing uses its result, so some arguments are dropped that need not be.
 
 use super::host::{Host, Violation};
-use super::types::{bits, is_scalable};
 use crate::dialects::arith::CmpFPredicate::{Oeq, Ogt, Ole, Olt, Ord, Une};
 use crate::dialects::arith::CmpIPredicate::{Eq, Ne, Ult};
 use crate::dialects::arith::{self, FastMathFlags, IntegerOverflowFlags, Op as Arith};
@@ -12,8 +11,8 @@ use crate::dialects::vector::{self, CombiningKind};
 use crate::dialects::{fastmath, math, overflow_flags};
 use crate::ir::{Builder, Op, Position, Value};
 use crate::stock::inspect::is_any;
-use crate::stock::passes::{stock_pass, with_builder};
 use crate::stock::shorthand::{Binary, Cast, positions, shape};
+use crate::stock::types::{bits, is_scalable};
 use crate::support::Result;
 
 type Conditions<'a> = Result<Vec<Value<'a>>>;
@@ -55,7 +54,7 @@ const PARTLY_DEFINED: [&str; 7] = [
     math::ClampfOp::NAME,
 ];
 
-stock_pass!("beaver::require-values", |module| with_builder(module, require));
+stock_pass!("beaver::require-values", require);
 
 fn require<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
     Host::new(b, module).visit(|host, op| {
@@ -63,7 +62,7 @@ fn require<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
             return Ok(());
         }
         let values = [op.operands(), op.results()].concat();
-        if values.iter().any(|value| value.ty().is_tensor() || is_scalable(*value)) {
+        if values.iter().any(|value| value.ty().is_tensor() || is_scalable(value.ty())) {
             return Ok(());
         }
         if let Some(view) = vector::Op::of(op) {
@@ -81,7 +80,7 @@ fn require<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
         if fastmath(op).intersects(FastMathFlags::Nnan | FastMathFlags::Ninf) {
             b.move_to(Position::After(op))?;
             let mut conditions = Vec::new();
-            for value in values.into_iter().filter(|value| b.scalar_of(*value).is_float()) {
+            for value in values.into_iter().filter(|value| value.ty().scalar().is_float()) {
                 for lane in b.lanes(value)? {
                     conditions.push(is_finite(b, lane)?);
                 }
@@ -212,8 +211,8 @@ fn on_floats<'a>(b: &Builder<'a>, op: Op<'a>, lanes: &[Value<'a>]) -> Conditions
         }
         // The sign and the payload of a NaN are not defined, and a signalling one may or may not be made quiet.
         (_, Some(math::Op::Copysign(_))) => vec![is_number(lanes[1])?],
-        (Some(Arith::Bitcast(_)), _) if b.scalar_of(result).is_float() => {
-            vec![is_number(b.convert(arith::bitcast, lanes[0], b.scalar_of(result))?)?]
+        (Some(Arith::Bitcast(_)), _) if result.ty().scalar().is_float() => {
+            vec![is_number(b.convert(arith::bitcast, lanes[0], result.ty().scalar())?)?]
         }
         (Some(Arith::Bitcast(_)), _) if lanes[0].ty().is_float() => vec![is_number(lanes[0])?],
         (_, Some(math::Op::Clampf(_))) => vec![arith::cmpf(b, Ole, lanes[1], lanes[2])?],
@@ -235,7 +234,7 @@ fn on_vectors<'a>(b: &Builder<'a>, op: Op<'a>, view: vector::Op<'a>) -> Conditio
     if matches!(view, vector::Op::Shuffle(op) if op.mask().contains(&-1)) {
         conditions.push(b.constant(false)?);
     }
-    for operand in op.operands().into_iter().filter(|operand| b.scalar_of(*operand).is_float()) {
+    for operand in op.operands().into_iter().filter(|operand| operand.ty().scalar().is_float()) {
         if op.isa::<vector::BitcastOp>() {
             for lane in b.lanes(operand)? {
                 conditions.push(arith::cmpf(b, Ord, lane, lane)?);

@@ -4,7 +4,7 @@
 
 use super::super::generic::{Generic, Operand};
 use super::super::machine::Machine;
-use super::super::queries::{bytes_of, element};
+use super::super::queries::bytes_of;
 use super::kernel::Step;
 use super::nest::{is_contiguous, sort_by_step};
 use super::panels::Constants;
@@ -121,7 +121,7 @@ impl Contraction {
         constants: &Constants<'a>,
     ) -> Option<Self> {
         let [first, second] = factors(nest)?;
-        let bytes = bytes_of(element(nest.operands[SUM].value)).filter(|bytes| *bytes >= 4)?;
+        let bytes = bytes_of(nest.operands[SUM].value.ty().scalar()).filter(|bytes| *bytes >= 4)?;
 
         let arranged = |left: &Factor, right: &Factor| {
             let group = |wanted: &dyn Fn([bool; 3]) -> bool, by: usize| {

@@ -5,7 +5,7 @@
 
 use super::super::generic::Operand;
 use super::super::index::{Index, Part, fold};
-use super::super::queries::{Result, element};
+use super::super::queries::Result;
 use super::kernel::{Kernel, Step};
 use super::vectorize;
 use beaver_runtime::dialects::{memref, vector};
@@ -62,7 +62,7 @@ impl<'a> Access<'a> {
             return Ok(Self { memory: value, start: zero, steps: vec![zero; loop_count] });
         };
         let parts = memref::extract_strided_metadata(b, value)?;
-        let flat = b.memref(&[ANY_LENGTH], element(value))?;
+        let flat = b.memref(&[ANY_LENGTH], value.ty().scalar())?;
         let [start, length, step] = [0, ANY_LENGTH, 1].map(|number| [number.into()]);
         let memory =
             memref::reinterpret_cast(b, parts.base_buffer(), &start, &length, &step, flat)?;
@@ -184,14 +184,14 @@ impl<'a> Frame<'a> {
                 self.b,
                 memory,
                 &at,
-                vectorize::vector(self.b, count, element(memory))?,
+                vectorize::vector(self.b, count, memory.ty().scalar())?,
             ),
             None => memref::load(self.b, memory, &at),
         }
     }
 
     pub(super) fn store(&self, value: Value<'a>, memory: Value<'a>, address: Index<'a>) -> Result {
-        if value.ty() == element(memory) {
+        if value.ty() == memory.ty().scalar() {
             memref::store(self.b, value, memory, &[address.value()]).map(drop)
         } else {
             vector::store(self.b, value, memory, &[address.value()]).map(drop)

@@ -4,7 +4,7 @@
 //! that, their addresses are compared at run time, and the ops' plain loops run if they overlap.
 
 use super::super::index::{Condition, Index};
-use super::super::queries::{Result, element, is_any};
+use super::super::queries::{Result, is_any};
 use super::nest::{global_behind, is_strided, root};
 use beaver_runtime::dialects::arith::{self, CmpIPredicate};
 use beaver_runtime::dialects::memref;
@@ -61,7 +61,7 @@ pub(super) fn is_clear<'a>(
             other.ty().is_memref() && *other != output && !are_apart(*output, **other)
         };
         for other in touched.iter().filter(is_rival) {
-            let sizes = [*output, *other].map(|memref| size_of(element(memref)));
+            let sizes = [*output, *other].map(|memref| size_of(memref.ty().scalar()));
             let (true, [Some(first), Some(second)]) = (is_strided(b, other.ty()), sizes) else {
                 return Ok(Condition::fixed(b, false));
             };

@@ -2,7 +2,7 @@
 
 use super::super::generic::{Generic, Operand};
 use super::super::outline::Symbols;
-use super::super::queries::{Result, bytes_of, element, is_any, walk};
+use super::super::queries::{Result, bytes_of, is_any, walk};
 use super::super::rearrange::{gather, offsets};
 use super::nest::{global_behind, root, step, views};
 use beaver_runtime::dialects::memref;
@@ -46,7 +46,7 @@ impl<'a> Constants<'a> {
         if views(view).any(restarts) {
             return None;
         }
-        if element(root(view)) != element(view) {
+        if root(view).ty().scalar() != view.ty().scalar() {
             return None;
         }
         self.globals.get(&global_behind(view)?)?.initial_value()?.bytes()
@@ -62,7 +62,7 @@ impl<'a> Constants<'a> {
         width: usize,
     ) -> Option<Vec<u8>> {
         let bytes = self.behind(operand.value)?;
-        let size = bytes_of(element(operand.value))?;
+        let size = bytes_of(operand.value.ty().scalar())?;
         let (strides, offset) = operand
             .value
             .ty()
@@ -98,7 +98,7 @@ impl<'a> Constants<'a> {
         loops: [&[usize]; 3],
         width: i64,
     ) -> Result<Option<Value<'a>>> {
-        let element = element(operand.value);
+        let element = operand.value.ty().scalar();
         let Some((packed, size)) =
             self.packed(nest, operand, loops, width as usize).zip(bytes_of(element))
         else {

@@ -7,7 +7,7 @@
 use super::super::generic::Operand;
 use super::super::index::{Condition, Index, fold, repeat};
 use super::super::outline::Symbols;
-use super::super::queries::{Result, bytes_of, element};
+use super::super::queries::{Result, bytes_of};
 use super::contraction::{Contraction, Factor, SUM, Widening};
 use super::frame::{Access, Frame, Lanes, Point, Run, fold_runs};
 use super::kernel::{Kernel, Step};
@@ -101,7 +101,7 @@ impl<'a, 'w> Writer<'a, 'w> {
         let b = frame.b;
         let [left, right, sum] =
             [plan.left.at, plan.right.at, SUM].map(|at| frame.access(&kernel.main.operands[at]));
-        let element = element(sum.memory);
+        let element = sum.memory.ty().scalar();
         let depth = frame.runs(&plan.depth, &[left, right]);
         let stride = depth[1..].iter().fold(frame.index(1), |count, run| count * run.size);
         let blocks =
@@ -147,7 +147,7 @@ impl<'a, 'w> Writer<'a, 'w> {
 
     fn widened(&self, factor: &Factor, value: Value<'a>) -> Result<Value<'a>> {
         let widen = match factor.widening {
-            _ if element(value) == self.element => return Ok(value),
+            _ if value.ty().scalar() == self.element => return Ok(value),
             Some(Widening::Float) => arith::extf,
             Some(Widening::Signed) => arith::extsi,
             Some(Widening::Unsigned) => arith::extui,
@@ -225,7 +225,7 @@ impl<'a, 'w> Writer<'a, 'w> {
         let by_columns = || repeat(frame.index(plan.width()).range(), |column| copy(column, None));
         let is_direct = plan
             .is_direct(&self.kernel.main.nest, &self.kernel.main.operands[plan.right.at])
-            && bytes_of(element(right.memory)).is_some();
+            && bytes_of(right.memory.ty().scalar()).is_some();
         if !is_direct {
             return by_columns();
         }

@@ -1,7 +1,7 @@
 //! Computes the body of an op on vectors, with one iteration in each lane.
 
 use super::super::generic::Generic;
-use super::super::queries::{Result, bytes_of, element};
+use super::super::queries::{Result, bytes_of};
 use beaver_runtime::dialects::vector;
 use beaver_runtime::ir::{Builder, Op, Type, Value, ValueMap, VectorType};
 
@@ -27,7 +27,11 @@ pub(super) fn suit(nest: &Generic<'_>) -> bool {
 
 /// The size of its widest operand's elements.
 pub(super) fn widest(nest: &Generic<'_>) -> i64 {
-    nest.operands.iter().filter_map(|operand| bytes_of(element(operand.value))).max().unwrap_or(1)
+    nest.operands
+        .iter()
+        .filter_map(|operand| bytes_of(operand.value.ty().scalar()))
+        .max()
+        .unwrap_or(1)
 }
 
 /// `vectors` has what stands for the body's arguments, and `scalars` for what it uses from outside.

@@ -1,7 +1,7 @@
 //! Gives ops the one form that the later steps know, where programs have several for the same thing.
 
 use super::super::generic::{Generic, Operand};
-use super::super::queries::{Result, bytes_of, element};
+use super::super::queries::{Result, bytes_of};
 use super::shapes::{empty, replace, sizes};
 use super::views::{long_axes, on_tensors};
 use beaver_runtime::dialects::tensor;
@@ -40,10 +40,10 @@ pub(super) fn fill_splats<'a>(b: &'a Builder<'a>, op: Op<'a>) -> Result {
     };
     for (at, old) in op.operands().into_iter().enumerate().skip(first) {
         // `arith` has no scalar of an integer type with a sign.
-        let has_sign =
-            IntegerType::of(element(old)).is_some_and(|ty| ty.signedness() != Signedness::Signless);
+        let has_sign = IntegerType::of(old.ty().scalar())
+            .is_some_and(|ty| ty.signedness() != Signedness::Signless);
         let is_worthwhile = old.ty().is_tensor()
-            && bytes_of(element(old)).is_some()
+            && bytes_of(old.ty().scalar()).is_some()
             && !has_sign
             && !long_axes(old).is_empty();
         if is_worthwhile && let Some(number) = old.constant().and_then(|all| all.splat()) {

@@ -3,7 +3,7 @@
 //! Bufferization then gives them one buffer, by which `kernels` knows them.
 
 use super::super::generic::{Generic, Operand, loop_index};
-use super::super::queries::{Result, element, shape};
+use super::super::queries::{Result, shape};
 use super::shapes::{erase_unused, is_pure_generic, replace, sizes, unshared};
 use super::views::{
     copying_source, elementwise_source, gathered, is_repetitive, long_axes, on_tensors,
@@ -39,7 +39,7 @@ fn reduction_behind<'a>(finish: &Generic<'a>, at: usize) -> Option<(Generic<'a>,
     let is_free = input.value.uses().len() == 1
         && reduction.op.block() == finish.op.block()
         && is_pure_generic(*reduction.op);
-    if !is_free || !input.is_covered() || element(input.value) != element(target.value) {
+    if !is_free || !input.is_covered() || input.value.ty().scalar() != target.value.ty().scalar() {
         return None;
     }
     let own = reduction.sole_output()?;

@@ -13,7 +13,7 @@ mod shapes;
 mod slices;
 mod views;
 
-use super::queries::{Result, element, functions, values_of, walk};
+use super::queries::{Result, functions, values_of, walk};
 use beaver_runtime::dialects::bufferization;
 use beaver_runtime::ir::{Builder, Op, Position, TensorType, Value};
 use beaver_runtime::transform::{TransformContext, TransformResult};
@@ -46,7 +46,7 @@ pub(super) fn stock_on_wide_tensors<'a>(
     _cx: &mut TransformContext<'a>,
     ops: Vec<Op<'a>>,
 ) -> TransformResult<Vec<Op<'a>>> {
-    let is_wide = |result: &Value<'a>| element(*result).float_width() >= Some(32);
+    let is_wide = |result: &Value<'a>| result.ty().scalar().float_width() >= Some(32);
     Ok(ops.into_iter().filter(|op| op.results().iter().any(is_wide)).collect())
 }
 

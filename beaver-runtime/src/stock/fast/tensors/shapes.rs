@@ -1,7 +1,7 @@
 //! The sizes of tensors, and the ops that make an empty one, reshape one or slice one.
 
 use super::super::index::{Index, Term};
-use super::super::queries::{Result, element, is_any, only_computes, shape, walk};
+use super::super::queries::{Result, is_any, only_computes, shape, walk};
 use beaver_runtime::dialects::{cf, linalg, memref, tensor};
 use beaver_runtime::ir::{Builder, DYNAMIC, MixedSize, Op, Value, ValueMap};
 
@@ -44,7 +44,7 @@ impl<'a> Slice<'a> {
 
     pub(super) fn extract(&self, b: &Builder<'a>, whole: Value<'a>) -> Result<Value<'a>> {
         let [offsets, sizes, strides] = &self.0;
-        let ty = b.tensor(&MixedSize::split(sizes).0, element(whole))?;
+        let ty = b.tensor(&MixedSize::split(sizes).0, whole.ty().scalar())?;
         tensor::extract_slice(b, whole, offsets, sizes, strides, ty)
     }
 
@@ -120,7 +120,7 @@ pub(super) fn empty<'a>(
     like: Value<'a>,
 ) -> Result<Value<'a>> {
     let (numbers, values) = MixedSize::split(sizes);
-    tensor::empty(b, &values, b.tensor(&numbers, element(like))?)
+    tensor::empty(b, &values, b.tensor(&numbers, like.ty().scalar())?)
 }
 
 /// A destination for one more op: a new tensor in place of an empty one, which others may share.
@@ -145,7 +145,7 @@ pub(super) fn reshape<'a>(
     let groups =
         Vec::from_iter(lengths.iter().map(|length| Vec::from_iter(axes.by_ref().take(*length))));
     let groups = Vec::from_iter(groups.iter().map(Vec::as_slice));
-    let ty = b.tensor(&MixedSize::split(sizes).0, element(value))?;
+    let ty = b.tensor(&MixedSize::split(sizes).0, value.ty().scalar())?;
     if rank > sizes.len() {
         tensor::collapse_shape(b, value, &groups, ty)
     } else {

@@ -1,7 +1,7 @@
 //! Sees through the ops that only move or repeat elements.
 
 use super::super::generic::{Axis, Generic, Operand};
-use super::super::queries::{Result, bytes_of, element, only_computes, shape};
+use super::super::queries::{Result, bytes_of, only_computes, shape};
 use super::super::rearrange::{gather, offsets};
 use super::shapes::{self, is_pure_generic};
 use beaver_runtime::dialects::tensor;
@@ -117,7 +117,7 @@ pub(super) fn stored_order(value: Value<'_>) -> Option<Vec<usize>> {
 /// The memory of a tensor of `sizes` with the elements of `source`, if that is a constant which is no smaller.
 fn rearranged(source: &Operand<'_>, sizes: &[i64]) -> Option<Vec<u8>> {
     let bytes = source.value.constant()?.bytes()?;
-    let size = bytes_of(element(source.value))?;
+    let size = bytes_of(source.value.ty().scalar())?;
     let own = shape(source.value);
     if sizes.iter().any(|size| *size <= 0) {
         return None;

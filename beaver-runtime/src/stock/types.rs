@@ -1,4 +1,4 @@
-//! What the rewrites ask about types.
+//! What the stock passes ask about types.
 
 use crate::ir::{
     Builder, FloatKind, FloatType, IntegerType, MemRefType, Op, Signedness, Type, VectorType,
@@ -44,4 +44,32 @@ pub(super) fn is_ranked_tensor(ty: Type<'_>) -> bool {
 /// Whether it is a memref with a layout other than the default one.
 pub(super) fn has_layout(ty: Type<'_>) -> bool {
     MemRefType::of(ty).is_some_and(|memref| !memref.has_identity_layout())
+}
+
+pub(super) fn is_sparse(ty: Type<'_>) -> bool {
+    ty.raw.is_sparse()
+}
+
+/// Whether it is a ranked memref whose layout is the identity.
+pub(super) fn is_contiguous(ty: Type<'_>) -> bool {
+    ty.raw.has_identity_layout()
+}
+
+/// A contiguous memref type in the memory space of `beside`, which without a shape is unranked. As in MLIR's
+/// bufferization, any element of a tensor will do, even one that `MemRefType::new` refuses.
+pub(super) fn memref_beside<'a>(
+    shape: Option<&[i64]>,
+    element: Type<'a>,
+    beside: Type<'a>,
+) -> Type<'a> {
+    element.session.ty(element.raw.buffer(shape, beside.raw))
+}
+
+pub(super) fn is_dense_tensor(ty: Type<'_>) -> bool {
+    ty.is_tensor() && !is_sparse(ty)
+}
+
+/// The memref that stands for a dense tensor. Any other type stands for itself.
+pub(super) fn buffer_type(ty: Type<'_>) -> Type<'_> {
+    if is_dense_tensor(ty) { memref_beside(ty.shape().as_deref(), ty.scalar(), ty) } else { ty }
 }
