@@ -9,6 +9,7 @@ const ENCODING: &str = "#sparse_tensor.encoding<{map = (i, j) -> (i : dense, j :
 const TYPES: &str = "i32; f32; i1; i64; index; i8; i16; i4; f16; bf16; f64; si32; ui32; ui64; f8E4M3FN; complex<f32>
 vector<4xf32>; vector<4xi32>; vector<4xi1>; vector<2x4xf32>; vector<2x4xi1>; vector<f32>; vector<4xindex>; vector<[4]xf32>
 vector<4xf16>; vector<4xbf16>; vector<4xi8>; vector<4xi16>; vector<4xi64>; vector<4xf64>; vector<4xf8E4M3FN>
+vector<[4]x[4]xi32>; vector<[4]x[4]xf32>; vector<[2]x[2]xi64>; vector<4x4xf32>; vector<4x4xi32>; vector<4x4xi1>
 vector<4xf8E8M0FNU>; vector<4x!llvm.ptr>; vector<4x!llvm.ptr<0>>; vector<4x!ptr.ptr<#ptr.generic_space>>
 tensor<4xf32>; tensor<4x4xf32>; tensor<?x4xi32>; tensor<f32>; tensor<*xf32>; tensor<4xi32>; tensor<4xi1>; tensor<2xindex>
 tensor<1xf32>; tensor<1xi32>; tensor<1xi8>; tensor<1xi16>; tensor<i1>; tensor<4x4xi32>; tensor<4x4x4xf32>
@@ -30,7 +31,8 @@ memref<4xi64>; memref<4xbf16>; memref<4xf16>; memref<4xf32, affine_map<(i) -> (i
 !ptr.ptr<#ptr.generic_space>; !ptr.ptr_metadata<memref<f32, #ptr.generic_space>>; memref<f32, #ptr.generic_space>
 !shape.shape; !shape.size; !shape.value_shape; !shape.witness; !shard.sharding
 !smt.array<[!smt.int -> !smt.int]>; !smt.bool; !smt.bv<8>; !smt.func<(!smt.int) !smt.int>; !smt.int
-!spirv.ptr<f32, Function>; !spirv.struct<(i32, i32)>; !spirv.matrix<4 x vector<4xf32>>
+!spirv.sampled_image<!spirv.image<f32, Dim2D, NoDepth, NonArrayed, SingleSampled, NeedSampler, Unknown>>
+!spirv.ptr<f32, Function>; !spirv.ptr<i32, Function>; !spirv.struct<(i32, i32)>; !spirv.matrix<4 x vector<4xf32>>
 !transform.any_op; !transform.any_value; !transform.op<\"func.func\">; !transform.param<i64>
 !wasmssa.externref; !wasmssa.funcref; !wasmssa<local ref to i32>
 !xegpu.mem_desc<4x4xf32>; !xegpu.nbarrier; !xegpu.tensor_desc<4x4xf32>";

@@ -122,9 +122,10 @@ fn make<'a>(
             map: AffineMap::identity(b, 1 + attempt % 2)?,
             checked,
         };
+        let before = blocks[0].ops().len();
         outcome = b.at(Position::Entry(blocks[0]), |_| call(&samples));
-        if samples.made().name() == entry.line.name && blocks[0].ops().len() > 1 {
-            b.erase(samples.made())?;
+        if blocks[0].ops().len() > before {
+            b.erase(blocks[0].ops()[0])?;
         }
         if outcome.is_ok() {
             break;

@@ -12,6 +12,7 @@ use beaver_runtime::ir::{
 };
 use beaver_runtime::{Error, Plan};
 use fastrand::Rng;
+use std::collections::HashMap;
 use test_support::samples;
 
 struct Maker<'m, 'a> {
@@ -22,6 +23,8 @@ struct Maker<'m, 'a> {
     values: Vec<Value<'a>>,
     /// The positions of the types that this op has so far.
     used: Vec<usize>,
+    /// The types that each group allows, by its address.
+    fitting: HashMap<*const Group, Vec<usize>>,
 }
 
 impl<'a> Maker<'_, 'a> {
@@ -51,7 +54,14 @@ impl<'a> Maker<'_, 'a> {
                 Count::Optional => self.random.usize(..2),
                 Count::Variadic => self.pick(&[0, 0, 1, 1, 1, 2, 2, 3]),
             };
-            let fitting = samples::fitting(&self.types, position, &group.constraint);
+            let find = || samples::fitting(&self.types, position, &group.constraint);
+            let fitting = self.fitting.entry(group).or_insert_with(find).clone();
+            assert!(
+                !fitting.is_empty(),
+                "no sample suits `{}` of `{}`",
+                group.name,
+                table().ops[position].line.name
+            );
             all.push((0..count).map(|_| self.ty(&fitting)).collect());
         }
         all
@@ -234,6 +244,7 @@ fn try_each(context: &Context, seed: u64, attempts: u64) -> Result<usize, Error>
             attributes,
             values: entry.arguments(),
             used: Vec::new(),
+            fitting: HashMap::new(),
         };
         for position in 0..table().ops.len() {
             b.move_to(Position::Entry(entry))?;

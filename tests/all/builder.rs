@@ -178,7 +178,7 @@ fn misuse_is_an_error_that_says_what_to_do() {
         ),
         (
             |b| b.op("memref.load").operands([b.integer(0, b.i32())?]).build().map(drop),
-            "operand #0 must be",
+            "operand #0 (`memref`) must be a ranked memref",
         ),
         (|b| b.op("memref.store").build().map(drop), "operands"),
         (|b| b.addi(b.integer(0, b.i32())?, b.integer(0, b.i64())?).map(drop), "`i32` and `i64`"),

@@ -1,7 +1,7 @@
 //! Shaped types and the attributes that go with them, for Beaver's own passes.
 
 use super::boundary::string_ref;
-use super::handles::{Attr, Ctx, Loc, Type, methods};
+use super::handles::{Attr, Ctx, Type, methods};
 use super::shim;
 use mlir_sys::*;
 use std::ffi::c_void;

@@ -123,7 +123,7 @@ impl<'a> Builder<'a> {
         definition: Definition<'static>,
         op: RawOp<'static>,
     ) -> Result<OwnedOp<'static>> {
-        super::assumptions::check_op(definition, op, false)
+        super::assumptions::check_op(definition, op)
             .map_err(|fault| refuse_op(definition, op.location(), &fault))?;
         let holder = OwnedOp::create(
             "builtin.module",

@@ -1,6 +1,6 @@
 //! Makes an op from its definition, for the functions of `defdialect!` and of MLIR's own dialects alike.
 
-use super::assumptions::check_given;
+use super::assumptions::{Fault, check_given};
 use super::builder::{Builder, Few};
 use super::definition::Definition;
 use super::fields::Given;
@@ -112,7 +112,7 @@ impl<'a> Builder<'a> {
             successors: &successors,
             regions,
         };
-        let op = self.create_checked(definition, location, parts, asks_mlir)?;
+        let (op, is_unfinished) = self.create_checked(definition, location, parts, asks_mlir)?;
         for (name, value) in &attributes[..given] {
             if definition.field(name).is_some_and(|field| field.holds == Holds::Attribute) {
                 check_kept(op.op(), name, *value)?;
@@ -132,7 +132,7 @@ impl<'a> Builder<'a> {
             }
         }
         let op = self.insert_owned(op, true)?;
-        if regions > 0 {
+        if regions > 0 || is_unfinished {
             self.session.mark_unchecked(op.raw);
         }
         Ok(op)
@@ -198,7 +198,8 @@ impl<'a> Builder<'a> {
         Ok(all)
     }
 
-    /// Creates an op whose parts fit its definition, with the result types that MLIR infers if it `asks_mlir`.
+    /// Creates an op whose parts fit its definition, with the result types that MLIR infers if it `asks_mlir`. It also
+    /// says whether the op needs more before it can be verified.
     #[inline]
     pub(super) fn create_checked(
         &self,
@@ -206,12 +207,18 @@ impl<'a> Builder<'a> {
         location: Loc<'static>,
         parts: Parts<'_, 'static>,
         asks_mlir: bool,
-    ) -> Result<OwnedOp<'static>> {
-        check_given(definition, parts).map_err(|fault| refuse_op(definition, location, &fault))?;
+    ) -> Result<(OwnedOp<'static>, bool)> {
+        let is_unfinished = match check_given(definition, parts) {
+            Ok(()) => false,
+            Err(Fault::Unfinished(_)) if !asks_mlir => true,
+            Err(Fault::Wrong(fault) | Fault::Unfinished(fault)) => {
+                return Err(refuse_op(definition, location, &fault));
+            }
+        };
         if !asks_mlir {
-            return Ok(OwnedOp::create(definition.name, location, parts));
+            return Ok((OwnedOp::create(definition.name, location, parts), is_unfinished));
         }
-        self.infer(definition.name, location, parts)
+        Ok((self.infer(definition.name, location, parts)?, false))
     }
 
     pub(super) fn infer(

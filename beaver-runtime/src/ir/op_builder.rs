@@ -132,7 +132,7 @@ impl<'b, 'a> OpBuilder<'b, 'a> {
                 let asks_mlir = is_inferred && definition.op.has(Trait::InfersTypes);
                 self.check_upstream(definition, parts, asks_mlir)
                     .map_err(|fault| refuse_op(definition, location, &fault))?;
-                let op = builder.create_checked(definition, location, parts, asks_mlir)?;
+                let (op, _) = builder.create_checked(definition, location, parts, asks_mlir)?;
                 for field in definition.op.attributes.iter().filter(|field| field.is_property) {
                     if let Some(value) = self.given(&field.name) {
                         put_property(op.op(), field, Some(value));

@@ -5,7 +5,7 @@
 
 use super::definition::{Definition, Scope, number_in};
 use super::op_groups::{Role, Runs};
-use crate::ffi::{Attr, Block, Ctx, Declared, Op, Type, Value};
+use crate::ffi::{Attr, Block, Ctx, DYNAMIC, Declared, Op, Type, Value};
 use beaver_plan::__internal::dialect::{
     Constraint, Field, Group, Holds, ItemName, SYMBOL_NAME, Sign, Trait,
 };
@@ -252,13 +252,22 @@ pub(super) fn check_field(
     ))
 }
 
-/// Checks that the attribute of each list of lists adds up to the operands that it divides.
+/// Checks that each list of lists adds up to the operands that it divides, and that each mixed list has its dynamic entries.
 pub(super) fn check_lengths<'c>(
     definition: Definition<'_>,
     runs: &Runs,
     attribute: impl Fn(&str) -> Option<Attr<'c>>,
 ) -> Result<(), String> {
     for (group, run) in definition.op.operands.iter().zip(runs) {
+        if let Some(name) = &group.mixed_with {
+            let sizes = attribute(name).and_then(Attr::dense_integers).unwrap_or_default();
+            if sizes.iter().filter(|size| **size == DYNAMIC).count() != run.len() {
+                return Err(format!(
+                    "needs one of `{}` for each dynamic entry of '{name}'",
+                    group.name
+                ));
+            }
+        }
         let Some(name) = &group.lengths else { continue };
         let lengths = attribute(name).and_then(Attr::dense_integers).unwrap_or_default();
         if lengths.iter().any(|length| *length < 0)

@@ -37,7 +37,7 @@ pub(crate) fn check_verifiable(op: Op<'_>) -> Result<()> {
     };
     let checked = check_structure(definition, op)
         .and_then(|()| check_blocks(definition, op))
-        .and_then(|()| check_op(definition, op, true));
+        .and_then(|()| check_op(definition, op));
     checked.map_err(|fault| refuse_op(definition, op.location(), &fault))
 }
 

@@ -114,6 +114,12 @@ impl Fields<'_> {
         let owner =
             record.beside("Dialect").find(is_owner).map_or("", |dialect| dialect.text("name"));
         let cases = || record.records("enumerants");
+        // As in C++, a case with no number of its own follows the one before it.
+        let mut values: Vec<u64> = Vec::new();
+        for case in cases() {
+            let next = values.last().map_or(0, |last| last + 1);
+            values.push(u64::try_from(case.integer("value")).unwrap_or(next));
+        }
         let item = Item {
             name: record.text("className").to_owned(),
             form: ItemForm::Enum,
@@ -121,7 +127,7 @@ impl Fields<'_> {
             numbering: Some(Numbering {
                 owner: owner.to_owned(),
                 width: record.integer("bitwidth") as u32,
-                values: cases().map(|case| case.integer("value") as u64).collect(),
+                values,
                 is_flags: record.is("BitEnumBase"),
             }),
             ..Item::default()

@@ -1,0 +1,186 @@
+//! What the dialects for a CPU take for granted.
+
+use super::subject::{Checked, Fault, Subject, require, require_later};
+use crate::ffi::{Attr, Type};
+use crate::ir::definition::number_in;
+use beaver_plan::__internal::dialect::{Holds, Trait};
+
+pub(super) fn check(op: &Subject<'_, '_>) -> Checked {
+    match op.dialect() {
+        "affine" => affine(op),
+        "arith" if op.name() == "select" => {
+            let has_lanes = |at: usize| op.operands[at].ty().element().is_some();
+            require(!has_lanes(0) || has_lanes(1), "needs an `i1` to choose between two scalars")?;
+            compares_encodings(op)
+        }
+        "arith" | "math" | "complex" => compares_encodings(op),
+        "async" if op.name() == "await" => require(
+            op.results.len() == usize::from(op.operands[0].ty().async_held().is_some()),
+            "has a result if, and only if, it awaits a value",
+        ),
+        "linalg" => linalg(op),
+        "llvm" => llvm(op),
+        "memref" => match op.name() {
+            "load" => has_an_index_for_each_axis(op, 0),
+            "store" => has_an_index_for_each_axis(op, 1),
+            _ => Ok(()),
+        },
+        "sparse_tensor" if op.name() == "coiterate" => {
+            require(!op.group("iterSpaces").is_empty(), "needs a space to iterate over")?;
+            let regions = op.made.map_or(op.length("cases"), |made| made.regions().len());
+            require(regions == op.length("cases"), "needs one region for each case")?;
+            op.fills_its_regions()
+        }
+        "tensor" if op.name() == "concat" => op.has_axis("dim", op.rank("inputs")),
+        "tosa" if op.name() == "concat" => {
+            op.operands.iter().try_for_each(|part| op.has_axis("axis", part.ty().rank()))
+        }
+        "vector" => vector(op),
+        _ => Ok(()),
+    }
+}
+
+/// MLIR reads the encoding of each tensor if one has any, and an unranked tensor has none to read.
+fn compares_encodings(op: &Subject<'_, '_>) -> Checked {
+    let is_unranked = |ty: Type<'_>| ty.is_tensor() && ty.rank().is_none();
+    require(
+        !op.operands.first().is_some_and(|first| first.ty().is_tensor())
+            || !op.types().any(is_unranked)
+            || !op.types().any(Type::has_encoding),
+        "cannot mix an unranked tensor with one that has an encoding",
+    )
+}
+
+/// The indices are all the operands after the memref.
+fn has_an_index_for_each_axis(op: &Subject<'_, '_>, memref: usize) -> Checked {
+    let ty = op.operands[memref].ty();
+    let count = op.operands.len() - memref - 1;
+    if ty.rank().is_none_or(|rank| rank == count) {
+        return Ok(());
+    }
+    Err(Fault::Wrong(format!("was given {count} indices into `{ty}`, and needs one for each axis")))
+}
+
+fn inputs_of(map: Option<Attr<'_>>) -> usize {
+    map.and_then(Attr::affine_inputs).map_or(0, |(dimensions, symbols)| dimensions + symbols)
+}
+
+fn affine(op: &Subject<'_, '_>) -> Checked {
+    let maps: &[&str] = match op.name() {
+        "dma_start" => &["src_map", "dst_map", "tag_map"],
+        "dma_wait" => &["tag_map"],
+        _ => return Ok(()),
+    };
+    let least: usize = maps.iter().map(|map| 1 + inputs_of((op.attribute)(map))).sum();
+    require(op.operands.len() > least, "needs each memref, the inputs of its map, and a count")
+}
+
+/// The number of inputs of a function that works on each element, by its name.
+fn arity(function: &str) -> Option<usize> {
+    Some(match function {
+        "abs" | "ceil" | "copy" | "erf" | "exp" | "fill" | "floor" | "log" | "negf"
+        | "reciprocal" | "round" | "rsqrt" | "sqrt" | "square" | "tanh" => 1,
+        "add"
+        | "div"
+        | "div_unsigned"
+        | "max"
+        | "max_signed"
+        | "max_unsigned"
+        | "min"
+        | "min_signed"
+        | "min_unsigned"
+        | "mul"
+        | "powf"
+        | "sub"
+        | "matmul"
+        | "batch_matmul"
+        | "batch_reduce_matmul"
+        | "contract" => 2,
+        "select" => 3,
+        _ => return None,
+    })
+}
+
+fn function_of<'s>(op: &Subject<'s, '_>) -> Option<&'s str> {
+    if op.name() != "elementwise" {
+        return Some(op.name());
+    }
+    let holds @ Holds::Case(item, _) = &op.definition.field("kind")?.holds else { return None };
+    let item = &op.definition.dialect.described.definition.items[*item];
+    let number = number_in(op.definition.dialect, holds, (op.attribute)("kind")?)?;
+    let position =
+        item.numbering.as_ref()?.values.iter().position(|value| *value == number as u64)?;
+    Some(&item.cases[position])
+}
+
+fn linalg(op: &Subject<'_, '_>) -> Checked {
+    match op.name() {
+        "reduce" => require(!op.operands.is_empty(), "needs an input and an output")?,
+        "transpose" => require(op.length("permutation") > 0, "needs at least one axis")?,
+        "pack" | "unpack" => op.pairs("static_inner_tiles", "inner_dims_pos")?,
+        _ => {}
+    }
+    if !op.definition.op.has(Trait::FillsRegion) {
+        return Ok(());
+    }
+    let output = op.definition.op.operands.last().map_or("", |last| &last.name);
+    require(op.length(output) == 1 && op.rank(output).is_some(), "needs one output, with a rank")?;
+    let given = op.operands.len() - 1;
+    if let Some(wanted) = function_of(op).and_then(arity).filter(|wanted| *wanted != given) {
+        let plural = if wanted == 1 { "" } else { "s" };
+        return Err(Fault::Wrong(format!("takes {wanted} input{plural}, and was given {given}")));
+    }
+    let maps = op.elements("indexing_maps");
+    if !op.has("indexing_maps") || op.name() == "elementwise" && maps.is_empty() {
+        return Ok(());
+    }
+    require(maps.len() == op.operands.len(), "needs one indexing map for each operand")?;
+    let has_results = |map: &Attr<'_>| map.affine_results().is_some_and(|all| !all.is_empty());
+    require(
+        !op.name().ends_with("matmul") || maps.iter().all(has_results),
+        "needs a result in each indexing map",
+    )
+}
+
+fn llvm(op: &Subject<'_, '_>) -> Checked {
+    match op.name() {
+        "call" | "invoke" => require_later(
+            op.has("callee") || !op.group("callee_operands").is_empty(),
+            "needs a `callee`, or a pointer to call as its first operand",
+        ),
+        "atomicrmw" => {
+            let ty = op.operands[1].ty();
+            require(ty.is_vector() || ty.element().is_none(), "takes a scalar or a vector")
+        }
+        "intr.vector.extract" | "intr.vector.insert" => require(
+            op.types().all(|ty| ty.is_vector() && ty.scalar().bits().is_some()),
+            "works on vectors of integers or floats",
+        ),
+        "intr.vector.interleave2" => require(op.types().all(Type::is_vector), "works on vectors"),
+        _ => Ok(()),
+    }
+}
+
+fn vector(op: &Subject<'_, '_>) -> Checked {
+    match op.name() {
+        "contract" => require(
+            op.elements("indexing_maps").iter().all(|map| map.affine_inputs().is_some()),
+            "needs affine maps as its `indexing_maps`",
+        ),
+        "transfer_read" | "transfer_write" => {
+            let vector = if op.name() == "transfer_read" {
+                op.results.first().copied()
+            } else {
+                op.ty("valueToStore")
+            };
+            let map = (op.attribute)("permutation_map").and_then(Attr::affine_results);
+            require(
+                map.is_none_or(|results| {
+                    vector.and_then(Type::rank).is_none_or(|rank| rank >= results.len())
+                }),
+                "has more results in its `permutation_map` than its vector has axes",
+            )
+        }
+        _ => Ok(()),
+    }
+}
