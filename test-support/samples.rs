@@ -15,7 +15,7 @@ tensor<4xf32>; tensor<4x4xf32>; tensor<?x4xi32>; tensor<f32>; tensor<*xf32>; ten
 tensor<1xf32>; tensor<1xi32>; tensor<1xi8>; tensor<1xi16>; tensor<i1>; tensor<4x4xi32>; tensor<4x4x4xf32>
 tensor<4x4x4x4xf32>; tensor<4x4x4x4x4xf32>; tensor<1x1x32xf8E4M3FN>; tensor<1x1x1xf8E8M0FNU>; tensor<4x4xf32, SPARSE>
 memref<4xf32>; memref<?x4xi32>; memref<f32>; memref<*xf32>; memref<4x4xf32>; memref<4xi8>; memref<2xindex>; memref<4xi32>
-memref<4xi64>; memref<4xbf16>; memref<4xf16>; memref<4xf32, affine_map<(i) -> (i floordiv 2)>>; () -> i32
+i14; i128; tensor<4x4x4x4x4x4xf32>; memref<4xi1>; memref<4xi64>; memref<4xbf16>; memref<4xf16>; memref<4xf32, affine_map<(i) -> (i floordiv 2)>>; () -> i32
 !llvm.ptr; !llvm.ptr<3>; !llvm.struct<(i32, f32)>; !llvm.array<2 x i32>; !llvm.token
 !async.token; !async.value<f32>; !async.group; !async.coro.handle; !async.coro.id; !async.coro.state
 !sparse_tensor.storage_specifier<SPARSE>; !sparse_tensor.iter_space<SPARSE, lvls = 0>; !sparse_tensor.iterator<SPARSE, lvls = 0>

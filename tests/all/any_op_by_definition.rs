@@ -6,7 +6,7 @@ use beaver_plan::__internal::dialect::upstream::table;
 use beaver_plan::__internal::dialect::{Count, Group, Holds, Sizing, Trait, needs_segments};
 use beaver_runtime::__private::dialect::Given;
 use beaver_runtime::__private::probes::held;
-use beaver_runtime::dialects::func;
+use beaver_runtime::dialects::{func, linalg};
 use beaver_runtime::ir::{
     AffineExpr, AffineMap, Attribute, Builder, Context, Op, Position, Type, Value, query,
 };
@@ -220,6 +220,10 @@ fn try_one(maker: &mut Maker<'_, '_>, position: usize, attempts: u64) -> usize {
         made += 1;
         // Printing verifies it.
         assert!(!op.to_string().is_empty());
+        // Only a setter writes the body of a named op of `linalg` that was made by name.
+        if let Some(named) = linalg::ElementwiseOp::of(op) {
+            let _ = named.set_kind(maker.b, named.kind());
+        }
         let _ = op.operands().iter().filter(|value| query::reads(**value).matches(op)).count();
         maker.b.erase(op).unwrap();
     }

@@ -181,7 +181,10 @@ fn misuse_is_an_error_that_says_what_to_do() {
             "operand #0 (`memref`) must be a ranked memref",
         ),
         (|b| b.op("memref.store").build().map(drop), "operands"),
-        (|b| b.addi(b.integer(0, b.i32())?, b.integer(0, b.i64())?).map(drop), "`i32` and `i64`"),
+        (
+            |b| b.addi(b.integer(0, b.i32())?, b.integer(0, b.i64())?).map(drop),
+            "must be `i32`, like",
+        ),
         (|b| b.integer(256, b.i8()).map(drop), "256 is not a value of `i8`"),
         (|b| b.tensor(&[-3], b.f32()).map(drop), "invalid tensor dimension"),
         (|b| b.parse_type("tensor<").map(drop), "cannot parse the type"),

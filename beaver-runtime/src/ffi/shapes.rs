@@ -120,6 +120,11 @@ impl<'c> Type<'c> {
         self.element().unwrap_or(self)
     }
 
+    /// The element of a tensor or a memref, or else the type itself.
+    pub(crate) fn stored(self) -> Type<'c> {
+        if self.is_tensor() || self.is_memref() { self.scalar() } else { self }
+    }
+
     /// An integer without its sign, and any other type as it is.
     pub(crate) fn signless(self) -> Type<'c> {
         self.integer_width().map_or(self, |width| self.context().integer_type(width))

@@ -22,6 +22,7 @@ impl<'a> Builder<'a> {
     ///
     /// If the value is not of the kind that the op's definition has for it. Also if the op has no attribute of this
     /// name, unless the name has a prefix, as `mine.visited` has.
+    #[track_caller]
     pub fn set_attribute(
         &self,
         op: Op<'a>,
@@ -30,8 +31,9 @@ impl<'a> Builder<'a> {
     ) -> Result<()> {
         self.check_within(op)?;
         if op.raw.attribute(name).is_none() {
+            let location = self.location();
             check_attribute_name(Definition::of(op.raw), name)
-                .map_err(|error| error.located(self.location()))?;
+                .map_err(|error| error.located(location))?;
         }
         let value = value.into_attribute(self)?.into_attribute(self)?;
         self.change_attribute(op, name, Some(value.raw))

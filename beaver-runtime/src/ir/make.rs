@@ -255,9 +255,7 @@ impl<'a> Builder<'a> {
 
 /// What the body of one of `linalg`'s ops is given for each operand.
 pub(crate) fn element_types(op: RawOp<'static>) -> Few<RawType<'static>> {
-    let element =
-        |ty: RawType<'static>| if ty.is_tensor() || ty.is_memref() { ty.scalar() } else { ty };
-    op.operands().map(|operand| element(operand.ty())).collect()
+    op.operands().map(|operand| operand.ty().stored()).collect()
 }
 
 /// MLIR drops one of an op's own attributes that is not of its class.

@@ -40,14 +40,16 @@ pub(super) fn check(op: &Subject<'_, '_>) -> Checked {
     }
 }
 
-/// MLIR reads the encoding of each tensor if one has any, and an unranked tensor has none to read.
+/// MLIR reads the encoding of each type if a result has one, and only a ranked tensor has one to read.
 fn compares_encodings(op: &Subject<'_, '_>) -> Checked {
-    let is_unranked = |ty: Type<'_>| ty.is_tensor() && ty.rank().is_none();
+    let is_encoded = |ty: Type<'_>| ty.is_tensor() && ty.has_encoding();
+    let has_no_place = |ty: Type<'_>| ty.is_vector() || (ty.is_tensor() && ty.rank().is_none());
+    let first = op.results.first().copied().or_else(|| op.operands.first().map(|first| first.ty()));
     require(
-        !op.operands.first().is_some_and(|first| first.ty().is_tensor())
-            || !op.types().any(is_unranked)
-            || !op.types().any(Type::has_encoding),
-        "cannot mix an unranked tensor with one that has an encoding",
+        !first.is_some_and(Type::is_tensor)
+            || !op.types().any(is_encoded)
+            || !op.types().any(has_no_place),
+        "cannot mix a tensor that has an encoding with an unranked one, or with a vector",
     )
 }
 
@@ -113,9 +115,52 @@ fn function_of<'s>(op: &Subject<'s, '_>) -> Option<&'s str> {
     Some(&item.cases[position])
 }
 
+/// The code that writes the bodies of these ops has no way to report elements that it cannot compute with.
+fn can_compute(op: &Subject<'_, '_>) -> Checked {
+    let elements = Vec::from_iter(op.operands.iter().map(|value| value.ty().stored()));
+    let [inputs @ .., output] = &elements[..] else {
+        return Ok(());
+    };
+    let is_float = |ty: &Type<'_>| ty.is_float();
+    let is_complex = |ty: &Type<'_>| ty.complex_part().is_some();
+    let is_integer = |ty: &Type<'_>| ty.integer_width().is_some();
+    let is_bit = |ty: &Type<'_>| ty.integer_width() == Some(1);
+    let are_real = |types: &[Type<'_>]| types.iter().all(is_float) || types.iter().all(is_integer);
+    let is_possible = match (op.name(), function_of(op).unwrap_or_default()) {
+        ("elementwise", "select") => is_bit(&inputs[0]) && are_real(&inputs[1..]),
+        ("elementwise", "powf") => inputs.iter().all(is_float),
+        ("elementwise", "sub" | "div" | "div_unsigned") if inputs.iter().all(is_bit) => false,
+        ("elementwise", "div_unsigned") => inputs.iter().all(is_integer),
+        ("elementwise", "add" | "sub" | "mul" | "div") => {
+            are_real(inputs) || inputs.iter().all(is_complex)
+        }
+        ("elementwise", _) if inputs.len() == 1 => is_float(&inputs[0]),
+        ("elementwise", _) => are_real(inputs),
+        ("batch_matmul" | "batch_reduce_matmul" | "contract", _) => {
+            let is_real = |ty: &Type<'_>| is_float(ty) || is_integer(ty);
+            let converts = |ty: &Type<'_>| {
+                is_real(ty)
+                    || (is_complex(ty) && is_complex(output))
+                    || (ty.is_index() && is_integer(output))
+            };
+            (is_real(output) || is_complex(output)) && inputs.iter().all(converts)
+        }
+        _ => true,
+    };
+    require(is_possible, "cannot compute with elements of these types")
+}
+
 fn linalg(op: &Subject<'_, '_>) -> Checked {
     match op.name() {
-        "reduce" => require(!op.operands.is_empty(), "needs an input and an output")?,
+        "generic" | "reduce" => {
+            require(
+                op.name() == "generic" || !op.operands.is_empty(),
+                "needs an input and an output",
+            )?;
+            let outputs = op.group(if op.name() == "generic" { "outputs" } else { "inits" });
+            let is_in_order = outputs.is_sorted_by_key(|output| !output.ty().is_tensor());
+            require(is_in_order, "cannot have both tensors and memrefs as its outputs")?;
+        }
         "transpose" => require(op.length("permutation") > 0, "needs at least one axis")?,
         "pack" | "unpack" => op.pairs("static_inner_tiles", "inner_dims_pos")?,
         _ => {}
@@ -130,6 +175,7 @@ fn linalg(op: &Subject<'_, '_>) -> Checked {
         let plural = if wanted == 1 { "" } else { "s" };
         return Err(Fault::Wrong(format!("takes {wanted} input{plural}, and was given {given}")));
     }
+    can_compute(op)?;
     let maps = op.elements("indexing_maps");
     if !op.has("indexing_maps") || op.name() == "elementwise" && maps.is_empty() {
         return Ok(());
@@ -148,10 +194,14 @@ fn llvm(op: &Subject<'_, '_>) -> Checked {
             op.has("callee") || !op.group("callee_operands").is_empty(),
             "needs a `callee`, or a pointer to call as its first operand",
         ),
-        "atomicrmw" => {
-            let ty = op.operands[1].ty();
-            require(ty.is_vector() || ty.element().is_none(), "takes a scalar or a vector")
-        }
+        "atomicrmw" => require(
+            op.types().all(|ty| {
+                ty.is_vector()
+                    || ty.bits().is_some() && ty.element().is_none()
+                    || ty.is_llvm_pointer()
+            }),
+            "works on a number, a pointer or a vector",
+        ),
         "intr.vector.extract" | "intr.vector.insert" => require(
             op.types().all(|ty| ty.is_vector() && ty.scalar().bits().is_some()),
             "works on vectors of integers or floats",
@@ -173,7 +223,12 @@ fn vector(op: &Subject<'_, '_>) -> Checked {
             } else {
                 op.ty("valueToStore")
             };
-            let map = (op.attribute)("permutation_map").and_then(Attr::affine_results);
+            let map = (op.attribute)("permutation_map");
+            require(
+                map.and_then(Attr::affine_inputs).is_none_or(|(_, symbols)| symbols == 0),
+                "needs a `permutation_map` without symbols",
+            )?;
+            let map = map.and_then(Attr::affine_results);
             require(
                 map.is_none_or(|results| {
                     vector.and_then(Type::rank).is_none_or(|rank| rank >= results.len())

@@ -32,7 +32,10 @@ pub(super) fn check(op: &Subject<'_, '_>) -> Checked {
         _ => {}
     }
     match op.definition.name {
-        "amdgpu.dpp" => require(op.types().all(is_number), "works on integers and floats"),
+        "amdgpu.dpp" => require(
+            op.types().all(|ty| is_number(ty) && !ty.is_vector()),
+            "works on an integer or a float",
+        ),
         "amdgpu.gather_to_lds" => require(
             (op.attribute)("transferType").and_then(Attr::as_type).is_some_and(is_number),
             "transfers integers or floats",
@@ -47,6 +50,17 @@ pub(super) fn check(op: &Subject<'_, '_>) -> Checked {
         "nvgpu.warpgroup.mma.store" => {
             require(op.rank("dstMemref") == Some(2), "stores to a memref of two axes")
         }
+        "nvvm.mma.sync"
+        | "nvvm.mma.sp.sync"
+        | "nvvm.mma.block_scale"
+        | "nvvm.mma.sp.block_scale" => require_later(
+            op.has("multiplicandAPtxType") && op.has("multiplicandBPtxType"),
+            "needs `multiplicandAPtxType` and `multiplicandBPtxType`",
+        ),
+        "xegpu.create_nd_tdesc" => require_later(
+            op.has("const_shape") == op.has("const_strides"),
+            "needs both a shape and strides, or neither",
+        ),
         "pdl_interp.create_operation" => op.pairs("inputAttributeNames", "inputAttributes"),
         "transform.foreach" => {
             let is_transform = |inner: Op<'_>| {
@@ -61,13 +75,18 @@ pub(super) fn check(op: &Subject<'_, '_>) -> Checked {
                 "may hold only transforms",
             )
         }
+        "transform.xegpu.set_op_layout_attr" | "transform.xegpu.set_desc_layout" => require(
+            op.has("static_sg_layout") && op.has("static_sg_data"),
+            "needs `sg_layout` and `sg_data`",
+        ),
         "xegpu.create_mem_desc" => require(
             op.ty("source").and_then(Type::memory_space).is_some(),
             "needs a memref in shared memory",
         ),
         "xegpu.dpas" => require(
-            op.types().all(|ty| ty.rank() != Some(1))
-                || op.types().all(|ty| ty.scalar().bits().is_some_and(|bits| bits <= 32)),
+            op.types().all(|ty| {
+                ty.scalar().bits().is_some_and(|bits| bits <= 32) || ty.rank() != Some(1)
+            }),
             "works on elements of at most 32 bits",
         ),
         "xegpu.load_nd" => {
