@@ -161,7 +161,23 @@ fn linalg(op: &Subject<'_, '_>) -> Checked {
             let is_in_order = outputs.is_sorted_by_key(|output| !output.ty().is_tensor());
             require(is_in_order, "cannot have both tensors and memrefs as its outputs")?;
         }
-        "transpose" => require(op.length("permutation") > 0, "needs at least one axis")?,
+        "transpose" => {
+            let mut order = op.integers("permutation");
+            order.sort_unstable();
+            require(!order.is_empty(), "needs at least one axis")?;
+            require(
+                order.into_iter().eq(0..op.rank("init").unwrap_or(0) as i64),
+                "needs each axis once in its `permutation`",
+            )?;
+        }
+        "broadcast" => {
+            let mut added = op.integers("dimensions");
+            added.sort_unstable();
+            let axes = 0..op.rank("init").unwrap_or(0) as i64;
+            let is_valid = added.is_sorted_by(|low, high| low < high)
+                && added.iter().all(|axis| axes.contains(axis));
+            require(is_valid, "needs different axes of its output as its `dimensions`")?;
+        }
         "pack" | "unpack" => op.pairs("static_inner_tiles", "inner_dims_pos")?,
         _ => {}
     }
