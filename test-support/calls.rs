@@ -19,10 +19,13 @@ fn sample(writer: &OpWriter<'_>, holds: &Holds) -> [String; 2] {
         Holds::DenseElements => same("s.elements"),
         Holds::AffineMap => same("s.map"),
         Holds::DenseArray(1) => same("true").map(|one| format!("vec![{one}]")),
-        Holds::DenseArray(_) => same("s.number").map(|one| format!("vec![{one}]")),
+        Holds::DenseArray(_) => same("s.number").map(|one| format!("vec![{one}; s.length]")),
         Holds::List(inner) => {
             let [given, read] = sample(writer, inner);
-            [format!("vec![{}]", borrowed(inner, given)), format!("vec![{read}]")]
+            [
+                format!("vec![{}; s.length]", borrowed(inner, given)),
+                format!("vec![{read}; s.length]"),
+            ]
         }
         Holds::Optional(inner) => {
             let [given, read] = sample(writer, inner);

@@ -27,6 +27,8 @@ struct Samples<'s, 'a> {
     attributes: Vec<(&'static str, Attribute<'a>)>,
     blocks: &'s [Block<'a>],
     number: i64,
+    /// That of each list in an attribute.
+    length: usize,
     ty: Type<'a>,
     attribute: Attribute<'a>,
     elements: DenseElements<'a>,
@@ -91,11 +93,19 @@ fn make<'a>(
         // Neighbouring operands differ, so that a getter cannot pass by giving the wrong one.
         let operands = |set: usize| {
             let group = |(at, ty): (usize, &usize)| {
-                let is_input = definition.operands[at].name == "inputs"
+                // No other op's inputs must differ in type: these are two bounds and a seed.
+                if entry.line.name == "linalg.fill_rng_2d" && at == 0 {
+                    let of = |wanted| {
+                        values[types.iter().position(|ty| *ty == wanted).unwrap()
+                            + 2 * set * types.len()]
+                    };
+                    return [b.f64(), b.f64(), b.i32()].map(of).to_vec();
+                }
+                let is_input = ["inputs", "operands"].contains(&&*definition.operands[at].name)
                     && definition.operands[at].count == Count::Variadic;
                 vec![
                     values[ty + (2 * set + at % 2) * types.len()];
-                    if is_input { 1 + attempt % 5 } else { 1 }
+                    if is_input { 1 + attempt % 7 } else { 1 }
                 ]
             };
             chosen[..definition.operands.len()].iter().enumerate().map(group).collect()
@@ -112,6 +122,7 @@ fn make<'a>(
                 .collect(),
             blocks: &blocks[1..],
             number: random.i64(0..=attempt.min(1) as i64) ^ 1,
+            length: 1 + random.usize(..=attempt.min(2)),
             ty: types[random.usize(..types.len().min(1 + attempt))],
             attribute: AffineMap::identity(b, 1)?.into(),
             elements: DenseElements::of(b.dense_integers(
@@ -127,6 +138,7 @@ fn make<'a>(
         if blocks[0].ops().len() > before {
             b.erase(blocks[0].ops()[0])?;
         }
+
         if outcome.is_ok() {
             break;
         }

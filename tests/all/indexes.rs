@@ -230,7 +230,7 @@ fn edit_symbols<'a>(b: &Builder<'a>, root: Op<'a>) -> Result<(), Error> {
 
 #[pass(creates = ["arith", "cf", "func"])]
 #[version(1)]
-fn edit_at_random(cx: &mut PassContext, driver: String, symbols: bool, seed: u64) -> PassResult {
+fn edit_indexed_ir(cx: &mut PassContext, driver: String, symbols: bool, seed: u64) -> PassResult {
     RANDOM.set(fastrand::Rng::with_seed(seed));
     ROUNDS_LEFT.set(ROUNDS);
     let round: Round = if symbols { edit_symbols } else { edit_control_flow };
@@ -267,7 +267,7 @@ fn edit_at_random(cx: &mut PassContext, driver: String, symbols: bool, seed: u64
 fn run_at_random(drivers: &[&str], symbols: bool, source: &str) {
     for driver in drivers {
         for seed in 0..3 {
-            let step = edit_at_random
+            let step = edit_indexed_ir
                 .option("driver", *driver)
                 .option("symbols", symbols)
                 .option("seed", seed);

@@ -43,6 +43,27 @@ fn a_triple_has_its_systems_float_abi() {
 }
 
 #[test]
+fn a_call_passes_a_mask_of_one_lane_with_avx512() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "in.mlir",
+        "func.func private @take(vector<1xi1>, vector<2x1xi1>)
+func.func @give(%a: memref<vector<1xi1>>, %b: memref<vector<2x1xi1>>) {
+  %x = memref.load %a[] : memref<vector<1xi1>>
+  %y = memref.load %b[] : memref<vector<2x1xi1>>
+  call @take(%x, %y) : (vector<1xi1>, vector<2x1xi1>) -> ()
+  return
+}",
+    );
+    for level in ["-O0", "-O2"] {
+        let line = format!(
+            "$beaver build in.mlir {level} --target x86_64-unknown-linux-gnu --cpu x86-64-v4 --emit asm -o -"
+        );
+        assert_has(sandbox.shell(&line), &["take", "%edi", "%esi", "%edx"]);
+    }
+}
+
+#[test]
 fn narrow_integers_are_extended_where_c_assumes_it() {
     let sandbox = Sandbox::new();
     sandbox.write("in.mlir", NARROW);

@@ -9,6 +9,10 @@ use std::iter::successors;
 
 const C: u32 = LLVMCallConv::LLVMCCallConv as u32;
 
+unsafe extern "C" {
+    fn beaverModulePassLoneMasksAsBits(module: llvm_sys::prelude::LLVMModuleRef);
+}
+
 /// # Safety
 ///
 /// `first` must be null or live, and `next` must give the one after it.
@@ -48,6 +52,13 @@ unsafe fn has_16_bit_float(ty: LLVMTypeRef) -> bool {
 }
 
 impl Module {
+    /// With AVX-512, LLVM cannot compile a call that passes a `<1 x i1>`. x86 passes an `i1` in the same place, so
+    /// this has calls do that. No optimiser may run afterwards, since the calls no longer fit their callees.
+    pub(crate) fn pass_lone_masks_as_bits(&self) {
+        // SAFETY: the module is live.
+        unsafe { beaverModulePassLoneMasksAsBits(self.raw) }
+    }
+
     /// Whether some instruction takes or gives a `half` or a `bfloat`, or a value with one inside.
     pub(crate) fn computes_with_16_bit_floats(&self) -> bool {
         // SAFETY: every value is live, and each operand's position is within its instruction's count.

@@ -2,6 +2,7 @@
 
 use super::assumptions::{Fault, check_given};
 use super::builder::{Builder, Few};
+use super::builtin::AffineMap;
 use super::definition::Definition;
 use super::fields::Given;
 use super::handles::{Block, Op, Type, Value};
@@ -247,6 +248,14 @@ impl<'a> Builder<'a> {
     ) -> Result<()> {
         for dialect in ["arith", "math"] {
             self.session.require_dialect(dialect, &op.name())?;
+        }
+        // Only the parser gives this op its default maps, which are one identity for each operand.
+        if op.is("linalg.elementwise")
+            && op.attribute("indexing_maps").and_then(|maps| maps.element(0)).is_none()
+        {
+            let rank = op.operands().last().and_then(|output| output.ty().rank()).unwrap_or(0);
+            let maps = vec![AffineMap::identity(self, rank)?.raw; op.operands().len()];
+            op.set_attribute("indexing_maps", self.session.context.array(&maps));
         }
         let filled = self.checked("make this op", || op.fill_named_body(block).then_some(()));
         filled.map_err(|error| error.located(op.location()))
