@@ -1,71 +1,14 @@
-// Edits of whole LLVM modules that the C API cannot make, most for linking a runtime's bitcode into many units.
+// Edits of whole LLVM modules, for linking a runtime's bitcode into many units.
 #include "shim.h"
 
 #include "llvm/IR/DebugInfo.h"
-#include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/IPO/FunctionImport.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 
-namespace {
-
-// The type with an `i1` in place of each `<1 x i1>`.
-Type *withoutLoneMasks(Type *type) {
-  if (auto *vector = dyn_cast<FixedVectorType>(type))
-    return vector->getNumElements() == 1 && type->isIntOrIntVectorTy(1) ? type->getScalarType() : type;
-  if (auto *array = dyn_cast<ArrayType>(type))
-    return ArrayType::get(withoutLoneMasks(array->getElementType()), array->getNumElements());
-  auto *record = dyn_cast<StructType>(type);
-  if (!record)
-    return type;
-  auto fields = to_vector(map_range(record->elements(), withoutLoneMasks));
-  return record->elements() == ArrayRef(fields)
-             ? type
-             : StructType::get(type->getContext(), fields, record->isPacked());
-}
-
-Value *unwrapLoneMasks(IRBuilder<> &builder, Value *value) {
-  Type *type = withoutLoneMasks(value->getType());
-  if (type == value->getType())
-    return value;
-  if (type->isIntegerTy())
-    return builder.CreateExtractElement(value, uint64_t{0});
-  Value *whole = PoisonValue::get(type);
-  unsigned count = type->isArrayTy() ? type->getArrayNumElements() : type->getStructNumElements();
-  for (unsigned index = 0; index < count; ++index)
-    whole = builder.CreateInsertValue(
-        whole, unwrapLoneMasks(builder, builder.CreateExtractValue(value, index)), index);
-  return whole;
-}
-
-} // namespace
-
 extern "C" {
-
-// Has each call pass an `i1` for a `<1 x i1>`. A call whose type is not its callee's no longer
-// sees that function's attributes, so it gets them too.
-void beaverModulePassLoneMasksAsBits(Module *module) {
-  for (Function &function : *module)
-    for (Instruction &instruction : instructions(function)) {
-      auto *call = dyn_cast<CallBase>(&instruction);
-      if (!call || call->isInlineAsm() || call->isMustTailCall() || call->getIntrinsicID())
-        continue;
-      FunctionType *old = call->getFunctionType();
-      auto types = to_vector(map_range(old->params(), withoutLoneMasks));
-      if (old->params() == ArrayRef(types))
-        continue;
-      if (Function *callee = call->getCalledFunction())
-        call->setAttributes(AttributeList::get(module->getContext(),
-                                               {callee->getAttributes(), call->getAttributes()}));
-      IRBuilder<> builder(call);
-      for (Use &argument : call->args())
-        argument.set(unwrapLoneMasks(builder, argument));
-      call->mutateFunctionType(FunctionType::get(old->getReturnType(), types, old->isVarArg()));
-    }
-}
 
 // Lets other objects use every definition, and leaves it to the target how each symbol is reached.
 void beaverModuleShareDefinitions(Module *module, MlirStringRef prefix) {

@@ -826,3 +826,130 @@ func.func @flag_on_a_second_truncation(%x : tensor<4x4xf32>) -> tensor<?x?xi8> {
   %byte = arith.trunci %half overflow<nsw> : tensor<?x?xi16> to tensor<?x?xi8>
   return %byte : tensor<?x?xi8>
 }
+
+// -----
+
+func.func @chain_7000957(%v1 : vector<2x2x2x2xi1>, %v3 : vector<2x2x2x2xi1>) -> (vector<2x2x2x2xi1>, vector<24xi1>) {
+  %v2 = vector.shape_cast %v1 : vector<2x2x2x2xi1> to vector<2x2x2x2xi1>
+  %v4 = vector.shuffle %v3, %v2 [1, 0, 1] : vector<2x2x2x2xi1>, vector<2x2x2x2xi1>
+  %v5 = vector.shape_cast %v4 : vector<3x2x2x2xi1> to vector<24xi1>
+  return %v2, %v5 : vector<2x2x2x2xi1>, vector<24xi1>
+}
+
+// -----
+
+func.func @chain_7073798(%v1 : vector<3x3x2xi1>) -> (vector<18xi1>, vector<9xi1>) {
+  %v2 = vector.shape_cast %v1 : vector<3x3x2xi1> to vector<18xi1>
+  %v3 = vector.transpose %v2, [0] : vector<18xi1> to vector<18xi1>
+  %v4, %v5 = vector.deinterleave %v3 : vector<18xi1> -> vector<9xi1>
+  %v6 = arith.constant true
+  %v7 = vector.insert %v6, %v5[8] : i1 into vector<9xi1>
+  return %v3, %v7 : vector<18xi1>, vector<9xi1>
+}
+
+// -----
+
+func.func @chain_7002842() -> (tensor<1xf32>) {
+  %v1 = arith.constant dense<0.0> : tensor<1xf16>
+  %v2 = "tosa.const"() <{values = dense<255.5> : tensor<1xf16>}> : () -> tensor<1xf16>
+  %v3 = tosa.greater_equal %v2, %v1 {} : (tensor<1xf16>, tensor<1xf16>) -> tensor<1xi1>
+  %v4 = tosa.cast %v3 {} : (tensor<1xi1>) -> tensor<1xf32>
+  return %v4 : tensor<1xf32>
+}
+
+// -----
+
+func.func @chain_7035566(%v7 : tensor<2xi8>) -> (tensor<?xi8>, tensor<?x2xi8>) {
+  %v1 = arith.constant 7 : i8
+  %v2 = tensor.splat %v1 : tensor<1x2xi8>
+  %v3 = tensor.cast %v2 : tensor<1x2xi8> to tensor<?x2xi8>
+  %v5 = func.call @chain_7035566_4(%v3) : (tensor<?x2xi8>) -> tensor<?x2xi8>
+  %v6 = tensor.collapse_shape %v5 [[0, 1]] : tensor<?x2xi8> into tensor<?xi8>
+  %v8 = tensor.cast %v7 : tensor<2xi8> to tensor<?xi8>
+  %v9 = arith.muli %v6, %v8 overflow<nsw> : tensor<?xi8>
+  %v10 = arith.constant 1 : index
+  %v11 = tensor.expand_shape %v9 [[0, 1, 2]] output_shape [%v10, 2, 1] : tensor<?xi8> into tensor<?x2x1xi8>
+  %v12 = tensor.collapse_shape %v11 [[0], [1, 2]] : tensor<?x2x1xi8> into tensor<?x2xi8>
+  return %v6, %v12 : tensor<?xi8>, tensor<?x2xi8>
+}
+func.func private @chain_7035566_4(%x: tensor<?x2xi8>) -> tensor<?x2xi8> { return %x : tensor<?x2xi8> }
+
+// -----
+
+func.func @chain_7006824(%v1 : vector<i1>, %v2 : i1, %v3 : vector<i1>, %v6 : vector<i1>, %v8 : i1, %v12 : vector<i1>) -> (vector<i1>, vector<i1>) {
+  %v4 = arith.select %v2, %v1, %v3 : i1, vector<i1>
+  %v5 = arith.maxsi %v4, %v1 : vector<i1>
+  %v7 = arith.addi %v5, %v6 : vector<i1>
+  %v15 = scf.if %v8 -> (vector<i1>) {
+  scf.yield %v7 : vector<i1>
+  } else {
+  %v11 = arith.constant 0 : index
+  %v14 = scf.index_switch %v11 -> vector<i1> case 0 {
+  scf.yield %v12 : vector<i1>
+  } case -1 {
+  %v13 = arith.constant dense<false> : vector<i1>
+  scf.yield %v13 : vector<i1>
+  } default {
+  scf.yield %v5 : vector<i1>
+  }
+  scf.yield %v14 : vector<i1>
+  }
+  return %v4, %v15 : vector<i1>, vector<i1>
+}
+
+// -----
+
+func.func @chain_7089345(%v1 : vector<4x1xf16>) -> (vector<16x4xi1>) {
+  %v2 = vector.bitcast %v1 : vector<4x1xf16> to vector<4x16xi1>
+  %v3 = vector.transpose %v2, [1, 0] : vector<4x16xi1> to vector<16x4xi1>
+  return %v3 : vector<16x4xi1>
+}
+
+// -----
+
+func.func @chain_7049124(%v1 : vector<4x1xi1>, %v2 : vector<1xi1>) -> (vector<1xi1>, i1) {
+  %v3 = vector.multi_reduction <maxui>, %v1, %v2 [0] : vector<4x1xi1> to vector<1xi1>
+  %v4 = vector.reduction <maxui>, %v3 : vector<1xi1> into i1
+  return %v3, %v4 : vector<1xi1>, i1
+}
+
+// -----
+
+func.func @chain_7055341(%v1 : tensor<1x3x3xbf16>) -> (tensor<1x3x3xbf16>) {
+  %v2 = arith.minimumf %v1, %v1 : tensor<1x3x3xbf16>
+  %v3 = math.trunc %v2 : tensor<1x3x3xbf16>
+  return %v3 : tensor<1x3x3xbf16>
+}
+
+// -----
+
+func.func @chain_7069948(%v1 : vector<1x4xi1>, %v2 : vector<4xi1>, %v10 : vector<i1>) -> (vector<1xi1>, vector<1xi1>) {
+  %v3, %v4 = vector.scan <add>, %v1, %v2 {inclusive = true, reduction_dim = 0 : i64} : vector<1x4xi1>, vector<4xi1>
+  %v5 = arith.constant dense<true> : vector<1xi1>
+  %v6 = vector.constant_mask [1, 2] : vector<1x4xi1>
+  %v7 = vector.mask %v6 { vector.multi_reduction <add>, %v3, %v5 [1] : vector<1x4xi1> to vector<1xi1> } : vector<1x4xi1> -> vector<1xi1>
+  %v8 = vector.constant_mask [1] : vector<1xi1>
+  %v9 = arith.subi %v7, %v8 : vector<1xi1>
+  %v11, %v12 = vector.scan <maxsi>, %v9, %v10 {inclusive = true, reduction_dim = 0 : i64} : vector<1xi1>, vector<i1>
+  return %v7, %v11 : vector<1xi1>, vector<1xi1>
+}
+
+// -----
+
+func.func @chain_7009769(%v1 : f16) -> (bf16, bf16) {
+  %v2 = arith.bitcast %v1 : f16 to bf16
+  %v3 = arith.bitcast %v2 : bf16 to f16
+  %v4 = arith.bitcast %v3 : f16 to i16
+  %v5 = arith.sitofp %v4 : i16 to bf16
+  return %v2, %v5 : bf16, bf16
+}
+
+// -----
+
+func.func @chain_7059233(%v1 : bf16) -> (bf16, f32) {
+  %v2 = arith.constant 0.0 : bf16
+  %v3 = arith.divf %v2, %v1 : bf16
+  %v4 = arith.addf %v3, %v2 : bf16
+  %v5 = arith.extf %v4 : bf16 to f32
+  return %v4, %v5 : bf16, f32
+}

@@ -13,7 +13,7 @@ use super::units::{Role, Subject, Unit, Work, placeholder};
 use crate::artifact::{CONSTRUCTORS, DESTRUCTORS, attach, fragments, is_symbol};
 use crate::ffi::{Context, Linkage, Machine, Module, Op, OwnedOp, Reach};
 use crate::support::{Error, ErrorKind, Result};
-use crate::target::{is_x86, widest_extended};
+use crate::target::widest_extended;
 
 /// One thread's view of the artifact.
 pub(super) struct Translator<'a> {
@@ -64,6 +64,9 @@ impl<'a> Translator<'a> {
         }
         module.optimise(&self.machine, self.work.target.passes.as_deref())?;
         module.add_unwind_tables();
+        if let Some(features) = self.work.target.x86_features() {
+            module.avoid_mask_registers(&features);
+        }
         module.extend_integers(widest_extended(&self.work.target.triple));
         Ok(module)
     }
@@ -72,12 +75,7 @@ impl<'a> Translator<'a> {
         let write = |module: &Module| match self.work.purpose {
             Purpose::LlvmIr => Ok(module.print().into_bytes()),
             Purpose::Bitcode => Ok(module.bitcode()),
-            purpose => {
-                if is_x86(&self.work.target.triple) {
-                    module.pass_lone_masks_as_bits();
-                }
-                module.emit(&self.machine, purpose == Purpose::Assembly)
-            }
+            purpose => module.emit(&self.machine, purpose == Purpose::Assembly),
         };
         let is_ir = matches!(self.work.purpose, Purpose::LlvmIr | Purpose::Bitcode);
         builtins::emit_with(|| self.optimised(unit), &self.machine, write, is_ir)

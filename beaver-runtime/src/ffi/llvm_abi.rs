@@ -4,14 +4,11 @@
 use super::llvm::Module;
 use llvm_sys::core::*;
 use llvm_sys::prelude::{LLVMAttributeRef, LLVMTypeRef, LLVMValueRef};
+use llvm_sys::target::{LLVMGetModuleDataLayout, LLVMSizeOfTypeInBits, LLVMTargetDataRef};
 use llvm_sys::{LLVMCallConv, LLVMOpcode, LLVMTailCallKind, LLVMTypeKind};
 use std::iter::successors;
 
 const C: u32 = LLVMCallConv::LLVMCCallConv as u32;
-
-unsafe extern "C" {
-    fn beaverModulePassLoneMasksAsBits(module: llvm_sys::prelude::LLVMModuleRef);
-}
 
 /// # Safety
 ///
@@ -36,27 +33,121 @@ unsafe fn instructions(function: LLVMValueRef) -> impl Iterator<Item = LLVMValue
     }
 }
 
+/// `ty`, and each type inside it.
+///
 /// # Safety
 ///
 /// `ty` must be live.
-unsafe fn has_16_bit_float(ty: LLVMTypeRef) -> bool {
+unsafe fn with_inner(ty: LLVMTypeRef) -> Vec<LLVMTypeRef> {
     // SAFETY: the caller vouches for the type, and the list has room for each type inside it.
     unsafe {
         let mut inner = vec![ty; LLVMGetNumContainedTypes(ty) as usize];
         LLVMGetSubtypes(ty, inner.as_mut_ptr());
-        matches!(
-            LLVMGetTypeKind(ty),
-            LLVMTypeKind::LLVMHalfTypeKind | LLVMTypeKind::LLVMBFloatTypeKind
-        ) || inner.into_iter().any(|inner| has_16_bit_float(inner))
+        [ty].into_iter().chain(inner.into_iter().flat_map(|inner| with_inner(inner))).collect()
+    }
+}
+
+/// # Safety
+///
+/// `ty` must be live.
+unsafe fn has_16_bit_float(ty: LLVMTypeRef) -> bool {
+    use LLVMTypeKind::{LLVMBFloatTypeKind, LLVMHalfTypeKind};
+    // SAFETY: the caller vouches for the type.
+    unsafe {
+        with_inner(ty)
+            .into_iter()
+            .any(|each| matches!(LLVMGetTypeKind(each), LLVMHalfTypeKind | LLVMBFloatTypeKind))
+    }
+}
+
+/// The number of lanes and the width of one, for each vector in `ty`.
+///
+/// # Safety
+///
+/// Both must be live.
+unsafe fn vectors_in(
+    ty: LLVMTypeRef,
+    layout: LLVMTargetDataRef,
+) -> impl Iterator<Item = (u64, u64)> {
+    // SAFETY: the caller vouches for both, and only vectors are asked for their parts.
+    unsafe {
+        let vectors = with_inner(ty)
+            .into_iter()
+            .filter(|each| LLVMGetTypeKind(*each) == LLVMTypeKind::LLVMVectorTypeKind);
+        vectors.map(move |vector| {
+            (
+                LLVMGetVectorSize(vector).into(),
+                LLVMSizeOfTypeInBits(layout, LLVMGetElementType(vector)),
+            )
+        })
+    }
+}
+
+/// Whether AVX-512 would miscompile the function's masks, and the function is called in the same way without it.
+///
+/// # Safety
+///
+/// Both must be live.
+unsafe fn is_better_without_avx512(function: LLVMValueRef, layout: LLVMTargetDataRef) -> bool {
+    // SAFETY: the caller vouches for both, and each instruction's kind is checked before its parts are read.
+    unsafe {
+        let mut passed = Vec::from_iter(vectors_in(LLVMGlobalGetValueType(function), layout));
+        let mut casts_to_mask = false;
+        for instruction in instructions(function) {
+            match LLVMGetInstructionOpcode(instruction) {
+                LLVMOpcode::LLVMCall | LLVMOpcode::LLVMInvoke => {
+                    let target = LLVMGetCalledValue(instruction);
+                    let mut length = 0;
+                    let name = super::boundary::bytes(mlir_sys::MlirStringRef {
+                        data: LLVMGetValueName2(target, &mut length),
+                        length,
+                    });
+                    if name.starts_with(b"llvm.x86.") || !LLVMIsAInlineAsm(target).is_null() {
+                        return false;
+                    }
+                    if !name.starts_with(b"llvm.") {
+                        passed.extend(vectors_in(LLVMGetCalledFunctionType(instruction), layout));
+                    }
+                }
+                LLVMOpcode::LLVMBitCast
+                    if has_16_bit_float(LLVMTypeOf(LLVMGetOperand(instruction, 0))) =>
+                {
+                    casts_to_mask |=
+                        vectors_in(LLVMTypeOf(instruction), layout).any(|(_, width)| width == 1);
+                }
+                _ => {}
+            }
+        }
+        // A lane of a mask travels as a byte at least.
+        let fits_avx2 = |(lanes, width): &(u64, u64)| lanes * width.max(&8) <= 256;
+        (casts_to_mask || passed.iter().any(|(_, width)| *width == 1))
+            && passed.iter().all(fits_avx2)
     }
 }
 
 impl Module {
-    /// With AVX-512, LLVM cannot compile a call that passes a `<1 x i1>`. x86 passes an `i1` in the same place, so
-    /// this has calls do that. No optimiser may run afterwards, since the calls no longer fit their callees.
-    pub(crate) fn pass_lone_masks_as_bits(&self) {
-        // SAFETY: the module is live.
-        unsafe { beaverModulePassLoneMasksAsBits(self.raw) }
+    /// With AVX-512, LLVM fails on some masks that cross a call, and drops lanes of others. This has each function that
+    /// passes one compiled without it. `features` are the machine's.
+    pub(crate) fn avoid_mask_registers(&self, features: &str) {
+        const FUNCTION: u32 = llvm_sys::LLVMAttributeFunctionIndex;
+        const KEY: &str = "target-features";
+        let value = format!("{features},-avx512f");
+        let value = value.trim_start_matches(',');
+        // SAFETY: every function is live, each text is passed with its length, and only attributes change.
+        unsafe {
+            let layout = LLVMGetModuleDataLayout(self.raw);
+            let [key, value] = [KEY, value].map(|text| (text.as_ptr().cast(), text.len() as u32));
+            for function in list(LLVMGetFirstFunction(self.raw), LLVMGetNextFunction) {
+                if LLVMIsDeclaration(function) == 0
+                    && LLVMGetStringAttributeAtIndex(function, FUNCTION, key.0, key.1).is_null()
+                    && is_better_without_avx512(function, layout)
+                {
+                    let attribute =
+                        LLVMCreateStringAttribute(self.context, key.0, key.1, value.0, value.1);
+                    LLVMAddAttributeAtIndex(function, FUNCTION, attribute);
+                }
+            }
+        }
     }
 
     /// Whether some instruction takes or gives a `half` or a `bfloat`, or a value with one inside.

@@ -7,5 +7,5 @@ mod capacity;
 mod platform;
 mod resolved;
 
-pub(crate) use platform::{is_x86, widest_extended};
+pub(crate) use platform::widest_extended;
 pub(crate) use resolved::{Resolved, fits_machine};

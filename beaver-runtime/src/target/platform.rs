@@ -113,6 +113,6 @@ pub(crate) fn widest_extended(triple: &str) -> u32 {
     if FILL_64_BITS.contains(&Triple::parse(triple).architecture.as_str()) { 32 } else { 16 }
 }
 
-pub(crate) fn is_x86(triple: &str) -> bool {
+pub(super) fn is_x86(triple: &str) -> bool {
     matches!(Triple::parse(triple).architecture.as_str(), "x86_64" | "i386")
 }

@@ -1,7 +1,7 @@
 //! A plan's target, checked against LLVM and with `native` spelt out.
 
 use super::capacity;
-use super::platform::Platform;
+use super::platform::{Platform, is_x86};
 use crate::ffi::{
     Attr, Ctx, Machine, Module, Op, Triple, cpus_and_features, enabled_features, host,
 };
@@ -170,13 +170,28 @@ impl Resolved {
         format!("{triple} {cpu} {features} {level} {is_pic} {passes:?}")
     }
 
+    /// On x86, the features that code may use. The instructions that round to `bf16` flush subnormal numbers to zero.
+    pub(crate) fn x86_features(&self) -> Option<String> {
+        if !is_x86(&self.triple) {
+            return None;
+        }
+        let all = self.features.split_terminator(',').chain(["-avx512bf16", "-avxneconvert"]);
+        Some(Vec::from_iter(all).join(","))
+    }
+
     pub(crate) fn machine(&self) -> Result<Machine> {
-        Machine::new(&self.triple, &self.cpu, &self.features, self.level, self.is_pic).map_err(
-            |cause| {
-                let message = format!("cannot generate code for `{}`: {cause}", self.triple);
-                Error::new(ErrorKind::Target, message)
-            },
+        let features = self.x86_features();
+        Machine::new(
+            &self.triple,
+            &self.cpu,
+            features.as_ref().unwrap_or(&self.features),
+            self.level,
+            self.is_pic,
         )
+        .map_err(|cause| {
+            let message = format!("cannot generate code for `{}`: {cause}", self.triple);
+            Error::new(ErrorKind::Target, message)
+        })
     }
 
     /// Tries them on a module with nothing in it, so that a mistake is not laid at the door of a function.

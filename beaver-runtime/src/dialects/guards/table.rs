@@ -183,7 +183,9 @@ pub(super) static GUARDS: &[Guard] = &[
     patterns("tosa", &[tosa::ClampOp::NAME], &["ClampIsNoOp"])
         .when("Both bounds are the same infinity.", super::tosa::clamps_to_an_infinity),
     fold("tosa", &[tosa::CastOp::NAME])
-        .when("It casts a float to `i1`.", super::tosa::makes_a_float_boolean),
+        .when("It casts between a float and `i1`.", super::tosa::casts_between_float_and_boolean),
+    patterns("tensor", &[tensor::ExpandShapeOp::NAME], &["ConvertToStaticExpandShape"])
+        .when("The op knows a size that its result's type leaves open.", super::tensor::knows_an_open_size),
     patterns(
         "memref",
         &[memref::SubviewOp::NAME],

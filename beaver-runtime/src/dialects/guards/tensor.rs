@@ -49,3 +49,10 @@ pub(super) fn has_encoding(site: &Site<'_>) -> bool {
 pub(super) fn holds_vectors(site: &Site<'_>) -> bool {
     site.result_type().scalar().is_vector()
 }
+
+/// The pattern reads one operand for each dynamic size of the result, and so past the last.
+pub(super) fn knows_an_open_size(site: &Site<'_>) -> bool {
+    let Some(expansion) = tensor::ExpandShapeOp::of(site.op) else { return false };
+    let mut sizes = shape(expansion.result()).into_iter().zip(expansion.static_output_shape());
+    sizes.any(|(in_type, in_op)| in_type == DYNAMIC && in_op != DYNAMIC)
+}

@@ -66,8 +66,9 @@ pub(super) fn clamps_to_an_infinity(site: &Site<'_>) -> bool {
         || clamp.max_val().as_float() == Some(f64::NEG_INFINITY)
 }
 
-/// The fold rounds to a signed integer of one bit, where any float but zero should give true.
-pub(super) fn makes_a_float_boolean(site: &Site<'_>) -> bool {
+/// The fold takes an `i1` for a signed integer, so true becomes -1.0, and a float is rounded to such an integer.
+pub(super) fn casts_between_float_and_boolean(site: &Site<'_>) -> bool {
     let Some(cast) = tosa::CastOp::of(site.op) else { return false };
-    cast.input().ty().scalar().is_float() && cast.output().ty().scalar().integer_width() == Some(1)
+    let types = [cast.input(), cast.output()].map(|value| value.ty().scalar());
+    types.iter().any(|ty| ty.is_float()) && types.iter().any(|ty| ty.integer_width() == Some(1))
 }
