@@ -15,7 +15,7 @@ fn sample(writer: &OpWriter<'_>, holds: &Holds) -> [String; 2] {
         Holds::Float | Holds::F32 => same("0.5"),
         Holds::Text | Holds::Symbol => ["\"name\"".to_owned(), "String::from(\"name\")".to_owned()],
         Holds::Type => same("s.ty"),
-        Holds::Attribute | Holds::Declared(_) => same("s.attribute"),
+
         Holds::DenseElements => same("s.elements"),
         Holds::AffineMap => same("s.map"),
         Holds::DenseArray(1) => same("true").map(|one| format!("vec![{one}]")),
@@ -43,6 +43,7 @@ fn sample(writer: &OpWriter<'_>, holds: &Holds) -> [String; 2] {
                 path_of(writer.dialect, *item).replace("super", "dialects")
             ))
         }
+        _ => same("s.attribute"),
     }
 }
 

@@ -1,10 +1,14 @@
 //! Support for the tests and the benchmarks.
 //!
 //! This library has the declarations that they use from another crate, and runs the README as a doctest. Beside it are
-//! three programs: `beaver-under-test` is `beaver` with passes that misbehave, `chains` searches for rewrites that
-//! change a result, and `differential` holds the stock plans to an interpreter on whole programs.
+//! four programs: `beaver-under-test` is `beaver` with passes that misbehave, `chains` searches for rewrites that
+//! change a result, `differential` holds the stock plans to an interpreter on whole programs, and `import-upstream`
+//! imports MLIR's own dialects.
 
+pub mod any_op;
+pub mod imports;
 pub mod samples;
+pub mod tablegen;
 
 use beaver_runtime::{PassContext, PassResult, defcompiler, defdialect, pass, version};
 

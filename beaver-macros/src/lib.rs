@@ -31,6 +31,7 @@
 mod attributes;
 mod compiler;
 mod definition;
+mod dependencies;
 mod dialect;
 mod errors;
 mod fingerprint;

@@ -1,9 +1,10 @@
 //! Finds the functions that a dialect or a lowering names as callbacks, so that their tokens enter its fingerprint.
 //!
 //! They stand outside the macro, which is shown only their paths. So they are looked up by name in the
-//! crate's source files. Where that finds several, all count. One in another crate is not found, and
-//! counts as the helper of a pass does: the cache sees it change, and the lock does not.
+//! crate's source files. Where that finds several, all count. One in another crate is looked up in that
+//! crate's files if it is named by a path, and otherwise counts by that crate's locked version.
 
+use crate::dependencies::{Origin, dependencies};
 use crate::fingerprint::{fingerprint, fingerprint_of_tokens};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
@@ -18,6 +19,31 @@ type Functions = BTreeMap<String, Vec<Found>>;
 enum Found {
     Function(TokenStream),
     Alias(String),
+    /// The locked version of the crate that it comes from.
+    Version(String),
+}
+
+fn rust_files(top: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = walkdir::WalkDir::new(top).sort_by_file_name().into_iter();
+    let entries = entries.filter_entry(|entry| entry.file_name() != "target");
+    let files = entries.flatten().map(walkdir::DirEntry::into_path);
+    files.filter(|file| file.extension().is_some_and(|kind| kind == "rs"))
+}
+
+fn manifest_folder() -> Option<PathBuf> {
+    Path::new(&std::env::var_os("CARGO_MANIFEST_DIR")?).canonicalize().ok()
+}
+
+/// The first name in each `use` of `text` that brings in `name`, or that brings in everything.
+fn crates_that_give<'t>(text: &'t str, name: &str) -> Vec<&'t str> {
+    let imports = text.split("use ").skip(1).filter_map(|rest| rest.split(';').next());
+    let words = |import: &'t str| {
+        import
+            .split(|c: char| !c.is_alphanumeric() && c != '_' && c != '*')
+            .filter(|word| !word.is_empty())
+    };
+    let giving = imports.filter(|import| words(import).any(|word| word == name || word == "*"));
+    giving.filter_map(|import| words(import).next()).collect()
 }
 
 fn collect(tokens: TokenStream, functions: &mut Functions) {
@@ -64,26 +90,92 @@ impl Sources {
 
     /// The files beside the macro's, in the manifest's `src`, `tests` or the like.
     fn others(&self) -> Vec<PathBuf> {
-        let manifest = std::env::var_os("CARGO_MANIFEST_DIR")
-            .and_then(|path| Path::new(&path).canonicalize().ok());
+        let manifest = manifest_folder();
         let top = self.own.as_ref().and_then(|own| {
             own.ancestors()
                 .skip(1)
                 .find(|folder| folder.parent() == manifest.as_deref())
                 .or(own.parent())
         });
-        let walk = |top| {
-            walkdir::WalkDir::new(top)
-                .sort_by_file_name()
-                .into_iter()
-                .filter_entry(|entry| entry.file_name() != "target")
-        };
-        let files = top.into_iter().flat_map(walk).flatten().map(walkdir::DirEntry::into_path);
-        files
-            .filter(|file| {
-                file.extension().is_some_and(|kind| kind == "rs") && Some(file) != self.own.as_ref()
-            })
+        top.into_iter()
+            .flat_map(rust_files)
+            .filter(|file| Some(file) != self.own.as_ref())
             .collect()
+    }
+
+    /// The functions of this name in those dependencies of the crate in `folder` that are among `crates`. It follows a
+    /// crate that only passes the function on.
+    fn in_dependencies(
+        &mut self,
+        folder: &Path,
+        crates: &[&str],
+        name: &str,
+        depth: usize,
+    ) -> Vec<Found> {
+        let mut found = Vec::new();
+        for dependency in dependencies(folder) {
+            // Beaver's own crates have no callbacks, and an upgrade of them is no change to one.
+            if !crates.contains(&&*dependency.name)
+                || dependency.name.starts_with("beaver_")
+                || depth == 0
+            {
+                continue;
+            }
+            match dependency.origin {
+                Origin::Locked(version) => found.push(Found::Version(version)),
+                Origin::Folder(folder) => {
+                    for file in rust_files(&folder.join("src")) {
+                        let own = self.in_file(&file, name);
+                        let text = std::fs::read_to_string(&file).unwrap_or_default();
+                        let further = crates_that_give(&text, name);
+                        if own.is_empty() && !further.is_empty() {
+                            found.extend(self.in_dependencies(&folder, &further, name, depth - 1));
+                        }
+                        found.extend(own);
+                    }
+                }
+            }
+        }
+        found
+    }
+
+    /// The functions that a path means. `names` are its segments.
+    fn named(&mut self, names: &[String]) -> Vec<Found> {
+        /// How many crates in a row may pass a function on.
+        const DEPTH: usize = 4;
+        let ([first, ..], [.., name]) = (names, names) else { return Vec::new() };
+        let folder = manifest_folder().unwrap_or_default();
+        if names.len() > 1 {
+            let found = self.in_dependencies(&folder, &[first], name, DEPTH);
+            if !found.is_empty() {
+                return found;
+            }
+        }
+        let module = names.iter().nth_back(1).map(String::as_str);
+        let mut found = self.find(module, name);
+        let mut old_names = vec![name.clone()];
+        for alias in found.clone() {
+            if let Found::Alias(name) = alias {
+                found.extend(self.find(None, &name));
+                old_names.push(name);
+            }
+        }
+        if !found.iter().any(|found| matches!(found, Found::Function(_))) {
+            let text = self
+                .own
+                .as_ref()
+                .and_then(|own| std::fs::read_to_string(own).ok())
+                .unwrap_or_default();
+            for name in old_names {
+                found.extend(self.in_dependencies(
+                    &folder,
+                    &crates_that_give(&text, first),
+                    &name,
+                    DEPTH,
+                ));
+            }
+        }
+        found
     }
 
     fn in_file(&mut self, file: &Path, name: &str) -> Vec<Found> {
@@ -123,25 +215,53 @@ impl Sources {
         let Expr::Path(path) = callback else {
             return fingerprint(callback.to_token_stream(), &[]);
         };
-        let names: Vec<_> =
-            path.path.segments.iter().rev().map(|segment| segment.ident.to_string()).collect();
-        let mut found = self.find(names.get(1).map(String::as_str), &names[0]);
-        for alias in found.clone() {
-            if let Found::Alias(name) = alias {
-                found.extend(self.find(None, &name));
-            }
-        }
-        let bodies = found.iter().filter_map(|found| {
-            if let Found::Function(rest) = found {
-                Some(fingerprint(quote!(fn callback #rest), &[]))
-            } else {
-                None
-            }
-        });
-        let bodies: Vec<_> = bodies.collect();
+        let names =
+            Vec::from_iter(path.path.segments.iter().map(|segment| segment.ident.to_string()));
+        let bodies =
+            Vec::from_iter(self.named(&names).into_iter().filter_map(|found| match found {
+                Found::Function(rest) => Some(fingerprint(quote!(fn callback #rest), &[])),
+                Found::Version(version) => Some(version),
+                Found::Alias(_) => None,
+            }));
         fingerprint_of_tokens(
             if bodies.is_empty() { path.to_token_stream() } else { TokenStream::new() },
             &bodies,
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_callback_of_another_crate_counts_by_its_code_or_by_its_locked_version() {
+        let root = tempfile::tempdir().unwrap();
+        let write = |name: &str, text: &str| {
+            let file = root.path().join(name);
+            std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+            std::fs::write(file, text).unwrap();
+        };
+        write("Cargo.toml", "[workspace.dependencies]\nour-rules.path = 'rules'");
+        write("Cargo.lock", "[[package]]\nname = 'far'\nversion = '1.2.3'");
+        write("app/Cargo.toml", "[dependencies]\nour-rules.workspace = true\nfar = '1'");
+        write("rules/Cargo.toml", "[dependencies]\ninner = { path = '../inner' }");
+        write("rules/src/lib.rs", "pub use inner::check; pub fn fold() { 1 }");
+        write("inner/src/lib.rs", "pub fn check() { 2 }");
+        let found = |krate, name| {
+            let mut sources = Sources { own: None, read: BTreeMap::new() };
+            let found = sources.in_dependencies(&root.path().join("app"), &[krate], name, 4);
+            Vec::from_iter(found.into_iter().map(|found| match found {
+                Found::Function(rest) => rest.to_string(),
+                Found::Version(text) | Found::Alias(text) => text,
+            }))
+        };
+        assert_eq!(found("our_rules", "fold"), ["() { 1 }"]);
+        assert_eq!(found("our_rules", "check"), ["() { 2 }"]);
+        assert_eq!(found("far", "fold"), ["1.2.3"]);
+        assert_eq!(
+            crates_that_give("use far::{a, fold}; use near::b; use all::*;", "fold"),
+            ["far", "all"]
+        );
     }
 }

@@ -141,16 +141,21 @@ pub mod __internal {
     pub use crate::support::text::{decode, is_bytecode, mlir_string, write_atomically};
 
     pub mod dialect {
+        pub use crate::definitions::dialect::elements::{Element, Typed, flattened};
         pub use crate::definitions::dialect::irdl::irdl_mistake;
         pub use crate::definitions::dialect::model::*;
         pub use crate::definitions::dialect::reference::{
             Described, declared_dialects, trait_name,
         };
         pub use crate::definitions::dialect::syntax::{
-            Element, Typed, flattened, item_syntax, op_syntax, syntax_tokens,
+            is_keyword, item_syntax, op_syntax, syntax_tokens,
         };
         pub use crate::definitions::dialect::syntax_rules::{check_item_syntax, check_op_syntax};
-        pub use crate::definitions::ods::{read_ods, upstream};
+        pub use crate::definitions::dialect::type_text::{
+            check_type_text, integer_name, is_scalar_name,
+        };
+        pub use crate::definitions::dialect::words::{CLASSES, HELD, class, held};
+        pub use crate::definitions::ods::{Imported, import_ods, read_ods, upstream};
     }
 
     pub mod schedule {

@@ -63,6 +63,8 @@ impl OpWriter<'_> {
             if needs_type && !is_inferred {
                 let suffix = if group.count == Count::Variadic { "types" } else { "type" };
                 types.push(more(format!("{}_{suffix}", words(&group.name)), group.count, "Type"));
+            } else {
+                types.push("&[]".to_owned());
             }
         }
         let mut more_regions = "0".to_owned();

@@ -116,11 +116,10 @@ impl OpWriter<'_> {
         for (index, Group { name, count, .. }) in op.results.iter().enumerate() {
             let (ty, body) = self.read_group("result", &op.results, index);
             text += &get(name, &format!("Its result `{name}`."), &ty, &body);
+            let operands = op.operands.iter().map(|group| &group.name);
+            let mut others = op.attributes.iter().map(|field| &field.name).chain(operands);
             if *count == Count::One
-                && op
-                    .attributes
-                    .iter()
-                    .all(|field| words(&field.name) != format!("{}_type", words(name)))
+                && others.all(|other| words(other) != format!("{}_type", words(name)))
             {
                 let write = format!("builder.set_type(self.{}(), new)", getter(name));
                 text += &set(

@@ -1,7 +1,7 @@
 //! What the view and the function of one op both need: its names, its docs and the Rust types of its parts.
 
 use super::enums::path_of;
-use super::names::{camel, page_of};
+use super::names::{camel, page_of, snake};
 use beaver_plan::__internal::dialect::{Count, Described, Field, Group, Holds, Op};
 
 pub(super) struct OpWriter<'t> {
@@ -37,7 +37,7 @@ impl<'t> OpWriter<'t> {
     pub(super) fn docs(&self, opening: &str) -> String {
         let text = format!("{opening} {}.\n{}", self.link(), self.dialect.parts(self.op));
         let class = self.op.class.rsplit("::").next().unwrap_or_default();
-        let alias = if class == self.view_name() {
+        let alias = if class == self.view_name() || class == snake(&self.op.name) {
             String::new()
         } else {
             format!("#[doc(alias = {class:?})]\n")
@@ -79,7 +79,7 @@ impl<'t> OpWriter<'t> {
             Holds::Text | Holds::Symbol if is_given => "&str".to_owned(),
             Holds::Text | Holds::Symbol => "String".to_owned(),
             Holds::Type => "Type<'a>".to_owned(),
-            Holds::Attribute | Holds::Declared(_) => "Attribute<'a>".to_owned(),
+
             Holds::DenseElements => "DenseElements<'a>".to_owned(),
             Holds::AffineMap => "AffineMap<'a>".to_owned(),
             Holds::DenseArray(1) => list("bool"),
@@ -87,6 +87,7 @@ impl<'t> OpWriter<'t> {
             Holds::List(inner) => list(&self.held(inner, is_given)),
             Holds::Optional(inner) => format!("Option<{}>", self.held(inner, is_given)),
             Holds::Case(item, _) => path_of(self.dialect, *item),
+            _ => "Attribute<'a>".to_owned(),
         }
     }
 

@@ -1,70 +1,12 @@
-// Dialects, ops, types and attributes whose definitions and behaviour are in Rust.
-#include "shim.h"
+// Dialects, types and attributes whose definitions and behaviour are in Rust.
+#include "dialect.h"
 
-#include "mlir/CAPI/Rewrite.h"
+#include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinTypes.h"
-#include "mlir/IR/DialectImplementation.h"
-#include "mlir/IR/PatternMatch.h"
-#include "mlir/Interfaces/CallInterfaces.h"
-#include "mlir/Interfaces/ControlFlowInterfaces.h"
-#include "mlir/Interfaces/SideEffectInterfaces.h"
-#include "mlir/Transforms/InliningUtils.h"
-
-#include <deque>
 
 using namespace mlir;
 
-// One of the two is set.
-struct Fold {
-  MlirAttribute constant;
-  MlirValue value;
-};
-
-// The operands that go to a successor. `segment` is negative if no attribute counts them.
-struct Forwarded {
-  unsigned start, length;
-  int segment;
-};
-
-// A dialect's data in Rust, and a position among its ops or its items.
-struct Declared {
-  void *data;
-  size_t position;
-};
-
-// A type travels through these as a type attribute.
-struct DialectFunctions {
-  bool (*verify)(Declared, MlirOperation, bool afterRegions);
-  bool (*fold)(Declared, MlirOperation, const Attribute *constants, size_t count, Fold *results);
-  Verdict (*canonicalise)(Declared, MlirOperation, MlirRewriterBase);
-  Forwarded (*forwarded)(Declared, MlirOperation, size_t successor);
-  bool (*parseOp)(Declared, AsmParser *, OperationState *);
-  void (*printOp)(Declared, MlirOperation, AsmPrinter *);
-  MlirAttribute (*parseItem)(Declared, AsmParser *, const char *end, bool isType);
-  void (*printItem)(Declared, MlirAttribute parameters, AsmPrinter *);
-  MlirOperation (*constant)(Declared, MlirAttribute, MlirType, MlirLocation);
-};
-
-struct OpTraits {
-  bool pure, reads, writes, allocates, frees, hasRegions, commutative, constant, terminator,
-      noTerminator, isolated, symbol, symbolTable, noInline, hasParents, branches, folds,
-      canonicalises;
-};
-
 namespace {
-
-// The trait by which a declared op, type or attribute is recognised.
-TypeID marker() {
-  static SelfOwningTypeID id;
-  return id;
-}
-
-struct Item {
-  SelfOwningTypeID id;
-  Declared declared;
-  std::string name;
-  bool isType;
-};
 
 template <typename Base> struct ItemStorage : Base {
   using KeyTy = std::pair<const Item *, Attribute>;
@@ -83,6 +25,9 @@ struct RustType : Type::TypeBase<RustType, Type, ItemStorage<TypeStorage>> {
 
 struct RustAttr : Attribute::AttrBase<RustAttr, Attribute, ItemStorage<AttributeStorage>> {
   using Base::Base;
+  Type getType() const {
+    return cast<TypeAttr>(cast<ArrayAttr>(getImpl()->parameters)[getImpl()->item->selfType]).getValue();
+  }
 };
 
 auto &storage(Type type) { return *static_cast<RustType::ImplType *>(type.getImpl()); }
@@ -117,299 +62,133 @@ struct IsRust : DialectInterface::Base<IsRust> {
   IsRust(Dialect *dialect) : Base(dialect) {}
 };
 
-struct RustDialect : SelfOwningTypeID, Dialect {
-  RustDialect(StringRef name, MLIRContext *context, DialectFunctions functions, void *data)
-      : Dialect(name, context, SelfOwningTypeID::getTypeID()), functions(functions),
-        whole{data, 0} {}
+struct Aliases : OpAsmDialectInterface {
+  using OpAsmDialectInterface::OpAsmDialectInterface;
 
-  Attribute parseItem(DialectAsmParser &parser, bool isType) const {
-    return unwrap(functions.parseItem(whole, &parser, parser.getFullSymbolSpec().end(), isType));
+  AliasResult find(Declared declared, Attribute item, raw_ostream &stream) const {
+    Attribute name = unwrap(static_cast<RustDialect *>(getDialect())->functions.alias(declared, wrap(item)));
+    if (!name)
+      return AliasResult::NoAlias;
+    stream << cast<StringAttr>(name).getValue();
+    return AliasResult::FinalAlias;
   }
-  Type parseType(DialectAsmParser &parser) const override {
-    Attribute parsed = parseItem(parser, true);
-    return parsed ? cast<TypeAttr>(parsed).getValue() : nullptr;
+  // MLIR asks every dialect about every type and attribute.
+  AliasResult getAlias(Type type, raw_ostream &stream) const override {
+    return &type.getDialect() == getDialect() ? find(storage(type).item->declared, TypeAttr::get(type), stream)
+                                              : AliasResult::NoAlias;
   }
-  Attribute parseAttribute(DialectAsmParser &parser, Type) const override {
-    return parseItem(parser, false);
+  AliasResult getAlias(Attribute attr, raw_ostream &stream) const override {
+    return &attr.getDialect() == getDialect() ? find(storage(attr).item->declared, attr, stream)
+                                              : AliasResult::NoAlias;
   }
-  void printType(Type type, DialectAsmPrinter &printer) const override {
-    functions.printItem(storage(type).item->declared, wrap(storage(type).parameters), &printer);
-  }
-  void printAttribute(Attribute attr, DialectAsmPrinter &printer) const override {
-    functions.printItem(storage(attr).item->declared, wrap(storage(attr).parameters), &printer);
-  }
-  Operation *materializeConstant(OpBuilder &builder, Attribute value, Type type,
-                                 Location at) override {
-    Operation *op = unwrap(functions.constant(whole, wrap(value), wrap(type), wrap(at)));
-    return op ? builder.insert(op) : nullptr;
-  }
-
-  DialectFunctions functions;
-  Declared whole;
-  std::deque<Item> items;
 };
 
-RustDialect *rustDialect(MlirContext context, MlirStringRef name) {
+} // namespace
+
+RustDialect *RustDialect::find(MlirContext context, MlirStringRef name) {
   Dialect *dialect = unwrap(context)->getLoadedDialect(unwrap(name));
   return dialect && dialect->getRegisteredInterface<IsRust>() ? static_cast<RustDialect *>(dialect)
                                                               : nullptr;
 }
 
-struct Canonicaliser : RewritePattern {
-  Canonicaliser(StringRef name, MLIRContext *context) : RewritePattern(name, 1, context) {
-    // This is `DISPATCHER` in Rust, which makes an action of each rewrite that it tries.
-    setDebugName("beaver.dispatcher");
-  }
-  LogicalResult matchAndRewrite(Operation *op, PatternRewriter &rewriter) const override;
-};
-
-struct RustOp : SelfOwningTypeID, OperationName::Impl {
-  RustOp(StringRef name, RustDialect *dialect, size_t position, OpTraits traits)
-      : Impl(name, dialect, SelfOwningTypeID::getTypeID(), {}), functions(dialect->functions),
-        declared{dialect->whole.data, position}, traits(traits) {}
-
-  static RustOp &of(Operation *op) { return *static_cast<RustOp *>(op->getName().getImpl()); }
-
-  template <template <typename> class Trait> void addTrait(bool isWanted) {
-    if (isWanted)
-      traitIds.push_back(TypeID::get<Trait>());
-  }
-  bool hasTrait(TypeID id) override { return llvm::is_contained(traitIds, id); }
-
-  LogicalResult foldHook(Operation *op, ArrayRef<Attribute> constants,
-                         SmallVectorImpl<OpFoldResult> &results) override {
-    SmallVector<Fold, 2> folds(op->getNumResults());
-    if (!traits.folds ||
-        !functions.fold(declared, wrap(op), constants.data(), constants.size(), folds.data()))
-      return traits.commutative ? OpTrait::impl::foldCommutative(op, constants, results)
-                                : failure();
-    for (Fold fold : folds)
-      results.push_back(fold.value.ptr ? OpFoldResult(unwrap(fold.value)) : unwrap(fold.constant));
-    return success();
-  }
-  void getCanonicalizationPatterns(RewritePatternSet &patterns, MLIRContext *context) override {
-    if (traits.canonicalises)
-      patterns.add(std::make_unique<Canonicaliser>(getName().getValue(), context));
-  }
-  OperationName::ParseAssemblyFn getParseAssemblyFn() override {
-    return [this](OpAsmParser &parser, OperationState &state) -> ParseResult {
-      return success(functions.parseOp(declared, &parser, &state));
-    };
-  }
-  void printAssembly(Operation *op, OpAsmPrinter &printer, StringRef) override {
-    functions.printOp(declared, wrap(op), &printer);
-  }
-  LogicalResult verifyInvariants(Operation *op) override;
-  LogicalResult verifyRegionInvariants(Operation *op) override {
-    return success((!traits.isolated || succeeded(OpTrait::impl::verifyIsIsolatedFromAbove(op))) &&
-                   (!traits.symbolTable || succeeded(detail::verifySymbolTable(op))) &&
-                   functions.verify(declared, wrap(op), true));
-  }
-
-  // There are no properties. Every attribute is in the op's dictionary.
-  void populateDefaultAttrs(const OperationName &, NamedAttrList &) override {}
-  std::optional<Attribute> getInherentAttr(Operation *op, StringRef name) override {
-    return op->getDiscardableAttr(name);
-  }
-  void setInherentAttr(Operation *op, StringAttr name, Attribute value) override {
-    op->setDiscardableAttr(name, value);
-  }
-  void populateInherentAttrs(Operation *, NamedAttrList &) override {}
-  LogicalResult verifyInherentAttrs(OperationName, NamedAttrList &,
-                                    function_ref<InFlightDiagnostic()>) override {
-    return success();
-  }
-  int getOpPropertyByteSize() override { return 0; }
-  void initProperties(OperationName, OpaqueProperties, OpaqueProperties) override {}
-  void deleteProperties(OpaqueProperties) override {}
-  void populateDefaultProperties(OperationName, OpaqueProperties) override {}
-  LogicalResult setPropertiesFromAttr(OperationName, OpaqueProperties, Attribute,
-                                      function_ref<InFlightDiagnostic()> error) override {
-    return error() << "this op has no properties; write its attributes in `{..}`, not `<{..}>`";
-  }
-  Attribute getPropertiesAsAttr(Operation *) override { return {}; }
-  void copyProperties(OpaqueProperties, OpaqueProperties) override {}
-  bool compareProperties(OpaqueProperties, OpaqueProperties) override { return true; }
-  llvm::hash_code hashProperties(OpaqueProperties) override { return {}; }
-
-  DialectFunctions functions;
-  Declared declared;
-  OpTraits traits;
-  SmallVector<TypeID, 8> traitIds{marker()};
-};
-
-// The one C++ class through which every declared op implements its interfaces.
-struct Interfaces : Op<Interfaces, MemoryEffectOpInterface::Trait, ConditionallySpeculatable::Trait,
-                       SymbolOpInterface::Trait, BranchOpInterface::Trait> {
-  using Op::Op;
-  using Effects = SmallVectorImpl<MemoryEffects::EffectInstance>;
-  static StringRef getOperationName() { return ""; }
-
-  // An effect reaches any memory. Naming the buffers too lets a query for one of them find it.
-  template <typename Effect> void add(Effects &effects, bool isWanted) {
-    if (!isWanted)
-      return;
-    effects.emplace_back(Effect::get());
-    for (OpOperand &operand : getOperation()->getOpOperands())
-      if (isa<BaseMemRefType>(operand.get().getType()))
-        effects.emplace_back(Effect::get(), &operand);
-  }
-
-  void getEffects(Effects &effects) {
-    Operation *op = getOperation();
-    const OpTraits &traits = RustOp::of(op).traits;
-    // CSE takes this list for the whole op, so it includes what the regions do.
-    bool isUnknown = false;
-    for (Region &region : op->getRegions())
-      for (Operation &inner : region.getOps()) {
-        auto found = getEffectsRecursively(&inner);
-        isUnknown |= !found;
-        if (found)
-          effects.append(*found);
-      }
-    add<MemoryEffects::Read>(effects, traits.reads || isUnknown);
-    add<MemoryEffects::Write>(effects, traits.writes || isUnknown);
-    add<MemoryEffects::Free>(effects, traits.frees || isUnknown);
-    add<MemoryEffects::Allocate>(effects, traits.allocates && op->getNumResults() == 0);
-    if (traits.allocates)
-      for (OpResult result : op->getResults())
-        effects.emplace_back(MemoryEffects::Allocate::get(), result);
-  }
-
-  Speculation::Speculatability getSpeculatability() {
-    return getOperation()->getNumRegions() ? Speculation::RecursivelySpeculatable
-                                           : Speculation::Speculatable;
-  }
-
-  SuccessorOperands getSuccessorOperands(unsigned index) {
-    Operation *op = getOperation();
-    Forwarded run = RustOp::of(op).functions.forwarded(RustOp::of(op).declared, wrap(op), index);
-    SmallVector<MutableOperandRange::OperandSegment, 1> segments;
-    if (run.segment >= 0)
-      segments.emplace_back(run.segment, *op->getAttrDictionary().getNamed("operandSegmentSizes"));
-    return SuccessorOperands(MutableOperandRange(op, run.start, run.length, segments));
-  }
-};
-
-LogicalResult RustOp::verifyInvariants(Operation *op) {
-  return success(
-      functions.verify(declared, wrap(op), false) &&
-      (!traits.terminator || succeeded(OpTrait::impl::verifyIsTerminator(op))) &&
-      (!traits.symbol || succeeded(SymbolOpInterface::Trait<Interfaces>::verifyTrait(op))));
+TypeID RustDialect::marker() {
+  static SelfOwningTypeID id;
+  return id;
 }
 
-// The driver cannot be told to stop, and would go on to fold invalid IR. The step has failed, so
-// that IR is taken from it. It is never freed, since the driver's callers may still point into it.
-void abandon(Operation *scope, PatternRewriter &rewriter) {
-  auto *driver = dyn_cast_if_present<RewriterBase::Listener>(rewriter.getListener());
-  for (Region &region : scope->getRegions()) {
-    if (driver)
-      region.walk([&](Operation *op) { driver->notifyOperationErased(op); });
-    (new Region(scope))->takeBody(region);
-  }
+Type RustDialect::parseType(DialectAsmParser &parser) const {
+  Attribute parsed = unwrap(functions.parseItem(whole, &parser, parser.getFullSymbolSpec().end(), true, {}));
+  return parsed ? cast<TypeAttr>(parsed).getValue() : nullptr;
 }
 
-LogicalResult Canonicaliser::matchAndRewrite(Operation *op, PatternRewriter &rewriter) const {
-  Operation *scope = op->getParentWithTrait<OpTrait::IsIsolatedFromAbove>();
-  RustOp &rust = RustOp::of(op);
-  Verdict verdict = rust.functions.canonicalise(rust.declared, wrap(op),
-                                                wrap(static_cast<RewriterBase *>(&rewriter)));
-  if (verdict == Verdict::Stop && scope)
-    abandon(scope, rewriter);
-  return success(verdict != Verdict::Unchanged);
+Attribute RustDialect::parseAttribute(DialectAsmParser &parser, Type own) const {
+  return unwrap(functions.parseItem(whole, &parser, parser.getFullSymbolSpec().end(), false, wrap(own)));
 }
 
-struct Inliner : DialectInlinerInterface {
-  using DialectInlinerInterface::DialectInlinerInterface;
-  // An op that ends a function, or must be directly in one, would lose its meaning elsewhere.
-  bool isLegalToInline(Operation *op, Region *, bool, IRMapping &) const override {
-    const OpTraits &traits = RustOp::of(op).traits;
-    bool isTied = traits.hasParents || (traits.terminator && op->getNumSuccessors() == 0);
-    return !traits.noInline && !(isTied && isa<CallableOpInterface>(op->getParentOp()));
-  }
-  // Nothing says that a declared region may have several blocks.
-  bool isLegalToInline(Region *, Region *source, bool, IRMapping &) const override {
-    return source->hasOneBlock();
-  }
-  // Only branches get this far, and they stay as they are.
-  void handleTerminator(Operation *, Block *) const override {}
-};
+void RustDialect::printType(Type type, DialectAsmPrinter &printer) const {
+  functions.printItem(storage(type).item->declared, wrap(TypeAttr::get(type)), &printer);
+}
 
-} // namespace
+void RustDialect::printAttribute(Attribute attr, DialectAsmPrinter &printer) const {
+  functions.printItem(storage(attr).item->declared, wrap(attr), &printer);
+}
+
+Operation *RustDialect::materializeConstant(OpBuilder &builder, Attribute value, Type type, Location at) {
+  Operation *op = unwrap(functions.constant(whole, wrap(value), wrap(type), wrap(at)));
+  return op ? builder.insert(op) : nullptr;
+}
 
 extern "C" {
 
 // `name` must be new, and it and `data` must outlive the context.
 void beaverDialectCreate(MlirContext context, MlirStringRef name, DialectFunctions functions,
-                         void *data) {
+                         void *data, bool hasAliases) {
   auto dialect = std::make_unique<RustDialect>(unwrap(name), unwrap(context), functions, data);
-  dialect->addInterfaces<IsRust, Inliner>();
+  dialect->addInterfaces<IsRust>();
+  dialect->addInliner();
+  if (hasAliases)
+    dialect->addInterfaces<Aliases>();
   unwrap(context)->getOrLoadDialect(unwrap(name), dialect->Dialect::getTypeID(),
                                     [&] { return std::move(dialect); });
 }
 
 void beaverDialectAddItem(MlirContext context, MlirStringRef owner, MlirStringRef name,
-                          bool isType) {
-  RustDialect &dialect = *rustDialect(context, owner);
-  Item &item = dialect.items.emplace_back();
-  item.declared = {dialect.whole.data, dialect.items.size() - 1};
+                          size_t position, bool isType, int selfType) {
+  RustDialect &dialect = *RustDialect::find(context, owner);
+  Item &item = dialect.items[position];
+  item.declared = {dialect.whole.data, position};
   item.name = unwrap(name).str();
   item.isType = isType;
-  auto hasTrait = [](TypeID id) { return id == marker(); };
+  item.selfType = selfType;
+  auto hasTrait = [](TypeID id) { return id == RustDialect::marker(); };
+  detail::InterfaceMap interfaces;
   if (!isType) {
-    dialect.addAttribute(item.id, AbstractAttribute::get(dialect, {}, hasTrait, walkItem<Attribute>,
-                                                         replaceInAttribute, item.id, item.name));
+    if (selfType >= 0)
+      interfaces.insertModels<TypedAttr::Model<RustAttr>>();
+    dialect.addAttribute(item.id,
+                         AbstractAttribute::get(dialect, std::move(interfaces), hasTrait,
+                                                walkItem<Attribute>, replaceInAttribute, item.id, item.name));
     return detail::AttributeUniquer::registerAttribute<RustAttr>(unwrap(context), item.id);
   }
-  detail::InterfaceMap interfaces;
   interfaces.insertModels<MemRefElementTypeInterface::Model<RustType>>();
   dialect.addType(item.id, AbstractType::get(dialect, std::move(interfaces), hasTrait,
                                              walkItem<Type>, replaceInType, item.id, item.name));
   detail::TypeUniquer::registerType<RustType>(unwrap(context), item.id);
 }
 
-void beaverDialectAddOp(MlirContext context, MlirStringRef owner, MlirStringRef name,
-                        size_t position, const OpTraits *given) {
-  const OpTraits &traits = *given;
-  auto op = std::make_unique<RustOp>(unwrap(name), rustDialect(context, owner), position, traits);
-  bool hasEffects = traits.reads || traits.writes || traits.allocates || traits.frees;
-  op->addTrait<OpTrait::HasRecursiveMemoryEffects>(traits.pure && traits.hasRegions);
-  op->addTrait<OpTrait::IsCommutative>(traits.commutative);
-  op->addTrait<OpTrait::ConstantLike>(traits.constant);
-  op->addTrait<OpTrait::IsTerminator>(traits.terminator);
-  op->addTrait<OpTrait::NoTerminator>(traits.noTerminator);
-  op->addTrait<OpTrait::IsIsolatedFromAbove>(traits.isolated);
-  op->addTrait<OpTrait::SymbolTable>(traits.symbolTable);
-  detail::InterfaceMap &interfaces = op->getInterfaceMap();
-  if (hasEffects || (traits.pure && !traits.hasRegions))
-    interfaces.insertModels<MemoryEffectOpInterface::Model<Interfaces>>();
-  if (traits.pure)
-    interfaces.insertModels<ConditionallySpeculatable::Model<Interfaces>>();
-  if (traits.symbol)
-    interfaces.insertModels<SymbolOpInterface::Model<Interfaces>>();
-  if (traits.branches)
-    interfaces.insertModels<BranchOpInterface::Model<Interfaces>>();
-  RegisteredOperationName::insert(std::move(op), {});
+// No pass may be running.
+void beaverContextFreeAbandoned(MlirContext context) {
+  for (Dialect *dialect : unwrap(context)->getLoadedDialects())
+    if (dialect->getRegisteredInterface<IsRust>())
+      static_cast<RustDialect *>(dialect)->abandoned.clear();
 }
 
 Declared beaverContextDeclared(MlirContext context, MlirStringRef name) {
-  RustDialect *dialect = rustDialect(context, name);
+  RustDialect *dialect = RustDialect::find(context, name);
   return dialect ? dialect->whole : Declared{};
 }
 
-Declared beaverOperationDeclared(MlirOperation op) {
-  return unwrap(op)->getName().hasTrait(marker()) ? RustOp::of(unwrap(op)).declared : Declared{};
+// The type at `position` among those directly inside `type`, which may be inside its attributes.
+MlirType beaverTypeInside(MlirType type, size_t position) {
+  SmallVector<Type> inside;
+  auto add = [&](Type each) { inside.push_back(each); };
+  auto search = [&](auto &search, Attribute each) -> void {
+    if (isa<ArrayAttr, TypeAttr>(each))
+      each.walkImmediateSubElements([&](Attribute inner) { search(search, inner); }, add);
+  };
+  unwrap(type).walkImmediateSubElements([&](Attribute each) { search(search, each); }, add);
+  return wrap(position < inside.size() ? inside[position] : Type());
 }
 
 Declared beaverTypeDeclared(MlirType type, MlirAttribute *parameters) {
-  if (!unwrap(type).getAbstractType().hasTrait(marker()))
+  if (!unwrap(type).getAbstractType().hasTrait(RustDialect::marker()))
     return {};
   *parameters = wrap(storage(unwrap(type)).parameters);
   return storage(unwrap(type)).item->declared;
 }
 
 Declared beaverAttributeDeclared(MlirAttribute attr, MlirAttribute *parameters) {
-  if (!unwrap(attr).getAbstractAttribute().hasTrait(marker()))
+  if (!unwrap(attr).getAbstractAttribute().hasTrait(RustDialect::marker()))
     return {};
   *parameters = wrap(storage(unwrap(attr)).parameters);
   return storage(unwrap(attr)).item->declared;
@@ -417,7 +196,7 @@ Declared beaverAttributeDeclared(MlirAttribute attr, MlirAttribute *parameters) 
 
 MlirAttribute beaverItemMake(MlirStringRef owner, size_t position, MlirAttribute wrapped) {
   Attribute parameters = unwrap(wrapped);
-  const Item *item = &rustDialect(wrap(parameters.getContext()), owner)->items[position];
+  const Item *item = &RustDialect::find(wrap(parameters.getContext()), owner)->items.at(position);
   return wrap(item->isType ? TypeAttr::get(makeType(item, parameters))
                            : makeAttribute(item, parameters));
 }

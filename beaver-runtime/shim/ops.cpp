@@ -71,44 +71,58 @@ bool hasWholeBlocks(Operation *op) {
 
 extern "C" {
 
+const void *beaverOperationName(MlirContext context, MlirStringRef text) {
+  return OperationName(unwrap(text), unwrap(context)).getAsOpaquePointer();
+}
+
 // Returns null, after a diagnostic or none, if the op is to infer its result types and cannot.
-MlirOperation beaverOperationCreate(MlirStringRef text, MlirLocation at, const OpParts *parts,
+MlirOperation beaverOperationCreate(const void *known, MlirLocation at, const OpParts *parts,
                                     bool infers) {
   Location location = unwrap(at);
-  OperationName name(unwrap(text), location.getContext());
-  NamedAttrList attributes;
-  for (const NamedPart &part : parts->attributes.all())
-    attributes.append(attributeName(name, unwrap(part.name)), unwrap(part.value));
-  auto create = [&](TypeRange results) {
-    return Operation::create(location, name, results, parts->operands.all(),
-                             NamedAttrList(attributes), nullptr, parts->successors.all(),
-                             parts->regions);
+  auto name = OperationName::getFromOpaquePointer(known);
+  MLIRContext *context = location.getContext();
+  auto create = [&](TypeRange results, NamedAttrList attributes, OpaqueProperties properties) {
+    return Operation::create(location, name, results, parts->operands.all(), std::move(attributes),
+                             properties, parts->successors.all(), parts->regions);
+  };
+  auto dictionary = [&] {
+    NamedAttrList all;
+    for (const NamedPart &part : parts->attributes.all())
+      all.append(attributeName(name, unwrap(part.name)), unwrap(part.value));
+    return all;
+  };
+  bool hasProperties = parts->attributes.size && name.getOpPropertyByteSize();
+  // Properties are set one by one, which spares the context a dictionary.
+  auto createWhole = [&](TypeRange results) {
+    if (!hasProperties)
+      return create(results, dictionary(), nullptr);
+    Operation *op = create(results, {}, nullptr);
+    for (const NamedPart &part : parts->attributes.all())
+      op->setAttr(attributeName(name, unwrap(part.name)), unwrap(part.value));
+    return op;
   };
   if (!infers)
-    return wrap(create(parts->results.all()));
+    return wrap(createWhole(parts->results.all()));
 
   auto *inference = name.getInterface<InferTypeOpInterface>();
   if (!inference)
     return {nullptr};
-  // Inference reads the op's own attributes from where the op will hold them.
+  // Inference reads the op's own attributes from where the op will hold them, or from a dictionary.
   SmallVector<uint64_t, 16> storage(llvm::divideCeil(name.getOpPropertyByteSize(), 8));
   OpaqueProperties properties(storage.empty() ? nullptr : storage.data());
-  DictionaryAttr dictionary;
-  if (!attributes.empty())
-    dictionary = attributes.getDictionary(location.getContext());
+  DictionaryAttr given = parts->attributes.size ? dictionary().getDictionary(context) : nullptr;
   bool isInferred = true;
   if (properties) {
     name.initOpProperties(properties, nullptr);
-    isInferred = !dictionary || succeeded(name.setOpPropertiesFromAttribute(
-                                    name, properties, dictionary, [&] { return emitError(location); }));
+    isInferred = !given || succeeded(name.setOpPropertiesFromAttribute(
+                               name, properties, given, [&] { return emitError(location); }));
   }
   SmallVector<Type, 2> results;
   isInferred = isInferred && succeeded(inference->inferReturnTypes(
-                                 location.getContext(), location, parts->operands.all(), dictionary,
-                                 properties, {}, results));
+                                 context, location, parts->operands.all(), given, properties, {}, results));
   if (properties)
     name.destroyOpProperties(properties);
-  return wrap(isInferred && !llvm::is_contained(results, Type()) ? create(results) : nullptr);
+  return wrap(isInferred && !llvm::is_contained(results, Type()) ? createWhole(results) : nullptr);
 }
 
 // Runs the op's own verifiers, and not those of the ops inside it.

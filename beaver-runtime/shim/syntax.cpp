@@ -12,7 +12,7 @@ using namespace mlir;
 using Unresolved = OpAsmParser::UnresolvedOperand;
 
 // Rust stores these without looking inside.
-static_assert(sizeof(Unresolved) <= 4 * sizeof(size_t) && std::is_trivially_copyable_v<Unresolved>);
+static_assert(sizeof(Unresolved) == 4 * sizeof(size_t) && std::is_trivially_copyable_v<Unresolved>);
 
 namespace {
 
@@ -21,6 +21,14 @@ OpAsmPrinter &ofOp(AsmPrinter *printer) { return *static_cast<OpAsmPrinter *>(pr
 
 // Returns whether there was no error. An absent part leaves its result null.
 bool isFine(OptionalParseResult result) { return !result.has_value() || succeeded(*result); }
+
+// MLIR prints a type or an attribute without its prefix by calling such a method.
+template <typename Base> struct Short : Base {
+  void (*write)(void *);
+  void *data;
+
+  void print(AsmPrinter &) const { write(data); }
+};
 
 } // namespace
 
@@ -61,17 +69,49 @@ bool beaverParserEat(AsmParser *parser, MlirStringRef literal) {
                          .Case("+", &AsmParser::parseOptionalPlus)
                          .Case("*", &AsmParser::parseOptionalStar)
                          .Case("|", &AsmParser::parseOptionalVerticalBar)
+                         .Case("-", &AsmParser::parseOptionalMinus)
+                         .Case("/", &AsmParser::parseOptionalSlash)
+                         .Case("...", &AsmParser::parseOptionalEllipsis)
                          .Default(nullptr);
   return succeeded(punctuation ? (parser->*punctuation)()
                                : parser->parseOptionalKeyword(unwrap(literal)));
 }
 
-bool beaverParserInteger(AsmParser *parser, int64_t *value) {
-  return succeeded(parser->parseInteger(*value));
+// It is empty if no keyword is next.
+MlirStringRef beaverParserKeyword(AsmParser *parser) {
+  StringRef word;
+  return wrap(parser->parseOptionalKeyword(&word) ? StringRef() : word);
+}
+
+// Reads a keyword, a string, a symbol's name or a number, and drops it.
+bool beaverParserSkip(AsmParser *parser) {
+  StringRef word;
+  std::string text;
+  StringAttr name;
+  APInt integer;
+  double number;
+  return !parser->parseOptionalKeyword(&word) || !parser->parseOptionalString(&text) ||
+         !parser->parseOptionalSymbolName(name) || parser->parseOptionalInteger(integer).has_value() ||
+         !parser->parseFloat(number);
+}
+
+MlirAttribute beaverParserSizes(AsmParser *parser) {
+  SmallVector<int64_t> sizes;
+  return wrap(parser->parseDimensionList(sizes) ? Attribute() : parser->getBuilder().getDenseI64ArrayAttr(sizes));
+}
+
+// Reads a number or another attribute that is written without its type.
+MlirAttribute beaverParserAttributeOf(AsmParser *parser, MlirType type) {
+  Attribute attr;
+  return wrap(parser->parseAttribute(attr, unwrap(type)) ? Attribute() : attr);
 }
 
 bool beaverParserFloat(AsmParser *parser, double *value) {
   return succeeded(parser->parseFloat(*value));
+}
+
+bool beaverParserInteger(AsmParser *parser, int64_t *value) {
+  return succeeded(parser->parseInteger(*value));
 }
 
 MlirAttribute beaverParserString(AsmParser *parser) {
@@ -116,13 +156,24 @@ MlirBlock beaverParserSuccessor(AsmParser *parser) {
   return wrap(ofOp(parser).parseSuccessor(block) ? nullptr : block);
 }
 
-bool beaverParserRegion(AsmParser *parser, OperationState *state, size_t index, bool needsBlock) {
-  Region &region = *state->regions[index];
-  if (ofOp(parser).parseRegion(region))
-    return false;
-  if (needsBlock && region.empty())
+// Adds a region to the op, and returns its position or a negative number. With a `terminator`, the
+// region ends in that op unless it has another.
+ptrdiff_t beaverParserRegion(AsmParser *parser, OperationState *state, size_t count,
+                             const Unresolved *names, const Type *types, bool needsBlock,
+                             MlirStringRef terminator) {
+  SmallVector<OpAsmParser::Argument> arguments;
+  for (size_t index = 0; index < count; ++index)
+    arguments.push_back({names[index], types[index], {}, {}});
+  Region &region = *state->addRegion();
+  if (ofOp(parser).parseRegion(region, arguments))
+    return -1;
+  if ((needsBlock || terminator.length) && region.empty())
     region.emplaceBlock();
-  return true;
+  // As in MLIR, an op that is not registered does not count as a terminator here.
+  auto isEnded = [](Block &block) { return !block.empty() && block.back().hasTrait<OpTrait::IsTerminator>(); };
+  if (terminator.length && !isEnded(region.back()))
+    region.back().push_back(Operation::create(OperationState(state->location, unwrap(terminator))));
+  return state->regions.size() - 1;
 }
 
 bool beaverParserResolve(AsmParser *parser, OperationState *state, const Unresolved *operand,
@@ -130,7 +181,25 @@ bool beaverParserResolve(AsmParser *parser, OperationState *state, const Unresol
   return succeeded(ofOp(parser).resolveOperand(*operand, unwrap(type), state->operands));
 }
 
-void beaverStateAddRegion(OperationState *state) { state->addRegion(); }
+size_t beaverStateRegionCount(OperationState *state) { return state->regions.size(); }
+
+// `order` has the position of each region once, and a negative number for each new and empty one.
+void beaverStateArrangeRegions(OperationState *state, size_t count, const ptrdiff_t *order) {
+  auto parsed = std::move(state->regions);
+  state->regions.clear();
+  for (ptrdiff_t position : ArrayRef(order, count))
+    state->addRegion(position < 0 ? std::make_unique<Region>() : std::move(parsed[position]));
+}
+
+// An op with the operands and the attributes so far, which the caller destroys.
+MlirOperation beaverStateTrial(OperationState *state) {
+  return wrap(Operation::create(
+      OperationState(state->location, state->name, state->operands, {}, state->attributes.getAttrs())));
+}
+
+void beaverStateAddAttribute(OperationState *state, MlirStringRef name, MlirAttribute value) {
+  state->addAttribute(unwrap(name), unwrap(value));
+}
 
 void beaverStateAddResult(OperationState *state, MlirType type) { state->addTypes(unwrap(type)); }
 
@@ -149,6 +218,18 @@ void beaverPrinterString(AsmPrinter *printer, MlirStringRef text, bool isSymbol)
 }
 
 void beaverPrinterFloat(AsmPrinter *printer, double value) { printer->printFloat(APFloat(value)); }
+
+void beaverPrinterWithoutType(AsmPrinter *printer, MlirAttribute attr) {
+  printer->printAttributeWithoutType(unwrap(attr));
+}
+
+// Prints its alias, or else what `write` does, or if that is nothing its full name.
+void beaverPrinterShort(AsmPrinter *printer, MlirAttribute wrapped, void (*write)(void *), void *data) {
+  if (auto type = dyn_cast<TypeAttr>(unwrap(wrapped)))
+    printer->printStrippedAttrOrType(Short<Type>{type.getValue(), write, data});
+  else
+    printer->printStrippedAttrOrType(Short<Attribute>{unwrap(wrapped), write, data});
+}
 
 void beaverPrinterType(AsmPrinter *printer, MlirType type) { printer->printType(unwrap(type)); }
 
@@ -172,17 +253,41 @@ void beaverPrinterSuccessor(AsmPrinter *printer, MlirBlock block) {
   ofOp(printer).printSuccessor(unwrap(block));
 }
 
-void beaverPrinterRegion(AsmPrinter *printer, MlirRegion region, bool showsEmptyBlock) {
-  ofOp(printer).printRegion(*unwrap(region), true, true, showsEmptyBlock);
+void beaverPrinterRegion(AsmPrinter *printer, MlirRegion region, bool showsArguments,
+                         bool showsTerminators, bool showsEmptyBlock) {
+  ofOp(printer).printRegion(*unwrap(region), showsArguments, showsTerminators, showsEmptyBlock);
 }
 
-void beaverPrinterDictionary(AsmPrinter *printer, MlirOperation op, bool withKeyword, size_t count,
-                             const MlirStringRef *names) {
-  SmallVector<StringRef> shown;
-  for (MlirStringRef name : ArrayRef(names, count))
-    shown.push_back(unwrap(name));
-  withKeyword ? ofOp(printer).printOptionalAttrDictWithKeyword(unwrap(op)->getAttrs(), shown)
-              : ofOp(printer).printOptionalAttrDict(unwrap(op)->getAttrs(), shown);
+void beaverPrinterArgument(AsmPrinter *printer, MlirValue value) {
+  ofOp(printer).printRegionArgument(cast<BlockArgument>(unwrap(value)));
+}
+
+// Prints the op's attributes that are not `shown` elsewhere. `own` says whether to take its
+// properties, and `others` whether the rest.
+void beaverPrinterDictionary(AsmPrinter *printer, MlirOperation wrapped, bool withKeyword, bool own,
+                             bool others, size_t count, const MlirStringRef *names) {
+  Operation *op = unwrap(wrapped);
+  auto isShown = [&](NamedAttribute entry) {
+    return llvm::any_of(ArrayRef(names, count), [&](auto name) { return unwrap(name) == entry.getName().getValue(); });
+  };
+  NamedAttrList all;
+  if (own && op->getPropertiesStorageSize())
+    op->getName().populateInherentAttrs(op, all);
+  if (others)
+    all.append(op->getRawDictionaryAttrs().getValue());
+  auto rest = llvm::filter_to_vector(all, std::not_fn(isShown));
+    // ODS writes the space before `prop-dict` even where nothing follows it.
+  if (!others)
+    *printer << ' ';
+  if (rest.empty())
+    return;
+  llvm::sort(rest);
+  if (!others)
+    *printer << '<' << DictionaryAttr::get(op->getContext(), rest) << '>';
+  else if (withKeyword)
+    ofOp(printer).printOptionalAttrDictWithKeyword(rest);
+  else
+    ofOp(printer).printOptionalAttrDict(rest);
 }
 
 void beaverPrinterGeneric(AsmPrinter *printer, MlirOperation op) {

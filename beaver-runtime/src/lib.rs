@@ -126,6 +126,13 @@ pub use runtime::state::Runtime;
 pub use support::diagnostic::{Diagnostic, Location, Note, Severity, StepPath};
 pub use support::error::{Error, ErrorKind};
 
+/// What a parser or a printer that is written in Rust is given. See the page on [text](manual::text).
+pub mod text {
+    pub use crate::declared::text::op_parser::{OpParser, Operand, ParsedRegion, Successor};
+    pub use crate::declared::text::parser::Parser;
+    pub use crate::declared::text::printer::{OpPrinter, Printer};
+}
+
 /// What the code that Beaver's macros generate uses. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
@@ -140,9 +147,10 @@ pub mod __private {
 
     /// What the module of a `defdialect!` calls.
     pub mod dialect {
-        pub use crate::declared::hooks::{DialectCode, Hook, outcome};
+        pub use crate::declared::callbacks::{DialectCode, Hook, outcome, parsed_item};
         pub use crate::declared::lowering::{EveryOp, lower};
-        pub use crate::declared::make::{make_attribute, make_op, make_type};
+        pub use crate::declared::make::{lengths, make_attribute, make_op, make_type};
+        pub use crate::declared::text::parts::{Part, Parts};
         pub use crate::declared::views::*;
         pub use crate::ir::fields::{Give, Given, Read};
         pub use crate::ir::parts::{only, region};

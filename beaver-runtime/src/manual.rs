@@ -27,6 +27,7 @@ macro_rules! pages {
         /// [shipping#files]: crate::manual::shipping#files
         /// [stock-plans]: crate::manual::stock_plans
         /// [stock-plans#tensors-at-a-functions-boundary]: crate::manual::stock_plans#tensors-at-a-functions-boundary
+        /// [text]: crate::manual::text
         /// [types]: crate::manual::types
         /// [upstream-ops]: crate::manual::upstream_ops
         ///
@@ -44,7 +45,8 @@ pages! {
     checking = "checking.md", "Finding the step that changes what a program computes.";
     guards = "guards.md", "The rewrites of MLIR's that Beaver keeps from changing a result.";
     defcompiler = "defcompiler.md", "The macro's syntax, identities and the lock file.";
-    dialects = "dialects.md", "Types, attributes and ops in Rust, with their traits and their text.";
+    dialects = "dialects.md", "Types, attributes and ops in Rust, with their constraints and their traits.";
+    text = "text.md", "Formats, and parsers and printers in Rust.";
     lowerings = "lowerings.md", "From your dialect to others, conversions, and testing a pass.";
     rules = "rules.md", "Rewrite rules, and checking that they keep every value.";
     passes = "passes.md", "Rust passes, queries, rewrites and front ends.";

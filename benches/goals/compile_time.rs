@@ -46,11 +46,12 @@ fn dialect(ops: usize, edit: usize) -> String {
     format!("pub const EDIT: usize = {edit}; {}", if ops > 0 { &declared } else { "" })
 }
 
-/// Checks a crate whose source has 100 of something, and the same with none. Each check follows an edit.
+/// Checks a crate whose source has `count` of something, and the same with none. Each check follows an edit.
 fn compare(
     case: &str,
     dependencies: &[&str],
     source: fn(usize, usize) -> String,
+    count: usize,
     most_seconds: f64,
 ) {
     let root = env!("CARGO_MANIFEST_DIR");
@@ -77,7 +78,7 @@ fn compare(
         time(|| assert!(cargo.status().unwrap().success()))
     };
     check(0);
-    let (many, none) = in_turns(5, || check(100), || check(0));
+    let (many, none) = in_turns(5, || check(count), || check(0));
     report(
         &format!("{case}: seconds added to check"),
         format!("{many:.2?} against {none:.2?}"),
@@ -87,6 +88,6 @@ fn compare(
 }
 
 pub(crate) fn cargo_check() {
-    compare("100 compilers of 30 steps", &["beaver-plan", "beaver-macros"], compilers, 2.0);
-    compare("a dialect of 100 ops", &["beaver-runtime"], dialect, 3.0);
+    compare("100 compilers of 30 steps", &["beaver-plan", "beaver-macros"], compilers, 100, 2.0);
+    compare("a dialect of 300 ops", &["beaver-runtime"], dialect, 300, 4.0);
 }

@@ -12,6 +12,7 @@ mod program;
 mod rules;
 mod scaling;
 mod shapes;
+mod text;
 mod typed_ops;
 mod weights;
 #[path = "../../tests/all/workload.rs"]
@@ -58,7 +59,7 @@ fn in_turns(
 }
 
 fn main() {
-    let groups: [(&str, fn()); 16] = [
+    let groups: [(&str, fn()); 17] = [
         // OpenBLAS must be loaded before any thread starts.
         ("matmul", matmul::against_openblas),
         ("startup", program::source_to_running_code),
@@ -72,6 +73,7 @@ fn main() {
         ("typed", typed_ops::against_melior),
         ("scaling", scaling::queries_and_edits),
         ("dialect", dialect::passes),
+        ("text", text::against_arith),
         ("lowering", dialect::lowering_time),
         ("rules", rules::against_patterns),
         ("memory", library::steady_memory),

@@ -362,7 +362,7 @@ defdialect! {
     }
 
     mod mistyped {
-        op make() -> "tensor<4xf33>";
+        op make() -> "tensor<4x!nowhere.cell>";
     }
 }
 
@@ -393,7 +393,7 @@ fn a_type_in_quotes_that_does_not_parse_is_named_before_any_step() {
     assert_error(
         runtime().compile(&plan, "module {}"),
         ErrorKind::Plan,
-        &["`mistyped.make` is declared with \"tensor<4xf33>\""],
+        &["`mistyped.make` is declared with \"tensor<4x!nowhere.cell>\""],
     );
 }
 

@@ -62,12 +62,12 @@ defdialect! {
         op shaped(a: tensor, b: memref, c: "vector<4xf32>", d: units::Metres);
         op tagged(
             #[attribute] flag: bool, #[attribute] ratio: f64, #[attribute] label: Option<String>, #[attribute] held: Type,
-            #[attribute] target: Symbol, #[attribute] spans: [Span], #[attribute] note: Note,
+            #[attribute, unchecked] target: Symbol, #[attribute] spans: [Span], #[attribute] note: Note,
         );
         #[syntax = "(`fast` $flag^)? $ratio $label `to` $target $spans $note ($modes^):(`plain`)? attr-dict $extra `:` $held"]
         op spelt(
             #[attribute] flag: bool, #[attribute] ratio: f64, #[attribute] label: Option<String>, #[attribute] held: Type,
-            #[attribute] target: Symbol, #[attribute] spans: [Span], #[attribute] note: Note, #[attribute] modes: [Mode],
+            #[attribute, unchecked] target: Symbol, #[attribute] spans: [Span], #[attribute] note: Note, #[attribute] modes: [Mode],
             #[attribute] extra: Type,
         );
         #[syntax = "attr-dict `is` $value `:` type($result) ($label^)?"]
@@ -85,7 +85,7 @@ defdialect! {
         op routine() { body(arguments: [any]) }
         #[symbol, symbol_table, isolated, no_terminator]
         op library() { members() }
-        op invoke(#[attribute] callee: Symbol);
+        op invoke(#[attribute, unchecked] callee: Symbol);
         #[terminator]
         #[syntax = "$values attr-dict (`:` type($values)^)?"]
         op stop(values: [any]);

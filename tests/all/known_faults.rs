@@ -116,8 +116,8 @@ fn the_cast_of_an_empty_tensor_keeps_its_encoding() {
         );
         canonicalised(&format!("(%n: index) -> {fixed}"), &body)
     };
-    assert_has(&cast(", \"tiled\""), &["tensor.cast"]);
-    assert_has(&cast(""), &["tensor.empty() : tensor<4xf32>"]);
+    assert_has(cast(", \"tiled\""), &["tensor.cast"]);
+    assert_has(cast(""), &["tensor.empty() : tensor<4xf32>"]);
 }
 
 #[test]
@@ -133,9 +133,9 @@ fn a_negative_offset_or_size_of_a_view_stays_dynamic() {
         );
         canonicalised(&format!("(%m: memref<8xf32>) -> {ty}"), &body)
     };
-    assert_has(&view(-1, 2), &["offset: [%c-1]"]);
-    assert_has(&view(1, -2), &["sizes: [%c-2]"]);
-    assert_has(&view(1, 2), &["offset: [1], sizes: [2]"]);
+    assert_has(view(-1, 2), &["offset: [%c-1]"]);
+    assert_has(view(1, -2), &["sizes: [%c-2]"]);
+    assert_has(view(1, 2), &["offset: [1], sizes: [2]"]);
 }
 
 #[test]
@@ -148,6 +148,6 @@ fn a_tensor_of_constant_vectors_is_not_folded() {
         );
         canonicalised(&format!("() -> tensor<2x{ty}>"), &body)
     };
-    assert_has(&pair("dense<[1, 2]>", "vector<2xi32>"), &["tensor.from_elements"]);
-    assert_has(&pair("1", "i32"), &["dense<1> : tensor<2xi32>"]);
+    assert_has(pair("dense<[1, 2]>", "vector<2xi32>"), &["tensor.from_elements"]);
+    assert_has(pair("1", "i32"), &["dense<1> : tensor<2xi32>"]);
 }

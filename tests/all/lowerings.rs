@@ -233,6 +233,12 @@ func.func private @declared(!b {{other.note}}, (!c) -> !cells.nothing, tensor<2x
 func.func @doubled(%x: !c) {{
   %y = cells.wrong "by its own dialect", %x
   return
+}}
+// CHECK: @same(%arg0: i64) -> i64
+// CHECK-NEXT: return %arg0
+func.func @same(%x: !c) -> !c {{
+  %y = cells.wrong "not lowered", %x
+  return %y : !c
 }}"#
         ),
     );
@@ -261,9 +267,8 @@ fn new_ops_have_the_place_of_the_old() {
 
 #[test]
 fn each_mistake_points_at_the_op_and_at_the_rust_line() {
-    let wrong =
-        ["too few", "wrong type", "not lowered", "its own", "itself again", "fails", "panics"]
-            .map(|how| format!("%y = cells.wrong \"{how}\", %x"));
+    let wrong = ["too few", "wrong type", "its own", "itself again", "fails", "panics"]
+        .map(|how| format!("%y = cells.wrong \"{how}\", %x"));
     let others = [
         "%s = sums.twice %x : (!c) -> !sums.sum",
         "%m = memref.alloca() : memref<!b>",

@@ -8,23 +8,6 @@ use beaver_runtime::__private::probes::{held, infers_types};
 use beaver_runtime::Plan;
 use beaver_runtime::ir::Builder;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
-use std::process::Command;
-
-/// The TableGen file beside each header that declares ops.
-fn files_of_ops(folder: &Path, found: &mut Vec<PathBuf>) {
-    let paths =
-        BTreeSet::from_iter(std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()));
-    for path in paths {
-        if path.is_dir() {
-            files_of_ops(&path, found);
-        } else if let Some(stem) = path.to_str().unwrap().strip_suffix(".h.inc")
-            && memchr::memmem::find(&std::fs::read(&path).unwrap(), b"GET_OP_CLASSES").is_some()
-        {
-            found.push(format!("{stem}.td").into());
-        }
-    }
-}
 
 /// Runs `test` with every dialect loaded, and the names of all their ops.
 fn with_all_dialects(test: impl FnOnce(&Builder<'_>, &[String])) {
@@ -46,21 +29,9 @@ fn with_all_dialects(test: impl FnOnce(&Builder<'_>, &[String])) {
 
 #[test]
 fn the_table_is_that_of_the_linked_mlir() {
-    let prefix = PathBuf::from(std::env::var_os("TABLEGEN_220_PREFIX").unwrap());
-    let include = prefix.join("include");
-    let mut files = Vec::new();
-    files_of_ops(&include.join("mlir"), &mut files);
     let mut dialects = BTreeMap::new();
-    for file in files {
-        let mut tblgen = Command::new(prefix.join("bin/llvm-tblgen"));
-        tblgen
-            .arg("--dump-json")
-            .arg("-I")
-            .arg(&include)
-            .arg("-I")
-            .arg(file.parent().unwrap())
-            .arg(&file);
-        read_ods(Ran::of(&mut tblgen).ok().as_bytes(), &mut dialects).unwrap();
+    for records in test_support::tablegen::upstream_records() {
+        read_ods(&records, &mut dialects).unwrap();
     }
     hand_written_ops(dialects.get_mut("affine").unwrap());
     with_all_dialects(|b, registered| {

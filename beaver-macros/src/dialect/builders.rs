@@ -1,13 +1,15 @@
 //! Writes the functions that make a dialect's ops, types and attributes, and the Rust types that they take.
 
-use super::check::{Checked, is_marked};
-use super::kinds::split_path;
+use super::check::Checked;
+use super::marks::Marks;
+use super::members::{Kind, Member};
 use super::names::{camel, in_rust, plain};
-use super::parse::{self, Kind, Marks};
+use super::parse;
+use super::scope::split_path;
 use crate::paths::Beaver;
-use beaver_plan::__internal::dialect::{Count, Field, Holds, Op};
+use beaver_plan::__internal::dialect::{Count, Field, Group, Holds, Op, Sign};
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::Ident;
 
 /// What all of the generated module's code refers to.
@@ -41,13 +43,31 @@ impl<'a> Writer<'a> {
     /// The Rust type of a parameter or an attribute, as it is read or as it `is_given` to a builder.
     pub(super) fn held(&self, holds: &Holds, kind: Option<&Kind>, is_given: bool) -> TokenStream {
         let ir = &self.ir;
+        let list = |inner: TokenStream| {
+            if is_given { quote!(&[#inner]) } else { quote!(::std::vec::Vec<#inner>) }
+        };
         match (holds, kind) {
             (Holds::Bool, _) => quote!(bool),
-            (Holds::Integer, _) => quote!(i64),
+            (Holds::Unit, _) => quote!(bool),
+            (Holds::Integer | Holds::Index, _) => quote!(i64),
+            (Holds::SizedInteger(129.., _), _) => quote!(#ir::IntegerAttr<'a>),
+            (Holds::SizedInteger(width, sign), _) => {
+                let letter = if *sign == Sign::Unsigned { 'u' } else { 'i' };
+                format_ident!("{letter}{}", width.next_power_of_two().max(8)).into_token_stream()
+            }
             (Holds::Float, _) => quote!(f64),
-            (Holds::Text | Holds::Symbol, _) if is_given => quote!(&str),
-            (Holds::Text | Holds::Symbol, _) => quote!(::std::string::String),
-            (Holds::Type, _) => quote!(#ir::Type<'a>),
+            (Holds::F32, _) => quote!(f32),
+            (Holds::Text | Holds::Symbol | Holds::SymbolName, _) if is_given => quote!(&str),
+            (Holds::Text | Holds::Symbol | Holds::SymbolName, _) => quote!(::std::string::String),
+            (Holds::Type | Holds::TypeOf(_), _) => quote!(#ir::Type<'a>),
+            (Holds::DenseElements, _) => quote!(#ir::DenseElements<'a>),
+            (Holds::AffineMap, _) => quote!(#ir::AffineMap<'a>),
+            (Holds::Kind(name), _) if name == "builtin.integer" => quote!(#ir::IntegerAttr<'a>),
+            (Holds::Kind(name), _) if name == "builtin.float" => quote!(#ir::FloatAttr<'a>),
+            (Holds::NestedSymbol, _) => list(self.held(&Holds::Text, None, is_given)),
+            (Holds::DenseArray(1), _) => list(quote!(bool)),
+            (Holds::DenseArray(width), _) => list(format_ident!("i{width}").into_token_stream()),
+            (Holds::DenseFloats(width), _) => list(format_ident!("f{width}").into_token_stream()),
             (Holds::Declared(_), Some(Kind::Named(path))) => match split_path(path) {
                 None => quote!(__parameters::#path<'a>),
                 // The path was written outside this module.
@@ -61,8 +81,7 @@ impl<'a> Writer<'a> {
                 Some((module, name)) => quote!(#module::__parameters::#name<'a>),
             },
             (Holds::List(inner), Some(Kind::List(kind))) => {
-                let inner = self.held(inner, Some(kind), is_given);
-                if is_given { quote!(&[#inner]) } else { quote!(::std::vec::Vec<#inner>) }
+                list(self.held(inner, Some(kind), is_given))
             }
             (Holds::Optional(inner), Some(Kind::Optional(kind))) => {
                 let inner = self.held(inner, Some(kind), is_given);
@@ -85,7 +104,26 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn field(&self, member: &parse::Member, field: &Field) -> (TokenStream, TokenStream) {
+    /// What the getter of an attribute or a parameter gives. One with a default is never absent.
+    pub(super) fn read(&self, member: &Member, field: &Field) -> TokenStream {
+        match &member.kind {
+            Some(Kind::Optional(kind)) if field.default.is_some() => {
+                self.held(field.present(), Some(kind), false)
+            }
+            kind => self.held(&field.holds, kind.as_ref(), false),
+        }
+    }
+
+    /// As [`group`](Self::group), for operands. A list of lists becomes one list.
+    fn operands(&self, name: &Ident, group: &Group) -> (TokenStream, TokenStream) {
+        let ir = &self.ir;
+        match group.lengths {
+            Some(_) => (quote!(#name: &[&[#ir::Value<'a>]]), quote!(&#name.concat())),
+            None => self.group(name, group.count, "Value"),
+        }
+    }
+
+    fn field(&self, member: &Member, field: &Field) -> (TokenStream, TokenStream) {
         let name = in_rust(&member.name);
         let kind = self.held(&field.holds, member.kind.as_ref(), true);
         let support = &self.support;
@@ -126,13 +164,18 @@ impl<'a> Writer<'a> {
         for argument in &declared.arguments {
             let own = plain(&argument.name);
             let operand = op.operands.iter().position(|group| group.name == own);
-            let attribute = op.attributes.iter().position(|field| field.name == own);
+            let attribute =
+                op.attributes.iter().position(|field| field.name == argument.spelling());
+            let rust_name = in_rust(&argument.name);
             let ((parameter, value), set, position) = match (operand, attribute) {
-                (Some(at), _) => (
-                    self.group(&in_rust(&argument.name), op.operands[at].count, "Value"),
-                    quote!(set_operands),
+                (Some(at), _) if op.operands[at].lengths.is_some() => (
+                    (self.operands(&rust_name, &op.operands[at]).0, quote!(#rust_name)),
+                    quote!(set_lists),
                     at,
                 ),
+                (Some(at), _) => {
+                    (self.operands(&rust_name, &op.operands[at]), quote!(set_operands), at)
+                }
                 (_, Some(at)) => {
                     (self.field(argument, &op.attributes[at]), quote!(set_attribute), at)
                 }
@@ -157,40 +200,56 @@ impl<'a> Writer<'a> {
         let Self { ir, support, error, checked, .. } = self;
         let [mut parameters, mut operands, mut attributes, mut successors, mut types] =
             [(); 5].map(|()| Vec::new());
+        let mut fields = op.attributes.iter();
+        let mut lengths = Vec::new();
         for argument in &declared.arguments {
             let name = in_rust(&argument.name);
-            let ((parameter, value), values) = match () {
-                () if is_marked(argument, "attribute") => {
-                    (self.field(argument, &op.attributes[attributes.len()]), &mut attributes)
+            let ((parameter, value), values) = if argument.is_attribute() {
+                let Some(field) = fields.next().filter(|field| !field.has_default()) else {
+                    continue;
+                };
+                (self.field(argument, field), &mut attributes)
+            } else if argument.is_successor() {
+                (self.group(&name, op.successors[successors.len()].count, "Block"), &mut successors)
+            } else {
+                let group = &op.operands[operands.len()];
+                if group.lengths.is_some() {
+                    lengths.push(quote!(#support::lengths(#name)));
                 }
-                () if is_marked(argument, "successor") => (
-                    self.group(&name, op.successors[successors.len()].count, "Block"),
-                    &mut successors,
-                ),
-                () => {
-                    (self.group(&name, op.operands[operands.len()].count, "Value"), &mut operands)
-                }
+                (self.operands(&name, group), &mut operands)
             };
             parameters.push(parameter);
             values.push(value);
         }
-        let prefixes = op.results.iter().map(|_| String::new());
-        let prefixes = prefixes.chain(
-            op.regions
-                .iter()
-                .flat_map(|region| region.arguments.iter().map(|_| format!("{}_", region.name))),
-        );
+        attributes.extend(lengths);
+        let results = declared.results.iter().map(|result| (plain(&result.name), true));
+        let arguments = declared.regions.iter().flat_map(|(region, arguments)| {
+            arguments.iter().map(|argument| {
+                (format!("{}_{}", plain(&region.name), plain(&argument.name)), false)
+            })
+        });
         let mut result_types = Vec::new();
-        for ((group, prefix), _) in op
-            .defined()
-            .zip(prefixes)
-            .zip(checked.definition.needs_types(op))
-            .filter(|(_, needs_type)| *needs_type)
+        let needs_types = checked.definition.needs_types(op);
+        for ((group, (name, is_result)), needs_type) in
+            op.defined().zip(results.chain(arguments)).zip(needs_types)
         {
-            let name = Ident::new(&format!("{prefix}{}_type", group.name), Span::mixed_site());
-            let (parameter, value) = self.group(&name, group.count, "Type");
-            if prefix.is_empty() { &mut result_types } else { &mut parameters }.push(parameter);
+            if !needs_type {
+                types.push(quote!(&[]));
+                continue;
+            }
+            let (parameter, value) = self.group(
+                &Ident::new(&format!("{name}_type"), Span::mixed_site()),
+                group.count,
+                "Type",
+            );
+            if is_result { &mut result_types } else { &mut parameters }.push(parameter);
             types.push(value);
+        }
+        let mut more_regions = quote!(0);
+        if let Some(last) = op.regions.last().filter(|last| last.is_variadic) {
+            more_regions =
+                Ident::new(&format!("{}_count", last.name), Span::mixed_site()).into_token_stream();
+            parameters.push(quote!(#more_regions: usize));
         }
 
         let name = in_rust(&declared.name);
@@ -203,15 +262,13 @@ impl<'a> Writer<'a> {
         } else {
             (quote!(#view<'a>), quote!(.map(#view)))
         };
-        let docs = docs(
-            &declared.marks,
-            &format!("Makes a `{}.{}`.", checked.definition.name, plain(&declared.name)),
-        );
+        let docs =
+            docs(&declared.marks, &format!("Makes a `{}.{}`.", checked.definition.name, op.name));
         quote! {
             #docs
             #[track_caller]
             pub fn #name<'a>(#builder: &#ir::Builder<'a>, #(#parameters,)* #(#result_types),*) -> ::core::result::Result<#output, #error> {
-                #support::make_op(#builder, __KEY, #position, &[#(#operands),*], &[#(#attributes),*], &[#(#successors),*], &[#(#types),*]) #finish
+                #support::make_op(#builder, __KEY, #position, &[#(#operands),*], &[#(#attributes),*], &[#(#successors),*], &[#(#types),*], #more_regions) #finish
             }
         }
     }

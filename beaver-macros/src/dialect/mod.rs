@@ -1,15 +1,25 @@
 //! Expands `defdialect!`.
 //!
-//! `parse` turns tokens into declarations. `check` turns those into the dialect's model, with `kinds`
-//! resolving their types and `traits` their traits. `views` and `builders` write the Rust module, and
-//! `register` the callback through which a plan holds the dialect, with `sources` for its fingerprint.
+//! `parse` turns tokens into declarations, with `marks` and `members`. `check` turns those into the dialect's model,
+//! through `items`, `ops` and `traits`, while `constraints` and `fields` resolve their types in a `scope`. `views`,
+//! `enums` and `builders` write the Rust module. `register` writes the callback through which a plan holds the dialect,
+//! with the user's code in `hooks`.
 
 mod builders;
 mod check;
-mod kinds;
+mod constraints;
+mod enums;
+mod fields;
+mod hooks;
+mod items;
+mod marks;
+mod members;
 pub(crate) mod names;
+mod ops;
 mod parse;
 mod register;
+mod scope;
+mod settings;
 mod traits;
 mod views;
 
@@ -24,9 +34,10 @@ pub(crate) fn expand(input: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
     let mut items = track_environment(input.clone());
     for piece in split(input, |_, _| true) {
-        if let Some(declared) = parse::module(piece, &mut errors) {
-            let checked = check::dialect(declared, &mut errors);
-            items.extend(register::expand(checked, &beaver, &mut errors));
+        if let Some(mut declared) = parse::module(piece, &mut errors) {
+            let settings = settings::Settings::take(&mut declared.attributes, &mut errors);
+            let checked = check::dialect(declared, &settings, &mut errors);
+            items.extend(register::expand(checked, &settings, &beaver, &mut errors));
         }
     }
     [errors.into_tokens(), items].into_iter().collect()

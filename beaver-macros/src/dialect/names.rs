@@ -1,7 +1,10 @@
 //! How a declared name is spelt in MLIR's text and in generated Rust.
 
-use syn::Ident;
+use crate::errors::Errors;
+use beaver_plan::__internal::dialect::is_keyword;
+use std::collections::BTreeSet;
 use syn::ext::IdentExt;
+use syn::{Ident, LitStr};
 
 pub(super) fn plain(name: &Ident) -> String {
     name.unraw().to_string()
@@ -37,4 +40,60 @@ pub(crate) fn camel(name: &Ident, suffix: &str) -> Ident {
         ),
         name.span(),
     ))
+}
+
+/// Names that are already taken, in one of the places where two must not meet.
+#[derive(Default)]
+pub(super) struct Taken(BTreeSet<String>);
+
+impl Taken {
+    pub(super) fn by_beaver(names: &[&str]) -> Self {
+        Self(names.iter().map(|name| format!("!{name}")).collect())
+    }
+
+    /// Whether `name` is free, under each of its `spellings`.
+    pub(super) fn claim(
+        &mut self,
+        name: &Ident,
+        spellings: &[String],
+        errors: &mut Errors,
+    ) -> bool {
+        if !plain(name).is_ascii() {
+            errors.add(name, "a name in MLIR is ASCII", "rename it");
+        } else if spellings.iter().any(|spelling| self.0.contains(&format!("!{spelling}"))) {
+            errors.add(name, format!("the name `{}` is reserved here", plain(name)), "rename it");
+        } else if spellings.iter().any(|spelling| self.0.contains(spelling)) {
+            errors.add(
+                name,
+                format!("the name `{}` is declared twice", plain(name)),
+                "rename one of them",
+            );
+        } else {
+            self.0.extend(spellings.iter().cloned());
+            return true;
+        }
+        false
+    }
+}
+
+/// The name of an op, which follows its dialect's in one word and so may start with a digit.
+pub(super) fn op_spelling(given: Option<&LitStr>, default: String, errors: &mut Errors) -> String {
+    match given.map(LitStr::value) {
+        Some(name) if !name.is_empty() && is_keyword(&format!("dialect.{name}")) => name,
+        _ => spelling(given, default, errors),
+    }
+}
+
+/// The name that `#[name = ".."]` gives, or else `default`.
+pub(super) fn spelling(given: Option<&LitStr>, default: String, errors: &mut Errors) -> String {
+    match given {
+        Some(text) if is_keyword(&text.value()) => return text.value(),
+        Some(text) => errors.add(
+            text,
+            "MLIR cannot read this name",
+            "start with a letter, and go on with letters, digits, `_`, `$` and `.`",
+        ),
+        None => {}
+    }
+    default
 }

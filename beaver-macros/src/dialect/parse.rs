@@ -1,19 +1,19 @@
 //! The grammar of `defdialect!`. A declaration that does not parse is reported and skipped.
 
-use crate::errors::{Errors, error};
-use crate::literals::{literal, peek_macro};
+use super::marks::Marks;
+use super::members::{Kind, Member, name};
+use super::names::plain;
+use crate::errors::Errors;
 use crate::pieces::{parse_piece, split};
 use beaver_plan::__internal::Problem;
 use beaver_plan::__internal::dialect::ItemForm;
-use proc_macro2::{TokenStream, TokenTree};
-use quote::ToTokens;
+use proc_macro2::TokenTree;
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
-use syn::punctuated::Punctuated;
-use syn::{
-    Attribute, Expr, Ident, Lit, LitStr, Path, Token, Visibility, braced, bracketed, parenthesized,
-    token,
-};
+use syn::{Attribute, Expr, Ident, Token, Visibility, braced, parenthesized, token};
+
+const KEYWORDS: [&str; 8] =
+    ["op", "type", "attribute", "enum", "flags", "class", "constraint", "directive"];
 
 pub(super) struct Module {
     pub(super) attributes: Vec<Attribute>,
@@ -21,21 +21,11 @@ pub(super) struct Module {
     pub(super) name: Ident,
     pub(super) items: Vec<Item>,
     pub(super) ops: Vec<Op>,
-}
-
-/// What stands in `#[..]` before a declaration.
-#[derive(Clone, Default)]
-pub(super) struct Marks {
-    pub(super) docs: Vec<LitStr>,
-    pub(super) marks: Vec<Mark>,
-}
-
-/// `name`, `name(word, ..)` or `name = value`.
-#[derive(Clone)]
-pub(super) struct Mark {
-    pub(super) name: Ident,
-    pub(super) words: Option<Vec<Ident>>,
-    pub(super) value: Option<Expr>,
+    pub(super) constraints: Vec<NamedConstraint>,
+    /// What `custom<..>` can name, each with the marks that give its functions.
+    pub(super) directives: Vec<Member>,
+    /// The declarations that ops share. Each op that names one has been given a copy.
+    classes: Vec<Op>,
 }
 
 pub(super) struct Item {
@@ -44,8 +34,12 @@ pub(super) struct Item {
     pub(super) name: Ident,
     /// Its parameters, or its cases.
     pub(super) members: Vec<Member>,
+    pub(super) is_flags: bool,
+    /// The integer type that an enum is stored in.
+    pub(super) storage: Option<Ident>,
 }
 
+#[derive(Clone)]
 pub(super) struct Op {
     pub(super) marks: Marks,
     pub(super) name: Ident,
@@ -56,34 +50,15 @@ pub(super) struct Op {
     pub(super) regions: Vec<(Member, Vec<Member>)>,
 }
 
-/// `name: Kind`, or a bare name.
-#[derive(Clone)]
-pub(super) struct Member {
+pub(super) struct NamedConstraint {
     pub(super) marks: Marks,
     pub(super) name: Ident,
-    pub(super) kind: Option<Kind>,
-}
-
-#[derive(Clone)]
-pub(super) enum Kind {
-    Named(Path),
-    Quoted(LitStr),
-    List(Box<Kind>),
-    Optional(Box<Kind>),
-}
-
-impl ToTokens for Kind {
-    fn to_tokens(&self, tokens: &mut TokenStream) {
-        match self {
-            Self::Named(path) => path.to_tokens(tokens),
-            Self::Quoted(text) => text.to_tokens(tokens),
-            Self::List(inner) | Self::Optional(inner) => inner.to_tokens(tokens),
-        }
-    }
+    pub(super) kind: Kind,
+    pub(super) predicate: Option<Expr>,
 }
 
 fn list<T: Parse>(input: ParseStream) -> syn::Result<Vec<T>> {
-    Ok(Punctuated::<T, Token![,]>::parse_terminated(input)?.into_iter().collect())
+    Ok(input.parse_terminated(T::parse, Token![,])?.into_iter().collect())
 }
 
 fn parenthesised<T: Parse>(input: ParseStream) -> syn::Result<Vec<T>> {
@@ -92,100 +67,32 @@ fn parenthesised<T: Parse>(input: ParseStream) -> syn::Result<Vec<T>> {
     list(&inside)
 }
 
-impl Parse for Mark {
-    fn parse(input: ParseStream) -> syn::Result<Self> {
-        let mut mark = Self { name: Ident::parse_any(input)?, words: None, value: None };
-        if input.peek(token::Paren) {
-            let inside;
-            parenthesized!(inside in input);
-            mark.words =
-                Some(inside.parse_terminated(Ident::parse_any, Token![,])?.into_iter().collect());
-        } else if input.parse::<Option<Token![=]>>()?.is_some() {
-            let is_keyword = input.peek(Ident::peek_any)
-                && !input.peek(Ident)
-                && (input.peek2(Token![,])
-                    || input.cursor().ident().is_some_and(|(_, rest)| rest.eof()));
-            mark.value = Some(match () {
-                // An op may be named `while`, and be a parent.
-                () if is_keyword => Expr::Verbatim(Ident::parse_any(input)?.into_token_stream()),
-                () if peek_macro(input).is_some() => {
-                    syn::Expr::Lit(syn::ExprLit { attrs: Vec::new(), lit: literal(input)? })
-                }
-                () => input.parse()?,
-            });
-        }
-        Ok(mark)
-    }
+/// An op that has the parts and the marks of its class. A mark of its own replaces the class's of that name.
+fn instance(mut marks: Marks, name: Ident, class: &Ident, classes: &[Op]) -> syn::Result<Op> {
+    let Some(shared) = classes.iter().find(|known| known.name == *class) else {
+        let known = Vec::from_iter(classes.iter().map(|known| plain(&known.name)));
+        let message = format!("no class `{class}` is declared before this");
+        let problem = Problem::unknown(message, &plain(class), known.iter().map(String::as_str));
+        return Err(syn::Error::new_spanned(class, problem));
+    };
+    let is_text = |name: &Ident| {
+        ["syntax", "assembly_format", "generic", "parse", "print"].iter().any(|text| name == text)
+    };
+    let has_text = marks.marks.iter().any(|mark| is_text(&mark.name));
+    let mut inherited = shared.marks.marks.clone();
+    inherited.retain(|mark| {
+        let adds_up = mark.name == "canonicalize" || mark.name == "satisfies";
+        adds_up || !(marks.has(&mark.name.to_string()) || has_text && is_text(&mark.name))
+    });
+    marks.marks.splice(..0, inherited);
+    Ok(Op { marks, name, ..shared.clone() })
 }
 
-impl Parse for Marks {
-    fn parse(input: ParseStream) -> syn::Result<Self> {
-        let mut all = Self::default();
-        while input.parse::<Option<Token![#]>>()?.is_some() {
-            let inside;
-            bracketed!(inside in input);
-            for mark in list::<Mark>(&inside)? {
-                match &mark.value {
-                    Some(Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }))
-                        if mark.name == "doc" =>
-                    {
-                        all.docs.push(text.clone())
-                    }
-                    _ => all.marks.push(mark),
-                }
-            }
-        }
-        Ok(all)
+fn op(marks: Marks, input: ParseStream, classes: &[Op]) -> syn::Result<Op> {
+    let name = name(input)?;
+    if input.parse::<Option<Token![:]>>()?.is_some() {
+        return instance(marks, name, &input.parse()?, classes);
     }
-}
-
-impl Parse for Kind {
-    fn parse(input: ParseStream) -> syn::Result<Self> {
-        if input.peek(token::Bracket) {
-            let inside;
-            bracketed!(inside in input);
-            return Ok(Self::List(inside.parse()?));
-        }
-        if (input.peek(LitStr) || peek_macro(input).is_some())
-            && let Lit::Str(text) = literal(input)?
-        {
-            return Ok(Self::Quoted(text));
-        }
-        let path = Path::parse_mod_style(input).map_err(|_| {
-            input.error(Problem::new(
-                "expected a type",
-                "write a name, `[X]`, `Option<X>`, or MLIR's text in quotes",
-            ))
-        })?;
-        if input.parse::<Option<Token![<]>>()?.is_none() {
-            return Ok(Self::Named(path));
-        }
-        if !path.is_ident("Option") {
-            return Err(error(
-                path,
-                "only `Option` takes a type in `<..>`",
-                "write a list as `[X]`, and MLIR's own text in quotes",
-            ));
-        }
-        let inner = input.parse()?;
-        input.parse::<Token![>]>().map(|_| Self::Optional(inner))
-    }
-}
-
-impl Parse for Member {
-    fn parse(input: ParseStream) -> syn::Result<Self> {
-        let marks = input.parse()?;
-        let name = Ident::parse_any(input)?;
-        Ok(Self {
-            marks,
-            name,
-            kind: input.parse::<Option<Token![:]>>()?.map(|_| input.parse()).transpose()?,
-        })
-    }
-}
-
-fn op(marks: Marks, input: ParseStream) -> syn::Result<Op> {
-    let name = Ident::parse_any(input)?;
     let mut op = Op {
         marks,
         name,
@@ -204,21 +111,18 @@ fn op(marks: Marks, input: ParseStream) -> syn::Result<Op> {
         op.arguments = parenthesised(input)?;
     }
     if let Some(arrow) = input.parse::<Option<Token![->]>>()? {
-        op.results = match input.peek(token::Paren) {
-            true => parenthesised(input)?,
-            false => vec![Member {
-                marks: Marks::default(),
-                name: Ident::new("result", arrow.spans[1]),
-                kind: Some(input.parse()?),
-            }],
+        op.results = if input.peek(token::Paren) {
+            parenthesised(input)?
+        } else {
+            let only = Member::bare(Marks::default(), Ident::new("result", arrow.spans[1]));
+            vec![Member { kind: Some(input.parse()?), ..only }]
         };
     }
     if input.peek(token::Brace) {
         let inside;
         braced!(inside in input);
         while !inside.is_empty() {
-            let region =
-                Member { marks: inside.parse()?, name: Ident::parse_any(&inside)?, kind: None };
+            let region = Member::bare(inside.parse()?, Ident::parse_any(&inside)?);
             op.regions.push((
                 region,
                 if inside.peek(token::Paren) { parenthesised(&inside)? } else { Vec::new() },
@@ -230,34 +134,50 @@ fn op(marks: Marks, input: ParseStream) -> syn::Result<Op> {
     Ok(op)
 }
 
+fn item(marks: Marks, form: ItemForm, is_flags: bool, input: ParseStream) -> syn::Result<Item> {
+    let mut item =
+        Item { marks, form, name: name(input)?, members: Vec::new(), is_flags, storage: None };
+    if form == ItemForm::Enum && input.parse::<Option<Token![:]>>()?.is_some() {
+        item.storage = Some(input.parse()?);
+    }
+    if input.peek(token::Brace) {
+        let inside;
+        braced!(inside in input);
+        item.members = list(&inside)?;
+    }
+    Ok(item)
+}
+
+fn constraint(marks: Marks, input: ParseStream) -> syn::Result<NamedConstraint> {
+    let name = input.parse()?;
+    input.parse::<Token![=]>()?;
+    let mut named = NamedConstraint { marks, name, kind: input.parse()?, predicate: None };
+    if input.parse::<Option<Token![where]>>()?.is_some() {
+        named.predicate = Some(input.parse()?);
+    }
+    Ok(named)
+}
+
 fn declaration(input: ParseStream, module: &mut Module) -> syn::Result<()> {
     let marks = input.parse()?;
     input.parse::<Visibility>()?;
     let keyword = Ident::parse_any(input)?;
-    let form = match keyword.to_string().as_str() {
-        "op" => return op(marks, input).map(|op| module.ops.push(op)),
-        "type" => ItemForm::Type,
-        "attribute" => ItemForm::Attribute,
-        "enum" => ItemForm::Enum,
-        other => {
-            return Err(syn::Error::new_spanned(
-                &keyword,
-                Problem::unknown(
-                    format!("a dialect cannot declare `{other}`"),
-                    other,
-                    ["op", "type", "attribute", "enum"],
-                ),
-            ));
+    match keyword.to_string().as_str() {
+        "op" => module.ops.push(op(marks, input, &module.classes)?),
+        "class" => module.classes.push(op(marks, input, &module.classes)?),
+        "type" => module.items.push(item(marks, ItemForm::Type, false, input)?),
+        "attribute" => module.items.push(item(marks, ItemForm::Attribute, false, input)?),
+        "enum" | "flags" => {
+            module.items.push(item(marks, ItemForm::Enum, keyword == "flags", input)?)
         }
-    };
-    let name = input.parse()?;
-    let mut members = Vec::new();
-    if input.peek(token::Brace) {
-        let inside;
-        braced!(inside in input);
-        members = list(&inside)?;
+        "constraint" => module.constraints.push(constraint(marks, input)?),
+        "directive" => module.directives.push(Member::bare(marks, input.parse()?)),
+        other => {
+            let problem =
+                Problem::unknown(format!("a dialect cannot declare `{other}`"), other, KEYWORDS);
+            return Err(syn::Error::new_spanned(&keyword, problem));
+        }
     }
-    module.items.push(Item { marks, form, name, members });
     Ok(())
 }
 
@@ -274,6 +194,9 @@ pub(super) fn module(tokens: Vec<TokenTree>, errors: &mut Errors) -> Option<Modu
             name: input.parse()?,
             items: Vec::new(),
             ops: Vec::new(),
+            constraints: Vec::new(),
+            directives: Vec::new(),
+            classes: Vec::new(),
         };
         let inside;
         braced!(inside in input);

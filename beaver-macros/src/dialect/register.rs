@@ -3,66 +3,19 @@
 //! The callback is written outside the module, where the paths that the user wrote mean what they say.
 
 use super::builders::Writer;
-use super::check::{Checked, text_of};
-use super::names::camel;
-use super::traits::{Traits, one_or_more};
+use super::check::Checked;
+use super::hooks::hooks;
+use super::settings::Settings;
 use crate::definition::Definition;
 use crate::errors::Errors;
-use crate::fingerprint::fingerprint_of_tokens;
 use crate::paths::Beaver;
-use crate::sources::Sources;
-use crate::syntax::{Value, dialect_name, first_span, pass_of_rules};
+use crate::syntax::{first_span, pass_of_rules};
 use crate::version;
-use beaver_plan::__internal::dialect::{ItemForm, Trait, trait_name};
+use beaver_plan::__internal::dialect::Trait;
 use beaver_plan::Version;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{Attribute, Expr, Ident, Lit, Meta, Path};
-
-fn doc_line(attribute: &Attribute) -> Option<&syn::LitStr> {
-    match &attribute.meta {
-        Meta::NameValue(pair)
-            if pair.path.is_ident("doc")
-                && let Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) = &pair.value =>
-        {
-            Some(text)
-        }
-        _ => None,
-    }
-}
-
-/// Removes `#[creates = [..]]` from `attributes`, and reads it.
-fn take_creates(attributes: &mut Vec<Attribute>, errors: &mut Errors) -> Vec<String> {
-    let read = |attribute: Attribute| {
-        let value: Value =
-            syn::parse2(attribute.meta.require_name_value()?.value.to_token_stream())?;
-        value.list()?.iter().map(dialect_name).collect::<syn::Result<Vec<_>>>()
-    };
-    attributes
-        .extract_if(.., |attribute| attribute.path().is_ident("creates"))
-        .filter_map(|attribute| errors.keep(read(attribute)))
-        .flatten()
-        .collect()
-}
-
-/// Removes `#[canonicalize = ..]` from `attributes`, and reads the modules of the rule sets that it names.
-fn take_rule_sets(attributes: &mut Vec<Attribute>, errors: &mut Errors) -> Vec<Path> {
-    let mut sets = Vec::new();
-    for attribute in attributes.extract_if(.., |each| each.path().is_ident("canonicalize")) {
-        let Some(pair) = errors.keep(attribute.meta.require_name_value()) else { continue };
-        for set in one_or_more(&pair.value) {
-            match set {
-                Expr::Path(module) => sets.push(module.path),
-                other => errors.add(
-                    other,
-                    "a dialect's `canonicalize` names rule sets",
-                    "write the path of a module of `defrules!`, and put a function on its op",
-                ),
-            }
-        }
-    }
-    sets
-}
+use syn::Path;
 
 /// An item that fails the build if the rule set `set` has a root that is no op of `dialect`.
 fn check_roots(beaver: &Beaver, set: &Path, dialect: &str) -> TokenStream {
@@ -77,81 +30,18 @@ fn check_roots(beaver: &Beaver, set: &Path, dialect: &str) -> TokenStream {
     }
 }
 
-/// A variant of the runtime's `Hook`, which hands `code` the view that it takes.
-fn hook(
-    writer: &Writer<'_>,
-    view: &TokenStream,
-    variant: &str,
-    role: Trait,
-    code: &Expr,
+pub(super) fn expand(
+    mut checked: Checked,
+    settings: &Settings,
+    beaver: &Beaver,
+    errors: &mut Errors,
 ) -> TokenStream {
-    let Writer { ir, support, root, .. } = writer;
-    let [function, handle, builder] =
-        ["function", "handle", "builder"].map(|name| Ident::new(name, Span::mixed_site()));
-    let variant = Ident::new(variant, Span::call_site());
-    let result = quote!(::core::result::Result);
-    let typed =
-        |kind: TokenStream| quote_spanned!(first_span(code)=> let #function: #kind = #code;);
-    match role {
-        Trait::Folds => {
-            let typed =
-                typed(quote!(for<'a> fn(#view<'a>) -> ::core::option::Option<#ir::Folded<'a>>));
-            quote!(#support::Hook::Fold(|#handle| { #typed #function(#view::of(#handle)?) }))
-        }
-        Trait::Canonicalises => {
-            let typed = typed(quote!(for<'a> fn(&#ir::Builder<'a>, #view<'a>) -> #result<(), _>));
-            quote!(#support::Hook::Canonicalise(|#builder, #handle| -> #root::PassResult { #typed #support::outcome(#view::of(#handle).map(|#handle| #function(#builder, #handle))) }))
-        }
-        _ => {
-            let typed = typed(quote!(for<'a> fn(#view<'a>) -> #result<(), _>));
-            quote!(#support::Hook::#variant(|#handle| { #typed #support::outcome(#view::of(#handle).map(#function)) }))
-        }
-    }
-}
-
-/// Each callback with the position of its owner, and the fingerprint of them all.
-fn hooks(writer: &Writer<'_>) -> (Vec<TokenStream>, String) {
-    let Checked { declared, item_traits, op_traits, .. } = writer.checked;
-    let items =
-        declared.items.iter().zip(item_traits).enumerate().map(|(position, (item, traits))| {
-            match item.form {
-                ItemForm::Type => (position, camel(&item.name, "Type"), "VerifyType", traits),
-                _ => (position, camel(&item.name, "Attr"), "VerifyAttribute", traits),
-            }
-        });
-    let ops = declared
-        .ops
-        .iter()
-        .zip(op_traits)
-        .enumerate()
-        .map(|(position, (op, traits))| (position, camel(&op.name, "Op"), "VerifyOp", traits));
-    let module = &declared.name;
-    let mut sources = Sources::around(&declared.name);
-    let mut hooks = Vec::new();
-    let mut prints = Vec::new();
-    for (position, view, verifier, Traits { callbacks, .. }) in items.chain(ops) {
-        for (role, code) in callbacks {
-            let hook = hook(writer, &quote!(#module::#view), verifier, *role, code);
-            hooks.push(quote!((#position, #hook)));
-            prints.push(format!("{view} {} {}", trait_name(*role), sources.fingerprint(code)));
-        }
-    }
-    let fingerprint = if prints.is_empty() {
-        String::new()
-    } else {
-        fingerprint_of_tokens(TokenStream::new(), &prints)
-    };
-    (hooks, fingerprint)
-}
-
-pub(super) fn expand(mut checked: Checked, beaver: &Beaver, errors: &mut Errors) -> TokenStream {
     let (name, visibility) = (checked.declared.name.clone(), checked.declared.visibility.clone());
     let mut attributes = std::mem::take(&mut checked.declared.attributes);
-    checked.definition.docs = text_of(attributes.iter().filter_map(doc_line));
-    checked.definition.creates = take_creates(&mut attributes, errors);
+
     let writer = Writer::new(&checked, beaver);
     let (hooks, fingerprint) = hooks(&writer);
-    let rule_sets = take_rule_sets(&mut attributes, errors);
+    let rule_sets = &settings.rule_sets;
     let has_version = version::is_given(&attributes);
     if !has_version && !hooks.is_empty() {
         errors.add(
@@ -209,7 +99,7 @@ pub(super) fn expand(mut checked: Checked, beaver: &Beaver, errors: &mut Errors)
 
         #(#[doc = #about])*
         #(#attributes)*
-        #[allow(dead_code, unreachable_pub, unreachable_code, unused_imports, unused_lifetimes, clippy::all, clippy::pedantic, clippy::nursery)]
+        #[allow(dead_code, unreachable_pub, unreachable_code, unused_imports, unused_lifetimes, non_upper_case_globals, clippy::all, clippy::pedantic, clippy::nursery)]
         #visibility mod #name {
             use #outside::*;
 

@@ -1,16 +1,16 @@
 //! Reads the traits and callbacks of a declaration, and refuses those that cannot hold together.
 
+use super::marks::{Mark, Marks, one_or_more, string_in, ungrouped};
+use super::members::Member;
 use super::names::plain;
-use super::parse::{Mark, Marks};
 use crate::errors::Errors;
 use beaver_plan::__internal::Problem;
 use beaver_plan::__internal::dialect::{
-    Count, Op, Trait, needs_segments, syntax_tokens, trait_name,
+    Count, Group, Op, Trait, needs_segments, syntax_tokens, trait_name,
 };
-use quote::ToTokens;
-use syn::{Expr, Ident, Lit, LitStr};
+use syn::{Expr, Ident, LitStr};
 
-const FLAGS: [Trait; 9] = [
+const FLAGS: [Trait; 15] = [
     Trait::Pure,
     Trait::Commutative,
     Trait::Constant,
@@ -20,13 +20,43 @@ const FLAGS: [Trait; 9] = [
     Trait::Symbol,
     Trait::SymbolTable,
     Trait::NoInline,
+    Trait::Properties,
+    Trait::Generic,
+    Trait::NamedResults,
+    Trait::SameShape,
+    Trait::SameElementType,
+    Trait::Elementwise,
 ];
-const CALLBACKS: [Trait; 3] = [Trait::Folds, Trait::Verifies, Trait::Canonicalises];
+const CALLBACKS: [Trait; 9] = [
+    Trait::Folds,
+    Trait::Verifies,
+    Trait::Canonicalises,
+    Trait::Satisfies,
+    Trait::Computes,
+    Trait::NamesValues,
+    Trait::Parses,
+    Trait::Prints,
+    Trait::Aliases,
+];
 const EFFECTS: [(&str, Trait); 4] = [
     ("read", Trait::Reads),
     ("write", Trait::Writes),
     ("allocate", Trait::Allocates),
     ("free", Trait::Frees),
+];
+const OF_BOTH: [&str; 6] = ["verify", "syntax", "assembly_format", "parse", "print", "name"];
+const OF_OPS: [&str; 11] = [
+    "effects",
+    "parent",
+    "fold",
+    "canonicalize",
+    "satisfies",
+    "infer",
+    "names",
+    "implicit_terminator",
+    "default_dialect",
+    "segments",
+    "equal_lengths",
 ];
 
 /// What the marks of one declaration say, each with its token.
@@ -34,34 +64,22 @@ const EFFECTS: [(&str, Trait); 4] = [
 pub(super) struct Traits {
     pub(super) traits: Vec<(Trait, Ident)>,
     pub(super) callbacks: Vec<(Trait, Expr)>,
-    pub(super) parents: Vec<Expr>,
     pub(super) syntax: Option<LitStr>,
-}
-
-fn ungrouped(value: &Expr) -> &Expr {
-    if let Expr::Group(group) = value { ungrouped(&group.expr) } else { value }
-}
-
-pub(super) fn one_or_more(value: &Expr) -> Vec<Expr> {
-    match ungrouped(value) {
-        Expr::Array(all) => all.elems.iter().map(ungrouped).cloned().collect(),
-        one => vec![one.clone()],
-    }
+    pub(super) is_ods: bool,
 }
 
 impl Traits {
     pub(super) fn of(marks: &Marks, is_op: bool, errors: &mut Errors) -> Self {
-        let mut known = vec!["verify", "syntax"];
+        let mut known = Vec::from(OF_BOTH);
         if is_op {
-            known.extend(
-                ["effects", "parent", "fold", "canonicalize"]
-                    .into_iter()
-                    .chain(FLAGS.map(trait_name)),
-            );
+            known.extend(OF_OPS.into_iter().chain(FLAGS.map(trait_name)));
+        } else {
+            known.push("alias");
         }
         let mut all = Self::default();
         for (position, mark) in marks.marks.iter().enumerate() {
             let name = mark.name.to_string();
+            let adds_up = name == "canonicalize" || name == "satisfies";
             if !known.contains(&name.as_str()) {
                 errors.problem(
                     &mark.name,
@@ -71,33 +89,60 @@ impl Traits {
                         known.iter().copied(),
                     ),
                 );
-            } else if name != "canonicalize"
-                && marks.marks[..position].iter().any(|earlier| earlier.name == name)
+            } else if !adds_up && marks.marks[..position].iter().any(|earlier| earlier.name == name)
             {
                 errors.add(&mark.name, format!("`{name}` is given twice"), "keep one of them");
             } else {
                 all.add(mark, errors);
             }
         }
+        let mut texts = ["syntax", "assembly_format", "generic", "parse"]
+            .into_iter()
+            .filter_map(|name| marks.get(name));
+        if let (Some(first), Some(second)) = (texts.next(), texts.next()) {
+            errors.add(
+                &second.name,
+                format!("`{}` and `{}` both give its text", first.name, second.name),
+                "keep one of them",
+            );
+        }
+        if let (Some(alone), None) | (None, Some(alone)) = (marks.get("parse"), marks.get("print"))
+        {
+            errors.add(
+                &alone.name,
+                "what is printed must be parsed, and the other way round",
+                "give both `parse` and `print`",
+            );
+        }
         all
     }
 
+    pub(super) fn has(&self, wanted: Trait) -> bool {
+        self.traits.iter().any(|(known, _)| *known == wanted)
+    }
+
     fn add(&mut self, Mark { name, words, value }: &Mark, errors: &mut Errors) {
-        let find = |among: &[Trait]| among.iter().copied().find(|known| name == trait_name(*known));
-        match (name.to_string().as_str(), words.as_deref(), value.as_ref().map(ungrouped)) {
+        let text = name.to_string();
+        let find = |among: &[Trait]| among.iter().copied().find(|known| text == trait_name(*known));
+        let string = value.as_ref().and_then(string_in);
+        match (text.as_str(), words.as_deref(), value.as_ref().map(ungrouped)) {
             (_, None, None) if let Some(flag) = find(&FLAGS) => {
                 self.traits.push((flag, name.clone()))
             }
+            ("symbol", _, Some(Expr::Path(_))) => self.traits.push((Trait::Symbol, name.clone())),
+            // The declaration reads these from its marks.
+            ("name" | "alias" | "default_dialect", ..) if string.is_some() => {}
+            ("default_dialect", None, None) | ("parent" | "implicit_terminator", _, Some(_)) => {}
+            ("segments" | "equal_lengths", Some(words @ [_, ..]), _)
+                if words.iter().all(|word| word == "operands" || word == "results") => {}
             (_, None, Some(code)) if let Some(callback) = find(&CALLBACKS) => {
-                let all = if callback == Trait::Canonicalises {
-                    one_or_more(code)
-                } else {
-                    vec![code.clone()]
-                };
+                let takes_list = matches!(callback, Trait::Canonicalises | Trait::Satisfies);
+                let all = if takes_list { one_or_more(code) } else { vec![code.clone()] };
                 self.traits.push((callback, name.clone()));
                 self.callbacks.extend(all.into_iter().map(|code| (callback, code)));
             }
-            ("effects", Some(words @ [_, ..]), _) => {
+            ("effects", Some([]), _) => self.traits.push((Trait::NoEffects, name.clone())),
+            ("effects", Some(words), _) => {
                 for word in words {
                     match EFFECTS.iter().find(|(known, _)| word == known) {
                         Some((_, effect)) => self.traits.push((*effect, word.clone())),
@@ -112,15 +157,18 @@ impl Traits {
                     }
                 }
             }
-            ("parent", _, Some(parents)) => self.parents = one_or_more(parents),
-            ("syntax", _, Some(Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }))) => {
-                self.syntax = Some(text.clone())
+            ("syntax" | "assembly_format", ..) if string.is_some() => {
+                self.syntax = string.cloned();
+                self.is_ods = text != "syntax";
             }
             (other, ..) => {
                 let form = match other {
                     "effects" => "effects(read, write)".to_owned(),
-                    "parent" => "parent = op".to_owned(),
-                    "syntax" => "syntax = \"..\"".to_owned(),
+                    "parent" | "implicit_terminator" => format!("{other} = op"),
+                    "segments" | "equal_lengths" => format!("{other}(operands, results)"),
+                    "syntax" | "assembly_format" | "name" | "default_dialect" => {
+                        format!("{other} = \"..\"")
+                    }
                     _ if find(&CALLBACKS).is_some() => format!("{other} = function"),
                     _ => other.to_owned(),
                 };
@@ -133,46 +181,25 @@ impl Traits {
         }
     }
 
-    /// The format, spaced in one way so that reformatting it changes no digest.
-    pub(super) fn format(&self) -> Option<String> {
-        self.syntax.as_ref().map(|text| syntax_tokens(&text.value()).join(" "))
-    }
-
-    /// The full name of each parent. `ops` are those of the dialect that have regions.
-    pub(super) fn parent_names(
+    /// The format, spaced in one way so that reformatting it changes no digest. It may name a member as Rust does.
+    pub(super) fn format<'m>(
         &self,
-        dialect: &str,
-        ops: &[String],
-        errors: &mut Errors,
-    ) -> Vec<String> {
-        let mut names = Vec::new();
-        for parent in &self.parents {
-            let name = parent.to_token_stream().to_string().replace("r#", "");
-            match parent {
-                Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. })
-                    if text.value().contains('.') =>
-                {
-                    names.push(text.value())
-                }
-                _ if ops.contains(&name) => names.push(format!("{dialect}.{name}")),
-                _ => {
-                    let mut problem = Problem::unknown(
-                        format!("`{name}` is not an op of this dialect that has a region"),
-                        &name,
-                        ops.iter().map(String::as_str),
-                    );
-                    problem.help += "; another dialect's op goes in quotes, as \"func.func\"";
-                    errors.problem(parent, problem);
-                }
-            }
-        }
-        names
+        members: impl Iterator<Item = &'m Member> + Clone,
+    ) -> Option<String> {
+        let text = self.syntax.as_ref()?.value();
+        let spelt = |token: &str| {
+            let member = token
+                .strip_prefix('$')
+                .and_then(|name| members.clone().find(|member| plain(&member.name) == name));
+            member.map_or_else(|| token.to_owned(), |member| format!("${}", member.spelling()))
+        };
+        Some(Vec::from_iter(syntax_tokens(&text).into_iter().map(spelt)).join(" "))
     }
 
     /// Refuses each trait that contradicts another, or the shape of `op`.
     pub(super) fn check(&self, op: &Op, errors: &mut Errors) {
         let has_effects = EFFECTS.iter().any(|(_, effect)| op.has(*effect));
-        let is_one = |groups: &[beaver_plan::__internal::dialect::Group]| matches!(groups, [only] if only.count == Count::One);
+        let is_one = |groups: &[Group]| matches!(groups, [only] if only.count == Count::One);
         let are_alike = op.operands.windows(2).all(|pair| pair[0].constraint == pair[1].constraint);
         for (known, token) in &self.traits {
             let fault = match known {
@@ -187,21 +214,13 @@ impl Traits {
                 {
                     "has one attribute and one result, and nothing else"
                 }
-                Trait::Constant
-                    if matches!(
-                        op.attributes[0].holds,
-                        beaver_plan::__internal::dialect::Holds::Optional(_)
-                    ) =>
-                {
-                    "always has its value"
-                }
+                Trait::Constant if !op.attributes[0].is_required() => "always has its value",
                 Trait::Constant if op.has(Trait::Folds) => {
                     "folds to its attribute, so it takes no `fold`"
                 }
                 Trait::Constant | Trait::Symbol if op.has(Trait::Terminator) => {
                     "cannot be a terminator"
                 }
-                Trait::Symbol if !op.results.is_empty() => "is used by its name, and has no result",
                 Trait::Commutative
                     if op.operands.is_empty()
                         || is_one(&op.operands)
@@ -211,8 +230,20 @@ impl Traits {
                     "has two operands or more, all declared alike"
                 }
                 Trait::Folds if op.results.is_empty() => "has a result to fold to",
+                Trait::Computes | Trait::NamedResults if op.results.is_empty() => "has a result",
+                Trait::Computes if needs_segments(&op.results) => {
+                    "has at most one group of results that can vary"
+                }
+                Trait::SameShape | Trait::SameElementType
+                    if op.operands.is_empty() || op.results.is_empty() =>
+                {
+                    "has an operand and a result"
+                }
                 Trait::NoTerminator | Trait::Isolated if op.regions.is_empty() => "has a region",
-                Trait::SymbolTable if op.regions.len() != 1 => "has exactly one region",
+                Trait::NoTerminator if op.implicit_terminator.is_some() => "has no implicit one",
+                Trait::SymbolTable if op.regions.len() != 1 || op.regions[0].is_variadic => {
+                    "has exactly one region"
+                }
                 _ => continue,
             };
             errors.add(

@@ -3,10 +3,11 @@
 //! Each function is one call into the runtime, so that a large dialect stays quick to compile.
 
 use super::builders::{Writer, docs};
-use super::check::is_marked;
+use super::marks::Marks;
+use super::members::Member;
 use super::names::{camel, in_rust, plain};
-use super::parse::{self, Member};
-use beaver_plan::__internal::dialect::{Count, ItemForm, Op, Trait};
+use super::parse;
+use beaver_plan::__internal::dialect::{Count, Group, ItemForm, Op, Trait};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::Ident;
@@ -142,7 +143,7 @@ impl Writer<'_> {
                 Self::getter(
                     member,
                     "parameter",
-                    &self.held(&field.holds, member.kind.as_ref(), false),
+                    &self.read(member, field),
                     &quote!(#support::#read(self.0, #index)),
                 )
             },
@@ -180,47 +181,6 @@ impl Writer<'_> {
         }
     }
 
-    fn enumeration(&self, position: usize, declared: &parse::Item) -> TokenStream {
-        let Self { ir, support, error, checked, .. } = self;
-        let name = &declared.name;
-        let item = &checked.definition.items[position];
-        let about =
-            docs(&declared.marks, &format!("`#{}.{}`.", checked.definition.name, item.name));
-        let (cases, words): (Vec<_>, _) =
-            (declared.members.iter().map(|case| in_rust(&case.name)).collect(), &item.cases);
-        let case_docs = declared
-            .members
-            .iter()
-            .zip(words)
-            .map(|(case, word)| docs(&case.marks, &format!("`{word}`.")));
-        quote! {
-            #about
-            #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-            pub enum #name { #(#case_docs #cases),* }
-
-            impl #name {
-                /// The case that `attribute` is, if it is one of these.
-                pub fn of(attribute: #ir::Attribute<'_>) -> ::core::option::Option<Self> {
-                    [#(Self::#cases),*].get(#support::case_position(attribute, __KEY, #position)?).copied()
-                }
-            }
-
-            impl #support::Read<'_> for #name {
-                fn read(attribute: #ir::Attribute<'_>) -> ::core::option::Option<Self> { Self::of(attribute) }
-            }
-
-            impl<'a> #support::Give<'a> for #name {
-                fn give(self) -> #support::Given<'a> { #support::Given::Case(match self { #(Self::#cases => #words),* }) }
-            }
-
-            impl<'a> #ir::IntoAttribute<'a> for #name {
-                fn into_attribute(self, builder: &#ir::Builder<'a>) -> ::core::result::Result<#ir::Attribute<'a>, #error> {
-                    #support::make_attribute(builder, __KEY, #position, &[#support::Give::give(self)])
-                }
-            }
-        }
-    }
-
     fn op(&self, position: usize, declared: &parse::Op, op: &Op) -> TokenStream {
         let Self { ir, support, checked, root, .. } = self;
         let group = |member: &Member, what: &str, index: usize, count: Count| {
@@ -233,17 +193,21 @@ impl Writer<'_> {
             };
             Self::getter(member, what, &output, &finish)
         };
-        let marked = |mark: &'static str| {
-            declared.arguments.iter().filter(move |argument| is_marked(argument, mark))
+        let marked = |is_wanted: fn(&Member) -> bool| {
+            declared.arguments.iter().filter(move |argument| is_wanted(argument))
         };
-        let operands = declared.arguments.iter().filter(|argument| {
-            !is_marked(argument, "attribute") && !is_marked(argument, "successor")
-        });
-        let mut getters: TokenStream = operands
-            .zip(&op.operands)
-            .zip(0..)
-            .map(|((member, each), index)| group(member, "operand", index, each.count))
-            .collect();
+        let mut getters = TokenStream::new();
+        for (index, (member, each)) in marked(Member::is_operand).zip(&op.operands).enumerate() {
+            getters.extend(match each.lengths {
+                Some(_) => Self::getter(
+                    member,
+                    "operand",
+                    &self.operand_type(each),
+                    &quote!(#support::lists(self.0, #index)),
+                ),
+                None => group(member, "operand", index, each.count),
+            });
+        }
         getters.extend(
             declared
                 .results
@@ -253,28 +217,27 @@ impl Writer<'_> {
                 .map(|((member, each), index)| group(member, "result", index, each.count)),
         );
         getters.extend(
-            marked("successor")
+            marked(Member::is_successor)
                 .zip(&op.successors)
                 .zip(0..)
                 .map(|((member, each), index)| group(member, "successor", index, each.count)),
         );
-        getters.extend(marked("attribute").zip(&op.attributes).map(|(member, field)| {
-            let key = &field.name;
-            Self::getter(
+        for (index, (member, field)) in marked(Member::is_attribute).zip(&op.attributes).enumerate()
+        {
+            getters.extend(Self::getter(
                 member,
                 "attribute",
-                &self.held(&field.holds, member.kind.as_ref(), false),
-                &quote!(#support::attribute(self.0, #key)),
-            )
-        }));
-        getters.extend(declared.regions.iter().enumerate().map(|(index, (member, _))| {
-            Self::getter(
-                member,
-                "region",
-                &quote!(#ir::Region<'a>),
-                &quote!(#support::region(self.0, #index)),
-            )
-        }));
+                &self.read(member, field),
+                &quote!(#support::attribute(self.0, #index)),
+            ));
+        }
+        for (index, ((member, _), region)) in declared.regions.iter().zip(&op.regions).enumerate() {
+            let (count, body) = match region.is_variadic {
+                true => (Count::Variadic, quote!(self.0.regions().split_off(#index))),
+                false => (Count::One, quote!(#support::region(self.0, #index))),
+            };
+            getters.extend(Self::getter(member, "region", &self.counted("Region", count), &body));
+        }
 
         getters.extend(self.setters(declared, op));
 
@@ -316,6 +279,11 @@ impl Writer<'_> {
         }
     }
 
+    fn operand_type(&self, group: &Group) -> TokenStream {
+        let values = self.counted("Value", group.count);
+        if group.lengths.is_some() { quote!(::std::vec::Vec<#values>) } else { values }
+    }
+
     /// `View`, and `Arguments` if a rule can name the op.
     fn op_traits(&self, name: &Ident, declared: &parse::Op, op: &Op) -> TokenStream {
         let Self { ir, support, checked, .. } = self;
@@ -334,19 +302,27 @@ impl Writer<'_> {
         }
         let mut operands = op.operands.iter();
         let mut attributes = op.attributes.iter();
-        let types = declared.arguments.iter().filter_map(|argument| {
-            if is_marked(argument, "attribute") {
-                Some(self.held(&attributes.next()?.holds, argument.kind.as_ref(), false))
-            } else {
-                Some(self.counted("Value", operands.next()?.count))
+        let mut taken = Vec::new();
+        let mut types = Vec::new();
+        for argument in &declared.arguments {
+            let ty = match argument.is_attribute() {
+                true => attributes
+                    .next()
+                    .filter(|field| !field.has_default())
+                    .map(|field| self.read(argument, field)),
+                false => operands.next().map(|group| self.operand_type(group)),
+            };
+            if let Some(ty) = ty {
+                taken.push(argument);
+                types.push(ty);
             }
-        });
-        let getters = declared.arguments.iter().map(|argument| in_rust(&argument.name));
-        let names = declared.arguments.iter().map(|argument| plain(&argument.name));
+        }
+        let getters = taken.iter().map(|argument| in_rust(&argument.name));
+        let names = taken.iter().map(|argument| argument.spelling());
         let like_result = names.clone().map(|name| checked.definition.has_result_type(op, &name));
         let commutes = op.has(Trait::Commutative)
             && op.operands.iter().map(|group| group.count).eq([Count::One; 2])
-            && !declared.arguments.iter().take(2).any(|argument| is_marked(argument, "attribute"));
+            && taken.iter().take(2).all(|argument| argument.is_operand());
         quote! {
             #view
 
@@ -363,7 +339,7 @@ impl Writer<'_> {
     }
 
     /// The enum `Op` or `Type`. It is exhaustive, so that a `match` on it misses nothing.
-    fn every(&self, handle: &str, members: Vec<(usize, &Ident, &parse::Marks)>) -> TokenStream {
+    fn every(&self, handle: &str, members: Vec<(usize, &Ident, &Marks)>) -> TokenStream {
         let Self { ir, support, .. } = self;
         let name = format_ident!("{handle}");
         let find = format_ident!("{}_position", handle.to_lowercase());
@@ -402,7 +378,7 @@ impl Writer<'_> {
             impl<'a> ::core::ops::Deref for #name<'a> {
                 type Target = #ir::#name<'a>;
 
-                fn deref(&self) -> &Self::Target {
+                fn deref(&self) -> &#ir::#name<'a> {
                     match self { #(Self::#variants(view) => &view.0,)* #never_arm }
                 }
             }

@@ -53,6 +53,8 @@ pub(super) enum Command {
     },
     /// Find the first step that changes what a function computes
     Check(Check),
+    /// Write a `defdialect!` for dialects that are defined in TableGen
+    Import(Import),
     /// Look at plans and passes
     #[command(subcommand)]
     Plan(PlanCommand),
@@ -479,4 +481,23 @@ fn file_and_lines(text: &str) -> Result<(String, RangeInclusive<u32>), &'static 
         Some((file.to_owned(), first.parse().ok()?..=last.parse().ok()?))
     };
     parse().ok_or("write a location like `kernel.mlir:12` or `kernel.mlir:12-20`")
+}
+
+#[derive(Args)]
+pub(super) struct Import {
+    /// The files that define the ops
+    #[arg(required = true, value_name = "OPS.td")]
+    pub(super) files: Vec<PathBuf>,
+    /// A folder that they include from, besides their own and MLIR's
+    #[arg(short = 'I', value_name = "DIR")]
+    pub(super) includes: Vec<PathBuf>,
+    /// The dialect to import, with those that it names [default: each that has ops]
+    #[arg(long, value_name = "NAME")]
+    pub(super) dialect: Option<String>,
+    /// Another name for that dialect
+    #[arg(long = "as", value_name = "NAME")]
+    pub(super) new_name: Option<String>,
+    /// Write here, and not to standard output
+    #[arg(short, long, value_name = "OUT")]
+    pub(super) output: Option<PathBuf>,
 }

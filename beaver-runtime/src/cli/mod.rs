@@ -9,6 +9,7 @@ mod check;
 mod console;
 mod dashes;
 mod doctor;
+mod import;
 mod job;
 mod linked_catalogue;
 mod opt;
@@ -116,6 +117,7 @@ fn dispatch(command: Command, common: &Common, console: &Console) -> Result<Exit
         Command::Bisect { job, check } => {
             session(&job, Plan::new, &|session| bisect::bisect(session, &check))
         }
+        Command::Import(options) => import::import(&options),
         Command::Plan(command) => plans::run(command, common.limits()),
         Command::Cache(command) => cache(&command, &common.runtime()?.build()?),
         Command::Doctor => doctor::doctor(&common.runtime()?.build()?),

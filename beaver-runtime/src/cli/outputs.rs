@@ -72,18 +72,19 @@ pub(super) fn check(command: &Command) -> Result<()> {
         read.extend(job.plan.choices.iter().cloned());
     }
     written.extend(job.observers.report.iter().chain(&job.observers.trace));
-    for output in written.into_iter().filter(|output| *output != Path::new("-")) {
-        if identity(output)
-            .is_some_and(|output| read.iter().any(|input| identity(input) == Some(output)))
-        {
-            let message = format!(
-                "`{}` is an input of this command, and would be replaced",
-                output.display()
-            );
-            return Err(
-                Error::new(ErrorKind::Io, message).with_help("give the output another name")
-            );
-        }
+    written
+        .into_iter()
+        .filter(|output| *output != Path::new("-"))
+        .try_for_each(|output| check_apart(output, &read))
+}
+
+pub(super) fn check_apart(output: &Path, read: &[PathBuf]) -> Result<()> {
+    if identity(output)
+        .is_some_and(|output| read.iter().any(|input| identity(input) == Some(output)))
+    {
+        let message =
+            format!("`{}` is an input of this command, and would be replaced", output.display());
+        return Err(Error::new(ErrorKind::Io, message).with_help("give the output another name"));
     }
     Ok(())
 }

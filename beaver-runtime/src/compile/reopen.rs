@@ -4,7 +4,7 @@ use super::context::context_for;
 use super::registry::prepare_mlir;
 use crate::artifact::{Artifact, attach};
 use crate::ffi::{OwnedOp, Style, with_native_stack};
-use crate::support::Result;
+use crate::support::{Error, ErrorKind, Result, Severity};
 use beaver_plan::__internal::parts;
 
 impl Artifact {
@@ -14,7 +14,15 @@ impl Artifact {
     ///
     /// If the plan's dialects cannot be set up again, or cannot read the bytecode.
     pub fn text(&self) -> Result<String> {
-        self.with_module(|module| module.op().print(Style::Plain))
+        self.with_module(|module| {
+            let (text, diagnostics) =
+                module.op().context().capturing(|| module.op().print(Style::Plain));
+            if diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
+                return Err(Error::new(ErrorKind::Callback, "the module cannot be printed")
+                    .with_diagnostics(diagnostics));
+            }
+            Ok(text)
+        })?
     }
 
     /// The module as MLIR bytecode, in the plan's bytecode version. The first call may take as long as writing it.

@@ -1,7 +1,7 @@
 //! Moves constants between a declared op's attribute and the form in which MLIR's folders expect them.
 
 use crate::ffi::{Attr, Declared, Loaded, Loc, Op, OwnedOp, Parts, Type};
-use crate::ir::{Variables, is_held};
+use crate::ir::{Variables, integer_type, is_held};
 use beaver_plan::__internal::dialect::{Holds, Trait};
 
 /// `value` as a constant of `ty`. MLIR's folders take a number to have the type of the value that it stands for.
@@ -39,13 +39,25 @@ fn declared_constant<'c>(
     let field = &op.attributes[0];
     let stored = match field.holds {
         Holds::Integer => context.i64(value.as_integer()?),
+        Holds::Index | Holds::SizedInteger(..) => {
+            let number = value.as_i128()?;
+            integer_type(context, &field.holds)
+                .filter(|own| own.holds_integer(number))?
+                .integer(number)?
+        }
+        Holds::F32 => context.f32_type().float(value.as_float()?)?,
         Holds::Float => context.f64_type().float(value.as_float()?)?,
         _ => value,
     };
     let fits = is_held(declared.dialect, &field.holds, stored)
         && Variables::new(declared).accept(&op.results[0].constraint, ty);
     let parts = Parts { results: &[ty], attributes: &[(&field.name, stored)], ..Parts::default() };
-    (fits && op.parents.is_empty()).then(|| OwnedOp::create(declared.op_name(), at, parts))
+    if !fits || !op.parents.is_empty() {
+        return None;
+    }
+    // The op's own verifier may refuse what its declaration takes, and then another op is to have the constant.
+    let made = OwnedOp::create(declared.op_name(), at, parts);
+    if context.capturing(|| made.op().verify_alone()).0 { Some(made) } else { None }
 }
 
 /// The first op that can be this constant: one of `dialect`, one of the type's own dialect, or `arith.constant`.

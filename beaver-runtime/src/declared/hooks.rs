@@ -1,50 +1,25 @@
 //! Answers MLIR's calls about a declared dialect, and runs the user's folders, verifiers and patterns.
 
-use super::folded::Folded;
-use super::views::Key;
-use super::{constants, parse_item, parse_op, print_item, print_op};
+use super::callbacks::{DialectCode, Hook, find_hook};
+use super::constants;
+use super::format::{parse_item, parse_op, print_item, print_op};
+use super::symbols::check_symbols;
 use crate::ffi::{
     Attr, Behaviour, Declared, Fold, Loaded, Loc, Op, OpParser, OpPrinter, OwnedOp, Parsed, Parser,
-    Parts, Printer, Rewriter, Type, Verdict,
+    Printer, Region, Rewriter, SourcePosition, SymbolTables, Type, Value, Verdict,
 };
 use crate::ir::{
-    Builder, PassError, PassResult, Pattern, Role, Session, details_of, guarded, handles as ir,
-    op_definition, raise_fatal,
+    Builder, Pattern, Role, Session, check_bounds, check_parts, check_structure, details_of,
+    guarded, is_held, op_definition, raise_fatal,
 };
 use crate::pass::rules::driver::canonicalise;
-use crate::pass::rules::set::{Rule, Rules};
+use crate::pass::rules::set::Rule;
 use crate::support::{Error, ErrorKind, Result};
-use beaver_plan::__internal::dialect::{ItemForm, Trait, needs_segments};
+use beaver_plan::__internal::dialect::{Field, Trait, needs_segments};
 use std::ops::Range;
 
-/// One of the user's callbacks, behind a function that gives it its view.
-#[doc(hidden)]
-#[derive(Clone, Copy)]
-pub enum Hook {
-    Fold(for<'a> fn(ir::Op<'a>) -> Option<Folded<'a>>),
-    Canonicalise(for<'a> fn(&Builder<'a>, ir::Op<'a>) -> PassResult),
-    VerifyOp(fn(ir::Op<'_>) -> PassResult),
-    VerifyType(fn(ir::Type<'_>) -> PassResult),
-    VerifyAttribute(fn(ir::Attribute<'_>) -> PassResult),
-}
-
-/// A dialect's callbacks, each with the position of its op, type or attribute.
-#[doc(hidden)]
-pub struct DialectCode {
-    pub key: Key,
-    pub hooks: &'static [(usize, Hook)],
-    /// The rule sets that are its canonicalisations.
-    pub rules: &'static [Rules],
-}
-
-/// What a callback returned, if it ran.
-#[doc(hidden)]
-pub fn outcome<E: Into<PassError>>(returned: Option<Result<(), E>>) -> PassResult {
-    returned.unwrap_or(Ok(())).map_err(Into::into)
-}
-
 pub(super) struct Hooks {
-    /// The callbacks at each position. An op and an item share one, and the kind of hook tells them apart.
+    /// The callbacks at each position. An op, an item and a constraint share one, and the kind of hook tells them apart.
     callbacks: Vec<Vec<Hook>>,
     /// The rules of the op at each position.
     rules: Vec<Vec<&'static Rule>>,
@@ -62,9 +37,59 @@ impl Hooks {
         Self { callbacks: all, rules }
     }
 
-    fn of(&self, declared: Declared<'_>) -> impl Iterator<Item = Hook> {
-        self.callbacks.get(declared.position).into_iter().flatten().copied()
+    fn at(&self, position: usize) -> &[Hook] {
+        self.callbacks.get(position).map_or(&[], Vec::as_slice)
     }
+
+    fn of(&self, declared: Declared<'_>) -> &[Hook] {
+        self.at(declared.position)
+    }
+
+    /// Runs the user's verifiers of an op, in a session that `open` starts.
+    fn run_verifiers(
+        &self,
+        declared: Declared<'_>,
+        op: Op<'_>,
+        open: impl Fn() -> Session,
+    ) -> bool {
+        let name = declared.op_name();
+        self.of(declared).iter().all(|hook| {
+            let Hook::VerifyOp(verify) = hook else { return true };
+            let session = open();
+            let Err(error) =
+                guarded(format_args!("the verifier of `{name}`"), || verify(session.op(op)))
+            else {
+                return true;
+            };
+            let location = crate::ir::failure::location_of(&error, op);
+            location.raise(&format!("'{name}' op {}", error.summary()), details_of(&error));
+            false
+        })
+    }
+
+    fn check(&self, declared: Declared<'_>, op: Op<'_>) -> Result<(), String> {
+        op_definition::check_whole(declared, op)?;
+        if declared.op().has(Trait::Constant) {
+            constants::value_of(declared, op)?;
+        }
+        if declared.op().has(Trait::Computes) {
+            let wanted = self.infer(declared, op).map_err(|error| error.summary())?;
+            if !op.results().map(Value::ty).eq(wanted.iter().copied()) {
+                return Err(format!(
+                    "must have the result types ({})",
+                    Vec::from_iter(wanted.iter().map(Type::to_string)).join(", ")
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether there is no fault. It reports one at the op.
+fn passes(op: Op<'_>, checked: Result<(), String>) -> bool {
+    checked
+        .map_err(|fault| op.location().emit_error(&format!("'{}' op {fault}", op.name())))
+        .is_ok()
 }
 
 /// Checks what a folder gave against the results of `op`.
@@ -93,30 +118,52 @@ fn checked_folds<'c>(op: Op<'c>, folds: Vec<Fold<'c>>) -> Result<Vec<Fold<'c>>, 
 
 impl Behaviour for Hooks {
     fn verify(&self, declared: Declared<'_>, op: Op<'_>, after_regions: bool) -> bool {
-        let name = declared.op_name();
         if !after_regions {
-            let checked = op_definition::check_whole(declared, op).and_then(|()| {
-                match declared.op().has(Trait::Constant) {
-                    true => constants::value_of(declared, op).map(drop),
-                    false => Ok(()),
-                }
-            });
-            return checked
-                .map_err(|fault| op.location().emit_error(&format!("'{name}' op {fault}")))
-                .is_ok();
+            return passes(op, self.check(declared, op));
         }
-        self.of(declared).all(|hook| {
-            let Hook::VerifyOp(verify) = hook else { return true };
-            let session = Session::for_reading(op.scope());
-            let Err(error) =
-                guarded(format_args!("the verifier of `{name}`"), || verify(session.op(op)))
-            else {
-                return true;
-            };
-            let location = crate::ir::failure::location_of(&error, op);
-            location.raise(&format!("'{name}' op {}", error.summary()), details_of(&error));
-            false
-        })
+        // Other threads may be changing the symbols now, so a verifier that may look one up waits for their table's turn.
+        declared.op().attributes.iter().any(Field::must_resolve)
+            || self.run_verifiers(declared, op, || Session::for_reading(op.scope()))
+    }
+
+    fn verify_symbols(&self, declared: Declared<'_>, op: Op<'_>, tables: SymbolTables) -> bool {
+        let Some(table) = op.ancestors().skip(1).find(|around| around.is_symbol_table()) else {
+            return true;
+        };
+        let open = || {
+            let mut session = Session::for_reading(table);
+            session.symbol_tables = Some(tables);
+            session
+        };
+        passes(
+            op,
+            check_parts(declared, op).and_then(|_| check_symbols(declared, op, table, tables)),
+        ) && self.run_verifiers(declared, op, open)
+    }
+
+    fn satisfies(&self, position: usize, ty: Type<'_>) -> bool {
+        let Some(holds) = find_hook!(self.at(position), Hook::Predicate(holds) => holds) else {
+            return true;
+        };
+        let answer = Session::without_ops(ty.context(), |session| {
+            guarded("a constraint's predicate", || Ok(holds(session.ty(ty))))
+        });
+        answer
+            .map_err(|error| raise_fatal(ty.context().unknown_location(), &error))
+            .unwrap_or(false)
+    }
+
+    fn infer<'c>(&self, declared: Declared<'c>, op: Op<'c>) -> Result<Vec<Type<'c>>> {
+        let Some(infer) = find_hook!(self.of(declared), Hook::Infer(infer) => infer) else {
+            return Ok(Vec::new());
+        };
+        let session = Session::for_reading(op.scope());
+        let builder = Builder::new(&session);
+        let types =
+            guarded(format_args!("the type inference of `{}`", declared.op_name()), || {
+                infer(&builder, session.op(op))
+            })?;
+        Ok(builder.raw_types(&types)?.into_vec())
     }
 
     fn fold<'c>(
@@ -132,9 +179,7 @@ impl Behaviour for Hooks {
                 .and_then(|op| constants::value_of(declared, op).ok());
             return Some(vec![Fold::Constant(value.unwrap_or_else(|| op.context().unit()))]);
         }
-        let fold = self
-            .of(declared)
-            .find_map(|hook| if let Hook::Fold(fold) = hook { Some(fold) } else { None })?;
+        let fold = find_hook!(self.of(declared), Hook::Fold(fold) => fold)?;
         let mut session = Session::for_reading(op.scope());
         session.assume(
             op.operands()
@@ -163,7 +208,7 @@ impl Behaviour for Hooks {
         let location = op.location();
         let name = declared.op_name();
         let by_rules = || canonicalise(&self.rules[declared.position], session.op(op));
-        let by_functions = self.of(declared).filter_map(|hook| {
+        let by_functions = self.of(declared).iter().copied().filter_map(|hook| {
             let Hook::Canonicalise(rewrite) = hook else { return None };
             op.as_pattern(name, || Pattern::attempt(name, &rewrite, &session, op))
         });
@@ -194,11 +239,63 @@ impl Behaviour for Hooks {
     }
 
     fn parse_op<'c>(&self, declared: Declared<'c>, parser: &OpParser<'c>) -> Parsed<()> {
-        parse_op::parse_op(declared, parser)
+        parse_op::parse_op(declared, self.of(declared), parser)
     }
 
-    fn print_op<'c>(&self, declared: Declared<'c>, op: Op<'c>, printer: &OpPrinter) {
-        print_op::print_op(declared, op, printer);
+    fn print_op<'c>(
+        &self,
+        declared: Declared<'c>,
+        op: Op<'c>,
+        printer: &OpPrinter,
+        with_prefix: bool,
+    ) {
+        print_op::print_op(declared, self.of(declared), op, printer, with_prefix);
+    }
+
+    fn names<'c>(
+        &self,
+        declared: Declared<'c>,
+        op: Op<'c>,
+        region: Option<Region<'c>>,
+    ) -> Vec<(Value<'c>, String)> {
+        if check_structure(declared.into(), op).is_err() {
+            return Vec::new();
+        }
+        let mut names = Vec::new();
+        if let Some(name) = find_hook!(self.of(declared), Hook::Names(name) => name) {
+            let session = Session::for_reading(op.scope());
+            match guarded(
+                format_args!("the function that names the values of `{}`", declared.op_name()),
+                || Ok(name(session.op(op))),
+            ) {
+                Ok(given) => names.extend(given.into_iter().map(|(value, name)| (value.raw, name))),
+                Err(error) => raise_fatal(op.location(), &error),
+            }
+        }
+        let groups = &declared.op().results;
+        if declared.op().has(Trait::NamedResults) {
+            for (group, run) in groups
+                .iter()
+                .zip(Role::Result.runs_of(op, groups, op.results().len()).unwrap_or_default())
+            {
+                names.extend(
+                    run.take(1)
+                        .filter_map(|first| Some((op.result_at(first)?, group.name.clone()))),
+                );
+            }
+        }
+        // MLIR takes each value once, and only those that it asks about.
+        let mut seen = rustc_hash::FxHashSet::default();
+        names.retain(|(value, name)| {
+            let is_asked = match region {
+                None => value.defining_op() == Some(op),
+                Some(region) => {
+                    value.owner_block().and_then(|block| block.region()) == Some(region)
+                }
+            };
+            is_asked && !name.is_empty() && seen.insert(*value)
+        });
+        names
     }
 
     fn parse_item<'c>(
@@ -206,30 +303,67 @@ impl Behaviour for Hooks {
         dialect: &'c Loaded,
         parser: &Parser<'c>,
         is_type: bool,
+        own: Option<Type<'c>>,
     ) -> Parsed<Attr<'c>> {
-        parse_item::parse_item(dialect, parser, is_type)
+        parse_item::parse_item(dialect, parser, is_type, own)
     }
 
-    fn print_item<'c>(&self, declared: Declared<'c>, parameters: Attr<'c>, printer: &Printer) {
-        print_item::print_item(declared, parameters, printer);
+    fn parse_parameters<'c>(
+        &self,
+        declared: Declared<'c>,
+        parser: &Parser<'c>,
+        start: SourcePosition,
+        own: Option<Type<'c>>,
+    ) -> Parsed<Attr<'c>> {
+        parse_item::parse_parameters(declared, self.of(declared), parser, start, own)
+    }
+
+    fn print_parameters<'c>(&self, declared: Declared<'c>, item: Attr<'c>, printer: &Printer) {
+        print_item::print_parameters(declared, self.of(declared), item, printer);
+    }
+
+    fn alias(&self, declared: Declared<'_>, item: Attr<'_>) -> Option<String> {
+        let Some(name) = find_hook!(self.of(declared), Hook::Alias(name) => name) else {
+            return declared.item().alias.clone();
+        };
+        let given = Session::without_ops(item.context(), |session| {
+            guarded(format_args!("the alias of `{}`", declared.item().name), || {
+                Ok(name(session.attribute(item)))
+            })
+        });
+        given
+            .map_err(|error| raise_fatal(item.context().unknown_location(), &error))
+            .ok()?
+            .filter(|name| !name.is_empty())
     }
 
     fn verify_item(&self, declared: Declared<'_>, item: Attr<'_>) -> Result<()> {
-        if !declared.item().has_verifier {
-            return Ok(());
-        }
-        // Handles need a session, and a session needs an op.
-        let root =
-            OwnedOp::create("builtin.module", item.context().unknown_location(), Parts::default());
-        let session = Session::for_reading(root.op());
-        let item = session.attribute(item);
-        let is_type = declared.item().form == ItemForm::Type;
-        let verify = |hook| match (hook, item.as_type()) {
-            (Hook::VerifyType(verify), Some(ty)) => verify(ty),
-            (Hook::VerifyAttribute(verify), _) if !is_type => verify(item),
-            _ => Ok(()),
+        let Some((_, parameters)) = item.declared_item() else { return Ok(()) };
+        let invalid = |fault: String| {
+            Error::new(
+                ErrorKind::Callback,
+                format!("`{}` is not valid: {fault}", declared.item().name),
+            )
         };
-        guarded(format_args!("the verifier of `{item}`"), || self.of(declared).try_for_each(verify))
+        for (position, field) in declared.item().parameters.iter().enumerate() {
+            let Some(value) = parameters.element(position) else { continue };
+            if !is_held(declared.dialect, &field.holds, value) {
+                return Err(invalid(format!("'{}' cannot be `{value}`", field.name)));
+            }
+            check_bounds(field, value).map_err(invalid)?;
+        }
+        if print_item::is_unwritable(declared, item) {
+            return Err(invalid(
+                "its format would leave out a parameter, since the anchor of its group is absent"
+                    .to_owned(),
+            ));
+        }
+        let Some(verify) = find_hook!(self.of(declared), Hook::VerifyItem(verify) => verify) else {
+            return Ok(());
+        };
+        Session::without_ops(item.context(), |session| {
+            guarded(format_args!("the verifier of `{item}`"), || verify(session.attribute(item)))
+        })
     }
 
     fn constant<'c>(

@@ -1,6 +1,8 @@
 //! Brings a plan's declared dialects into a context.
 
-use super::hooks::{DialectCode, Hooks};
+use super::callbacks::{DialectCode, Hook};
+use super::defaults::default_value;
+use super::hooks::Hooks;
 use crate::ffi::{Context, Ctx, Loaded};
 use crate::ir::load_dialects;
 use crate::pass::rules::set::{Rule, Rules};
@@ -8,7 +10,8 @@ use crate::pass::rust_pass::creates_of;
 use crate::support::{Error, ErrorKind, Result};
 use beaver_plan::__internal::descriptor_of;
 use beaver_plan::__internal::dialect::{
-    Constraint, Definition, Described, Trait, item_syntax, op_syntax,
+    Constraint, Definition, Described, Field, Holds, Item, ItemForm, ItemName, SYMBOL_NAME, Trait,
+    item_syntax, op_syntax,
 };
 use beaver_plan::Callback;
 use rustc_hash::FxHashMap;
@@ -31,6 +34,101 @@ fn add_rules(definition: &mut Definition, sets: &[Rules]) -> Vec<Vec<&'static Ru
     all
 }
 
+/// Completes what the macro could not know about the items that a dialect names, some of which are other dialects'.
+struct Linker<'l> {
+    /// The dialects that it uses.
+    used: Vec<&'l Definition>,
+    /// Its own items as they were declared, and then a copy of each numbered enum that it takes from another.
+    items: Vec<Item>,
+}
+
+impl Linker<'_> {
+    /// Gives `name` its spelling. It returns the position of a numbered enum.
+    fn link(&mut self, name: &mut ItemName, is_type: bool) -> Option<usize> {
+        let is_kind = |item: &Item| (item.form == ItemForm::Type) == is_type;
+        let Some(used) = name.dialect else {
+            return self.items.iter().position(|item| {
+                is_kind(item) && item.name == name.name && item.numbering.is_some()
+            });
+        };
+        let item =
+            self.used.get(used)?.items.iter().find(|item| {
+                is_kind(item) && *item.key.as_ref().unwrap_or(&item.name) == name.name
+            })?;
+        name.name.clone_from(&item.name);
+        item.numbering.as_ref()?;
+        self.items.push(item.clone());
+        Some(self.items.len() - 1)
+    }
+
+    fn constraint(&mut self, constraint: &mut Constraint) {
+        match constraint {
+            Constraint::Declared(name) => _ = self.link(name, true),
+            Constraint::Element(inner) | Constraint::Like(_, inner) => self.constraint(inner),
+            Constraint::AnyOf(all) | Constraint::AllOf(all) | Constraint::Inside(all) => {
+                for each in all {
+                    self.constraint(each);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn holds(&mut self, holds: &mut Holds) {
+        match holds {
+            Holds::Declared(name) => {
+                if let Some(numbered) = self.link(name, false) {
+                    *holds = Holds::Case(numbered, None);
+                }
+            }
+            Holds::List(inner) | Holds::Optional(inner) => self.holds(inner),
+            Holds::Typed(constraint) | Holds::TypeOf(constraint) => self.constraint(constraint),
+            _ => {}
+        }
+    }
+
+    fn dialect(mut self, definition: &mut Definition) {
+        for field in definition.items.iter_mut().flat_map(|item| &mut item.parameters) {
+            self.holds(&mut field.holds);
+        }
+        for constraint in &mut definition.constraints {
+            self.constraint(constraint);
+        }
+        for op in &mut definition.ops {
+            let arguments = op.regions.iter_mut().flat_map(|region| &mut region.arguments);
+            let groups = op
+                .operands
+                .iter_mut()
+                .chain(&mut op.results)
+                .chain(arguments)
+                .map(|group| &mut group.constraint);
+            for constraint in groups.chain(op.variables.iter_mut().map(|(_, bound)| bound)) {
+                self.constraint(constraint);
+            }
+            for field in &mut op.attributes {
+                self.holds(&mut field.holds);
+                // A symbol's own name is written with an `@`.
+                if op.traits.contains(&Trait::Symbol)
+                    && field.name == op.symbol_attribute.as_deref().unwrap_or(SYMBOL_NAME)
+                    && !op.is_ods
+                {
+                    field.holds = Holds::SymbolName;
+                }
+            }
+        }
+        let own = definition.items.len();
+        definition.items.extend(self.items.drain(own..));
+    }
+}
+
+fn fields_of(definition: &Definition) -> impl Iterator<Item = &Field> {
+    definition
+        .items
+        .iter()
+        .flat_map(|item| &item.parameters)
+        .chain(definition.ops.iter().flat_map(|op| &op.attributes))
+}
+
 /// Adds the dialect that `callback` declares, after those that it uses, and lists each that is new in `added`.
 pub(crate) fn add<'c>(
     context: &'c Context,
@@ -48,6 +146,12 @@ pub(crate) fn add<'c>(
     }
     let Some(mut described) = Described::of(callback) else { return Ok(()) };
     let rules = add_rules(&mut described.definition, code.rules);
+    let used = descriptor
+        .members
+        .iter()
+        .filter_map(|used| Some(&context.handle().declared(used.name())?.described.definition));
+    Linker { used: used.collect(), items: described.definition.items.clone() }
+        .dialect(&mut described.definition);
     let definition = &described.definition;
     let invalid = |problem| Error::of(ErrorKind::Plan, problem);
     let dialect = Loaded {
@@ -66,46 +170,122 @@ pub(crate) fn add<'c>(
             .collect::<Result<_, _>>()
             .map_err(invalid)?,
         exact_types: Default::default(),
+        defaults: fields_of(definition)
+            .filter(|field| field.default.is_some())
+            .map(|field| (std::ptr::from_ref(field).addr(), Default::default()))
+            .collect(),
+        has_aliases: definition.items.iter().any(|item| item.alias.is_some())
+            || code.hooks.iter().any(|(_, hook)| matches!(hook, Hook::Alias(_))),
         behaviour: Box::new(Hooks::new(code, rules)),
         described,
     };
-    added.push(context.add_dialect(dialect).ok_or_else(|| {
-        let message = format!("the plan declares the dialect `{name}`, which already exists");
+    added.push(context.add_dialect(dialect).map_err(|reason| {
+        let message = format!("the plan declares the dialect `{name}`, {reason}");
         Error::new(ErrorKind::Plan, message).with_help("give your dialect another name")
     })?);
     Ok(())
 }
 
-/// Loads what a dialect names in text, which may be of any dialect of the plan.
-pub(crate) fn complete(context: Ctx<'_>, dialect: &Loaded) -> Result<()> {
+/// Parses each type that the dialect gives as text.
+fn parse_types(context: Ctx<'_>, dialect: &Loaded) -> Result<()> {
     let definition = &dialect.described.definition;
+    let in_fields = fields_of(definition).filter_map(|field| match field.holds.innermost() {
+        Holds::Typed(constraint) | Holds::TypeOf(constraint) => {
+            Some((&definition.name, constraint))
+        }
+        _ => None,
+    });
+    let in_ops = dialect
+        .op_names
+        .iter()
+        .zip(&definition.ops)
+        .flat_map(|(name, op)| op.constraints().map(move |each| (name, each)));
+    let named = definition.constraints.iter().map(|constraint| (&definition.name, constraint));
     let mut types = FxHashMap::default();
-    let folds =
-        definition.ops.iter().any(|op| op.has(Trait::Folds) || op.has(Trait::Canonicalises));
-    let creates = definition.creates.iter().map(String::as_str).chain(folds.then_some("arith"));
-    load_dialects(context, creates, &format!("`{}`", definition.name))?;
-    for (op, name) in definition.ops.iter().zip(&dialect.op_names) {
-        let groups = op.operands.iter().chain(op.defined()).map(|group| &group.constraint);
-        for constraint in groups.chain(op.variables.iter().map(|(_, bound)| bound)) {
-            if let Constraint::Exact(text) = constraint
-                && !types.contains_key(text)
-            {
-                let (ty, diagnostics) = context.capturing(|| context.parse_type(text));
-                let ty = ty.ok_or_else(|| {
-                    let reason = diagnostics
-                        .first()
-                        .map(|first| format!(": {}", first.message))
-                        .unwrap_or_default();
-                    let message = format!(
-                        "`{name}` is declared with \"{text}\", which is not a type{reason}"
-                    );
-                    Error::new(ErrorKind::Plan, message)
-                        .with_help("write it as MLIR does, and add its dialect to the plan")
-                })?;
-                types.insert(text.clone(), ty.unbound());
+    for (owner, constraint) in in_ops.chain(in_fields).chain(named) {
+        for part in constraint.parts() {
+            let Constraint::Exact(text) = part else { continue };
+            if types.contains_key(text) {
+                continue;
             }
+            let (ty, diagnostics) = context.capturing(|| context.parse_type(text));
+            let ty = ty.ok_or_else(|| {
+                let reason = diagnostics
+                    .first()
+                    .map(|first| format!(": {}", first.message))
+                    .unwrap_or_default();
+                let message =
+                    format!("`{owner}` is declared with \"{text}\", which is not a type{reason}");
+                Error::new(ErrorKind::Plan, message)
+                    .with_help("write it as MLIR does, and add its dialect to the plan")
+            })?;
+            types.insert(text.clone(), ty.unbound());
         }
     }
     dialect.exact_types.get_or_init(|| types);
+    Ok(())
+}
+
+/// Makes the defaults that have not been made, and returns the first field for which that is not possible.
+fn make_defaults<'c>(context: Ctx<'c>, dialect: &'c Loaded) -> Option<&'c Field> {
+    let mut missing = None;
+    for field in fields_of(&dialect.described.definition) {
+        let Some(slot) = dialect
+            .defaults
+            .get(&std::ptr::from_ref(field).addr())
+            .filter(|slot| slot.get().is_none())
+        else {
+            continue;
+        };
+        match default_value(context, dialect, field) {
+            Some(value) => _ = slot.set(value.unbound()),
+            None => missing = missing.or(Some(field)),
+        }
+    }
+    missing
+}
+
+/// Loads what a dialect names in text, which may be of any dialect of the plan.
+pub(crate) fn complete<'c>(context: Ctx<'c>, dialect: &'c Loaded) -> Result<()> {
+    let definition = &dialect.described.definition;
+    let folds =
+        definition.ops.iter().any(|op| op.has(Trait::Folds) || op.has(Trait::Canonicalises));
+    let terminators = definition.ops.iter().filter_map(|op| op.implicit_terminator.as_deref());
+    let creates = definition.creates.iter().map(String::as_str).chain(if folds {
+        Some("arith")
+    } else {
+        None
+    });
+    let owners = terminators.clone().filter_map(|name| name.split('.').next());
+    load_dialects(context, creates.chain(owners), &format!("`{}`", definition.name))?;
+    if let Some(unknown) = terminators.clone().find(|name| !context.is_registered(name)) {
+        let message = format!(
+            "`{}` has the implicit terminator `{unknown}`, which is no op",
+            definition.name
+        );
+        return Err(Error::new(ErrorKind::Plan, message).with_help("check its name"));
+    }
+    // A quoted type may leave out a parameter that has a default, and a default may have to be a quoted type.
+    make_defaults(context, dialect);
+    parse_types(context, dialect)?;
+    if let Some(field) = make_defaults(context, dialect) {
+        let wanted = dialect.described.holds(field.present());
+        let message =
+            format!("in `{}`, the default of `{}` is not {wanted}", definition.name, field.name);
+        return Err(Error::new(ErrorKind::Plan, message)
+            .with_help("write it as MLIR does, and add its dialect to the plan"));
+    }
+    for (position, op) in definition.ops.iter().enumerate() {
+        for (index, field) in op
+            .attributes
+            .iter()
+            .enumerate()
+            .filter(|(_, field)| !matches!(field.holds, Holds::Optional(_)))
+        {
+            if let Some(value) = dialect.default_of(field) {
+                dialect.at(position).fill_in(index, value);
+            }
+        }
+    }
     Ok(())
 }

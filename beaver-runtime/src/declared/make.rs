@@ -30,6 +30,13 @@ pub fn make_attribute<'a>(
     given: &[Given<'a>],
 ) -> Result<Attribute<'a>> {
     let declared = builder.declared(key, position)?;
+    if let (Some(_), [number]) = (&declared.item().numbering, given) {
+        return Ok(builder.session.attribute(builder.held(
+            declared.dialect.into(),
+            &Holds::Case(position, None),
+            number,
+        )?));
+    }
     // An enum declares no parameter for its case.
     let holds = declared.item().parameters.iter().map(|field| &field.holds).chain([&Holds::Text]);
     let parameters: Vec<_> = given
@@ -55,6 +62,10 @@ pub fn make_type<'a>(
 /// Each region gets its first block.
 #[doc(hidden)]
 #[track_caller]
+#[allow(
+    clippy::too_many_arguments,
+    reason = "generated code calls it, and compiles faster without a struct"
+)]
 pub fn make_op<'a>(
     builder: &Builder<'a>,
     key: Key,
@@ -63,7 +74,14 @@ pub fn make_op<'a>(
     attributes: &[Given<'a>],
     successors: &[&[Block<'a>]],
     types: &[&[Type<'a>]],
+    more_regions: usize,
 ) -> Result<Op<'a>> {
-    let request = Request { operands, attributes, successors, types, more_regions: 0 };
+    let request = Request { operands, attributes, successors, types, more_regions };
     builder.make_op(builder.declared(key, position)?.into(), request)
+}
+
+/// The attribute that divides a list of lists.
+#[doc(hidden)]
+pub fn lengths<'a>(lists: &[&[Value<'a>]]) -> Given<'a> {
+    Given::List(lists.iter().map(|list| Given::Integer(list.len() as i64)).collect())
 }

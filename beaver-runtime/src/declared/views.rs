@@ -2,12 +2,13 @@
 //!
 //! An op is checked against its declaration when it is parsed, made or edited, so a getter finds what it expects.
 
-use crate::ffi::{Attr, Declared};
+use crate::ffi::{Attr, Declared, Loaded};
 use crate::ir::{
-    Attribute, Block, Builder, CHECKED, Definition, Given, Op, PassResult, Pattern, Read, Type,
-    Value, read,
+    Attribute, Block, Builder, CHECKED, Definition, Given, Op, PassResult, Pattern, Read, Session,
+    Type, Value, number_in, read,
 };
 use crate::support::Result;
+use beaver_plan::__internal::dialect::{Field, Holds};
 use beaver_plan::Callback;
 
 /// Tells a dialect from any other, also from one of the same name.
@@ -55,7 +56,7 @@ pub fn case_position(attribute: Attribute<'_>, key: Key, position: usize) -> Opt
 }
 
 fn parameter<'a, T: Read<'a>>(
-    session: &'a crate::ir::session::Session,
+    session: &'a Session,
     found: Option<(Declared<'_>, Attr<'_>)>,
     index: usize,
 ) -> T {
@@ -94,8 +95,57 @@ pub fn successors(op: Op<'_>, group: usize) -> impl Iterator<Item = Block<'_>> {
 }
 
 #[doc(hidden)]
-pub fn attribute<'a, T: Read<'a>>(op: Op<'a>, name: &str) -> T {
-    read(op.attribute(name))
+pub fn attribute<'a, T: Read<'a>>(op: Op<'a>, field: usize) -> T {
+    let declared = op.raw.declared().expect(CHECKED);
+    let field = &declared.op().attributes[field];
+    read(value_or_default(declared.dialect, field, op.raw.attribute(&field.name), op.session))
+}
+
+/// What the getter of a field reads, where `value` is stored for it.
+pub(super) fn value_or_default<'a>(
+    dialect: &Loaded,
+    field: &Field,
+    value: Option<Attr<'_>>,
+    session: &'a Session,
+) -> Option<Attribute<'a>> {
+    match value.map(Attr::unbound).or_else(|| dialect.default_of(field)) {
+        None if field.holds == Holds::Unit => {
+            Some(session.attribute(session.context.boolean(false)))
+        }
+        value => value.map(|raw| session.attribute(raw)),
+    }
+}
+
+/// The number in `attribute`, if it is a value of the numbered enum at `position`.
+#[doc(hidden)]
+pub fn case_number(attribute: Attribute<'_>, key: Key, position: usize) -> Option<u64> {
+    let dialect = attribute
+        .raw
+        .context()
+        .declared(key.name)
+        .filter(|dialect| dialect.digest == key.digest)?;
+    let number = number_in(dialect.into(), &Holds::Case(position, None), attribute.raw)? as u64;
+    if dialect.at(position).item().numbering.as_ref()?.has(number) { Some(number) } else { None }
+}
+
+/// A group of operands that is a list of lists.
+#[doc(hidden)]
+pub fn lists(op: Op<'_>, group: usize) -> Vec<Vec<Value<'_>>> {
+    let name = definition(op).op.operands[group].lengths.as_deref().expect(CHECKED);
+    let mut rest = operands(op, group);
+    let lengths: Vec<i64> = read(op.attribute(name));
+    lengths.into_iter().map(|length| rest.by_ref().take(length as usize).collect()).collect()
+}
+
+#[doc(hidden)]
+pub fn set_lists<'a>(
+    builder: &Builder<'a>,
+    op: Op<'a>,
+    group: usize,
+    lists: &[&[Value<'a>]],
+) -> Result<()> {
+    let lengths = Vec::from_iter(lists.iter().map(|list| list.len() as i64));
+    builder.set_operands(definition(op), op, group, &lists.concat(), Some(&lengths))
 }
 
 #[doc(hidden)]

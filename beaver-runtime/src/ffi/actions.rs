@@ -110,6 +110,8 @@ pub(crate) trait Policy: Sync {
     /// No pass is running on another thread at this time.
     fn loaded(&self, context: Ctx<'_>, dialect: &str);
     fn rule(&self, action: &Action, simplifications: Simplifications) -> Ruling;
+    /// Readies the IR for a pass, and returns what undoes that.
+    fn prepare<'a>(&self, pass: &'a Action) -> Option<Box<dyn FnOnce() + 'a>>;
 }
 
 /// What to do with an action that the policy allows.
@@ -142,6 +144,11 @@ impl Handler {
             let is_sweep = action.is(SWEEP);
             // SAFETY: only one arm below performs it.
             let perform = || unsafe { beaverActionPerform(action) };
+            let undo = if action.is(PASS) {
+                catch(|| handler.policy.prepare(action)).ok().flatten()
+            } else {
+                None
+            };
             match catch(|| handler.decide(action)).unwrap_or(fallback) {
                 Decision::Skip => {}
                 Decision::Follow(report) if action.op().is_some() => {
@@ -155,6 +162,9 @@ impl Handler {
                 }
                 Decision::Explain(explain) => within_action(is_sweep, Some(&*explain), perform),
                 _ => within_action(is_sweep, None, perform),
+            }
+            if let Some(undo) = undo {
+                let _ = catch(undo);
             }
         }
         unsafe extern "C" fn loaded(

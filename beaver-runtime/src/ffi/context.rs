@@ -145,6 +145,13 @@ impl Context {
     }
 }
 
+impl Drop for Context {
+    fn drop(&mut self) {
+        // SAFETY: the context is still live, and nothing borrows it, so no pass is running.
+        unsafe { shim::beaverContextFreeAbandoned(self.handle().0) }
+    }
+}
+
 pub(crate) struct LazyModule<'c> {
     reader: *mut c_void,
     top: Op<'c>,

@@ -61,6 +61,19 @@ impl<'c> Op<'c> {
             })
         }
 
+        /// MLIR's own printers may crash on an op that is not valid, unless it `is_generic`.
+        fn print_unverified(self, is_generic: bool) -> String {
+            let flags = mlirOpPrintingFlagsCreate();
+            mlirOpPrintingFlagsAssumeVerified(flags);
+            mlirOpPrintingFlagsUseLocalScope(flags);
+            if is_generic {
+                mlirOpPrintingFlagsPrintGenericOpForm(flags);
+            }
+            let text = collect_text(|sink| mlirOperationPrintWithFlags(self.0, flags, sink.callback, sink.data));
+            mlirOpPrintingFlagsDestroy(flags);
+            text
+        }
+
         fn bytecode(self, version: Option<u32>) -> Option<Vec<u8>> {
             let config = mlirBytecodeWriterConfigCreate();
             if let Some(version) = version {

@@ -16,6 +16,11 @@ pub(crate) struct Parts<'a, 'c> {
     pub(crate) regions: usize,
 }
 
+/// An op's name, as one context knows it.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(crate) struct OpName(*const std::ffi::c_void);
+
 #[repr(C)]
 struct List<T> {
     data: *const T,
@@ -44,8 +49,9 @@ struct OpParts<'c> {
 }
 
 unsafe extern "C" {
+    fn beaverOperationName(context: MlirContext, text: MlirStringRef) -> OpName;
     fn beaverOperationCreate(
-        name: MlirStringRef,
+        name: OpName,
         at: MlirLocation,
         parts: *const OpParts<'_>,
         infers: bool,
@@ -75,17 +81,23 @@ impl<'c> OwnedOp<'c> {
     /// Creates an op with empty regions. Its dialect must be loaded, or unknown ones allowed.
     #[inline]
     pub(crate) fn create(name: &str, location: Loc<'c>, parts: Parts<'_, 'c>) -> Self {
+        Self::create_named(location.context().op_name(name), location, parts)
+    }
+
+    /// The name must be of the location's context.
+    #[inline]
+    pub(crate) fn create_named(name: OpName, location: Loc<'c>, parts: Parts<'_, 'c>) -> Self {
         Self(Op::new(Self::from_parts(name, location, parts, false)))
     }
 
     /// As [`create`](Self::create), with the result types that the op infers. Inference reads the operands and the
     /// attributes unchecked, so they must fit the op's definition.
-    pub(crate) fn infer(name: &str, location: Loc<'c>, parts: Parts<'_, 'c>) -> Option<Self> {
+    pub(crate) fn infer(name: OpName, location: Loc<'c>, parts: Parts<'_, 'c>) -> Option<Self> {
         Op::optional(Self::from_parts(name, location, parts, true)).map(Self)
     }
 
     #[inline]
-    fn from_parts(name: &str, at: Loc<'c>, parts: Parts<'_, 'c>, infers: bool) -> MlirOperation {
+    fn from_parts(name: OpName, at: Loc<'c>, parts: Parts<'_, 'c>, infers: bool) -> MlirOperation {
         let named =
             |(name, value): &(&str, Attr<'c>)| NamedPart { name: string_ref(name), value: value.0 };
         let attributes: SmallVec<[_; 4]> = parts.attributes.iter().map(named).collect();
@@ -97,7 +109,7 @@ impl<'c> OwnedOp<'c> {
             regions: parts.regions,
         };
         // SAFETY: the handles are transparent wrappers of live objects, and each list outlives the call.
-        unsafe { beaverOperationCreate(string_ref(name), at.0, &parts, infers) }
+        unsafe { beaverOperationCreate(name, at.0, &parts, infers) }
     }
 }
 
@@ -151,6 +163,18 @@ impl<'c> Attr<'c> {
         fn kind(self) -> &'c [u8] { bytes(beaverAttributeKind(self.0)) }
         /// Its number, if it is of this `kind`, which must be the attribute of an enum of `width` bits.
         fn case_number(self, kind: &str, width: u32) -> Option<u64> { (self.kind() == kind.as_bytes()).then(|| beaverEnumValue(self.0, width)) }
+        /// The type of any attribute that has one.
+        fn own_type(self) -> Option<Type<'c>> { Some(Type::new(mlirAttributeGetType(self.0))).filter(|ty| !mlirTypeIsANone(ty.0)) }
+        /// The names in a reference such as `@outer::@inner`, as strings.
+        fn symbol_path(self) -> Option<Vec<Attr<'c>>> {
+            if !mlirAttributeIsASymbolRef(self.0) { return None }
+            let inner = (0..mlirSymbolRefAttrGetNumNestedReferences(self.0)).map(|index| mlirSymbolRefAttrGetNestedReference(self.0, index));
+            let name = |reference| Attr::new(mlirStringAttrGet(self.context().0, mlirSymbolRefAttrGetRootReference(reference)));
+            Some(std::iter::once(self.0).chain(inner).map(name).collect())
+        }
+        fn is_dense_floats(self, width: u32) -> bool {
+            if width == 32 { mlirAttributeIsADenseF32Array(self.0) } else { mlirAttributeIsADenseF64Array(self.0) }
+        }
         /// The width of the elements of an `array<..>` of integers.
         fn dense_array_width(self) -> Option<u32> {
             let kinds = [
@@ -172,6 +196,20 @@ fn narrowed<T: TryFrom<i64>>(values: &[i64]) -> Option<SmallVec<[T; 8]>> {
 
 impl<'c> Ctx<'c> {
     methods! {
+        fn op_name(self, name: &str) -> OpName { beaverOperationName(self.0, string_ref(name)) }
+        /// An `array<..>` of floats of 32 or else 64 bits.
+        fn dense_floats(self, width: u32, values: &[f64]) -> Attr<'c> {
+            let narrow = Vec::from_iter(values.iter().map(|value| *value as f32));
+            Attr::new(match width {
+                32 => mlirDenseF32ArrayGet(self.0, narrow.len() as isize, narrow.as_ptr()),
+                _ => mlirDenseF64ArrayGet(self.0, values.len() as isize, values.as_ptr()),
+            })
+        }
+        fn nested_symbol(self, root: &str, inner: &[&str]) -> Attr<'c> {
+            let inner = Vec::from_iter(inner.iter().map(|name| self.symbol(name).0));
+            Attr::new(mlirSymbolRefAttrGet(self.0, string_ref(root), inner.len() as isize, inner.as_ptr()))
+        }
+        fn none_type(self) -> Type<'c> { Type::new(mlirNoneTypeGet(self.0)) }
         /// `kind` must be the attribute of an enum of `width` bits. There is none unless its dialect is loaded.
         fn case(self, kind: &str, width: u32, number: u64) -> Option<Attr<'c>> { Attr::optional(beaverEnumAttribute(self.0, string_ref(kind), width, number)) }
         /// An `array<..>` of integers of this width, if that holds each value.

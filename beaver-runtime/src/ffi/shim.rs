@@ -111,6 +111,7 @@ unsafe extern "C" {
         stack_trace: bool,
     );
     pub(super) fn beaverContextDialects(context: MlirContext, loaded_only: bool, sink: Sink);
+    pub(super) fn beaverContextFreeAbandoned(context: MlirContext);
     pub(super) fn beaverContextHasLoaded(context: MlirContext, dialect: MlirStringRef) -> bool;
     pub(super) fn beaverContextOperations(context: MlirContext, isolated_only: bool, sink: Sink);
     pub(super) fn beaverParseUnverified(

@@ -119,6 +119,9 @@ pub(crate) fn case_number(value: Attr<'_>, kind: Option<&str>, width: u32) -> Op
 /// Whether an op has no such attribute, or has it at its default.
 pub(crate) fn is_at_default<'c>(definition: Definition<'c>, op: Op<'c>, field: &Field) -> bool {
     let Some(value) = read_field(op, field) else { return true };
+    if let Some(default) = definition.dialect.loaded.and_then(|loaded| loaded.default_of(field)) {
+        return value == default;
+    }
     match field.fallback {
         Some(Fallback::Number(number)) => {
             number_in(definition.dialect, &field.holds, value) == Some(number)

@@ -7,9 +7,10 @@ use super::fields::Given;
 use super::handles::{Block, Op, Value};
 use super::make::{Named, check_kept, element_types};
 use super::misuse::{refuse, refuse_op};
-use super::op_definition::{Variables, check_field, check_lengths};
+use super::op_definition::{check_field, check_lengths, check_parts};
 use super::op_groups::Role;
 use super::types::IntoAttribute;
+use super::variables::Variables;
 use crate::ffi::{Attr, Op as RawOp, OwnedOp, Parts};
 use crate::support::Result;
 use beaver_plan::__internal::dialect::{Fallback, Field, Holds, Trait};
@@ -86,6 +87,12 @@ impl<'a> Builder<'a> {
         }
         put(raw, name, value);
         let kept = value.map_or(Ok(()), |value| check_kept(raw, name, value));
+        let kept = kept.and_then(|()| match field {
+            Some(field) if field.constraint().is_some() => {
+                check_parts(definition, raw).map(drop).map_err(refused)
+            }
+            _ => Ok(()),
+        });
         let body = match kept {
             Ok(()) if field.is_some() && wanted.has(Trait::FillsRegion) => {
                 self.new_named_body(definition, raw).map(Some)
@@ -105,6 +112,14 @@ impl<'a> Builder<'a> {
         field: &Field,
         op: RawOp<'static>,
     ) -> Result<Option<Attr<'static>>> {
+        if let Some(default) = definition.dialect.loaded.and_then(|loaded| loaded.default_of(field))
+        {
+            return Ok(if matches!(field.holds, Holds::Optional(_)) {
+                None
+            } else {
+                Some(default)
+            });
+        }
         let given = match (field.fallback, &field.holds) {
             (None, _) | (_, Holds::Unit) => return Ok(None),
             (Some(Fallback::Number(number)), Holds::Bool) => Given::Bool(number != 0),

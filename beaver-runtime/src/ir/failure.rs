@@ -55,7 +55,7 @@ pub(crate) fn location_of<'c>(error: &Error, op: Op<'c>) -> Loc<'c> {
     own_place(error, op.location())
 }
 
-fn own_place<'c>(error: &Error, otherwise: Loc<'c>) -> Loc<'c> {
+pub(crate) fn own_place<'c>(error: &Error, otherwise: Loc<'c>) -> Loc<'c> {
     let location = error.cause().and_then(|cause| cause.location.as_ref());
     location.map_or(otherwise, |at| otherwise.context().location(&at.file, at.line, at.column))
 }

@@ -1,7 +1,7 @@
 //! Turns Rust's values into the attributes that a definition declares, and back.
 
 use super::builder::Builder;
-use super::builtin::{AffineMap, DenseElements};
+use super::builtin::{AffineMap, DenseElements, FloatAttr, IntegerAttr};
 use super::definition::Scope;
 use super::handles::{Attribute, Type};
 use super::misuse::refuse;
@@ -17,6 +17,8 @@ pub enum Given<'a> {
     Bool(bool),
     /// An integer, or the number of a case.
     Integer(i64),
+    /// An integer that may need more than 64 bits, with whether those are unsigned.
+    Wide(i128, bool),
     Float(f64),
     Text(String),
     Type(Type<'a>),
@@ -44,7 +46,17 @@ macro_rules! give {
 
 give! {
     bool => Bool;
+    i8 => Integer;
+    i16 => Integer;
+    i32 => Integer;
     i64 => Integer;
+    u8 => Integer;
+    u16 => Integer;
+    u32 => Integer;
+    f32 => Float;
+    String => Text;
+    IntegerAttr<'a> => Attribute;
+    FloatAttr<'a> => Attribute;
     f64 => Float;
     &str => Text;
     Type<'a> => Type;
@@ -58,6 +70,24 @@ impl<'a, T: Give<'a> + Copy> Give<'a> for &[T] {
         Given::List(self.iter().copied().map(T::give).collect())
     }
 }
+
+impl<'a, T: Give<'a>> Give<'a> for Vec<T> {
+    fn give(self) -> Given<'a> {
+        Given::List(self.into_iter().map(T::give).collect())
+    }
+}
+
+macro_rules! wide {
+    ($($kind:ty)*) => {$(
+        impl<'a> Give<'a> for $kind {
+            fn give(self) -> Given<'a> {
+                Given::Wide(self as i128, <$kind>::MIN == 0)
+            }
+        }
+    )*};
+}
+
+wide!(u64 i128 u128);
 
 impl<'a, T: Give<'a>> Give<'a> for Option<T> {
     fn give(self) -> Given<'a> {
@@ -79,6 +109,10 @@ pub trait Read<'a>: Sized {
     fn from_integer(_: i64) -> Option<Self> {
         None
     }
+
+    fn from_float(_: f64) -> Option<Self> {
+        None
+    }
 }
 
 macro_rules! read {
@@ -92,7 +126,9 @@ macro_rules! read {
 }
 
 read! {
-    f64 => Attribute::as_float;
+    IntegerAttr<'a> => IntegerAttr::of;
+    FloatAttr<'a> => FloatAttr::of;
+    u128 => |number| IntegerAttr::of(number)?.bits().to_unsigned();
     String => Attribute::as_string;
     Type<'a> => Attribute::as_type;
     Attribute<'a> => Some;
@@ -110,22 +146,43 @@ impl Read<'_> for bool {
     }
 }
 
-impl Read<'_> for i64 {
-    /// A `ui64` keeps its bits.
-    fn read(attribute: Attribute<'_>) -> Option<Self> {
-        attribute.as_i128().map(|value| value as i64)
-    }
+macro_rules! read_numbers {
+    ($($integer:ty)*; $($float:ty)*) => {
+        $(impl Read<'_> for $integer {
+            /// A number keeps its bits, as a `ui64` does in an `i64`.
+            fn read(attribute: Attribute<'_>) -> Option<Self> {
+                attribute.as_i128().map(|value| value as Self)
+            }
 
-    fn from_integer(value: i64) -> Option<Self> {
-        Some(value)
-    }
+            fn from_integer(value: i64) -> Option<Self> {
+                Some(value as Self)
+            }
+        })*
+        $(impl Read<'_> for $float {
+            fn read(attribute: Attribute<'_>) -> Option<Self> {
+                Self::from_float(attribute.as_float()?)
+            }
+
+            fn from_float(value: f64) -> Option<Self> {
+                Some(value as Self)
+            }
+        })*
+    };
 }
+
+read_numbers!(i8 i16 i32 i64 i128 u8 u16 u32 u64; f32 f64);
 
 impl<'a, T: Read<'a>> Read<'a> for Vec<T> {
     fn read(attribute: Attribute<'a>) -> Option<Self> {
-        match attribute.elements() {
-            Some(elements) => elements.into_iter().map(T::read).collect(),
-            None => attribute.integers()?.into_iter().map(T::from_integer).collect(),
+        if let Some(elements) = attribute.raw.elements().or_else(|| attribute.raw.symbol_path()) {
+            return elements
+                .into_iter()
+                .map(|raw| T::read(Attribute { raw, ..attribute }))
+                .collect();
+        }
+        match attribute.integers() {
+            Some(integers) => integers.into_iter().map(T::from_integer).collect(),
+            None => attribute.floats()?.into_iter().map(T::from_float).collect(),
         }
     }
 }
@@ -142,7 +199,7 @@ impl<'a, T: Read<'a>> Read<'a> for Option<T> {
 
 impl<'a> Builder<'a> {
     /// The attribute for one of an op's fields, unless the op is to have none.
-    pub(super) fn field_value(
+    pub(crate) fn field_value(
         &self,
         dialect: Scope<'static>,
         holds: &Holds,
@@ -179,6 +236,14 @@ impl<'a> Builder<'a> {
                 ty.filter(|ty| keeps_bits || ty.holds_integer(*value))
                     .and_then(|ty| ty.integer(*value))
             }
+            (&Given::Wide(bits, is_unsigned), _) => {
+                // Only a `ui128` holds a `u128` whose highest bit is set.
+                let is_large = is_unsigned && bits < 0;
+                let fits = |ty: &crate::ffi::Type<'_>| {
+                    if is_large { ty.integer_width() == Some(128) } else { ty.holds_integer(bits) }
+                };
+                integer_type(context, holds).filter(fits).and_then(|ty| ty.integer(bits))
+            }
             (Given::Float(value), Holds::F32) => context.f32_type().float(*value),
             (Given::Float(value), _) => context.f64_type().float(*value),
             (Given::Text(name), Holds::Symbol) if name.is_empty() => {
@@ -205,6 +270,26 @@ impl<'a> Builder<'a> {
                 };
                 let numbers: Option<Vec<_>> = all.iter().map(number).collect();
                 numbers.and_then(|numbers| context.dense_array(*width, &numbers))
+            }
+            (Given::List(all), Holds::DenseFloats(width)) => {
+                let number = |each: &Given<'a>| {
+                    if let Given::Float(value) = each { Some(*value) } else { None }
+                };
+                all.iter()
+                    .map(number)
+                    .collect::<Option<Vec<_>>>()
+                    .map(|numbers| context.dense_floats(*width, &numbers))
+            }
+            (Given::List(all), Holds::NestedSymbol) => {
+                let names = all.iter().filter_map(|each| {
+                    if let Given::Text(name) = each { Some(name.as_str()) } else { None }
+                });
+                match &Vec::from_iter(names)[..] {
+                    path @ [root, inner @ ..] if !path.contains(&"") => {
+                        Some(context.nested_symbol(root, inner))
+                    }
+                    _ => return refuse("a symbol's name is empty", "give it a name"),
+                }
             }
             (Given::List(_), _) => None,
         };

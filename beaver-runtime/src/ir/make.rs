@@ -7,21 +7,24 @@ use super::definition::Definition;
 use super::fields::Given;
 use super::handles::{Block, Op, Type, Value};
 use super::misuse::{refuse, refuse_op};
-use super::op_definition::{Variables, check_field};
+use super::op_definition::{check_field, check_parts};
 use super::op_groups::Role;
-use crate::ffi::{Attr, Block as RawBlock, Loc, Op as RawOp, OwnedOp, Parts, Type as RawType};
+use super::variables::Variables;
+use crate::ffi::{
+    Attr, Block as RawBlock, Loc, Op as RawOp, OpName, OwnedOp, Parts, Type as RawType,
+};
 use crate::support::Result;
-use beaver_plan::__internal::dialect::{Count, Group, Holds, Sizing, Trait};
+use beaver_plan::__internal::dialect::{Count, Group, Sizing, Trait};
 use smallvec::SmallVec;
 
 /// The arguments of a builder function, each list in the order of the definition.
 #[derive(Clone, Copy)]
 pub(crate) struct Request<'r, 'a> {
     pub(crate) operands: &'r [&'r [Value<'a>]],
-    /// Each attribute of a declared op, and each required one of MLIR's.
+    /// Each attribute of a declared op that has no default, and each required one of MLIR's.
     pub(crate) attributes: &'r [Given<'a>],
     pub(crate) successors: &'r [&'r [Block<'a>]],
-    /// Those of the results and the regions' arguments that cannot be inferred.
+    /// Those of the results and the regions' arguments. A list is empty where the type is to be inferred.
     pub(crate) types: &'r [&'r [Type<'a>]],
     /// How many regions a variadic one stands for.
     pub(crate) more_regions: usize,
@@ -55,6 +58,7 @@ impl<'a> Builder<'a> {
         definition: Definition<'static>,
         request: Request<'_, 'a>,
     ) -> Result<Op<'a>> {
+        let name = self.session.require_own_op(definition.name)?;
         let location = self.location();
         let wanted = definition.op;
         let refused = |fault: String| refuse_op(definition, location, &fault);
@@ -72,6 +76,13 @@ impl<'a> Builder<'a> {
         }
         let mut attributes = self.given_attributes(definition, request.attributes, location)?;
         let given = attributes.len();
+        if !definition.is_upstream() {
+            for (field, (_, value)) in
+                attributes.iter().filter_map(|given| Some((definition.field(given.0)?, given)))
+            {
+                variables.require_attribute(field, *value).map_err(refused)?;
+            }
+        }
         let sizes = request.operands.iter().map(|group| group.len());
         attributes.extend(segments(self, Role::Operand, &wanted.operands, sizes).map_err(refused)?);
         let successors = match request.successors {
@@ -82,7 +93,7 @@ impl<'a> Builder<'a> {
         let regions = wanted.regions.len() + request.more_regions - usize::from(is_variadic);
 
         let mut results = Few::new();
-        let mut arguments = Vec::new();
+        let mut types = request.types.iter().copied();
         let is_inferred = wanted.has(Trait::InfersTypes) && regions == 0;
         let mut asks_mlir = false;
         if is_inferred {
@@ -96,14 +107,41 @@ impl<'a> Builder<'a> {
             let outputs = request.operands.last().copied().unwrap_or_default();
             results
                 .extend(outputs.iter().map(|output| output.raw.ty()).filter(|ty| ty.is_tensor()));
+        } else if let Some(loaded) =
+            definition.dialect.loaded.filter(|_| wanted.has(Trait::Computes))
+        {
+            let inputs = Parts { operands: &operands, attributes: &attributes, ..Parts::default() };
+            let trial = OwnedOp::create_named(name, location, inputs);
+            if let Some(declared) = trial.op().declared() {
+                results.extend(
+                    loaded
+                        .behaviour
+                        .infer(declared, trial.op())
+                        .map_err(|error| error.or_located(location))?,
+                );
+            }
+            types.nth(wanted.results.len() - 1);
         } else {
-            let mut types =
-                self.defined_types(definition, &mut variables, request.types, location)?;
-            arguments = types.split_off(wanted.results.len());
-            let sizes = types.iter().map(Few::len);
-            attributes
-                .extend(segments(self, Role::Result, &wanted.results, sizes).map_err(refused)?);
-            results.extend(types.into_iter().flatten());
+            let mut sizes = Few::new();
+            for group in &wanted.results {
+                let before = results.len();
+                self.add_types(&mut variables, (Role::Result, group), types.next(), &mut results)?
+                    .map_err(refused)?;
+                sizes.push(results.len() - before);
+            }
+            attributes.extend(
+                segments(self, Role::Result, &wanted.results, sizes.iter().copied())
+                    .map_err(refused)?,
+            );
+        }
+        let mut arguments = Vec::new();
+        for region in if definition.is_upstream() { &[][..] } else { &wanted.regions } {
+            let mut own = Few::new();
+            for group in &region.arguments {
+                self.add_types(&mut variables, (Role::Argument, group), types.next(), &mut own)?
+                    .map_err(refused)?;
+            }
+            arguments.push(own);
         }
 
         let parts = Parts {
@@ -113,23 +151,26 @@ impl<'a> Builder<'a> {
             successors: &successors,
             regions,
         };
-        let (op, is_unfinished) = self.create_checked(definition, location, parts, asks_mlir)?;
-        for (name, value) in &attributes[..given] {
-            if definition.field(name).is_some_and(|field| field.holds == Holds::Attribute) {
+        let (op, is_unfinished) =
+            self.create_checked(definition, name, location, parts, asks_mlir)?;
+        // Only an attribute that was given as such can be of a class that MLIR drops.
+        for ((name, value), given) in attributes[..given].iter().zip(request.attributes) {
+            if definition.is_upstream() && matches!(given, Given::Attribute(_)) {
                 check_kept(op.op(), name, *value)?;
             }
+        }
+        if variables.has_guessed || wanted.has(Trait::Computes) {
+            check_parts(definition, op.op()).map_err(refused)?;
         }
         if wanted.has(Trait::FillsRegion) {
             for region in op.op().regions() {
                 self.fill_named_body(op.op(), region.add_block(&element_types(op.op()), location))?;
             }
-        } else if !definition.is_upstream() {
-            let mut arguments = arguments.into_iter();
-            for (region, made) in wanted.regions.iter().zip(op.op().regions()) {
-                made.add_block(
-                    &Vec::from_iter(arguments.by_ref().take(region.arguments.len()).flatten()),
-                    location,
-                );
+        } else {
+            for (made, types) in
+                op.op().regions().zip(arguments.iter().chain(arguments.last().into_iter().cycle()))
+            {
+                made.add_block(types, location);
             }
         }
         let op = self.insert_owned(op, true)?;
@@ -147,7 +188,9 @@ impl<'a> Builder<'a> {
         location: Loc<'static>,
     ) -> Result<Named<'static>> {
         let fields = definition.op.attributes.iter();
-        let fields = fields.filter(|field| !definition.is_upstream() || field.is_required());
+        let fields = fields.filter(|field| {
+            if definition.is_upstream() { field.is_required() } else { !field.has_default() }
+        });
         let mut attributes = Named::new();
         for (given, field) in given.iter().zip(fields) {
             let value = self.field_value(definition.dialect, &field.holds, given);
@@ -161,42 +204,33 @@ impl<'a> Builder<'a> {
         Ok(attributes)
     }
 
-    /// The types of each group of results, and then of each group of each region's arguments.
-    fn defined_types(
+    /// Adds the types of one group to `all`. The inner error is a fault of the op's.
+    #[inline]
+    fn add_types(
         &self,
-        definition: Definition<'static>,
         variables: &mut Variables<'static>,
-        given: &[&[Type<'a>]],
-        location: Loc<'static>,
-    ) -> Result<Vec<Few<RawType<'static>>>> {
-        let op = definition.op;
-        let context = self.session.context;
-        let mut given = given.iter();
-        let mut all = Vec::new();
-        let mut index = 0;
-        for (group, needs_type) in
-            op.defined().zip(definition.dialect.described.definition.needs_types(op))
-        {
-            let types = match needs_type {
-                true => self.raw_types(given.next().copied().unwrap_or_default())?,
-                false => Few::from_iter(variables.infer(context, &group.constraint)),
-            };
-            let role = if all.len() < op.results.len() { Role::Result } else { Role::Argument };
-            let starts_region = |region: &beaver_plan::__internal::dialect::Region| {
-                region.arguments.first().is_some_and(|first| std::ptr::eq(first, group))
-            };
-            if op.regions.iter().any(starts_region) {
-                index = 0;
-            }
-            for ty in &types {
-                variables
-                    .require(role, group, index, *ty)
-                    .map_err(|fault| refuse_op(definition, location, &fault))?;
-                index += 1;
-            }
-            all.push(types);
+        (role, group): (Role, &Group),
+        given: Option<&[Type<'a>]>,
+        all: &mut Few<RawType<'static>>,
+    ) -> Result<Result<(), String>> {
+        let start = all.len();
+        for ty in given.unwrap_or_default() {
+            self.session.check_own(ty.session)?;
+            all.push(ty.raw);
         }
-        Ok(all)
+        if all.len() == start && group.count == Count::One {
+            match variables.infer(self.session.context, &group.constraint) {
+                Some(ty) => all.push(ty),
+                None => {
+                    return Ok(Err(format!(
+                        "has no valid type for `{}`, given its others",
+                        group.name
+                    )));
+                }
+            }
+        }
+        Ok((start..all.len())
+            .try_for_each(|index| variables.require(role, group, index, all[index])))
     }
 
     /// Creates an op whose parts fit its definition, with the result types that MLIR infers if it `asks_mlir`. It also
@@ -205,6 +239,7 @@ impl<'a> Builder<'a> {
     pub(super) fn create_checked(
         &self,
         definition: Definition<'static>,
+        name: OpName,
         location: Loc<'static>,
         parts: Parts<'_, 'static>,
         asks_mlir: bool,
@@ -217,19 +252,19 @@ impl<'a> Builder<'a> {
             }
         };
         if !asks_mlir {
-            return Ok((OwnedOp::create(definition.name, location, parts), is_unfinished));
+            return Ok((OwnedOp::create_named(name, location, parts), is_unfinished));
         }
-        Ok((self.infer(definition.name, location, parts)?, false))
+        Ok((self.infer((definition.name, name), location, parts)?, false))
     }
 
     pub(super) fn infer(
         &self,
-        name: &str,
+        (name, known): (&str, OpName),
         location: Loc<'static>,
         parts: Parts<'_, 'static>,
     ) -> Result<OwnedOp<'static>> {
         let (op, diagnostics) =
-            self.session.context.capturing(|| OwnedOp::infer(name, location, parts));
+            self.session.context.capturing(|| OwnedOp::infer(known, location, parts));
         if let Some(op) = op {
             return Ok(op);
         }

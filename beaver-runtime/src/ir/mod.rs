@@ -47,12 +47,13 @@ mod symbols;
 mod types;
 mod validity;
 mod value_map;
+mod variables;
 pub(crate) mod view;
 mod walk;
 
 pub(crate) use builder::Few;
 pub(crate) use builtin::{declare_view, known};
-pub(crate) use definition::{Definition, case_number, read_field, upstream_position};
+pub(crate) use definition::{Definition, case_number, number_in, read_field, upstream_position};
 pub(crate) use failure::{
     PassError, PassResult, details_of, emit, guarded, into_error, raise_fatal,
 };
@@ -62,13 +63,15 @@ pub(crate) use load::load_dialects;
 pub(crate) use make::{Request, element_types};
 pub(crate) use misuse::refuse;
 pub(crate) use op_definition::{
-    Variables, check_parts, check_structure, declared_attribute, is_held,
+    check_bounds, check_inputs, check_parts, check_structure, declared_attribute, integer_type,
+    is_held,
 };
 pub(crate) use op_groups::{Role, Runs};
 pub(crate) use parts::{CHECKED, has_only_defaults, only, operand_at, read, region, result_at};
 pub(crate) use pattern::{Contents, Root};
 pub(crate) use session::Session;
 pub(crate) use soundness::check_verifiable;
+pub(crate) use variables::Variables;
 pub(crate) use view::Arguments;
 
 pub use crate::declared::folded::Folded;

@@ -7,11 +7,10 @@ use super::edit_parts::put_property;
 use super::handles::{Block, Op, Type, Value};
 use super::make::{Named, check_kept};
 use super::misuse::refuse_op;
-use super::op_definition::{
-    Variables, check_field, check_lengths, check_parts, check_region_count,
-};
+use super::op_definition::{check_field, check_lengths, check_parts, check_region_count};
 use super::op_groups::Role;
 use super::types::IntoAttribute;
+use super::variables::Variables;
 use crate::ffi::{Attr, Loc, OwnedOp, Parts};
 use crate::support::{Error, Result};
 use beaver_plan::__internal::dialect::{Count, Group, Trait};
@@ -132,7 +131,13 @@ impl<'b, 'a> OpBuilder<'b, 'a> {
                 let asks_mlir = is_inferred && definition.op.has(Trait::InfersTypes);
                 self.check_upstream(definition, parts, asks_mlir)
                     .map_err(|fault| refuse_op(definition, location, &fault))?;
-                let (op, _) = builder.create_checked(definition, location, parts, asks_mlir)?;
+                let (op, _) = builder.create_checked(
+                    definition,
+                    context.op_name(name),
+                    location,
+                    parts,
+                    asks_mlir,
+                )?;
                 for field in definition.op.attributes.iter().filter(|field| field.is_property) {
                     if let Some(value) = self.given(&field.name) {
                         put_property(op.op(), field, Some(value));
@@ -147,7 +152,7 @@ impl<'b, 'a> OpBuilder<'b, 'a> {
                 op
             }
             None if is_inferred && context.is_registered(name) && context.infers_types(name) => {
-                builder.infer(name, location, parts)?
+                builder.infer((name, context.op_name(name)), location, parts)?
             }
             None => OwnedOp::create(name, location, parts),
         };

@@ -5,18 +5,13 @@
 
 use super::definition::{Definition, Scope, number_in};
 use super::op_groups::{Role, Runs};
+use super::variables::{Variables, is_item};
 use crate::ffi::{Attr, Block, Ctx, DYNAMIC, Declared, Op, Type, Value};
 use beaver_plan::__internal::dialect::{
-    Constraint, Field, Group, Holds, ItemName, SYMBOL_NAME, Sign, Trait,
+    self as model, Constraint, Field, Holds, ItemName, Region, Sign,
 };
 use beaver_plan::__internal::quoted_list;
-use smallvec::SmallVec;
-
-fn is_item(dialect: Scope<'_>, name: &ItemName, found: Option<(Declared<'_>, Attr<'_>)>) -> bool {
-    found.is_some_and(|(found, _)| {
-        found.item().name == name.name && found.dialect.name() == dialect.described.dialect_of(name)
-    })
-}
+use std::sync::LazyLock;
 
 /// The attribute or enum that `dialect` calls `name`.
 pub(crate) fn declared_attribute<'c>(
@@ -32,7 +27,7 @@ pub(crate) fn declared_attribute<'c>(
 }
 
 /// The type of the integer that `holds` declares.
-pub(super) fn integer_type<'c>(context: Ctx<'c>, holds: &Holds) -> Option<Type<'c>> {
+pub(crate) fn integer_type<'c>(context: Ctx<'c>, holds: &Holds) -> Option<Type<'c>> {
     Some(match *holds {
         Holds::Integer => context.integer_type(64),
         Holds::Index => context.index_type(),
@@ -41,6 +36,40 @@ pub(super) fn integer_type<'c>(context: Ctx<'c>, holds: &Holds) -> Option<Type<'
         Holds::SizedInteger(width, Sign::Unsigned) => context.unsigned_type(width),
         _ => return None,
     })
+}
+
+/// A constraint that names a variable is left to the check of the whole op.
+fn meets_alone(dialect: Scope<'_>, constraint: &Constraint, ty: Type<'_>) -> bool {
+    static NO_OP: LazyLock<model::Op> = LazyLock::new(model::Op::default);
+    constraint.variables().next().is_some()
+        || Variables::new(Definition { name: "", op: &NO_OP, dialect })
+            .accept(constraint, ty.unbound())
+}
+
+/// Checks each integer in `value` against the bounds of its field.
+pub(crate) fn check_bounds(field: &Field, value: Attr<'_>) -> Result<(), String> {
+    let wanted = match field.bounds {
+        (None, None) => return Ok(()),
+        (Some(least), None) => format!("at least {least}"),
+        (None, Some(most)) => format!("at most {most}"),
+        (Some(least), Some(most)) => format!("from {least} to {most}"),
+    };
+    if let Some(all) = value.elements() {
+        return all.into_iter().try_for_each(|each| check_bounds(field, each));
+    }
+    let numbers = value.integers().map_or_else(
+        || vec![value.as_i128()],
+        |all| all.into_iter().map(|each| Some(each.into())).collect(),
+    );
+    let (least, most) = field.bounds;
+    let is_within = |number: i128| {
+        least.is_none_or(|least| number >= least.into())
+            && most.is_none_or(|most| number <= most.into())
+    };
+    if numbers.into_iter().all(|number| number.is_some_and(is_within)) {
+        return Ok(());
+    }
+    Err(format!("'{}' must be {wanted}, but got `{value}`", field.name))
 }
 
 /// Whether `value` is what `holds` declares. An optional one is an array of one element or none.
@@ -55,11 +84,13 @@ pub(crate) fn is_held<'c>(dialect: impl Into<Scope<'c>>, holds: &Holds, value: A
     match holds {
         Holds::Bool => value.as_bool().is_some(),
         Holds::Integer | Holds::Index | Holds::SizedInteger(..) => {
-            value.as_i128().is_some() && value.ty() == integer_type(value.context(), holds)
+            value.is_integer() && value.ty() == integer_type(value.context(), holds)
         }
         Holds::Float => value.as_float().is_some() && value.ty().is_some_and(Type::is_f64),
         Holds::F32 => value.as_float().is_some() && value.ty().is_some_and(Type::is_f32),
-        Holds::Text => value.is_plain_string() || (is_upstream && value.string_bytes().is_some()),
+        Holds::Text | Holds::SymbolName => {
+            value.is_plain_string() || (is_upstream && value.string_bytes().is_some())
+        }
         Holds::Type => value.as_type().is_some(),
         Holds::Attribute => true,
         Holds::Symbol => value.symbol_bytes().is_some_and(|name| is_upstream || !name.is_empty()),
@@ -70,154 +101,20 @@ pub(crate) fn is_held<'c>(dialect: impl Into<Scope<'c>>, holds: &Holds, value: A
         Holds::DenseArray(width) => value.dense_array_width() == Some(*width),
         Holds::DenseElements => value.kind() == b"builtin.dense_int_or_fp_elements",
         Holds::AffineMap => value.kind() == b"builtin.affine_map",
+        Holds::DenseFloats(width) => value.is_dense_floats(*width),
+        Holds::NestedSymbol => value.kind() == b"builtin.symbol_ref",
+        Holds::Kind(name) => value.kind() == name.as_bytes(),
+        Holds::Typed(constraint) => {
+            value.own_type().is_some_and(|ty| meets_alone(dialect, constraint, ty))
+        }
+        Holds::TypeOf(constraint) => {
+            value.as_type().is_some_and(|ty| meets_alone(dialect, constraint, ty))
+        }
         Holds::Case(item, _) => {
             let numbering = dialect.described.definition.items[*item].numbering.as_ref();
             let number = number_in(dialect, holds, value);
             numbering.zip(number).is_some_and(|(numbering, number)| numbering.has(number as u64))
         }
-    }
-}
-
-/// The types that one op's variables have turned out to be.
-pub(crate) struct Variables<'c> {
-    definition: Definition<'c>,
-    bound: SmallVec<[Option<Type<'c>>; 2]>,
-}
-
-impl<'c> Variables<'c> {
-    #[inline]
-    pub(crate) fn new(definition: impl Into<Definition<'c>>) -> Self {
-        let definition = definition.into();
-        Self { definition, bound: SmallVec::from_elem(None, definition.op.variables.len()) }
-    }
-
-    /// Whether `ty` meets `constraint`. The first type that meets a variable binds it.
-    pub(crate) fn accept(&mut self, constraint: &Constraint, ty: Type<'c>) -> bool {
-        let Definition { op, dialect, .. } = self.definition;
-        match constraint {
-            Constraint::Any => true,
-            Constraint::Integer => ty.integer_width().is_some(),
-            Constraint::Float => ty.is_float(),
-            Constraint::Tensor => ty.is_tensor(),
-            Constraint::MemRef => ty.is_memref(),
-            Constraint::Vector => ty.is_vector(),
-            Constraint::Exact(_) => self.infer(ty.context(), constraint) == Some(ty),
-            Constraint::Declared(name) => is_item(dialect, name, ty.declared()),
-            &Constraint::Variable(variable) => match self.bound[variable] {
-                Some(bound) if bound == ty => true,
-                // Most of MLIR's ops let one type know a size that another leaves open. Their verifiers compare those.
-                Some(bound) => {
-                    self.definition.is_upstream()
-                        && !ty.is_vector()
-                        && ty.is_tensor() == bound.is_tensor()
-                        && ty.element().is_some_and(|element| bound.element() == Some(element))
-                        && self.accept(&op.variables[variable].1, ty)
-                }
-                None => {
-                    let is_met = self.accept(&op.variables[variable].1, ty);
-                    self.bound[variable] = is_met.then_some(ty);
-                    is_met
-                }
-            },
-            Constraint::Shared(shared) => {
-                self.accept(&dialect.described.definition.constraints[*shared], ty)
-            }
-            Constraint::AnyOf(all) => all.iter().any(|each| self.accept(each, ty)),
-            Constraint::AllOf(all) => all.iter().all(|each| self.accept(each, ty)),
-            Constraint::Element(inner) => ty
-                .element()
-                .or_else(|| ty.complex_part())
-                .is_some_and(|own| self.accept(inner, own)),
-            Constraint::Kind(name) if name.ends_with('.') => ty.kind().starts_with(name.as_bytes()),
-            Constraint::Kind(name) => ty.kind() == name.as_bytes(),
-            Constraint::Width(width) => ty.bits() == Some(*width),
-            Constraint::Sign(Sign::Signless) => ty.is_signless(),
-            Constraint::Sign(Sign::Unsigned) => ty.is_unsigned(),
-            Constraint::Sign(Sign::Signed) => {
-                ty.integer_width().is_some() && !ty.is_signless() && !ty.is_unsigned()
-            }
-            Constraint::Rank(least, most) => {
-                ty.rank().is_some_and(|rank| (*least..=most.unwrap_or(rank)).contains(&rank))
-            }
-            Constraint::Sparse => ty.is_sparse(),
-        }
-    }
-
-    /// The one type that can meet `constraint`, if there is just one.
-    pub(crate) fn infer(&self, context: Ctx<'c>, constraint: &Constraint) -> Option<Type<'c>> {
-        let loaded = self.definition.dialect.loaded;
-        match constraint {
-            Constraint::Exact(text) => loaded?.exact_types.get()?.get(text).copied(),
-            Constraint::Declared(ItemName { dialect: None, name }) => {
-                let item = loaded?.at(loaded?.described.definition.item(name, true)?);
-                if item.item().parameters.is_empty() {
-                    item.make(context, &[]).as_type()
-                } else {
-                    None
-                }
-            }
-            &Constraint::Variable(variable) => self.bound[variable]
-                .or_else(|| self.infer(context, &self.definition.op.variables[variable].1)),
-            _ => None,
-        }
-    }
-
-    /// As [`accept`](Self::accept), for the value at `index`, with the reason for a refusal.
-    #[inline]
-    pub(crate) fn require(
-        &mut self,
-        role: Role,
-        group: &Group,
-        index: usize,
-        ty: Type<'c>,
-    ) -> Result<(), String> {
-        if self.accept(&group.constraint, ty) {
-            Ok(())
-        } else {
-            Err(self.refusal(role, group, index, ty))
-        }
-    }
-
-    #[cold]
-    fn refusal(&self, role: Role, group: &Group, index: usize, ty: Type<'c>) -> String {
-        let Definition { op, dialect, .. } = self.definition;
-        let wanted = match group.constraint {
-            Constraint::Variable(variable) if let Some(bound) = self.bound[variable] => {
-                format!("`{bound}`, like the other uses of `{}`", op.variables[variable].0)
-            }
-            ref other => dialect.described.constraint(op, other),
-        };
-        format!("{} #{index} (`{}`) must be {wanted}, but got `{ty}`", role.noun(), group.name)
-    }
-
-    pub(super) fn require_all(
-        &mut self,
-        role: Role,
-        groups: &[Group],
-        runs: Runs,
-        mut types: impl Iterator<Item = Type<'c>>,
-    ) -> Result<(), String> {
-        for (group, run) in groups.iter().zip(runs) {
-            for (index, ty) in run.zip(types.by_ref()) {
-                self.require(role, group, index, ty)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn require_values(
-        &mut self,
-        op: Op<'c>,
-        role: Role,
-        groups: &[Group],
-        values: impl ExactSizeIterator<Item = Value<'c>>,
-    ) -> Result<(), String> {
-        self.require_all(
-            role,
-            groups,
-            role.runs_of(op, groups, values.len())?,
-            values.map(Value::ty),
-        )
     }
 }
 
@@ -239,12 +136,14 @@ pub(super) fn check_field(
             ));
         }
     };
-    let is_own_name = name == SYMBOL_NAME && definition.op.has(Trait::Symbol);
-    if is_own_name && !definition.is_upstream() && value.string_bytes() == Some(b"") {
+    if !definition.is_upstream()
+        && value.string_bytes() == Some(b"")
+        && definition.op.symbol_name() == Some(name)
+    {
         return Err(format!("requires attribute '{name}' not to be empty"));
     }
     if is_held(definition.dialect, holds, value) {
-        return Ok(());
+        return check_bounds(field, value);
     }
     Err(format!(
         "attribute '{name}' failed to satisfy constraint: expected {}, but got `{value}`",
@@ -307,7 +206,25 @@ pub(crate) fn check_structure(definition: Definition<'_>, op: Op<'_>) -> Result<
     check_region_count(definition, op.regions().len())
 }
 
-/// Checks that, and the types of its operands and results. It holds from the moment that a declared op is made.
+/// Checks an op's operands and attributes, which is all that its result types are worked out from.
+pub(crate) fn check_inputs<'c>(
+    definition: Definition<'c>,
+    op: Op<'c>,
+    variables: &mut Variables<'c>,
+) -> Result<(), String> {
+    let wanted = definition.op;
+    let runs = Role::Operand.runs_of(op, &wanted.operands, op.operands().len())?;
+    check_lengths(definition, &runs, |name| op.attribute(name))?;
+    variables.require_all(Role::Operand, &wanted.operands, runs, op.operands().map(Value::ty))?;
+    for field in wanted.attributes.iter().filter(|field| !field.is_property) {
+        let value = op.attribute(&field.name);
+        check_field(definition, field, value)?;
+        value.map_or(Ok(()), |value| variables.require_attribute(field, value))?;
+    }
+    Ok(())
+}
+
+/// Checks its structure, and the types of its operands and results. It holds from the moment that a declared op is made.
 pub(crate) fn check_parts<'c>(
     definition: impl Into<Definition<'c>>,
     op: Op<'c>,
@@ -315,23 +232,58 @@ pub(crate) fn check_parts<'c>(
     let definition = definition.into();
     let wanted = definition.op;
     let mut variables = Variables::new(definition);
-    variables.require_values(op, Role::Operand, &wanted.operands, op.operands())?;
-    check_fields(definition, op)?;
+    check_inputs(definition, op, &mut variables)?;
     Role::Successor.runs_of(op, &wanted.successors, op.successors().len())?;
     check_region_count(definition, op.regions().len())?;
     variables.require_values(op, Role::Result, &wanted.results, op.results())?;
+    if variables.has_guessed {
+        check_inputs(definition, op, &mut variables)?;
+        variables.require_values(op, Role::Result, &wanted.results, op.results())?;
+    }
     Ok(variables)
+}
+
+/// The declaration of each of an op's regions. The last may stand for many.
+pub(crate) fn regions_of(op: &model::Op) -> impl Iterator<Item = &Region> {
+    op.regions.iter().chain(op.regions.last().into_iter().cycle())
+}
+
+fn check_blocks(
+    op: &model::Op,
+    region: &Region,
+    found: crate::ffi::Region<'_>,
+) -> Result<(), String> {
+    let has = |count: usize| count == 0 || found.blocks().nth(count - 1).is_some();
+    if !has(region.least_blocks) {
+        return Err(format!("expected at least {} blocks", region.least_blocks));
+    }
+    if let Some(most) = region.most_blocks.filter(|most| has(most + 1)) {
+        return Err(format!("expected at most {most} blocks"));
+    }
+    match (&op.implicit_terminator, found.blocks().next().and_then(Block::terminator)) {
+        (Some(wanted), Some(last)) if !last.is(wanted) => {
+            Err(format!("expected `{wanted}` at the end, but found `{}`", last.name()))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Checks the op's parts, its regions' arguments, its successors' and its parent.
 pub(crate) fn check_whole<'c>(declared: Declared<'c>, op: Op<'c>) -> Result<(), String> {
     let wanted = declared.op();
     let mut variables = check_parts(declared, op)?;
-    for (region, found) in wanted.regions.iter().zip(op.regions()) {
+    for (found, region) in op.regions().zip(regions_of(wanted)) {
         let arguments: Vec<_> = found.blocks().take(1).flat_map(Block::arguments).collect();
-        let checked =
-            variables.require_values(op, Role::Argument, &region.arguments, arguments.into_iter());
-        checked.map_err(|fault| format!("in `{}`: {fault}", region.name))?;
+        check_blocks(wanted, region, found)
+            .and_then(|()| {
+                variables.require_values(
+                    op,
+                    Role::Argument,
+                    &region.arguments,
+                    arguments.into_iter(),
+                )
+            })
+            .map_err(|fault| format!("in `{}`: {fault}", region.name))?;
     }
     if wanted.successors.iter().any(|successor| successor.forwards.is_some()) {
         check_forwarded(declared, op)?;

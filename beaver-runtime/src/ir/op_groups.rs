@@ -45,12 +45,19 @@ impl Role {
     }
 
     /// Where each of `groups` lies among the `total` that `op` has.
+    #[inline]
     pub(crate) fn runs_of(
         self,
         op: Op<'_>,
         groups: &[Group],
         total: usize,
     ) -> Result<Runs, String> {
+        // Most groups have one value each, and every parse, print and verification asks this several times.
+        let is_single =
+            |group: &Group| group.count == Count::One && group.sizing != Sizing::Counted;
+        if groups.len() == total && total <= 4 && groups.iter().all(is_single) {
+            return Ok(Runs::from_buf_and_len([0..1, 1..2, 2..3, 3..4], total));
+        }
         self.runs(groups, total, || op.attribute(self.segments()))
     }
 

@@ -139,7 +139,7 @@ pub(crate) fn read<'a, T: Read<'a>>(attribute: Option<Attribute<'a>>) -> T {
     T::read_field(attribute).expect(CHECKED)
 }
 
-/// Whether each optional operand and attribute of one of MLIR's ops is absent or at its default, but for those whose
+/// Whether each operand and attribute that an op's function does not take is absent or at its default, but for those whose
 /// getters are named in `except`, and for flags that only give a compiler more freedom.
 pub(crate) fn has_only_defaults(op: Op<'_>, except: &[&str]) -> bool {
     const FREEDOMS: [&str; 10] = [
@@ -154,11 +154,15 @@ pub(crate) fn has_only_defaults(op: Op<'_>, except: &[&str]) -> bool {
         "alignment",
         "nontemporal",
     ];
-    let Some(definition) = Definition::of(op.raw).filter(|found| found.is_upstream()) else {
-        return true;
-    };
+    let Some(definition) = Definition::of(op.raw) else { return true };
     let letters = |name: &str| name.replace('_', "").to_lowercase();
     let is_named = |name: &str| except.iter().any(|getter| letters(getter) == letters(name));
+    // A declared op's function takes all but the attributes that have a default.
+    if !definition.is_upstream() {
+        let mut defaulted = definition.op.attributes.iter().filter(|field| field.has_default());
+        return defaulted
+            .all(|field| is_at_default(definition, op.raw, field) || is_named(&field.name));
+    }
     for (position, group) in definition.op.operands.iter().enumerate() {
         if group.count == Count::Optional
             && !definition.operand_run(op, position).is_empty()

@@ -3,8 +3,8 @@
 use super::builder::Builder;
 use super::definition::Definition;
 use super::fields::Given;
-use super::handles::{Attribute, Type};
-use super::op_definition::Variables;
+use super::handles::{Attribute, Op, Type};
+use super::variables::Variables;
 use crate::support::Result;
 use beaver_plan::__internal::dialect::{Constraint, Holds};
 
@@ -30,4 +30,36 @@ pub fn held<'a>(
     given: &Given<'a>,
 ) -> Result<Attribute<'a>> {
     Ok(b.session.attribute(b.held(Definition::upstream(op).dialect, holds, given)?))
+}
+
+/// Whether each type meets its constraint of the op `name`, together with those before it.
+pub fn fit(name: &str, types: &[(&Constraint, Type<'_>)]) -> bool {
+    let Some(definition) =
+        types.first().and_then(|(_, ty)| Definition::named(ty.raw.context(), name))
+    else {
+        return false;
+    };
+    let mut variables = Variables::new(definition);
+    // A type may depend on a later one, so each is asked about twice.
+    types.iter().chain(types).all(|(constraint, ty)| variables.accept(constraint, ty.raw))
+}
+
+/// The generic form of an op that need not be valid.
+pub fn generic_text(op: Op<'_>) -> String {
+    op.raw.print_unverified(true)
+}
+
+/// Parses a module and prints it again, with no verifier run on it.
+///
+/// # Errors
+///
+/// If it does not parse.
+///
+/// # Safety
+///
+/// MLIR's parsers and printers may crash on an op that is not valid, so the process must be one that may die.
+pub unsafe fn reprinted(b: &Builder<'_>, text: &str, is_generic: bool) -> Result<String> {
+    let module =
+        b.checked("parse this", || b.session.context.parse_unverified(text.as_bytes(), "text"))?;
+    Ok(module.op().print_unverified(is_generic))
 }

@@ -11,8 +11,8 @@ use super::indexes::Indexes;
 use super::misuse::refuse;
 use super::soundness::{check_verifiable, is_valid};
 use crate::ffi::{
-    Attr, Block as RawBlock, Borrowed, Ctx, Editor, Listener, Loc, Op as RawOp, OwnedOp, Parts,
-    Region as RawRegion, Rewriter, Value as RawValue, sweep_listener,
+    Attr, Block as RawBlock, Borrowed, Ctx, Editor, Listener, Loc, Op as RawOp, OpName, OwnedOp,
+    Parts, Region as RawRegion, Rewriter, SymbolTables, Value as RawValue, sweep_listener,
 };
 use crate::support::{Error, Result};
 use beaver_plan::__internal::closest;
@@ -56,7 +56,12 @@ pub(crate) struct Session {
     /// The ops that have been given an operand that is defined after them.
     pub(super) forward_users: RefCell<Vec<RawOp<'static>>>,
     /// The addresses of the op names that `require_own_op` has accepted.
-    usable_ops: RefCell<FxHashSet<(usize, usize)>>,
+    usable_ops: RefCell<FxHashMap<(usize, usize), OpName>>,
+    /// The last of those, and the last of `rust_lines`, since a loop makes one op many times.
+    last_op: Cell<Option<(&'static str, OpName)>>,
+    last_line: Cell<Option<(usize, Loc<'static>)>>,
+    /// MLIR's index of symbols, while it verifies their uses.
+    pub(crate) symbol_tables: Option<SymbolTables>,
     rust_lines: RefCell<FxHashMap<usize, Loc<'static>>>,
 }
 
@@ -85,6 +90,9 @@ impl Session {
             mistake: OnceCell::new(),
             forward_users: RefCell::default(),
             usable_ops: RefCell::default(),
+            last_op: Cell::new(None),
+            last_line: Cell::new(None),
+            symbol_tables: None,
             rust_lines: RefCell::default(),
         }
     }
@@ -99,6 +107,12 @@ impl Session {
         let mut session = Self::new(root, None);
         session.is_read_only = true;
         session
+    }
+
+    /// Runs `read`, which only needs handles of types and attributes. Handles need a session, and a session needs an op.
+    pub(crate) fn without_ops<T>(context: Ctx<'_>, read: impl FnOnce(&Self) -> T) -> T {
+        let root = OwnedOp::create("builtin.module", context.unknown_location(), Parts::default());
+        read(&Self::for_reading(root.op()))
     }
 
     /// For one attempt of a pattern, which was given `rewriter`.
@@ -184,15 +198,22 @@ impl Session {
 
     pub(super) fn rust_line(&self, caller: &'static std::panic::Location<'static>) -> Loc<'static> {
         let make = || self.context.location(caller.file(), caller.line(), caller.column());
-        *self.rust_lines.borrow_mut().entry(std::ptr::from_ref(caller).addr()).or_insert_with(make)
+        let key = std::ptr::from_ref(caller).addr();
+        if let Some((_, location)) = self.last_line.get().filter(|(last, _)| *last == key) {
+            return location;
+        }
+        let location = *self.rust_lines.borrow_mut().entry(key).or_insert_with(make);
+        self.last_line.set(Some((key, location)));
+        location
     }
 
     pub(crate) fn is_erased(&self, op: RawOp<'static>) -> bool {
         self.erased.borrow().contains(&op)
     }
 
+    #[inline]
     pub(super) fn check_op(&self, op: RawOp<'static>) -> Result<()> {
-        if !self.is_erased(op) {
+        if self.erased.borrow().is_empty() || !self.is_erased(op) {
             return Ok(());
         }
         if op.attribute(GRAVE).is_some() {
@@ -212,7 +233,7 @@ impl Session {
     }
 
     /// Handles of another session could outlive their ops in this one.
-    pub(super) fn check_own(&self, other: &Session) -> Result<()> {
+    pub(crate) fn check_own(&self, other: &Session) -> Result<()> {
         if std::ptr::eq(self, other) {
             Ok(())
         } else {
@@ -322,6 +343,7 @@ impl Session {
 
     /// The op that now stands where `before` did.
     pub(super) fn skip_erased(&self, mut before: Option<RawOp<'static>>) -> Option<RawOp<'static>> {
+        before?;
         let mut successors = self.successors.borrow_mut();
         let mut found = before;
         while let Some(next) = found.and_then(|op| successors.get(&op)) {
@@ -407,13 +429,19 @@ impl Session {
     }
 
     /// As `require_op`, but asks MLIR only once for each name.
-    pub(crate) fn require_own_op(&self, name: &'static str) -> Result<()> {
-        let key = (name.as_ptr().addr(), name.len());
-        if !self.usable_ops.borrow().contains(&key) {
-            self.require_op(name)?;
-            self.usable_ops.borrow_mut().insert(key);
+    #[inline]
+    pub(crate) fn require_own_op(&self, name: &'static str) -> Result<OpName> {
+        if let Some((_, known)) = self.last_op.get().filter(|(last, _)| std::ptr::eq(*last, name)) {
+            return Ok(known);
         }
-        Ok(())
+        let key = (name.as_ptr().addr(), name.len());
+        if !self.usable_ops.borrow().contains_key(&key) {
+            self.require_op(name)?;
+            self.usable_ops.borrow_mut().insert(key, self.context.op_name(name));
+        }
+        let known = self.usable_ops.borrow()[&key];
+        self.last_op.set(Some((name, known)));
+        Ok(known)
     }
 
     pub(super) fn require_op(&self, name: &str) -> Result<()> {

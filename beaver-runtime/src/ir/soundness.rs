@@ -3,7 +3,7 @@
 use super::assumptions::check_op;
 use super::definition::Definition;
 use super::misuse::{refuse, refuse_op};
-use super::op_definition::check_structure;
+use super::op_definition::{check_structure, regions_of};
 use crate::ffi::{Op, Value};
 use crate::support::Result;
 use beaver_plan::__internal::dialect::Trait;
@@ -11,9 +11,7 @@ use rustc_hash::FxHashSet;
 
 /// An op's own verifier runs before anything has looked at its blocks.
 fn check_blocks(definition: Definition<'_>, op: Op<'_>) -> Result<(), String> {
-    let wanted = &definition.op.regions;
-    for (region, wanted) in op.regions().zip(wanted.iter().chain(wanted.last().into_iter().cycle()))
-    {
+    for (region, wanted) in op.regions().zip(regions_of(definition.op)) {
         let name = &wanted.name;
         if wanted.least_blocks > 0 && region.blocks().next().is_none() {
             return Err(format!("needs a block in its region `{name}`"));

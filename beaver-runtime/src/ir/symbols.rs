@@ -101,3 +101,19 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 }
+
+impl<'a> Op<'a> {
+    /// The symbol `name` in the innermost table around this op, if that has one.
+    ///
+    /// # Errors
+    ///
+    /// If that table is outside the op that is being worked on. A verifier reaches it if its op has a `Symbol` attribute.
+    pub fn lookup_symbol(self, name: &str) -> Result<Option<Op<'a>>> {
+        let table = Builder::new(self.session).table_around(self.parent())?;
+        let found = match self.session.symbol_tables {
+            Some(tables) => tables.look_up(table.raw, self.session.context.symbol(name)),
+            None => self.session.indexes().symbols().lookup(table.raw, name),
+        };
+        Ok(found.map(|raw| self.session.op(raw)))
+    }
+}

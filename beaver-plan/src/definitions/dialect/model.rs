@@ -1,5 +1,4 @@
 //! A dialect as data. `defdialect!` writes it as JSON, which each compile reads, and `ods` makes it from TableGen.
-
 //!
 //! A dialect's digest is that of this JSON without the docs, and released identities depend on it.
 //! So no name here may change, and a new field must be left out when it is at its default.
@@ -62,9 +61,20 @@ pub struct Item {
     pub has_verifier: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub numbering: Option<Numbering>,
+    /// Whether `syntax` prints exactly as the same format of ODS does.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_ods: bool,
+    /// Whether Rust code parses and prints it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_hand_written: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub alias: Option<String>,
+    /// What another dialect calls it, unless that is `name`. That dialect's macro sees only its name in Rust.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub key: Option<String>,
 }
 
-/// How an enum of C++ stores its cases.
+/// The numbers of an enum whose cases are stored as integers.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Numbering {
     /// The dialect that defines the enum. Each other that uses it has a copy of the item.
@@ -75,6 +85,12 @@ pub struct Numbering {
     /// Whether a value is any union of the cases.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_flags: bool,
+    /// What is printed between flags, unless that is a bar.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub separator: Option<String>,
+    /// Whether a case that unites several flags is printed in place of them, and not beside them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub prefers_groups: bool,
 }
 
 impl Numbering {
@@ -110,12 +126,66 @@ pub struct Field {
     /// Whether C++ stores it in the op itself, where MLIR's functions for attributes do not look.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_property: bool,
+    /// What a declared op or item has when it is given nothing. Its text leaves that value out.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub default: Option<Literal>,
+    /// The least and the greatest value of each integer in it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub bounds: (Option<i64>, Option<i64>),
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub target: Target,
+    /// Whether this parameter is the attribute's own type, which MLIR writes after it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_self_type: bool,
 }
 
 impl Field {
     pub fn is_required(&self) -> bool {
-        self.fallback.is_none() && !matches!(self.holds, Holds::Optional(_))
+        !self.has_default() && !matches!(self.holds, Holds::Optional(_))
     }
+
+    pub fn has_default(&self) -> bool {
+        self.fallback.is_some() || self.default.is_some()
+    }
+
+    /// What it holds when it is there.
+    pub fn present(&self) -> &Holds {
+        if let Holds::Optional(inner) = &self.holds { inner } else { &self.holds }
+    }
+
+    /// What the type in it, or its own type, must be.
+    pub fn constraint(&self) -> Option<&Constraint> {
+        match self.present() {
+            Holds::Typed(constraint) | Holds::TypeOf(constraint) => Some(constraint),
+            _ => None,
+        }
+    }
+
+    /// Whether it names symbols that must exist.
+    pub fn must_resolve(&self) -> bool {
+        matches!(self.holds.innermost(), Holds::Symbol | Holds::NestedSymbol)
+            && self.target != Target::Unchecked
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Literal {
+    Bool(bool),
+    Integer(i64),
+    Float(f64),
+    /// A string, the cases of an enum with bars between them, or else a type or an attribute in MLIR's text.
+    Text(String),
+    List(Vec<Literal>),
+}
+
+/// What the symbols in an op's attribute must refer to.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Target {
+    #[default]
+    AnyOp,
+    /// An op with one of these full names.
+    Ops(Vec<String>),
+    Unchecked,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -159,6 +229,28 @@ pub enum Holds {
     AffineMap,
     /// A case of the numbered enum at this position, in an attribute of this name or else in an integer.
     Case(usize, Option<String>),
+    /// An `array<..>` of floats of this width.
+    DenseFloats(u32),
+    /// A string that a format writes as `@name`.
+    SymbolName,
+    /// A reference such as `@outer::@inner`, or a flat one.
+    NestedSymbol,
+    /// The attributes that MLIR knows by this name, such as `builtin.dictionary`.
+    Kind(String),
+    /// An attribute that has a type of its own.
+    Typed(Constraint),
+    /// A type that meets a constraint.
+    TypeOf(Constraint),
+}
+
+impl Holds {
+    /// What is inside all lists and options.
+    pub fn innermost(&self) -> &Self {
+        match self {
+            Self::List(inner) | Self::Optional(inner) => inner.innermost(),
+            other => other,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -187,6 +279,32 @@ pub enum Constraint {
     /// The least and the greatest rank.
     Rank(usize, Option<usize>),
     Sparse,
+    /// The types for which the Rust function of the dialect's constraint at this position, and of this name, holds.
+    Predicate(usize, String),
+    /// The type of a variable, with another element. For a scalar, it is that element.
+    Like(usize, Box<Constraint>),
+    /// A type whose first types inside are these.
+    Inside(Vec<Constraint>),
+}
+
+impl Constraint {
+    /// It and each constraint inside it, without following variables or shared ones.
+    pub fn parts(&self) -> Vec<&Self> {
+        let inner = match self {
+            Self::AnyOf(all) | Self::AllOf(all) | Self::Inside(all) => &all[..],
+            Self::Element(one) | Self::Like(_, one) => std::slice::from_ref(&**one),
+            _ => &[],
+        };
+        std::iter::once(self).chain(inner.iter().flat_map(Self::parts)).collect()
+    }
+
+    /// The variables that it names.
+    pub fn variables(&self) -> impl Iterator<Item = usize> {
+        self.parts().into_iter().filter_map(|part| match part {
+            Self::Variable(variable) | Self::Like(variable, _) => Some(*variable),
+            _ => None,
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -267,6 +385,27 @@ pub enum Trait {
     InfersTypes,
     /// It is one of `linalg`'s named ops, whose region MLIR fills.
     FillsRegion,
+    /// Its own attributes are stored in the op, and the generic form has them in `<{..}>`.
+    Properties,
+    /// Its only text is the generic form.
+    Generic,
+    Parses,
+    Prints,
+    /// A Rust function works out its result types.
+    Computes,
+    /// A Rust function names its results and its regions' arguments.
+    NamesValues,
+    /// Its results are printed under their declared names.
+    NamedResults,
+    SameShape,
+    SameElementType,
+    Elementwise,
+    /// Rust functions that serve many ops verify it.
+    Satisfies,
+    /// A Rust function gives a type or an attribute its alias.
+    Aliases,
+    /// It has no effects but those of its regions, and yet may not be speculated.
+    NoEffects,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -299,9 +438,20 @@ pub struct Op {
     /// Its class in C++, with the namespaces inside `mlir`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub class: String,
-
     #[serde(default, skip_serializing_if = "is_default")]
     pub syntax: Option<String>,
+    /// Whether `syntax` prints exactly as the same format of ODS does.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_ods: bool,
+    /// The attribute that holds a symbol's name, unless that is [`SYMBOL_NAME`].
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub symbol_attribute: Option<String>,
+    /// The full name of the op that ends each of its regions, which its text may leave out.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub implicit_terminator: Option<String>,
+    /// The dialect whose ops need no prefix in its regions.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub default_dialect: Option<String>,
 }
 
 /// Whether only an attribute can say where each of `groups` starts.
@@ -337,59 +487,34 @@ impl Definition {
         Identity::of(bare.to_json().as_bytes())
     }
 
-    /// The position of a type, or with `is_type` false of an attribute or enum.
+    /// The position of a type, or with `is_type` false of an attribute. A numbered enum is neither.
     pub fn item(&self, name: &str, is_type: bool) -> Option<usize> {
-        self.items
-            .iter()
-            .position(|item| item.name == name && (item.form == ItemForm::Type) == is_type)
-    }
-
-    /// Whether exactly one type meets `constraint`.
-    pub fn is_fixed(&self, op: &Op, constraint: &Constraint) -> bool {
-        match constraint {
-            Constraint::Exact(_) => true,
-            Constraint::Declared(ItemName { dialect: None, name }) => {
-                self.item(name, true).is_some_and(|item| self.items[item].parameters.is_empty())
-            }
-            Constraint::Variable(variable) => self.is_fixed(op, &op.variables[*variable].1),
-            _ => false,
-        }
-    }
-
-    /// Whether `op` has one result, whose type its operand of this name always has.
-    pub fn has_result_type(&self, op: &Op, operand: &str) -> bool {
-        let [result] = &op.results[..] else { return false };
-        let constraint = &result.constraint;
-        let is_one_type =
-            matches!(constraint, Constraint::Variable(_)) || self.is_fixed(op, constraint);
-        is_one_type
-            && op.operands.iter().any(|own| own.name == operand && own.constraint == *constraint)
-    }
-
-    /// For the results of `op` and then each region's arguments, whether a builder must be told the type.
-    pub fn needs_types(&self, op: &Op) -> Vec<bool> {
-        let mut bound: Vec<_> = op
-            .operands
-            .iter()
-            .filter(|group| group.count == Count::One)
-            .map(|group| &group.constraint)
-            .collect();
-        let mut needs = Vec::new();
-        for group in op.defined() {
-            let is_bound = matches!(group.constraint, Constraint::Variable(_))
-                && bound.contains(&&group.constraint);
-            needs.push(
-                group.count != Count::One || !(is_bound || self.is_fixed(op, &group.constraint)),
-            );
-            bound.extend((group.count == Count::One).then_some(&group.constraint));
-        }
-        needs
+        self.items.iter().position(|item| {
+            item.name == name
+                && (item.form == ItemForm::Type) == is_type
+                && item.numbering.is_none()
+        })
     }
 }
 
 impl Op {
     pub fn has(&self, wanted: Trait) -> bool {
         self.traits.contains(&wanted)
+    }
+
+    /// The attribute that holds its name, if it is a symbol.
+    pub fn symbol_name(&self) -> Option<&str> {
+        if self.has(Trait::Symbol) {
+            Some(self.symbol_attribute.as_deref().unwrap_or(SYMBOL_NAME))
+        } else {
+            None
+        }
+    }
+
+    /// Each constraint that it has on a value or a variable.
+    pub fn constraints(&self) -> impl Iterator<Item = &Constraint> {
+        let values = self.operands.iter().chain(self.defined()).map(|group| &group.constraint);
+        values.chain(self.variables.iter().map(|(_, bound)| bound))
     }
 
     /// Its results, and then the arguments of each region.

@@ -76,7 +76,18 @@ impl Described {
             Constraint::Sign(Sign::Signed) => "a signed integer".to_owned(),
             Constraint::Sign(Sign::Unsigned) => "an unsigned integer".to_owned(),
             Constraint::Sparse => "a sparse tensor".to_owned(),
-            Constraint::Element(_) | Constraint::Width(_) | Constraint::Rank(..) => {
+            Constraint::Predicate(_, name) => format!("`{name}`"),
+            Constraint::Like(variable, element) => {
+                format!(
+                    "the shape of `{}` with ({})",
+                    op.variables[*variable].0,
+                    self.constraint(op, element)
+                )
+            }
+            Constraint::Element(_)
+            | Constraint::Width(_)
+            | Constraint::Rank(..)
+            | Constraint::Inside(_) => {
                 format!("a type {}", self.detail(op, constraint))
             }
         }
@@ -87,6 +98,12 @@ impl Described {
         match constraint {
             Constraint::Element(element) => format!("of ({})", self.constraint(op, element)),
             Constraint::Width(width) => format!("of {width} bits"),
+            Constraint::Inside(all) => {
+                format!(
+                    "of ({})",
+                    Vec::from_iter(all.iter().map(|each| self.constraint(op, each))).join(", ")
+                )
+            }
             Constraint::Rank(0, None) => "with a rank".to_owned(),
             Constraint::Rank(least, None) => format!("of rank {least} or more"),
             Constraint::Rank(least, Some(most)) if least == most => format!("of rank {least}"),
@@ -115,7 +132,16 @@ impl Described {
             Holds::F32 => "an `f32`".to_owned(),
             Holds::DenseArray(width) => format!("an `array<i{width}>`"),
             Holds::DenseElements => "dense elements".to_owned(),
+            Holds::DenseFloats(width) => format!("an `array<f{width}>`"),
             Holds::AffineMap => "an affine map".to_owned(),
+            Holds::SymbolName => "a symbol's name".to_owned(),
+            Holds::NestedSymbol => "a reference to a symbol".to_owned(),
+            Holds::Kind(name) => match name.strip_prefix("builtin.") {
+                Some(kind) => format!("any {} attribute", kind.replace('_', " ")),
+                None => format!("`#{name}`"),
+            },
+            Holds::Typed(_) => "an attribute with a type".to_owned(),
+            Holds::TypeOf(_) => "a type".to_owned(),
             Holds::Case(item, _) => format!("a case of `{}`", self.definition.items[*item].name),
         }
     }
@@ -135,6 +161,9 @@ impl Described {
             item.name
         );
         let (format, rows) = match item.form {
+            _ if item.is_hand_written => {
+                ("..".to_owned(), self.fields("Parameter", &item.parameters))
+            }
             ItemForm::Enum => (format!("`<` {} `>`", item.cases.join(" | ")), Vec::new()),
             _ => (item_format(item).to_owned(), self.fields("Parameter", &item.parameters)),
         };
@@ -184,7 +213,11 @@ impl Described {
         section(
             &format!("{}.{}", self.definition.name, op.name),
             &op.docs,
-            &op_format(op),
+            &if op.has(Trait::Generic) || op.has(Trait::Parses) {
+                "..".to_owned()
+            } else {
+                op_format(op)
+            },
             &self.rows(op),
             &traits,
         )
@@ -234,6 +267,19 @@ pub fn trait_name(known: Trait) -> &'static str {
         Trait::Canonicalises => "canonicalize",
         Trait::InfersTypes => "infers_types",
         Trait::FillsRegion => "fills_region",
+        Trait::Properties => "properties",
+        Trait::Generic => "generic",
+        Trait::Parses => "parse",
+        Trait::Prints => "print",
+        Trait::Computes => "infer",
+        Trait::NamesValues => "names",
+        Trait::NamedResults => "named_results",
+        Trait::SameShape => "same_shape",
+        Trait::SameElementType => "same_element_type",
+        Trait::Elementwise => "elementwise",
+        Trait::Satisfies => "satisfies",
+        Trait::Aliases => "alias",
+        Trait::NoEffects => "effects()",
     }
 }
 

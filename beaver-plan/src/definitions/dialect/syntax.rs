@@ -1,7 +1,6 @@
-//! Reads `#[syntax = ".."]`, which is the commonly used part of the assembly format of MLIR's ODS.
+//! Reads a format, in the language of ODS's `assemblyFormat`.
 //!
-//! The result is a list of elements, which the runtime interprets both to parse and to print. An op without a format
-//! gets a default one here, so the runtime has a single way.
+//! An op or an item without a format gets a default one here, so the runtime has a single way.
 
 #![allow(
     missing_docs,
@@ -9,46 +8,20 @@
     reason = "only Beaver's own crates see these items"
 )]
 
-use super::model::{Count, Field, Item, ItemForm, Op, SYMBOL_NAME, Trait, needs_segments};
+use super::elements::{Element, Typed};
+use super::model::{Count, Field, Holds, Item, ItemForm, Op, Trait, needs_segments};
+use super::spacing::spaced;
 use crate::support::error::Problem;
 
-/// The values whose types an element stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Typed {
-    Operand(usize),
-    Result(usize),
-    Operands,
-    Results,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Element {
-    /// A keyword or punctuation.
-    Literal(String),
-    /// Nothing, a space or a line break, in place of the usual spacing.
-    Spacing(&'static str),
-    Operand(usize),
-    Operands,
-    /// An op's attribute, or an item's parameter.
-    Field(usize),
-    Region(usize),
-    Successor(usize),
-    Types(Typed),
-    FunctionType(Typed, Typed),
-    Attributes {
-        with_keyword: bool,
-    },
-    /// `then` is there if its element at `anchor` has something to show.
-    Group {
-        then: Vec<Element>,
-        anchor: usize,
-        otherwise: Vec<Element>,
-    },
-}
-
-const PUNCTUATION: [&str; 16] =
-    ["->", ":", ",", "=", "<", ">", "(", ")", "{", "}", "[", "]", "?", "+", "*", "|"];
-const DIRECTIVES: [&str; 11] = [
+const PUNCTUATION: [&str; 19] = [
+    "->", ":", ",", "=", "<", ">", "(", ")", "{", "}", "[", "]", "?", "+", "*", "|", "-", "/",
+    "...",
+];
+const DIRECTIVES: [&str; 15] = [
+    "prop-dict",
+    "oilist",
+    "custom",
+    "ref",
     "attr-dict",
     "attr-dict-with-keyword",
     "type",
@@ -93,7 +66,7 @@ pub(super) fn op_format(op: &Op) -> String {
     };
     let has_types = !op.operands.is_empty() || !op.results.is_empty();
     let parts = [
-        op.has(Trait::Symbol).then(|| format!("${SYMBOL_NAME}")),
+        op.symbol_name().map(|name| format!("${name}")),
         needs_segments(&op.operands)
             .then(|| op.operands.iter().map(bracketed).collect::<Vec<_>>().join(" `,` ")),
         (!needs_segments(&op.operands) && !op.operands.is_empty()).then(|| "operands".to_owned()),
@@ -109,39 +82,52 @@ pub(super) fn op_format(op: &Op) -> String {
 }
 
 pub(super) fn item_format(item: &Item) -> &str {
-    let is_bare = item.parameters.is_empty() && item.form != ItemForm::Enum;
+    let is_bare =
+        item.parameters.iter().all(|field| field.is_self_type) && item.form != ItemForm::Enum;
     item.syntax.as_deref().unwrap_or(if is_bare { "" } else { "`<` params `>`" })
 }
 
+/// An op whose text is not a format has no elements.
 pub fn op_syntax(op: &Op) -> Result<Vec<Element>, Problem> {
-    Reader { tokens: &syntax_tokens(&op_format(op)), op: Some(op), fields: &op.attributes }.whole()
+    if op.has(Trait::Generic) || op.has(Trait::Parses) {
+        return Ok(Vec::new());
+    }
+    Reader::read(&op_format(op), Some(op), &op.attributes, op.is_ods)
 }
 
 pub fn item_syntax(item: &Item) -> Result<Vec<Element>, Problem> {
-    Reader { tokens: &syntax_tokens(item_format(item)), op: None, fields: &item.parameters }.whole()
+    Reader::read(item_format(item), None, &item.parameters, item.is_ods)
 }
 
 struct Reader<'a> {
     tokens: &'a [&'a str],
     op: Option<&'a Op>,
     fields: &'a [Field],
+    is_ods: bool,
+    /// How many `custom` directives have been read.
+    directives: usize,
+}
+
+pub fn is_keyword(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "_$.".contains(c))
 }
 
 fn with_commas(runs: impl Iterator<Item = Vec<Element>>) -> Vec<Element> {
     runs.collect::<Vec<_>>().join(&Element::Literal(",".to_owned()))
 }
 
-fn literal(quoted: &str) -> Result<Element, Problem> {
+fn literal(quoted: &str) -> Result<Vec<Element>, Problem> {
     let text = quoted[1..].strip_suffix('`').ok_or_else(|| {
         Problem::new("a `` ` `` in the format is never closed", "end the literal with another")
     })?;
-    let is_keyword = text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "_$.".contains(c));
     match text {
-        "" => Ok(Element::Spacing("")),
-        " " => Ok(Element::Spacing(" ")),
-        "\n" | "\\n" => Ok(Element::Spacing("\n")),
-        _ if is_keyword || PUNCTUATION.contains(&text) => Ok(Element::Literal(text.to_owned())),
+        "" => Ok(vec![Element::Spacing("")]),
+        "\n" | "\\n" => Ok(vec![Element::Spacing("\n")]),
+        _ if text.bytes().all(|byte| byte == b' ') => Ok(vec![Element::Spacing(" "); text.len()]),
+        _ if is_keyword(text) || PUNCTUATION.contains(&text) => {
+            Ok(vec![Element::Literal(text.to_owned())])
+        }
         _ => Err(Problem::new(
             format!("`{text}` cannot be a literal of a format"),
             format!("write one keyword, or one of {}", PUNCTUATION.join(" ")),
@@ -171,12 +157,20 @@ impl<'a> Reader<'a> {
         if self.eat(wanted) { Ok(()) } else { Err(self.unexpected(&format!("`{wanted}`"))) }
     }
 
-    fn whole(mut self) -> Result<Vec<Element>, Problem> {
+    fn read(
+        format: &str,
+        op: Option<&Op>,
+        fields: &[Field],
+        is_ods: bool,
+    ) -> Result<Vec<Element>, Problem> {
+        let mut reader =
+            Reader { tokens: &syntax_tokens(format), op, fields, is_ods, directives: 0 };
         let mut elements = Vec::new();
-        while !self.tokens.is_empty() {
-            elements.extend(self.elements()?);
+        while !reader.tokens.is_empty() {
+            elements.extend(reader.elements()?);
         }
-        Ok(elements)
+        let parameters = if op.is_none() { Some(fields) } else { None };
+        Ok(if is_ods { spaced(elements, parameters) } else { elements })
     }
 
     /// The next element, or the several that a directive stands for.
@@ -188,12 +182,33 @@ impl<'a> Reader<'a> {
             return Err(self.unexpected("an element"));
         };
         self.tokens = &self.tokens[1..];
-        let fields = self.fields.iter().enumerate();
+
         Ok(vec![match (token, self.op) {
-            _ if token.starts_with('`') => literal(token)?,
+            _ if token.starts_with('`') => return literal(token),
             _ if token.starts_with('$') => self.variable(&token[1..])?,
             ("(", _) => self.group()?,
-            ("qualified", _) => return self.bracketed(Self::elements),
+            ("qualified", _) => {
+                let qualify = |inner| match inner {
+                    Element::Field(_) | Element::Types(_) => Element::Qualified(Box::new(inner)),
+                    other => other,
+                };
+                return Ok(self.bracketed(Self::elements)?.into_iter().map(qualify).collect());
+            }
+            ("custom", _) => self.custom()?,
+            ("oilist", Some(_)) => self.clauses()?,
+            ("prop-dict", Some(op)) if op.has(Trait::Properties) => Element::Properties,
+            ("prop-dict", Some(_)) => {
+                return Err(Problem::new(
+                    "`prop-dict` shows properties, and this op has none",
+                    "mark it `#[properties]`",
+                ));
+            }
+            ("ref", _) => {
+                return Err(Problem::new(
+                    "`ref` stands only among the arguments of `custom`",
+                    "remove it",
+                ));
+            }
             ("attr-dict" | "attr-dict-with-keyword", Some(_)) => {
                 Element::Attributes { with_keyword: token != "attr-dict" }
             }
@@ -210,19 +225,14 @@ impl<'a> Reader<'a> {
                 ));
             }
             ("successors", Some(op)) => return Ok(successors(op)),
+            ("params", None) if self.is_ods => {
+                Element::Entries { fields: self.parameters(), has_keys: false }
+            }
             ("params", None) => {
-                return Ok(with_commas(fields.map(|(field, _)| vec![Element::Field(field)])));
+                return Ok(with_commas(self.parameters().into_iter().map(|field| vec![field])));
             }
             ("struct", None) => {
-                self.bracketed(|reader| reader.expect("params"))?;
-                let entry = |(position, field): (usize, &Field)| {
-                    vec![
-                        Element::Literal(field.name.clone()),
-                        Element::Literal("=".to_owned()),
-                        Element::Field(position),
-                    ]
-                };
-                return Ok(with_commas(fields.map(entry)));
+                Element::Entries { fields: self.bracketed(Self::entries)?, has_keys: true }
             }
             _ if DIRECTIVES.contains(&token) => {
                 return Err(Problem::new(
@@ -247,6 +257,98 @@ impl<'a> Reader<'a> {
         self.expect("(")?;
         let inside = read(self)?;
         self.expect(")").map(|()| inside)
+    }
+
+    fn parameters(&self) -> Vec<Element> {
+        (0..self.fields.len())
+            .filter(|field| !self.fields[*field].is_self_type)
+            .map(Element::Field)
+            .collect()
+    }
+
+    fn entries(&mut self) -> Result<Vec<Element>, Problem> {
+        if self.eat("params") {
+            return Ok(self.parameters());
+        }
+        let mut fields = self.elements()?;
+        while self.eat(",") {
+            fields.extend(self.elements()?);
+        }
+        if fields.iter().any(|entry| entry.field().is_none()) {
+            return Err(Problem::new(
+                "`struct` holds only parameters",
+                "write `struct(params)` or `struct($a, $b)`",
+            ));
+        }
+        Ok(fields)
+    }
+
+    /// What follows `custom`.
+    fn custom(&mut self) -> Result<Element, Problem> {
+        self.expect("<")?;
+        let [name, ">", "(", rest @ ..] = self.tokens else {
+            return Err(Problem::new(
+                "`custom` names a directive",
+                "write `custom<Name>($argument, ..)`",
+            ));
+        };
+        self.tokens = rest;
+        let mut arguments = Vec::new();
+        while !self.eat(")") {
+            if !arguments.is_empty() {
+                self.expect(",")?;
+            }
+            let is_reference = self.eat("ref");
+            let read =
+                if is_reference { self.bracketed(Self::elements)? } else { self.elements()? };
+            let argument = match &read[..] {
+                [Element::Qualified(inner)] => (**inner).clone(),
+                [one] if one.is_part() => one.clone(),
+                _ => {
+                    return Err(Problem::new(
+                        format!("an argument of `custom<{name}>` is not a variable or `type(..)`"),
+                        "to handle more than those, give the whole of it `parse` and `print`",
+                    ));
+                }
+            };
+            arguments.push(if is_reference {
+                Element::Reference(Box::new(argument))
+            } else {
+                argument
+            });
+        }
+        self.directives += 1;
+        Ok(Element::Custom { name: (*name).to_owned(), position: self.directives - 1, arguments })
+    }
+
+    /// What follows `oilist`.
+    fn clauses(&mut self) -> Result<Element, Problem> {
+        self.expect("(")?;
+        let mut clauses = Vec::new();
+        loop {
+            let mut clause = Vec::new();
+            while !matches!(self.tokens, ["|" | ")", ..]) {
+                clause.extend(self.elements()?);
+            }
+            match clause[..] {
+                [Element::Literal(_), Element::Field(field)]
+                    if self.fields[field].holds == Holds::Unit =>
+                {
+                    clause[1] = Element::Flag(field);
+                }
+                [Element::Literal(_), ..] => {}
+                _ => {
+                    return Err(Problem::new(
+                        "a clause of `oilist` starts with a keyword",
+                        "put one before it, between backticks",
+                    ));
+                }
+            }
+            clauses.push(clause);
+            if !self.eat("|") {
+                return self.expect(")").map(|()| Element::Clauses(clauses));
+            }
+        }
     }
 
     fn typed(&mut self) -> Result<Typed, Problem> {
@@ -322,29 +424,52 @@ impl<'a> Reader<'a> {
 
     /// What follows the `(` of `( .. ^ .. )?` or `( .. ^ .. ):( .. )?`.
     fn group(&mut self) -> Result<Element, Problem> {
-        let mut then = Vec::new();
         let mut anchors = Vec::new();
+        let then = self.branch(&mut anchors)?;
+        let in_then = anchors.len();
         let mut otherwise = Vec::new();
-        while !self.eat(")") {
-            then.extend(self.elements()?);
-            if self.eat("^") {
-                anchors.push(then.len().saturating_sub(1));
-            }
-        }
         if self.eat(":") {
             self.expect("(")?;
-            while !self.eat(")") {
-                otherwise.extend(self.elements()?);
-            }
+            otherwise = self.branch(&mut anchors)?;
         }
         self.expect("?")?;
-        match anchors[..] {
-            [anchor] if !then.is_empty() => Ok(Element::Group { then, anchor, otherwise }),
+        match (anchors.pop(), anchors.is_empty() && !then.is_empty()) {
+            (Some(anchor), true) => Ok(Element::Group {
+                then,
+                otherwise,
+                anchor: Box::new(anchor),
+                is_inverted: in_then == 0,
+            }),
             _ => Err(Problem::new(
                 "an optional group needs exactly one anchor",
                 "put `^` after the variable that decides whether it is there",
             )),
         }
+    }
+
+    fn branch(&mut self, anchors: &mut Vec<Element>) -> Result<Vec<Element>, Problem> {
+        let mut elements = Vec::new();
+        while !self.eat(")") {
+            elements.extend(self.elements()?);
+            if !self.eat("^") {
+                continue;
+            }
+            anchors.extend(elements.last().cloned());
+            let has_literal = elements.iter().any(|element| matches!(element, Element::Literal(_)));
+            if let Some(last) = elements.last_mut()
+                && let Element::Field(field) = *last
+                && has_literal
+                && self.is_flag(&self.fields[field])
+            {
+                *last = Element::Flag(field);
+            }
+        }
+        Ok(elements)
+    }
+
+    fn is_flag(&self, field: &Field) -> bool {
+        field.holds == Holds::Unit
+            || (field.holds == Holds::Bool && !self.is_ods && field.default.is_none())
     }
 }
 
@@ -353,18 +478,7 @@ fn successors(op: &Op) -> Vec<Element> {
     let bracket = |text: &str| Element::Literal(text.to_owned());
     with_commas(op.successors.iter().enumerate().map(|(position, group)| match group.count {
         Count::One => vec![Element::Successor(position)],
+        _ if op.is_ods => vec![Element::Successor(position)],
         _ => vec![Element::Spacing(" "), bracket("["), Element::Successor(position), bracket("]")],
     }))
-}
-
-/// `elements`, and all that is inside their groups.
-pub fn flattened(elements: &[Element]) -> Vec<&Element> {
-    let mut all = Vec::new();
-    for element in elements {
-        all.push(element);
-        if let Element::Group { then, otherwise, .. } = element {
-            all.extend([flattened(then), flattened(otherwise)].concat());
-        }
-    }
-    all
 }

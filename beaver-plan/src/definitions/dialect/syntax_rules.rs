@@ -1,7 +1,9 @@
 //! Checks that what a format prints can be read back to the same op, type or attribute.
 
-use super::model::{Constraint, Count, Definition, Field, Group, Holds, Item, Op};
-use super::syntax::{Element, Typed, flattened, item_syntax, op_syntax};
+use super::elements::{Element, Typed, flattened};
+use super::inference::Bindings;
+use super::model::{Count, Definition, Field, Group, Holds, Item, Op, Trait};
+use super::syntax::{item_syntax, op_syntax};
 use crate::support::error::Problem;
 
 fn shows_type(element: &Element, own: Typed, all: Typed) -> bool {
@@ -14,9 +16,21 @@ fn shows_type(element: &Element, own: Typed, all: Typed) -> bool {
     }
 }
 
+/// How often a text has what `is_wanted`, at most. It has only one branch of each group.
+fn times(elements: &[Element], is_wanted: &dyn Fn(&Element) -> bool) -> usize {
+    let of = |element: &Element| match element {
+        Element::Group { then, otherwise, .. } => {
+            times(then, is_wanted).max(times(otherwise, is_wanted))
+        }
+        _ => element.flattened().into_iter().filter(|inner| is_wanted(inner)).count(),
+    };
+    elements.iter().map(of).sum()
+}
+
 struct Rules<'a> {
     op: &'a Op,
     fields: &'a [Field],
+    is_ods: bool,
     problems: Vec<Problem>,
 }
 
@@ -50,40 +64,75 @@ impl Rules<'_> {
             Element::Types(Typed::Results) => self.op.results.iter().all(varies),
             Element::Successor(group) => varies(&self.op.successors[group]),
             Element::Region(region) => self.op.regions[region].arguments.iter().all(varies),
-            Element::Field(field) => matches!(
-                self.fields[field].holds,
-                Holds::Optional(_) | Holds::List(_) | Holds::Bool
-            ),
+            Element::Field(field) | Element::Flag(field) => {
+                let field = &self.fields[field];
+                !field.is_required() || matches!(field.holds, Holds::List(_) | Holds::Bool)
+            }
+            Element::Qualified(ref inner) => self.may_be_absent(inner),
+            Element::Entries { ref fields, .. } => {
+                fields.iter().all(|field| self.may_be_absent(field))
+            }
+            Element::Custom { ref arguments, .. } => {
+                arguments.iter().any(|each| self.may_be_absent(each))
+            }
+            Element::FunctionType(inputs, outputs) => [inputs, outputs]
+                .into_iter()
+                .all(|typed| self.may_be_absent(&Element::Types(typed))),
             _ => false,
         }
     }
 
-    /// A group is left out on its anchor's word alone, so it may hold nothing that could be there without the anchor.
-    fn groups(&mut self, elements: &[Element]) {
-        for element in elements {
-            let Element::Group { then, anchor, otherwise } = element else { continue };
-            let owner = |element: &Element| match *element {
-                Element::Types(Typed::Operand(group)) => Element::Operand(group),
-                Element::Types(Typed::Operands) => Element::Operands,
-                ref other => other.clone(),
-            };
-            let is_text =
-                |element: &&Element| matches!(element, Element::Literal(_) | Element::Spacing(_));
-            if !self.may_be_absent(&then[*anchor]) {
-                self.refuse(
-                    "the anchor of an optional group is always there",
-                    "anchor it on something optional or variadic, or on a `bool`",
-                );
+    /// What a group or a clause leaves out must be able to be absent, unless the other branch shows it.
+    fn groups(&mut self, all: &[&Element]) {
+        for element in all {
+            let mut hidden = Vec::new();
+            match element {
+                Element::Group { then, otherwise, anchor, .. } => {
+                    if !self.may_be_absent(anchor) {
+                        self.refuse(
+                            "the anchor of an optional group is always there",
+                            "anchor it on something optional or variadic, or on a `bool`",
+                        );
+                        continue;
+                    }
+                    let [then, otherwise] = [then, otherwise].map(|branch| flattened(branch));
+                    hidden.extend(then.iter().filter(|part| !otherwise.contains(part)));
+                    hidden.extend(otherwise.iter().filter(|part| !then.contains(part)));
+                }
+                Element::Clauses(clauses) => {
+                    let keywords = Vec::from_iter(clauses.iter().map(|clause| {
+                        clause.iter().find(|first| matches!(first, Element::Literal(_)))
+                    }));
+                    if (1..keywords.len()).any(|at| keywords[..at].contains(&keywords[at])) {
+                        self.refuse(
+                            "two clauses of an `oilist` start with one keyword",
+                            "give each its own",
+                        );
+                    }
+                    hidden = element.flattened();
+                }
+                _ => {}
             }
-            if then
-                .iter()
-                .filter(|element| !is_text(element))
-                .any(|element| owner(element) != owner(&then[*anchor]))
-                || !otherwise.iter().all(|element| is_text(&element))
+            if !self.is_ods && hidden.iter().any(|part| part.is_part() && !self.may_be_absent(part))
             {
                 self.refuse(
-                    "an optional group holds something that does not come and go with its anchor",
-                    "give that a group of its own",
+                    "an optional group holds something that is always there",
+                    "move that out of the group, or make it optional",
+                );
+            }
+        }
+    }
+
+    /// A `ref` gives Rust code what has been parsed by then.
+    fn references(&mut self, all: &[&Element]) {
+        for (position, element) in all.iter().enumerate() {
+            let Element::Reference(part) = element else { continue };
+            if !all[..position].contains(&&**part)
+                || !matches!(**part, Element::Field(_) | Element::Types(_) | Element::Operand(_))
+            {
+                self.refuse(
+                    "a `ref` names no operand, attribute or type that comes before it",
+                    "show that earlier in the format",
                 );
             }
         }
@@ -94,7 +143,15 @@ impl Rules<'_> {
         let all = flattened(elements);
         let run: Vec<_> = all
             .into_iter()
-            .filter(|element| !matches!(element, Element::Spacing(_) | Element::Group { .. }))
+            .filter(|element| {
+                !matches!(
+                    element,
+                    Element::Spacing(_)
+                        | Element::Group { .. }
+                        | Element::Qualified(_)
+                        | Element::Clauses(_)
+                )
+            })
             .collect();
         for (position, element) in run.iter().enumerate() {
             let is_operand = |next: Option<&&Element>| {
@@ -129,7 +186,7 @@ impl Rules<'_> {
         }
     }
 
-    fn types(&mut self, definition: &Definition, all: &[&Element]) {
+    fn types(&mut self, definition: &Definition, elements: &[Element]) {
         let op = self.op;
         let operands = op
             .operands
@@ -142,23 +199,27 @@ impl Rules<'_> {
             .zip(0..)
             .map(|(group, position)| (group, Typed::Result(position), Typed::Results));
         let count = |(group, own, whole)| {
-            (group, whole, all.iter().filter(|element| shows_type(element, own, whole)).count())
+            (group, whole, times(elements, &|element| shows_type(element, own, whole)))
         };
         let shown: Vec<(&Group, _, _)> = operands.chain(results).map(count).collect();
+        let mut bindings = Bindings::new(definition, op);
+        for (group, _, count) in &shown {
+            // ODS takes the first of a list, and the parser refuses an empty one.
+            if *count > 0 && (group.count == Count::One || self.is_ods) {
+                bindings.bind(&group.constraint);
+            }
+        }
         for &(group, whole, count) in &shown {
-            let binds = |(other, _, count): &(&Group, _, usize)| {
-                *count > 0 && other.count == Count::One && other.constraint == group.constraint
-            };
-            let is_bound =
-                matches!(group.constraint, Constraint::Variable(_)) && shown.iter().any(binds);
             let is_counted = whole == Typed::Operands || group.count == Count::One;
+            let is_computed = whole == Typed::Results && op.has(Trait::Computes);
             if count > 1 {
                 self.refuse(
                     format!("the format has the type of `{}` more than once", group.name),
                     "keep one",
                 );
             } else if count == 0
-                && !(is_counted && (is_bound || definition.is_fixed(op, &group.constraint)))
+                && !is_computed
+                && !(is_counted && bindings.is_known(&group.constraint))
             {
                 self.refuse(
                     format!("the type of `{}` cannot be inferred from the format", group.name),
@@ -176,8 +237,8 @@ pub fn check_op_syntax(definition: &Definition, op: &Op) -> Vec<Problem> {
         Err(problem) => return vec![problem],
     };
     let all = flattened(&elements);
-    let mut rules = Rules { op, fields: &op.attributes, problems: Vec::new() };
-    let count = |wanted: &[Element]| all.iter().filter(|element| wanted.contains(element)).count();
+    let mut rules = Rules { op, fields: &op.attributes, is_ods: op.is_ods, problems: Vec::new() };
+    let count = |wanted: &[Element]| times(&elements, &|element| wanted.contains(element));
     for (position, group) in op.operands.iter().enumerate() {
         rules.once("operand", &group.name, count(&[Element::Operand(position), Element::Operands]));
     }
@@ -189,7 +250,11 @@ pub fn check_op_syntax(definition: &Definition, op: &Op) -> Vec<Problem> {
     }
     // An attribute that the format leaves out is in `attr-dict`.
     for (position, field) in op.attributes.iter().enumerate() {
-        rules.once("attribute", &field.name, count(&[Element::Field(position)]).max(1));
+        rules.once(
+            "attribute",
+            &field.name,
+            count(&[Element::Field(position), Element::Flag(position)]).max(1),
+        );
     }
     if count(&[false, true].map(|with_keyword| Element::Attributes { with_keyword })) != 1 {
         rules.refuse(
@@ -197,9 +262,13 @@ pub fn check_op_syntax(definition: &Definition, op: &Op) -> Vec<Problem> {
             "any op may be given more attributes, and they go there",
         );
     }
-    rules.types(definition, &all);
-    rules.groups(&elements);
-    rules.neighbours(&elements);
+    rules.types(definition, &elements);
+    rules.groups(&all);
+    rules.references(&all);
+    // What ODS takes must be taken here, whether or not it can be read back.
+    if !op.is_ods {
+        rules.neighbours(&elements);
+    }
     rules.problems
 }
 
@@ -210,14 +279,15 @@ pub fn check_item_syntax(item: &Item) -> Vec<Problem> {
         Err(problem) => return vec![problem],
     };
     let all = flattened(&elements);
-    let mut rules = Rules { op: &Op::default(), fields: &item.parameters, problems: Vec::new() };
+    let mut rules =
+        Rules { op: &Op::default(), fields: &item.parameters, is_ods: false, problems: Vec::new() };
     for (position, field) in item.parameters.iter().enumerate() {
-        rules.once(
-            "parameter",
-            &field.name,
-            all.iter().filter(|element| ***element == Element::Field(position)).count(),
-        );
+        let count = times(&elements, &|element| {
+            [Element::Field(position), Element::Flag(position)].contains(element)
+        });
+        rules.once("parameter", &field.name, count + usize::from(field.is_self_type));
     }
-    rules.groups(&elements);
+    rules.groups(&all);
+    rules.references(&all);
     rules.problems
 }

@@ -9,7 +9,7 @@ use crate::definitions::dialect::model::{Fallback, Field, Holds, Item, ItemForm,
 pub(super) struct Fields<'d>(pub(super) &'d mut Vec<Item>);
 
 /// The record and those that it wraps, outermost first.
-fn layers(record: Record<'_>) -> impl Iterator<Item = Record<'_>> {
+pub(super) fn layers(record: Record<'_>) -> impl Iterator<Item = Record<'_>> {
     std::iter::successors(Some(record), |outer| {
         outer.record("baseAttr").or_else(|| outer.record("baseProperty"))
     })
@@ -27,7 +27,7 @@ impl Fields<'_> {
             None if !default.is_empty() => (holds, Some(Fallback::Filled)),
             fallback => (holds, fallback),
         };
-        Field { name: name.to_owned(), holds, fallback, is_property }
+        Field { name: name.to_owned(), holds, fallback, is_property, ..Field::default() }
     }
 
     fn fallback(&self, holds: &Holds, default: &str) -> Option<Fallback> {
@@ -114,12 +114,7 @@ impl Fields<'_> {
         let owner =
             record.beside("Dialect").find(is_owner).map_or("", |dialect| dialect.text("name"));
         let cases = || record.records("enumerants");
-        // As in C++, a case with no number of its own follows the one before it.
-        let mut values: Vec<u64> = Vec::new();
-        for case in cases() {
-            let next = values.last().map_or(0, |last| last + 1);
-            values.push(u64::try_from(case.integer("value")).unwrap_or(next));
-        }
+        let values = case_numbers(record);
         let item = Item {
             name: record.text("className").to_owned(),
             form: ItemForm::Enum,
@@ -129,6 +124,7 @@ impl Fields<'_> {
                 width: record.integer("bitwidth") as u32,
                 values,
                 is_flags: record.is("BitEnumBase"),
+                ..Numbering::default()
             }),
             ..Item::default()
         };
@@ -149,4 +145,14 @@ fn integer(ty: Record<'_>) -> Holds {
         width if ty.is("UI") => Holds::SizedInteger(width, Sign::Unsigned),
         _ => Holds::Attribute,
     }
+}
+
+pub(super) fn case_numbers(cases: Record<'_>) -> Vec<u64> {
+    // As in C++, a case with no number of its own follows the one before it.
+    let mut values: Vec<u64> = Vec::new();
+    for case in cases.records("enumerants") {
+        let next = values.last().map_or(0, |last| last + 1);
+        values.push(u64::try_from(case.integer("value")).unwrap_or(next));
+    }
+    values
 }

@@ -33,6 +33,23 @@ fn predicate(record: Record<'_>) -> Constraint {
     }
 }
 
+/// Whether the constraint that is read from a predicate says all that the predicate does.
+pub(super) fn is_understood(record: Record<'_>) -> bool {
+    let code = record.code("predExpr");
+    if record.is("CPred") {
+        return code == "(true)"
+            || (!code.contains("hasStaticShape")
+                && leaf(record, &code).is_some_and(|known| known != Any));
+    }
+    let is_known = match record.record("kind").map_or("", Record::name) {
+        "PredCombinerAnd" | "PredCombinerOr" => true,
+        "PredCombinerConcat" => record.code("suffix").ends_with(".getElementType())"),
+        "PredCombinerSubstLeaves" => is_element(&record.code("replacement")),
+        _ => false,
+    };
+    is_known && record.records("children").all(is_understood)
+}
+
 fn is_element(code: &str) -> bool {
     let of = |class: &str| code == format!("cast<{class}>($_self).getElementType()");
     code == "elementType" || ["ShapedType", "VectorType", "ComplexType"].into_iter().any(of)
@@ -136,7 +153,7 @@ fn scalar((test, width): (&str, &str)) -> Option<Constraint> {
     Some(all_of([integer, width.parse().map_or(Any, Width)]))
 }
 
-fn class(record: Record<'_>, name: &str) -> Option<Constraint> {
+pub(super) fn class(record: Record<'_>, name: &str) -> Option<Constraint> {
     Some(match name {
         "IntegerType" => Constraint::Integer,
         "FloatType" => Constraint::Float,

@@ -32,7 +32,7 @@ pub fn read_ods(
 }
 
 /// The op's traits, with those that they list or depend on.
-fn traits_of(op: Record<'_>) -> Vec<Record<'_>> {
+pub(super) fn traits_of(op: Record<'_>) -> Vec<Record<'_>> {
     let mut all = Vec::from_iter(op.records("traits"));
     let mut next = 0;
     while let Some(&outer) = all.get(next) {
@@ -97,7 +97,7 @@ fn read_op(record: Record<'_>, dialect: &mut Definition) -> Op {
 }
 
 /// A record is named for its class, after a prefix that ends in the first underscore.
-fn class_of(op: Record<'_>) -> String {
+pub(super) fn class_of(op: Record<'_>) -> String {
     let class = op.name().split_once('_').map_or(op.name(), |(_, class)| class);
     match op.code("cppNamespace").trim_start_matches("::") {
         "" | "mlir" => class.to_owned(),
@@ -105,7 +105,7 @@ fn class_of(op: Record<'_>) -> String {
     }
 }
 
-fn group(record: Record<'_>, name: &str, role: &str, position: usize) -> Group {
+pub(super) fn group(record: Record<'_>, name: &str, role: &str, position: usize) -> Group {
     let count = if record.is("Variadic") {
         Count::Variadic
     } else if record.is("Optional") {
@@ -126,7 +126,7 @@ fn group(record: Record<'_>, name: &str, role: &str, position: usize) -> Group {
     group
 }
 
-fn region(record: Record<'_>, name: &str, is_single_block: bool) -> Region {
+pub(super) fn region(record: Record<'_>, name: &str, is_single_block: bool) -> Region {
     let code = record.record("predicate").map(|test| test.code("predExpr")).unwrap_or_default();
     let bound = code.trim_end_matches(')').rsplit(',').next().and_then(|bound| bound.parse().ok());
     let is_variadic = record.is("VariadicRegion");

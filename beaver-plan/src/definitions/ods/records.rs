@@ -70,6 +70,50 @@ impl<'r> Record<'r> {
         })
     }
 
+    /// The `Arg` or `Res` around each entry of such a dag that has one.
+    pub(super) fn decorated(self, field: &str) -> impl Iterator<Item = Self> + use<'r> {
+        items(&self.own[field]["args"])
+            .iter()
+            .filter_map(move |pair| self.referred(&pair[0]))
+            .filter(|entry| entry.is("OpVariable"))
+    }
+
+    /// The name and the C++ type of each parameter of a type or an attribute, with its record if it has one.
+    pub(super) fn parameters(
+        self,
+    ) -> impl Iterator<Item = (&'r str, String, Option<Self>)> + use<'r> {
+        items(&self.own["parameters"]["args"]).iter().map(move |pair| {
+            let record = self.referred(&pair[0]);
+            let class = record.map_or_else(
+                || plain_code(pair[0].as_str().unwrap_or_default()),
+                |record| record.code("cppType"),
+            );
+            (pair[1].as_str().unwrap_or_default(), class, record)
+        })
+    }
+
+    /// The class that it was defined from, without the mixins that only list its arguments and results.
+    pub(super) fn class(self) -> &'r str {
+        let mut classes = items(&self.own["!superclasses"]).iter().rev().filter_map(Value::as_str);
+        classes.find(|name| !["Arguments", "Results"].contains(name)).unwrap_or_default()
+    }
+
+    pub(super) fn is_anonymous(self) -> bool {
+        self.own["!anonymous"] == true
+    }
+
+    /// The file and the line that define it.
+    pub(super) fn place(self) -> (&'r str, u64) {
+        let (file, line) =
+            self.texts("!locs").next().and_then(|place| place.rsplit_once(':')).unwrap_or_default();
+        (file, line.parse().unwrap_or(0))
+    }
+
+    /// A string, with any spaces at its ends.
+    pub(super) fn whole_text(self, field: &str) -> &'r str {
+        self.own[field].as_str().unwrap_or_default()
+    }
+
     /// The C++ type of its one parameter, if that is given as a string.
     pub(super) fn sole_parameter(self) -> Option<String> {
         let [only] = items(&self.own["parameters"]["args"]) else { return None };
@@ -77,7 +121,7 @@ impl<'r> Record<'r> {
     }
 }
 
-fn plain_code(code: &str) -> String {
+pub(super) fn plain_code(code: &str) -> String {
     let mut code = code.replace(char::is_whitespace, "");
     for namespace in ["::mlir::", "mlir::", "::llvm::", "llvm::"] {
         code = code.replace(namespace, "");

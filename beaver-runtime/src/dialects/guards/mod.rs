@@ -11,6 +11,7 @@
 mod affine;
 mod arith;
 mod complex;
+mod declared;
 mod guard;
 mod linalg;
 mod memref;
@@ -140,8 +141,15 @@ impl Policy for Guards {
         }
     }
 
+    fn prepare<'a>(&self, pass: &'a Action) -> Option<Box<dyn FnOnce() + 'a>> {
+        declared::pin_signatures(pass)
+    }
+
     fn rule(&self, action: &Action, simplifications: Simplifications) -> Ruling {
         let Some(op) = action.op() else { return Ruling::Allowed };
+        if declared::misreads_an_exit(action, op) {
+            return Ruling::Refused;
+        }
         let is_wrong = |guards: &[&Guard]| {
             !guards.is_empty()
                 && Site::ask(op, action, |site| guards.iter().any(|guard| (guard.is_wrong)(site)))

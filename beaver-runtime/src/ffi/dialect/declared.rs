@@ -1,9 +1,9 @@
 //! A declared dialect inside one context, and the way to it from an op, a type or an attribute.
 
-use super::parser::{OpParser, Parsed, Parser};
+use super::parser::{OpParser, Parsed, Parser, SourcePosition};
 use super::printer::{OpPrinter, Printer};
 use crate::ffi::boundary::string_ref;
-use crate::ffi::handles::{Attr, Ctx, Loc, Op, Rewriter, Type, Value, methods};
+use crate::ffi::handles::{Attr, Ctx, Loc, Op, Region, Rewriter, Type, Value, methods};
 use crate::ffi::ir::OwnedOp;
 use crate::ffi::rewrite::Verdict;
 use crate::support::Result;
@@ -23,6 +23,12 @@ pub(crate) enum Fold<'c> {
 /// What MLIR asks of a dialect, from any thread. A method that fails has reported why.
 pub(crate) trait Behaviour: Sync {
     fn verify(&self, declared: Declared<'_>, op: Op<'_>, after_regions: bool) -> bool;
+    /// The op must have passed `verify`.
+    fn verify_symbols(&self, declared: Declared<'_>, op: Op<'_>, tables: SymbolTables) -> bool;
+    /// Runs the Rust predicate of the dialect's constraint at `position`.
+    fn satisfies(&self, position: usize, ty: Type<'_>) -> bool;
+    /// The result types of an op that computes them, whose operands and attributes have been checked.
+    fn infer<'c>(&self, declared: Declared<'c>, op: Op<'c>) -> Result<Vec<Type<'c>>>;
     /// `constants` has what is known of each operand. The answer has one entry for each result.
     fn fold<'c>(
         &self,
@@ -44,14 +50,38 @@ pub(crate) trait Behaviour: Sync {
         successor: usize,
     ) -> (Range<usize>, Option<usize>);
     fn parse_op<'c>(&self, declared: Declared<'c>, parser: &OpParser<'c>) -> Parsed<()>;
-    fn print_op<'c>(&self, declared: Declared<'c>, op: Op<'c>, printer: &OpPrinter);
+    fn print_op<'c>(
+        &self,
+        declared: Declared<'c>,
+        op: Op<'c>,
+        printer: &OpPrinter,
+        with_prefix: bool,
+    );
+    /// The names of the results, or of the arguments of a region's blocks.
+    fn names<'c>(
+        &self,
+        declared: Declared<'c>,
+        op: Op<'c>,
+        region: Option<Region<'c>>,
+    ) -> Vec<(Value<'c>, String)>;
+    /// `own` is the type that follows an attribute.
     fn parse_item<'c>(
         &self,
         dialect: &'c Loaded,
         parser: &Parser<'c>,
         is_type: bool,
+        own: Option<Type<'c>>,
     ) -> Parsed<Attr<'c>>;
-    fn print_item<'c>(&self, declared: Declared<'c>, parameters: Attr<'c>, printer: &Printer);
+    /// Reads what follows the name of an item, which began at `start`.
+    fn parse_parameters<'c>(
+        &self,
+        declared: Declared<'c>,
+        parser: &Parser<'c>,
+        start: SourcePosition,
+        own: Option<Type<'c>>,
+    ) -> Parsed<Attr<'c>>;
+    fn print_parameters<'c>(&self, declared: Declared<'c>, item: Attr<'c>, printer: &Printer);
+    fn alias(&self, declared: Declared<'_>, item: Attr<'_>) -> Option<String>;
     /// Runs the user's verifier, and leaves reporting to the caller.
     fn verify_item(&self, declared: Declared<'_>, item: Attr<'_>) -> Result<()>;
     fn constant<'c>(
@@ -72,6 +102,9 @@ pub(crate) struct Loaded {
     pub(crate) item_formats: Vec<Vec<Element>>,
     /// The types that its ops give as text. They are parsed once every dialect is loaded.
     pub(crate) exact_types: OnceLock<FxHashMap<String, Type<'static>>>,
+    /// The value of each default, by the address of its field. They are made at the same time.
+    pub(crate) defaults: FxHashMap<usize, OnceLock<Attr<'static>>>,
+    pub(crate) has_aliases: bool,
     pub(crate) behaviour: Box<dyn Behaviour>,
 }
 
@@ -80,8 +113,28 @@ impl Loaded {
         &self.described.definition.name
     }
 
+    pub(crate) fn default_of(&self, field: &model::Field) -> Option<Attr<'static>> {
+        field.default.as_ref()?;
+        self.defaults.get(&std::ptr::from_ref(field).addr())?.get().copied()
+    }
+
     pub(crate) fn at(&self, position: usize) -> Declared<'_> {
         Declared { dialect: self, position }
+    }
+}
+
+/// MLIR's index of the symbols in each table, for the length of one verification.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(crate) struct SymbolTables(*mut c_void);
+
+impl SymbolTables {
+    pub(crate) fn look_up<'c>(self, table: Op<'c>, reference: Attr<'c>) -> Option<Op<'c>> {
+        if !table.is_symbol_table() || reference.kind() != b"builtin.symbol_ref" {
+            return None;
+        }
+        // SAFETY: the index lives for the verification, and both handles are of the kinds that it takes.
+        Op::optional(unsafe { beaverSymbolTablesLookUp(self, table.0, reference.0) })
     }
 }
 
@@ -112,6 +165,13 @@ impl RawDeclared {
 unsafe extern "C" {
     fn beaverContextDeclared(context: MlirContext, name: MlirStringRef) -> RawDeclared;
     fn beaverOperationDeclared(op: MlirOperation) -> RawDeclared;
+    fn beaverSymbolTablesLookUp(
+        tables: SymbolTables,
+        table: MlirOperation,
+        reference: MlirAttribute,
+    ) -> MlirOperation;
+    fn beaverDialectSetDefault(op: MlirStringRef, position: usize, value: MlirAttribute);
+    fn beaverTypeInside(ty: MlirType, position: usize) -> MlirType;
     fn beaverTypeDeclared(ty: MlirType, parameters: *mut MlirAttribute) -> RawDeclared;
     fn beaverAttributeDeclared(
         attribute: MlirAttribute,
@@ -142,7 +202,7 @@ impl<'c> Declared<'c> {
         let is_here = context
             .declared(self.dialect.name())
             .is_some_and(|own| std::ptr::eq(own, self.dialect));
-        assert!(is_here && self.position < self.dialect.item_formats.len());
+        assert!(is_here && self.item().numbering.is_none());
         // SAFETY: the context has this dialect, and the dialect has this item.
         Attr::new(unsafe {
             beaverItemMake(
@@ -151,6 +211,17 @@ impl<'c> Declared<'c> {
                 context.array(parameters).0,
             )
         })
+    }
+
+    /// Has each new op get `value` for the attribute at `field`, unless it is given another. No pass may be running.
+    pub(crate) fn fill_in(self, field: usize, value: Attr<'c>) {
+        let is_here = value
+            .context()
+            .declared(self.dialect.name())
+            .is_some_and(|own| std::ptr::eq(own, self.dialect));
+        assert!(is_here && field < self.op().attributes.len());
+        // SAFETY: the value's context has this op, and the op has this attribute.
+        unsafe { beaverDialectSetDefault(string_ref(self.op_name()), field, value.0) }
     }
 
     /// As [`make`](Self::make), unless its verifier refuses.
@@ -178,6 +249,8 @@ impl<'c> Op<'c> {
 
 impl<'c> Type<'c> {
     methods! {
+        /// The type at `position` among those directly inside it.
+        fn inside(self, position: usize) -> Option<Type<'c>> { Type::optional(beaverTypeInside(self.0, position)) }
         /// Its declaration, and the array of its parameters.
         fn declared(self) -> Option<(Declared<'c>, Attr<'c>)> {
             let mut parameters = MlirAttribute { ptr: std::ptr::null() };
@@ -193,5 +266,12 @@ impl<'c> Attr<'c> {
             let mut parameters = MlirAttribute { ptr: std::ptr::null() };
             Some((beaverAttributeDeclared(self.0, &mut parameters).get()?, Attr::new(parameters)))
         }
+    }
+}
+
+impl<'c> Attr<'c> {
+    /// As `declared`, also for a type that travels as an attribute.
+    pub(crate) fn declared_item(self) -> Option<(Declared<'c>, Attr<'c>)> {
+        self.as_type().map_or_else(|| self.declared(), Type::declared)
     }
 }

@@ -1,7 +1,8 @@
 //! MLIR's parser, while it waits for a declared op, type or attribute to be read.
 
-use crate::ffi::boundary::string_ref;
-use crate::ffi::handles::{Attr, Block, Ctx, Loc, Type, methods};
+use crate::ffi::boundary::{bytes, string_ref};
+use crate::ffi::handles::{Attr, Block, Ctx, Loc, Op, Type, methods};
+use crate::ffi::ir::OwnedOp;
 use mlir_sys::*;
 use std::ffi::c_void;
 use std::marker::PhantomData;
@@ -39,14 +40,29 @@ unsafe extern "C" {
     fn beaverParserDictionary(parser: Data, with_keyword: bool) -> MlirAttribute;
     fn beaverParserOperand(parser: Data, operand: *mut Unresolved) -> bool;
     fn beaverParserSuccessor(parser: Data) -> MlirBlock;
-    fn beaverParserRegion(parser: Data, state: Data, index: usize, needs_block: bool) -> bool;
+    fn beaverParserRegion(
+        parser: Data,
+        state: Data,
+        count: usize,
+        names: *const Unresolved,
+        types: *const MlirType,
+        needs_block: bool,
+        terminator: MlirStringRef,
+    ) -> isize;
+    fn beaverParserKeyword(parser: Data) -> MlirStringRef;
+    fn beaverParserSkip(parser: Data) -> bool;
+    fn beaverParserSizes(parser: Data) -> MlirAttribute;
+    fn beaverParserAttributeOf(parser: Data, ty: MlirType) -> MlirAttribute;
     fn beaverParserResolve(
         parser: Data,
         state: Data,
         operand: *const Unresolved,
         ty: MlirType,
     ) -> bool;
-    fn beaverStateAddRegion(state: Data);
+    fn beaverStateRegionCount(state: Data) -> usize;
+    fn beaverStateArrangeRegions(state: Data, count: usize, order: *const isize);
+    fn beaverStateTrial(state: Data) -> MlirOperation;
+    fn beaverStateAddAttribute(state: Data, name: MlirStringRef, value: MlirAttribute);
     fn beaverStateAddResult(state: Data, ty: MlirType);
     fn beaverStateAddSuccessor(state: Data, block: MlirBlock);
     fn beaverStateAddDictionary(state: Data, dictionary: MlirAttribute);
@@ -57,6 +73,7 @@ fn unless_failed<T>(is_fine: bool, value: T) -> Parsed<T> {
 }
 
 /// It is only ever lent for the length of one callback.
+#[derive(Clone, Copy)]
 pub(crate) struct Parser<'c> {
     raw: Data,
     /// Where a type or an attribute ends. MLIR would go on to read the text after it.
@@ -67,6 +84,23 @@ pub(crate) struct Parser<'c> {
 impl<'c> Parser<'c> {
     pub(super) fn new(raw: Data, end: Option<*const u8>) -> Self {
         Self { raw, end, context: PhantomData }
+    }
+
+    /// For the public parser, which borrows a session that ends within the callback.
+    pub(crate) fn unbound(self) -> Parser<'static> {
+        Parser::new(self.raw, self.end)
+    }
+
+    /// The first byte of the next token.
+    pub(crate) fn peek(&self) -> Option<u8> {
+        self.upcoming().next()
+    }
+
+    /// The text from `start`, which is a position of this parser's, up to the next token.
+    pub(crate) fn text_since(&self, start: SourcePosition) -> String {
+        let length = self.position().0.addr().saturating_sub(start.0.addr());
+        // SAFETY: both positions are in the one text, which outlives the parser.
+        String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(start.0, length) }).into_owned()
     }
 
     pub(crate) fn is_at_end(&self) -> bool {
@@ -104,6 +138,15 @@ impl<'c> Parser<'c> {
         }
         /// Reads a keyword or punctuation, if that is next.
         fn eat(&self, literal: &str) -> bool { !self.is_at_end() && beaverParserEat(self.raw, string_ref(literal)) }
+        fn keyword(&self) -> Option<&str> {
+            if self.is_at_end() { None } else { str::from_utf8(bytes(beaverParserKeyword(self.raw))).ok().filter(|word| !word.is_empty()) }
+        }
+        /// Reads a keyword, a string, a symbol's name or a number, and drops it.
+        fn skip(&self) -> Parsed<()> { unless_failed(beaverParserSkip(self.raw), ()) }
+        /// Reads sizes such as `4x?x`, as a dense array.
+        fn sizes(&self) -> Parsed<Attr<'c>> { Attr::optional(beaverParserSizes(self.raw)).ok_or(Reported) }
+        /// Reads an attribute that is written without its type.
+        fn attribute_of(&self, ty: Type<'c>) -> Parsed<Attr<'c>> { Attr::optional(beaverParserAttributeOf(self.raw, ty.0)).ok_or(Reported) }
         fn integer(&self) -> Parsed<i64> {
             let mut value = 0;
             unless_failed(beaverParserInteger(self.raw, &mut value), value)
@@ -115,6 +158,8 @@ impl<'c> Parser<'c> {
         fn string(&self) -> Parsed<Attr<'c>> { Attr::optional(beaverParserString(self.raw)).ok_or(Reported) }
         /// Reads `@name` as a string.
         fn symbol_name(&self) -> Parsed<Attr<'c>> { Attr::optional(beaverParserSymbolName(self.raw)).ok_or(Reported) }
+        /// Reads attributes in braces. Without any, the dictionary is empty.
+        fn dictionary(&self, with_keyword: bool) -> Parsed<Attr<'c>> { Attr::optional(beaverParserDictionary(self.raw, with_keyword)).ok_or(Reported) }
         fn optional_type(&self) -> Parsed<Option<Type<'c>>> {
             let mut ty = MlirType { ptr: std::ptr::null() };
             unless_failed(self.is_at_end() || beaverParserType(self.raw, &mut ty), Type::optional(ty))
@@ -127,10 +172,10 @@ impl<'c> Parser<'c> {
 }
 
 /// The parser of an op, with the op that it is putting together.
+#[derive(Clone, Copy)]
 pub(crate) struct OpParser<'c> {
     parser: Parser<'c>,
     state: Data,
-    regions: std::cell::Cell<usize>,
 }
 
 impl<'c> Deref for OpParser<'c> {
@@ -143,27 +188,39 @@ impl<'c> Deref for OpParser<'c> {
 
 impl<'c> OpParser<'c> {
     pub(super) fn new(raw: Data, state: Data) -> Self {
-        Self { parser: Parser::new(raw, None), state, regions: 0.into() }
+        Self { parser: Parser::new(raw, None), state }
+    }
+
+    pub(crate) fn unbound(self) -> OpParser<'static> {
+        OpParser { parser: self.parser.unbound(), state: self.state }
     }
 
     methods! {
         fn name_position(&self) -> SourcePosition { SourcePosition(beaverParserNamePosition(self.raw)) }
-        /// Reads attributes in braces. Without any, the dictionary is empty.
-        fn dictionary(&self, with_keyword: bool) -> Parsed<Attr<'c>> { Attr::optional(beaverParserDictionary(self.raw, with_keyword)).ok_or(Reported) }
         fn operand(&self) -> Parsed<Unresolved> {
             let mut operand = Unresolved::default();
             unless_failed(beaverParserOperand(self.raw, &mut operand), operand)
         }
         fn successor(&self) -> Parsed<Block<'c>> { Block::optional(beaverParserSuccessor(self.raw)).ok_or(Reported) }
-        fn add_regions(&self, count: usize) {
-            for _ in 0..count { beaverStateAddRegion(self.state) }
-            self.regions.set(self.regions.get() + count);
+        /// Reads a region whose first block takes `arguments`, and returns its position among those that were read.
+        fn region(&self, arguments: &[(Unresolved, Type<'c>)], needs_block: bool, terminator: Option<&str>) -> Parsed<usize> {
+            let (names, types): (Vec<_>, Vec<_>) = arguments.iter().map(|(name, ty)| (*name, ty.0)).unzip();
+            let terminator = string_ref(terminator.unwrap_or_default());
+            usize::try_from(beaverParserRegion(self.raw, self.state, names.len(), names.as_ptr(), types.as_ptr(), needs_block, terminator)).or(Err(Reported))
         }
-        /// Fills one of the regions that were added.
-        fn region(&self, index: usize, needs_block: bool) -> Parsed<()> {
-            assert!(index < self.regions.get());
-            unless_failed(beaverParserRegion(self.raw, self.state, index, needs_block), ())
+        /// Gives the op these of the regions that were read, and an empty one for each `None`. It does nothing, and
+        /// returns false, unless each is named once.
+        fn arrange_regions(&self, order: &[Option<usize>]) -> bool {
+            let mut named = Vec::from_iter(order.iter().flatten().copied());
+            named.sort_unstable();
+            if !named.into_iter().eq(0..beaverStateRegionCount(self.state)) { return false }
+            let order = Vec::from_iter(order.iter().map(|position| position.map_or(-1, |position| position as isize)));
+            beaverStateArrangeRegions(self.state, order.len(), order.as_ptr());
+            true
         }
+        /// An op with the operands and the attributes that have been added.
+        fn trial(&self) -> OwnedOp<'c> { OwnedOp(Op::new(beaverStateTrial(self.state))) }
+        fn add_attribute(&self, name: &str, value: Attr<'c>) { beaverStateAddAttribute(self.state, string_ref(name), value.0) }
         fn add_operand(&self, operand: Unresolved, ty: Type<'c>) -> Parsed<()> { unless_failed(beaverParserResolve(self.raw, self.state, &operand, ty.0), ()) }
         fn add_result(&self, ty: Type<'c>) { beaverStateAddResult(self.state, ty.0) }
         fn add_successor(&self, block: Block<'c>) { beaverStateAddSuccessor(self.state, block.0) }

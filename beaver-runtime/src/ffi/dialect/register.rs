@@ -1,14 +1,16 @@
 //! Hands a declared dialect to MLIR, with the functions through which MLIR calls back.
 
-use super::declared::{Declared, Fold, Loaded, RawDeclared};
+use super::declared::{Declared, Fold, Loaded, RawDeclared, SymbolTables};
 use super::parser::{OpParser, Parser};
 use super::printer::{OpPrinter, Printer};
 use crate::ffi::boundary::{catch, string_ref};
 use crate::ffi::context::Context;
-use crate::ffi::handles::{Attr, Loc, Op, Rewriter, Type};
+use crate::ffi::handles::{Attr, Loc, Op, Region, Rewriter, Type};
 use crate::ffi::rewrite::Verdict;
 use crate::support::Raised;
-use beaver_plan::__internal::dialect::{self as model, Constraint, ItemForm, Trait};
+use beaver_plan::__internal::dialect::{
+    self as model, Constraint, ItemForm, Trait, needs_segments,
+};
 use mlir_sys::*;
 use std::ffi::{c_int, c_uint, c_void};
 use std::ptr::{null, null_mut};
@@ -31,6 +33,7 @@ struct Forwarded {
 #[repr(C)]
 struct OpTraits {
     pure: bool,
+    no_effects: bool,
     reads: bool,
     writes: bool,
     allocates: bool,
@@ -43,11 +46,23 @@ struct OpTraits {
     isolated: bool,
     symbol: bool,
     symbol_table: bool,
+    uses_symbols: bool,
     no_inline: bool,
     has_parents: bool,
     branches: bool,
     folds: bool,
     canonicalises: bool,
+    properties: bool,
+    names_values: bool,
+    same_shape: bool,
+    same_element_type: bool,
+    elementwise: bool,
+    symbol_name: c_int,
+}
+
+/// The shim takes a negative number for none.
+fn position_of(fields: &[model::Field], is_wanted: impl Fn(&model::Field) -> bool) -> c_int {
+    fields.iter().position(is_wanted).map_or(-1, |position| position as c_int)
 }
 
 impl OpTraits {
@@ -75,6 +90,16 @@ impl OpTraits {
             branches: !op.successors.is_empty() && op.successors.iter().all(takes_anything),
             folds: op.has(Trait::Folds) || op.has(Trait::Constant),
             canonicalises: op.has(Trait::Canonicalises),
+            no_effects: op.has(Trait::NoEffects),
+            uses_symbols: op.attributes.iter().any(model::Field::must_resolve),
+            properties: op.has(Trait::Properties),
+            names_values: op.has(Trait::NamesValues) || op.has(Trait::NamedResults),
+            same_shape: op.has(Trait::SameShape),
+            same_element_type: op.has(Trait::SameElementType),
+            elementwise: op.has(Trait::Elementwise),
+            symbol_name: position_of(&op.attributes, |field| {
+                Some(&field.name) == op.symbol_attribute.as_ref()
+            }),
         }
     }
 }
@@ -109,6 +134,9 @@ callbacks! {
     fn verify(declared, op: MlirOperation, after_regions: bool) -> bool, Op::new(op).location(), false, {
         declared.dialect.behaviour.verify(declared, Op::new(op), after_regions)
     }
+    fn verify_symbols(declared, op: MlirOperation, tables: SymbolTables) -> bool, Op::new(op).location(), false, {
+        declared.dialect.behaviour.verify_symbols(declared, Op::new(op), tables)
+    }
     fn fold(declared, op: MlirOperation, constants: *const MlirAttribute, count: usize, results: *mut RawFold) -> bool, Op::new(op).location(), false, {
         let (op, mut constants) = (Op::new(op), (0..count).map(|index| Attr::optional(*constants.add(index))));
         let folds = declared.dialect.behaviour.fold(declared, op, &mut constants);
@@ -131,15 +159,26 @@ callbacks! {
     fn parse_op(declared, parser: Data, state: Data) -> bool, Parser::new(parser, None).context().unknown_location(), false, {
         declared.dialect.behaviour.parse_op(declared, &OpParser::new(parser, state)).is_ok()
     }
-    fn print_op(declared, op: MlirOperation, printer: Data) -> (), Op::new(op).location(), (), {
-        declared.dialect.behaviour.print_op(declared, Op::new(op), &OpPrinter::new(printer))
+    fn print_op(declared, op: MlirOperation, printer: Data, with_prefix: bool) -> (), Op::new(op).location(), (), {
+        declared.dialect.behaviour.print_op(declared, Op::new(op), &OpPrinter::new(printer), with_prefix)
     }
-    fn parse_item(declared, parser: Data, end: *const u8, is_type: bool) -> MlirAttribute, Parser::new(parser, None).context().unknown_location(), MlirAttribute { ptr: null() }, {
-        let parsed = declared.dialect.behaviour.parse_item(declared.dialect, &Parser::new(parser, Some(end)), is_type);
+    fn name_values(declared, op: MlirOperation, region: MlirRegion, set: Data) -> (), Op::new(op).location(), (), {
+        for (value, name) in declared.dialect.behaviour.names(declared, Op::new(op), Region::optional(region)) {
+            beaverNameValue(set, value.0, string_ref(&name));
+        }
+    }
+    fn parse_item(declared, parser: Data, end: *const u8, is_type: bool, own: MlirType) -> MlirAttribute, Parser::new(parser, None).context().unknown_location(), MlirAttribute { ptr: null() }, {
+        let parsed = declared.dialect.behaviour.parse_item(declared.dialect, &Parser::new(parser, Some(end)), is_type, Type::optional(own));
         parsed.map_or(MlirAttribute { ptr: null() }, |item| item.0)
     }
-    fn print_item(declared, parameters: MlirAttribute, printer: Data) -> (), Attr::new(parameters).context().unknown_location(), (), {
-        declared.dialect.behaviour.print_item(declared, Attr::new(parameters), &Printer::new(printer))
+    fn print_item(declared, item: MlirAttribute, printer: Data) -> (), Attr::new(item).context().unknown_location(), (), {
+        let printer = Printer::new(printer);
+        printer.text(&declared.item().name);
+        declared.dialect.behaviour.print_parameters(declared, Attr::new(item), &printer)
+    }
+    fn alias(declared, item: MlirAttribute) -> MlirAttribute, Attr::new(item).context().unknown_location(), MlirAttribute { ptr: null() }, {
+        let item = Attr::new(item);
+        declared.dialect.behaviour.alias(declared, item).map_or(MlirAttribute { ptr: null() }, |name| item.context().string(&name).0)
     }
     fn constant(declared, value: MlirAttribute, ty: MlirType, at: MlirLocation) -> MlirOperation, Loc::new(at), MlirOperation { ptr: null_mut() }, {
         let made = declared.dialect.behaviour.constant(declared.dialect, Attr::new(value), Type::new(ty), Loc::new(at));
@@ -153,12 +192,15 @@ unsafe extern "C" {
         name: MlirStringRef,
         functions: Functions,
         data: Data,
+        has_aliases: bool,
     );
     fn beaverDialectAddItem(
         context: MlirContext,
         dialect: MlirStringRef,
         name: MlirStringRef,
+        position: usize,
         is_type: bool,
+        self_type: c_int,
     );
     fn beaverDialectAddOp(
         context: MlirContext,
@@ -166,15 +208,19 @@ unsafe extern "C" {
         name: MlirStringRef,
         position: usize,
         traits: *const OpTraits,
-    );
+        count: usize,
+        attributes: *const MlirStringRef,
+        default_dialect: MlirStringRef,
+    ) -> bool;
+    fn beaverNameValue(set: Data, value: MlirValue, name: MlirStringRef);
 }
 
 impl Context {
-    /// Returns `None` if the context has, or could load, a dialect of that name. No pass may be running.
-    pub(crate) fn add_dialect(&self, dialect: Loaded) -> Option<&Loaded> {
+    /// No pass may be running. An error is the end of a sentence about the dialect.
+    pub(crate) fn add_dialect(&self, dialect: Loaded) -> Result<&Loaded, &'static str> {
         let context = self.handle();
         if context.load_dialect(dialect.name()) {
-            return None;
+            return Err("which already exists");
         }
         let data = self.keep(dialect);
         // SAFETY: the context keeps the dialect and so its name, the name is new, and the shim copies the rest.
@@ -182,28 +228,50 @@ impl Context {
             let dialect = &*data.cast::<Loaded>();
             let definition = &dialect.described.definition;
             let name = string_ref(dialect.name());
-            beaverDialectCreate(context.0, name, FUNCTIONS, data);
-            for item in &definition.items {
+            beaverDialectCreate(context.0, name, FUNCTIONS, data, dialect.has_aliases);
+            for (position, item) in
+                definition.items.iter().enumerate().filter(|(_, item)| item.numbering.is_none())
+            {
                 let full_name = format!("{}.{}", definition.name, item.name);
+                let self_type = position_of(&item.parameters, |field| field.is_self_type);
                 beaverDialectAddItem(
                     context.0,
                     name,
                     string_ref(&full_name),
+                    position,
                     item.form == ItemForm::Type,
+                    self_type,
                 );
             }
             for (position, (op, full_name)) in
                 definition.ops.iter().zip(&dialect.op_names).enumerate()
             {
-                beaverDialectAddOp(
+                let mut own =
+                    Vec::from_iter(op.attributes.iter().map(|field| string_ref(&field.name)));
+                for (groups, sizes) in
+                    [(&op.operands, "operandSegmentSizes"), (&op.results, "resultSegmentSizes")]
+                {
+                    if needs_segments(groups) {
+                        own.push(string_ref(sizes));
+                    }
+                }
+                let bare = string_ref(op.default_dialect.as_deref().unwrap_or_default());
+                if !beaverDialectAddOp(
                     context.0,
                     name,
                     string_ref(full_name),
                     position,
                     &OpTraits::of(op),
-                );
+                    own.len(),
+                    own.as_ptr(),
+                    bare,
+                ) {
+                    return Err(
+                        "whose default dialect is one more than the 256 that a process can have",
+                    );
+                }
             }
-            Some(dialect)
+            Ok(dialect)
         }
     }
 }

@@ -117,7 +117,12 @@ impl<'r> Run<'r> {
                     return refuse(message, "compute them from its operands");
                 }
                 cx.builder.move_to(Position::Before(handle))?;
-                cx.restored(&values, &types, format_args!("the results for `{}`", op.name()))
+                // A value that still has an old type comes from an op that is converted in turn.
+                let mut converted = Few::new();
+                for value in values {
+                    converted.extend(cx.lowered(value)?);
+                }
+                cx.restored(&converted, &types, format_args!("the results for `{}`", op.name()))
                     .map(Some)
             };
             match attempt()

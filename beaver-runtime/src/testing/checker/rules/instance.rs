@@ -270,7 +270,7 @@ impl<'d, 'a> Draft<'d, 'a> {
         definition: Definition<'static>,
         variables: &mut Variables<'static>,
         wanted: Option<RawType<'static>>,
-    ) -> Option<Vec<[Type<'a>; 1]>> {
+    ) -> Option<Vec<Option<Type<'a>>>> {
         let op = definition.op;
         let mut types = Vec::new();
         for (group, needs_type) in
@@ -281,7 +281,9 @@ impl<'d, 'a> Draft<'d, 'a> {
                 let ty = variables.infer(self.b.session.context, constraint).or(wanted);
                 let ty = self.ty(Place { definition, constraint, ty })?;
                 variables.accept(constraint, ty.raw);
-                types.push([ty]);
+                types.push(Some(ty));
+            } else {
+                types.push(None);
             }
         }
         Some(types)
@@ -311,7 +313,7 @@ impl<'d, 'a> Draft<'d, 'a> {
         let mut optional = Vec::new();
         for (position, field) in definition.op.attributes.iter().enumerate() {
             let part = shape.part(&field.name);
-            if !definition.is_upstream() || field.is_required() {
+            if field.is_required() || !(definition.is_upstream() || field.has_default()) {
                 required.push(self.attribute(part?, definition, &field.holds)?);
             } else if let Some(part) = part {
                 optional.push((position, self.attribute(part, definition, &field.holds)?));
@@ -322,7 +324,7 @@ impl<'d, 'a> Draft<'d, 'a> {
             operands: &Vec::from_iter(operands.iter().map(Vec::as_slice)),
             attributes: &required,
             successors: &[],
-            types: &Vec::from_iter(types.iter().map(|one| &one[..])),
+            types: &Vec::from_iter(types.iter().map(Option::as_slice)),
             more_regions: 0,
         };
         let op = self.keep(self.b.make_op(definition, request))?;

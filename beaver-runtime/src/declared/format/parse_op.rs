@@ -1,0 +1,664 @@
+//! Reads a declared op in its format, and works out the types that the format leaves out.
+//!
+//! The format's elements come in any order, so the reader first collects operands, types, successors and attributes. At
+//! the end it divides them among the op's groups, and infers each missing type from the constraints.
+
+use super::read_value::expected;
+use super::reader::{Fields, Reader, is_after_op};
+use super::short::{read_short, sole_kind};
+use super::write_value::Place;
+use crate::declared::callbacks::{Hook, find_hook};
+use crate::declared::text::op_parser::{self, Operand, read_region};
+use crate::declared::text::parts::{Part, Parts};
+use crate::ffi::{Attr, Block, Declared, OpParser, Parsed, Reported, Type, Unresolved};
+use crate::ir::{Role, Session, Variables, check_inputs, details_of};
+use beaver_plan::__internal::dialect::{Count, Element, Group, Trait, Typed};
+use smallvec::SmallVec;
+use std::marker::PhantomData;
+use std::ops::Range;
+
+type Few<T> = SmallVec<[T; 4]>;
+
+/// What a format gave for some groups: all together, or group by group.
+struct Listed<T> {
+    /// Everything, in the order in which it was read.
+    items: Few<T>,
+    together: Option<Range<usize>>,
+    apart: Few<Option<Range<usize>>>,
+}
+
+impl<T: Copy> Listed<T> {
+    fn new(groups: &[Group]) -> Self {
+        Self { items: Few::new(), together: None, apart: Few::from_elem(None, groups.len()) }
+    }
+
+    /// Stores what was read for one group or for all, and returns whether there is any.
+    fn set(&mut self, group: Option<usize>, items: &[T]) -> bool {
+        let run = Some(self.items.len()..self.items.len() + items.len());
+        self.items.extend_from_slice(items);
+        *group.map_or(&mut self.together, |group| &mut self.apart[group]) = run;
+        !items.is_empty()
+    }
+
+    fn get(&self, group: Option<usize>) -> Option<&[T]> {
+        group.map_or(&self.together, |group| &self.apart[group]).clone().map(|run| &self.items[run])
+    }
+
+    /// Gives each group its share of what was read together.
+    fn divide(&mut self, runs: impl Iterator<Item = Range<usize>>) {
+        let start = self.together.as_ref().map_or(0, |all| all.start);
+        self.apart = runs.map(|run| Some(start + run.start..start + run.end)).collect();
+    }
+}
+
+struct OpReader<'p, 'c> {
+    parser: &'p OpParser<'c>,
+    declared: Declared<'c>,
+    hooks: &'p [Hook],
+    fields: Fields<'p, 'c>,
+    dictionaries: SmallVec<[Attr<'c>; 2]>,
+    operands: Listed<Unresolved>,
+    operand_types: Listed<Type<'c>>,
+    result_types: Listed<Type<'c>>,
+    successors: Listed<Block<'c>>,
+    /// The position of each region in the declaration, and among those that were read.
+    regions: Vec<(usize, Option<usize>)>,
+}
+
+fn refuse<T>(parser: &OpParser<'_>, message: &str) -> Parsed<T> {
+    Err(parser.error(parser.name_position(), message))
+}
+
+/// Gives the op the result types that its Rust function works out, once it has its operands and attributes.
+fn add_computed_results<'c>(declared: Declared<'c>, parser: &OpParser<'c>) -> Parsed<()> {
+    let trial = parser.trial();
+    check_inputs(declared.into(), trial.op(), &mut Variables::new(declared))
+        .or_else(|fault| refuse(parser, &fault))?;
+    let types = declared.dialect.behaviour.infer(declared, trial.op()).map_err(|error| {
+        parser.location(parser.name_position()).raise(&error.summary(), details_of(&error));
+        Reported
+    })?;
+    for ty in types {
+        parser.add_result(ty);
+    }
+    Ok(())
+}
+
+fn arrange_regions(parser: &OpParser<'_>, order: &[Option<usize>]) -> Parsed<()> {
+    if parser.arrange_regions(order) {
+        Ok(())
+    } else {
+        refuse(parser, "has a parser that reads a region, and drops it")
+    }
+}
+
+impl<'c> OpReader<'_, 'c> {
+    fn is_next(&self, sigil: u8) -> bool {
+        self.parser.peek() == Some(sigil) && !is_after_op(self.parser)
+    }
+
+    /// Reads a comma, if more of the same follows it. Any other comma is the format's.
+    fn continues_with(&self, sigil: u8) -> bool {
+        let after = self.parser.upcoming().skip(1).find(|byte| !byte.is_ascii_whitespace());
+        after.is_some_and(|next| next == sigil || next == b'/') && self.parser.eat(",")
+    }
+
+    /// Reads the operands, the successors or the regions of one group.
+    fn run<T>(
+        &self,
+        count: Count,
+        sigil: u8,
+        mut read: impl FnMut() -> Parsed<T>,
+    ) -> Parsed<Few<T>> {
+        let mut all = Few::new();
+        if count == Count::One || self.is_next(sigil) {
+            all.push(read()?);
+            while count == Count::Variadic && self.continues_with(sigil) {
+                all.push(read()?);
+            }
+        }
+        Ok(all)
+    }
+
+    /// Reads a list of lists, each in brackets, as one list and the length of each.
+    fn lists<T>(&self, read: impl Fn() -> Parsed<T>) -> Parsed<(Few<T>, Few<i32>)> {
+        let mut all = Few::new();
+        let lengths = self.run(Count::Variadic, b'(', || {
+            let before = all.len();
+            self.parser.eat("(");
+            while !self.parser.eat(")") {
+                if all.len() > before && !self.parser.eat(",") {
+                    return Err(expected(self.parser, "`,` or `)`"));
+                }
+                all.push(read()?);
+            }
+            Ok((all.len() - before) as i32)
+        })?;
+        Ok((all, lengths))
+    }
+
+    fn operands(&mut self, position: usize) -> Parsed<bool> {
+        let op = self.declared.op();
+        let group = &op.operands[position];
+        let Some(field) =
+            op.attributes.iter().position(|field| Some(&field.name) == group.lengths.as_ref())
+        else {
+            let names = self.run(group.count, b'%', || self.parser.operand())?;
+            return Ok(self.operands.set(Some(position), &names));
+        };
+        let (names, lengths) = self.lists(|| self.parser.operand())?;
+        self.fields.values[field] = Some(self.parser.context().dense_i32(&lengths));
+        self.operands.set(Some(position), &names);
+        Ok(!lengths.is_empty())
+    }
+
+    fn required_type(&self) -> Parsed<Type<'c>> {
+        self.parser.optional_type()?.ok_or_else(|| expected(self.parser, "a type"))
+    }
+
+    /// How many types `typed` stands for, if that is known by now.
+    fn count(&self, typed: Typed) -> Option<usize> {
+        let op = self.declared.op();
+        let fixed = |groups: &[Group]| {
+            if groups.iter().all(|group| group.count == Count::One) {
+                Some(groups.len())
+            } else {
+                None
+            }
+        };
+        match typed {
+            Typed::Operand(group) => self
+                .operands
+                .get(Some(group))
+                .map(<[_]>::len)
+                .or(fixed(&op.operands[group..=group])),
+            Typed::Operands => (self.operands.get(None).map(<[_]>::len)).or_else(|| {
+                (0..op.operands.len()).map(|group| self.count(Typed::Operand(group))).sum()
+            }),
+            Typed::Result(group) => fixed(&op.results[group..=group]),
+            Typed::Results => fixed(&op.results),
+        }
+    }
+
+    fn types(&self, typed: Typed, is_qualified: bool) -> Parsed<Few<Type<'c>>> {
+        let op = self.declared.op();
+        let group = match typed {
+            Typed::Operand(group) => Some(&op.operands[group]),
+            Typed::Result(group) => Some(&op.results[group]),
+            _ => None,
+        };
+        if let Some(group) = group {
+            if group.lengths.is_some() {
+                return Ok(self.lists(|| self.required_type())?.0);
+            }
+            let next = self.parser.peek();
+            let may_be_short =
+                next == Some(b'<') || (op.is_ods && !is_qualified && next != Some(b'!'));
+            if may_be_short
+                && group.count == Count::One
+                && let Some(kind) = sole_kind(self.declared.dialect, Some(op), &group.constraint)
+            {
+                return Ok(read_short(self.parser, kind, true)?.as_type().into_iter().collect());
+            }
+        }
+        let mut all = Few::new();
+        let Some(count) = self.count(typed) else {
+            all.extend(self.parser.optional_type()?);
+            while !all.is_empty()
+                && group.is_none_or(|group| group.count == Count::Variadic)
+                && self.parser.eat(",")
+            {
+                all.push(self.required_type()?);
+            }
+            return Ok(all);
+        };
+        while all.len() < count {
+            if !all.is_empty() && !self.parser.eat(",") {
+                return Err(expected(
+                    self.parser,
+                    &format!("{count} types, with commas between them"),
+                ));
+            }
+            all.push(self.required_type()?);
+        }
+        Ok(all)
+    }
+
+    fn listed_types(&mut self, typed: Typed) -> (&mut Listed<Type<'c>>, Option<usize>) {
+        match typed {
+            Typed::Operand(group) => (&mut self.operand_types, Some(group)),
+            Typed::Result(group) => (&mut self.result_types, Some(group)),
+            Typed::Operands => (&mut self.operand_types, None),
+            Typed::Results => (&mut self.result_types, None),
+        }
+    }
+
+    /// Stores `types`, and returns whether there are any.
+    fn set_types(&mut self, typed: Typed, types: &[Type<'c>]) -> bool {
+        let (listed, group) = self.listed_types(typed);
+        listed.set(group, types)
+    }
+
+    fn regions(&mut self, position: usize, may_be_absent: bool) -> Parsed<bool> {
+        let op = self.declared.op();
+        let region = &op.regions[position];
+        let count = if region.is_variadic {
+            Count::Variadic
+        } else if may_be_absent {
+            Count::Optional
+        } else {
+            Count::One
+        };
+        let needs_block = region.least_blocks > 0 || (op.is_ods && region.most_blocks == Some(1));
+        let read =
+            self.run(count, b'{', || read_region(self.parser, self.declared, &[], needs_block))?;
+        self.regions.extend(read.iter().map(|read| (position, Some(*read))));
+        Ok(!read.is_empty())
+    }
+
+    /// What a `ref` gives a directive.
+    fn earlier<'a>(&mut self, part: &Element, session: &'a Session) -> Part<'a> {
+        match *part {
+            Element::Field(field) => self.fields.part(field, session),
+            Element::Types(typed) => {
+                let (listed, group) = self.listed_types(typed);
+                Part::Types(
+                    listed
+                        .get(group)
+                        .unwrap_or_default()
+                        .iter()
+                        .map(|raw| session.ty(*raw))
+                        .collect(),
+                )
+            }
+            _ => {
+                let group = if let Element::Operand(group) = *part { Some(group) } else { None };
+                Part::Operands(
+                    self.operands
+                        .get(group)
+                        .unwrap_or_default()
+                        .iter()
+                        .map(|name| Operand(*name, PhantomData))
+                        .collect(),
+                )
+            }
+        }
+    }
+
+    /// Keeps what a directive has parsed for one of its arguments, and returns whether there is anything.
+    fn keep<'a>(
+        &mut self,
+        argument: &Element,
+        part: Part<'a>,
+        parser: &op_parser::OpParser<'a>,
+    ) -> crate::support::Result<bool> {
+        Ok(match (argument, part) {
+            (Element::Field(field), Part::Given(given)) => {
+                self.fields.set(*field, &given, parser.builder())?
+            }
+            (Element::Types(typed), Part::Types(types)) => {
+                self.set_types(*typed, &parser.builder().raw_types(&types)?)
+            }
+            (Element::Successor(group), Part::Successors(all)) => {
+                self.successors.set(Some(*group), &Vec::from_iter(all.iter().map(|each| each.0)))
+            }
+            (Element::Region(position), Part::ParsedRegions(all)) => {
+                self.regions.extend(all.iter().map(|region| (*position, region.0)));
+                all.iter().any(|region| region.0.is_some())
+            }
+            (_, Part::Operands(all)) => {
+                let group =
+                    if let Element::Operand(group) = argument { Some(*group) } else { None };
+                self.operands.set(group, &Vec::from_iter(all.iter().map(|each| each.0)))
+            }
+            _ => false,
+        })
+    }
+
+    fn directive(&mut self, name: &str, position: usize, arguments: &[Element]) -> Parsed<bool> {
+        let parse =
+            find_hook!(self.hooks, Hook::OpDirective(own, parse, _) if own == position => parse)
+                .ok_or(Reported)?;
+        Session::without_ops(self.parser.context(), |session| {
+            let mut given = Vec::new();
+            let mut own = Vec::new();
+            for argument in arguments {
+                match argument {
+                    Element::Reference(earlier) => given.push(self.earlier(earlier, session)),
+                    _ => own.push(argument),
+                }
+            }
+            let parser = op_parser::OpParser::new(*self.parser, self.declared, session, false);
+            parser.run(name, || {
+                let mut has_any = false;
+                for (argument, part) in
+                    own.into_iter().zip(parse(&parser, &mut Parts(given.into_iter()))?)
+                {
+                    has_any |= self.keep(argument, part, &parser)?;
+                }
+                Ok(has_any)
+            })
+        })
+    }
+
+    fn in_dictionary(&self, name: &str) -> Option<Attr<'c>> {
+        self.dictionaries.iter().find_map(|dictionary| dictionary.entry(name))
+    }
+
+    /// Divides each list that was given together. Its segment sizes are in the dictionary.
+    fn divide(&mut self) -> Result<(), String> {
+        let op = self.declared.op();
+        if let Some(all) = self.operands.get(None) {
+            let runs = Role::Operand
+                .runs(&op.operands, all.len(), || self.in_dictionary(Role::Operand.segments()))?;
+            self.operands.divide(runs.into_iter());
+        }
+        if let Some(all) = self.result_types.get(None) {
+            let runs = Role::Result
+                .runs(&op.results, all.len(), || self.in_dictionary(Role::Result.segments()))?;
+            self.result_types.divide(runs.into_iter());
+        }
+        if let Some(all) = self.operand_types.get(None) {
+            let mut end = 0;
+            let runs = Few::from_iter(self.operands.apart.iter().map(|names| {
+                let start = end;
+                end += names.as_ref().map_or(0, Range::len);
+                start..end
+            }));
+            if end != all.len() {
+                return Err(format!(
+                    "expected a type for each of its {end} operands, but found {}",
+                    all.len()
+                ));
+            }
+            self.operand_types.divide(runs.into_iter());
+        }
+        Ok(())
+    }
+
+    /// Checks the types that were shown, which binds the variables that the others follow from.
+    fn bind(&self) -> Result<Variables<'c>, String> {
+        let op = self.declared.op();
+        let mut variables = Variables::new(self.declared);
+        for (role, groups, shown) in [
+            (Role::Operand, &op.operands, &self.operand_types),
+            (Role::Result, &op.results, &self.result_types),
+        ] {
+            let mut index = 0;
+            for (position, group) in groups.iter().enumerate() {
+                let types = shown.get(Some(position));
+                for (offset, ty) in types.unwrap_or_default().iter().enumerate() {
+                    variables.require(role, group, index + offset, *ty)?;
+                }
+                index += match role {
+                    Role::Operand => self.operands.get(Some(position)).map_or(0, <[_]>::len),
+                    _ => types.map_or(1, <[_]>::len),
+                };
+            }
+        }
+        for (field, value) in op
+            .attributes
+            .iter()
+            .zip(&self.fields.values)
+            .filter(|(field, _)| field.constraint().is_some())
+        {
+            let value = value
+                .or_else(|| self.in_dictionary(&field.name))
+                .or_else(|| self.declared.dialect.default_of(field));
+            value.map_or(Ok(()), |value| variables.require_attribute(field, value))?;
+        }
+        Ok(variables)
+    }
+
+    fn add_attribute(&self, name: &str, value: Attr<'c>) -> Parsed<()> {
+        if self.in_dictionary(name).is_some() {
+            return refuse(
+                self.parser,
+                &format!(
+                    "has its own place for `{name}`, which cannot also be among its attributes"
+                ),
+            );
+        }
+        self.parser.add_attribute(name, value);
+        Ok(())
+    }
+
+    fn add_sizes(
+        &self,
+        role: Role,
+        groups: &[Group],
+        sizes: impl Iterator<Item = usize>,
+    ) -> Parsed<()> {
+        role.counted(self.parser.context(), groups, sizes)
+            .map_or(Ok(()), |(name, value)| self.add_attribute(name, value))
+    }
+
+    fn add_operands(&self, variables: &Variables<'c>) -> Parsed<()> {
+        let op = self.declared.op();
+        let parser = self.parser;
+        for (position, group) in op.operands.iter().enumerate() {
+            let names = self.operands.get(Some(position)).unwrap_or_default();
+            let shown = self.operand_types.get(Some(position));
+            if let Some(types) = shown.filter(|types| types.len() != names.len()) {
+                return refuse(
+                    parser,
+                    &format!(
+                        "expected {} types for `{}`, but found {}",
+                        names.len(),
+                        group.name,
+                        types.len()
+                    ),
+                );
+            }
+            for (index, name) in names.iter().enumerate() {
+                match shown
+                    .map(|types| types[index])
+                    .or_else(|| variables.infer(parser.context(), &group.constraint))
+                {
+                    Some(ty) => parser.add_operand(*name, ty)?,
+                    None => {
+                        return refuse(parser, &format!("expected the type of `{}`", group.name));
+                    }
+                }
+            }
+        }
+        match self.operands.together {
+            None => self.add_sizes(
+                Role::Operand,
+                &op.operands,
+                self.operands.apart.iter().map(|run| run.as_ref().map_or(0, Range::len)),
+            ),
+            Some(_) => Ok(()),
+        }
+    }
+
+    fn add_results(&self, variables: &Variables<'c>) -> Parsed<()> {
+        let op = self.declared.op();
+        let parser = self.parser;
+        if op.has(Trait::Computes) && self.result_types.apart.iter().any(Option::is_none) {
+            return add_computed_results(self.declared, parser);
+        }
+        let mut sizes = Few::new();
+        for (position, group) in op.results.iter().enumerate() {
+            let mut inferred = None;
+            let types = match self.result_types.get(Some(position)) {
+                Some(types) => types,
+                None if group.count != Count::One => &[],
+                None => match variables.infer(parser.context(), &group.constraint) {
+                    Some(ty) => std::slice::from_ref(inferred.insert(ty)),
+                    None => {
+                        return refuse(parser, &format!("expected the type of `{}`", group.name));
+                    }
+                },
+            };
+            sizes.push(types.len());
+            for ty in types {
+                parser.add_result(*ty);
+            }
+        }
+        match self.result_types.together {
+            None => self.add_sizes(Role::Result, &op.results, sizes.into_iter()),
+            Some(_) => Ok(()),
+        }
+    }
+
+    fn finish(mut self) -> Parsed<()> {
+        let op = self.declared.op();
+        let parser = self.parser;
+        let variables =
+            self.divide().and_then(|()| self.bind()).or_else(|fault| refuse(parser, &fault))?;
+        self.add_operands(&variables)?;
+        for (field, value) in op.attributes.iter().zip(&self.fields.values) {
+            let is_lengths =
+                || op.operands.iter().any(|group| group.lengths.as_ref() == Some(&field.name));
+            match *value {
+                Some(value) => self.add_attribute(&field.name, value)?,
+                None if is_lengths() && self.in_dictionary(&field.name).is_none() => {
+                    parser.add_attribute(&field.name, parser.context().dense_i32(&[]))
+                }
+                None => {}
+            }
+        }
+        for dictionary in &self.dictionaries {
+            parser.add_attributes(*dictionary);
+        }
+        self.add_results(&variables)?;
+        for group in 0..op.successors.len() {
+            for block in self.successors.get(Some(group)).unwrap_or_default() {
+                parser.add_successor(*block);
+            }
+        }
+        if op.regions.is_empty() && self.hooks.is_empty() {
+            return Ok(());
+        }
+        for (position, region) in op.regions.iter().enumerate() {
+            if !region.is_variadic && self.regions.iter().all(|(read, _)| *read != position) {
+                self.regions.push((position, None));
+            }
+        }
+        self.regions.sort_by_key(|(position, _)| *position);
+        arrange_regions(parser, &Vec::from_iter(self.regions.iter().map(|(_, read)| *read)))
+    }
+}
+
+impl<'p, 'c> Reader<'p, 'c> for OpReader<'p, 'c> {
+    fn fields(&mut self) -> &mut Fields<'p, 'c> {
+        &mut self.fields
+    }
+
+    fn variable(
+        &mut self,
+        element: &'c Element,
+        may_be_absent: bool,
+        is_qualified: bool,
+    ) -> Parsed<bool> {
+        let op = self.declared.op();
+        let parser = self.parser;
+        match *element {
+            Element::Operand(group) => self.operands(group),
+            Element::Operands => {
+                let names = self.run(Count::Variadic, b'%', || parser.operand())?;
+                Ok(self.operands.set(None, &names))
+            }
+            Element::Successor(group) => {
+                let blocks = self.run(op.successors[group].count, b'^', || parser.successor())?;
+                Ok(self.successors.set(Some(group), &blocks))
+            }
+            Element::Types(typed) => {
+                let types = self.types(typed, is_qualified)?;
+                Ok(self.set_types(typed, &types))
+            }
+            Element::Field(field) => self.fields.read(field, may_be_absent, is_qualified),
+            Element::Region(position) => self.regions(position, may_be_absent),
+            Element::FunctionType(..) if may_be_absent && parser.peek() != Some(b'(') => Ok(false),
+            Element::FunctionType(inputs, outputs) => {
+                let start = parser.position();
+                let signature =
+                    parser.optional_type()?.filter(|ty| ty.is_function()).and_then(Type::signature);
+                let (taken, given) = signature.ok_or_else(|| {
+                    parser.error(start, "expected a function type, such as `(i32) -> i32`")
+                })?;
+                self.set_types(inputs, &taken);
+                self.set_types(outputs, &given);
+                Ok(true)
+            }
+            Element::Attributes { with_keyword } => {
+                if parser.peek() == Some(if with_keyword { b'a' } else { b'{' }) {
+                    self.dictionaries.push(parser.dictionary(with_keyword)?);
+                }
+                Ok(true)
+            }
+            Element::Properties if parser.eat("<") => {
+                self.dictionaries.push(parser.dictionary(false)?);
+                if parser.eat(">") { Ok(true) } else { Err(expected(parser, "`>`")) }
+            }
+            Element::Custom { ref name, position, ref arguments } => {
+                self.directive(name, position, arguments)
+            }
+            _ => Ok(true),
+        }
+    }
+}
+
+/// Runs the parser that the user wrote for a whole op.
+fn parse_by_hand<'c>(
+    declared: Declared<'c>,
+    raw: &OpParser<'c>,
+    parse: fn(&op_parser::OpParser<'_>) -> crate::ir::PassResult,
+) -> Parsed<()> {
+    let op = declared.op();
+    let added = Session::without_ops(raw.context(), |session| {
+        let parser = op_parser::OpParser::new(*raw, declared, session, true);
+        parser.run(declared.op_name(), || parse(&parser)).map(|()| parser.take_added())
+    })?;
+    for (name, value) in &added.attributes {
+        raw.add_attribute(name, *value);
+    }
+    for (role, groups, sizes) in [
+        (Role::Operand, &op.operands, &added.operand_sizes),
+        (Role::Result, &op.results, &added.result_sizes),
+    ] {
+        if let Some((name, value)) = role.counted(raw.context(), groups, sizes.iter().copied())
+            && added.attributes.iter().all(|(given, _)| given != name)
+        {
+            raw.add_attribute(name, value);
+        }
+    }
+    if op.has(Trait::Computes) && added.result_sizes.is_empty() {
+        add_computed_results(declared, raw)?;
+    }
+    arrange_regions(raw, &added.regions)
+}
+
+pub(in crate::declared) fn parse_op<'c>(
+    declared: Declared<'c>,
+    hooks: &[Hook],
+    parser: &OpParser<'c>,
+) -> Parsed<()> {
+    let op = declared.op();
+    if op.has(Trait::Generic) {
+        return refuse(
+            parser,
+            &format!("has only the generic form, which starts with `\"{}\"(`", declared.op_name()),
+        );
+    }
+    if let Some(parse) = find_hook!(hooks, Hook::ParseOp(parse) => parse) {
+        return parse_by_hand(declared, parser, parse);
+    }
+    let place =
+        Place { dialect: declared.dialect, is_ods: op.is_ods, is_in_op: true, is_qualified: false };
+    let mut reader = OpReader {
+        parser,
+        declared,
+        hooks,
+        fields: Fields::new(parser, place, &op.attributes),
+        dictionaries: SmallVec::new(),
+        operands: Listed::new(&op.operands),
+        operand_types: Listed::new(&op.operands),
+        result_types: Listed::new(&op.results),
+        successors: Listed::new(&op.successors),
+        regions: Vec::new(),
+    };
+    reader.elements(&declared.dialect.op_formats[declared.position])?;
+    reader.finish()
+}
