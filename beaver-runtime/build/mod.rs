@@ -53,7 +53,7 @@ fn every_op(dialect: &str, ops: &[(usize, &Op)]) -> String {
          #[derive(Clone, Copy)]\n#[non_exhaustive]\npub enum Op<'a> {{\n{variants}}}\n\
          impl<'a> Op<'a> {{\n\
          /// The variant for `handle`, if it is of this dialect.\n\
-         #[inline]\npub fn of(handle: AnyOp<'a>) -> Option<Self> {{\n\
+         #[inline]\npub fn of(handle: Operation<'a>) -> Option<Self> {{\n\
          Some(match support::position_in(handle, \"{dialect}.\")? {{\n{arms}_ => return None,\n}})\n}}\n}}\n"
     )
 }

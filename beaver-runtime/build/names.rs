@@ -40,6 +40,9 @@ pub(super) fn words(name: &str) -> String {
 /// The name of a module, a function or a parameter.
 pub(super) fn snake(name: &str) -> String {
     match words(name) {
+        // One op has a region with no name.
+        name if name.is_empty() => "body".to_owned(),
+        name if name.starts_with(|c: char| c.is_ascii_digit()) => format!("n{name}"),
         name if KEYWORDS.contains(&&*name) => format!("r#{name}"),
         name if ["self", "super", "crate", "builder"].contains(&&*name) => format!("{name}_"),
         name => name,

@@ -2,8 +2,8 @@
 
 pub(super) use crate::ir::{
     AffineMap, Arguments, Attribute, Block, Builder, Definition, DenseElements, Give, Given,
-    IntoAttribute, MixedSize, Op as AnyOp, PassResult, Pattern, Read, Region, Request, Type, Value,
-    View, only, operand_at, read, region, result_at,
+    IntoAttribute, MixedSize, Op as Operation, PassResult, Pattern, Read, Region, Request, Type,
+    Value, View, only, operand_at, read, region, result_at,
 };
 pub(super) use crate::support::Result;
 
@@ -14,26 +14,26 @@ pub(super) fn make<'a>(
     builder: &Builder<'a>,
     position: usize,
     request: Request<'_, 'a>,
-) -> Result<AnyOp<'a>> {
+) -> Result<Operation<'a>> {
     let definition = Definition::upstream(position);
-    builder.session.require_own_op(definition.name)?;
+
     builder.make_op(definition, request)
 }
 
 #[inline]
-pub(super) fn first_result(op: AnyOp<'_>) -> Value<'_> {
+pub(super) fn first_result(op: Operation<'_>) -> Value<'_> {
     result_at(op, 0)
 }
 
 /// An op that was made by name or with melior may still lack what a getter would read. It has no view until then.
 #[inline]
-pub(super) fn is_whole(op: AnyOp<'_>) -> bool {
+pub(super) fn is_whole(op: Operation<'_>) -> bool {
     !op.session.may_be_malformed.get()
         || Definition::of(op.raw)
             .is_some_and(|definition| check_structure(definition, op.raw).is_ok())
 }
 
-pub(super) fn position_in(op: AnyOp<'_>, prefix: &str) -> Option<usize> {
+pub(super) fn position_in(op: Operation<'_>, prefix: &str) -> Option<usize> {
     let name = op.raw.name_bytes();
     if name.starts_with(prefix.as_bytes()) && is_whole(op) { upstream_position(name) } else { None }
 }
@@ -70,13 +70,13 @@ macro_rules! view {
     ($(#[$about:meta])* $view:ident, $dialect:literal, $name:literal) => {
         $(#[$about])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub struct $view<'a>(AnyOp<'a>);
+        pub struct $view<'a>(Operation<'a>);
 
         impl<'a> std::ops::Deref for $view<'a> {
-            type Target = AnyOp<'a>;
+            type Target = Operation<'a>;
 
             #[inline]
-            fn deref(&self) -> &AnyOp<'a> {
+            fn deref(&self) -> &Operation<'a> {
                 &self.0
             }
         }
@@ -86,7 +86,7 @@ macro_rules! view {
             const DIALECT: &'static str = $dialect;
 
             #[inline]
-            fn of(op: AnyOp<'a>) -> Option<Self> {
+            fn of(op: Operation<'a>) -> Option<Self> {
                 Self::of(op)
             }
         }
@@ -97,7 +97,7 @@ macro_rules! view {
 
             /// The view of `op`, if it is one of these.
             #[inline]
-            pub fn of(op: AnyOp<'a>) -> Option<Self> {
+            pub fn of(op: Operation<'a>) -> Option<Self> {
                 if op.raw.is($name) && support::is_whole(op) { Some(Self(op)) } else { None }
             }
 
