@@ -953,3 +953,92 @@ func.func @chain_7059233(%v1 : bf16) -> (bf16, f32) {
   %v5 = arith.extf %v4 : bf16 to f32
   return %v4, %v5 : bf16, f32
 }
+
+// -----
+
+func.func @chain_8035549(%v1 : bf16) -> (bf16, f64, f16) {
+  %v2 = arith.constant true
+  %v3 = arith.constant 255.5 : bf16
+  %v4 = arith.select %v2, %v1, %v3 : i1, bf16
+  %v5 = arith.extf %v4 : bf16 to f64
+  %v6 = arith.constant -3.0 : f64
+  %v7 = arith.remf %v5, %v6 : f64
+  %v8 = arith.truncf %v7 : f64 to f16
+  return %v4, %v5, %v8 : bf16, f64, f16
+}
+
+// -----
+
+func.func @chain_8035921(%v1 : memref<2x1x3xf32>, %v28 : vector<3xi1>, %v29 : vector<3xf32>, %v30 : memref<2x1x3xf32>) -> () {
+  %v2 = arith.constant 0 : index
+  %v4 = func.call @chain_8035921_3(%v2) : (index) -> index
+  %v5 = arith.constant 1 : index
+  %v7 = func.call @chain_8035921_6(%v5) : (index) -> index
+  %v8 = arith.constant 3 : index
+  %v9 = arith.constant 1 : index
+  %v11 = func.call @chain_8035921_10(%v9) : (index) -> index
+  %v12 = memref.subview %v1[0, %v4, 0] [2, %v7, %v8] [1, 1, %v11] : memref<2x1x3xf32> to memref<2x?x?xf32, strided<[3, 3, ?], offset: ?>>
+  %v13 = memref.cast %v12 : memref<2x?x?xf32, strided<[3, 3, ?], offset: ?>> to memref<2x1x3xf32, strided<[3, 3, 1], offset: 0>>
+  %v14 = arith.constant dense<[0]> : vector<1xi32>
+  %v15 = arith.constant 0 : index
+  %v16 = arith.constant 0 : index
+  %v18 = func.call @chain_8035921_17(%v16) : (index) -> index
+  %v19 = arith.constant 0 : index
+  %v20 = arith.constant dense<[true]> : vector<1xi1>
+  %v21 = arith.constant dense<[0.1]> : vector<1xf32>
+  vector.maskedstore %v13[%v15, %v18, %v19], %v20, %v21 : memref<2x1x3xf32, strided<[3, 3, 1], offset: 0>>, vector<1xi1>, vector<1xf32>
+  %v22 = vector.step : vector<3xindex>
+  %v23 = arith.constant 0 : index
+  %v24 = arith.constant 0 : index
+  %v26 = func.call @chain_8035921_25(%v24) : (index) -> index
+  %v27 = arith.constant 0 : index
+  vector.store %v29, %v13[%v23, %v26, %v27] : memref<2x1x3xf32, strided<[3, 3, 1], offset: 0>>, vector<3xf32>
+  memref.copy %v13, %v30 : memref<2x1x3xf32, strided<[3, 3, 1], offset: 0>> to memref<2x1x3xf32>
+  return
+}
+func.func private @chain_8035921_3(%x: index) -> index { return %x : index }
+func.func private @chain_8035921_6(%x: index) -> index { return %x : index }
+func.func private @chain_8035921_10(%x: index) -> index { return %x : index }
+func.func private @chain_8035921_17(%x: index) -> index { return %x : index }
+func.func private @chain_8035921_25(%x: index) -> index { return %x : index }
+
+// -----
+
+func.func @chain_8058335(%v1 : memref<1x2x3xi32>, %v9 : i32, %v25 : memref<1x2x3xi32>, %v26 : memref<1x2x3xi32>, %v27 : memref<1x2xi32>) -> () {
+  %v2 = arith.constant 0 : index
+  %v4 = func.call @chain_8058335_3(%v2) : (index) -> index
+  %v5 = arith.constant 0 : index
+  %v6 = arith.constant 1 : index
+  %v8 = func.call @chain_8058335_7(%v6) : (index) -> index
+  memref.store %v9, %v1[%v4, %v5, %v8] : memref<1x2x3xi32>
+  %v10 = arith.constant 0 : index
+  %v11 = arith.constant 0 : index
+  %v12 = arith.constant 0 : index
+  %v13 = arith.constant 2 : index
+  %v14 = arith.constant 2 : index
+  %v16 = func.call @chain_8058335_15(%v14) : (index) -> index
+  %v17 = arith.constant 1 : index
+  %v19 = func.call @chain_8058335_18(%v17) : (index) -> index
+  %v20 = arith.constant 2 : index
+  %v21 = memref.subview %v1[%v10, %v11, %v12] [1, %v13, %v16] [%v19, 1, %v20] : memref<1x2x3xi32> to memref<1x?x?xi32, strided<[?, 3, ?], offset: ?>>
+  %v22 = arith.constant 1 : index
+  %v23 = arith.constant 2 : index
+  %v24 = memref.subview %v21[0, 0, 0] [%v22, %v23, 1] [1, 1, 1] : memref<1x?x?xi32, strided<[?, 3, ?], offset: ?>> to memref<?x?xi32, strided<[?, 3], offset: ?>>
+  memref.copy %v1, %v25 : memref<1x2x3xi32> to memref<1x2x3xi32>
+  memref.copy %v1, %v26 : memref<1x2x3xi32> to memref<1x2x3xi32>
+  memref.copy %v24, %v27 : memref<?x?xi32, strided<[?, 3], offset: ?>> to memref<1x2xi32>
+  return
+}
+func.func private @chain_8058335_3(%x: index) -> index { return %x : index }
+func.func private @chain_8058335_7(%x: index) -> index { return %x : index }
+func.func private @chain_8058335_15(%x: index) -> index { return %x : index }
+func.func private @chain_8058335_18(%x: index) -> index { return %x : index }
+
+// -----
+
+func.func @ratio_of_wide_numbers(%x: bf16) -> f16 {
+  %wide = arith.extf %x : bf16 to f32
+  %ratio = arith.divf %wide, %wide : f32
+  %half = arith.truncf %ratio : f32 to f16
+  return %half : f16
+}

@@ -71,7 +71,10 @@ impl<'a> Slice<'a> {
         let look_alike = (1..strides.len()).any(|axis| strides[..axis].contains(&strides[axis]));
         let written = MixedSize::split(&self.sizes).0;
         self.strides.iter().any(|step| *step != MixedSize::Static(1))
-            || (look_alike && first_unit_axes_dropped(&written, shape.len()) != shape)
+            || (look_alike
+                && [written, self.constant_sizes()]
+                    .iter()
+                    .any(|sizes| first_unit_axes_dropped(sizes, shape.len()) != shape))
     }
 }
 

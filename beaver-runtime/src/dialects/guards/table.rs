@@ -164,6 +164,11 @@ pub(super) static GUARDS: &[Guard] = &[
             "It follows a shuffle of vectors with no axes, on which it crashes.",
             super::vector::follows_a_shuffle_of_no_axes,
         ),
+    fold(
+        "vector",
+        &[vector::LoadOp::NAME, vector::StoreOp::NAME, vector::MaskedloadOp::NAME, vector::MaskedstoreOp::NAME],
+    )
+        .when("Only a `memref.cast` says that the last stride is 1.", super::vector::cast_closes_gaps),
     fold("vector", &[vector::BitcastOp::NAME])
         .when("It casts a constant to or from `index`, on which it crashes.", super::vector::casts_constant_indices),
     fold("tosa", &[tosa::AddOp::NAME, tosa::SubOp::NAME, tosa::MulOp::NAME, tosa::IntdivOp::NAME, tosa::SelectOp::NAME])

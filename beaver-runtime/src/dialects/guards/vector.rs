@@ -2,8 +2,9 @@
 
 use super::site::{Site, shape};
 use crate::dialects::arith::{self, FastMathFlags};
+use crate::dialects::memref;
 use crate::dialects::vector::{self, CombiningKind};
-use crate::ir::{Op, Value};
+use crate::ir::{Op, Type, Value};
 
 /// The mask of the `vector.mask` that `op` is in.
 fn outer_mask(op: Op<'_>) -> Option<Value<'_>> {
@@ -82,8 +83,17 @@ pub(super) fn base_has_gaps(site: &Site<'_>) -> bool {
         Some(vector::Op::Scatter(op)) => op.base().ty(),
         _ => return false,
     };
-    base.is_memref()
-        && base.strides_and_offset().is_none_or(|(strides, _)| strides.last() != Some(&1))
+    has_gaps(base)
+}
+
+fn has_gaps(ty: Type<'_>) -> bool {
+    ty.is_memref() && ty.strides_and_offset().is_none_or(|(strides, _)| strides.last() != Some(&1))
+}
+
+pub(super) fn cast_closes_gaps(site: &Site<'_>) -> bool {
+    let mut casts =
+        site.op.operands().into_iter().filter_map(|base| base.defined_by::<memref::CastOp>());
+    casts.any(|cast| has_gaps(cast.source().ty()))
 }
 
 /// The fold looks for the insertion in which the slice starts, and only along the axes that the slice names.

@@ -56,6 +56,7 @@ fn emulate<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
             Some(Arith::Extf(op)) if is_narrow() => (to_f64(b, op.r#in())?, None),
             Some(Arith::Truncf(op)) if is_narrow() => (to_f64(b, op.r#in())?, op.roundingmode()),
             Some(_) if is_narrow() => return compute_in_f64(b, op),
+            Some(Arith::Extf(op)) => return extend_by_bits(b, op),
             Some(Arith::Truncf(op)) => return truncate_exactly(b, op),
             Some(Arith::Sitofp(cast)) => return convert_exactly(b, op, arith::sitofp, cast.r#in()),
             Some(Arith::Uitofp(cast)) => return convert_exactly(b, op, arith::uitofp, cast.r#in()),
@@ -95,6 +96,22 @@ fn test_normal<'a>(b: &Builder<'a>, op: math::IsnormalOp<'a>) -> Result<()> {
     let is_normal =
         b.andi(is(CmpFPredicate::Oge, smallest)?, is(CmpFPredicate::Olt, f64::INFINITY)?)?;
     b.replace(*op, &[is_normal])
+}
+
+/// LLVM's optimiser takes an `f16` to hold every `bf16`, since it has more digits, and so narrows arithmetic on an extended
+/// one into an overflow. It does not see through a shift, which is what the machine does anyway.
+fn extend_by_bits<'a>(b: &Builder<'a>, op: arith::ExtfOp<'a>) -> Result<()> {
+    if float_kind(op.r#in().ty().scalar()) != Some(FloatKind::BF16) {
+        return Ok(());
+    }
+    let low = b.convert(
+        arith::extui,
+        b.convert(arith::bitcast, op.r#in(), b.integer_type(16)?)?,
+        b.i32(),
+    )?;
+    let high = arith::shli(b, low, b.integer(16, low.ty())?)?;
+    let single = b.convert(arith::bitcast, high, b.f32())?;
+    b.replace(*op, &[b.convert(arith::extf, single, op.out().ty().scalar())?])
 }
 
 /// LLVM ignores a rounding mode, and goes to `bf16` by way of `f32`, which rounds twice.
