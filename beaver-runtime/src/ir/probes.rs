@@ -32,18 +32,6 @@ pub fn held<'a>(
     Ok(b.session.attribute(b.held(Definition::upstream(op).dialect, holds, given)?))
 }
 
-/// Whether each type meets its constraint of the op `name`, together with those before it.
-pub fn fit(name: &str, types: &[(&Constraint, Type<'_>)]) -> bool {
-    let Some(definition) =
-        types.first().and_then(|(_, ty)| Definition::named(ty.raw.context(), name))
-    else {
-        return false;
-    };
-    let mut variables = Variables::new(definition);
-    // A type may depend on a later one, so each is asked about twice.
-    types.iter().chain(types).all(|(constraint, ty)| variables.accept(constraint, ty.raw))
-}
-
 /// The generic form of an op that need not be valid.
 pub fn generic_text(op: Op<'_>) -> String {
     op.raw.print_unverified(true)
