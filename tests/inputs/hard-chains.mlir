@@ -1042,3 +1042,59 @@ func.func @ratio_of_wide_numbers(%x: bf16) -> f16 {
   %half = arith.truncf %ratio : f32 to f16
   return %half : f16
 }
+
+// -----
+
+func.func @remainder_by_a_tiny_number(%x: f16) -> bf16 {
+  %tiny = arith.constant 0x0DC00000 : f32
+  %wide = arith.extf %x : f16 to f32
+  %rest = arith.remf %wide, %tiny : f32
+  %short = arith.truncf %rest : f32 to bf16
+  return %short : bf16
+}
+
+// -----
+
+func.func @chain_8055271(%v5 : vector<2x3x1xi1>) -> (vector<2x4x5x1xi1>, vector<1x40xi1>) {
+  %v1 = arith.constant 1 : index
+  %v3 = func.call @chain_8055271_2(%v1) : (index) -> index
+  %v4 = vector.create_mask %v3 : vector<1xi1>
+  %v6 = vector.insert %v4, %v5[0, 0] : vector<1xi1> into vector<2x3x1xi1>
+  %v7 = arith.constant 3 : index
+  %v9 = func.call @chain_8055271_8(%v7) : (index) -> index
+  %v10 = arith.constant 3 : index
+  %v11 = arith.constant -1 : index
+  %v13 = func.call @chain_8055271_12(%v11) : (index) -> index
+  %v14 = arith.constant -1 : index
+  %v16 = func.call @chain_8055271_15(%v14) : (index) -> index
+  %v17 = vector.create_mask %v9, %v10, %v13, %v16 : vector<2x4x5x1xi1>
+  %v18 = vector.insert_strided_slice %v6, %v17 {offsets = [1, 2, 2, 0], strides = [1, 1, 1]} : vector<2x3x1xi1> into vector<2x4x5x1xi1>
+  %v19 = vector.shape_cast %v18 : vector<2x4x5x1xi1> to vector<1x40xi1>
+  return %v18, %v19 : vector<2x4x5x1xi1>, vector<1x40xi1>
+}
+func.func private @chain_8055271_2(%x: index) -> index { return %x : index }
+func.func private @chain_8055271_8(%x: index) -> index { return %x : index }
+func.func private @chain_8055271_12(%x: index) -> index { return %x : index }
+func.func private @chain_8055271_15(%x: index) -> index { return %x : index }
+
+// -----
+
+
+func.func @chain_7007272(%v1 : complex<f32>) -> (complex<f32>) {
+  %v2 = complex.conj %v1 : complex<f32>
+  %v3 = complex.constant [255.5 : f32, 1.0 : f32] : complex<f32>
+  %v4 = complex.sub %v2, %v3 : complex<f32>
+  %v5 = complex.sqrt %v4 : complex<f32>
+  return %v5 : complex<f32>
+}
+
+// -----
+
+
+func.func @chain_7070986(%v1 : complex<f64>) -> (complex<f64>, complex<f64>) {
+  %v2 = complex.conj %v1 : complex<f64>
+  %v3 = complex.add %v2, %v1 : complex<f64>
+  %v4 = complex.sqrt %v3 : complex<f64>
+  %v5 = complex.neg %v4 : complex<f64>
+  return %v1, %v5 : complex<f64>, complex<f64>
+}

@@ -1,4 +1,4 @@
-//! Functions of a complex number whose lowering in MLIR loses every digit near a zero of the function.
+//! Functions of a complex number whose lowering in MLIR loses every digit near a zero, or depends on the sign of a NaN.
 
 use crate::dialects::arith::{self, CmpFPredicate};
 use crate::dialects::{complex, math};
@@ -44,4 +44,12 @@ pub(super) fn logarithm<'a>(b: &Builder<'a>, op: complex::LogOp<'a>) -> Result<(
     )?;
     let real = b.select(is_near, near, far)?;
     b.replace(*op, &[complex::create(b, real, math::atan2(b, y, x)?, z.ty())?])
+}
+
+/// MLIR copies the sign of an imaginary part into a root, even from a NaN, whose sign depends on how it was computed.
+pub(super) fn ignore_sign_of_nan<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
+    let z = op.operand(0)?;
+    let y = complex::im(b, z)?;
+    let y = b.select(arith::cmpf(b, CmpFPredicate::Uno, y, y)?, math::absf(b, y)?, y)?;
+    b.set_operand(op, 0, complex::create(b, complex::re(b, z)?, y, z.ty())?)
 }

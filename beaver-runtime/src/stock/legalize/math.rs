@@ -43,6 +43,13 @@ fn expand<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
                     b.convert(arith::truncf, call.result(0)?, element)
                 })
             }
+            // LLVM narrows a remainder that is truncated to `bf16` into one of `f16`s, in which a small divisor is zero.
+            // The sign is the dividend's already, but LLVM does not see through this.
+            None if let Some(op) = arith::RemfOp::of(op)
+                && bits(op.lhs().ty()) > Some(16) =>
+            {
+                math::copysign(b, arith::remf(b, op.lhs(), op.rhs())?, op.lhs())
+            }
             None if let Some(op) = complex::BitcastOp::of(op) => {
                 bitcast_complex(b, op.operand(), op.result().ty())
             }

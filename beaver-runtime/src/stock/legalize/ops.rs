@@ -1,7 +1,7 @@
 //! Ops that MLIR would fold or lower to something with another meaning. They are rewritten before
 //! any of its passes sees them.
 
-use super::complex::{logarithm, sine_or_cosine};
+use super::complex::{ignore_sign_of_nan, logarithm, sine_or_cosine};
 use super::linalg::reveal_read_of_output;
 use super::loops::count_trips;
 use super::rules::before_folding;
@@ -43,6 +43,7 @@ fn legalize<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
                 complex::Op::Sin(sin) => sine_or_cosine(b, op, sin.complex()),
                 complex::Op::Cos(cos) => sine_or_cosine(b, op, cos.complex()),
                 complex::Op::Log(log) => logarithm(b, log),
+                complex::Op::Sqrt(_) | complex::Op::Rsqrt(_) => ignore_sign_of_nan(b, op),
                 _ => Ok(()),
             }
         } else if let Some(map) = linalg::MapOp::of(op) {
