@@ -75,7 +75,7 @@ fn build() -> Result<(), Box<dyn Error>> {
         .flag("-fno-access-control")
         // The headers must agree with libraries that were built without assertions.
         .define("NDEBUG", None)
-        .opt_level(1)
+        .opt_level(if env::var("OPT_LEVEL")? == "0" { 1 } else { 2 })
         .debug(false)
         .try_compile("beaver_shim")?;
     Ok(fs::write(out_dir.join("shim.stamp"), stamp)?)

@@ -15,8 +15,9 @@ struct Wide {
 namespace {
 
 APInt sized(Wide value, Type type) {
-  APInt whole(128, {value.low, value.high});
-  return whole.sextOrTrunc(type.isIndex() ? 64 : type.getIntOrFloatBitWidth());
+  unsigned width = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
+  // An integer of more than 64 bits is on the heap.
+  return width <= 64 ? APInt(64, value.low).trunc(width) : APInt(128, {value.low, value.high}).sextOrTrunc(width);
 }
 
 APFloat rounded(APFloat value, const llvm::fltSemantics &semantics) {
@@ -28,6 +29,10 @@ APFloat rounded(APFloat value, const llvm::fltSemantics &semantics) {
 // Returns whether 128 bits can hold it. A single bit is 0 or 1.
 bool widen(const APInt &value, Type type, Wide *result) {
   bool isUnsigned = type.isUnsignedInteger() || type.isSignlessInteger(1);
+  if (value.getBitWidth() && value.getBitWidth() <= 64) {
+    *result = {isUnsigned ? value.getZExtValue() : value.getSExtValue(), !isUnsigned && value.isNegative() ? ~0ull : 0};
+    return true;
+  }
   if ((isUnsigned ? value.getActiveBits() + 1 : value.getSignificantBits()) > 128)
     return false;
   APInt whole = isUnsigned ? value.zextOrTrunc(128) : value.sextOrTrunc(128);

@@ -15,7 +15,7 @@ using namespace mlir;
 struct OpTraits {
   bool pure, noEffects, reads, writes, allocates, frees, hasRegions, commutative, constant, terminator,
       noTerminator, isolated, symbol, symbolTable, usesSymbols, noInline, hasParents, branches, folds,
-      canonicalises, properties, namesValues, sameShape, sameElementType, elementwise;
+      canonicalises, properties, namesValues, sameShape, sameElementType, elementwise, verifies;
   // The position of the attribute that answers to `sym_name`, or a negative number.
   int symbolName;
 };
@@ -71,7 +71,7 @@ struct RustOp : SelfOwningTypeID, OperationName::Impl {
   LogicalResult verifyRegionInvariants(Operation *op) override {
     return success((!traits.isolated || succeeded(OpTrait::impl::verifyIsIsolatedFromAbove(op))) &&
                    (!traits.symbolTable || succeeded(detail::verifySymbolTable(op))) &&
-                   functions.verify(declared, wrap(op), true));
+                   (!traits.verifies || functions.verify(declared, wrap(op), true)));
   }
 
   // The properties are one slot for each of the op's own attributes. Without them, every attribute is
@@ -246,6 +246,12 @@ LogicalResult verifySymbol(Operation *op) {
   return detail::verifySymbol(op);
 }
 
+// It is far quicker to tell than whether a type is shaped.
+bool isScalar(Operation *op) {
+  auto isCommon = llvm::IsaPred<IntegerType, IndexType, Float32Type, Float64Type>;
+  return llvm::all_of(op->getOperandTypes(), isCommon) && llvm::all_of(op->getResultTypes(), isCommon);
+}
+
 LogicalResult RustOp::verifyInvariants(Operation *op) {
   using namespace OpTrait::impl;
   return success(functions.verify(declared, wrap(op), false) &&
@@ -253,7 +259,7 @@ LogicalResult RustOp::verifyInvariants(Operation *op) {
                  (!traits.symbol || succeeded(verifySymbol(op))) &&
                  (!traits.sameShape || succeeded(verifySameOperandsAndResultShape(op))) &&
                  (!traits.sameElementType || succeeded(verifySameOperandsAndResultElementType(op))) &&
-                 (!traits.elementwise || succeeded(verifyElementwise(op))));
+                 (!traits.elementwise || isScalar(op) || succeeded(verifyElementwise(op))));
 }
 
 // The driver cannot be told to stop, and would go on to fold invalid IR. The step has failed, so
@@ -369,6 +375,19 @@ bool beaverDialectAddOp(MlirContext context, MlirStringRef owner, MlirStringRef 
 void beaverDialectSetDefault(MlirStringRef op, size_t position, MlirAttribute value) {
   OperationName name(unwrap(op), unwrap(value).getContext());
   static_cast<RustOp *>(name.getImpl())->defaults[position] = unwrap(value);
+}
+
+// A few properties go straight to where the op will copy them from, which spares the context a dictionary.
+void beaverStateAddField(OperationState *state, size_t position, MlirAttribute value) {
+  using Slots = std::array<Attribute, 8>;
+  auto &rust = *static_cast<RustOp *>(state->name.getImpl());
+  if (position >= rust.defaults.size())
+    return;
+  if (!rust.slotCount() || rust.slotCount() > Slots().size())
+    return state->addAttribute(rust.getAttributeNames()[position], unwrap(value));
+  if (!state->getRawProperties())
+    llvm::copy(rust.defaults, state->getOrAddProperties<Slots>().begin());
+  state->getOrAddProperties<Slots>()[position] = unwrap(value);
 }
 
 Declared beaverOperationDeclared(MlirOperation op) {

@@ -40,12 +40,28 @@ void number(Operation *op) {
   }
 }
 
+// Compares two ops that are near each other, or one that is near the start of their block.
+std::optional<bool> precedesNearby(Operation *first, Operation *second) {
+  Operation *later = first, *early = &first->getBlock()->front();
+  for (int steps = 0; steps < 16 && later && early; ++steps, early = early->getNextNode()) {
+    if (early == first || early == second)
+      return early != second;
+    if ((later = later->getNextNode()) == second)
+      return true;
+  }
+  return later ? std::nullopt : std::optional(false);
+}
+
 } // namespace
 
 extern "C" {
 
 // Both ops must be in one block.
 bool beaverOperationPrecedes(MlirOperation first, MlirOperation second) {
+  // Each merge of two blocks voids their numbers, and a driver may merge thousands into one.
+  if (!unwrap(first)->getBlock()->isOpOrderValid())
+    if (std::optional<bool> answer = precedesNearby(unwrap(first), unwrap(second)))
+      return *answer;
   number(unwrap(first));
   number(unwrap(second));
   return unwrap(first)->orderIndex < unwrap(second)->orderIndex;

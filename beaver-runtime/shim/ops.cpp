@@ -125,6 +125,15 @@ MlirOperation beaverOperationCreate(const void *known, MlirLocation at, const Op
   return wrap(isInferred && !llvm::is_contained(results, Type()) ? createWhole(results) : nullptr);
 }
 
+// An op with the name, the attributes, the result types and the number of regions of `model`.
+MlirOperation beaverOperationCreateLike(MlirOperation wrapped, MlirLocation at, size_t count,
+                                        const Value *operands) {
+  Operation *model = unwrap(wrapped);
+  return wrap(Operation::create(unwrap(at), model->getName(), model->getResultTypes(), ArrayRef(operands, count),
+                                model->getRawDictionaryAttrs(), model->getPropertiesStorage(), {},
+                                model->getNumRegions()));
+}
+
 // Runs the op's own verifiers, and not those of the ops inside it.
 bool beaverOperationVerifyAlone(MlirOperation wrapped) {
   Operation *op = unwrap(wrapped);

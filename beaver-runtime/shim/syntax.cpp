@@ -193,8 +193,8 @@ void beaverStateArrangeRegions(OperationState *state, size_t count, const ptrdif
 
 // An op with the operands and the attributes so far, which the caller destroys.
 MlirOperation beaverStateTrial(OperationState *state) {
-  return wrap(Operation::create(
-      OperationState(state->location, state->name, state->operands, {}, state->attributes.getAttrs())));
+  return wrap(Operation::create(state->location, state->name, {}, state->operands, NamedAttrList(state->attributes),
+                                state->getRawProperties(), {}, 0));
 }
 
 void beaverStateAddAttribute(OperationState *state, MlirStringRef name, MlirAttribute value) {

@@ -13,6 +13,7 @@ use beaver_runtime::melior::ir::{
     self, Block, BlockLike, Identifier, Location, Operation, Region, RegionLike, Type, ValueLike,
 };
 use beaver_runtime::{Error, Plan, Runtime};
+use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
 const OPS: usize = 50_000;
@@ -47,7 +48,12 @@ fn bare_slice<'c>(
     op.add_attributes(&attributes).add_results(&[x[5].r#type()]).build().unwrap()
 }
 
-const CASES: [(&str, Typed, Bare); 10] = [
+fn fresh() -> i64 {
+    static NEXT: AtomicI64 = AtomicI64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
+const CASES: [(&str, Typed, Bare); 11] = [
     (
         "arith.addi",
         |b, x| arith::addi(b, x[0], x[0]).map(drop),
@@ -65,6 +71,13 @@ const CASES: [(&str, Typed, Bare); 10] = [
         |b, x| arith::constant(b, b.integer_attribute(7, x[0].ty())?).map(drop),
         |context, x, at| {
             bare::arith::constant(context, IntegerAttribute::new(x[0].r#type(), 7).into(), at)
+        },
+    ),
+    (
+        "arith.constant, each new",
+        |b, x| arith::constant(b, b.integer_attribute(fresh().into(), x[1].ty())?).map(drop),
+        |context, x, at| {
+            bare::arith::constant(context, IntegerAttribute::new(x[1].r#type(), fresh()).into(), at)
         },
     ),
     (

@@ -1098,3 +1098,11 @@ func.func @chain_7070986(%v1 : complex<f64>) -> (complex<f64>, complex<f64>) {
   %v5 = complex.neg %v4 : complex<f64>
   return %v1, %v5 : complex<f64>, complex<f64>
 }
+
+// -----
+
+func.func @chain_9002678(%v1 : tensor<2x2x2x2xi32>) -> (tensor<2x2x2x2xi32>, tensor<2x2x2x2xf32>) {
+  %v2 = arith.sitofp %v1 : tensor<2x2x2x2xi32> to tensor<2x2x2x2xbf16>
+  %v3 = arith.extf %v2 : tensor<2x2x2x2xbf16> to tensor<2x2x2x2xf32>
+  return %v1, %v3 : tensor<2x2x2x2xi32>, tensor<2x2x2x2xf32>
+}

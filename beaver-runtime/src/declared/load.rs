@@ -170,6 +170,7 @@ pub(crate) fn add<'c>(
             .collect::<Result<_, _>>()
             .map_err(invalid)?,
         exact_types: Default::default(),
+        has_short_types: Default::default(),
         defaults: fields_of(definition)
             .filter(|field| field.default.is_some())
             .map(|field| (std::ptr::from_ref(field).addr(), Default::default()))

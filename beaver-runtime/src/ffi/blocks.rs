@@ -57,6 +57,7 @@ impl<'c> Editor<'c> {
         /// `op` must be in a block, and `block` not inside it. `before` must be another op of `block`.
         fn move_op(self, op: Op<'c>, block: Block<'c>, before: Option<Op<'c>>) { beaverRewriterMoveOp(self.raw(), op.0, block.0, or_null(before)) }
         fn add_block(self, region: Region<'c>, arguments: &[Type<'c>], at: Loc<'c>) -> Block<'c> {
+            if self.0.is_none() { return region.add_block(arguments, at) }
             Block::new(beaverRewriterAddBlock(self.raw(), region.0, arguments.len(), arguments.as_ptr().cast(), at.0))
         }
         /// Moves `op`, which must be in a block, and all after it to a new block.

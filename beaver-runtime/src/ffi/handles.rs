@@ -24,6 +24,11 @@ macro_rules! handle {
                 $name::new(self.0)
             }
 
+            #[inline]
+            pub(crate) fn key(self) -> usize {
+                self.0.ptr.addr()
+            }
+
             pub(super) fn optional(raw: $raw) -> Option<Self> {
                 (!raw.ptr.is_null()).then(|| Self::new(raw))
             }

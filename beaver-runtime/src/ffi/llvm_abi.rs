@@ -119,8 +119,9 @@ unsafe fn is_better_without_avx512(function: LLVMValueRef, layout: LLVMTargetDat
             }
         }
         // Without AVX-512, only a mask of 64 lanes travels in another way, and a vector that needs its wide registers.
-        let fits_avx2 =
-            |&(lanes, width): &(u64, u64)| if width == 1 { lanes != 64 } else { lanes * width.max(8) <= 256 };
+        let fits_avx2 = |&(lanes, width): &(u64, u64)| {
+            if width == 1 { lanes != 64 } else { lanes * width.max(8) <= 256 }
+        };
         (casts_to_mask || passed.iter().any(|(_, width)| *width == 1))
             && passed.iter().all(fits_avx2)
     }

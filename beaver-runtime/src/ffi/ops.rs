@@ -56,6 +56,12 @@ unsafe extern "C" {
         parts: *const OpParts<'_>,
         infers: bool,
     ) -> MlirOperation;
+    fn beaverOperationCreateLike(
+        model: MlirOperation,
+        at: MlirLocation,
+        count: usize,
+        operands: *const MlirValue,
+    ) -> MlirOperation;
     fn beaverOperationVerifyAlone(op: MlirOperation) -> bool;
     fn beaverOperationAccesses(op: MlirOperation, value: MlirValue, write: bool) -> bool;
     fn beaverBlockMayBeTerminated(block: MlirBlock) -> bool;
@@ -115,6 +121,10 @@ impl<'c> OwnedOp<'c> {
 
 impl<'c> Op<'c> {
     methods! {
+        /// An op that differs from this one in its location and its operands, and has no successor and no block.
+        fn with_operands(self, at: Loc<'c>, operands: &[Value<'c>]) -> OwnedOp<'c> {
+            OwnedOp(Op::new(beaverOperationCreateLike(self.0, at.0, operands.len(), operands.as_ptr().cast())))
+        }
         /// Verifies this op and none inside it. It must have the structure that its verifier takes for granted.
         fn verify_alone(self) -> bool { beaverOperationVerifyAlone(self.0) }
         /// The op must be valid.

@@ -97,15 +97,25 @@ impl<'a> Builder<'a> {
     ///
     /// If the builder is in no block, or the op around it was erased.
     pub fn block(&self) -> Result<Block<'a>> {
-        let Some((raw, _)) = self.resolved() else {
+        self.position().map(|(raw, _)| Block { raw, session: self.session })
+    }
+
+    #[inline]
+    fn position(&self) -> Result<(RawBlock<'static>, Option<RawOp<'static>>)> {
+        let Some((block, before)) = self.resolved() else {
             let message = "add one with `add_block`, and move there";
             return refuse("the builder is in no block", message);
         };
-        raw.parent().map_or(Ok(()), |parent| self.session.check_op(parent))?;
-        Ok(Block { raw, session: self.session })
+        if !self.session.erased().is_empty()
+            && let Some(parent) = block.parent()
+        {
+            self.session.check_op(parent)?;
+        }
+        Ok((block, before))
     }
 
     /// A builder that stands before an op follows that op when it is moved, or its block is split or merged.
+    #[inline]
     pub(super) fn resolved(&self) -> Cursor {
         let (block, before) = self.cursor.get()?;
         let before = self.session.skip_erased(before);
@@ -280,6 +290,7 @@ impl<'a> Builder<'a> {
         ops.into_iter().map(|op| self.insert_owned(op.take(), true)).collect()
     }
 
+    #[inline]
     #[track_caller]
     pub(crate) fn location(&self) -> Loc<'static> {
         match self.given_location.get() {
@@ -297,7 +308,10 @@ impl<'a> Builder<'a> {
         body: impl FnOnce(&Self, &[Value<'a>]) -> Result<Vec<Value<'a>>>,
         end: impl FnOnce(&Self, &[Value<'a>]) -> Result<T>,
     ) -> Result<()> {
-        let made = region.raw.parent().map_or(self.location(), RawOp::location);
+        let made = region
+            .raw
+            .parent()
+            .map_or_else(|| self.session.context.unknown_location(), RawOp::location);
         let raw = self.session.editor().add_block(region.raw, &self.raw_types(arguments)?, made);
         self.session.note_block(raw, None);
         let _restore = (
@@ -315,10 +329,10 @@ impl<'a> Builder<'a> {
     }
 
     /// Unless it `is_final`, the driver is not told, and the op must be taken out again.
+    #[inline]
     pub(crate) fn insert_owned(&self, op: OwnedOp<'static>, is_final: bool) -> Result<Op<'a>> {
         self.session.check_writable()?;
-        let block = self.block()?.raw;
-        let before = self.resolved().and_then(|(_, before)| before);
+        let (block, before) = self.position()?;
         let raw = match self.session.rewriter {
             Some(rewriter) if is_final => rewriter.insert(block, before, op),
             _ => block.insert(before, op),

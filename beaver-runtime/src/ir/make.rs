@@ -9,9 +9,11 @@ use super::handles::{Block, Op, Type, Value};
 use super::misuse::{refuse, refuse_op};
 use super::op_definition::{check_field, check_parts};
 use super::op_groups::Role;
+use super::prototypes::{Signature, has_prototypes};
 use super::variables::Variables;
 use crate::ffi::{
     Attr, Block as RawBlock, Loc, Op as RawOp, OpName, OwnedOp, Parts, Type as RawType,
+    Value as RawValue,
 };
 use crate::support::Result;
 use beaver_plan::__internal::dialect::{Count, Group, Sizing, Trait};
@@ -60,21 +62,70 @@ impl<'a> Builder<'a> {
     ) -> Result<Op<'a>> {
         let name = self.session.require_own_op(definition.name)?;
         let location = self.location();
-        let wanted = definition.op;
-        let refused = |fault: String| refuse_op(definition, location, &fault);
-        let mut variables = Variables::new(definition);
+        let attributes = self.given_attributes(definition, request.attributes, location)?;
         let mut operands = Few::new();
-        for (group, values) in wanted.operands.iter().zip(request.operands) {
-            for value in *values {
+        let mut signature = Signature::new();
+        signature.push(std::ptr::from_ref(definition.op).addr());
+        for group in request.operands {
+            signature.push(group.len());
+            for value in *group {
                 self.session.check_own(value.session)?;
                 self.session.check_value(value.raw)?;
-                variables
-                    .require(Role::Operand, group, operands.len(), value.raw.ty())
-                    .map_err(refused)?;
+                signature.push(value.raw.ty().key());
                 operands.push(value.raw);
             }
         }
-        let mut attributes = self.given_attributes(definition, request.attributes, location)?;
+        for group in request.types {
+            signature.push(group.len());
+            for ty in *group {
+                self.session.check_own(ty.session)?;
+                signature.push(ty.raw.key());
+            }
+        }
+        for (name, value) in &attributes {
+            signature.push(name.as_ptr().addr());
+            signature.push(value.key());
+        }
+        signature.push(request.more_regions);
+
+        let prototype = self.session.prototypes.borrow().get(&signature);
+        let (op, is_unfinished) = match prototype {
+            Some(prototype) => (prototype.with_operands(location, &operands), false),
+            None => {
+                let made =
+                    self.make_new(definition, (name, location), request, &operands, attributes)?;
+                // A pattern's session ends before it could make an op a third time.
+                if !made.1 && self.session.rewriter.is_none() && has_prototypes(definition) {
+                    self.session.prototypes.borrow_mut().note(signature, made.0.op());
+                }
+                made
+            }
+        };
+        let op = self.insert_owned(op, true)?;
+        if is_unfinished || !definition.op.regions.is_empty() {
+            self.session.mark_unchecked(op.raw);
+        }
+        Ok(op)
+    }
+
+    /// Checks the request and makes its op. It also says whether the op needs more before it can be verified.
+    fn make_new(
+        &self,
+        definition: Definition<'static>,
+        (name, location): (OpName, Loc<'static>),
+        request: Request<'_, 'a>,
+        operands: &[RawValue<'static>],
+        mut attributes: Named<'static>,
+    ) -> Result<(OwnedOp<'static>, bool)> {
+        let wanted = definition.op;
+        let refused = |fault: String| refuse_op(definition, location, &fault);
+        let mut variables = Variables::new(definition);
+        let groups = wanted.operands.iter().zip(request.operands);
+        let each =
+            groups.flat_map(|(group, values)| values.iter().map(move |value| (group, value)));
+        for (index, (group, value)) in each.enumerate() {
+            variables.require(Role::Operand, group, index, value.raw.ty()).map_err(refused)?;
+        }
         let given = attributes.len();
         if !definition.is_upstream() {
             for (field, (_, value)) in
@@ -103,6 +154,13 @@ impl<'a> Builder<'a> {
                     _ => asks_mlir = true,
                 }
             }
+            // The type of a constant is that of its value, which spares asking MLIR.
+            if definition.name == "arith.constant"
+                && let Some(ty) = attributes.first().and_then(|(_, value)| value.own_type())
+            {
+                results.push(ty);
+                asks_mlir = false;
+            }
         } else if wanted.has(Trait::FillsRegion) {
             let outputs = request.operands.last().copied().unwrap_or_default();
             results
@@ -110,7 +168,7 @@ impl<'a> Builder<'a> {
         } else if let Some(loaded) =
             definition.dialect.loaded.filter(|_| wanted.has(Trait::Computes))
         {
-            let inputs = Parts { operands: &operands, attributes: &attributes, ..Parts::default() };
+            let inputs = Parts { operands, attributes: &attributes, ..Parts::default() };
             let trial = OwnedOp::create_named(name, location, inputs);
             if let Some(declared) = trial.op().declared() {
                 results.extend(
@@ -125,7 +183,7 @@ impl<'a> Builder<'a> {
             let mut sizes = Few::new();
             for group in &wanted.results {
                 let before = results.len();
-                self.add_types(&mut variables, (Role::Result, group), types.next(), &mut results)?
+                self.add_types(&mut variables, (Role::Result, group), types.next(), &mut results)
                     .map_err(refused)?;
                 sizes.push(results.len() - before);
             }
@@ -138,14 +196,14 @@ impl<'a> Builder<'a> {
         for region in if definition.is_upstream() { &[][..] } else { &wanted.regions } {
             let mut own = Few::new();
             for group in &region.arguments {
-                self.add_types(&mut variables, (Role::Argument, group), types.next(), &mut own)?
+                self.add_types(&mut variables, (Role::Argument, group), types.next(), &mut own)
                     .map_err(refused)?;
             }
             arguments.push(own);
         }
 
         let parts = Parts {
-            operands: &operands,
+            operands,
             results: &results,
             attributes: &attributes,
             successors: &successors,
@@ -173,11 +231,7 @@ impl<'a> Builder<'a> {
                 made.add_block(types, location);
             }
         }
-        let op = self.insert_owned(op, true)?;
-        if regions > 0 || is_unfinished {
-            self.session.mark_unchecked(op.raw);
-        }
-        Ok(op)
+        Ok((op, is_unfinished))
     }
 
     #[inline]
@@ -204,7 +258,7 @@ impl<'a> Builder<'a> {
         Ok(attributes)
     }
 
-    /// Adds the types of one group to `all`. The inner error is a fault of the op's.
+    /// Adds the types of one group to `all`.
     #[inline]
     fn add_types(
         &self,
@@ -212,25 +266,21 @@ impl<'a> Builder<'a> {
         (role, group): (Role, &Group),
         given: Option<&[Type<'a>]>,
         all: &mut Few<RawType<'static>>,
-    ) -> Result<Result<(), String>> {
+    ) -> Result<(), String> {
         let start = all.len();
-        for ty in given.unwrap_or_default() {
-            self.session.check_own(ty.session)?;
-            all.push(ty.raw);
-        }
+        all.extend(given.unwrap_or_default().iter().map(|ty| ty.raw));
         if all.len() == start && group.count == Count::One {
             match variables.infer(self.session.context, &group.constraint) {
                 Some(ty) => all.push(ty),
                 None => {
-                    return Ok(Err(format!(
+                    return Err(format!(
                         "has no valid type for `{}`, given its others",
                         group.name
-                    )));
+                    ));
                 }
             }
         }
-        Ok((start..all.len())
-            .try_for_each(|index| variables.require(role, group, index, all[index])))
+        (start..all.len()).try_for_each(|index| variables.require(role, group, index, all[index]))
     }
 
     /// Creates an op whose parts fit its definition, with the result types that MLIR infers if it `asks_mlir`. It also

@@ -37,6 +37,7 @@ pub(crate) mod parts;
 mod pattern;
 #[doc(hidden)]
 pub mod probes;
+mod prototypes;
 pub mod query;
 mod reporting;
 mod rewrite;

@@ -4,11 +4,11 @@
 //! checks run whenever the builder makes or edits an op. For a declared op, `check_whole` is also the verifier.
 
 use super::definition::{Definition, Scope, number_in};
-use super::op_groups::{Role, Runs};
+use super::op_groups::{Role, Runs, are_single};
 use super::variables::{Variables, is_item};
 use crate::ffi::{Attr, Block, Ctx, DYNAMIC, Declared, Op, Type, Value};
 use beaver_plan::__internal::dialect::{
-    self as model, Constraint, Field, Holds, ItemName, Region, Sign,
+    self as model, Constraint, Count, Field, Holds, ItemName, Region, Sign,
 };
 use beaver_plan::__internal::quoted_list;
 use std::sync::LazyLock;
@@ -152,6 +152,7 @@ pub(super) fn check_field(
 }
 
 /// Checks that each list of lists adds up to the operands that it divides, and that each mixed list has its dynamic entries.
+#[inline]
 pub(super) fn check_lengths<'c>(
     definition: Definition<'_>,
     runs: &Runs,
@@ -179,6 +180,7 @@ pub(super) fn check_lengths<'c>(
     Ok(())
 }
 
+#[inline]
 pub(super) fn check_region_count(definition: Definition<'_>, found: usize) -> Result<(), String> {
     let wanted = definition.op.regions.len();
     match definition.op.regions.last() {
@@ -213,9 +215,11 @@ pub(crate) fn check_inputs<'c>(
     variables: &mut Variables<'c>,
 ) -> Result<(), String> {
     let wanted = definition.op;
-    let runs = Role::Operand.runs_of(op, &wanted.operands, op.operands().len())?;
-    check_lengths(definition, &runs, |name| op.attribute(name))?;
-    variables.require_all(Role::Operand, &wanted.operands, runs, op.operands().map(Value::ty))?;
+    if wanted.operands.iter().any(|group| group.count == Count::Variadic) {
+        let runs = Role::Operand.runs_of(op, &wanted.operands, op.operands().len())?;
+        check_lengths(definition, &runs, |name| op.attribute(name))?;
+    }
+    variables.require_values(op, Role::Operand, &wanted.operands, op.operands())?;
     for field in wanted.attributes.iter().filter(|field| !field.is_property) {
         let value = op.attribute(&field.name);
         check_field(definition, field, value)?;
@@ -233,7 +237,9 @@ pub(crate) fn check_parts<'c>(
     let wanted = definition.op;
     let mut variables = Variables::new(definition);
     check_inputs(definition, op, &mut variables)?;
-    Role::Successor.runs_of(op, &wanted.successors, op.successors().len())?;
+    if !are_single(&wanted.successors, op.successors().len()) {
+        Role::Successor.runs_of(op, &wanted.successors, op.successors().len())?;
+    }
     check_region_count(definition, op.regions().len())?;
     variables.require_values(op, Role::Result, &wanted.results, op.results())?;
     if variables.has_guessed {

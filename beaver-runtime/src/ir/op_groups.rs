@@ -15,6 +15,13 @@ pub(crate) enum Role {
     Argument,
 }
 
+/// Whether each group has one of `total` values. Most do, and every parse, print and verification asks several times.
+#[inline]
+pub(super) fn are_single(groups: &[Group], total: usize) -> bool {
+    groups.len() == total
+        && groups.iter().all(|group| group.count == Count::One && group.sizing != Sizing::Counted)
+}
+
 impl Role {
     pub(crate) fn noun(self) -> &'static str {
         match self {
@@ -52,10 +59,7 @@ impl Role {
         groups: &[Group],
         total: usize,
     ) -> Result<Runs, String> {
-        // Most groups have one value each, and every parse, print and verification asks this several times.
-        let is_single =
-            |group: &Group| group.count == Count::One && group.sizing != Sizing::Counted;
-        if groups.len() == total && total <= 4 && groups.iter().all(is_single) {
+        if total <= 4 && are_single(groups, total) {
             return Ok(Runs::from_buf_and_len([0..1, 1..2, 2..3, 3..4], total));
         }
         self.runs(groups, total, || op.attribute(self.segments()))

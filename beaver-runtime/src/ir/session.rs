@@ -9,6 +9,7 @@
 use super::changes::Changes;
 use super::indexes::Indexes;
 use super::misuse::refuse;
+use super::prototypes::Prototypes;
 use super::soundness::{check_verifiable, is_valid};
 use crate::ffi::{
     Attr, Block as RawBlock, Borrowed, Ctx, Editor, Listener, Loc, Op as RawOp, OpName, OwnedOp,
@@ -63,6 +64,7 @@ pub(crate) struct Session {
     /// MLIR's index of symbols, while it verifies their uses.
     pub(crate) symbol_tables: Option<SymbolTables>,
     rust_lines: RefCell<FxHashMap<usize, Loc<'static>>>,
+    pub(super) prototypes: RefCell<Prototypes>,
 }
 
 impl Session {
@@ -94,6 +96,7 @@ impl Session {
             last_line: Cell::new(None),
             symbol_tables: None,
             rust_lines: RefCell::default(),
+            prototypes: RefCell::default(),
         }
     }
 
@@ -184,6 +187,7 @@ impl Session {
         self.has_changed.get()
     }
 
+    #[inline]
     pub(super) fn check_writable(&self) -> Result<()> {
         if self.is_read_only {
             refuse("a folder or a verifier cannot change IR", "use `canonicalize` to rewrite an op")
@@ -196,6 +200,7 @@ impl Session {
         self.melior.get()
     }
 
+    #[inline]
     pub(super) fn rust_line(&self, caller: &'static std::panic::Location<'static>) -> Loc<'static> {
         let make = || self.context.location(caller.file(), caller.line(), caller.column());
         let key = std::ptr::from_ref(caller).addr();
@@ -225,6 +230,7 @@ impl Session {
             .map_err(|error| error.located(op.location()))
     }
 
+    #[inline]
     pub(super) fn check_value(&self, value: RawValue<'static>) -> Result<()> {
         if self.erased.borrow().is_empty() {
             return Ok(());
@@ -233,6 +239,7 @@ impl Session {
     }
 
     /// Handles of another session could outlive their ops in this one.
+    #[inline]
     pub(crate) fn check_own(&self, other: &Session) -> Result<()> {
         if std::ptr::eq(self, other) {
             Ok(())
@@ -242,6 +249,7 @@ impl Session {
         }
     }
 
+    #[inline]
     pub(super) fn touch(&self, op: RawOp<'static>) {
         self.has_changed.set(true);
         self.changes.borrow_mut().ops.push(op);
@@ -253,6 +261,7 @@ impl Session {
     }
 
     /// As `touch`, for an op that is new or has moved from `origin`.
+    #[inline]
     pub(super) fn note_placed(&self, op: RawOp<'static>, origin: Option<RawBlock<'static>>) {
         self.touch(op);
         if let Some(indexes) = self.indexes.get() {
@@ -342,6 +351,7 @@ impl Session {
     }
 
     /// The op that now stands where `before` did.
+    #[inline]
     pub(super) fn skip_erased(&self, mut before: Option<RawOp<'static>>) -> Option<RawOp<'static>> {
         before?;
         let mut successors = self.successors.borrow_mut();

@@ -1,7 +1,7 @@
 //! Checks types against an op's constraints, and works out those that the constraints leave no choice in.
 
 use super::definition::{Definition, Scope};
-use super::op_groups::{Role, Runs};
+use super::op_groups::{Role, Runs, are_single};
 use crate::ffi::{Attr, Ctx, Declared, Op, Type, Value};
 use beaver_plan::__internal::dialect::{Constraint, Field, Group, Holds, ItemName, Sign};
 use smallvec::SmallVec;
@@ -66,14 +66,17 @@ impl<'c> Variables<'c> {
             Constraint::Shared(shared) => {
                 self.accept(&dialect.described.definition.constraints[*shared], ty)
             }
-            Constraint::AnyOf(all) if self.definition.is_upstream() => {
+            Constraint::AnyOf(all) if self.definition.is_upstream() || self.bound.is_empty() => {
                 all.iter().any(|each| self.accept(each, ty))
             }
             Constraint::AnyOf(all) => {
-                let before = self.bound.clone();
+                let before = SmallVec::<[_; 2]>::from_slice(&self.bound);
                 all.iter().any(|each| {
-                    self.bound.copy_from_slice(&before);
-                    self.accept(each, ty)
+                    let is_met = self.accept(each, ty);
+                    if !is_met {
+                        self.bound.copy_from_slice(&before);
+                    }
+                    is_met
                 })
             }
             Constraint::AllOf(all) => all.iter().all(|each| self.accept(each, ty)),
@@ -190,7 +193,13 @@ impl<'c> Variables<'c> {
         index: usize,
         ty: Type<'c>,
     ) -> Result<(), String> {
-        if self.accept(&group.constraint, ty) {
+        // Most values are of any type, or of one that an earlier value has bound.
+        let is_known = match group.constraint {
+            Constraint::Any => true,
+            Constraint::Variable(variable) => self.bound[variable] == Some(ty),
+            _ => false,
+        };
+        if is_known || self.accept(&group.constraint, ty) {
             Ok(())
         } else {
             Err(self.refusal(role, group, index, ty))
@@ -237,6 +246,7 @@ impl<'c> Variables<'c> {
         Ok(())
     }
 
+    #[inline]
     pub(super) fn require_values(
         &mut self,
         op: Op<'c>,
@@ -244,11 +254,13 @@ impl<'c> Variables<'c> {
         groups: &[Group],
         values: impl ExactSizeIterator<Item = Value<'c>>,
     ) -> Result<(), String> {
-        self.require_all(
-            role,
-            groups,
-            role.runs_of(op, groups, values.len())?,
-            values.map(Value::ty),
-        )
+        if !are_single(groups, values.len()) {
+            let runs = role.runs_of(op, groups, values.len())?;
+            return self.require_all(role, groups, runs, values.map(Value::ty));
+        }
+        for (index, (group, value)) in groups.iter().zip(values).enumerate() {
+            self.require(role, group, index, value.ty())?;
+        }
+        Ok(())
     }
 }

@@ -94,6 +94,7 @@ pub struct Numbering {
 }
 
 impl Numbering {
+    #[inline]
     pub fn has(&self, value: u64) -> bool {
         if self.is_flags {
             value & !self.values.iter().fold(0, |all, case| all | case) == 0
@@ -140,20 +141,24 @@ pub struct Field {
 }
 
 impl Field {
+    #[inline]
     pub fn is_required(&self) -> bool {
         !self.has_default() && !matches!(self.holds, Holds::Optional(_))
     }
 
+    #[inline]
     pub fn has_default(&self) -> bool {
         self.fallback.is_some() || self.default.is_some()
     }
 
     /// What it holds when it is there.
+    #[inline]
     pub fn present(&self) -> &Holds {
         if let Holds::Optional(inner) = &self.holds { inner } else { &self.holds }
     }
 
     /// What the type in it, or its own type, must be.
+    #[inline]
     pub fn constraint(&self) -> Option<&Constraint> {
         match self.present() {
             Holds::Typed(constraint) | Holds::TypeOf(constraint) => Some(constraint),
@@ -455,6 +460,7 @@ pub struct Op {
 }
 
 /// Whether only an attribute can say where each of `groups` starts.
+#[inline]
 pub fn needs_segments(groups: &[Group]) -> bool {
     match groups.first().map(|group| group.sizing) {
         Some(Sizing::AsNeeded) => {
@@ -498,6 +504,7 @@ impl Definition {
 }
 
 impl Op {
+    #[inline]
     pub fn has(&self, wanted: Trait) -> bool {
         self.traits.contains(&wanted)
     }

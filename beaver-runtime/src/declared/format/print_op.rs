@@ -1,6 +1,6 @@
 //! Writes a declared op in its format.
 
-use super::short::{sole_kind, write_short};
+use super::short::{short_kind, write_short};
 use super::write_value::Place;
 use super::writer::{Shown, Subject, Writer};
 use crate::declared::callbacks::{Hook, find_hook};
@@ -8,7 +8,7 @@ use crate::declared::text::parts::{Part, Parts};
 use crate::declared::text::printer::{self, run_printer, shows_terminator};
 use crate::ffi::{Attributes, Declared, Op, OpPrinter, Region, Value};
 use crate::ir::{self, Role, Runs, Session, check_structure};
-use beaver_plan::__internal::dialect::{Count, Element, Group, Trait, Typed, needs_segments};
+use beaver_plan::__internal::dialect::{Element, Group, Trait, Typed, needs_segments};
 use smallvec::SmallVec;
 use std::ops::Range;
 
@@ -203,11 +203,7 @@ impl<'c> Subject<'c> for OpWriter<'_, 'c> {
                     printer.successor(block)
                 }),
             Element::Types(typed) => {
-                let has_one_kind = |group: &Group| {
-                    group.count == Count::One
-                        && sole_kind(self.declared.dialect, Some(declared), &group.constraint)
-                            .is_some()
-                };
+                let has_one_kind = |group| short_kind(self.declared, group).is_some();
                 if declared.is_ods && !is_qualified && self.group(typed).is_some_and(has_one_kind) {
                     self.list(writer, typed, |value| {
                         write_short(printer, value.ty().to_attribute())

@@ -3,7 +3,7 @@
 //! MLIR gives no way to call the parser or the printer of one of its own that way. So those go through their full text.
 
 use crate::ffi::{Attr, Declared, Loaded, Parsed, Parser, Printer};
-use beaver_plan::__internal::dialect::{self as model, Constraint, Element};
+use beaver_plan::__internal::dialect::{self as model, Constraint, Count, Element, Group};
 
 const PUNCTUATION: [&str; 19] = [
     "<", ">", "(", ")", "[", "]", "{", "}", "->", ",", ":", "=", "?", "*", "+", "|", "-", "/",
@@ -34,6 +34,23 @@ pub(super) fn sole_kind<'c>(
         Constraint::AllOf(all) => all.iter().find_map(|each| sole_kind(dialect, op, each)),
         _ => None,
     }
+}
+
+/// The kind of the one value in a group of an op's, if there is a sole one.
+#[inline]
+pub(super) fn short_kind<'c>(declared: Declared<'c>, group: &'c Group) -> Option<Kind<'c>> {
+    let dialect = declared.dialect;
+    let has_any = |op: &model::Op| {
+        let mut groups = op.operands.iter().chain(&op.results);
+        groups.any(|group| sole_kind(dialect, Some(op), &group.constraint).is_some())
+    };
+    let of_each = dialect
+        .has_short_types
+        .get_or_init(|| dialect.described.definition.ops.iter().map(has_any).collect());
+    if !of_each[declared.position] || group.count != Count::One {
+        return None;
+    }
+    sole_kind(dialect, Some(declared.op()), &group.constraint)
 }
 
 /// Whether the text of an item goes on with `<`, so that no other token could be taken for its start.

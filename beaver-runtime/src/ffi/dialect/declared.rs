@@ -100,6 +100,8 @@ pub(crate) struct Loaded {
     pub(crate) op_names: Vec<String>,
     pub(crate) op_formats: Vec<Vec<Element>>,
     pub(crate) item_formats: Vec<Vec<Element>>,
+    /// Whether any operand or result of each op has a type that its text may write without a prefix.
+    pub(crate) has_short_types: OnceLock<Vec<bool>>,
     /// The types that its ops give as text. They are parsed once every dialect is loaded.
     pub(crate) exact_types: OnceLock<FxHashMap<String, Type<'static>>>,
     /// The value of each default, by the address of its field. They are made at the same time.

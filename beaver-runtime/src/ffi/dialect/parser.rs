@@ -63,6 +63,7 @@ unsafe extern "C" {
     fn beaverStateArrangeRegions(state: Data, count: usize, order: *const isize);
     fn beaverStateTrial(state: Data) -> MlirOperation;
     fn beaverStateAddAttribute(state: Data, name: MlirStringRef, value: MlirAttribute);
+    fn beaverStateAddField(state: Data, position: usize, value: MlirAttribute);
     fn beaverStateAddResult(state: Data, ty: MlirType);
     fn beaverStateAddSuccessor(state: Data, block: MlirBlock);
     fn beaverStateAddDictionary(state: Data, dictionary: MlirAttribute);
@@ -221,6 +222,8 @@ impl<'c> OpParser<'c> {
         /// An op with the operands and the attributes that have been added.
         fn trial(&self) -> OwnedOp<'c> { OwnedOp(Op::new(beaverStateTrial(self.state))) }
         fn add_attribute(&self, name: &str, value: Attr<'c>) { beaverStateAddAttribute(self.state, string_ref(name), value.0) }
+        /// As `add_attribute`, for the one at this position among the op's own.
+        fn add_field(&self, position: usize, value: Attr<'c>) { beaverStateAddField(self.state, position, value.0) }
         fn add_operand(&self, operand: Unresolved, ty: Type<'c>) -> Parsed<()> { unless_failed(beaverParserResolve(self.raw, self.state, &operand, ty.0), ()) }
         fn add_result(&self, ty: Type<'c>) { beaverStateAddResult(self.state, ty.0) }
         fn add_successor(&self, block: Block<'c>) { beaverStateAddSuccessor(self.state, block.0) }

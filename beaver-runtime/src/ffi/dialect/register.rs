@@ -57,6 +57,7 @@ struct OpTraits {
     same_shape: bool,
     same_element_type: bool,
     elementwise: bool,
+    verifies: bool,
     symbol_name: c_int,
 }
 
@@ -97,6 +98,7 @@ impl OpTraits {
             same_shape: op.has(Trait::SameShape),
             same_element_type: op.has(Trait::SameElementType),
             elementwise: op.has(Trait::Elementwise),
+            verifies: op.has(Trait::Verifies) || op.has(Trait::Satisfies),
             symbol_name: position_of(&op.attributes, |field| {
                 Some(&field.name) == op.symbol_attribute.as_ref()
             }),

@@ -109,7 +109,7 @@ fn extend_by_bits<'a>(b: &Builder<'a>, op: arith::ExtfOp<'a>) -> Result<()> {
         b.convert(arith::bitcast, op.r#in(), b.integer_type(16)?)?,
         b.i32(),
     )?;
-    let high = arith::shli(b, low, b.integer(16, low.ty())?)?;
+    let high = arith::shli(b, low, b.whole(16, low.ty())?)?;
     let single = b.convert(arith::bitcast, high, b.f32())?;
     b.replace(*op, &[b.convert(arith::extf, single, op.out().ty().scalar())?])
 }

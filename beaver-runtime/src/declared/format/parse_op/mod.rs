@@ -7,7 +7,7 @@ mod resolve;
 
 use super::read_value::expected;
 use super::reader::{Fields, Reader, is_after_op};
-use super::short::{read_short, sole_kind};
+use super::short::{read_short, short_kind};
 use super::write_value::Place;
 use crate::declared::callbacks::{Hook, find_hook};
 use crate::declared::text::op_parser::{self, Operand, read_region};
@@ -37,7 +37,9 @@ impl<T: Copy> Listed<T> {
     /// Stores what was read for one group or for all, and returns whether there is any.
     fn set(&mut self, group: Option<usize>, items: &[T]) -> bool {
         let run = Some(self.items.len()..self.items.len() + items.len());
-        self.items.extend_from_slice(items);
+        for item in items {
+            self.items.push(*item);
+        }
         *group.map_or(&mut self.together, |group| &mut self.apart[group]) = run;
         !items.is_empty()
     }
@@ -142,6 +144,9 @@ impl<'c> OpReader<'_, 'c> {
     fn operands(&mut self, position: usize) -> Parsed<bool> {
         let op = self.declared.op();
         let group = &op.operands[position];
+        if group.count == Count::One {
+            return Ok(self.operands.set(Some(position), &[self.parser.operand()?]));
+        }
         let Some(field) =
             op.attributes.iter().position(|field| Some(&field.name) == group.lengths.as_ref())
         else {
@@ -193,17 +198,19 @@ impl<'c> OpReader<'_, 'c> {
             if group.lengths.is_some() {
                 return Ok(self.lists(|| self.required_type())?.0);
             }
-            let next = self.parser.peek();
             let may_be_short =
-                next == Some(b'<') || (op.is_ods && !is_qualified && next != Some(b'!'));
-            if may_be_short
-                && group.count == Count::One
-                && let Some(kind) = sole_kind(self.declared.dialect, Some(op), &group.constraint)
+                |next| next == Some(b'<') || (op.is_ods && !is_qualified && next != Some(b'!'));
+            if let Some(kind) = short_kind(self.declared, group)
+                && may_be_short(self.parser.peek())
             {
                 return Ok(read_short(self.parser, kind, true)?.as_type().into_iter().collect());
             }
         }
         let mut all = Few::new();
+        if group.is_some_and(|group| group.count == Count::One) {
+            all.push(self.required_type()?);
+            return Ok(all);
+        }
         let Some(count) = self.count(typed) else {
             all.extend(self.parser.optional_type()?);
             while !all.is_empty()

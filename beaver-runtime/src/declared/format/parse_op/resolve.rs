@@ -46,6 +46,10 @@ impl<'c> OpReader<'_, 'c> {
     fn bind(&self) -> Result<Variables<'c>, String> {
         let op = self.declared.op();
         let mut variables = Variables::new(self.declared);
+        // The verifier checks each type anyway.
+        if op.variables.is_empty() {
+            return Ok(variables);
+        }
         for (role, groups, shown) in [
             (Role::Operand, &op.operands, &self.operand_types),
             (Role::Result, &op.results, &self.result_types),
@@ -76,7 +80,7 @@ impl<'c> OpReader<'_, 'c> {
         Ok(variables)
     }
 
-    fn add_attribute(&self, name: &str, value: Attr<'c>) -> Parsed<()> {
+    fn check_absent(&self, name: &str) -> Parsed<()> {
         if self.in_dictionary(name).is_some() {
             return refuse(
                 self.parser,
@@ -85,7 +89,6 @@ impl<'c> OpReader<'_, 'c> {
                 ),
             );
         }
-        self.parser.add_attribute(name, value);
         Ok(())
     }
 
@@ -95,8 +98,11 @@ impl<'c> OpReader<'_, 'c> {
         groups: &[Group],
         sizes: impl Iterator<Item = usize>,
     ) -> Parsed<()> {
-        role.counted(self.parser.context(), groups, sizes)
-            .map_or(Ok(()), |(name, value)| self.add_attribute(name, value))
+        if let Some((name, value)) = role.counted(self.parser.context(), groups, sizes) {
+            self.check_absent(name)?;
+            self.parser.add_attribute(name, value);
+        }
+        Ok(())
     }
 
     fn add_operands(&self, variables: &Variables<'c>) -> Parsed<()> {
@@ -168,17 +174,21 @@ impl<'c> OpReader<'_, 'c> {
         }
     }
 
-    pub(super) fn finish(mut self) -> Parsed<()> {
+    pub(super) fn finish(&mut self) -> Parsed<()> {
         let op = self.declared.op();
         let parser = self.parser;
         let variables =
             self.divide().and_then(|()| self.bind()).or_else(|fault| refuse(parser, &fault))?;
         self.add_operands(&variables)?;
-        for (field, value) in op.attributes.iter().zip(&self.fields.values) {
+        for (position, (field, value)) in op.attributes.iter().zip(&self.fields.values).enumerate()
+        {
             let is_lengths =
                 || op.operands.iter().any(|group| group.lengths.as_ref() == Some(&field.name));
             match *value {
-                Some(value) => self.add_attribute(&field.name, value)?,
+                Some(value) => {
+                    self.check_absent(&field.name)?;
+                    parser.add_field(position, value);
+                }
                 None if is_lengths() && self.in_dictionary(&field.name).is_none() => {
                     parser.add_attribute(&field.name, parser.context().dense_i32(&[]))
                 }
