@@ -26,6 +26,8 @@ pub(crate) struct Definition {
     pub(crate) payload: TokenStream,
     /// Other callbacks whose code is part of this one's, so that their versions and fingerprints are too.
     pub(crate) includes: Vec<TokenStream>,
+    /// The fingerprints of other code that is part of this one's, and has no version of its own.
+    pub(crate) mixes: Vec<TokenStream>,
 }
 
 impl Definition {
@@ -47,6 +49,7 @@ impl Definition {
             dialect: quote!(::core::option::Option::None),
             payload: quote!(()),
             includes: Vec::new(),
+            mixes: Vec::new(),
         }
     }
 
@@ -75,6 +78,9 @@ impl Definition {
         };
         let mut version = quote!(#private::VersionRef::#version);
         let mut fingerprint = quote!(#fingerprint);
+        if let mixes @ [_, ..] = &self.mixes[..] {
+            fingerprint = quote!(const { &#private::mixed_fingerprint(#fingerprint, &[#(#mixes),*]) }.as_str());
+        }
         if let includes @ [_, ..] = &self.includes[..] {
             let all = quote!(&[#(#includes),*]);
             version = quote!(#private::VersionRef::Text(const { &#private::joined_version(#version, #all) }.as_str()));

@@ -128,6 +128,24 @@ pub fn lowering(arguments: TokenStream, item: TokenStream) -> TokenStream {
     expand_with(item, |item| attributes::lowering::expand(arguments.into(), item))
 }
 
+/// Makes a trait an interface, which a pass can ask an op, a type or an attribute for.
+///
+/// The trait has one lifetime, that of the handles, and its methods take `&self`. The reference is
+/// `beaver_runtime::manual::interfaces`.
+#[proc_macro_attribute]
+pub fn interface(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    expand_with(item, |item| attributes::interface::expand_trait(arguments.into(), item))
+}
+
+/// Makes a `Callback` of a module in which views implement interfaces. It needs a `#[version]`.
+///
+/// A dialect takes it with `#[implements = path]`, and a plan with `uses path;`. It takes `name` and `creates`, as
+/// [`macro@pass`] does.
+#[proc_macro_attribute]
+pub fn implementations(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    expand_with(item, |item| attributes::interface::expand_module(arguments.into(), item))
+}
+
 /// Gives a callback its version, an integer or a string. Change it whenever the behaviour changes.
 #[proc_macro_attribute]
 pub fn version(arguments: TokenStream, item: TokenStream) -> TokenStream {

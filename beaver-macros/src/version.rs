@@ -8,8 +8,8 @@ use quote::{ToTokens, quote};
 use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, Lit};
 
-const CALLBACK_ATTRIBUTES: [&str; 4] =
-    ["pass", "dialect_hook", "transform_op", "transform_extension"];
+const CALLBACK_ATTRIBUTES: [&str; 6] =
+    ["pass", "lowering", "implementations", "dialect_hook", "transform_op", "transform_extension"];
 
 /// The constant that a callback's attribute hangs the spent `#[version]` on.
 const SPENT: &str = "__BEAVER_VERSION";

@@ -78,10 +78,12 @@ pub mod __private {
         CallbackKind, Descriptor, Operand, OperandKind, callback_of, declared,
     };
     pub use crate::callbacks::checks::{
+        check_implementations, joined_fingerprint, joined_version, mixed_fingerprint, option_kind,
+    };
+    pub use crate::callbacks::checks::{
         check_member, check_not_consumed, check_op_call, check_option_key, check_option_value,
         check_step,
     };
-    pub use crate::callbacks::checks::{joined_fingerprint, joined_version, option_kind};
     pub use crate::callbacks::version::VersionRef;
     pub use crate::config::computed::{computed, computed_list};
     pub use crate::config::from_option::option_argument;
@@ -110,6 +112,7 @@ pub mod __internal {
     pub use crate::callbacks::callback::{
         CallbackKind, Descriptor, Linked, OperandKind, descriptor_of,
     };
+    pub use crate::callbacks::registered::callbacks_of_kind;
     pub use crate::config::catalogue::entries::{Catalogue, CatalogueEntry, catalogue};
     pub use crate::config::catalogue::placement::UNKNOWN_SCOPE;
     pub use crate::config::catalogue::refinements::{
@@ -147,6 +150,7 @@ pub mod __internal {
         pub use crate::definitions::dialect::reference::{
             Described, declared_dialects, trait_name,
         };
+        pub use crate::definitions::dialect::shape::Shape;
         pub use crate::definitions::dialect::syntax::{
             is_keyword, item_syntax, op_syntax, syntax_tokens,
         };

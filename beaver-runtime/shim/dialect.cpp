@@ -3,6 +3,7 @@
 
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinTypes.h"
+#include "mlir/Interfaces/DataLayoutInterfaces.h"
 
 using namespace mlir;
 
@@ -19,8 +20,19 @@ template <typename Base> struct ItemStorage : Base {
   Attribute parameters;
 };
 
-struct RustType : Type::TypeBase<RustType, Type, ItemStorage<TypeStorage>> {
+struct RustType : Type::TypeBase<RustType, Type, ItemStorage<TypeStorage>, DataLayoutTypeInterface::Trait> {
   using Base::Base;
+
+  Layout layout(const DataLayout &others) const {
+    return static_cast<RustDialect &>(getDialect()).interfaces.layout(getImpl()->item->declared, wrap(Type(*this)), &others);
+  }
+  llvm::TypeSize getTypeSizeInBits(const DataLayout &others, DataLayoutEntryListRef) const {
+    return llvm::TypeSize::getFixed(layout(others).bits);
+  }
+  uint64_t getABIAlignment(const DataLayout &others, DataLayoutEntryListRef) const { return layout(others).alignment; }
+  uint64_t getPreferredAlignment(const DataLayout &others, DataLayoutEntryListRef) const {
+    return layout(others).alignment;
+  }
 };
 
 struct RustAttr : Attribute::AttrBase<RustAttr, Attribute, ItemStorage<AttributeStorage>> {
@@ -120,10 +132,12 @@ Operation *RustDialect::materializeConstant(OpBuilder &builder, Attribute value,
 
 extern "C" {
 
-// `name` must be new, and it and `data` must outlive the context.
-void beaverDialectCreate(MlirContext context, MlirStringRef name, DialectFunctions functions,
-                         void *data, bool hasAliases) {
-  auto dialect = std::make_unique<RustDialect>(unwrap(name), unwrap(context), functions, data);
+// `name` must be new, and lives in `data`, which the dialect releases when its context goes.
+void beaverDialectCreate(MlirContext context, MlirStringRef name, const DialectFunctions *functions,
+                         const InterfaceFunctions *interfaces, void *data, void (*release)(void *),
+                         bool hasAliases) {
+  auto dialect =
+      std::make_unique<RustDialect>(unwrap(name), unwrap(context), *functions, *interfaces, data, release);
   dialect->addInterfaces<IsRust>();
   dialect->addInliner();
   if (hasAliases)
@@ -133,7 +147,7 @@ void beaverDialectCreate(MlirContext context, MlirStringRef name, DialectFunctio
 }
 
 void beaverDialectAddItem(MlirContext context, MlirStringRef owner, MlirStringRef name,
-                          size_t position, bool isType, int selfType) {
+                          size_t position, bool isType, int selfType, bool hasLayout) {
   RustDialect &dialect = *RustDialect::find(context, owner);
   Item &item = dialect.items[position];
   item.declared = {dialect.whole.data, position};
@@ -151,6 +165,8 @@ void beaverDialectAddItem(MlirContext context, MlirStringRef owner, MlirStringRe
     return detail::AttributeUniquer::registerAttribute<RustAttr>(unwrap(context), item.id);
   }
   interfaces.insertModels<MemRefElementTypeInterface::Model<RustType>>();
+  if (hasLayout)
+    interfaces.insertModels<DataLayoutTypeInterface::Model<RustType>>();
   dialect.addType(item.id, AbstractType::get(dialect, std::move(interfaces), hasTrait,
                                              walkItem<Type>, replaceInType, item.id, item.name));
   detail::TypeUniquer::registerType<RustType>(unwrap(context), item.id);

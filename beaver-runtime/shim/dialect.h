@@ -1,7 +1,7 @@
 // What the files of a dialect that is declared in Rust share.
 #pragma once
 
-#include "shim.h"
+#include "numbers.h"
 
 #include "mlir-c/Rewrite.h"
 #include "mlir/IR/DialectImplementation.h"
@@ -16,8 +16,8 @@ struct Fold {
   MlirValue value;
 };
 
-// The operands that go to a successor. `segment` is negative if no attribute counts them.
-struct Forwarded {
+// Some of an op's operands. `segment` is negative if no attribute counts them.
+struct Run {
   unsigned start, length;
   int segment;
 };
@@ -34,7 +34,6 @@ struct DialectFunctions {
   bool (*verifySymbols)(Declared, MlirOperation, mlir::SymbolTableCollection *);
   bool (*fold)(Declared, MlirOperation, const mlir::Attribute *constants, size_t count, Fold *results);
   Verdict (*canonicalise)(Declared, MlirOperation, MlirRewriterBase);
-  Forwarded (*forwarded)(Declared, MlirOperation, size_t successor);
   bool (*parseOp)(Declared, mlir::AsmParser *, mlir::OperationState *);
   void (*printOp)(Declared, MlirOperation, mlir::AsmPrinter *, bool withPrefix);
   void (*nameValues)(Declared, MlirOperation, MlirRegion, mlir::OpAsmSetValueNameFn *);
@@ -42,6 +41,67 @@ struct DialectFunctions {
   void (*printItem)(Declared, MlirAttribute item, mlir::AsmPrinter *);
   MlirAttribute (*alias)(Declared, MlirAttribute item);
   MlirOperation (*constant)(Declared, MlirAttribute, MlirType, MlirLocation);
+};
+
+// What some operands are for. The first three go to a successor, or to a region or past the op.
+enum class Operands : int { Successor, Entry, Passed, Arguments, Destinations };
+
+// Where control may go, with the arguments or the results that get values there. The op itself is negative.
+struct Edge {
+  int region;
+  unsigned start, length;
+};
+
+struct Counter {
+  MlirValue value;
+  Fold lower, upper, step;
+};
+
+// A variable has an `element`, and a store has what is `stored`.
+struct Slot {
+  MlirValue cell, stored;
+  MlirType element;
+};
+
+// What an op does with the buffer of one operand. `result` is negative if none shares that.
+struct Access {
+  bool reads, writes, isWhole;
+  int result;
+};
+
+// Where new ops go.
+struct Place {
+  MlirRewriterBase rewriter;
+  MlirBlock block;
+  MlirOperation before;
+};
+
+constexpr size_t MOST_LOOPS = 64;
+
+// Where one of these fails, Rust has reported an error that fails the step, and gives an answer that is safe.
+struct InterfaceFunctions {
+  Run (*operands)(Declared, MlirOperation, Operands, int index);
+  size_t (*flow)(Declared, MlirOperation, int from, const mlir::Attribute *constants, Edge *edges);
+  int (*taken)(Declared, MlirOperation, const mlir::Attribute *constants);
+  Counter (*counter)(Declared, MlirOperation);
+  Fold (*callee)(Declared, MlirOperation);
+  MlirType (*signature)(Declared, MlirOperation);
+  void (*setSignature)(Declared, MlirOperation, MlirType);
+  bool (*mayInline)(Declared, MlirOperation, MlirOperation call, MlirOperation callee);
+  MlirOperation (*cast)(Declared, MlirValue, MlirType, MlirLocation);
+  void (*effects)(Declared, MlirOperation, void *effects);
+  bool (*speculates)(Declared, MlirOperation);
+  Slot (*slot)(Declared, MlirOperation);
+  MlirValue (*source)(Declared, MlirOperation);
+  void (*range)(Declared, MlirOperation, MlirValue, const Bounds *operands, Bounds *result);
+  Access (*access)(Declared, MlirOperation, size_t operand);
+  bool (*bufferize)(Declared, MlirOperation, Place, const mlir::Value *operands, mlir::Value *results);
+  size_t (*loops)(Declared, MlirOperation, bool *isReduction);
+  bool (*domain)(Declared, MlirOperation, Place, size_t count, Fold *sizes);
+  // `tile` has the offsets and then the sizes, and so has `position`.
+  MlirOperation (*tile)(Declared, MlirOperation, Place, size_t count, const Fold *tile);
+  bool (*resultTile)(Declared, MlirOperation, Place, size_t count, const Fold *tile, size_t result, Fold *position);
+  Layout (*layout)(Declared, MlirType, const mlir::DataLayout *);
 };
 
 struct Item {
@@ -54,8 +114,10 @@ struct Item {
 };
 
 struct RustDialect : mlir::SelfOwningTypeID, mlir::Dialect {
-  RustDialect(llvm::StringRef name, mlir::MLIRContext *context, DialectFunctions functions, void *data)
-      : Dialect(name, context, SelfOwningTypeID::getTypeID()), functions(functions), whole{data, 0} {}
+  RustDialect(llvm::StringRef name, mlir::MLIRContext *context, const DialectFunctions &functions,
+              const InterfaceFunctions &interfaces, void *data, void (*release)(void *))
+      : Dialect(name, context, SelfOwningTypeID::getTypeID()), functions(functions), interfaces(interfaces),
+        whole{data, 0}, owned(data, release) {}
 
   // Returns null unless it is loaded, and is one of these.
   static RustDialect *find(MlirContext context, MlirStringRef name);
@@ -70,8 +132,10 @@ struct RustDialect : mlir::SelfOwningTypeID, mlir::Dialect {
                                        mlir::Location at) override;
   void addInliner();
 
-  DialectFunctions functions;
+  const DialectFunctions &functions;
+  const InterfaceFunctions &interfaces;
   Declared whole;
+  std::unique_ptr<void, void (*)(void *)> owned;
   std::map<size_t, Item> items;
   // The IR that a failed callback has spoilt. Rust frees it before the context goes.
   std::vector<std::unique_ptr<mlir::Region>> abandoned;

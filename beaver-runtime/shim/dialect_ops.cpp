@@ -1,24 +1,11 @@
 // Ops whose definitions and behaviour are in Rust.
-#include "dialect.h"
+#include "dialect_op.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/CAPI/Rewrite.h"
 #include "mlir/IR/BuiltinTypes.h"
-#include "mlir/IR/PatternMatch.h"
-#include "mlir/Interfaces/CallInterfaces.h"
-#include "mlir/Interfaces/ControlFlowInterfaces.h"
-#include "mlir/Interfaces/SideEffectInterfaces.h"
-#include "mlir/Transforms/InliningUtils.h"
-
-using namespace mlir;
-
-struct OpTraits {
-  bool pure, noEffects, reads, writes, allocates, frees, hasRegions, commutative, constant, terminator,
-      noTerminator, isolated, symbol, symbolTable, usesSymbols, noInline, hasParents, branches, folds,
-      canonicalises, properties, namesValues, sameShape, sameElementType, elementwise, verifies;
-  // The position of the attribute that answers to `sym_name`, or a negative number.
-  int symbolName;
-};
+#include "mlir/IR/RegionKindInterface.h"
+#include "mlir/Interfaces/DestinationStyleOpInterface.h"
 
 namespace {
 
@@ -30,169 +17,12 @@ struct Canonicaliser : RewritePattern {
   LogicalResult matchAndRewrite(Operation *op, PatternRewriter &rewriter) const override;
 };
 
-struct RustOp : SelfOwningTypeID, OperationName::Impl {
-  RustOp(StringRef name, RustDialect *dialect, size_t position, OpTraits traits)
-      : Impl(name, dialect, SelfOwningTypeID::getTypeID(), {}), functions(dialect->functions),
-        declared{dialect->whole.data, position}, traits(traits) {}
+struct Interfaces : RustView<Interfaces, SymbolOpInterface::Trait, SymbolUserOpInterface::Trait,
+                             OpAsmOpInterface::Trait, BytecodeOpInterface::Trait, RegionKindInterface::Trait> {
+  using RustView::RustView;
 
-  static RustOp &of(Operation *op) { return *static_cast<RustOp *>(op->getName().getImpl()); }
-
-  template <template <typename> class Trait> void addTrait(bool isWanted) {
-    if (isWanted)
-      traitIds.push_back(TypeID::get<Trait>());
-  }
-  bool hasTrait(TypeID id) override { return llvm::is_contained(traitIds, id); }
-
-  LogicalResult foldHook(Operation *op, ArrayRef<Attribute> constants,
-                         SmallVectorImpl<OpFoldResult> &results) override {
-    SmallVector<Fold, 2> folds(op->getNumResults());
-    if (!traits.folds ||
-        !functions.fold(declared, wrap(op), constants.data(), constants.size(), folds.data()))
-      return traits.commutative ? OpTrait::impl::foldCommutative(op, constants, results)
-                                : failure();
-    for (Fold fold : folds)
-      results.push_back(fold.value.ptr ? OpFoldResult(unwrap(fold.value)) : unwrap(fold.constant));
-    return success();
-  }
-  void getCanonicalizationPatterns(RewritePatternSet &patterns, MLIRContext *context) override {
-    if (traits.canonicalises)
-      patterns.add(std::make_unique<Canonicaliser>(getName().getValue(), context));
-  }
-  OperationName::ParseAssemblyFn getParseAssemblyFn() override {
-    return [this](OpAsmParser &parser, OperationState &state) -> ParseResult {
-      return success(functions.parseOp(declared, &parser, &state));
-    };
-  }
-  void printAssembly(Operation *op, OpAsmPrinter &printer, StringRef bareDialect) override {
-    bool isBare = bareDialect == getDialect()->getNamespace() && getName().getValue().count('.') == 1;
-    functions.printOp(declared, wrap(op), &printer, !isBare);
-  }
-  LogicalResult verifyInvariants(Operation *op) override;
-  LogicalResult verifyRegionInvariants(Operation *op) override {
-    return success((!traits.isolated || succeeded(OpTrait::impl::verifyIsIsolatedFromAbove(op))) &&
-                   (!traits.symbolTable || succeeded(detail::verifySymbolTable(op))) &&
-                   (!traits.verifies || functions.verify(declared, wrap(op), true)));
-  }
-
-  // The properties are one slot for each of the op's own attributes. Without them, every attribute is
-  // in the op's dictionary.
-  size_t slotCount() const { return traits.properties ? defaults.size() : 0; }
-  MutableArrayRef<Attribute> slots(OpaqueProperties all) const { return {all.as<Attribute *>(), slotCount()}; }
-  Attribute *slot(OpaqueProperties all, StringRef name) const {
-    for (size_t index = 0; index < slotCount(); ++index)
-      if (getAttributeNames()[index].getValue() == name)
-        return &slots(all)[index];
-    return traits.symbolName >= 0 && name == "sym_name" ? &slots(all)[traits.symbolName] : nullptr;
-  }
-
-  void populateDefaultAttrs(const OperationName &, NamedAttrList &given) override {
-    if (!traits.properties)
-      for (auto [name, value] : llvm::zip(getAttributeNames(), defaults))
-        if (value && !given.get(name))
-          given.append(name, value);
-  }
-  std::optional<Attribute> getInherentAttr(Operation *op, StringRef name) override {
-    if (!slotCount())
-      return op->getDiscardableAttr(name);
-    Attribute *own = slot(op->getPropertiesStorage(), name);
-    return own ? std::optional(*own) : std::nullopt;
-  }
-  void setInherentAttr(Operation *op, StringAttr name, Attribute value) override {
-    if (!slotCount())
-      op->setDiscardableAttr(name, value);
-    else if (Attribute *own = slot(op->getPropertiesStorage(), name))
-      *own = value;
-  }
-  void populateInherentAttrs(Operation *op, NamedAttrList &all) override {
-    for (auto [name, value] : llvm::zip(getAttributeNames(), slots(op->getPropertiesStorage())))
-      if (value)
-        all.append(name, value);
-  }
-  LogicalResult verifyInherentAttrs(OperationName, NamedAttrList &,
-                                    function_ref<InFlightDiagnostic()>) override {
-    return success();
-  }
-  int getOpPropertyByteSize() override { return slotCount() * sizeof(Attribute); }
-  void initProperties(OperationName, OpaqueProperties all, OpaqueProperties from) override {
-    std::uninitialized_copy_n(from ? slots(from).data() : defaults.data(), slotCount(), slots(all).data());
-  }
-  void deleteProperties(OpaqueProperties) override {}
-  void populateDefaultProperties(OperationName, OpaqueProperties) override {}
-  LogicalResult setPropertiesFromAttr(OperationName, OpaqueProperties all, Attribute given,
-                                      function_ref<InFlightDiagnostic()> error) override {
-    auto refuse = [&](const Twine &why) { return error ? LogicalResult(error() << why) : failure(); };
-    auto entries = dyn_cast<DictionaryAttr>(given);
-    if (!traits.properties)
-      return refuse("this op has no properties; write its attributes in `{..}`, not `<{..}>`");
-    if (!entries)
-      return refuse("an op's properties are a dictionary");
-    for (NamedAttribute entry : entries) {
-      Attribute *own = slot(all, entry.getName());
-      if (!own)
-        return refuse("this op has no property `" + entry.getName().getValue() + "`");
-      *own = entry.getValue();
-    }
-    return success();
-  }
-  Attribute getPropertiesAsAttr(Operation *op) override {
-    NamedAttrList all;
-    populateInherentAttrs(op, all);
-    return all.empty() ? nullptr : all.getDictionary(op->getContext());
-  }
-  void copyProperties(OpaqueProperties to, OpaqueProperties from) override {
-    llvm::copy(slots(from), slots(to).data());
-  }
-  bool compareProperties(OpaqueProperties left, OpaqueProperties right) override {
-    return slots(left) == slots(right);
-  }
-  llvm::hash_code hashProperties(OpaqueProperties all) override { return llvm::hash_value(slots(all)); }
-
-  DialectFunctions functions;
-  Declared declared;
-  OpTraits traits;
-  SmallVector<TypeID, 8> traitIds{RustDialect::marker()};
-  // It has an entry for each of the op's own attributes.
-  SmallVector<Attribute> defaults;
-};
-
-// The one C++ class through which every declared op implements its interfaces.
-struct Interfaces : Op<Interfaces, MemoryEffectOpInterface::Trait, ConditionallySpeculatable::Trait,
-                       SymbolOpInterface::Trait, SymbolUserOpInterface::Trait,
-                       BranchOpInterface::Trait, OpAsmOpInterface::Trait, BytecodeOpInterface::Trait> {
-  using Op::Op;
-  using Effects = SmallVectorImpl<MemoryEffects::EffectInstance>;
-  static StringRef getOperationName() { return ""; }
-
-  // An effect reaches any memory. Naming the buffers too lets a query for one of them find it.
-  template <typename Effect> void add(Effects &effects, bool isWanted) {
-    if (!isWanted)
-      return;
-    effects.emplace_back(Effect::get());
-    for (OpOperand &operand : getOperation()->getOpOperands())
-      if (isa<BaseMemRefType>(operand.get().getType()))
-        effects.emplace_back(Effect::get(), &operand);
-  }
-
-  void getEffects(Effects &effects) {
-    Operation *op = getOperation();
-    const OpTraits &traits = RustOp::of(op).traits;
-    // CSE takes this list for the whole op, so it includes what the regions do.
-    bool isUnknown = false;
-    for (Region &region : op->getRegions())
-      for (Operation &inner : region.getOps()) {
-        auto found = getEffectsRecursively(&inner);
-        isUnknown |= !found;
-        if (found)
-          effects.append(*found);
-      }
-    add<MemoryEffects::Read>(effects, traits.reads || isUnknown);
-    add<MemoryEffects::Write>(effects, traits.writes || isUnknown);
-    add<MemoryEffects::Free>(effects, traits.frees || isUnknown);
-    add<MemoryEffects::Allocate>(effects, traits.allocates && op->getNumResults() == 0);
-    if (traits.allocates)
-      for (OpResult result : op->getResults())
-        effects.emplace_back(MemoryEffects::Allocate::get(), result);
-  }
+  static RegionKind getRegionKind(unsigned) { return RegionKind::Graph; }
+  static bool hasSSADominance(unsigned) { return false; }
 
   LogicalResult verifySymbolUses(SymbolTableCollection &tables) {
     RustOp &rust = RustOp::of(*this);
@@ -222,20 +52,6 @@ struct Interfaces : Op<Interfaces, MemoryEffectOpInterface::Trait, Conditionally
   void writeProperties(DialectBytecodeWriter &writer) {
     writer.writeOptionalAttribute(getOperation()->getPropertiesAsAttribute());
   }
-
-  Speculation::Speculatability getSpeculatability() {
-    return getOperation()->getNumRegions() ? Speculation::RecursivelySpeculatable
-                                           : Speculation::Speculatable;
-  }
-
-  SuccessorOperands getSuccessorOperands(unsigned index) {
-    Operation *op = getOperation();
-    Forwarded run = RustOp::of(op).functions.forwarded(RustOp::of(op).declared, wrap(op), index);
-    SmallVector<MutableOperandRange::OperandSegment, 1> segments;
-    if (run.segment >= 0)
-      segments.emplace_back(run.segment, *op->getAttrDictionary().getNamed("operandSegmentSizes"));
-    return SuccessorOperands(MutableOperandRange(op, run.start, run.length, segments));
-  }
 };
 
 // MLIR's own check would also refuse a symbol that has results.
@@ -250,16 +66,6 @@ LogicalResult verifySymbol(Operation *op) {
 bool isScalar(Operation *op) {
   auto isCommon = llvm::IsaPred<IntegerType, IndexType, Float32Type, Float64Type>;
   return llvm::all_of(op->getOperandTypes(), isCommon) && llvm::all_of(op->getResultTypes(), isCommon);
-}
-
-LogicalResult RustOp::verifyInvariants(Operation *op) {
-  using namespace OpTrait::impl;
-  return success(functions.verify(declared, wrap(op), false) &&
-                 (!traits.terminator || succeeded(verifyIsTerminator(op))) &&
-                 (!traits.symbol || succeeded(verifySymbol(op))) &&
-                 (!traits.sameShape || succeeded(verifySameOperandsAndResultShape(op))) &&
-                 (!traits.sameElementType || succeeded(verifySameOperandsAndResultElementType(op))) &&
-                 (!traits.elementwise || isScalar(op) || succeeded(verifyElementwise(op))));
 }
 
 // The driver cannot be told to stop, and would go on to fold invalid IR. The step has failed, so
@@ -285,22 +91,6 @@ LogicalResult Canonicaliser::matchAndRewrite(Operation *op, PatternRewriter &rew
   return success(verdict != Verdict::Unchanged);
 }
 
-struct Inliner : DialectInlinerInterface {
-  using DialectInlinerInterface::DialectInlinerInterface;
-  // An op that ends a function, or must be directly in one, would lose its meaning elsewhere.
-  bool isLegalToInline(Operation *op, Region *, bool, IRMapping &) const override {
-    const OpTraits &traits = RustOp::of(op).traits;
-    bool isTied = traits.hasParents || (traits.terminator && op->getNumSuccessors() == 0);
-    return !traits.noInline && !(isTied && isa<CallableOpInterface>(op->getParentOp()));
-  }
-  // Nothing says that a declared region may have several blocks.
-  bool isLegalToInline(Region *, Region *source, bool, IRMapping &) const override {
-    return source->hasOneBlock();
-  }
-  // Only branches get this far, and they stay as they are.
-  void handleTerminator(Operation *, Block *) const override {}
-};
-
 // MLIR asks for an op's default dialect through a function that is told nothing. So each name that
 // the process meets gets a function of its own.
 constexpr size_t MOST_DEFAULT_DIALECTS = 256;
@@ -322,7 +112,56 @@ template <size_t... Slot> DefaultDialect defaultDialect(StringRef name, std::ind
 
 } // namespace
 
-void RustDialect::addInliner() { addInterfaces<Inliner>(); }
+LogicalResult RustOp::foldHook(Operation *op, ArrayRef<Attribute> constants,
+                               SmallVectorImpl<OpFoldResult> &results) {
+  if (traits.has.cast && op->getOperand(0).getType() == op->getResult(0).getType())
+    return results.push_back(op->getOperand(0)), success();
+  SmallVector<Fold, 2> folds(op->getNumResults());
+  if (!traits.folds || !functions.fold(declared, wrap(op), constants.data(), constants.size(), folds.data()))
+    return traits.commutative ? OpTrait::impl::foldCommutative(op, constants, results) : failure();
+  for (Fold fold : folds)
+    results.push_back(unwrap(fold));
+  return success();
+}
+
+void RustOp::getCanonicalizationPatterns(RewritePatternSet &patterns, MLIRContext *context) {
+  if (traits.canonicalises)
+    patterns.add(std::make_unique<Canonicaliser>(getName().getValue(), context));
+  addFlowPatterns(patterns);
+}
+
+OperationName::ParseAssemblyFn RustOp::getParseAssemblyFn() {
+  return [this](OpAsmParser &parser, OperationState &state) -> ParseResult {
+    return traits.hasFunctionText ? parseFunction(parser, state)
+                                  : ParseResult(success(functions.parseOp(declared, &parser, &state)));
+  };
+}
+
+void RustOp::printAssembly(Operation *op, OpAsmPrinter &printer, StringRef bareDialect) {
+  bool isBare = bareDialect == getDialect()->getNamespace() && getName().getValue().count('.') == 1;
+  if (!traits.hasFunctionText)
+    return functions.printOp(declared, wrap(op), &printer, !isBare);
+  printer << (isBare ? op->getName().stripDialect() : getName().getValue());
+  printFunction(op, printer);
+}
+
+LogicalResult RustOp::verifyInvariants(Operation *op) {
+  using namespace OpTrait::impl;
+  return success(functions.verify(declared, wrap(op), false) &&
+                 (!traits.terminator || succeeded(verifyIsTerminator(op))) &&
+                 (!traits.symbol || succeeded(verifySymbol(op))) &&
+                 (!traits.sameShape || succeeded(verifySameOperandsAndResultShape(op))) &&
+                 (!traits.sameElementType || succeeded(verifySameOperandsAndResultElementType(op))) &&
+                 (!traits.elementwise || isScalar(op) || succeeded(verifyElementwise(op))));
+}
+
+LogicalResult RustOp::verifyRegionInvariants(Operation *op) {
+  return success((!traits.isolated || succeeded(OpTrait::impl::verifyIsIsolatedFromAbove(op))) &&
+                 (!traits.symbolTable || succeeded(detail::verifySymbolTable(op))) &&
+                 succeeded(verifyControl(op)) &&
+                 (!traits.has.destinations || succeeded(detail::verifyDestinationStyleOpInterface(op))) &&
+                 (!traits.verifies || functions.verify(declared, wrap(op), true)));
+}
 
 extern "C" {
 
@@ -332,9 +171,7 @@ bool beaverDialectAddOp(MlirContext context, MlirStringRef owner, MlirStringRef 
                         MlirStringRef bareDialect) {
   const OpTraits &traits = *given;
   auto op = std::make_unique<RustOp>(unwrap(name), RustDialect::find(context, owner), position, traits);
-  bool hasEffects = traits.noEffects || traits.reads || traits.writes || traits.allocates || traits.frees;
   op->defaults.resize(count);
-  op->addTrait<OpTrait::HasRecursiveMemoryEffects>(traits.pure && traits.hasRegions);
   op->addTrait<OpTrait::IsCommutative>(traits.commutative);
   op->addTrait<OpTrait::ConstantLike>(traits.constant);
   op->addTrait<OpTrait::IsTerminator>(traits.terminator);
@@ -345,17 +182,19 @@ bool beaverDialectAddOp(MlirContext context, MlirStringRef owner, MlirStringRef 
   op->addTrait<OpTrait::Scalarizable>(traits.elementwise);
   op->addTrait<OpTrait::Vectorizable>(traits.elementwise);
   op->addTrait<OpTrait::Tensorizable>(traits.elementwise);
+  op->addTrait<OpTrait::HasOnlyGraphRegion>(traits.graph);
+  op->addTrait<OpTrait::AutomaticAllocationScope>(traits.allocationScope);
+  op->addTrait<OpTrait::AffineScope>(traits.affineScope);
+  op->addControlInterfaces();
+  op->addMemoryInterfaces();
+  op->addValueInterfaces();
   detail::InterfaceMap &interfaces = op->getInterfaceMap();
-  if (hasEffects || (traits.pure && !traits.hasRegions))
-    interfaces.insertModels<MemoryEffectOpInterface::Model<Interfaces>>();
-  if (traits.pure)
-    interfaces.insertModels<ConditionallySpeculatable::Model<Interfaces>>();
-  if (traits.symbol)
+  if (traits.graph)
+    interfaces.insertModels<RegionKindInterface::Model<Interfaces>>();
+  if (traits.symbol && !traits.has.function)
     interfaces.insertModels<SymbolOpInterface::Model<Interfaces>>();
   if (traits.usesSymbols)
     interfaces.insertModels<SymbolUserOpInterface::Model<Interfaces>>();
-  if (traits.branches)
-    interfaces.insertModels<BranchOpInterface::Model<Interfaces>>();
   if (op->slotCount())
     interfaces.insertModels<BytecodeOpInterface::Model<Interfaces>>();
   if (traits.namesValues || bareDialect.length)

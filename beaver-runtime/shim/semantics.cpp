@@ -22,8 +22,6 @@ enum class Trait : int {
   RecursiveMemoryEffects,
 };
 
-enum class EffectKind : int { Read, Write, Allocate, Free };
-
 // One of the two is null.
 struct FlatFold {
   MlirValue value;
@@ -90,7 +88,8 @@ bool beaverOperationHasTrait(MlirOperation wrapped, Trait trait) {
 bool beaverOperationIsPure(MlirOperation op) { return isPure(unwrap(op)); }
 
 // Returns false if some op does not say what its effects are.
-bool beaverOperationEffects(MlirOperation op, void (*report)(void *, EffectKind, MlirValue), void *data) {
+bool beaverOperationEffects(MlirOperation op, void (*report)(void *, EffectKind, MlirValue, MlirStringRef),
+                            void *data) {
   auto effects = getEffectsRecursively(unwrap(op));
   if (!effects)
     return false;
@@ -100,7 +99,8 @@ bool beaverOperationEffects(MlirOperation op, void (*report)(void *, EffectKind,
                       : isa<MemoryEffects::Allocate>(effect) ? EffectKind::Allocate
                       : isa<MemoryEffects::Free>(effect)     ? EffectKind::Free
                                                              : EffectKind::Write;
-    report(data, kind, wrap(instance.getValue()));
+    bool isAnywhere = isa<SideEffects::DefaultResource>(instance.getResource());
+    report(data, kind, wrap(instance.getValue()), wrap(isAnywhere ? "" : instance.getResource()->getName()));
   }
   return true;
 }

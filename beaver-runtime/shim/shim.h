@@ -1,5 +1,5 @@
 // What the C++ files share. They expose what MLIR's and LLVM's C APIs lack, and decide nothing:
-// `src/native` declares each function, and the logic is in Rust.
+// `src/ffi` declares each function, and the logic is in Rust.
 #pragma once
 
 #include "mlir-c/IR.h"
@@ -17,6 +17,8 @@ struct Sink {
 
 // What a pattern did.
 enum class Verdict : int { Unchanged, Changed, Stop };
+
+enum class EffectKind : int { Read, Write, Allocate, Free };
 
 // The lexer needs a final NUL, and bytecode with resources needs alignment. The copy has both.
 inline std::unique_ptr<llvm::MemoryBuffer> copyBuffer(MlirStringRef bytes, llvm::StringRef name) {

@@ -37,6 +37,8 @@
 //! | Run a model fast | [`stock::parallel_cpu()`], and the page on [fast plans](manual::fast_plans) |
 //! | Declare a dialect | [`defdialect!`], and the page on [dialects](manual::dialects) |
 //! | Lower it | [`macro@lowering`], [`ir::Conversion`], and the page on [lowerings](manual::lowerings) |
+//! | Have MLIR's passes work on its functions, loops and variables | The page on [interfaces](manual::interfaces) |
+//! | Analyse a program | [`analysis`] |
 //! | Rewrite ops by rules | [`defrules!`], and the page on [rules](manual::rules) |
 //! | Test a pass | [`testing`] |
 //! | Write a pass or a front end | [`PassContext`] and [`ir`] |
@@ -66,7 +68,11 @@ pub mod ir;
 
 pub mod dialects;
 
+pub mod interfaces;
+
 mod pass;
+
+pub mod analysis;
 
 mod declared;
 
@@ -101,8 +107,8 @@ pub mod manual;
 pub use aot::build_script::Build;
 pub use artifact::contents::{Artifact, PieceReport};
 pub use beaver_macros::{
-    defcompiler, defdialect, defrules, dialect_hook, lowering, pass, transform_extension,
-    transform_op, version,
+    defcompiler, defdialect, defrules, dialect_hook, implementations, interface, lowering, pass,
+    transform_extension, transform_op, version,
 };
 pub use beaver_plan::{
     Callback, Choice, Choices, Compiler, ContextOptions, Dialect, Identity, Limits, OptionValue,
@@ -152,10 +158,18 @@ pub mod __private {
         pub use crate::declared::make::{lengths, make_attribute, make_op, make_type};
         pub use crate::declared::text::parts::{Part, Parts};
         pub use crate::declared::views::*;
+        pub use crate::interfaces::registry::Place;
         pub use crate::ir::fields::{Give, Given, Read};
         pub use crate::ir::parts::{only, region};
         pub use crate::ir::view::Arguments;
         pub use beaver_plan::Callback;
+    }
+
+    /// What `#[interface]` and `#[implementations]` write.
+    pub mod interfaces {
+        pub use crate::interfaces::registry::{
+            Cast, Implementations, Interface, Subject, Undeclared, implementation,
+        };
     }
 
     /// What the rules of a `defrules!` call.

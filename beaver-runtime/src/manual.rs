@@ -6,6 +6,7 @@ macro_rules! pages {
     ($($name:ident = $file:literal, $summary:literal;)*) => {$(
         #[doc = $summary]
         ///
+        /// [analyses]: crate::manual::analyses
         /// [cache]: crate::manual::cache
         /// [cache#machine-code]: crate::manual::cache#machine-code
         /// [checking]: crate::manual::checking
@@ -15,6 +16,7 @@ macro_rules! pages {
         /// [from-cpp]: crate::manual::from_cpp
         /// [guards]: crate::manual::guards
         /// [guide]: crate::manual::guide
+        /// [interfaces]: crate::manual::interfaces
         /// [lowerings]: crate::manual::lowerings
         /// [passes]: crate::manual::passes
         /// [program]: crate::manual::program
@@ -47,6 +49,8 @@ pages! {
     defcompiler = "defcompiler.md", "The macro's syntax, identities and the lock file.";
     dialects = "dialects.md", "Types, attributes and ops in Rust, with their constraints and their traits.";
     text = "text.md", "Formats, and parsers and printers in Rust.";
+    interfaces = "interfaces.md", "Your own functions, loops and variables under MLIR's passes, and interfaces of your own.";
+    analyses = "analyses.md", "MLIR's analyses, and data flow in Rust.";
     lowerings = "lowerings.md", "From your dialect to others, conversions, and testing a pass.";
     rules = "rules.md", "Rewrite rules, and checking that they keep every value.";
     passes = "passes.md", "Rust passes, queries, rewrites and front ends.";

@@ -4,6 +4,14 @@
 
 mod compile_time;
 mod dialect;
+#[path = "../../examples/imp"]
+mod imp {
+    pub(crate) mod dialect;
+    pub(crate) mod lower;
+    pub(crate) mod parity;
+    pub(crate) mod read;
+}
+mod language;
 mod library;
 mod matmul;
 #[path = "../../examples/tuned_matmul/openblas.rs"]
@@ -59,7 +67,7 @@ fn in_turns(
 }
 
 fn main() {
-    let groups: [(&str, fn()); 17] = [
+    let groups: [(&str, fn()); 18] = [
         // OpenBLAS must be loaded before any thread starts.
         ("matmul", matmul::against_openblas),
         ("startup", program::source_to_running_code),
@@ -74,6 +82,7 @@ fn main() {
         ("scaling", scaling::queries_and_edits),
         ("dialect", dialect::passes),
         ("text", text::against_arith),
+        ("language", language::against_upstream),
         ("lowering", dialect::lowering_time),
         ("rules", rules::against_patterns),
         ("memory", library::steady_memory),

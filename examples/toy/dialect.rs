@@ -1,11 +1,13 @@
 //! The `toy` dialect, with its verifiers and its rewrites.
 
-use beaver_runtime::ir::{self, Builder, Folded, Value};
-use beaver_runtime::{Error, defdialect, version};
+use beaver_runtime::ir::{self, Builder, Value};
+use beaver_runtime::{Error, defdialect, defrules, version};
 
 defdialect! {
     /// Tensors of floats, and structs of them.
     #[version(1)]
+    #[canonicalize = simplify]
+    #[implements = crate::infer::shapes]
     pub(crate) mod toy {
         /// `!toy.tensor<[2, 3]>`, or `!toy.tensor<?>` until its shape is inferred.
         #[verify = verify_tensor]
@@ -13,6 +15,18 @@ defdialect! {
         /// `!toy.struct<[!toy.tensor<?>, !toy.tensor<?>]>`
         type Struct { fields: [Type] }
         enum Operator { Add, Subtract, Multiply, Divide }
+
+        /// It may take tensors of any shape, which inlining and inference then settle.
+        #[function]
+        op func() { body(arguments: [any]) }
+
+        #[call]
+        #[syntax = "$callee `(` $arguments `)` attr-dict `:` functional-type($arguments, $outputs)"]
+        op call(#[attribute] callee: Symbol, arguments: [any]) -> (outputs: [any]);
+
+        #[name = "return", pure, returns, parent = func]
+        #[syntax = "attr-dict ($values^ `:` type($values))?"]
+        op ret(values: [any]);
 
         /// A tensor with these elements, in row-major order.
         #[constant, verify = verify_constant]
@@ -25,26 +39,38 @@ defdialect! {
         op binary(#[attribute] operator: Operator, left: Tensor, right: Tensor) -> Tensor;
 
         /// Reverses the order of the axes.
-        #[pure, canonicalize = cancel_transposes]
+        #[pure]
         op transpose(input: Tensor) -> Tensor;
 
         /// The same elements in another shape.
-        #[pure, fold = fold_reshape, canonicalize = skip_inner_reshape]
+        #[pure, verify = verify_reshape]
         op reshape(input: Tensor) -> Tensor;
 
-        /// Forgets a shape, so that a generic function or a struct can take the tensor.
-        #[pure, fold = |cast| (cast.input().ty() == cast.result().ty()).then(|| Folded::value(cast.input()))]
+        /// Forgets a shape. `inline` makes one for each tensor that a call passes.
+        #[pure, cast]
         op cast(input: Tensor) -> Tensor;
 
         #[pure]
         op pack(fields: [any]) -> Struct;
 
-        #[pure, fold = fold_field, verify = verify_field]
+        #[pure, verify = verify_field]
         op field(record: Struct, #[attribute] index: i64) -> any;
 
         #[effects(write)]
         #[syntax = "$input attr-dict `:` type($input)"]
         op print(input: Tensor);
+    }
+}
+
+defrules! {
+    #[version(1)]
+    mod simplify {
+        rule transposed_twice: toy::transpose(toy::transpose(x)) => toy::cast(x);
+        /// The inner one can go only once it is known to be right.
+        rule reshaped_twice: toy::reshape(toy::reshape(x)) if shape(x).is_some() => toy::reshape(x);
+        rule reshaped_constant: toy::reshape(toy::constant(elements)) => toy::constant(elements);
+        rule same_shape: toy::reshape(x) => x;
+        rule field_of_pack: toy::field(toy::pack(fields), index) => { fields[index as usize] };
     }
 }
 
@@ -78,43 +104,20 @@ fn verify_constant(constant: toy::ConstantOp<'_>) -> Result<(), Error> {
     }
 }
 
+fn verify_reshape(reshape: toy::ReshapeOp<'_>) -> Result<(), Error> {
+    match (shape(reshape.input()), shape(reshape.result())) {
+        (Some(from), Some(to)) if count(reshape.input()) != count(reshape.result()) => {
+            Err(reshape.error(format!("with the shape {from:?} cannot fill the shape {to:?}")))
+        }
+        _ => Ok(()),
+    }
+}
+
 fn verify_field(field: toy::FieldOp<'_>) -> Result<(), Error> {
     let fields =
         toy::StructType::of(field.record().ty()).map(toy::StructType::fields).unwrap_or_default();
     match fields.get(field.index() as usize) {
         Some(ty) if *ty == field.result().ty() => Ok(()),
         _ => Err(field.error("must name a field of its result's type")),
-    }
-}
-
-fn fold_field(field: toy::FieldOp<'_>) -> Option<Folded<'_>> {
-    let pack = field.record().defined_by::<toy::PackOp>()?;
-    pack.fields().get(field.index() as usize).copied().map(Folded::value)
-}
-
-fn fold_reshape(reshape: toy::ReshapeOp<'_>) -> Option<Folded<'_>> {
-    if reshape.input().ty() == reshape.result().ty() {
-        return Some(Folded::value(reshape.input()));
-    }
-    let fits = count(reshape.input())? == count(reshape.result())?;
-    if fits { reshape.input().constant().map(Folded::constant) } else { None }
-}
-
-/// The inner one can go only once it is known to be right.
-fn skip_inner_reshape<'a>(b: &Builder<'a>, outer: toy::ReshapeOp<'a>) -> Result<(), Error> {
-    match outer.input().defined_by::<toy::ReshapeOp>() {
-        Some(inner)
-            if count(inner.input()).is_some_and(|given| Some(given) == count(inner.result())) =>
-        {
-            outer.set_input(b, inner.input())
-        }
-        _ => Ok(()),
-    }
-}
-
-fn cancel_transposes<'a>(b: &Builder<'a>, outer: toy::TransposeOp<'a>) -> Result<(), Error> {
-    match outer.input().defined_by::<toy::TransposeOp>() {
-        Some(inner) => b.replace(*outer, &[toy::cast(b, inner.input(), outer.result().ty())?]),
-        None => Ok(()),
     }
 }

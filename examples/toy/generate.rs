@@ -5,8 +5,8 @@
 use crate::dialect::{tensor, toy};
 use crate::parse::{Declaration, Definition, Expression, Statement, Token};
 use beaver_runtime::Error;
-use beaver_runtime::dialects::func;
-use beaver_runtime::ir::{Builder, FunctionType, Type, Value};
+
+use beaver_runtime::ir::{Builder, FunctionType, Position, Type, Value};
 use std::collections::BTreeMap;
 
 /// The name of a struct, or for a tensor `None`.
@@ -113,25 +113,26 @@ impl<'s, 'a> Scope<'s, 'a> {
             Vec::from_iter(result.map(|_| tensor(b, None)).transpose()?)
         };
         let ty = FunctionType::new(b, &self.types(parameters)?, &results)?;
-        let function = func::func(b, &symbol(name), ty, |b, arguments| {
+        let function = toy::func(b, &symbol(name), *ty)?;
+        if !is_main {
+            b.set_attribute(*function, "sym_visibility", "private")?;
+        }
+        b.at(Position::Exit(function.body().entry()?), |b| {
             self.variables.clear();
-            for (parameter, argument) in parameters.iter().zip(arguments) {
-                define(&mut self.variables, &parameter.name, (*argument, kind_of(parameter)))?;
+            for (parameter, argument) in parameters.iter().zip(function.body().arguments()) {
+                define(&mut self.variables, &parameter.name, (argument, kind_of(parameter)))?;
             }
             for statement in statements {
                 self.statement(statement)?;
             }
             match result {
-                Some((keyword, result)) => {
-                    Ok(vec![toy::cast(b, self.tensor(result, keyword)?, results[0])?])
+                Some((keyword, value)) => {
+                    toy::ret(b, &[toy::cast(b, self.tensor(value, keyword)?, results[0])?])
                 }
-                None if is_main => b.integer(0, b.i32()).map(|zero| vec![zero]),
-                None => Ok(Vec::new()),
+                None if is_main => toy::ret(b, &[b.integer(0, b.i32())?]),
+                None => toy::ret(b, &[]),
             }
         })?;
-        if !is_main {
-            function.set_sym_visibility(b, Some("private"))?;
-        }
         define(&mut self.functions, name, (parameters, result.is_some()))
     }
 
@@ -233,7 +234,7 @@ impl<'s, 'a> Scope<'s, 'a> {
             (Some((parameters, returns)), _) if name.text != "main" => {
                 let arguments = self.each_declared(arguments, parameters, name)?;
                 let result = returns.then_some(unknown);
-                Ok(func::call(b, &symbol(name), &arguments, result.as_slice())?.results().pop())
+                Ok(toy::call(b, &symbol(name), &arguments, result.as_slice())?.results().pop())
             }
             (None, [input]) if name.text == "transpose" => {
                 toy::transpose(b, self.tensor(input, name)?, unknown).map(Some)

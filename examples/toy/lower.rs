@@ -17,11 +17,12 @@ fn lower_type<'a>(b: &Builder<'a>, ty: toy::Type<'a>) -> Result<Vec<Type<'a>>, E
     })
 }
 
-#[lowering(types = lower_type, creates = ["affine", "arith", "llvm", "memref"])]
+#[lowering(types = lower_type, creates = ["affine", "arith", "func", "llvm", "memref"])]
 #[version(1)]
 pub(crate) fn lower_toy<'a>(cx: &Lowering<'a>, op: toy::Op<'a>) -> Result<Vec<Value<'a>>, Error> {
     let b = cx.builder();
     Ok(match op {
+        toy::Op::Func(_) | toy::Op::Call(_) | toy::Op::Ret(_) => cx.lower_to_func(*op)?,
         toy::Op::Constant(constant) => {
             let buffer = allocate(cx, constant.result())?;
             for (position, element) in constant.elements().into_iter().enumerate() {

@@ -1,6 +1,6 @@
 //! A small tensor language, from text to machine code. `docs/tutorial.md` goes through it.
 //!
-//! `toy run FILE`, `toy ir FILE [STAGE]`, `toy build FILE PROGRAM`, or `toy opt ..` and `toy plan ..` as for `beaver`.
+//! `toy run FILE`, `toy ir FILE [STAGE]`, `toy build FILE PROGRAM`, or `opt`, `plan` and `lsp` as for `beaver`.
 
 mod dialect;
 mod generate;
@@ -20,7 +20,7 @@ defcompiler! {
     fn shaped() {
         include generic;
         pass "inline, symbol-dce";
-        nested "func.func" {
+        nested "toy.func" {
             pass "canonicalize";
             pass infer::infer_shapes;
             pass "canonicalize, cse";
@@ -45,7 +45,7 @@ fn run(arguments: &[&str]) -> PassResult {
         ["ir", file, "shaped"] => (file, shaped()),
         ["ir", file, "loops"] => (file, loops()),
         ["ir", file, "native"] | ["run", file] | ["build", file, _] => (file, native()),
-        _ => return Err("usage: toy run FILE | ir FILE [generic|shaped|loops|native] | build FILE PROGRAM | opt .. | plan ..".into()),
+        _ => return Err("usage: toy run FILE | ir FILE [generic|shaped|loops|native] | build FILE PROGRAM | opt .. | plan .. | lsp".into()),
     };
     let text =
         std::fs::read_to_string(file).map_err(|cause| format!("cannot read `{file}`: {cause}"))?;
@@ -69,7 +69,7 @@ fn run(arguments: &[&str]) -> PassResult {
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["opt" | "plan", ..] => beaver_runtime::cli::main(),
+        ["opt" | "plan" | "lsp", ..] => beaver_runtime::cli::main(),
         own => run(own)
             .inspect_err(|error| eprintln!("{error}"))
             .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS),

@@ -63,7 +63,10 @@ fn constants_do_not_pass_over_a_declared_terminator() {
         runtime.compile(&plan.include(&stock::to_llvm()).unwrap(), source)
     };
     for pass in ["sccp", "int-range-optimizations", "remove-dead-values"] {
-        assert_has(compile(pass).unwrap_err(), &[pass, "`vague.exit`", "lower that op before"]);
+        assert_has(
+            compile(pass).unwrap_err(),
+            &[pass, "`vague.exit`", "mark that op with `returns`"],
+        );
     }
     let artifact = compile("canonicalize").unwrap();
     let pick = runtime.jit(&artifact).unwrap().function::<fn(bool) -> i64>("pick").unwrap();

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 
-fn built(name: &str) -> std::path::PathBuf {
+pub(crate) fn built(name: &str) -> std::path::PathBuf {
     let program = std::path::Path::new(env!("CARGO_BIN_EXE_beaver-under-test"))
         .with_file_name("examples")
         .join(name);
@@ -133,4 +133,17 @@ fn a_program_prints_its_dialects_reference() {
 fn a_runtime_in_rust_is_inlined() {
     let printed = example(&Sandbox::new(), "with_runtime", &[]).ok();
     assert_eq!(printed, "the same sum as in Rust: true\ncalls of the runtime that are left: 0\n");
+}
+
+#[test]
+fn imp_is_optimised_by_mlirs_passes_and_runs() {
+    let sandbox = Sandbox::new();
+    sandbox.write("sample.imp", include_str!("../../examples/imp/sample.imp"));
+    assert_eq!(example(&sandbox, "imp", &["run", "sample.imp", "10"]).ok(), "545\n");
+    snapshot!(example(&sandbox, "imp", &["tidy", "sample.imp"]).ok());
+    sandbox.write("bad.imp", "pub fn main(n) {\n  n + m\n}");
+    example(&sandbox, "imp", &["ir", "bad.imp"]).fails(&["there is no `m`", "bad.imp:2:7"]);
+    sandbox.write("bad.imp", "fn f(a) { a }\npub fn main(n) { f(n, n) }");
+    example(&sandbox, "imp", &["ir", "bad.imp"])
+        .fails(&["passes (i64, i64), but its callee takes (i64)", "bad.imp:2:"]);
 }

@@ -151,3 +151,43 @@ fn a_tensor_of_constant_vectors_is_not_folded() {
     assert_has(pair("dense<[1, 2]>", "vector<2xi32>"), &["tensor.from_elements"]);
     assert_has(pair("1", "i32"), &["dense<1> : tensor<2xi32>"]);
 }
+
+#[test]
+fn remove_dead_values_takes_what_crashes_mlirs() {
+    let source = "func.func private @seven(%x: i64) -> i64 { return %x : i64 }
+    func.func private @never(%x: i64) -> i64 {
+      %y = call @seven(%x) : (i64) -> i64
+      return %y : i64
+    }
+    func.func private @carries(%unused: i64, %n: index, %m: memref<index>) {
+      %r = scf.for %i = %n to %n step %n iter_args(%x = %unused) -> i64 {
+        memref.store %i, %m[] : memref<index>
+        scf.yield %x : i64
+      }
+      return
+    }
+    func.func private @addressed(%unused: i64, %x: i64) -> i64 { return %x : i64 }
+    func.func @main(%x: i64, %c: i1) -> i64 {
+      %one = arith.constant 1 : index
+      %true = arith.constant true
+      %m = memref.alloca() : memref<index>
+      call @carries(%x, %one, %m) : (i64, index, memref<index>) -> ()
+      %f = constant @addressed : (i64, i64) -> i64
+      %y = call_indirect %f(%x, %x) : (i64, i64) -> i64
+      %idle = arith.muli %x, %x : i64
+      cf.cond_br %true, ^either, ^unreached
+    ^unreached:
+      %twice = arith.addi %x, %x : i64
+      return %twice : i64
+    ^either:
+      cf.cond_br %c, ^end(%y : i64), ^end(%idle : i64)
+    ^end(%dead: i64):
+      %z = call @seven(%y) : (i64) -> i64
+      return %z : i64
+    }";
+    let cleaned = optimised(&plan("remove-dead-values"), source);
+    assert!(!cleaned.contains("arith.muli") && !cleaned.contains("unrealized"), "{cleaned}");
+    let main = jit(&cleaned).function::<fn(i64, bool) -> i64>("main").unwrap();
+    // SAFETY: it touches only its own stack.
+    assert_eq!(unsafe { main.call((7, true)) }, 7);
+}

@@ -1,6 +1,7 @@
 //! Every integration test, in one binary, since each binary links all of LLVM.
 
 mod ahead_of_time;
+mod analyses;
 mod any_op;
 mod any_op_by_definition;
 mod architecture;
@@ -24,14 +25,24 @@ mod dialect_text;
 mod dialects;
 mod differential;
 mod editing;
+mod editor;
 mod error_kinds;
 mod every_op;
 mod examples;
 mod fast_plans;
+#[path = "../../examples/imp"]
+mod imp {
+    pub(crate) mod dialect;
+    pub(crate) mod lower;
+    pub(crate) mod parity;
+    pub(crate) mod read;
+}
 mod importing;
 mod incremental;
 mod indexes;
 mod inputs;
+mod interface_traits;
+mod interfaces;
 mod kit;
 mod known_faults;
 mod language_runtimes;
@@ -52,6 +63,7 @@ mod passes;
 mod process;
 mod program;
 mod random_edits;
+mod random_imperative;
 mod random_kernels;
 #[cfg(feature = "remote")]
 mod remote;

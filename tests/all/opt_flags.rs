@@ -248,3 +248,20 @@ fn a_rust_pass_is_a_flag_and_a_plan_lends_its_dialects_and_settings() {
         &["  label: &str = \"own\", level: u8 = 2\n"],
     );
 }
+
+#[test]
+fn a_compiler_is_a_flag_with_its_parameters_as_options() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.mlir", "func.func @f() { \"meter.reset\"() : () -> ()\n return }");
+    let opt = |flags: &[&str]| sandbox.beaver(&[&["opt", "in.mlir"], flags].concat());
+    assert_has(opt(&["--metered"]).ok(), &["test.stamp = \"own\""]);
+    assert_has(
+        opt(&["-cse", "-metered=label=given level=1", "--canonicalize"]).ok(),
+        &["test.stamp = \"given\""],
+    );
+    assert_has(opt(&["--stamping", "--metered"]).ok(), &["test.stamp = \"own\"", "test.level = 2"]);
+    opt(&["--metered=lable=x"]).fails(&["`lable`", "`label`"]);
+    assert_has(opt(&["--meterd"]).stderr, &["did you mean `--metered`?"]);
+    sandbox.write("in.mlir", ADD);
+    assert_has(opt(&["--to-llvm"]).ok(), &["llvm.func"]);
+}

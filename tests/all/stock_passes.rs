@@ -1,5 +1,6 @@
 //! Each of Beaver's own passes alone, on its file in `tests/stock-passes`, which also shows what the pass is for.
 
+use crate::interfaces::lang;
 use beaver_runtime::__private::stock_passes;
 use beaver_runtime::testing::try_check;
 
@@ -10,7 +11,9 @@ fn each_stock_pass_does_what_its_file_shows() {
     for (name, plan) in &passes {
         let own = name.trim_start_matches("beaver::").trim_start_matches("stock::");
         let path = format!("tests/stock-passes/{}.mlir", own.replace("::", "-").replace('_', "-"));
-        match std::fs::read_to_string(&path).map(|text| try_check(plan, &text)) {
+        match std::fs::read_to_string(&path)
+            .map(|text| try_check(plan.add_dialect(lang::dialect()).unwrap(), &text))
+        {
             Ok(Ok(_)) => {}
             Ok(Err(error)) => faults.push(format!("{path}: {error}")),
             Err(cause) => faults.push(format!("{path}: {cause}")),

@@ -1106,3 +1106,29 @@ func.func @chain_9002678(%v1 : tensor<2x2x2x2xi32>) -> (tensor<2x2x2x2xi32>, ten
   %v3 = arith.extf %v2 : tensor<2x2x2x2xbf16> to tensor<2x2x2x2xf32>
   return %v1, %v3 : tensor<2x2x2x2xi32>, tensor<2x2x2x2xf32>
 }
+// -----
+func.func @chain_10035852(%v1 : tensor<0xindex>) -> (tensor<1xindex>, tensor<1xindex>) {
+  %v2 = tensor.cast %v1 : tensor<0xindex> to tensor<?xindex>
+  %v4 = func.call @chain_10035852_3(%v2) : (tensor<?xindex>) -> tensor<?xindex>
+  %v5 = arith.constant dense<1> : tensor<1xindex>
+  %v6 = tensor.cast %v5 : tensor<1xindex> to tensor<?xindex>
+  %v7 = tensor.concat dim(0) %v6, %v4 : (tensor<?xindex>, tensor<?xindex>) -> tensor<1xindex>
+  %v8 = arith.constant dense<[32]> : tensor<1xindex>
+  %v14, %v15 = affine.for %v9 = -2 to -1 step 1 iter_args(%v10 = %v7, %v11 = %v8) -> (tensor<1xindex>, tensor<1xindex>) {
+  %v12 = tensor.empty() : tensor<1xindex>
+  %v13 = bufferization.materialize_in_destination %v10 in %v12 : (tensor<1xindex>, tensor<1xindex>) -> tensor<1xindex>
+  affine.yield %v13, %v11 : tensor<1xindex>, tensor<1xindex>
+  }
+  return %v7, %v14 : tensor<1xindex>, tensor<1xindex>
+}
+func.func private @chain_10035852_3(%x: tensor<?xindex>) -> tensor<?xindex> { return %x : tensor<?xindex> }
+// -----
+func.func @chain_10057518(%v1 : tensor<1x0xi32>) -> (tensor<?x0xi32>) {
+  %v2 = tensor.cast %v1 : tensor<1x0xi32> to tensor<?x0xi32>
+  %v3 = arith.constant 1 : index
+  %v5 = func.call @chain_10057518_4(%v3) : (index) -> index
+  %v6 = tensor.expand_shape %v2 [[0], [1, 2]] output_shape [%v5, 2, 0] : tensor<?x0xi32> into tensor<?x2x0xi32>
+  %v7 = tensor.collapse_shape %v6 [[0, 1], [2]] : tensor<?x2x0xi32> into tensor<?x0xi32>
+  return %v7 : tensor<?x0xi32>
+}
+func.func private @chain_10057518_4(%x: index) -> index { return %x : index }

@@ -6,6 +6,7 @@
 pub(crate) mod dialect_hook;
 mod expansion;
 pub(crate) mod extension;
+pub(crate) mod interface;
 pub(crate) mod lowering;
 pub(crate) mod pass;
 pub(crate) mod scalar;

@@ -3,6 +3,7 @@
 //! What is wrong is replaced by something harmless, so that code that uses the dialect draws no further errors.
 
 use super::constraints::is_reserved;
+use super::interfaces;
 use super::items::{self, case_spelling};
 use super::members::{Kind, Member};
 use super::names::{Taken, camel, in_mlir, op_spelling, plain, spelling};
@@ -255,7 +256,9 @@ pub(super) fn dialect(mut declared: Module, settings: &Settings, errors: &mut Er
         if settings.has_properties {
             op.traits.insert(Trait::Properties);
         }
+        interfaces::add_implied(own, &mut op, errors);
         ops::complete(own, &mut op, &traits, &mut scope, errors);
+        interfaces::complete(own, &mut op, &definition, errors);
         traits.check(&op, errors);
         if let Some(format) = &traits.syntax {
             for problem in check_op_syntax(&definition, &op) {

@@ -14,11 +14,12 @@ pub(super) struct Marks {
     pub(super) marks: Vec<Mark>,
 }
 
-/// `name`, `name(word, ..)` or `name = value`.
+/// `name`, `name(word, ..)`, `name(word -> word)` or `name = value`.
 #[derive(Clone)]
 pub(super) struct Mark {
     pub(super) name: Ident,
     pub(super) words: Option<Vec<Ident>>,
+    pub(super) arrow: Option<(Ident, Ident)>,
     pub(super) value: Option<Expr>,
 }
 
@@ -92,12 +93,20 @@ fn value(input: ParseStream) -> syn::Result<Expr> {
 
 impl Parse for Mark {
     fn parse(input: ParseStream) -> syn::Result<Self> {
-        let mut mark = Self { name: Ident::parse_any(input)?, words: None, value: None };
+        let mut mark =
+            Self { name: Ident::parse_any(input)?, words: None, arrow: None, value: None };
         if input.peek(token::Paren) {
             let inside;
             parenthesized!(inside in input);
-            mark.words =
-                Some(inside.parse_terminated(Ident::parse_any, Token![,])?.into_iter().collect());
+            if inside.peek2(Token![->]) {
+                let from = Ident::parse_any(&inside)?;
+                inside.parse::<Token![->]>()?;
+                mark.arrow = Some((from, Ident::parse_any(&inside)?));
+            } else {
+                mark.words = Some(
+                    inside.parse_terminated(Ident::parse_any, Token![,])?.into_iter().collect(),
+                );
+            }
         } else if input.parse::<Option<Token![=]>>()?.is_some() {
             mark.value = Some(if mark.name == "parent" && input.peek(token::Bracket) {
                 let inside;

@@ -1,7 +1,7 @@
 //! Expands `defdialect!`.
 //!
 //! `parse` turns tokens into declarations, with `marks` and `members`. `check` turns those into the dialect's model,
-//! through `items`, `ops` and `traits`, while `constraints` and `fields` resolve their types in a `scope`. `views`,
+//! through `items`, `ops`, `traits` and `interfaces`, while `constraints` and `fields` resolve their types in a `scope`. `views`,
 //! `enums` and `builders` write the Rust module. `register` writes the callback through which a plan holds the dialect,
 //! with the user's code in `hooks`.
 
@@ -11,6 +11,7 @@ mod constraints;
 mod enums;
 mod fields;
 mod hooks;
+mod interfaces;
 mod items;
 mod marks;
 mod members;

@@ -9,7 +9,7 @@ use super::scope::Scope;
 use super::traits::Traits;
 use crate::errors::Errors;
 use beaver_plan::__internal::dialect::{
-    Count, Field, Group, Holds, Op, Region, SYMBOL_NAME, Sizing, Trait, needs_segments,
+    Count, EFFECTS, Field, Group, Holds, Op, Region, SYMBOL_NAME, Sizing, Trait, needs_segments,
 };
 use quote::ToTokens;
 use syn::{Ident, LitStr};
@@ -121,6 +121,11 @@ fn set_relations(marks: &Marks, op: &mut Op, scope: &Scope, errors: &mut Errors)
     }
 }
 
+fn with_effects(declared: &Member, group: Group) -> Group {
+    let marked = EFFECTS.iter().filter(|(word, _)| declared.marks.has(word));
+    Group { effects: marked.map(|(_, effect)| *effect).collect(), ..group }
+}
+
 fn add_arguments(
     declared: &parse::Op,
     op: &mut Op,
@@ -141,8 +146,12 @@ fn add_arguments(
             spelling(argument.marks.text("name"), String::new(), errors);
             op.attributes.push(scope.field(argument, &op.variables, errors));
         } else if argument.is_operand() {
-            argument.marks.allow(&["attribute", "successor", "lengths="], errors);
-            op.operands.push(scope.group(argument, &op.variables, true, errors));
+            argument.marks.allow(
+                &["attribute", "successor", "lengths=", "read", "write", "allocate", "free"],
+                errors,
+            );
+            op.operands
+                .push(with_effects(argument, scope.group(argument, &op.variables, true, errors)));
         }
     }
     // These come last, so that each declared attribute keeps its position.
@@ -201,8 +210,8 @@ pub(super) fn complete(
         op.regions.push(region(member, groups, op.regions.len() + 1 == count, errors));
     }
     for result in &declared.results {
-        result.marks.allow(&["name="], errors);
-        op.results.push(scope.group(result, &op.variables, false, errors));
+        result.marks.allow(&["name=", "read", "write", "allocate", "free"], errors);
+        op.results.push(with_effects(result, scope.group(result, &op.variables, false, errors)));
     }
     set_sizing(&declared.marks, op);
     set_relations(&declared.marks, op, scope, errors);

@@ -42,6 +42,9 @@ pub(super) fn expand(
     let writer = Writer::new(&checked, beaver);
     let (hooks, fingerprint) = hooks(&writer);
     let rule_sets = &settings.rule_sets;
+    let implements = Vec::from_iter(
+        settings.implements.iter().map(|module| quote_spanned!(first_span(module)=> #module)),
+    );
     let has_version = version::is_given(&attributes);
     if !has_version && !hooks.is_empty() {
         errors.add(
@@ -77,10 +80,14 @@ pub(super) fn expand(
         .map(|module| quote_spanned!(first_span(module)=> #module::__DIALECT))
         .collect();
     callback.dialect = quote!(::core::option::Option::Some(&#private::DialectFacts { digest: #digest, anchors: &[#(#anchors),*], json: #json }));
-    callback.payload = quote!(#support::DialectCode { key: #name::__KEY, hooks: &[#(#hooks),*], rules: &[#(#rule_sets::rules()),*] });
+    callback.payload = quote!(#support::DialectCode { key: #name::__KEY, hooks: &[#(#hooks),*], rules: &[#(#rule_sets::rules()),*], implementations: &[#(#implements),*] });
     callback.includes =
         rule_sets.iter().map(|set| pass_of_rules(set.clone()).into_token_stream()).collect();
-    let root_checks = rule_sets.iter().map(|set| check_roots(beaver, set, text));
+    callback.includes.extend(implements.iter().cloned());
+    let root_checks =
+        rule_sets.iter().map(|set| check_roots(beaver, set, text)).chain(implements.iter().map(
+            |module| beaver.const_check(first_span(module), quote!(check_implementations(#module))),
+        ));
     let callback = callback.expression(beaver);
     let registration = beaver.register(quote!(#name::__DIALECT));
 

@@ -16,6 +16,8 @@ pub(super) struct Settings {
     pub(super) rule_sets: Vec<Path>,
     /// The modules of the dialects that come along with it.
     pub(super) uses: Vec<Path>,
+    /// The modules of implementations that are part of it.
+    pub(super) implements: Vec<Path>,
 }
 
 pub(super) fn text_of<'a>(docs: impl IntoIterator<Item = &'a syn::LitStr>) -> String {
@@ -44,7 +46,7 @@ impl Settings {
     pub(super) fn take(attributes: &mut Vec<Attribute>, errors: &mut Errors) -> Self {
         let mut settings = Self::default();
         let is_own = |attribute: &mut Attribute| {
-            ["name", "properties", "creates", "canonicalize", "uses"]
+            ["name", "properties", "creates", "canonicalize", "uses", "implements"]
                 .iter()
                 .any(|name| attribute.path().is_ident(name))
         };
@@ -76,6 +78,14 @@ impl Settings {
             self.rule_sets.extend(modules(
                 value,
                 "a dialect's `canonicalize` names rule sets",
+                help,
+                errors,
+            ));
+        } else if name.is_ident("implements") {
+            let help = "write the path of a module that has `#[implementations]`";
+            self.implements.extend(modules(
+                value,
+                "`implements` names modules of implementations",
                 help,
                 errors,
             ));

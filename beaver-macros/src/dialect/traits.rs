@@ -6,11 +6,20 @@ use super::names::plain;
 use crate::errors::Errors;
 use beaver_plan::__internal::Problem;
 use beaver_plan::__internal::dialect::{
-    Count, Group, Op, Trait, needs_segments, syntax_tokens, trait_name,
+    Count, EFFECTS, Group, Op, Trait, needs_segments, syntax_tokens, trait_name,
 };
 use syn::{Expr, Ident, LitStr};
 
-const FLAGS: [Trait; 15] = [
+const FLAGS: [Trait; 24] = [
+    Trait::Function,
+    Trait::Call,
+    Trait::Returns,
+    Trait::Branches,
+    Trait::Loops,
+    Trait::Cast,
+    Trait::Graph,
+    Trait::AllocationScope,
+    Trait::AffineScope,
     Trait::Pure,
     Trait::Commutative,
     Trait::Constant,
@@ -38,14 +47,23 @@ const CALLBACKS: [Trait; 9] = [
     Trait::Prints,
     Trait::Aliases,
 ];
-const EFFECTS: [(&str, Trait); 4] = [
-    ("read", Trait::Reads),
-    ("write", Trait::Writes),
-    ("allocate", Trait::Allocates),
-    ("free", Trait::Frees),
+/// The marks that name parts of the op, each with how it is written.
+const OF_PARTS: [(Trait, &str); 6] = [
+    (Trait::Loops, "loops(operands -> arguments)"),
+    (Trait::Variable, "variable(parameter)"),
+    (Trait::Loads, "loads(operand)"),
+    (Trait::Stores, "stores(value -> operand)"),
+    (Trait::Views, "views(operand)"),
+    (Trait::Destinations, "destinations(operands)"),
 ];
 const OF_BOTH: [&str; 6] = ["verify", "syntax", "assembly_format", "parse", "print", "name"];
-const OF_OPS: [&str; 11] = [
+const OF_OPS: [&str; 17] = [
+    "variable",
+    "loads",
+    "stores",
+    "views",
+    "destinations",
+    "resource",
     "effects",
     "parent",
     "fold",
@@ -121,17 +139,27 @@ impl Traits {
         self.traits.iter().any(|(known, _)| *known == wanted)
     }
 
-    fn add(&mut self, Mark { name, words, value }: &Mark, errors: &mut Errors) {
+    fn add(&mut self, Mark { name, words, arrow, value }: &Mark, errors: &mut Errors) {
         let text = name.to_string();
         let find = |among: &[Trait]| among.iter().copied().find(|known| text == trait_name(*known));
         let string = value.as_ref().and_then(string_in);
+        let of_parts = OF_PARTS.iter().find(|(known, _)| text == trait_name(*known));
+        let has_arrow = of_parts.is_some_and(|(_, form)| form.contains("->"));
+        let names_parts =
+            if has_arrow { arrow.is_some() } else { matches!(words.as_deref(), Some([_])) };
         match (text.as_str(), words.as_deref(), value.as_ref().map(ungrouped)) {
-            (_, None, None) if let Some(flag) = find(&FLAGS) => {
+            _ if names_parts && let Some((known, _)) = of_parts => {
+                self.traits.push((*known, name.clone()))
+            }
+            (_, None, None)
+                if arrow.is_none()
+                    && let Some(flag) = find(&FLAGS) =>
+            {
                 self.traits.push((flag, name.clone()))
             }
             ("symbol", _, Some(Expr::Path(_))) => self.traits.push((Trait::Symbol, name.clone())),
             // The declaration reads these from its marks.
-            ("name" | "alias" | "default_dialect", ..) if string.is_some() => {}
+            ("name" | "alias" | "default_dialect" | "resource", ..) if string.is_some() => {}
             ("default_dialect", None, None) | ("parent" | "implicit_terminator", _, Some(_)) => {}
             ("segments" | "equal_lengths", Some(words @ [_, ..]), _)
                 if words.iter().all(|word| word == "operands" || word == "results") => {}
@@ -166,10 +194,11 @@ impl Traits {
                     "effects" => "effects(read, write)".to_owned(),
                     "parent" | "implicit_terminator" => format!("{other} = op"),
                     "segments" | "equal_lengths" => format!("{other}(operands, results)"),
-                    "syntax" | "assembly_format" | "name" | "default_dialect" => {
+                    "syntax" | "assembly_format" | "name" | "default_dialect" | "resource" => {
                         format!("{other} = \"..\"")
                     }
                     _ if find(&CALLBACKS).is_some() => format!("{other} = function"),
+                    _ if let Some((_, form)) = of_parts => (*form).to_owned(),
                     _ => other.to_owned(),
                 };
                 errors.add(
@@ -198,7 +227,7 @@ impl Traits {
 
     /// Refuses each trait that contradicts another, or the shape of `op`.
     pub(super) fn check(&self, op: &Op, errors: &mut Errors) {
-        let has_effects = EFFECTS.iter().any(|(_, effect)| op.has(*effect));
+        let has_effects = op.has_any_effect();
         let is_one = |groups: &[Group]| matches!(groups, [only] if only.count == Count::One);
         let are_alike = op.operands.windows(2).all(|pair| pair[0].constraint == pair[1].constraint);
         for (known, token) in &self.traits {

@@ -7,7 +7,7 @@ use super::marks::Marks;
 use super::members::Member;
 use super::names::{camel, in_rust, plain};
 use super::parse;
-use beaver_plan::__internal::dialect::{Count, Group, ItemForm, Op, Trait};
+use beaver_plan::__internal::dialect::{Count, Group, ItemForm, Op, Shape, Trait};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::Ident;
@@ -81,6 +81,10 @@ impl Writer<'_> {
     /// The struct `name` around the handle `handle`, with `of`.
     fn view(&self, name: &Ident, handle: &str, position: usize, docs: &TokenStream) -> TokenStream {
         let Self { ir, support, .. } = self;
+        let shape = match self.checked.definition.ops.get(position) {
+            Some(op) if handle == "Op" => Shape::of(op).bits(),
+            _ => 0,
+        };
         let find = format_ident!("{}_position", handle.to_lowercase());
         let handle = format_ident!("{handle}");
         quote! {
@@ -97,6 +101,9 @@ impl Writer<'_> {
             }
 
             impl<'a> #name<'a> {
+                #[doc(hidden)]
+                pub const __PLACE: ::core::option::Option<#support::Place> = #support::place(__KEY, #position, #shape);
+
                 /// The view of `handle`, if it is one of these.
                 pub fn of(handle: #ir::#handle<'a>) -> ::core::option::Option<Self> {
                     (#support::#find(handle, __KEY)? == #position).then_some(Self(handle))

@@ -6,7 +6,7 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-/// A declared pass, dialect, dialect hook, Transform op or extension: what its attribute makes of the item.
+/// A declared pass, dialect, dialect hook, Transform op, extension or module of implementations: what its attribute makes of the item.
 #[derive(Clone, Copy)]
 pub struct Callback(pub(crate) &'static Descriptor);
 
@@ -62,6 +62,7 @@ pub enum CallbackKind {
     TransformOp,
     Extension,
     Dialect,
+    Implementations,
 }
 
 impl CallbackKind {
@@ -73,6 +74,7 @@ impl CallbackKind {
             Self::TransformOp => "transform op",
             Self::Extension => "extension",
             Self::Dialect => "dialect",
+            Self::Implementations => "implementations",
         }
     }
 }

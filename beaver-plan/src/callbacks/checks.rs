@@ -205,3 +205,32 @@ pub const fn joined_fingerprint(own: &str, mut included: &[Callback]) -> ConstTe
     }
     text
 }
+
+/// Checks that a dialect's `implements` names a module of implementations.
+#[doc(hidden)]
+pub const fn check_implementations(module: Callback) -> Option<ConstProblem> {
+    match module.0.kind {
+        CallbackKind::Implementations => None,
+        _ => wrong_kind(
+            module,
+            "module of implementations",
+            "name a module that has `#[implementations]`",
+        ),
+    }
+}
+
+/// One short fingerprint for `own` and any number of others.
+#[doc(hidden)]
+pub const fn mixed_fingerprint(own: &str, mut others: &[&str]) -> ConstText {
+    // Each is a digest already, so the mixing only has to keep all of them.
+    let mut sum = 0u128;
+    while let [other, rest @ ..] = others {
+        let mut bytes = other.as_bytes();
+        while let [byte, rest @ ..] = bytes {
+            sum = (sum ^ *byte as u128).wrapping_mul(1 << 88 | 0x13b);
+            bytes = rest;
+        }
+        others = rest;
+    }
+    ConstText::of(&[own, "+"]).number((sum >> 1) as i128)
+}

@@ -26,7 +26,8 @@ pub(crate) fn callbacks() -> Vec<Callback> {
     sorted(|_| true)
 }
 
-pub(crate) fn callbacks_of_kind(kind: CallbackKind) -> Vec<Callback> {
+#[doc(hidden)]
+pub fn callbacks_of_kind(kind: CallbackKind) -> Vec<Callback> {
     sorted(|callback| callback.0.kind == kind)
 }
 

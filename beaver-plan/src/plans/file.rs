@@ -142,6 +142,7 @@ fn read_use(name: &str, entry: &Value) -> Result<Callback, Problem> {
         CallbackKind::TransformOp,
         CallbackKind::Extension,
         CallbackKind::Dialect,
+        CallbackKind::Implementations,
     ];
     let kind = kinds.into_iter().find(|kind| entry["kind"] == kind.name());
     let kind = kind.ok_or_else(|| malformed(format!("`{name}` has no known `kind`")))?;

@@ -38,7 +38,10 @@ impl ConstText {
     /// As `then`, for text that must lose nothing.
     pub(crate) const fn then_whole(self, parts: &[&str]) -> Self {
         let is_whole = self.length + Self::of(parts).length <= CAPACITY;
-        assert!(is_whole, "a dialect has too many rule sets\nhelp: merge some of them");
+        assert!(
+            is_whole,
+            "a dialect has too many rule sets and modules of implementations\nhelp: merge some of them"
+        );
         self.then(parts)
     }
 

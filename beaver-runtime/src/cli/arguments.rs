@@ -55,6 +55,8 @@ pub(super) enum Command {
     Check(Check),
     /// Write a `defdialect!` for dialects that are defined in TableGen
     Import(Import),
+    /// Serve an editor over the Language Server Protocol, with this program's dialects
+    Lsp(Lsp),
     /// Look at plans and passes
     #[command(subcommand)]
     Plan(PlanCommand),
@@ -72,7 +74,7 @@ pub(super) enum Command {
 
 #[derive(Args)]
 #[command(
-    after_help = "Each pass is a flag too, as in `-cse` or `--canonicalize=\"max-iterations=2\"`. Any flag may have one dash."
+    after_help = "Each pass and each compiler is a flag too, as in `-cse` or `--canonicalize=\"max-iterations=2\"`. Any flag may have one dash."
 )]
 pub(super) struct Opt {
     #[command(flatten)]
@@ -82,6 +84,19 @@ pub(super) struct Opt {
     pub(super) output: Option<PathBuf>,
     #[command(flatten)]
     pub(super) flags: OptFlags,
+}
+
+#[derive(Args)]
+pub(super) struct Lsp {
+    /// Take the dialects of this compiler or plan file, and not all that the program declares
+    #[arg(long, value_name = "NAME_OR_FILE")]
+    pub(super) plan: Option<String>,
+    /// Dialects in IRDL
+    #[arg(long, value_name = "FILE")]
+    pub(super) dialect: Vec<PathBuf>,
+    /// Editors may pass this, and it is the only transport
+    #[arg(long, hide = true)]
+    stdio: bool,
 }
 
 #[derive(Args)]

@@ -20,6 +20,14 @@ pub(super) fn is_pass(name: &str) -> bool {
     catalogue().get(name).is_some() || beaver_plan::passes().iter().any(|pass| pass.name() == name)
 }
 
+/// The compiler that the flag `name` runs. A pass of that name wins.
+pub(super) fn compiler_of_flag(name: &str) -> Option<String> {
+    let wanted = name.replace('-', "_");
+    let exists =
+        !is_pass(name) && beaver_plan::compilers().iter().any(|compiler| compiler.name() == wanted);
+    exists.then_some(wanted)
+}
+
 fn long<'a>(command: &'a Command, name: &str) -> Option<&'a Arg> {
     command
         .get_arguments()
@@ -38,7 +46,10 @@ fn takes_next_word(flag: &Arg) -> bool {
 fn refuse(command: &Command, name: &str) -> clap::Error {
     let flags =
         command.get_arguments().filter(|flag| !flag.is_hide_set()).filter_map(Arg::get_long);
-    let nearest = closest(name, pass_names().into_iter().chain(flags))
+    let mut known = Vec::from_iter(pass_names().into_iter().map(str::to_owned));
+    known.extend(flags.map(str::to_owned));
+    known.extend(beaver_plan::compilers().iter().map(|compiler| compiler.name().replace('_', "-")));
+    let nearest = closest(name, known.iter().map(String::as_str))
         .map(|nearest| format!("did you mean `--{nearest}`?"));
     let other = "a value follows its flag after a space or `=`; `beaver plan passes` lists the passes; in place of LLVM's own flags, use `--target`, `--cpu`, `--features` and `-O`";
     let help = remedy(name).or(nearest.as_deref()).unwrap_or(other);
@@ -110,6 +121,9 @@ pub(super) fn rewrite(
             _ if long(command, PASS_FLAG).is_none() => (word, None),
             _ if is_pass(name) => (format!("--{PASS_FLAG}={flag}").into(), None),
             Some(known) => (OsString::from_iter(["-".into(), word]), Some(known)),
+            None if compiler_of_flag(name).is_some() => {
+                (format!("--{PASS_FLAG}={flag}").into(), None)
+            }
             None if !has_two_dashes && matches!(name.as_bytes(), [b'O', b'0'..=b'9']) => {
                 (word, None)
             }

@@ -12,6 +12,7 @@ mod doctor;
 mod import;
 mod job;
 mod linked_catalogue;
+mod lsp;
 mod opt;
 mod opt_driver;
 mod opt_flags;
@@ -89,6 +90,9 @@ fn dispatch(command: Command, common: &Common, console: &Console) -> Result<Exit
     let lowering = crate::stock::to_llvm;
     let outcome = match command {
         Command::Check(options) => return check_plan(&options, common, console),
+        Command::Lsp(options) => {
+            return lsp::serve(&options, &Runtime::builder().no_cache().build()?, common.limits());
+        }
         Command::Opt(options) if options.flags.list_passes => print(plans::passes("")?),
         Command::Opt(options) if options.flags.show_dialects => {
             let dialects = common

@@ -1,6 +1,7 @@
 //! Makes a plan from the flags that name or change one.
 
 use super::arguments::{PlanOptions, RelocationModel};
+use super::dashes::compiler_of_flag;
 use crate::support::{Error, ErrorKind, Result};
 use beaver_plan::__internal::{ANY, Action, Node, ROOT, catalogue, edited, named_step, parts};
 use beaver_plan::{Choices, Dialect, Limits, Plan, Relocation, Schedule, Step};
@@ -40,6 +41,13 @@ fn forget_origin(step: &mut Node) {
     }
 }
 
+/// The plan for `name=options`, if that names a compiler.
+fn flag_plan(flag: &str) -> Result<Option<Plan>> {
+    let (name, options) = flag.split_once('=').unwrap_or((flag, ""));
+    let Some(name) = compiler_of_flag(name) else { return Ok(None) };
+    Ok(Some(beaver_plan::compiler(&name)?.plan_with(options)?))
+}
+
 impl PlanOptions {
     /// The step for `name=options`. As in mlir-opt, a pass for one kind of op gets a scope around it.
     fn flag_step(&self, flag: &str) -> Step {
@@ -69,9 +77,13 @@ impl PlanOptions {
         }
         let empty =
             edited(plan, |parts| (parts.name, parts.steps, parts.choices) = Default::default())?;
-        let plan = empty.add_pipeline(self.pass_pipeline.as_deref().unwrap_or_default())?;
-        let plan =
-            self.pass.iter().try_fold(plan, |plan, flag| plan.add_pass(self.flag_step(flag)))?;
+        let mut plan = empty.add_pipeline(self.pass_pipeline.as_deref().unwrap_or_default())?;
+        for flag in &self.pass {
+            plan = match flag_plan(flag)? {
+                Some(included) => plan.include(&included)?,
+                None => plan.add_pass(self.flag_step(flag))?,
+            };
+        }
         Ok(edited(&plan, |parts| {
             for step in &mut parts.steps {
                 forget_origin(step);
@@ -88,7 +100,11 @@ impl PlanOptions {
         let has_passes = self.pass_pipeline.is_some() || !self.pass.is_empty();
         let mut plan = match name.or(self.plan.as_deref()) {
             Some(name) => find(name, limits)?,
-            None if has_passes => Plan::with_limits(limits),
+            // The first compiler among the flags gives the settings, which `include` does not carry.
+            None if has_passes => {
+                let first = self.pass.iter().find_map(|flag| flag_plan(flag).transpose());
+                first.transpose()?.unwrap_or_else(|| Plan::with_limits(limits))
+            }
             None => default(),
         };
         if has_passes {

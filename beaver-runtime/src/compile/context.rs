@@ -4,6 +4,7 @@ use crate::declared::load;
 use crate::dialects::Guards;
 use crate::ffi::{Context, ThreadPool};
 use crate::input::parse_module;
+use crate::interfaces::registry::{Implementations, Reachable};
 use crate::ir::guarded;
 use crate::ir::load_dialects;
 use crate::pass::{HookCode, PassCode};
@@ -36,9 +37,14 @@ pub(crate) fn context_for(
             context.melior().append_dialect_registry(&registry);
         }
     }
+    let named = Vec::from_iter(callbacks.iter().filter_map(|callback| callback.declared));
+    let modules = load::implementations(&named);
+    let reachable = Arc::new(Reachable::of(&modules));
+    context.attach(reachable.clone());
     let mut declared = Vec::new();
-    for callback in callbacks.iter().filter_map(|callback| callback.declared) {
-        load::add(&context, callback, &mut declared)?;
+    for callback in named {
+        load::reserve(context.handle(), callback);
+        load::add(context.handle(), callback, &reachable, &mut declared)?;
     }
     // One text may define several dialects, and is listed under each.
     for (_, dialect) in
@@ -48,6 +54,10 @@ pub(crate) fn context_for(
     }
     for dialect in declared {
         load::complete(context.handle(), dialect)?;
+    }
+    for module in modules {
+        let creates = Implementations::of(module).map_or(&[][..], |code| code.creates);
+        load_dialects(context.handle(), creates.iter().copied(), &format!("`{}`", module.name()))?;
     }
     load_dialects(
         context.handle(),

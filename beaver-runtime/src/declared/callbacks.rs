@@ -44,6 +44,7 @@ pub struct DialectCode {
     pub hooks: &'static [(usize, Hook)],
     /// The rule sets that are its canonicalisations.
     pub rules: &'static [Rules],
+    pub implementations: &'static [beaver_plan::Callback],
 }
 
 /// The first of some hooks that has this shape, with what the pattern binds.

@@ -3,10 +3,11 @@
 use super::callbacks::{DialectCode, Hook, find_hook};
 use super::constants;
 use super::format::{parse_item, parse_op, print_item, print_op};
+use super::interfaces::Table;
 use super::symbols::check_symbols;
 use crate::ffi::{
-    Attr, Behaviour, Declared, Fold, Loaded, Loc, Op, OpParser, OpPrinter, OwnedOp, Parsed, Parser,
-    Printer, Region, Rewriter, SourcePosition, SymbolTables, Type, Value, Verdict,
+    Answers, Attr, Behaviour, Declared, Fold, Loaded, Loc, Op, OpParser, OpPrinter, OwnedOp,
+    Parsed, Parser, Printer, Region, Rewriter, SourcePosition, SymbolTables, Type, Value, Verdict,
 };
 use crate::ir::{
     Builder, Pattern, Role, Session, check_bounds, check_parts, check_structure, details_of,
@@ -15,18 +16,18 @@ use crate::ir::{
 use crate::pass::rules::driver::canonicalise;
 use crate::pass::rules::set::Rule;
 use crate::support::{Error, ErrorKind, Result};
-use beaver_plan::__internal::dialect::{Field, Trait, needs_segments};
-use std::ops::Range;
+use beaver_plan::__internal::dialect::{Field, Trait};
 
 pub(super) struct Hooks {
     /// The callbacks at each position. An op, an item and a constraint share one, and the kind of hook tells them apart.
     callbacks: Vec<Vec<Hook>>,
     /// The rules of the op at each position.
     rules: Vec<Vec<&'static Rule>>,
+    table: Table,
 }
 
 impl Hooks {
-    pub(super) fn new(code: &DialectCode, rules: Vec<Vec<&'static Rule>>) -> Self {
+    pub(super) fn new(code: &DialectCode, rules: Vec<Vec<&'static Rule>>, table: Table) -> Self {
         let mut all = vec![
             Vec::new();
             code.hooks.iter().map(|(position, _)| position + 1).max().unwrap_or(0)
@@ -34,7 +35,7 @@ impl Hooks {
         for (position, hook) in code.hooks {
             all[*position].push(*hook);
         }
-        Self { callbacks: all, rules }
+        Self { callbacks: all, rules, table }
     }
 
     fn at(&self, position: usize) -> &[Hook] {
@@ -56,14 +57,10 @@ impl Hooks {
         self.of(declared).iter().all(|hook| {
             let Hook::VerifyOp(verify) = hook else { return true };
             let session = open();
-            let Err(error) =
-                guarded(format_args!("the verifier of `{name}`"), || verify(session.op(op)))
-            else {
-                return true;
-            };
-            let location = crate::ir::failure::location_of(&error, op);
-            location.raise(&format!("'{name}' op {}", error.summary()), details_of(&error));
-            false
+            accepts(
+                op,
+                guarded(format_args!("the verifier of `{name}`"), || verify(session.op(op))),
+            )
         })
     }
 
@@ -90,6 +87,14 @@ fn passes(op: Op<'_>, checked: Result<(), String>) -> bool {
     checked
         .map_err(|fault| op.location().emit_error(&format!("'{}' op {fault}", op.name())))
         .is_ok()
+}
+
+/// As `passes`, for what a user's code may have found.
+fn accepts(op: Op<'_>, checked: Result<()>) -> bool {
+    let Err(error) = checked else { return true };
+    let location = crate::ir::failure::location_of(&error, op);
+    location.raise(&format!("'{}' op {}", op.name(), error.summary()), details_of(&error));
+    false
 }
 
 /// Checks what a folder gave against the results of `op`.
@@ -119,7 +124,8 @@ fn checked_folds<'c>(op: Op<'c>, folds: Vec<Fold<'c>>) -> Result<Vec<Fold<'c>>, 
 impl Behaviour for Hooks {
     fn verify(&self, declared: Declared<'_>, op: Op<'_>, after_regions: bool) -> bool {
         if !after_regions {
-            return passes(op, self.check(declared, op));
+            return passes(op, self.check(declared, op))
+                && accepts(op, self.table.verify(declared, op));
         }
         // Other threads may be changing the symbols now, so a verifier that may look one up waits for their table's turn.
         declared.op().attributes.iter().any(Field::must_resolve)
@@ -138,7 +144,9 @@ impl Behaviour for Hooks {
         passes(
             op,
             check_parts(declared, op).and_then(|_| check_symbols(declared, op, table, tables)),
-        ) && self.run_verifiers(declared, op, open)
+        ) && accepts(op, self.table.verify_callee(declared, op, table, tables))
+            && (!declared.op().attributes.iter().any(Field::must_resolve)
+                || self.run_verifiers(declared, op, open))
     }
 
     fn satisfies(&self, position: usize, ty: Type<'_>) -> bool {
@@ -223,19 +231,8 @@ impl Behaviour for Hooks {
         Verdict::Unchanged
     }
 
-    fn forwarded(
-        &self,
-        declared: Declared<'_>,
-        op: Op<'_>,
-        successor: usize,
-    ) -> (Range<usize>, Option<usize>) {
-        let wanted = declared.op();
-        let runs = Role::Operand.runs_of(op, &wanted.operands, op.operands().len()).ok();
-        let found =
-            wanted.successors.get(successor).and_then(|successor| successor.forwards).zip(runs);
-        found.map_or((0..0, None), |(group, runs)| {
-            (runs[group].clone(), needs_segments(&wanted.operands).then_some(group))
-        })
+    fn answers(&self) -> &dyn Answers {
+        &self.table
     }
 
     fn parse_op<'c>(&self, declared: Declared<'c>, parser: &OpParser<'c>) -> Parsed<()> {

@@ -3,7 +3,10 @@
 use super::callbacks::{DialectCode, Hook};
 use super::defaults::default_value;
 use super::hooks::Hooks;
-use crate::ffi::{Context, Ctx, Loaded};
+use super::interfaces::Table;
+use crate::ffi::answers::OpInterfaces;
+use crate::ffi::{Ctx, Loaded};
+use crate::interfaces::registry::{Implementations, Reachable};
 use crate::ir::load_dialects;
 use crate::pass::rules::set::{Rule, Rules};
 use crate::pass::rust_pass::creates_of;
@@ -105,10 +108,11 @@ impl Linker<'_> {
             for constraint in groups.chain(op.variables.iter_mut().map(|(_, bound)| bound)) {
                 self.constraint(constraint);
             }
+            let is_symbol = op.has(Trait::Symbol);
             for field in &mut op.attributes {
                 self.holds(&mut field.holds);
                 // A symbol's own name is written with an `@`.
-                if op.traits.contains(&Trait::Symbol)
+                if is_symbol
                     && field.name == op.symbol_attribute.as_deref().unwrap_or(SYMBOL_NAME)
                     && !op.is_ods
                 {
@@ -131,30 +135,34 @@ fn fields_of(definition: &Definition) -> impl Iterator<Item = &Field> {
 
 /// Adds the dialect that `callback` declares, after those that it uses, and lists each that is new in `added`.
 pub(crate) fn add<'c>(
-    context: &'c Context,
+    context: Ctx<'c>,
     callback: Callback,
+    implementations: &Reachable,
     added: &mut Vec<&'c Loaded>,
 ) -> Result<()> {
     let descriptor = descriptor_of(callback);
     let name = callback.name();
     let Some(code) = descriptor.payload.downcast_ref::<DialectCode>() else { return Ok(()) };
-    if context.handle().declared(name).is_some_and(|loaded| loaded.digest == code.key.digest) {
+    if context.declared(name).is_some_and(|loaded| loaded.digest == code.key.digest) {
         return Ok(());
     }
     for used in descriptor.members {
-        add(context, *used, added)?;
+        add(context, *used, implementations, added)?;
     }
     let Some(mut described) = Described::of(callback) else { return Ok(()) };
     let rules = add_rules(&mut described.definition, code.rules);
     let used = descriptor
         .members
         .iter()
-        .filter_map(|used| Some(&context.handle().declared(used.name())?.described.definition));
+        .filter_map(|used| Some(&context.declared(used.name())?.described.definition));
     Linker { used: used.collect(), items: described.definition.items.clone() }
         .dialect(&mut described.definition);
     let definition = &described.definition;
     let invalid = |problem| Error::of(ErrorKind::Plan, problem);
+    let table = Table::new(definition, code.key.digest, &implementations.0);
     let dialect = Loaded {
+        interfaces: table.interfaces(definition),
+        has_layout: table.layouts(),
         digest: code.key.digest,
         op_names: definition.ops.iter().map(|op| format!("{name}.{}", op.name)).collect(),
         op_formats: definition
@@ -177,7 +185,7 @@ pub(crate) fn add<'c>(
             .collect(),
         has_aliases: definition.items.iter().any(|item| item.alias.is_some())
             || code.hooks.iter().any(|(_, hook)| matches!(hook, Hook::Alias(_))),
-        behaviour: Box::new(Hooks::new(code, rules)),
+        behaviour: Box::new(Hooks::new(code, rules, table)),
         described,
     };
     added.push(context.add_dialect(dialect).map_err(|reason| {
@@ -249,14 +257,18 @@ fn make_defaults<'c>(context: Ctx<'c>, dialect: &'c Loaded) -> Option<&'c Field>
 /// Loads what a dialect names in text, which may be of any dialect of the plan.
 pub(crate) fn complete<'c>(context: Ctx<'c>, dialect: &'c Loaded) -> Result<()> {
     let definition = &dialect.described.definition;
+    let has = |wanted: fn(&OpInterfaces) -> bool| dialect.interfaces.iter().any(wanted);
     let folds =
         definition.ops.iter().any(|op| op.has(Trait::Folds) || op.has(Trait::Canonicalises));
     let terminators = definition.ops.iter().filter_map(|op| op.implicit_terminator.as_deref());
-    let creates = definition.creates.iter().map(String::as_str).chain(if folds {
-        Some("arith")
-    } else {
-        None
-    });
+    // MLIR's passes make constants, branches and poison for such ops, and cannot load a dialect then.
+    let needed = [
+        ("arith", folds || has(|has| has.ranges)),
+        ("cf", has(|has| has.function)),
+        ("ub", has(|has| has.function || has.variable || has.flow)),
+    ];
+    let needed = needed.into_iter().filter(|(_, is_needed)| *is_needed).map(|(name, _)| name);
+    let creates = definition.creates.iter().map(String::as_str).chain(needed);
     let owners = terminators.clone().filter_map(|name| name.split('.').next());
     load_dialects(context, creates.chain(owners), &format!("`{}`", definition.name))?;
     if let Some(unknown) = terminators.clone().find(|name| !context.is_registered(name)) {
@@ -289,4 +301,28 @@ pub(crate) fn complete<'c>(context: Ctx<'c>, dialect: &'c Loaded) -> Result<()> 
         }
     }
     Ok(())
+}
+
+/// The modules of implementations among `callbacks`, and those that their dialects name.
+pub(crate) fn implementations(callbacks: &[Callback]) -> Vec<Callback> {
+    let mut modules = Vec::new();
+    for callback in callbacks {
+        let descriptor = descriptor_of(*callback);
+        if let Some(code) = descriptor.payload.downcast_ref::<DialectCode>() {
+            modules.extend(code.implementations);
+            modules.extend(implementations(descriptor.members));
+        } else if Implementations::of(*callback).is_some() {
+            modules.push(*callback);
+        }
+    }
+    modules
+}
+
+/// Loads each of MLIR's dialects that has the name of this one or of one that it uses, so that `add` finds the name taken.
+pub(crate) fn reserve(context: Ctx<'_>, callback: Callback) {
+    let descriptor = descriptor_of(callback);
+    if descriptor.payload.is::<DialectCode>() {
+        context.load_dialect(callback.name());
+        descriptor.members.iter().for_each(|used| reserve(context, *used));
+    }
 }

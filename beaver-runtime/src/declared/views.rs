@@ -3,6 +3,7 @@
 //! An op is checked against its declaration when it is parsed, made or edited, so a getter finds what it expects.
 
 use crate::ffi::{Attr, Declared, Loaded};
+use crate::interfaces::registry::Place;
 use crate::ir::{
     Attribute, Block, Builder, CHECKED, Definition, Given, Op, PassResult, Pattern, Read, Session,
     Type, Value, number_in, read,
@@ -23,6 +24,11 @@ impl Key {
     fn position(self, declared: Declared<'_>) -> Option<usize> {
         (declared.dialect.digest == self.digest).then_some(declared.position)
     }
+}
+
+#[doc(hidden)]
+pub const fn place(key: Key, position: usize, shape: u8) -> Option<Place> {
+    Some(Place { dialect: key.digest, position, shape })
 }
 
 #[doc(hidden)]

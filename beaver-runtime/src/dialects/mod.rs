@@ -63,5 +63,6 @@ pub use generated::*;
 
 pub(crate) use flags::{fastmath, overflow_flags};
 pub(crate) use functions::{Side, WRITABLE};
-pub(crate) use guards::Guards;
+pub(crate) use functions::{Twin, twin_in_func};
+pub(crate) use guards::{Guards, check_followable};
 pub(crate) use slices::Slice;

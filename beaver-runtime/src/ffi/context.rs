@@ -6,13 +6,13 @@ use super::diagnostics::Collector;
 use super::handles::{Ctx, Op, methods};
 use super::ir::OwnedOp;
 use super::shim;
-use crate::support::Diagnostic;
+use crate::support::{Diagnostic, Unpoisoned};
 use melior::dialect::DialectRegistry;
 use mlir_sys::*;
 use std::any::Any;
 use std::cell::{OnceCell, RefCell};
 use std::ffi::c_void;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, RwLock};
 
 /// Every upstream dialect, with its extensions.
 struct Registry(DialectRegistry);
@@ -27,6 +27,16 @@ static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
     melior::utility::register_all_dialects(&registry);
     Registry(registry)
 });
+
+type Attachment = Arc<dyn Any + Send + Sync>;
+
+/// A value for each context, by its address. One with no address is for the contexts that MLIR makes itself.
+static ATTACHED: RwLock<Vec<(Option<usize>, Attachment)>> = RwLock::new(Vec::new());
+
+/// As [`Context::attach`], for every context that has no value of its own.
+pub(crate) fn attach_to_others(value: Attachment) {
+    ATTACHED.write().unpoisoned().push((None, value));
+}
 
 /// Fills the registry now, so that a worker process inherits it.
 pub(crate) fn initialise() {
@@ -133,6 +143,11 @@ impl Context {
         address
     }
 
+    /// Lets any handle of this context reach `value`.
+    pub(crate) fn attach(&self, value: Attachment) {
+        ATTACHED.write().unpoisoned().push((Some(self.handle().address()), value));
+    }
+
     /// Reads bytecode that Beaver wrote, leaving each function's body until it is asked for.
     pub(crate) fn read_lazily(&self, bytecode: &[u8]) -> Option<LazyModule<'_>> {
         let mut top = MlirOperation { ptr: std::ptr::null_mut() };
@@ -147,6 +162,10 @@ impl Context {
 
 impl Drop for Context {
     fn drop(&mut self) {
+        ATTACHED
+            .write()
+            .unpoisoned()
+            .retain(|(context, _)| *context != Some(self.handle().address()));
         // SAFETY: the context is still live, and nothing borrows it, so no pass is running.
         unsafe { shim::beaverContextFreeAbandoned(self.handle().0) }
     }
@@ -228,6 +247,12 @@ impl<'c> Ctx<'c> {
         // SAFETY: the NUL that the lexer needs follows the text, and IR that is read from text keeps no pointer into it.
         Op::optional(unsafe { shim::beaverParseUnverified(self.0, text, name, is_bytecode) })
             .map(OwnedOp)
+    }
+
+    pub(crate) fn attached<T: Any + Send + Sync>(self) -> Option<Arc<T>> {
+        let all = ATTACHED.read().unpoisoned();
+        let of = |wanted| all.iter().find(|(context, _)| *context == wanted);
+        of(Some(self.address())).or_else(|| of(None))?.1.clone().downcast().ok()
     }
 
     /// Tells contexts apart while they live.

@@ -7,9 +7,11 @@
 
 pub(crate) mod actions;
 mod affine;
+pub(crate) mod analyses;
 mod blocks;
 mod boundary;
 pub(crate) mod context;
+pub(crate) mod data_flow;
 mod debugger;
 mod diagnostics;
 mod dialect;
@@ -27,6 +29,8 @@ mod llvm_abi;
 pub(crate) mod llvm_builder;
 mod llvm_link;
 mod llvm_strings;
+#[cfg(feature = "cli")]
+pub(crate) mod lsp;
 mod mapping;
 pub(crate) mod messages;
 mod numbers;
@@ -36,6 +40,7 @@ mod orc;
 pub(crate) mod pass;
 mod pieces;
 pub(crate) mod process;
+pub(crate) mod ranges;
 mod rewrite;
 mod running;
 #[cfg(feature = "cli")]
@@ -57,10 +62,13 @@ pub(crate) use actions::{
 
 pub(crate) use blocks::Editor;
 pub(crate) use boundary::catch;
-pub(crate) use context::{Borrowed, Context, LazyModule, ThreadPool};
+pub(crate) use context::{Borrowed, Context, LazyModule, ThreadPool, attach_to_others};
 pub(crate) use debugger::Announced;
 pub(crate) use diagnostics::verify;
-pub(crate) use dialect::declared::{Behaviour, Declared, Fold, Loaded, SymbolTables};
+pub(crate) use dialect::answers::{self, Fold};
+pub(crate) use dialect::declared::{
+    Answers, Behaviour, Constants, ControlFlow, Declared, Loaded, Memory, SymbolTables, Values,
+};
 pub(crate) use dialect::parser::{OpParser, Parsed, Parser, Reported, SourcePosition, Unresolved};
 pub(crate) use dialect::printer::{Attributes, OpPrinter, Printer};
 pub(crate) use dialect_types::Linkage;
@@ -82,7 +90,7 @@ pub(crate) use pieces::{Constant, Shape};
 pub(crate) use process::{Busy, Worker, flush_c_streams, redirect_output, user_id};
 pub(crate) use rewrite::{CAST, Converter, Verdict, convert, reconcile};
 pub(crate) use running::{Listener, explain_mismatch, sweep_listener};
-pub(crate) use semantics::{EffectKind, FoldOutcome, OpTrait};
+pub(crate) use semantics::{EffectKind, FoldOutcome, OpTrait, RawEffect};
 pub(crate) use signals::{Uninterrupted, name_crashes};
 pub(crate) use stack::{native_stack_size, with_native_stack};
 pub(crate) use target::{Triple, archive, cpus_and_features, enabled_features, host};

@@ -3,8 +3,8 @@
 //! MLIR reads an op's parts unchecked in all of these. So the caller has checked the structure of an op that it
 //! verifies, and has verified an op whose effects or folds it asks for.
 
-use super::boundary::string_ref;
-use super::dialect::declared::Fold;
+use super::boundary::{bytes, string_ref};
+use super::dialect::answers::Fold;
 use super::handles::{Attr, Block, Loc, Op, Type, Value, methods};
 use super::ir::OwnedOp;
 use mlir_sys::*;
@@ -79,7 +79,15 @@ pub(crate) enum FoldOutcome<'c> {
     Replaced(Vec<Fold<'c>>),
 }
 
-type Effects<'c> = Vec<(EffectKind, Option<Value<'c>>)>;
+#[derive(Clone, Copy)]
+pub(crate) struct RawEffect<'c, 'r> {
+    pub(crate) kind: EffectKind,
+    pub(crate) value: Option<Value<'c>>,
+    pub(crate) resource: Option<&'r str>,
+}
+
+/// MLIR's resources last as long as the process.
+type Effects<'c> = Vec<RawEffect<'c, 'static>>;
 
 unsafe extern "C" {
     fn beaverOperationVerifyBeforeRegions(op: MlirOperation) -> bool;
@@ -89,7 +97,7 @@ unsafe extern "C" {
     fn beaverOperationIsPure(op: MlirOperation) -> bool;
     fn beaverOperationEffects(
         op: MlirOperation,
-        report: unsafe extern "C" fn(*mut c_void, EffectKind, MlirValue),
+        report: unsafe extern "C" fn(*mut c_void, EffectKind, MlirValue, MlirStringRef),
         data: *mut c_void,
     ) -> bool;
     fn beaverOperationFold(op: MlirOperation, results: *mut FlatFold) -> FlatOutcome;
@@ -122,9 +130,21 @@ impl<'c> Op<'c> {
 
     /// Its own and those of the ops inside it, unless some op does not say.
     pub(crate) fn effects(self) -> Option<Effects<'c>> {
-        unsafe extern "C" fn push(list: *mut c_void, kind: EffectKind, value: MlirValue) {
-            // SAFETY: `list` is the vector below, which outlives the call.
-            unsafe { (*list.cast::<Effects<'_>>()).push((kind, Value::optional(value))) }
+        unsafe extern "C" fn push(
+            list: *mut c_void,
+            kind: EffectKind,
+            value: MlirValue,
+            name: MlirStringRef,
+        ) {
+            // SAFETY: `list` is the vector below, which outlives the call, and the name is that of a resource.
+            unsafe {
+                let resource = str::from_utf8(bytes(name)).ok().filter(|name| !name.is_empty());
+                (*list.cast::<Effects<'_>>()).push(RawEffect {
+                    kind,
+                    value: Value::optional(value),
+                    resource,
+                })
+            }
         }
         let mut effects = Effects::new();
         // SAFETY: the op is live and valid.

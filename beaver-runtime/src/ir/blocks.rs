@@ -21,7 +21,7 @@ impl<'a> Builder<'a> {
     ///
     /// If `op` branches to a block of another region than the builder's.
     pub fn clone_op(&self, op: Op<'a>, map: &mut ValueMap<'a>) -> Result<Op<'a>> {
-        self.check_within(op)?;
+        self.check_reachable(op)?;
         self.raw_successors(&op.name(), &op.successors())?;
         let copy = op.raw.duplicate();
         let wrap = |raw| Value { raw, session: self.session };

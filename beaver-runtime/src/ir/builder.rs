@@ -86,6 +86,17 @@ impl<'a> Builder<'a> {
         Self { session, cursor: Cell::new(cursor), given_location: Cell::new(None) }
     }
 
+    pub(crate) fn in_block(
+        session: &'a Session,
+        block: RawBlock<'_>,
+        before: Option<RawOp<'_>>,
+    ) -> Self {
+        Self {
+            cursor: Cell::new(Some((block.unbound(), before.map(RawOp::unbound)))),
+            ..Self::new(session)
+        }
+    }
+
     /// The melior context.
     pub fn context(&self) -> &'a melior::Context {
         self.session.melior()
@@ -374,8 +385,22 @@ impl<'a> Builder<'a> {
         block.parent().map_or(Ok(()), |parent| self.check_within(parent)).map(|()| block.raw)
     }
 
+    /// That the builder may change `op`.
+    pub(crate) fn check_within(&self, op: Op<'a>) -> Result<()> {
+        self.check_reachable(op)?;
+        let is_new = |around| self.session.changes.borrow().ops.contains(&around);
+        if self.session.only_adds && !op.raw.ancestors().any(is_new) {
+            let message = format!(
+                "a method of an interface cannot change `{}`, which it has not made",
+                op.name()
+            );
+            return refuse(message, "only make new ops, where the builder stands");
+        }
+        Ok(())
+    }
+
     /// That `op` is live, and is the root or inside it. Other threads may be changing the rest.
-    pub(super) fn check_within(&self, op: Op<'a>) -> Result<()> {
+    pub(super) fn check_reachable(&self, op: Op<'a>) -> Result<()> {
         self.session.check_writable()?;
         self.session.check_own(op.session)?;
         self.session.check_op(op.raw)?;

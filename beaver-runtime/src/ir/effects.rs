@@ -1,7 +1,7 @@
 //! Asks an op for its traits, and for what it does to memory.
 
 use super::handles::{Op, Value};
-use crate::ffi::{EffectKind, OpTrait};
+use crate::ffi::{EffectKind, OpTrait, RawEffect};
 use crate::support::Result;
 
 /// One thing that an op does to memory.
@@ -12,6 +12,25 @@ pub struct Effect<'a> {
     pub kind: EffectKind,
     /// The value that stands for the memory. Without one, it may be any memory.
     pub value: Option<Value<'a>>,
+    /// What it is on, such as a console, if that is not memory in general.
+    pub resource: Option<&'static str>,
+}
+
+impl<'a> Effect<'a> {
+    /// This effect on any memory.
+    pub fn new(kind: EffectKind) -> Self {
+        Self { kind, value: None, resource: None }
+    }
+
+    /// The same, only on the memory that one of the op's values stands for.
+    pub fn on(self, value: Value<'a>) -> Self {
+        Self { value: Some(value), ..self }
+    }
+
+    /// The same, on a resource.
+    pub fn on_resource(self, resource: &'static str) -> Self {
+        Self { resource: Some(resource), ..self }
+    }
 }
 
 impl<'a> Op<'a> {
@@ -37,8 +56,9 @@ impl<'a> Op<'a> {
     /// As for [`is_pure`](Self::is_pure).
     pub fn effects(self) -> Result<Option<Vec<Effect<'a>>>> {
         self.session.check_askable(self.raw)?;
-        let effect = |(kind, value): (_, Option<_>)| Effect {
+        let effect = |RawEffect { kind, value, resource }| Effect {
             kind,
+            resource,
             value: value.map(|raw| self.session.value(raw)),
         };
         Ok(self.raw.effects().map(|effects| effects.into_iter().map(effect).collect()))

@@ -16,7 +16,7 @@ use crate::ffi::{
     Value as RawValue,
 };
 use crate::support::Result;
-use beaver_plan::__internal::dialect::{Count, Group, Sizing, Trait};
+use beaver_plan::__internal::dialect::{Count, FUNCTION_TYPE, Group, Sizing, Trait};
 use smallvec::SmallVec;
 
 /// The arguments of a builder function, each list in the order of the definition.
@@ -195,6 +195,12 @@ impl<'a> Builder<'a> {
         let mut arguments = Vec::new();
         for region in if definition.is_upstream() { &[][..] } else { &wanted.regions } {
             let mut own = Few::new();
+            if wanted.has(Trait::Function) {
+                let signature = attributes.iter().find(|(name, _)| *name == FUNCTION_TYPE);
+                own.extend(
+                    signature.and_then(|(_, ty)| ty.as_type()?.signature()).unwrap_or_default().0,
+                );
+            }
             for group in &region.arguments {
                 self.add_types(&mut variables, (Role::Argument, group), types.next(), &mut own)
                     .map_err(refused)?;

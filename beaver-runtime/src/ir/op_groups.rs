@@ -38,6 +38,7 @@ impl Role {
     }
 
     /// That attribute for groups of these sizes, if they need it.
+    #[inline]
     pub(crate) fn counted<'c>(
         self,
         context: Ctx<'c>,

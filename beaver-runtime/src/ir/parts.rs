@@ -5,8 +5,11 @@
 use super::definition::{Definition, is_at_default, read_field};
 use super::fields::Read;
 use super::handles::{Attribute, Block, Op, Region, Value};
+use super::misuse::refuse;
 use super::op_groups::Role;
 use crate::ffi::DYNAMIC;
+use crate::support::Result;
+use beaver_plan::__internal::Problem;
 use beaver_plan::__internal::dialect::{Count, Group};
 use std::ops::Range;
 
@@ -112,6 +115,29 @@ impl<'d> Definition<'d> {
     /// The attribute at this position among the declared ones.
     pub(crate) fn attribute<'a>(self, op: Op<'a>, field: usize) -> Option<Attribute<'a>> {
         read_field(op.raw, &self.op.attributes[field]).map(|raw| op.session.attribute(raw))
+    }
+}
+
+impl Op<'_> {
+    /// The positions among all its operands of those that its definition calls `name`.
+    ///
+    /// # Errors
+    ///
+    /// If its definition has no such operands.
+    pub fn operand_positions(self, name: &str) -> Result<Range<usize>> {
+        let groups = Definition::of(self.raw).map_or(&[][..], |definition| &definition.op.operands);
+        let runs =
+            Role::Operand.runs_of(self.raw, groups, self.raw.operands().len()).unwrap_or_default();
+        match groups.iter().zip(runs).find(|(group, _)| group.name == name) {
+            Some((_, run)) => Ok(run),
+            None => {
+                let message = format!("`{}` has no operands that are named `{name}`", self.name());
+                refuse(
+                    message,
+                    Problem::unknown("", name, groups.iter().map(|group| group.name.as_str())).help,
+                )
+            }
+        }
     }
 }
 

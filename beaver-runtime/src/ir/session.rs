@@ -29,11 +29,13 @@ pub(crate) struct Session {
     pub(crate) context: Ctx<'static>,
     melior: Borrowed<'static>,
     /// The driver that must hear of each change, if there is one.
-    pub(super) rewriter: Option<Rewriter<'static>>,
+    pub(crate) rewriter: Option<Rewriter<'static>>,
     /// True outside a compile, where no other thread uses the context.
     may_load_dialects: bool,
     /// True in a folder or a verifier, which MLIR does not let change IR.
-    pub(super) is_read_only: bool,
+    pub(crate) is_read_only: Cell<bool>,
+    /// True in an interface's method, whose caller holds on to the IR that was there before.
+    pub(super) only_adds: bool,
     /// The constants that MLIR has told a folder of.
     assumed: SmallVec<[(RawValue<'static>, Attr<'static>); 2]>,
     /// Ops that are out of their blocks and wait to be destroyed, oldest first.
@@ -77,7 +79,8 @@ impl Session {
             melior: context.borrow_melior(),
             rewriter: rewriter.map(Rewriter::unbound),
             may_load_dialects: false,
-            is_read_only: false,
+            is_read_only: Cell::new(false),
+            only_adds: false,
             assumed: SmallVec::new(),
             detached: RefCell::default(),
             successors: RefCell::default(),
@@ -107,8 +110,8 @@ impl Session {
     }
 
     pub(crate) fn for_reading(root: RawOp<'_>) -> Self {
-        let mut session = Self::new(root, None);
-        session.is_read_only = true;
+        let session = Self::new(root, None);
+        session.is_read_only.set(true);
         session
     }
 
@@ -125,6 +128,13 @@ impl Session {
         session
     }
 
+    /// For a method of an interface that makes ops in `root`.
+    pub(crate) fn for_adding(root: RawOp<'_>, rewriter: Rewriter<'_>) -> Self {
+        let mut session = Self::new(root, Some(rewriter));
+        session.only_adds = true;
+        session
+    }
+
     /// Whoever else changes the IR while `indexes` lives must tell it.
     pub(crate) fn sharing(mut self, indexes: &Rc<Indexes>) -> Self {
         self.indexes = OnceCell::from(indexes.clone());
@@ -135,7 +145,7 @@ impl Session {
         self.indexes.get_or_init(|| {
             let indexes = Rc::<Indexes>::default();
             // A session that only reads does not hear of what others change.
-            if self.is_read_only {
+            if self.is_read_only.get() {
                 indexes.stop_keeping();
             }
             indexes
@@ -189,7 +199,7 @@ impl Session {
 
     #[inline]
     pub(super) fn check_writable(&self) -> Result<()> {
-        if self.is_read_only {
+        if self.is_read_only.get() {
             refuse("a folder or a verifier cannot change IR", "use `canonicalize` to rewrite an op")
         } else {
             Ok(())
@@ -217,7 +227,7 @@ impl Session {
     }
 
     #[inline]
-    pub(super) fn check_op(&self, op: RawOp<'static>) -> Result<()> {
+    pub(crate) fn check_op(&self, op: RawOp<'static>) -> Result<()> {
         if self.erased.borrow().is_empty() || !self.is_erased(op) {
             return Ok(());
         }
@@ -231,7 +241,7 @@ impl Session {
     }
 
     #[inline]
-    pub(super) fn check_value(&self, value: RawValue<'static>) -> Result<()> {
+    pub(crate) fn check_value(&self, value: RawValue<'static>) -> Result<()> {
         if self.erased.borrow().is_empty() {
             return Ok(());
         }
@@ -333,7 +343,7 @@ impl Session {
     }
 
     /// Keeps `error` until the user's code has returned, and then fails that.
-    pub(super) fn note_mistake(&self, error: Error) {
+    pub(crate) fn note_mistake(&self, error: Error) {
         self.mistake.get_or_init(|| error);
     }
 

@@ -53,7 +53,7 @@ impl<'a> Builder<'a> {
     /// If it is not a symbol, its table is outside the op that is being rewritten, or an unknown op may hide a use.
     pub fn symbol_users(&self, symbol: Op<'a>) -> Result<Vec<Op<'a>>> {
         let mut users = Vec::from_iter(self.mentions(symbol)?.into_iter().map(|(user, _)| user));
-        self.session.indexes().dominators().sort_in_source_order(&mut users);
+        self.session.indexes().sort_in_source_order(&mut users);
         Ok(users.into_iter().map(|raw| self.session.op(raw)).collect())
     }
 
@@ -90,7 +90,7 @@ impl<'a> Builder<'a> {
         }
         // A driver hears of the users in this order, which must not depend on their addresses.
         let mut users = Vec::from_iter(mentions.iter().map(|(user, _)| *user));
-        self.session.indexes().dominators().sort_in_source_order(&mut users);
+        self.session.indexes().sort_in_source_order(&mut users);
         users.dedup();
         let paths = FxHashMap::from_iter(mentions);
         let new_name = self.session.context.string(name);

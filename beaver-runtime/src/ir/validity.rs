@@ -102,6 +102,11 @@ impl Session {
         self.verify_changes(|_, _| true)
     }
 
+    /// Refuses `op` unless it is valid, with all inside it. The changes stay listed for whoever checks them next.
+    pub(crate) fn verify_whole(&self, op: Op<'static>) -> Result<()> {
+        self.check_well_formed().and_then(|()| verify(op))
+    }
+
     /// The same after one of many rewrites. What it leaves out of a large op cannot mislead a driver, and the verifier
     /// sees it after the pass.
     pub(crate) fn verify_rewrite(&self) -> Result<()> {
@@ -182,7 +187,7 @@ impl Session {
     pub(super) fn check_alone(&self, op: Op<'static>) -> Result<()> {
         // A declared op is safe to ask, and its verifier may be the very code that is asking.
         let ops = Vec::from_iter(
-            op.walk().filter(|inner| !self.is_read_only || inner.declared().is_none()),
+            op.walk().filter(|inner| !self.is_read_only.get() || inner.declared().is_none()),
         );
         for inner in &ops {
             check_verifiable(*inner)?;

@@ -184,6 +184,17 @@ impl<'c> Variables<'c> {
         }
     }
 
+    /// Binds the op's only variable if `group` is just that, and returns whether it did. The verifier checks the bound.
+    #[inline]
+    pub(crate) fn assume(&mut self, group: &Group, ty: Type<'c>) -> bool {
+        let ([slot @ None], Constraint::Variable(_)) = (&mut self.bound[..], &group.constraint)
+        else {
+            return false;
+        };
+        *slot = Some(ty);
+        true
+    }
+
     /// As [`accept`](Self::accept), for the value at `index`, with the reason for a refusal.
     #[inline]
     pub(crate) fn require(

@@ -10,8 +10,8 @@
 // CHECK-NEXT: affine.for %[[J:.*]] = 0 to 2
 // CHECK-NEXT: affine.load %arg1[%[[J]], %[[I]]]
 // CHECK: memref.dealloc %[[OUT]]
-func.func @second_transposed(%pair: !pair) {
+toy.func @second_transposed(%pair: !pair) {
   %0 = toy.field %pair {index = 1} : (!pair) -> !wide
   %1 = toy.transpose %0 : (!wide) -> !toy.tensor<[3, 2]>
-  return
+  toy.return
 }

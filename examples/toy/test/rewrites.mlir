@@ -5,27 +5,27 @@
 !flat = !toy.tensor<[6]>
 
 // CHECK-LABEL: @transposed_twice
-// CHECK-NEXT: return %arg0
-func.func @transposed_twice(%x: !wide) -> !wide {
+// CHECK-NEXT: toy.return %arg0
+toy.func @transposed_twice(%x: !wide) -> !wide {
   %0 = toy.transpose %x : (!wide) -> !tall
   %1 = toy.transpose %0 : (!tall) -> !wide
-  return %1 : !wide
+  toy.return %1 : !wide
 }
 
 // CHECK-LABEL: @reshaped_twice
 // CHECK-NEXT: toy.reshape %arg0 : (!toy.tensor<[2, 3]>) -> !toy.tensor<[3, 2]>
-// CHECK-NEXT: return
-func.func @reshaped_twice(%x: !wide) -> !tall {
+// CHECK-NEXT: toy.return
+toy.func @reshaped_twice(%x: !wide) -> !tall {
   %0 = toy.reshape %x : (!wide) -> !flat
   %1 = toy.reshape %0 : (!flat) -> !tall
-  return %1 : !tall
+  toy.return %1 : !tall
 }
 
 // CHECK-LABEL: @reshaped_constant
 // CHECK-NEXT: toy.constant [{{.*}}] : !toy.tensor<[2, 3]>
-// CHECK-NEXT: return
-func.func @reshaped_constant() -> !wide {
+// CHECK-NEXT: toy.return
+toy.func @reshaped_constant() -> !wide {
   %0 = toy.constant [1.0, 2.0, 3.0, 4.0, 5.0, 6.0] : !flat
   %1 = toy.reshape %0 : (!flat) -> !wide
-  return %1 : !wide
+  toy.return %1 : !wide
 }

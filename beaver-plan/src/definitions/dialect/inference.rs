@@ -112,7 +112,8 @@ impl Definition {
         }
         let mut needs = Vec::new();
         for group in op.defined() {
-            let is_computed = op.has(Trait::Computes) && needs.len() < op.results.len();
+            let is_result = needs.len() < op.results.len();
+            let is_computed = op.has(if is_result { Trait::Computes } else { Trait::Function });
             let is_known = group.count == Count::One && bindings.is_known(&group.constraint);
             needs.push(!is_computed && !is_known);
             if group.count == Count::One {

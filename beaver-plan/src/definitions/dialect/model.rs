@@ -14,6 +14,17 @@ use std::collections::BTreeSet;
 /// The attribute that holds the name of an op with the trait `symbol`.
 pub const SYMBOL_NAME: &str = "sym_name";
 
+/// The attribute that holds the type of an op with the trait `function`.
+pub const FUNCTION_TYPE: &str = "function_type";
+
+/// Each effect, with the word for it in a declaration.
+pub const EFFECTS: [(&str, Trait); 4] = [
+    ("read", Trait::Reads),
+    ("write", Trait::Writes),
+    ("allocate", Trait::Allocates),
+    ("free", Trait::Frees),
+];
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Definition {
     #[serde(default, skip_serializing_if = "is_default")]
@@ -340,6 +351,9 @@ pub struct Group {
     /// For the dynamic entries of a mixed list, the attribute that has the static ones.
     #[serde(default, skip_serializing_if = "is_default")]
     pub mixed_with: Option<String>,
+    /// What the op does to the memory that these values stand for.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub effects: BTreeSet<Trait>,
 }
 
 /// How the groups of one role share its values.
@@ -411,6 +425,84 @@ pub enum Trait {
     Aliases,
     /// It has no effects but those of its regions, and yet may not be speculated.
     NoEffects,
+    Function,
+    Call,
+    /// It hands all its operands to the op around it.
+    Returns,
+    /// It runs exactly one of its regions, once.
+    Branches,
+    Loops,
+    Variable,
+    Loads,
+    Stores,
+    Views,
+    Destinations,
+    Cast,
+    /// The order of the ops in its regions means nothing.
+    Graph,
+    AllocationScope,
+    AffineScope,
+}
+
+/// Some traits. Each op that is read or verified is asked for several, so they are kept as bits too.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(from = "BTreeSet<Trait>", into = "BTreeSet<Trait>")]
+pub struct TraitSet {
+    all: BTreeSet<Trait>,
+    bits: u64,
+}
+
+impl TraitSet {
+    pub fn insert(&mut self, added: Trait) {
+        self.all.insert(added);
+        self.bits |= 1 << added as u32;
+    }
+
+    pub fn remove(&mut self, removed: Trait) {
+        self.all.remove(&removed);
+        self.bits &= !(1 << removed as u32);
+    }
+
+    pub fn extend(&mut self, added: impl IntoIterator<Item = Trait>) {
+        added.into_iter().for_each(|each| self.insert(each));
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Trait> {
+        self.all.iter()
+    }
+}
+
+impl From<BTreeSet<Trait>> for TraitSet {
+    fn from(all: BTreeSet<Trait>) -> Self {
+        let mut set = Self::default();
+        set.extend(all);
+        set
+    }
+}
+
+impl From<TraitSet> for BTreeSet<Trait> {
+    fn from(set: TraitSet) -> Self {
+        set.all
+    }
+}
+
+/// The parts of an op that its marks name. Each number is the position of a group of operands, unless it says otherwise.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Marked {
+    /// The first values that a loop carries, and the group of its region's arguments that has them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub carried: Option<(usize, usize)>,
+    /// The type of a variable and the parameter of that type which says what it holds, by their positions.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub element: Option<(usize, usize)>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cell: Option<usize>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stored: Option<usize>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub viewed: Option<usize>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub destinations: Option<usize>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -433,7 +525,7 @@ pub struct Op {
     #[serde(default, skip_serializing_if = "is_default")]
     pub successors: Vec<Group>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub traits: BTreeSet<Trait>,
+    pub traits: TraitSet,
     /// The full names of the ops that it may be in. Empty means any.
     #[serde(default, skip_serializing_if = "is_default")]
     pub parents: Vec<String>,
@@ -457,6 +549,11 @@ pub struct Op {
     /// The dialect whose ops need no prefix in its regions.
     #[serde(default, skip_serializing_if = "is_default")]
     pub default_dialect: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub marked: Marked,
+    /// What its effects are on, if that is not memory in general.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub resource: Option<String>,
 }
 
 /// Whether only an attribute can say where each of `groups` starts.
@@ -506,7 +603,7 @@ impl Definition {
 impl Op {
     #[inline]
     pub fn has(&self, wanted: Trait) -> bool {
-        self.traits.contains(&wanted)
+        self.traits.bits & 1 << wanted as u32 != 0
     }
 
     /// The attribute that holds its name, if it is a symbol.
@@ -516,6 +613,35 @@ impl Op {
         } else {
             None
         }
+    }
+
+    /// Whether it has this effect on all memory, or on one of its values.
+    pub fn has_effect(&self, effect: Trait) -> bool {
+        self.has(effect)
+            || self
+                .operands
+                .iter()
+                .chain(&self.results)
+                .any(|group| group.effects.contains(&effect))
+    }
+
+    pub fn has_any_effect(&self) -> bool {
+        EFFECTS.iter().any(|(_, effect)| self.has_effect(*effect))
+    }
+
+    /// Whether it is written as `func.func` is.
+    pub fn has_function_text(&self) -> bool {
+        self.has(Trait::Function)
+            && self.syntax.is_none()
+            && !self.has(Trait::Generic)
+            && !self.has(Trait::Parses)
+    }
+
+    /// The attribute that names what a call calls. Without one, that is its first operand.
+    pub fn callee(&self) -> Option<&Field> {
+        self.attributes
+            .iter()
+            .find(|field| matches!(field.holds, Holds::Symbol | Holds::NestedSymbol))
     }
 
     /// Each constraint that it has on a value or a variable.

@@ -215,12 +215,24 @@ impl Described {
             &op.docs,
             &if op.has(Trait::Generic) || op.has(Trait::Parses) {
                 "..".to_owned()
+            } else if op.has_function_text() {
+                "@name(arguments) -> results { .. }".to_owned()
             } else {
                 op_format(op)
             },
             &self.rows(op),
             &traits,
         )
+    }
+
+    /// The section of the reference for each op, type and attribute, by the name that it has in IR.
+    pub fn pages(&self) -> Vec<(String, String)> {
+        let Definition { name, items, ops, .. } = &self.definition;
+        let sigil = |item: &Item| if item.form == ItemForm::Type { '!' } else { '#' };
+        let items = items
+            .iter()
+            .map(|item| (format!("{}{name}.{}", sigil(item), item.name), self.item(item)));
+        items.chain(ops.iter().map(|op| (format!("{name}.{}", op.name), self.op(op)))).collect()
     }
 
     pub fn markdown(&self) -> String {
@@ -280,6 +292,20 @@ pub fn trait_name(known: Trait) -> &'static str {
         Trait::Satisfies => "satisfies",
         Trait::Aliases => "alias",
         Trait::NoEffects => "effects()",
+        Trait::Function => "function",
+        Trait::Call => "call",
+        Trait::Returns => "returns",
+        Trait::Branches => "branches",
+        Trait::Loops => "loops",
+        Trait::Variable => "variable",
+        Trait::Loads => "loads",
+        Trait::Stores => "stores",
+        Trait::Views => "views",
+        Trait::Destinations => "destinations",
+        Trait::Cast => "cast",
+        Trait::Graph => "graph",
+        Trait::AllocationScope => "allocation_scope",
+        Trait::AffineScope => "affine_scope",
     }
 }
 

@@ -89,7 +89,7 @@ pub(super) fn item_format(item: &Item) -> &str {
 
 /// An op whose text is not a format has no elements.
 pub fn op_syntax(op: &Op) -> Result<Vec<Element>, Problem> {
-    if op.has(Trait::Generic) || op.has(Trait::Parses) {
+    if op.has(Trait::Generic) || op.has(Trait::Parses) || op.has_function_text() {
         return Ok(Vec::new());
     }
     Reader::read(&op_format(op), Some(op), &op.attributes, op.is_ods)

@@ -71,11 +71,13 @@ impl<'r> Record<'r> {
     }
 
     /// The `Arg` or `Res` around each entry of such a dag that has one.
-    pub(super) fn decorated(self, field: &str) -> impl Iterator<Item = Self> + use<'r> {
+    pub(super) fn decorated(self, field: &str) -> impl Iterator<Item = (Self, &'r str)> + use<'r> {
         items(&self.own[field]["args"])
             .iter()
-            .filter_map(move |pair| self.referred(&pair[0]))
-            .filter(|entry| entry.is("OpVariable"))
+            .filter_map(move |pair| {
+                Some((self.referred(&pair[0])?, pair[1].as_str().unwrap_or_default()))
+            })
+            .filter(|(entry, _)| entry.is("OpVariable"))
     }
 
     /// The name and the C++ type of each parameter of a type or an attribute, with its record if it has one.

@@ -19,7 +19,7 @@ const OF_DEFINITIONS: [&str; 9] = [
 ];
 
 pub(super) fn is_function(op: Op<'_>) -> bool {
-    op.is_any(&["func.func", "llvm.func"])
+    op.is_any(&["func.func", "llvm.func"]) || op.interfaces().function
 }
 
 pub(super) fn is_declarable(op: Op<'_>) -> bool {
@@ -42,7 +42,7 @@ pub(super) fn hidden_visibility(op: Op<'_>) -> Option<String> {
 pub(super) fn declaration(definition: Op<'_>) -> OwnedOp<'_> {
     let shell = definition.shell(&OF_DEFINITIONS);
     shell.op().drop_locations();
-    if definition.is("func.func") {
+    if definition.is("func.func") || definition.interfaces().function {
         shell.op().set_attribute(VISIBILITY, definition.context().string("private"));
     } else if definition.dialect() == b"llvm" {
         shell.op().set_linkage(Linkage::External);

@@ -230,7 +230,11 @@ impl<'c> ValueReader<'_, 'c> {
     ) -> Parsed<Option<Attr<'c>>> {
         let start = self.parser.position();
         match self.unchecked(holds, may_be_absent)? {
-            Some(value) if !is_held(self.place.dialect, holds, value) => {
+            // A case has been looked up by its name.
+            Some(value)
+                if !matches!(holds, Holds::Case(..))
+                    && !is_held(self.place.dialect, holds, value) =>
+            {
                 Err(self.parser.error(start, &format!("expected {}", self.wanted(holds))))
             }
             value => Ok(value),

@@ -11,6 +11,7 @@
 mod affine;
 mod arith;
 mod complex;
+mod dead_values;
 mod declared;
 mod guard;
 mod linalg;
@@ -21,6 +22,8 @@ mod table;
 mod tensor;
 mod tosa;
 mod vector;
+
+pub(crate) use declared::check_followable;
 
 use crate::dialects::tensor::{CastOp, DimOp};
 use crate::dialects::vector::{ExtractStridedSliceOp, TransferWriteOp};
@@ -142,7 +145,9 @@ impl Policy for Guards {
     }
 
     fn prepare<'a>(&self, pass: &'a Action) -> Option<Box<dyn FnOnce() + 'a>> {
-        declared::pin_signatures(pass)
+        // Which code can run depends on which functions are public.
+        let steps = [declared::pin_signatures(pass), dead_values::prepare(pass)];
+        Some(Box::new(move || steps.into_iter().flatten().for_each(|undo| undo())))
     }
 
     fn rule(&self, action: &Action, simplifications: Simplifications) -> Ruling {

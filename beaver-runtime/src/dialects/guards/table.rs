@@ -189,6 +189,14 @@ pub(super) static GUARDS: &[Guard] = &[
         .when("Both bounds are the same infinity.", super::tosa::clamps_to_an_infinity),
     fold("tosa", &[tosa::CastOp::NAME])
         .when("It casts between a float and `i1`.", super::tosa::casts_between_float_and_boolean),
+    fold("tensor", &[tensor::CollapseShapeOp::NAME, tensor::ExpandShapeOp::NAME])
+        .when("The result has an open size and a size of zero, so its number of elements does not give its shape.", super::tensor::reshapes_nothing),
+    fold("memref", &[memref::CollapseShapeOp::NAME, memref::ExpandShapeOp::NAME])
+        .when("The result has an open size and a size of zero, so its number of elements does not give its shape.", super::tensor::reshapes_nothing),
+    patterns("tensor", &[tensor::CollapseShapeOp::NAME, tensor::ExpandShapeOp::NAME], &["ComposeCollapseOfExpandOp", "ComposeExpandOfCollapseOp"])
+        .when("The result has an open size and a size of zero, so its number of elements does not give its shape.", super::tensor::reshapes_nothing),
+    patterns("memref", &[memref::CollapseShapeOp::NAME, memref::ExpandShapeOp::NAME], &["ComposeCollapseOfExpandOp", "ComposeExpandOfCollapseOp"])
+        .when("The result has an open size and a size of zero, so its number of elements does not give its shape.", super::tensor::reshapes_nothing),
     patterns("tensor", &[tensor::ExpandShapeOp::NAME], &["ConvertToStaticExpandShape"])
         .when("The op knows a size that its result's type leaves open.", super::tensor::knows_an_open_size),
     patterns(

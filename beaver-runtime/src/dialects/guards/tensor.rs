@@ -56,3 +56,9 @@ pub(super) fn knows_an_open_size(site: &Site<'_>) -> bool {
     let mut sizes = shape(expansion.result()).into_iter().zip(expansion.static_output_shape());
     sizes.any(|(in_type, in_op)| in_type == DYNAMIC && in_op != DYNAMIC)
 }
+
+/// The rewrites take an open size to follow from the number of elements, which it does not if another size is zero.
+pub(super) fn reshapes_nothing(site: &Site<'_>) -> bool {
+    let sizes = site.result_type().shape().unwrap_or_default();
+    sizes.contains(&0) && sizes.contains(&DYNAMIC)
+}

@@ -1,27 +1,27 @@
 //! A declared dialect inside one context, and the way to it from an op, a type or an attribute.
 
+use super::answers::{BufferUse, Edge, Fold, OpInterfaces, Operands, Place, Run, Slot};
 use super::parser::{OpParser, Parsed, Parser, SourcePosition};
 use super::printer::{OpPrinter, Printer};
+use crate::ffi::analyses::{DataLayout, TypeLayout};
 use crate::ffi::boundary::string_ref;
 use crate::ffi::handles::{Attr, Ctx, Loc, Op, Region, Rewriter, Type, Value, methods};
 use crate::ffi::ir::OwnedOp;
+use crate::ffi::ranges::IntegerRange;
 use crate::ffi::rewrite::Verdict;
+use crate::ffi::semantics::RawEffect;
 use crate::support::Result;
 use beaver_plan::__internal::dialect::{self as model, Described, Element};
 use mlir_sys::{MlirAttribute, MlirContext, MlirOperation, MlirStringRef, MlirType};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use std::ffi::c_void;
-use std::ops::Range;
-use std::sync::OnceLock;
 
-/// What one result folds to.
-pub(crate) enum Fold<'c> {
-    Constant(Attr<'c>),
-    Value(Value<'c>),
-}
+use std::sync::OnceLock;
 
 /// What MLIR asks of a dialect, from any thread. A method that fails has reported why.
 pub(crate) trait Behaviour: Sync {
+    fn answers(&self) -> &dyn Answers;
     fn verify(&self, declared: Declared<'_>, op: Op<'_>, after_regions: bool) -> bool;
     /// The op must have passed `verify`.
     fn verify_symbols(&self, declared: Declared<'_>, op: Op<'_>, tables: SymbolTables) -> bool;
@@ -42,13 +42,6 @@ pub(crate) trait Behaviour: Sync {
         op: Op<'c>,
         rewriter: Rewriter<'c>,
     ) -> Verdict;
-    /// The operands that go to a successor, and their entry among the segment sizes if there are any.
-    fn forwarded(
-        &self,
-        declared: Declared<'_>,
-        op: Op<'_>,
-        successor: usize,
-    ) -> (Range<usize>, Option<usize>);
     fn parse_op<'c>(&self, declared: Declared<'c>, parser: &OpParser<'c>) -> Parsed<()>;
     fn print_op<'c>(
         &self,
@@ -93,6 +86,113 @@ pub(crate) trait Behaviour: Sync {
     ) -> Option<OwnedOp<'c>>;
 }
 
+/// What is known of each operand of an op, where an analysis is asking.
+pub(crate) type Constants<'s, 'c> = Option<&'s [Option<Attr<'c>>]>;
+
+/// What MLIR's interfaces ask of an op that has them. A method that fails has failed the step, and gives a safe answer.
+pub(crate) trait ControlFlow {
+    fn operands(&self, declared: Declared<'_>, op: Op<'_>, which: Operands) -> Run;
+    /// Where control goes from a region, or from outside. There is at most one edge to each place.
+    fn flow<'c>(
+        &self,
+        declared: Declared<'c>,
+        op: Op<'c>,
+        from: Option<usize>,
+        constants: Constants<'_, 'c>,
+    ) -> SmallVec<[Edge; 2]>;
+    fn taken<'c>(
+        &self,
+        declared: Declared<'c>,
+        op: Op<'c>,
+        constants: Constants<'_, 'c>,
+    ) -> Option<usize>;
+    /// A loop's counter, with its two bounds and its step.
+    fn counter<'c>(&self, declared: Declared<'c>, op: Op<'c>)
+    -> Option<(Value<'c>, [Fold<'c>; 3])>;
+    fn callee<'c>(&self, declared: Declared<'c>, op: Op<'c>) -> Fold<'c>;
+    fn signature<'c>(&self, declared: Declared<'c>, op: Op<'c>) -> Type<'c>;
+    fn set_signature<'c>(&self, declared: Declared<'c>, op: Op<'c>, signature: Type<'c>);
+    fn may_inline<'c>(
+        &self,
+        declared: Declared<'c>,
+        op: Op<'c>,
+        call: Op<'c>,
+        callee: Op<'c>,
+    ) -> bool;
+    fn cast<'c>(
+        &self,
+        dialect: &'c Loaded,
+        value: Value<'c>,
+        ty: Type<'c>,
+        at: Loc<'c>,
+    ) -> Option<OwnedOp<'c>>;
+}
+
+/// As [`ControlFlow`].
+pub(crate) trait Memory {
+    fn effects<'c>(
+        &self,
+        declared: Declared<'c>,
+        op: Op<'c>,
+        add: &mut dyn FnMut(RawEffect<'c, '_>),
+    );
+    fn speculates(&self, declared: Declared<'_>, op: Op<'_>) -> bool;
+    fn slot<'c>(&self, declared: Declared<'c>, op: Op<'c>) -> Option<Slot<'c>>;
+    fn source<'c>(&self, declared: Declared<'c>, op: Op<'c>) -> Value<'c>;
+    fn layout<'c>(
+        &self,
+        declared: Declared<'c>,
+        ty: Type<'c>,
+        others: DataLayout<'_>,
+    ) -> TypeLayout;
+}
+
+/// As [`ControlFlow`]. A tile is its offsets and then its sizes.
+pub(crate) trait Values {
+    fn range<'c>(
+        &self,
+        declared: Declared<'c>,
+        op: Op<'c>,
+        value: Value<'c>,
+        operands: &[IntegerRange],
+    ) -> IntegerRange;
+    fn buffer_use(&self, declared: Declared<'_>, op: Op<'_>, operand: usize) -> BufferUse;
+    fn bufferize<'c>(
+        &self,
+        declared: Declared<'c>,
+        op: Op<'c>,
+        place: Place<'c>,
+        operands: &[Value<'c>],
+    ) -> Option<Vec<Value<'c>>>;
+    /// Whether each loop is a reduction.
+    fn loops(&self, declared: Declared<'_>, op: Op<'_>) -> Vec<bool>;
+    fn domain<'c>(
+        &self,
+        declared: Declared<'c>,
+        op: Op<'c>,
+        place: Place<'c>,
+    ) -> Option<Vec<Fold<'c>>>;
+    fn tile<'c>(
+        &self,
+        declared: Declared<'c>,
+        op: Op<'c>,
+        place: Place<'c>,
+        tile: &[Fold<'c>],
+    ) -> Option<Op<'c>>;
+    fn result_tile<'c>(
+        &self,
+        declared: Declared<'c>,
+        op: Op<'c>,
+        place: Place<'c>,
+        tile: &[Fold<'c>],
+        result: usize,
+    ) -> Option<Vec<Fold<'c>>>;
+}
+
+pub(crate) trait Answers: ControlFlow + Memory + Values {}
+
+impl<T: ControlFlow + Memory + Values> Answers for T {}
+
 /// A dialect's definition, with what is worked out from it once for each context.
 pub(crate) struct Loaded {
     pub(crate) described: Described,
@@ -107,6 +207,9 @@ pub(crate) struct Loaded {
     /// The value of each default, by the address of its field. They are made at the same time.
     pub(crate) defaults: FxHashMap<usize, OnceLock<Attr<'static>>>,
     pub(crate) has_aliases: bool,
+    pub(crate) interfaces: Vec<OpInterfaces>,
+    /// Whether each item is a type that knows its size.
+    pub(crate) has_layout: Vec<bool>,
     pub(crate) behaviour: Box<dyn Behaviour>,
 }
 
@@ -275,5 +378,14 @@ impl<'c> Attr<'c> {
     /// As `declared`, also for a type that travels as an attribute.
     pub(crate) fn declared_item(self) -> Option<(Declared<'c>, Attr<'c>)> {
         self.as_type().map_or_else(|| self.declared(), Type::declared)
+    }
+}
+
+impl Op<'_> {
+    /// Those that it has as a declared op. One of MLIR's has none of these.
+    pub(crate) fn interfaces(self) -> OpInterfaces {
+        self.declared().map_or_else(OpInterfaces::default, |declared| {
+            declared.dialect.interfaces[declared.position]
+        })
     }
 }

@@ -1,43 +1,26 @@
 //! Hands a declared dialect to MLIR, with the functions through which MLIR calls back.
 
-use super::declared::{Declared, Fold, Loaded, RawDeclared, SymbolTables};
+use super::answers::OpInterfaces;
+use super::callbacks::{RawFold, callbacks};
+use super::declared::{Declared, Loaded, RawDeclared, SymbolTables};
+use super::interfaces::{INTERFACE_FUNCTIONS, InterfaceFunctions};
 use super::parser::{OpParser, Parser};
 use super::printer::{OpPrinter, Printer};
-use crate::ffi::boundary::{catch, string_ref};
-use crate::ffi::context::Context;
-use crate::ffi::handles::{Attr, Loc, Op, Region, Rewriter, Type};
+use crate::ffi::boundary::string_ref;
+
+use crate::ffi::handles::{Attr, Ctx, Loc, Op, Region, Rewriter, Type};
 use crate::ffi::rewrite::Verdict;
-use crate::support::Raised;
-use beaver_plan::__internal::dialect::{
-    self as model, Constraint, ItemForm, Trait, needs_segments,
-};
+
+use beaver_plan::__internal::dialect::{self as model, ItemForm, Trait, needs_segments};
 use mlir_sys::*;
-use std::ffi::{c_int, c_uint, c_void};
+use std::ffi::{c_int, c_void};
 use std::ptr::{null, null_mut};
 
 type Data = *mut c_void;
 
 #[repr(C)]
-struct RawFold {
-    constant: MlirAttribute,
-    value: MlirValue,
-}
-
-#[repr(C)]
-struct Forwarded {
-    start: c_uint,
-    length: c_uint,
-    segment: c_int,
-}
-
-#[repr(C)]
 struct OpTraits {
     pure: bool,
-    no_effects: bool,
-    reads: bool,
-    writes: bool,
-    allocates: bool,
-    frees: bool,
     has_regions: bool,
     commutative: bool,
     constant: bool,
@@ -49,7 +32,6 @@ struct OpTraits {
     uses_symbols: bool,
     no_inline: bool,
     has_parents: bool,
-    branches: bool,
     folds: bool,
     canonicalises: bool,
     properties: bool,
@@ -58,7 +40,13 @@ struct OpTraits {
     same_element_type: bool,
     elementwise: bool,
     verifies: bool,
+    graph: bool,
+    allocation_scope: bool,
+    affine_scope: bool,
+    has_function_text: bool,
+    single_block: bool,
     symbol_name: c_int,
+    has: OpInterfaces,
 }
 
 /// The shim takes a negative number for none.
@@ -67,17 +55,10 @@ fn position_of(fields: &[model::Field], is_wanted: impl Fn(&model::Field) -> boo
 }
 
 impl OpTraits {
-    fn of(op: &model::Op) -> Self {
-        // MLIR adds values of any type to any edge of an op that it takes for a branch.
-        let takes_anything = |successor: &model::Group| {
-            successor.forwards.is_some_and(|group| op.operands[group].constraint == Constraint::Any)
-        };
+    fn of(op: &model::Op, has: OpInterfaces) -> Self {
         Self {
+            has,
             pure: op.has(Trait::Pure) || op.has(Trait::Constant),
-            reads: op.has(Trait::Reads),
-            writes: op.has(Trait::Writes),
-            allocates: op.has(Trait::Allocates),
-            frees: op.has(Trait::Frees),
             has_regions: !op.regions.is_empty(),
             commutative: op.has(Trait::Commutative),
             constant: op.has(Trait::Constant),
@@ -88,11 +69,15 @@ impl OpTraits {
             symbol_table: op.has(Trait::SymbolTable),
             no_inline: op.has(Trait::NoInline),
             has_parents: !op.parents.is_empty(),
-            branches: !op.successors.is_empty() && op.successors.iter().all(takes_anything),
+            graph: op.has(Trait::Graph),
+            allocation_scope: op.has(Trait::AllocationScope),
+            affine_scope: op.has(Trait::AffineScope),
+            has_function_text: op.has_function_text(),
+            single_block: has.function && op.regions.iter().any(|body| body.most_blocks.is_some()),
             folds: op.has(Trait::Folds) || op.has(Trait::Constant),
             canonicalises: op.has(Trait::Canonicalises),
-            no_effects: op.has(Trait::NoEffects),
-            uses_symbols: op.attributes.iter().any(model::Field::must_resolve),
+
+            uses_symbols: has.call || op.attributes.iter().any(model::Field::must_resolve),
             properties: op.has(Trait::Properties),
             names_values: op.has(Trait::NamesValues) || op.has(Trait::NamedResults),
             same_shape: op.has(Trait::SameShape),
@@ -106,33 +91,8 @@ impl OpTraits {
     }
 }
 
-/// Declares the table of callbacks. Each has a location to report a panic at, and an answer to give after one.
-macro_rules! callbacks {
-    ($(fn $name:ident($declared:ident, $($parameter:ident: $kind:ty),*) -> $result:ty, $location:expr, $failed:expr, $body:block)*) => {
-        #[repr(C)]
-        struct Functions { $($name: unsafe extern "C" fn(RawDeclared, $($kind),*) -> $result),* }
-
-        const FUNCTIONS: Functions = Functions { $($name: {
-            #[allow(unused_unsafe, reason = "some bodies only wrap handles")]
-            unsafe extern "C" fn forward(declared: RawDeclared, $($parameter: $kind),*) -> $result {
-                // SAFETY: the shim passes its own dialect's data, live handles, and lists of the lengths that it says.
-                let location: Loc<'_> = unsafe { $location };
-                // SAFETY: as above.
-                let outcome = catch(|| unsafe {
-                    let $declared: Declared<'_> = declared.get().expect("the shim passes its dialect");
-                    $body
-                });
-                outcome.unwrap_or_else(|message| {
-                    location.raise(&format!("a declared dialect panicked: {message}"), Raised::panic());
-                    $failed
-                })
-            }
-            forward
-        }),* };
-    };
-}
-
 callbacks! {
+    FUNCTIONS: Functions;
     fn verify(declared, op: MlirOperation, after_regions: bool) -> bool, Op::new(op).location(), false, {
         declared.dialect.behaviour.verify(declared, Op::new(op), after_regions)
     }
@@ -144,19 +104,12 @@ callbacks! {
         let folds = declared.dialect.behaviour.fold(declared, op, &mut constants);
         let Some(folds) = folds.filter(|folds| folds.len() == op.results().len()) else { return false };
         for (index, fold) in folds.iter().enumerate() {
-            match fold {
-                Fold::Constant(constant) => (*results.add(index)).constant = constant.0,
-                Fold::Value(value) => (*results.add(index)).value = value.0,
-            }
+            *results.add(index) = RawFold::of(*fold);
         }
         !folds.is_empty()
     }
     fn canonicalise(declared, op: MlirOperation, rewriter: MlirRewriterBase) -> Verdict, Op::new(op).location(), Verdict::Stop, {
         declared.dialect.behaviour.canonicalise(declared, Op::new(op), Rewriter::new(rewriter))
-    }
-    fn forwarded(declared, op: MlirOperation, successor: usize) -> Forwarded, Op::new(op).location(), Forwarded { start: 0, length: 0, segment: -1 }, {
-        let (run, segment) = declared.dialect.behaviour.forwarded(declared, Op::new(op), successor);
-        Forwarded { start: run.start as c_uint, length: run.len() as c_uint, segment: segment.map_or(-1, |segment| segment as c_int) }
     }
     fn parse_op(declared, parser: Data, state: Data) -> bool, Parser::new(parser, None).context().unknown_location(), false, {
         declared.dialect.behaviour.parse_op(declared, &OpParser::new(parser, state)).is_ok()
@@ -192,8 +145,10 @@ unsafe extern "C" {
     fn beaverDialectCreate(
         context: MlirContext,
         name: MlirStringRef,
-        functions: Functions,
+        functions: *const Functions,
+        interfaces: *const InterfaceFunctions,
         data: Data,
+        release: unsafe extern "C" fn(Data),
         has_aliases: bool,
     );
     fn beaverDialectAddItem(
@@ -203,6 +158,7 @@ unsafe extern "C" {
         position: usize,
         is_type: bool,
         self_type: c_int,
+        has_layout: bool,
     );
     fn beaverDialectAddOp(
         context: MlirContext,
@@ -217,20 +173,33 @@ unsafe extern "C" {
     fn beaverNameValue(set: Data, value: MlirValue, name: MlirStringRef);
 }
 
-impl Context {
+unsafe extern "C" fn release(data: Data) {
+    // SAFETY: `add_dialect` made the box, and the shim releases it once.
+    drop(unsafe { Box::from_raw(data.cast::<Loaded>()) });
+}
+
+impl<'c> Ctx<'c> {
     /// No pass may be running. An error is the end of a sentence about the dialect.
-    pub(crate) fn add_dialect(&self, dialect: Loaded) -> Result<&Loaded, &'static str> {
-        let context = self.handle();
-        if context.load_dialect(dialect.name()) {
+    pub(crate) fn add_dialect(self, dialect: Loaded) -> Result<&'c Loaded, &'static str> {
+        let context = self;
+        if context.has_loaded(dialect.name()) {
             return Err("which already exists");
         }
-        let data = self.keep(dialect);
+        let data = Box::into_raw(Box::new(dialect)).cast::<c_void>();
         // SAFETY: the context keeps the dialect and so its name, the name is new, and the shim copies the rest.
         unsafe {
             let dialect = &*data.cast::<Loaded>();
             let definition = &dialect.described.definition;
             let name = string_ref(dialect.name());
-            beaverDialectCreate(context.0, name, FUNCTIONS, data, dialect.has_aliases);
+            beaverDialectCreate(
+                context.0,
+                name,
+                &FUNCTIONS,
+                &INTERFACE_FUNCTIONS,
+                data,
+                release,
+                dialect.has_aliases,
+            );
             for (position, item) in
                 definition.items.iter().enumerate().filter(|(_, item)| item.numbering.is_none())
             {
@@ -243,6 +212,7 @@ impl Context {
                     position,
                     item.form == ItemForm::Type,
                     self_type,
+                    dialect.has_layout[position],
                 );
             }
             for (position, (op, full_name)) in
@@ -263,7 +233,7 @@ impl Context {
                     name,
                     string_ref(full_name),
                     position,
-                    &OpTraits::of(op),
+                    &OpTraits::of(op, dialect.interfaces[position]),
                     own.len(),
                     own.as_ptr(),
                     bare,

@@ -9,9 +9,13 @@
 mod dominators;
 mod symbols;
 
+use crate::ffi::analyses::Analyses;
 use crate::ffi::{Block, Listener, Op, Region};
+use crate::support::Result;
 use dominators::Dominators;
+use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell, RefMut};
+use std::rc::Rc;
 use symbols::Symbols;
 
 #[derive(Default)]
@@ -22,6 +26,8 @@ pub(crate) struct Indexes {
     is_deaf: Cell<bool>,
     dominators: RefCell<Dominators>,
     symbols: RefCell<Symbols>,
+    /// MLIR's analyses of some ops, which any edit makes stale.
+    analyses: RefCell<FxHashMap<Op<'static>, Rc<Analyses>>>,
 }
 
 impl Indexes {
@@ -29,6 +35,7 @@ impl Indexes {
     pub(crate) fn clear(&self) {
         self.dominators.take();
         self.symbols.take();
+        self.analyses.take();
         self.is_in_use.set(false);
     }
 
@@ -45,13 +52,35 @@ impl Indexes {
         self.is_in_use.set(true);
     }
 
-    fn is_listening(&self) -> bool {
+    /// Hears of an edit, and returns whether it must be noted.
+    fn hears(&self) -> bool {
+        self.analyses.take();
         self.is_in_use.get() && !self.is_deaf.get()
     }
 
     pub(super) fn dominators(&self) -> RefMut<'_, Dominators> {
         self.start_query();
         self.dominators.borrow_mut()
+    }
+
+    /// Those of `root`. If it has none, `check` must first accept its IR.
+    pub(crate) fn analyses(
+        &self,
+        root: Op<'static>,
+        check: impl FnOnce() -> Result<()>,
+    ) -> Result<Rc<Analyses>> {
+        self.start_query();
+        if let Some(known) = self.analyses.borrow().get(&root) {
+            return Ok(known.clone());
+        }
+        check()?;
+        let analyses = Rc::new(Analyses::of(root));
+        self.analyses.borrow_mut().insert(root, analyses.clone());
+        Ok(analyses)
+    }
+
+    pub(crate) fn sort_in_source_order(&self, ops: &mut [Op<'static>]) {
+        self.dominators().sort_in_source_order(ops);
     }
 
     pub(super) fn symbols(&self) -> RefMut<'_, Symbols> {
@@ -62,14 +91,14 @@ impl Indexes {
 
 impl Listener for Indexes {
     fn op_changed(&self, op: Op<'static>) {
-        if self.is_listening() {
+        if self.hears() {
             self.dominators.borrow_mut().note_edit_in(op.block());
             self.symbols.borrow_mut().note_change(op);
         }
     }
 
     fn op_placed(&self, op: Op<'static>, origin: Option<Block<'static>>) {
-        if self.is_listening() {
+        if self.hears() {
             self.dominators.borrow_mut().note_edit_in(origin);
             self.dominators.borrow_mut().note_edit_in(op.block());
             self.symbols.borrow_mut().note_placement(op);
@@ -77,7 +106,7 @@ impl Listener for Indexes {
     }
 
     fn op_erased(&self, op: Op<'static>) {
-        if self.is_listening() {
+        if self.hears() {
             let mut dominators = self.dominators.borrow_mut();
             dominators.note_edit_in(op.block());
             for region in op.regions() {
@@ -88,7 +117,7 @@ impl Listener for Indexes {
     }
 
     fn block_changed(&self, block: Block<'static>, origin: Option<Region<'static>>) {
-        if !self.is_listening() {
+        if !self.hears() {
             return;
         }
         for region in [block.region(), origin].into_iter().flatten() {

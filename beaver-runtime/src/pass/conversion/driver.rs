@@ -172,6 +172,14 @@ impl<'r> Run<'r> {
         }
     }
 
+    fn is_pending(&self, op: Op<'static>) -> bool {
+        let is_open = self.failure.get().is_none()
+            && op != self.root
+            && !op.is(CAST)
+            && !self.settled.borrow().contains(&op);
+        is_open && (self.patterns_for(op).next().is_some() || self.follows(op))
+    }
+
     fn is_own_cast(&self, op: Op<'static>) -> bool {
         op.is(CAST) && self.types.old_type_in(op).is_some()
     }
@@ -265,12 +273,10 @@ impl<'r> Run<'r> {
 
 impl Converter for Run<'_> {
     fn is_wanted(&self, op: Op<'static>) -> bool {
-        let is_open = self.failure.get().is_none()
-            && op != self.root
-            && !op.is(CAST)
-            && !self.settled.borrow().contains(&op)
-            && !self.enclosing.borrow().contains(&op);
-        is_open && (self.patterns_for(op).next().is_some() || self.follows(op))
+        // MLIR goes through moved ops from the inside out, but the pattern of an op may take its terminators along.
+        let waits =
+            || op.is_terminator() && op.parent().is_some_and(|parent| self.is_pending(parent));
+        self.is_pending(op) && !self.enclosing.borrow().contains(&op) && !waits()
     }
 
     fn convert(&self, op: Op<'static>, rewriter: Rewriter<'static>) {

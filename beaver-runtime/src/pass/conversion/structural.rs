@@ -1,8 +1,9 @@
 //! Converts the ops that work on values of any type, and only pass them on: functions, calls and control flow.
 
 use super::lowering::Lowering;
+use crate::dialects::{Twin, twin_in_func};
 use crate::ffi::{Attr, Block as RawBlock, Op, OwnedOp, Parts, Type, Value};
-use crate::ir::{Block, Few, Position};
+use crate::ir::{self, Block, Few, Position, refuse};
 use crate::support::Result;
 
 const DIALECTS: [&[u8]; 7] =
@@ -12,12 +13,44 @@ const DIALECTS: [&[u8]; 7] =
 const REPEATED: [&str; 2] = ["arith.select", "ub.poison"];
 
 pub(super) fn can_follow(op: Op<'_>) -> bool {
-    DIALECTS.contains(&op.dialect()) || op.is_any(&REPEATED)
+    let has = op.interfaces();
+    let only_passes_on = has.function
+        || has.call
+        || has.returns
+        || has.flow
+        || has.branch
+        || has.variable
+        || has.accesses;
+    only_passes_on || DIALECTS.contains(&op.dialect()) || op.is_any(&REPEATED)
 }
 
-impl Lowering<'_> {
+impl<'a> Lowering<'a> {
+    /// Makes the op of `func` that stands for one with the mark `function`, `call` or `returns`, on converted types. It
+    /// returns what its results became. A function's body moves over, and its ops are converted in turn.
+    ///
+    /// # Errors
+    ///
+    /// If the op has none of those marks or does not end a function, `func` is not among the lowering's `creates`, or a
+    /// type rule fails.
+    pub fn lower_to_func(&self, op: ir::Op<'a>) -> Result<Vec<ir::Value<'a>>> {
+        let session = self.builder.session;
+        self.builder.check_within(op)?;
+        let Some(twin) = twin_in_func(op.raw) else {
+            let message =
+                format!("`{}` is no declared function, call or return from a function", op.name());
+            return refuse(message, "lower it with the builder");
+        };
+        session.require_own_op(twin.name)?;
+        Ok(self.remake(op.raw, Some(&twin))?.into_iter().map(|raw| session.value(raw)).collect())
+    }
+
     /// Makes the same op on converted types, and returns its results.
     pub(super) fn follow(&self, op: Op<'static>) -> Result<Few<Value<'static>>> {
+        self.remake(op, None)
+    }
+
+    fn remake(&self, op: Op<'static>, twin: Option<&Twin<'_>>) -> Result<Few<Value<'static>>> {
+        let made_name = twin.map_or_else(|| op.name(), |twin| twin.name.into());
         let operands: Vec<_> =
             op.operands().map(|operand| self.lowered(operand)).collect::<Result<_>>()?;
         let results = self.rules.convert_all(op.results().map(Value::ty))?;
@@ -25,7 +58,12 @@ impl Lowering<'_> {
         let counts = Vec::from_iter(operands.iter().map(Few::len));
         let attributes: Vec<_> = entries
             .iter()
-            .map(|(name, value)| Ok((&**name, self.attribute(op, name, *value, &counts)?)))
+            .map(|(name, value)| {
+                Ok((
+                    twin.map_or(&**name, |twin| twin.attribute(name)),
+                    self.attribute(op, name, *value, &counts)?,
+                ))
+            })
             .collect::<Result<_>>()?;
         let make = |operands: &[Value<'static>], results: &[Type<'static>]| {
             let parts = Parts {
@@ -36,7 +74,7 @@ impl Lowering<'_> {
                 regions: op.regions().len(),
             };
             self.builder
-                .insert_owned(OwnedOp::create(&op.name(), op.location(), parts), true)
+                .insert_owned(OwnedOp::create(&made_name, op.location(), parts), true)
                 .map(|made| made.raw)
         };
         if op.is_any(&REPEATED) && results.len() != 1 {

@@ -11,6 +11,7 @@ mod atomics;
 mod c_library;
 mod casts;
 mod complex;
+mod declared_functions;
 mod float_conversions;
 mod linalg;
 pub(super) mod loops;

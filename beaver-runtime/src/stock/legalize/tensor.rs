@@ -38,7 +38,14 @@ fn drop_empty_parts<'a>(b: &Builder<'a>, op: tensor::ConcatOp<'a>) -> Result<()>
         return b.replace(*op, &[tensor::empty(b, &sizes, ty)?]);
     }
     let axis = op.dim();
-    let length = |shaped: &Value<'a>| shape(*shaped)[axis as usize];
+    // Bufferization sees a size through casts.
+    let length = |shaped: &Value<'a>| {
+        let forms = std::iter::successors(Some(*shaped), |form| {
+            form.defined_by().map(tensor::CastOp::source)
+        });
+        let mut lengths = forms.filter_map(|form| shape(form).get(axis as usize).copied());
+        lengths.find(|length| *length != DYNAMIC).unwrap_or(DYNAMIC)
+    };
     let mut parts = op.inputs();
     // If the parts of a static length fill the result, the others are empty too.
     let known: i64 = parts.iter().map(length).filter(|length| *length != DYNAMIC).sum();

@@ -27,6 +27,16 @@ pub(crate) fn cross_function_dependency(
     {
         return Some(reason);
     }
+    // The rules below read `func`, which a declared function is only later.
+    let may_share = |op: ffi::Op<'_>| {
+        op.is(ConstantOp::NAME) || op.defined_values().any(|value| value.ty().is_memref())
+    };
+    if summary.meets(Precondition::DeclaredFunctions)
+        && summary.meets(Precondition::Tensors)
+        && piece.walk().any(may_share)
+    {
+        return Some("is a declared function with both tensors and memrefs");
+    }
     let session = Session::for_reading(piece);
     let piece = session.root();
     let is_imported = |function: FuncOp<'_>| imported.contains(&function.sym_name());

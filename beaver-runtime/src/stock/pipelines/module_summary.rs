@@ -19,12 +19,15 @@ pub(crate) enum Precondition {
     NarrowFloats,
     /// A memref whose layout no strides describe.
     AffineLayouts,
+    /// A function, a call or a return of a declared dialect.
+    DeclaredFunctions,
     /// A region of several blocks.
     Branches,
 }
 
 use Precondition::{
-    AffineLayouts, Always, Branches, NarrowFloats, Ops, SparseTensors, Tensors, Vectors,
+    AffineLayouts, Always, Branches, DeclaredFunctions, NarrowFloats, Ops, SparseTensors, Tensors,
+    Vectors,
 };
 
 /// What a module holds, as far as [`Precondition`] asks.
@@ -33,6 +36,7 @@ pub(crate) struct ModuleSummary<'c> {
     names: FxHashSet<&'c [u8]>,
     types: FxHashSet<Type<'c>>,
     has_branches: bool,
+    has_declared_functions: bool,
 }
 
 impl<'c> ModuleSummary<'c> {
@@ -40,7 +44,10 @@ impl<'c> ModuleSummary<'c> {
         let mut summary = Self::default();
         for op in module.walk() {
             summary.has_branches |= op.regions().any(|region| region.blocks().nth(1).is_some());
-            summary.names.insert(op.name_bytes());
+            if summary.names.insert(op.name_bytes()) {
+                let has = op.interfaces();
+                summary.has_declared_functions |= has.function || has.call || has.return_like;
+            }
             summary.types.extend(op.defined_values().map(|value| value.ty()));
         }
         let session = Session::for_reading(module);
@@ -76,6 +83,7 @@ impl<'c> ModuleSummary<'c> {
                 ty.is_memref() && ty.shape().is_some() && ty.strides_and_offset().is_none()
             }),
             Branches => self.has_branches,
+            DeclaredFunctions => self.has_declared_functions,
         }
     }
 }

@@ -6,7 +6,8 @@ use crate::dialects::{
     vector,
 };
 use Precondition::{
-    AffineLayouts, Always, Branches, NarrowFloats, Ops, SparseTensors, Tensors, Vectors,
+    AffineLayouts, Always, Branches, DeclaredFunctions, NarrowFloats, Ops, SparseTensors, Tensors,
+    Vectors,
 };
 use beaver_plan::__internal::{FAST_CPU, FUSE_ELEMENTWISE, MAKE_KERNELS, PARALLEL_CPU, TO_LLVM};
 
@@ -24,6 +25,7 @@ pub(crate) const REPORT_SCHEDULE: &str = "beaver::report-schedule";
 pub(super) const TO_LLVM_STAGES: &[Stage] = &[
     (SCHEDULE, REPORT_SCHEDULE),
     (SCHEDULE, "erase-schedule"),
+    (DeclaredFunctions, "beaver::lower-functions"),
     (Always, "beaver::check-ops"),
     (Always, "beaver::legalize-ops"),
     (AffineLayouts, "normalize-memrefs"),

@@ -16,7 +16,11 @@ use crate::support::error::quoted_list;
 use std::collections::BTreeSet;
 
 /// The traits and interfaces that the draft's own say all about.
-const CARRIED: [&str; 25] = [
+const CARRIED: [&str; 29] = [
+    "ReturnLike",
+    "AutomaticAllocationScope",
+    "AffineScope",
+    "HasOnlyGraphRegion",
     "MemoryEffectOpInterface",
     "ConditionallySpeculatable",
     "AlwaysSpeculatableImplTrait",
@@ -124,25 +128,54 @@ impl<'r> OpReader<'_, 'r> {
         }
     }
 
-    /// An effect on one value becomes that effect on any memory.
+    /// An effect is taken to be on any memory if its value has no name, or if the op's effects are on several resources.
     fn effects(&mut self) {
         if self.implements("MemoryEffectOpInterface") && !self.has("NoMemoryEffect") {
             return self.left.push("its `effects`. Until then, it may have any".to_owned());
         }
         let decorated = self.record.decorated("arguments").chain(self.record.decorated("results"));
-        let listed = self.traits.iter().flat_map(|known| known.records("effects"));
-        let mut effects = BTreeSet::new();
-        for effect in listed.chain(decorated.flat_map(|entry| entry.records("decorators"))) {
-            effects.insert(match effect.text("effect").strip_prefix("::mlir::MemoryEffects::") {
+        let on_values = decorated.flat_map(|(entry, name)| {
+            entry.records("decorators").map(move |effect| (effect, name))
+        });
+        let on_all = self
+            .traits
+            .iter()
+            .flat_map(|known| known.records("effects"))
+            .map(|effect| (effect, ""));
+        let mut found = Vec::new();
+        let mut resources = BTreeSet::new();
+        for (effect, name) in on_all.chain(on_values) {
+            let kind = match effect.text("effect").strip_prefix("::mlir::MemoryEffects::") {
                 Some("Read") => Trait::Reads,
                 Some("Write") => Trait::Writes,
                 Some("Allocate") => Trait::Allocates,
                 Some("Free") => Trait::Frees,
                 _ => return,
-            });
+            };
+            found.push((kind, name));
+            resources.insert(effect.text("resource"));
         }
-        if effects.is_empty()
-            && (self.has("NoMemoryEffect") || self.has("HasRecursiveMemoryEffects"))
+        // MLIR's own resources are not those of any name.
+        if let [only] = Vec::from_iter(resources)[..]
+            && !only.is_empty()
+            && !only.contains("SideEffects::")
+        {
+            self.op.resource = only.rsplit("::").next().map(str::to_owned);
+        }
+        let mut effects = BTreeSet::new();
+        for (kind, name) in &found {
+            match self
+                .op
+                .operands
+                .iter_mut()
+                .chain(&mut self.op.results)
+                .find(|group| group.name == *name)
+            {
+                Some(group) => group.effects.insert(*kind),
+                None => effects.insert(*kind),
+            };
+        }
+        if found.is_empty() && (self.has("NoMemoryEffect") || self.has("HasRecursiveMemoryEffects"))
         {
             let is_speculated = self.has("AlwaysSpeculatableImplTrait")
                 || self.has("RecursivelySpeculatableImplTrait");
@@ -190,6 +223,18 @@ impl<'r> OpReader<'_, 'r> {
             ("SameOperandsAndResultShape", Trait::SameShape, has_values),
             ("SameOperandsAndResultElementType", Trait::SameElementType, has_values),
             ("Tensorizable", Trait::Elementwise, true),
+            (
+                "ReturnLike",
+                Trait::Returns,
+                ends_block
+                    && op.results.is_empty()
+                    && op.regions.is_empty()
+                    && op.successors.is_empty()
+                    && !needs_segments(&op.operands),
+            ),
+            ("AutomaticAllocationScope", Trait::AllocationScope, !op.regions.is_empty()),
+            ("AffineScope", Trait::AffineScope, !op.regions.is_empty()),
+            ("HasOnlyGraphRegion", Trait::Graph, !op.regions.is_empty()),
         ];
         for (name, flag, fits) in known {
             if self.has(name) && fits {
@@ -199,7 +244,7 @@ impl<'r> OpReader<'_, 'r> {
             }
         }
         if self.op.has(Trait::Constant) {
-            self.op.traits.remove(&Trait::Pure);
+            self.op.traits.remove(Trait::Pure);
         }
         if ends_block {
             self.op.traits.insert(Trait::Terminator);

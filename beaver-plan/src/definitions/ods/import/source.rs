@@ -8,7 +8,7 @@ use super::ops::read_op;
 use super::spelling::{Links, Speller, format_literal};
 use crate::config::catalogue::entries::catalogue;
 use crate::definitions::dialect::model::{
-    Count, Group, Item, ItemForm, Op, Region, Sizing, Target, Trait,
+    Count, EFFECTS, Group, Item, ItemForm, Op, Region, Sizing, Target, Trait,
 };
 use crate::definitions::dialect::reference::trait_name;
 use crate::definitions::ods::records::Record;
@@ -195,6 +195,7 @@ impl<'r> Module<'_, 'r> {
         if !effects.is_empty() {
             marks.insert(0, format!("effects({})", effects.join(", ")));
         }
+        marks.extend(op.resource.iter().map(|name| format!("resource = {name:?}")));
         for (mark, sizing) in [("segments", Sizing::Counted), ("equal_lengths", Sizing::Equal)] {
             let roles = [("operands", &op.operands), ("results", &op.results)];
             let roles = roles
@@ -242,9 +243,8 @@ impl<'r> Module<'_, 'r> {
         let mut arguments = Vec::new();
         for name in &op.order {
             if let Some(group) = op.operands.iter().find(|group| group.name == *name) {
-                let marks = Vec::from_iter(
-                    group.lengths.iter().map(|lengths| format!("lengths = {lengths:?}")),
-                );
+                let lengths = group.lengths.iter().map(|lengths| format!("lengths = {lengths:?}"));
+                let marks = Vec::from_iter(lengths.chain(effect_marks(group)));
                 arguments.push(member(
                     &marks,
                     format!("{}: {}", rust_name(name), self.group(op, group)),
@@ -296,11 +296,12 @@ impl<'r> Module<'_, 'r> {
         let mut results = Vec::new();
         for group in &op.results {
             let name = rust_name(&group.name);
-            let marks = if op.has(Trait::NamedResults) {
+            let mut marks = if op.has(Trait::NamedResults) {
                 name_mark(&group.name, &name)
             } else {
                 Vec::new()
             };
+            marks.extend(effect_marks(group));
             results.push(member(&marks, format!("{name}: {}", self.group(op, group))));
         }
         let mut after = match &results[..] {
@@ -503,4 +504,11 @@ pub(super) fn write(
             .collect(),
         left,
     )
+}
+
+fn effect_marks(group: &Group) -> impl Iterator<Item = String> {
+    EFFECTS
+        .iter()
+        .filter(|(_, effect)| group.effects.contains(effect))
+        .map(|(word, _)| (*word).to_owned())
 }

@@ -58,7 +58,9 @@ impl<'c> OpReader<'_, 'c> {
             for (position, group) in groups.iter().enumerate() {
                 let types = shown.get(Some(position));
                 for (offset, ty) in types.unwrap_or_default().iter().enumerate() {
-                    variables.require(role, group, index + offset, *ty)?;
+                    if !variables.assume(group, *ty) {
+                        variables.require(role, group, index + offset, *ty)?;
+                    }
                 }
                 index += match role {
                     Role::Operand => self.operands.get(Some(position)).map_or(0, <[_]>::len),
