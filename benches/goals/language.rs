@@ -91,7 +91,7 @@ pub(crate) fn against_upstream() {
         let runtime = Runtime::builder().no_disk_cache().build().unwrap();
         runtime.compile(&plan, &both_texts(&program(100, 7))[side]).unwrap();
         let edited = &both_texts(&program(100, 1007))[side];
-        time(|| assert_eq!(runtime.compile(&plan, edited).unwrap().pieces().compiled, ["step7"]))
+        time(|| assert_eq!(runtime.compile(&plan, edited).unwrap().pieces().compiled, ["step7"; 2]))
     };
     compare("an edit of 1 of 200 functions: times func", in_turns(7, || edit(0), || edit(1)), 1.2);
 }

@@ -53,7 +53,7 @@ defdialect! {
         #[pure]
         op pack(fields: [any]) -> Struct;
 
-        #[pure, verify = verify_field]
+        #[pure, infer = field_type]
         op field(record: Struct, #[attribute] index: i64) -> any;
 
         #[effects(write)]
@@ -77,6 +77,10 @@ defrules! {
 /// The shape of a tensor, once it is known.
 pub(crate) fn shape(value: Value<'_>) -> Option<Vec<i64>> {
     toy::TensorType::of(value.ty())?.shape()
+}
+
+pub(crate) fn fields(record: Value<'_>) -> Vec<ir::Type<'_>> {
+    toy::StructType::of(record.ty()).map(toy::StructType::fields).unwrap_or_default()
 }
 
 pub(crate) fn tensor<'a>(b: &Builder<'a>, shape: Option<&[i64]>) -> Result<ir::Type<'a>, Error> {
@@ -113,11 +117,7 @@ fn verify_reshape(reshape: toy::ReshapeOp<'_>) -> Result<(), Error> {
     }
 }
 
-fn verify_field(field: toy::FieldOp<'_>) -> Result<(), Error> {
-    let fields =
-        toy::StructType::of(field.record().ty()).map(toy::StructType::fields).unwrap_or_default();
-    match fields.get(field.index() as usize) {
-        Some(ty) if *ty == field.result().ty() => Ok(()),
-        _ => Err(field.error("must name a field of its result's type")),
-    }
+fn field_type<'a>(_: &Builder<'a>, field: toy::FieldOp<'a>) -> Result<Vec<ir::Type<'a>>, Error> {
+    let found = fields(field.record()).get(field.index() as usize).copied();
+    Ok(vec![found.ok_or_else(|| field.error("must name a field of its struct"))?])
 }

@@ -170,16 +170,11 @@ impl<'s, 'a> Scope<'s, 'a> {
     ) -> Result<Value<'a>, Error> {
         let (value, kind) = self.expression(expression)?;
         self.at(user);
-        if kind == wanted {
-            Ok(value)
-        } else {
-            user.error(format!(
-                "`{}` needs {}, and is given {}",
-                user.text,
-                describe(wanted),
-                describe(kind)
-            ))
+        if kind != wanted {
+            let [wanted, given] = [wanted, kind].map(describe);
+            return user.error(format!("`{}` needs {wanted}, and is given {given}", user.text));
         }
+        Ok(value)
     }
 
     fn tensor(&self, expression: &Expression, user: &Token) -> Result<Value<'a>, Error> {
@@ -211,12 +206,9 @@ impl<'s, 'a> Scope<'s, 'a> {
         user: &Token,
     ) -> Result<Vec<Value<'a>>, Error> {
         if given.len() != wanted.len() {
-            return user.error(format!(
-                "`{}` needs {} values, and is given {}",
-                user.text,
-                wanted.len(),
-                given.len()
-            ));
+            let (wanted, given) = (wanted.len(), given.len());
+            return user
+                .error(format!("`{}` needs {wanted} values, and is given {given}", user.text));
         }
         let values = given
             .iter()
@@ -266,10 +258,7 @@ impl<'s, 'a> Scope<'s, 'a> {
                 else {
                     return name.error(format!("{} has no field `{}`", describe(kind), name.text));
                 };
-                Ok((
-                    toy::field(self.at(name), record, index as i64, self.ty(&fields[index])?)?,
-                    kind_of(&fields[index]),
-                ))
+                Ok((toy::field(self.at(name), record, index as i64)?, kind_of(&fields[index])))
             }
             Expression::Binary(sign, operands) => {
                 let operator = match sign.text.as_str() {
@@ -278,16 +267,9 @@ impl<'s, 'a> Scope<'s, 'a> {
                     "*" => toy::Operator::Multiply,
                     _ => toy::Operator::Divide,
                 };
-                Ok((
-                    toy::binary(
-                        b,
-                        operator,
-                        self.tensor(&operands[0], sign)?,
-                        self.tensor(&operands[1], sign)?,
-                        tensor(b, None)?,
-                    )?,
-                    None,
-                ))
+                let left = self.tensor(&operands[0], sign)?;
+                let right = self.tensor(&operands[1], sign)?;
+                Ok((toy::binary(b, operator, left, right, tensor(b, None)?)?, None))
             }
         }
     }

@@ -1,6 +1,6 @@
 //! The `toy` dialect to buffers and affine loops, from where a stock plan takes over.
 
-use crate::dialect::toy;
+use crate::dialect::{fields, toy};
 use beaver_runtime::dialects::{arith, func, memref};
 use beaver_runtime::ir::{Affine, Builder, Lowering, Position, Type, Value};
 use beaver_runtime::{Error, lowering, version};
@@ -71,13 +71,9 @@ pub(crate) fn lower_toy<'a>(cx: &Lowering<'a>, op: toy::Op<'a>) -> Result<Vec<Va
             .collect::<Result<Vec<_>, _>>()?
             .concat(),
         toy::Op::Field(field) => {
-            let fields = toy::StructType::of(field.record().ty())
-                .map(toy::StructType::fields)
-                .unwrap_or_default();
-            let widths = fields
-                .into_iter()
-                .map(|ty| Ok(cx.types(ty)?.len()))
-                .collect::<Result<Vec<_>, Error>>()?;
+            let width = |ty: &Type<'a>| cx.types(*ty).map(|types| types.len());
+            let widths: Vec<_> =
+                fields(field.record()).iter().map(width).collect::<Result<_, _>>()?;
             let index = field.index() as usize;
             let all = cx.values(field.record())?;
             all[widths[..index].iter().sum()..][..widths[index]].to_vec()

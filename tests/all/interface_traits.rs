@@ -481,6 +481,9 @@ fn an_interface_of_ones_own_reaches_ops_types_and_attributes_and_is_in_the_plan(
     }";
     assert_has(optimised(&costed(), source), &["test.cost = 1123"]);
     assert_has(costed().declaration(), &["costs"]);
+    let sandbox = Sandbox::new();
+    beaver_runtime::update_lock(sandbox.path("beaver.lock"), &[]).unwrap();
+    assert_has(sandbox.read("beaver.lock"), &[costs.fingerprint(), exact_ops.fingerprint()]);
     let forgetful = Plan::new().add_dialect(exact::dialect()).unwrap().add_pass(add_costs).unwrap();
     assert_error(
         runtime().compile(&forgetful, source),

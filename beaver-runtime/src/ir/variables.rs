@@ -28,11 +28,13 @@ impl<'c> Variables<'c> {
     #[inline]
     pub(crate) fn new(definition: impl Into<Definition<'c>>) -> Self {
         let definition = definition.into();
-        Self {
-            definition,
-            bound: SmallVec::from_elem(None, definition.op.variables.len()),
-            has_guessed: false,
-        }
+        let count = definition.op.variables.len();
+        let bound = if count <= 2 {
+            SmallVec::from_buf_and_len([None; 2], count)
+        } else {
+            SmallVec::from_elem(None, count)
+        };
+        Self { definition, bound, has_guessed: false }
     }
 
     /// Whether `ty` meets `constraint`. The first type that meets a variable binds it.

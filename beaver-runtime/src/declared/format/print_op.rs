@@ -79,7 +79,9 @@ impl<'c> OpWriter<'_, 'c> {
             match element {
                 Element::Operand(group) => {
                     names.push(Role::Operand.segments());
-                    names.extend(op.operands[*group].lengths.as_deref());
+                    if let Some(lengths) = &op.operands[*group].lengths {
+                        names.push(lengths);
+                    }
                 }
                 Element::Custom { arguments, .. } => self.add_shown(arguments, names),
                 Element::Group { then, otherwise, .. } => {
@@ -96,7 +98,9 @@ impl<'c> OpWriter<'_, 'c> {
                 | Element::FunctionType(_, Typed::Results) => {
                     names.retain(|name| *name != Role::Result.segments())
                 }
-                _ => names.extend(element.field().map(|field| op.attributes[field].name.as_str())),
+                Element::Literal(_) | Element::Spacing(_) => {}
+                _ if let Some(field) = element.field() => names.push(&op.attributes[field].name),
+                _ => {}
             }
         }
     }

@@ -115,8 +115,15 @@ pub(super) trait Reader<'p, 'c: 'p> {
 }
 
 impl<'p, 'c> Fields<'p, 'c> {
+    #[inline]
     pub(super) fn new(parser: &'p Parser<'c>, place: Place<'c>, fields: &'c [Field]) -> Self {
-        Self { parser, place, fields, values: SmallVec::from_elem(None, fields.len()) }
+        let count = fields.len();
+        let values = if count <= 4 {
+            SmallVec::from_buf_and_len([None; 4], count)
+        } else {
+            SmallVec::from_elem(None, count)
+        };
+        Self { parser, place, fields, values }
     }
 
     fn raise(&mut self, field: usize) {

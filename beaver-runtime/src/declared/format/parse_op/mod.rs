@@ -30,11 +30,20 @@ struct Listed<T> {
 }
 
 impl<T: Copy> Listed<T> {
-    fn new(groups: &[Group]) -> Self {
-        Self { items: Few::new(), together: None, apart: Few::from_elem(None, groups.len()) }
+    fn empty() -> Self {
+        Self { items: Few::new(), together: None, apart: Few::new() }
+    }
+
+    /// It is filled where it stands, since a move of it costs as much as reading an operand.
+    #[inline]
+    fn make_room(&mut self, groups: &[Group]) {
+        for _ in groups {
+            self.apart.push(None);
+        }
     }
 
     /// Stores what was read for one group or for all, and returns whether there is any.
+    #[inline]
     fn set(&mut self, group: Option<usize>, items: &[T]) -> bool {
         let run = Some(self.items.len()..self.items.len() + items.len());
         for item in items {
@@ -187,13 +196,24 @@ impl<'c> OpReader<'_, 'c> {
         }
     }
 
+    fn group_of(&self, typed: Typed) -> Option<&'c Group> {
+        match typed {
+            Typed::Operand(group) => Some(&self.declared.op().operands[group]),
+            Typed::Result(group) => Some(&self.declared.op().results[group]),
+            _ => None,
+        }
+    }
+
+    /// Most types are such, and need no list.
+    fn is_one_plain_type(&self, typed: Typed) -> bool {
+        self.group_of(typed).is_some_and(|group| {
+            group.count == Count::One && short_kind(self.declared, group).is_none()
+        })
+    }
+
     fn types(&self, typed: Typed, is_qualified: bool) -> Parsed<Few<Type<'c>>> {
         let op = self.declared.op();
-        let group = match typed {
-            Typed::Operand(group) => Some(&op.operands[group]),
-            Typed::Result(group) => Some(&op.results[group]),
-            _ => None,
-        };
+        let group = self.group_of(typed);
         if let Some(group) = group {
             if group.lengths.is_some() {
                 return Ok(self.lists(|| self.required_type())?.0);
@@ -243,6 +263,7 @@ impl<'c> OpReader<'_, 'c> {
     }
 
     /// Stores `types`, and returns whether there are any.
+    #[inline]
     fn set_types(&mut self, typed: Typed, types: &[Type<'c>]) -> bool {
         let (listed, group) = self.listed_types(typed);
         listed.set(group, types)
@@ -374,6 +395,10 @@ impl<'p, 'c> Reader<'p, 'c> for OpReader<'p, 'c> {
                 let blocks = self.run(op.successors[group].count, b'^', || parser.successor())?;
                 Ok(self.successors.set(Some(group), &blocks))
             }
+            Element::Types(typed) if self.is_one_plain_type(typed) => {
+                let ty = self.required_type()?;
+                Ok(self.set_types(typed, &[ty]))
+            }
             Element::Types(typed) => {
                 let types = self.types(typed, is_qualified)?;
                 Ok(self.set_types(typed, &types))
@@ -463,12 +488,16 @@ pub(in crate::declared) fn parse_op<'c>(
         hooks,
         fields: Fields::new(parser, place, &op.attributes),
         dictionaries: SmallVec::new(),
-        operands: Listed::new(&op.operands),
-        operand_types: Listed::new(&op.operands),
-        result_types: Listed::new(&op.results),
-        successors: Listed::new(&op.successors),
+        operands: Listed::empty(),
+        operand_types: Listed::empty(),
+        result_types: Listed::empty(),
+        successors: Listed::empty(),
         regions: Vec::new(),
     };
+    reader.operands.make_room(&op.operands);
+    reader.operand_types.make_room(&op.operands);
+    reader.result_types.make_room(&op.results);
+    reader.successors.make_room(&op.successors);
     reader.elements(&declared.dialect.op_formats[declared.position])?;
     reader.finish()
 }

@@ -43,12 +43,12 @@ impl<'c> OpReader<'_, 'c> {
     }
 
     /// Checks the types that were shown, which binds the variables that the others follow from.
-    fn bind(&self) -> Result<Variables<'c>, String> {
+    fn bind(&self, variables: &mut Variables<'c>) -> Result<(), String> {
         let op = self.declared.op();
-        let mut variables = Variables::new(self.declared);
+
         // The verifier checks each type anyway.
         if op.variables.is_empty() {
-            return Ok(variables);
+            return Ok(());
         }
         for (role, groups, shown) in [
             (Role::Operand, &op.operands, &self.operand_types),
@@ -79,7 +79,7 @@ impl<'c> OpReader<'_, 'c> {
                 .or_else(|| self.declared.dialect.default_of(field));
             value.map_or(Ok(()), |value| variables.require_attribute(field, value))?;
         }
-        Ok(variables)
+        Ok(())
     }
 
     fn check_absent(&self, name: &str) -> Parsed<()> {
@@ -179,8 +179,10 @@ impl<'c> OpReader<'_, 'c> {
     pub(super) fn finish(&mut self) -> Parsed<()> {
         let op = self.declared.op();
         let parser = self.parser;
-        let variables =
-            self.divide().and_then(|()| self.bind()).or_else(|fault| refuse(parser, &fault))?;
+        let mut variables = Variables::new(self.declared);
+        if let Err(fault) = self.divide().and_then(|()| self.bind(&mut variables)) {
+            return refuse(parser, &fault);
+        }
         self.add_operands(&variables)?;
         for (position, (field, value)) in op.attributes.iter().zip(&self.fields.values).enumerate()
         {
