@@ -251,11 +251,7 @@ fn an_edit_of_one_declared_function_recompiles_that_one() {
     let runtime = sandbox.runtime();
     let artifact = runtime.compile(&plan, source(1007)).unwrap();
     assert_eq!(artifact.pieces().compiled, ["f7"; 2], "once for each of the two scopes");
+    let last = runtime.jit(&artifact).unwrap().function::<fn() -> i64>("f199").unwrap();
     // SAFETY: the functions touch no memory.
-    assert_eq!(
-        unsafe {
-            runtime.jit(&artifact).unwrap().function::<fn() -> i64>("f199").unwrap().call(())
-        },
-        19_900 + 1000
-    );
+    assert_eq!(unsafe { last.call(()) }, 19_900 + 1000);
 }

@@ -191,3 +191,23 @@ fn remove_dead_values_takes_what_crashes_mlirs() {
     // SAFETY: it touches only its own stack.
     assert_eq!(unsafe { main.call((7, true)) }, 7);
 }
+
+#[test]
+fn a_pass_that_keeps_ranges_makes_no_block_arguments() {
+    let source = "func.func @pick(%c: i1, %x: i64, %y: i64) -> i64 {
+      %two = arith.constant 2 : i64
+      cf.br ^start(%two : i64)
+    ^start(%known: i64):
+      cf.cond_br %c, ^first, ^second
+    ^first:
+      cf.br ^end(%x : i64)
+    ^second:
+      cf.br ^end(%y : i64)
+    ^end(%picked: i64):
+      %sum = arith.addi %picked, %known : i64
+      return %sum : i64
+    }";
+    let text = optimised(&plan("int-range-optimizations"), source);
+    assert_has(&text, &["cf.cond_br %arg0, ^bb2, ^bb3\n", "arith.addi %0, %c2_i64"]);
+    assert!(!text.contains("beaver."), "{text}");
+}

@@ -2,6 +2,11 @@
 //!
 //! The page on [analyses](crate::manual::analyses) has examples.
 
+#![allow(
+    clippy::missing_errors_doc,
+    reason = "`Analyses` and `solve` say once how all of theirs fail"
+)]
+
 // `upstream` asks MLIR's analyses. `traits` has the four kinds that a user can write, which `solver` runs.
 mod solver;
 mod traits;

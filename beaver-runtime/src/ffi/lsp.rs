@@ -50,7 +50,7 @@ pub(crate) fn serve(
         let load = unsafe { *data.cast::<Load<'_>>() };
         _ = catch(|| load(Ctx::new(context), dialect));
     }
-    let names = Vec::from_iter(dialects.iter().map(|name| string_ref(name)));
+    let names = Vec::from_iter(dialects.iter().copied().map(string_ref));
     // SAFETY: the names, the closure and the pipe outlive the call, and the server destroys its contexts before it returns.
     unsafe {
         beaverServeLanguage(

@@ -7,6 +7,11 @@
 //! MLIR may call a method at any time and on any thread, so its answer must depend only on the op. An error or a panic in
 //! one fails the step, at that op.
 
+#![allow(
+    clippy::missing_errors_doc,
+    reason = "the errors are those of whoever implements a method"
+)]
+
 // `registry` finds implementations. `control`, `memory` and `values` have the traits, which `declared::interfaces` calls.
 // `queries` goes the other way, and asks MLIR about any op.
 mod control;

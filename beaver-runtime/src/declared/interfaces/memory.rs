@@ -35,11 +35,12 @@ fn marked_effects<'c>(declared: Declared<'c>, op: Op<'c>, add: &mut dyn FnMut(Ra
             add(kind, Some(buffer));
         }
     }
-    let roles: [(_, _, _, fn(Op<'c>, usize) -> _); 2] = [
-        (Role::Operand, &wanted.operands, op.operands().len(), Op::operand_at),
-        (Role::Result, &wanted.results, op.results().len(), Op::result_at),
+    let roles = [
+        (Role::Operand, &wanted.operands, op.operands().len()),
+        (Role::Result, &wanted.results, op.results().len()),
     ];
-    for (role, groups, count, value_at) in roles {
+    for (role, groups, count) in roles {
+        let value_at = if matches!(role, Role::Operand) { Op::operand_at } else { Op::result_at };
         if groups.iter().all(|group| group.effects.is_empty()) {
             continue;
         }

@@ -16,6 +16,7 @@ mod declared;
 mod guard;
 mod linalg;
 mod memref;
+mod ranges;
 mod scf;
 mod site;
 mod table;
@@ -146,7 +147,11 @@ impl Policy for Guards {
 
     fn prepare<'a>(&self, pass: &'a Action) -> Option<Box<dyn FnOnce() + 'a>> {
         // Which code can run depends on which functions are public.
-        let steps = [declared::pin_signatures(pass), dead_values::prepare(pass)];
+        let steps = [
+            declared::pin_signatures(pass),
+            dead_values::prepare(pass),
+            ranges::keep_blocks_apart(pass),
+        ];
         Some(Box::new(move || steps.into_iter().flatten().for_each(|undo| undo())))
     }
 
