@@ -27,7 +27,6 @@ pub struct LoopParts<'a> {
 /// # Errors
 ///
 /// If the op has been erased, or it or an op that it is computed from is not valid.
-
 impl<'a> Op<'a> {
     fn named(self, which: Named) -> Option<Vec<Value<'a>>> {
         Some(self.raw.named_values(which)?.into_iter().map(|raw| self.session.value(raw)).collect())
