@@ -1132,3 +1132,11 @@ func.func @chain_10057518(%v1 : tensor<1x0xi32>) -> (tensor<?x0xi32>) {
   return %v7 : tensor<?x0xi32>
 }
 func.func private @chain_10057518_4(%x: index) -> index { return %x : index }
+// -----
+func.func @chain_20005985(%v4 : complex<f64>) -> (complex<f64>) {
+  %v1 = complex.constant [-3.0 : f64, 0.0 : f64] : complex<f64>
+  %v2 = complex.sub %v1, %v1 : complex<f64>
+  %v3 = complex.div %v1, %v2 : complex<f64>
+  %v5 = complex.div %v4, %v3 : complex<f64>
+  return %v5 : complex<f64>
+}

@@ -46,10 +46,12 @@ pub(super) fn logarithm<'a>(b: &Builder<'a>, op: complex::LogOp<'a>) -> Result<(
     b.replace(*op, &[complex::create(b, real, math::atan2(b, y, x)?, z.ty())?])
 }
 
-/// MLIR copies the sign of an imaginary part into a root, even from a NaN, whose sign depends on how it was computed.
+/// MLIR copies the sign of a part into a root or a quotient, even from a NaN, whose sign depends on how it was computed.
 pub(super) fn ignore_sign_of_nan<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
-    let z = op.operand(0)?;
-    let y = complex::im(b, z)?;
-    let y = b.select(arith::cmpf(b, CmpFPredicate::Uno, y, y)?, math::absf(b, y)?, y)?;
-    b.set_operand(op, 0, complex::create(b, complex::re(b, z)?, y, z.ty())?)
+    let plain = |x| b.select(arith::cmpf(b, CmpFPredicate::Uno, x, x)?, math::absf(b, x)?, x);
+    for (position, z) in op.operands().into_iter().enumerate() {
+        let (real, imaginary) = (plain(complex::re(b, z)?)?, plain(complex::im(b, z)?)?);
+        b.set_operand(op, position, complex::create(b, real, imaginary, z.ty())?)?;
+    }
+    Ok(())
 }

@@ -43,7 +43,9 @@ fn legalize<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
                 complex::Op::Sin(sin) => sine_or_cosine(b, op, sin.complex()),
                 complex::Op::Cos(cos) => sine_or_cosine(b, op, cos.complex()),
                 complex::Op::Log(log) => logarithm(b, log),
-                complex::Op::Sqrt(_) | complex::Op::Rsqrt(_) => ignore_sign_of_nan(b, op),
+                complex::Op::Div(_) | complex::Op::Sqrt(_) | complex::Op::Rsqrt(_) => {
+                    ignore_sign_of_nan(b, op)
+                }
                 _ => Ok(()),
             }
         } else if let Some(map) = linalg::MapOp::of(op) {
