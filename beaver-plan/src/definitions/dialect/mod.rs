@@ -14,6 +14,7 @@ pub(crate) mod shape;
 mod spacing;
 pub(crate) mod syntax;
 pub(crate) mod syntax_rules;
+mod traits;
 pub(crate) mod type_text;
 pub(crate) mod value;
 pub(crate) mod words;
