@@ -80,3 +80,28 @@ fn each_mistake_names_its_cause_and_writes_nothing() {
     }
     assert_has(sandbox.beaver(&["import", "Arith.td", "--as", "sums"]).ok(), &["pub mod sums {"]);
 }
+
+#[test]
+fn interfaces_that_need_no_cpp_become_marks() {
+    let sandbox = Sandbox::new();
+    let source = r#"include "mlir/IR/OpBase.td"
+include "mlir/IR/RegionKindInterface.td"
+include "mlir/Interfaces/ControlFlowInterfaces.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+def Desk : Dialect { let name = "desk"; let cppNamespace = "::desk"; }
+def Ink : Resource<"::desk::Ink">;
+def LeaveOp : Op<Desk, "leave", [Terminator, ReturnLike]> { let arguments = (ins Variadic<AnyType>:$values); }
+def RoomOp : Op<Desk, "room", [AutomaticAllocationScope, AffineScope, HasOnlyGraphRegion]> { let regions = (region AnyRegion:$body); }
+def SignOp : Op<Desk, "sign"> { let arguments = (ins Arg<AnyMemRef, "", [MemWrite<Ink>]>:$page); }
+"#;
+    sandbox.write("desk.td", source);
+    let marks = [
+        "returns",
+        "graph",
+        "allocation_scope",
+        "affine_scope",
+        "#[write] page",
+        "resource = \"Ink\"",
+    ];
+    assert_has(sandbox.beaver(&["import", "desk.td"]).ok(), &marks);
+}

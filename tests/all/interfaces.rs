@@ -37,6 +37,12 @@ defdialect! {
         op window(whole: memref) -> memref;
         #[effects(write), resource = "console"]
         op show(value: any);
+        #[pure, destinations(into)]
+        op fill(value: f32, into: tensor) -> tensor;
+        #[allocation_scope, affine_scope, no_terminator]
+        op scope() { body(size: index) }
+        #[no_terminator]
+        op plain() { body(size: index) }
         #[graph, no_terminator]
         op circuit() { body() }
     }
@@ -254,4 +260,37 @@ fn an_edit_of_one_declared_function_recompiles_that_one() {
     let last = runtime.jit(&artifact).unwrap().function::<fn() -> i64>("f199").unwrap();
     // SAFETY: the functions touch no memory.
     assert_eq!(unsafe { last.call(()) }, 19_900 + 1000);
+}
+
+#[test]
+fn only_an_op_with_the_marks_is_a_scope() {
+    let cases = [
+        ("%m = memref.alloca() : memref<i8>", "AutomaticAllocationScope"),
+        (
+            "%m = ub.poison : memref<?xi8>\n %x = affine.load %m[symbol(%n)] : memref<?xi8>",
+            "symbol",
+        ),
+    ];
+    for (ops, refusal) in cases {
+        let inside = |op| {
+            runtime().compile(
+                &with_lang(""),
+                format!("\"lang.{op}\"() ({{ ^bb0(%n: index):\n{ops} }}) : () -> ()"),
+            )
+        };
+        inside("scope").unwrap();
+        assert_has(inside("plain").unwrap_err(), &[refusal]);
+    }
+}
+
+#[test]
+fn a_result_has_the_type_of_its_destination() {
+    let fill = |result| {
+        let source = format!(
+            "func.func @f(%x: f32, %t: tensor<2xf32>) {{\n%r = lang.fill %x, %t : (f32, tensor<2xf32>) -> {result}\n return }}"
+        );
+        runtime().compile(&with_lang(""), source)
+    };
+    fill("tensor<2xf32>").unwrap();
+    assert_has(fill("tensor<3xf32>").unwrap_err(), &["to match type of corresponding result"]);
 }
