@@ -65,6 +65,7 @@ mod program;
 mod random_edits;
 mod random_imperative;
 mod random_kernels;
+mod random_updates;
 #[cfg(feature = "remote")]
 mod remote;
 mod rewriting;

@@ -10,6 +10,7 @@ mod affine;
 pub(crate) mod analyses;
 mod blocks;
 mod boundary;
+mod buffers;
 pub(crate) mod context;
 pub(crate) mod data_flow;
 mod debugger;
@@ -62,6 +63,7 @@ pub(crate) use actions::{
 
 pub(crate) use blocks::Editor;
 pub(crate) use boundary::catch;
+pub(crate) use buffers::BufferAccess;
 pub(crate) use context::{Borrowed, Context, LazyModule, ThreadPool, attach_to_others};
 pub(crate) use debugger::Announced;
 pub(crate) use diagnostics::verify;

@@ -1,8 +1,8 @@
 //! Ready-made plans, to run or to `include`. Their identities never change.
 
 // `pipelines` lists the stages of each plan. Most are MLIR's passes, and the rest are declared with
-// `passes::stock_pass!`: `legalize` repairs single ops, `bufferize` prepares tensors for MLIR's bufferization, and
-// `dealloc` frees what that allocates. `fast` has the stages that only the fast plans run, and `reference` those of the
+// `passes::stock_pass!`: `legalize` repairs single ops, `bufferize` turns tensors into memrefs where they cross calls and
+// branches, `in_place` bufferizes the rest, and `dealloc` frees what they allocate. `fast` has the stages that only the fast plans run, and `reference` those of the
 // literal lowering that `beaver check` compares with. `shorthand`, `inspect` and `types` serve all of them.
 #[macro_use]
 mod passes;
@@ -13,6 +13,7 @@ mod dealloc;
 mod debug_info;
 mod fast;
 mod functions;
+mod in_place;
 mod inspect;
 mod legalize;
 pub(crate) mod pipelines;

@@ -1,9 +1,8 @@
-//! Prepares tensors for MLIR's bufferization, by keeping from it what it gets wrong.
+//! Prepares tensors for bufferization, which follows no alias through branches, calls and most loops.
 //!
-//! Its analysis loses track of aliases through branches, calls and most loops. So wherever a tensor
-//! crosses one of those, this pass passes a contiguous memref instead, and makes sure that whoever
-//! may write that memref is its only owner. What is left for MLIR is straight-line code, `scf.if`,
-//! `scf.forall`, and loops that update their own tensors in place, as tiled ones do.
+//! Wherever a tensor crosses one of those, this pass passes a contiguous memref instead, and makes sure that whoever
+//! may write that memref is its only owner. What is left is straight-line code, `scf.if`, `scf.forall`, and loops that
+//! update their own tensors in place, as tiled ones do.
 
 mod boundary;
 mod forks;
@@ -25,8 +24,11 @@ use crate::dialects::scf;
 use crate::ir::{Builder, Op, Type, Value};
 use crate::support::Result;
 use boundary::Boundaries;
-use sharing::{Sharing, updates_in_place};
-use transfer::{Transfer, receive, to_buffer, uncast};
+use sharing::updates_in_place;
+use transfer::uncast;
+
+pub(super) use sharing::Sharing;
+pub(super) use transfer::{Transfer, receive, to_buffer};
 
 stock_pass!("beaver::isolate-tensors", isolate);
 

@@ -87,7 +87,7 @@ pub(super) fn only_reads((op, operand): Use<'_>) -> bool {
     gives_nothing_on || op.raw.is_input(operand) || is_any(op, &NEW)
 }
 
-pub(super) struct Sharing<'a> {
+pub(in crate::stock) struct Sharing<'a> {
     read_only_uses: FxHashSet<Use<'a>>,
     received: FxHashSet<Value<'a>>,
     borrowed: FxHashSet<Value<'a>>,
@@ -97,7 +97,7 @@ pub(super) struct Sharing<'a> {
 }
 
 impl<'a> Sharing<'a> {
-    pub(super) fn new(
+    pub(in crate::stock) fn new(
         read_only_uses: &[(Use<'a>, Type<'a>)],
         received: &[(Value<'a>, Type<'a>)],
         borrowed: &[(Value<'a>, Type<'a>)],
@@ -120,7 +120,7 @@ impl<'a> Sharing<'a> {
 
     /// Whether the tensor must be copied to cross as `ty`, though bufferization would only cast it.
     /// It takes the rows of a slice to be packed wherever their length is not known.
-    pub(super) fn needs_packing(&self, tensor: Value<'a>, ty: Type<'a>) -> bool {
+    pub(in crate::stock) fn needs_packing(&self, tensor: Value<'a>, ty: Type<'a>) -> bool {
         let shape = ty.shape().unwrap_or_default();
         if !is_contiguous(ty) || !shape.iter().skip(1).any(|size| *size == DYNAMIC) {
             return false;

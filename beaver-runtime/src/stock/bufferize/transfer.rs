@@ -9,7 +9,7 @@ use crate::support::Result;
 
 /// How a tensor becomes a memref.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Transfer {
+pub(in crate::stock) enum Transfer {
     /// The receiver only reads it, and only for now.
     Borrow,
     /// The receiver takes its buffer. Bufferization still copies one that is read again.
@@ -25,7 +25,7 @@ pub(super) fn uncast(tensor: Value<'_>) -> Value<'_> {
     }
 }
 
-pub(super) fn to_buffer<'a>(
+pub(in crate::stock) fn to_buffer<'a>(
     b: &Builder<'a>,
     tensor: Value<'a>,
     ty: Type<'a>,
@@ -64,7 +64,7 @@ fn unranked_to_buffer<'a>(
 }
 
 /// Turns a tensor into a memref, and gives its users a tensor that is made from that.
-pub(super) fn receive<'a>(
+pub(in crate::stock) fn receive<'a>(
     b: &Builder<'a>,
     value: Value<'a>,
     ty: Type<'a>,

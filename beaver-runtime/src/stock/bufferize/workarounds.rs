@@ -1,6 +1,6 @@
 //! Writes that bufferization would do in the wrong buffer.
 //!
-//! Where it misses that a write repeats, the write is given a copy to work on. Where it takes a write
+//! Where the sparsifier's misses that a write repeats, the write is given a copy to work on. Where it takes a write
 //! of a part for a write of the whole, and so would not copy the rest, the op gets a cast that changes
 //! nothing but hides what misleads it.
 
@@ -22,7 +22,7 @@ pub(super) fn apply<'a>(b: &Builder<'a>, op: Op<'a>, has_sparse: bool) -> Result
         return Ok(());
     }
     b.start_at(op)?;
-    copy_for_each_trip(b, op, has_sparse)?;
+    if has_sparse { copy_for_each_trip(b, op)?; }
     if let Some(write) = vector::TransferWriteOp::of(op) {
         reveal_partial_transfer(b, write)?;
     } else if let Some(generic) = linalg::GenericOp::of(op) {
@@ -31,8 +31,7 @@ pub(super) fn apply<'a>(b: &Builder<'a>, op: Op<'a>, has_sparse: bool) -> Result
     Ok(())
 }
 
-fn copy_for_each_trip<'a>(b: &Builder<'a>, op: Op<'a>, has_sparse: bool) -> Result<()> {
-    for (position, result) in results(op).enumerate() {
+fn copy_for_each_trip<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> { for (position, result) in results(op).enumerate() {
         let start = || Some(start_of(scf::ForOp::of(op)?, position).1);
         let Some(operand) = result.raw.destination().or_else(start) else { continue };
         let destination = sent((op, operand));
@@ -41,7 +40,7 @@ fn copy_for_each_trip<'a>(b: &Builder<'a>, op: Op<'a>, has_sparse: bool) -> Resu
         let is_missed = if takes_slice_back { repeats } else { repeats_unseen };
         let is_copyable = is_dense_tensor(destination.ty()) && destination.ty().shape().is_some();
         if is_copyable
-            && (outlives(op, destination, is_missed) || (has_sparse && may_be_hoisted(destination)))
+            && (outlives(op, destination, is_missed) || may_be_hoisted(destination))
         {
             b.set_operand(op, operand, b.copy_tensor(destination)?)?;
         }

@@ -69,7 +69,7 @@ pub(super) const TO_LLVM_STAGES: &[Stage] = &[
     (Ops(&["sparse_tensor."]), "beaver::inline-sparse-helpers"),
     (Ops(&["sparse_tensor."]), "sparse-storage-specifier-to-llvm"),
     (Ops(&[memref::ReallocOp::NAME]), "expand-realloc{emit-deallocs=false}"),
-    (Tensors, "one-shot-bufferize{allow-return-allocs-from-loops=true}"),
+    (Tensors, "beaver::bufferize"),
     (Ops(&[memref::SubviewOp::NAME]), "cse"),
     (
         Ops(&[memref::SubviewOp::NAME, memref::CastOp::NAME, "vector.", "bufferization."]),
