@@ -113,13 +113,16 @@ impl Generator {
 
     fn slice(&mut self, whole: Tensor, start: usize) -> Tensor {
         let (length, ty) = (whole.length / 2, whole.ty());
-        let op = format!("tensor.extract_slice {whole}[{start}] [{length}] [1] : {ty} to tensor<{length}xi32>");
+        let op = format!(
+            "tensor.extract_slice {whole}[{start}] [{length}] [1] : {ty} to tensor<{length}xi32>"
+        );
         self.define(length, op, move |state, at| state.tensors[whole.number][start + at])
     }
 
     fn put(&mut self, part: Tensor, whole: Tensor, start: usize) -> Tensor {
         let (length, types) = (part.length, format!("{} into {}", part.ty(), whole.ty()));
-        let op = format!("tensor.insert_slice {part} into {whole}[{start}] [{length}] [1] : {types}");
+        let op =
+            format!("tensor.insert_slice {part} into {whole}[{start}] [{length}] [1] : {types}");
         self.define(whole.length, op, move |state, at| match at.checked_sub(start) {
             Some(inner) if inner < length => state.tensors[part.number][inner],
             _ => state.tensors[whole.number][at],
@@ -157,7 +160,11 @@ ins({input} : {ty}) outs({destination} : {ty}) {{ ^body(%in: i32, %old: i32):
             1 => {
                 let op = format!("tensor.insert %k{k} into {old}[%c{start}] : {ty}");
                 let value = move |state: &State, at| state.tensors[old.number][at];
-                self.define(length, op, move |state, at| if at == start { k as i32 } else { value(state, at) })
+                self.define(
+                    length,
+                    op,
+                    move |state, at| if at == start { k as i32 } else { value(state, at) },
+                )
             }
             4 if length > 2 => {
                 let part = self.pick(length / 2);
@@ -232,11 +239,16 @@ ins({input} : {ty}) outs({destination} : {ty}) {{ ^body(%in: i32, %old: i32):
         if self.rng.usize(..3) == 0 {
             starts.push(self.pick(old.length));
         }
-        let [inner, results] = [(); 2].map(|()| Vec::from_iter(starts.iter().map(|_| self.name(old.length))));
+        let [inner, results] =
+            [(); 2].map(|()| Vec::from_iter(starts.iter().map(|_| self.name(old.length))));
         let pairs = inner.iter().zip(&starts).map(|(inner, start)| format!("{inner} = {start}"));
-        let (pairs, names) = (Vec::from_iter(pairs).join(", "), list(&results, |it| it.to_string()));
+        let (pairs, names) =
+            (Vec::from_iter(pairs).join(", "), list(&results, |it| it.to_string()));
         let (types, depth) = (list(&starts, Tensor::ty), self.depth);
-        emit!(self, "{names} = scf.for %i{depth} = %c0 to %trips step %c1 iter_args({pairs}) -> ({types}) {{");
+        emit!(
+            self,
+            "{names} = scf.for %i{depth} = %c0 to %trips step %c1 iter_args({pairs}) -> ({types}) {{"
+        );
         self.visible.extend(&inner);
         let (effects, yielded) = self.body(&inner);
         self.visible.truncate(self.visible.len() - inner.len());
@@ -258,7 +270,11 @@ ins({input} : {ty}) outs({destination} : {ty}) {{ ^body(%in: i32, %old: i32):
         let (result, tile) = (self.name(old.length), self.name(old.length / 2));
         let (length, whole, part, at) = (tile.length, old.ty(), tile.ty(), self.depth);
         let place = format!("%shared{at}[%i{at}] [{length}] [1]");
-        emit!(self, "{result} = scf.forall (%i{at}) = (0) to ({}) step ({length}) shared_outs(%shared{at} = {old}) -> {whole} {{", old.length);
+        emit!(
+            self,
+            "{result} = scf.forall (%i{at}) = (0) to ({}) step ({length}) shared_outs(%shared{at} = {old}) -> {whole} {{",
+            old.length
+        );
         emit!(self, "{tile} = tensor.extract_slice {place} : {whole} to {part}");
         let was_parallel = std::mem::replace(&mut self.is_parallel, true);
         let (effects, updated) = self.region(|this| {
@@ -266,7 +282,10 @@ ins({input} : {ty}) outs({destination} : {ty}) {{ ^body(%in: i32, %old: i32):
             this.updates(tile)
         });
         self.is_parallel = was_parallel;
-        emit!(self, "scf.forall.in_parallel {{ tensor.parallel_insert_slice {updated} into {place} : {part} into {whole} }} }}");
+        emit!(
+            self,
+            "scf.forall.in_parallel {{ tensor.parallel_insert_slice {updated} into {place} : {part} into {whole} }} }}"
+        );
         self.visible.push(result);
         self.effects.push(Box::new(move |state| {
             state.tensors[result.number].clear();
@@ -335,13 +354,25 @@ ins({input} : {ty}) outs({destination} : {ty}) {{ ^body(%in: i32, %old: i32):
         emit!(this, "func.func @f{seed}(%bits: i32) -> i32 {{");
         for k in 0..=8 {
             emit!(this, "%k{k} = arith.constant {k} : i32\n%c{k} = arith.constant {k} : index");
-            emit!(this, "%from{k} = arith.shrui %bits, %k{k} : i32\n%bit{k} = arith.trunci %from{k} : i32 to i1");
+            emit!(
+                this,
+                "%from{k} = arith.shrui %bits, %k{k} : i32\n%bit{k} = arith.trunci %from{k} : i32 to i1"
+            );
         }
-        emit!(this, "%times = arith.andi %from8, %k3 : i32\n%trips = arith.index_cast %times : i32 to index");
-        emit!(this, "%hash = memref.alloca() : memref<i32>\nmemref.store %k0, %hash[] : memref<i32>");
+        emit!(
+            this,
+            "%times = arith.andi %from8, %k3 : i32\n%trips = arith.index_cast %times : i32 to index"
+        );
+        emit!(
+            this,
+            "%hash = memref.alloca() : memref<i32>\nmemref.store %k0, %hash[] : memref<i32>"
+        );
         for length in [2, 4, 8] {
             emit!(this, "%empty{length} = tensor.empty() : tensor<{length}xi32>");
-            let op = format!("arith.constant dense<{:?}> : tensor<{length}xi32>", Vec::from_iter(0..length));
+            let op = format!(
+                "arith.constant dense<{:?}> : tensor<{length}xi32>",
+                Vec::from_iter(0..length)
+            );
             this.define(length, op, |_, at| at as i32);
             this.generic(length, format!("%empty{length}"), None);
         }
@@ -361,7 +392,8 @@ ins({input} : {ty}) outs({destination} : {ty}) {{ ^body(%in: i32, %old: i32):
 
 fn check_module(runtime: &Runtime, plan: &Plan, first_seed: u64) {
     let functions = Vec::from_iter((first_seed..).take(FUNCTIONS).map(Generator::function));
-    let source = String::from_iter(functions.iter().map(|function| function.text.as_str())) + PRELUDE;
+    let source =
+        String::from_iter(functions.iter().map(|function| function.text.as_str())) + PRELUDE;
     let jit = runtime.compile(plan, &source).and_then(|artifact| runtime.jit(&artifact));
     let jit = jit.unwrap_or_else(|error| panic!("from seed {first_seed}: {error}"));
     for (mut function, seed) in functions.into_iter().zip(first_seed..) {

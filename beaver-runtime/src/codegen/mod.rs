@@ -7,6 +7,7 @@
 mod bitcode;
 pub(crate) mod builtins;
 mod data;
+mod divide;
 mod glue;
 pub(crate) mod image;
 mod link_units;

@@ -6,6 +6,7 @@
 
 use super::bitcode::Bitcode;
 use super::builtins;
+use super::divide::divide_long_functions;
 use super::glue::{self, Glue};
 use super::purpose::Purpose;
 use super::reader::Reader;
@@ -61,6 +62,9 @@ impl<'a> Translator<'a> {
                 module.link_runtime(&runtime.inlinable)?
             }
             _ => {}
+        }
+        if self.work.target.level > 0 && self.work.target.passes.is_none() {
+            divide_long_functions(&module, &self.machine)?;
         }
         module.optimise(&self.machine, self.work.target.passes.as_deref())?;
         module.add_unwind_tables();

@@ -13,7 +13,7 @@ const C: u32 = LLVMCallConv::LLVMCCallConv as u32;
 /// # Safety
 ///
 /// `first` must be null or live, and `next` must give the one after it.
-unsafe fn list<T>(
+pub(super) unsafe fn list<T>(
     first: *mut T,
     next: unsafe extern "C" fn(*mut T) -> *mut T,
 ) -> impl Iterator<Item = *mut T> {

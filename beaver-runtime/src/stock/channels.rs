@@ -1,6 +1,6 @@
 //! How values travel through `scf` ops and branches.
 
-use super::inspect::{has_regions, is_any, results};
+use super::inspect::{children, has_regions, is_any, results};
 use super::shorthand::walk;
 use crate::dialects::{cf, scf};
 use crate::ir::{Block, Builder, Op, Type, Value};
@@ -76,12 +76,19 @@ pub(super) fn channels_of(op: Op<'_>) -> Vec<Channel<'_>> {
     channels
 }
 
-/// The channels anywhere in `root` whose type is wanted, inner ops first. Only a `cf.br` counts as
+/// The channels anywhere in `root` whose type is wanted, inner and earlier ops first. Only a `cf.br` counts as
 /// a branch, so [`split_edges`] must have run.
 pub(super) fn channels<'a>(root: Op<'a>, is_wanted: impl Fn(Type<'a>) -> bool) -> Vec<Channel<'a>> {
-    let owners = Vec::from_iter(walk(root).filter(|op| has_regions(*op)));
-    let all = owners.into_iter().rev().flat_map(channels_of);
-    all.filter(|channel| is_wanted(channel.receives[0].ty())).collect()
+    fn visit<'a>(op: Op<'a>, all: &mut Vec<Channel<'a>>) {
+        for inner in children(op).filter(|inner| has_regions(*inner)) {
+            visit(inner, all);
+        }
+        all.extend(channels_of(op));
+    }
+    let mut all = Vec::new();
+    visit(root, &mut all);
+    all.retain(|channel| is_wanted(channel.receives[0].ty()));
+    all
 }
 
 /// Gives each edge of every branch a block of its own, where code can run on that edge alone.

@@ -67,3 +67,8 @@ pub(super) fn is_defined_in<'a>(value: Value<'a>, op: Op<'a>) -> bool {
 pub(super) fn block_of(value: Value<'_>) -> Option<Block<'_>> {
     value.owner_block().or_else(|| value.defining_op()?.block())
 }
+
+/// The block that each edge to `block` comes from.
+pub(super) fn predecessors(block: Block<'_>) -> impl Iterator<Item = Block<'_>> {
+    block.raw.branches().into_iter().filter_map(move |raw| block.session.op(raw).block())
+}

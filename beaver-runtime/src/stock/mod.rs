@@ -13,6 +13,7 @@ mod dealloc;
 mod debug_info;
 mod fast;
 mod functions;
+mod in_order;
 mod in_place;
 mod inspect;
 mod legalize;

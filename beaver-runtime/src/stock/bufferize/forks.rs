@@ -3,15 +3,14 @@
 //! Bufferization does not see that two blocks exclude each other. Without this, a loop of branches
 //! would copy its tensor on every trip, for the sake of the exit that reads it.
 
-use super::sharing::{blocks_after, nesting, only_reads};
+use super::sharing::{blocks_before, nesting, only_reads};
 use crate::dialects::{builtin, cf, func};
 use crate::ir::{Block, Builder, Op, Position, Value, View};
 use crate::stock::channels::{Use, sent};
-use crate::stock::inspect::{block_of, defined_values};
+use crate::stock::inspect::{block_of, defined_values, predecessors};
 use crate::stock::shorthand::{unrealized_cast, walk};
 use crate::stock::types::is_dense_tensor;
 use crate::support::Result;
-use rustc_hash::FxHashMap;
 
 /// A cast that takes a tensor before a branch, and the casts that give it out again on the edges.
 pub(super) struct Fork<'a> {
@@ -29,23 +28,16 @@ impl<'a> Fork<'a> {
     }
 }
 
-/// How many edges lead to each block.
-type Predecessors<'a> = FxHashMap<Block<'a>, usize>;
-
 /// Every edge must have a block of its own.
 pub(super) fn fork_tensors<'a>(b: &Builder<'a>, function: Op<'a>) -> Result<Vec<Fork<'a>>> {
-    let mut predecessors = Predecessors::default();
-    for block in walk(function).flat_map(Op::successors) {
-        *predecessors.entry(block).or_default() += 1;
-    }
     let mut forks = Vec::new();
-    if predecessors.is_empty() {
+    if walk(function).all(|op| op.successors().is_empty()) {
         return Ok(forks);
     }
     let values = walk(function).flat_map(defined_values);
     let mut pending = Vec::from_iter(values.filter(|value| is_dense_tensor(value.ty())));
     while let Some(tensor) = pending.pop() {
-        if let Some((branch, sides)) = divide_uses(tensor, &predecessors) {
+        if let Some((branch, sides)) = divide_uses(tensor) {
             let fork = fork(b, tensor, branch, sides)?;
             pending.extend(&fork.sides);
             forks.push(fork);
@@ -55,16 +47,16 @@ pub(super) fn fork_tensors<'a>(b: &Builder<'a>, function: Op<'a>) -> Result<Vec<
 }
 
 /// The first choice after `home`, if nothing else leads there.
-fn next_branch<'a>(home: Block<'a>, predecessors: &Predecessors<'a>) -> Option<Op<'a>> {
+fn next_branch<'a>(home: Block<'a>) -> Option<Op<'a>> {
     let mut end = home.terminator()?;
     while let Some(jump) = cf::BrOp::of(end) {
-        if predecessors[&jump.dest()] != 1 || jump.dest() == home {
+        if predecessors(jump.dest()).count() != 1 || jump.dest() == home {
             return None;
         }
         end = jump.dest().terminator()?;
     }
     let edges = end.successors();
-    if edges.len() > 1 && edges.iter().all(|edge| predecessors[edge] == 1) {
+    if edges.len() > 1 && edges.iter().all(|edge| predecessors(*edge).count() == 1) {
         Some(end)
     } else {
         None
@@ -75,25 +67,22 @@ fn next_branch<'a>(home: Block<'a>, predecessors: &Predecessors<'a>) -> Option<O
 type Side<'a> = (Block<'a>, Vec<Use<'a>>);
 
 /// The branch at which `tensor` is worth forking, and each of its sides that uses it.
-fn divide_uses<'a>(
-    tensor: Value<'a>,
-    predecessors: &Predecessors<'a>,
-) -> Option<(Op<'a>, Vec<Side<'a>>)> {
+fn divide_uses<'a>(tensor: Value<'a>) -> Option<(Op<'a>, Vec<Side<'a>>)> {
     let home = block_of(tensor)?;
     let uses = tensor.uses();
     if uses.len() < 2 {
         return None;
     }
-    let branch = next_branch(home, predecessors)?;
+    let branch = next_branch(home)?;
     let mut sides = Vec::from_iter(branch.successors().into_iter().map(|edge| (edge, Vec::new())));
-    let after = Vec::from_iter(sides.iter().map(|(edge, _)| blocks_after(*edge, home)));
+
     for (user, operand) in uses {
         let block = nesting(user, home).last()?.block()?;
-        let all = sides.iter_mut().zip(&after);
+        let before = blocks_before(block, home);
         let mut reaching =
-            all.filter(|((edge, _), after)| *edge == block || after.contains(&block));
+            sides.iter_mut().filter(|(edge, _)| *edge == block || before.contains(edge));
         match (reaching.next(), reaching.next()) {
-            (Some(((_, uses), _)), None) => uses.push((user, operand)),
+            (Some((_, uses)), None) => uses.push((user, operand)),
             (None, _) => {}
             (Some(_), Some(_)) => return None,
         }

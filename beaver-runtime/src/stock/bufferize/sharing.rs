@@ -8,7 +8,7 @@ use crate::dialects::{arith, bufferization, func, scf, tensor};
 use crate::ir::{Block, DYNAMIC, Op, Type, Value};
 use crate::stock::channels::{Channel, Use, channels_of, is_sequential, sent};
 use crate::stock::inspect::{
-    block_of, has_regions, is_any, outwards, owner_of, results, source_of, viewed,
+    block_of, has_regions, is_any, outwards, owner_of, predecessors, results, source_of, viewed,
 };
 use crate::stock::types::is_contiguous;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -265,17 +265,21 @@ fn may_both_run<'a>(first: Op<'a>, second: Op<'a>, home: Block<'a>) -> bool {
     }
 }
 
-/// The blocks that branches lead to from `start`, without passing through `avoided`.
-pub(super) fn blocks_after<'a>(start: Block<'a>, avoided: Block<'a>) -> FxHashSet<Block<'a>> {
-    let mut pending = vec![start];
+/// The blocks from which branches lead to `end`, without entering `avoided`. If that dominates `end`, the search stays
+/// between the two.
+pub(super) fn blocks_before<'a>(end: Block<'a>, avoided: Block<'a>) -> FxHashSet<Block<'a>> {
+    let mut pending = vec![end];
     let mut seen = FxHashSet::default();
     while let Some(block) = pending.pop() {
-        let successors = block.terminator().into_iter().flat_map(Op::successors);
-        pending.extend(successors.filter(|next| *next != avoided && seen.insert(*next)));
+        if block != avoided {
+            pending.extend(predecessors(block).filter(|earlier| seen.insert(*earlier)));
+        }
     }
     seen
 }
 
 fn leads_to<'a>(from: Op<'a>, to: Op<'a>, avoided: Block<'a>) -> bool {
-    from.block().zip(to.block()).is_some_and(|(from, to)| blocks_after(from, avoided).contains(&to))
+    from.block()
+        .zip(to.block())
+        .is_some_and(|(from, to)| blocks_before(to, avoided).contains(&from))
 }

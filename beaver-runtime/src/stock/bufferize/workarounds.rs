@@ -22,7 +22,9 @@ pub(super) fn apply<'a>(b: &Builder<'a>, op: Op<'a>, has_sparse: bool) -> Result
         return Ok(());
     }
     b.start_at(op)?;
-    if has_sparse { copy_for_each_trip(b, op)?; }
+    if has_sparse {
+        copy_for_each_trip(b, op)?;
+    }
     if let Some(write) = vector::TransferWriteOp::of(op) {
         reveal_partial_transfer(b, write)?;
     } else if let Some(generic) = linalg::GenericOp::of(op) {
@@ -31,7 +33,8 @@ pub(super) fn apply<'a>(b: &Builder<'a>, op: Op<'a>, has_sparse: bool) -> Result
     Ok(())
 }
 
-fn copy_for_each_trip<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> { for (position, result) in results(op).enumerate() {
+fn copy_for_each_trip<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
+    for (position, result) in results(op).enumerate() {
         let start = || Some(start_of(scf::ForOp::of(op)?, position).1);
         let Some(operand) = result.raw.destination().or_else(start) else { continue };
         let destination = sent((op, operand));
@@ -39,9 +42,7 @@ fn copy_for_each_trip<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> { for (posi
         let takes_slice_back = op.isa::<tensor::InsertSliceOp>() && destination.uses().len() > 1;
         let is_missed = if takes_slice_back { repeats } else { repeats_unseen };
         let is_copyable = is_dense_tensor(destination.ty()) && destination.ty().shape().is_some();
-        if is_copyable
-            && (outlives(op, destination, is_missed) || may_be_hoisted(destination))
-        {
+        if is_copyable && (outlives(op, destination, is_missed) || may_be_hoisted(destination)) {
             b.set_operand(op, operand, b.copy_tensor(destination)?)?;
         }
     }

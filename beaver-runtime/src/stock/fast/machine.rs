@@ -12,6 +12,15 @@ pub(super) struct Machine {
 }
 
 impl Machine {
+    /// For code that must not depend on the target. LLVM splits a vector that is wider than a register.
+    pub(super) const TYPICAL: Self = Self {
+        vector_bytes: 32,
+        vector_registers: 16,
+        first_cache_bytes: 32 << 10,
+        second_cache_bytes: 256 << 10,
+        pointer_bits: 64,
+    };
+
     /// Where an earlier step has replaced the module, it is the least that any target has.
     pub(super) fn of(module: Op<'_>) -> Self {
         let read = |name: &str, least: i64| {

@@ -20,6 +20,8 @@ mod rearrange;
 mod reuse;
 mod tensors;
 
+pub(super) use kernels::vectorise_in_order;
+
 use approximate::approximate_functions;
 use beaver_runtime::{Plan, defcompiler};
 use forks::fork_large_calls;

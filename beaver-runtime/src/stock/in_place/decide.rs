@@ -107,7 +107,6 @@ impl<'t, 'a> Coalescer<'t, 'a> {
         for link in links.iter().filter(|link| !link.is_forced) {
             if self.try_link(link) {
                 self.sides.entry(link.result).or_default().push(link.source);
-                
             } else if let Some(result) = chosen.get(&link.result)
                 && !self.buffer(link.source).conflicts_with(result)
             {

@@ -43,7 +43,9 @@ fn resolve_conflicts<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
     for link in refused {
         give_own_buffer(b, link, link.needs_contents || has_spaces)?;
     }
-    for channel in in_place_loops.iter().rev() { bypass(b, channel)?; }
+    for channel in in_place_loops.iter().rev() {
+        bypass(b, channel)?;
+    }
     for channel in other_loops.iter().rev() {
         carry_memref(b, channel)?;
     }

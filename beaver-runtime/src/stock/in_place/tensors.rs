@@ -96,7 +96,9 @@ impl<'a> Tensors<'a> {
     }
 
     fn note_origin(&mut self, operand: Use<'a>, access: BufferAccess<'a>) {
-        let Some(result) = access.result.map(|result| operand.0.session.value(result)) else { return };
+        let Some(result) = access.result.map(|result| operand.0.session.value(result)) else {
+            return;
+        };
         let origin = self.origin(sent(operand));
         let agrees = |end: Op<'a>| self.origin(sent((end, operand.1))) == origin;
         let is_chosen = result.defined_by::<scf::IfOp>().is_some_and(|choice| {

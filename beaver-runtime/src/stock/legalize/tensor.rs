@@ -2,7 +2,7 @@
 //!
 //! They are rewritten just before it, since a canonicalisation can make any of these forms.
 
-use crate::dialects::{Slice, linalg, scf, tensor};
+use crate::dialects::{Slice, arith, linalg, scf, tensor};
 use crate::ir::{Builder, DYNAMIC, MixedSize, Op, Position, TensorType, Value};
 use crate::stock::shorthand::{open_sizes, shape};
 use crate::support::Result;
@@ -12,6 +12,7 @@ pub(in crate::stock) fn prepare<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<(
         Some(tensor::Op::Concat(op)) => drop_empty_parts(b, op),
         Some(tensor::Op::CollapseShape(op)) => collapse_nothing(b, op),
         Some(_) => keep_every_axis(b, op),
+        None if let Some(op) = arith::ConstantOp::of(op) => super::splats::shrink(b, op),
         None => linalg::GenericOp::of(op).map_or(Ok(()), |op| hide_loop_sizes(b, op)),
     })
 }

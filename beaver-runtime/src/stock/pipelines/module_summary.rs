@@ -23,11 +23,13 @@ pub(crate) enum Precondition {
     DeclaredFunctions,
     /// A region of several blocks.
     Branches,
+    /// So many ops with regions that one block may have too many.
+    LongBlocks,
 }
 
 use Precondition::{
-    AffineLayouts, Always, Branches, DeclaredFunctions, NarrowFloats, Ops, SparseTensors, Tensors,
-    Vectors,
+    AffineLayouts, Always, Branches, DeclaredFunctions, LongBlocks, NarrowFloats, Ops,
+    SparseTensors, Tensors, Vectors,
 };
 
 /// What a module holds, as far as [`Precondition`] asks.
@@ -36,6 +38,7 @@ pub(crate) struct ModuleSummary<'c> {
     names: FxHashSet<&'c [u8]>,
     types: FxHashSet<Type<'c>>,
     has_branches: bool,
+    regions: usize,
     has_declared_functions: bool,
 }
 
@@ -44,6 +47,7 @@ impl<'c> ModuleSummary<'c> {
         let mut summary = Self::default();
         for op in module.walk() {
             summary.has_branches |= op.regions().any(|region| region.blocks().nth(1).is_some());
+            summary.regions += op.regions().len();
             if summary.names.insert(op.name_bytes()) {
                 let has = op.interfaces();
                 summary.has_declared_functions |= has.function || has.call || has.return_like;
@@ -83,6 +87,7 @@ impl<'c> ModuleSummary<'c> {
                 ty.is_memref() && ty.shape().is_some() && ty.strides_and_offset().is_none()
             }),
             Branches => self.has_branches,
+            LongBlocks => self.regions > 256,
             DeclaredFunctions => self.has_declared_functions,
         }
     }

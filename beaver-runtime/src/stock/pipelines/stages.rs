@@ -6,8 +6,8 @@ use crate::dialects::{
     vector,
 };
 use Precondition::{
-    AffineLayouts, Always, Branches, DeclaredFunctions, NarrowFloats, Ops, SparseTensors, Tensors,
-    Vectors,
+    AffineLayouts, Always, Branches, DeclaredFunctions, LongBlocks, NarrowFloats, Ops,
+    SparseTensors, Tensors, Vectors,
 };
 use beaver_plan::__internal::{FAST_CPU, FUSE_ELEMENTWISE, MAKE_KERNELS, PARALLEL_CPU, TO_LLVM};
 
@@ -54,7 +54,7 @@ pub(super) const TO_LLVM_STAGES: &[Stage] = &[
     (Ops(&[sparse_tensor::PushBackOp::NAME]), "sparse-buffer-rewrite"),
     (Ops(&[vector::MaskOp::NAME]), "func.func(lower-vector-mask)"),
     (Tensors, "convert-elementwise-to-linalg"),
-    (SparseTensors, "func.func(linalg-generalize-named-ops)"),
+    (SparseTensors, GENERALISE),
     (SparseTensors, "beaver::densify"),
     (Tensors, "canonicalize"),
     (Ops(&[tensor::PadOp::NAME]), "beaver::pad-nothing"),
@@ -63,7 +63,7 @@ pub(super) const TO_LLVM_STAGES: &[Stage] = &[
     (Ops(&[memref::AllocaScopeOp::NAME]), "beaver::expand-memory-ops"),
     (Always, "beaver::mark-buffers"),
     (Tensors, "beaver::isolate-tensors"),
-    (SparseTensors, "func.func(linalg-generalize-named-ops)"),
+    (SparseTensors, GENERALISE),
     (SparseTensors, "beaver::shield-dense-tensors"),
     (SparseTensors, "sparsification-and-bufferization"),
     (Ops(&["sparse_tensor."]), "beaver::inline-sparse-helpers"),
@@ -105,6 +105,7 @@ pub(super) const TO_LLVM_STAGES: &[Stage] = &[
         "expand-strided-metadata",
     ),
     (AFFINE, "lower-affine"),
+    (LongBlocks, "beaver::split-long-blocks"),
     (Ops(&["scf."]), "convert-scf-to-cf"),
     (ASYNC, "convert-async-to-llvm"),
     // Only the dynamic conversion gives `index` the width of the module's data layout.
@@ -123,6 +124,13 @@ const ONE_THREAD: Stage = (LOOPS, "fast::one_thread");
 
 /// Stages to add, each before the stage that is named.
 pub(super) type Additions = &'static [(&'static str, Stage)];
+
+const GENERALISE: &str = "func.func(linalg-generalize-named-ops)";
+
+const IN_ORDER: Additions = &[
+    ("beaver::mark-buffers", (Ops(&["linalg."]), GENERALISE)),
+    (TO_LOOPS, (Ops(&["linalg.", memref::CopyOp::NAME]), "beaver::vectorise-in-order")),
+];
 
 const FAST: Additions = &[
     ("beaver::expand-tensor-ops", (Ops(&[linalg::SoftmaxOp::NAME]), "fast::softmax")),
@@ -156,7 +164,7 @@ pub(super) const LITERAL: Additions = &[
 
 /// The pipelines that lower a whole program.
 pub(super) const NAMED: [(&str, &[Additions]); 3] = [
-    (TO_LLVM, &[]),
+    (TO_LLVM, &[IN_ORDER]),
     (FAST_CPU, &[FAST, &[(TO_LOOPS, ONE_THREAD)]]),
     (PARALLEL_CPU, &[FAST, PARALLEL]),
 ];

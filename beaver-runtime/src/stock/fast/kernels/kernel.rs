@@ -131,6 +131,15 @@ impl<'a> Kernel<'a> {
         (0..nest.loop_count).map(size).collect()
     }
 
+    /// What it writes, and all that it touches.
+    pub(super) fn memory(&self) -> [Vec<Value<'a>>; 2] {
+        let written = self.steps().flat_map(|step| step.nest.outputs()).map(|output| output.value);
+        let touched = self
+            .steps()
+            .flat_map(|step| [step.nest.op.operands(), captured(*step.nest.op)].concat());
+        [distinct(written), distinct(touched)]
+    }
+
     /// Its kind, its last function and the sizes of its loops.
     fn name(&self, kind: &str) -> String {
         let nest = &self.main.nest;
@@ -188,11 +197,10 @@ impl<'a> Kernel<'a> {
                 },
             )
         };
-        let written = self.steps().flat_map(|step| step.nest.outputs()).map(|output| output.value);
-        let touched = ops.iter().flat_map(|op| [op.operands(), captured(*op)].concat());
+        let [written, touched] = self.memory();
         let plain_loops =
             || ops.iter().try_for_each(|op| b.clone_op(*op, &mut ValueMap::new()).map(drop));
-        overlap::is_clear(b, &distinct(written), &distinct(touched))?.branch(
+        overlap::is_clear(b, &written, &touched)?.branch(
             || one.with(0).is_below(results).branch(|| symbols.launch(&outline, write), || Ok(())),
             plain_loops,
         )?;

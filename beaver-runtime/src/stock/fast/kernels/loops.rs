@@ -110,53 +110,56 @@ impl Loops {
             (b, symbols),
             (kind, &format!("{self:?}")),
             (!parallel.is_empty()).then_some(LARGE),
-            |stand_ins, part| {
-                let frame = &Frame::new(b, kernel, stand_ins, part)?;
-                let accesses = Vec::from_iter(
-                    kernel.steps().flat_map(Step::touched).map(|operand| frame.access(operand)),
-                );
-                let is_joinable =
-                    self.is_reduced_inside && !kernel.steps().any(Step::asks_for_indices);
-                let runs = |loops: &[usize]| {
-                    if is_joinable { frame.runs(loops, &accesses) } else { frame.apart(loops) }
-                };
-                let (outer, inner) = (runs(&self.outer), runs(&self.inner));
-                // Several vectors at once hide the latency of a reduction, or of a long body. Those of neighbouring windows
-                // also share their loads.
-                let has_window = self.lanes.is_some()
-                    && !inner.is_empty()
-                    && nest.inputs().iter().any(Operand::has_window);
-                let length = match &outer[..] {
-                    [.., run, _] if has_window => run.size.known(),
-                    _ => None,
-                };
-                let abreast = length
-                    .and_then(|length| ABREAST.into_iter().find(|count| length % count == 0))
-                    .unwrap_or(1);
-                let is_long = !inner.is_empty()
-                    && outer.last().is_some_and(|last| last.size.known().is_some());
-                let width = self.lanes.map(|lanes| {
-                    lanes
-                        * if abreast > 1 {
-                            1
-                        } else if is_long {
-                            4
-                        } else {
-                            2
-                        }
-                });
-                let trips = |at: usize| {
-                    let at_once = [width.unwrap_or(1), abreast].get(outer.len() - 1 - at).copied();
-                    outer[at].size.known().map(|size| size / at_once.unwrap_or(1))
-                };
-                let divided = to_divide(
-                    (0..outer.len())
-                        .filter(|at| parallel.contains(&outer[*at].index))
-                        .map(|at| (at, trips(at))),
-                );
-                Writer { kernel, frame, outer, inner, width, abreast, divided }.loops(&[])
-            },
+            |stand_ins, part| self.write(kernel, &Frame::new(b, kernel, stand_ins, part)?),
         )
+    }
+
+    /// Writes the loops at the builder's place. Each result meets the iterations of a reduction in their own order.
+    pub(super) fn write<'a>(&self, kernel: &Kernel<'a>, frame: &Frame<'a>) -> Result {
+        let nest = &kernel.main.nest;
+        let parallel = nest.parallel_and_reducing().0;
+        let accesses = Vec::from_iter(
+            kernel.steps().flat_map(Step::touched).map(|operand| frame.access(operand)),
+        );
+        let is_joinable = self.is_reduced_inside && !kernel.steps().any(Step::asks_for_indices);
+        let runs = |loops: &[usize]| {
+            if is_joinable { frame.runs(loops, &accesses) } else { frame.apart(loops) }
+        };
+        let (outer, inner) = (runs(&self.outer), runs(&self.inner));
+        // Several vectors at once hide the latency of a reduction, or of a long body. Those of neighbouring windows
+        // also share their loads.
+        let has_window = self.lanes.is_some()
+            && !inner.is_empty()
+            && nest.inputs().iter().any(Operand::has_window);
+        let length = match &outer[..] {
+            [.., run, _] if has_window => run.size.known(),
+            _ => None,
+        };
+        let abreast = length
+            .and_then(|length| ABREAST.into_iter().find(|count| length % count == 0))
+            .unwrap_or(1);
+        let is_long =
+            !inner.is_empty() && outer.last().is_some_and(|last| last.size.known().is_some());
+        let width = self.lanes.map(|lanes| {
+            lanes
+                * if abreast > 1 {
+                    1
+                } else if is_long {
+                    4
+                } else {
+                    2
+                }
+        });
+        let trips = |at: usize| {
+            let at_once = [width.unwrap_or(1), abreast].get(outer.len() - 1 - at).copied();
+            outer[at].size.known().map(|size| size / at_once.unwrap_or(1))
+        };
+        let divided = to_divide(
+            (0..outer.len())
+                .filter(|at| parallel.contains(&outer[*at].index))
+                .map(|at| (at, trips(at))),
+        );
+        Writer { kernel, frame, outer, inner, width, abreast, divided }.loops(&[])
     }
 }
 

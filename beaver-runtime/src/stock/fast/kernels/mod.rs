@@ -16,13 +16,15 @@ mod tiles;
 mod vectorize;
 
 use super::generic::{Generic, Operand};
+use super::index::{Index, Part};
 use super::machine::Machine;
 use super::outline::Symbols;
 use super::queries::{Result, distinct, functions, is_contiguous_type};
 use beaver_runtime::dialects::{linalg, memref};
-use beaver_runtime::ir::{Block, Builder, Op, Position};
+use beaver_runtime::ir::{Block, Builder, Op, Position, ValueMap};
 use beaver_runtime::{PassContext, PassResult, pass, version};
 use contraction::Contraction;
+use frame::Frame;
 use kernel::Kernel;
 use loops::Loops;
 use panels::Constants;
@@ -43,56 +45,46 @@ fn generalise_copy<'a>(b: &'a Builder<'a>, op: memref::CopyOp<'a>) -> Result {
     Ok(())
 }
 
-struct Writer<'a> {
+/// The ops before and after one in its block, as they were at first.
+type Neighbours<'o, 'a> = (&'o [Op<'a>], &'o [Op<'a>]);
+
+/// Calls `replace` on each op that is a nest of loops, and `refuse` on the others.
+fn each_nest<'a>(
     b: &'a Builder<'a>,
-    machine: Machine,
-    symbols: Symbols<'a>,
-    constants: Constants<'a>,
-}
-
-impl<'a> Writer<'a> {
-    /// `ops` is its block as it was, in which it is at `position`.
-    fn replace(&mut self, main: Generic<'a>, ops: &[Op<'a>], position: usize) -> Result {
-        let b = self.b;
-        let neighbours = (&ops[..position], &ops[position + 1..]);
-        b.locate_like(*main.op)?;
-        if let Some(plan) = Contraction::of(&main, self.machine, &self.constants) {
-            let kernel =
-                Kernel::around(b, main.clone(), neighbours, |step| plan.accepts(&main, step))?;
-            return tiles::replace(b, &plan, kernel, &mut self.symbols, &mut self.constants);
+    module: Op<'a>,
+    mut replace: impl FnMut(Generic<'a>, Neighbours<'_, 'a>) -> Result,
+    refuse: impl Fn(Op<'a>, &str),
+) -> Result {
+    let mut blocks = Vec::new();
+    for function in functions(module) {
+        for op in function.find_all::<memref::CopyOp>() {
+            generalise_copy(b, op)?;
         }
-        let plan = Loops::of(&main, self.machine);
-        plan.replace(
-            b,
-            &Kernel::around(b, main, neighbours, |step| plan.accepts(step))?,
-            &mut self.symbols,
-        )
+        blocks
+            .extend(distinct(function.find_all::<linalg::GenericOp>().filter_map(|op| op.block())));
     }
-
-    fn replace_all(&mut self, block: Block<'a>) -> Result {
-        let ops = block.ops();
-        // Reductions come first, since they take in their neighbours.
+    // Reductions come first, since they take in their neighbours.
+    for ops in blocks.into_iter().map(Block::ops) {
         for wants_reduction in [true, false] {
-            for (position, op) in ops
-                .iter()
-                .enumerate()
-                .filter(|(_, op)| op.isa::<linalg::GenericOp>() && !op.is_erased())
-            {
-                match nest::of(self.b, *op) {
+            let is_generic =
+                |(_, op): &(_, &Op<'a>)| !op.is_erased() && op.isa::<linalg::GenericOp>();
+            for (position, op) in ops.iter().enumerate().filter(is_generic) {
+                match nest::of(b, *op) {
                     Ok(main)
                         if main.moving().is_empty()
                             || (0..main.loop_count).any(|index| main.size(index) == Some(0)) => {}
                     Ok(main) if main.parallel_and_reducing().1.is_empty() == wants_reduction => {}
-                    Ok(main) => self.replace(main, &ops, position)?,
-                    Err(reason) if wants_reduction => {
-                        op.remark(&format!("this op stays as plain loops, because {reason}"))
+                    Ok(main) => {
+                        b.locate_like(*op)?;
+                        replace(main, (&ops[..position], &ops[position + 1..]))?;
                     }
+                    Err(reason) if wants_reduction => refuse(*op, reason),
                     Err(_) => {}
                 }
             }
         }
-        Ok(())
     }
+    Ok(())
 }
 
 #[pass(creates = ["arith", "func", "linalg", "llvm", "memref", "scf", "vector"])]
@@ -100,20 +92,40 @@ impl<'a> Writer<'a> {
 pub(super) fn write_kernels(cx: &mut PassContext) -> PassResult {
     let b = &cx.builder();
     let module = cx.op();
-    let mut writer = Writer {
-        b,
-        machine: Machine::of(module),
-        symbols: Symbols::of(b, module)?,
-        constants: Constants::of(b, module)?,
+    let machine = Machine::of(module);
+    let (mut symbols, mut constants) = (Symbols::of(b, module)?, Constants::of(b, module)?);
+    let replace = |main, neighbours: (&[_], &[_])| {
+        if let Some(plan) = Contraction::of(&main, machine, &constants) {
+            let kernel =
+                Kernel::around(b, main.clone(), neighbours, |step| plan.accepts(&main, step))?;
+            return tiles::replace(b, &plan, kernel, &mut symbols, &mut constants);
+        }
+        let plan = Loops::of(&main, machine);
+        plan.replace(
+            b,
+            &Kernel::around(b, main, neighbours, |step| plan.accepts(step))?,
+            &mut symbols,
+        )
     };
-    for function in functions(module) {
-        for op in function.find_all::<memref::CopyOp>() {
-            generalise_copy(b, op)?;
+    each_nest(b, module, replace, |op, reason| {
+        op.remark(&format!("this op stays as plain loops, because {reason}"))
+    })?;
+    Ok(constants.erase_replaced(b, module)?)
+}
+
+/// Writes each op as `loops` where it stands, if its memrefs are known to be apart. That changes no result, and the code
+/// is the same for every target.
+pub(crate) fn vectorise_in_order<'a>(b: &'a Builder<'a>, module: Op<'a>) -> Result {
+    let replace = |main: Generic<'a>, neighbours: Neighbours<'_, 'a>| {
+        let plan = Loops::of(&main, Machine::TYPICAL);
+        let kernel = Kernel::around(b, main, neighbours, |step| plan.accepts(step))?;
+        let [written, touched] = kernel.memory();
+        if !overlap::is_known_clear(&written, &touched) {
+            return Ok(());
         }
-        let blocks = distinct(function.find_all::<linalg::GenericOp>().filter_map(|op| op.block()));
-        for block in blocks {
-            writer.replace_all(block)?;
-        }
-    }
-    Ok(writer.constants.erase_replaced(b, module)?)
+        let whole = Part { number: Index::new(b, 0), count: Index::new(b, 1) };
+        plan.write(&kernel, &Frame::new(b, &kernel, ValueMap::new(), whole)?)?;
+        kernel.steps().try_for_each(|step| b.erase(*step.nest.op))
+    };
+    each_nest(b, module, replace, |_, _| {})
 }

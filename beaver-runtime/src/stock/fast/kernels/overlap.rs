@@ -57,10 +57,7 @@ pub(super) fn is_clear<'a>(
 ) -> Result<Condition<'a>> {
     let mut clear = None;
     for output in written {
-        let is_rival = |other: &&Value<'a>| {
-            other.ty().is_memref() && *other != output && !are_apart(*output, **other)
-        };
-        for other in touched.iter().filter(is_rival) {
+        for other in touched.iter().filter(|other| is_rival(*output, **other)) {
             let sizes = [*output, *other].map(|memref| size_of(memref.ty().scalar()));
             let (true, [Some(first), Some(second)]) = (is_strided(b, other.ty()), sizes) else {
                 return Ok(Condition::fixed(b, false));
@@ -76,4 +73,13 @@ pub(super) fn is_clear<'a>(
         }
     }
     Ok(clear.map_or(Condition::fixed(b, true), |clear| Condition::computed(b, clear)))
+}
+
+/// Whether that is so, as their origins alone show.
+pub(super) fn is_known_clear<'a>(written: &[Value<'a>], touched: &[Value<'a>]) -> bool {
+    written.iter().all(|output| !touched.iter().any(|other| is_rival(*output, *other)))
+}
+
+fn is_rival<'a>(output: Value<'a>, other: Value<'a>) -> bool {
+    other.ty().is_memref() && other != output && !are_apart(output, other)
 }

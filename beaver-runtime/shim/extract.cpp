@@ -1,0 +1,58 @@
+// Moves parts of a function of LLVM's into functions of their own.
+#include "llvm-c/Core.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/CodeExtractor.h"
+
+using namespace llvm;
+
+extern "C" {
+
+// Whether it means something else in another function, as what refers to the stack frame does.
+bool beaverInstructionNeedsFrame(Instruction *instruction) {
+  auto *call = dyn_cast<CallBase>(instruction);
+  if (!call)
+    return isa<AllocaInst, ReturnInst, ResumeInst, LandingPadInst, IndirectBrInst>(instruction);
+  switch (call->getIntrinsicID()) {
+  case Intrinsic::stacksave:
+  case Intrinsic::stackrestore:
+  case Intrinsic::vastart:
+  case Intrinsic::frameaddress:
+  case Intrinsic::returnaddress:
+  case Intrinsic::addressofreturnaddress:
+    return true;
+  default:
+    return !isa<CallInst>(call) || call->isInlineAsm();
+  }
+}
+
+// Whether control can come back into its middle, or it must end in a call that takes over its frame.
+bool beaverFunctionIsIndivisible(Function *function) {
+  return function->isPresplitCoroutine() || function->callsFunctionThatReturnsTwice() || function->hasOptNone() ||
+         any_of(*function, [](BasicBlock &block) { return block.getTerminatingMustTailCall(); });
+}
+
+// Only in the entry block does an `alloca` get a fixed place in the frame.
+void beaverFunctionGatherAllocas(Function *function) {
+  for (Instruction &instruction : make_early_inc_range(function->getEntryBlock()))
+    if (auto *alloca = dyn_cast<AllocaInst>(&instruction); alloca && alloca->isStaticAlloca())
+      alloca->moveBefore(function->getEntryBlock().begin());
+}
+
+void beaverSplitBlockBefore(Instruction *instruction) {
+  if (!isa<PHINode>(instruction) && !instruction->isEHPad())
+    instruction->getParent()->splitBasicBlock(instruction);
+}
+
+// Each part is the next so many of `blocks`. One that LLVM cannot move stays.
+void beaverFunctionExtract(Function *function, BasicBlock *const *blocks, const size_t *counts, size_t parts) {
+  CodeExtractorAnalysisCache cache(*function);
+  for (size_t count : ArrayRef(counts, parts)) {
+    if (Function *part = CodeExtractor(ArrayRef(blocks, count)).extractCodeRegion(cache)) {
+      part->removeFnAttr(Attribute::AlwaysInline);
+      part->addFnAttr(Attribute::NoInline);
+    }
+    blocks += count;
+  }
+}
+}

@@ -1,0 +1,107 @@
+//! The blocks of LLVM's functions, as far as dividing a function needs them.
+
+use super::llvm::Module;
+use super::llvm_abi::list;
+use llvm_sys::LLVMLinkage::LLVMAvailableExternallyLinkage;
+use llvm_sys::core::*;
+use llvm_sys::prelude::{LLVMBasicBlockRef, LLVMValueRef};
+use rustc_hash::FxHashMap;
+use std::marker::PhantomData;
+
+unsafe extern "C" {
+    fn beaverInstructionNeedsFrame(instruction: LLVMValueRef) -> bool;
+    fn beaverFunctionIsIndivisible(function: LLVMValueRef) -> bool;
+    fn beaverFunctionGatherAllocas(function: LLVMValueRef);
+    fn beaverSplitBlockBefore(instruction: LLVMValueRef);
+    fn beaverFunctionExtract(
+        function: LLVMValueRef,
+        blocks: *const LLVMBasicBlockRef,
+        counts: *const usize,
+        parts: usize,
+    );
+}
+
+/// A function with a body. It must not be kept across linking or optimising, which may replace it.
+#[derive(Clone, Copy)]
+pub(crate) struct Definition<'m>(LLVMValueRef, PhantomData<&'m Module>);
+
+/// A block, among those of its function by their positions.
+pub(crate) struct BlockSummary {
+    pub(crate) size: usize,
+    pub(crate) successors: Vec<usize>,
+    /// Whether it cannot move to another function.
+    pub(crate) needs_frame: bool,
+}
+
+impl Module {
+    /// The functions whose code it will emit, and that could have parts moved out of them.
+    pub(crate) fn divisible_functions(&self) -> Vec<Definition<'_>> {
+        // SAFETY: the module keeps its functions alive, and only those with a body are asked about it.
+        unsafe {
+            let all =
+                list(LLVMGetFirstFunction(self.raw), LLVMGetNextFunction).filter(|function| {
+                    LLVMIsDeclaration(*function) == 0
+                        && LLVMGetLinkage(*function) != LLVMAvailableExternallyLinkage
+                        && !beaverFunctionIsIndivisible(*function)
+                });
+            all.map(|function| Definition(function, PhantomData)).collect()
+        }
+    }
+}
+
+impl Definition<'_> {
+    fn raw_blocks(self) -> Vec<LLVMBasicBlockRef> {
+        // SAFETY: the function is live, and keeps its blocks alive.
+        unsafe { list(LLVMGetFirstBasicBlock(self.0), LLVMGetNextBasicBlock).collect() }
+    }
+
+    pub(crate) fn blocks(self) -> Vec<BlockSummary> {
+        let blocks = self.raw_blocks();
+        let positions: FxHashMap<_, _> = blocks.iter().copied().zip(0..).collect();
+        // SAFETY: each block is live, and has a terminator because the module is verified.
+        let summarise = |(position, block): (usize, &LLVMBasicBlockRef)| unsafe {
+            let instructions = || list(LLVMGetFirstInstruction(*block), LLVMGetNextInstruction);
+            let end = LLVMGetBasicBlockTerminator(*block);
+            let successors = (0..LLVMGetNumSuccessors(end)).map(|edge| LLVMGetSuccessor(end, edge));
+            BlockSummary {
+                size: instructions().count(),
+                successors: successors.map(|successor| positions[&successor]).collect(),
+                needs_frame: position == 0
+                    || instructions().any(|each| beaverInstructionNeedsFrame(each)),
+            }
+        };
+        blocks.iter().enumerate().map(summarise).collect()
+    }
+
+    /// Splits each block into some of about `most` instructions, and gives those that need the frame blocks of their own.
+    pub(crate) fn split_blocks(self, most: usize) {
+        // SAFETY: the function is live, and no instruction is erased. The shim splits only where that is valid.
+        unsafe {
+            beaverFunctionGatherAllocas(self.0);
+            for (position, block) in self.raw_blocks().into_iter().enumerate() {
+                let all =
+                    Vec::from_iter(list(LLVMGetFirstInstruction(block), LLVMGetNextInstruction));
+                let stays =
+                    Vec::from_iter(all.iter().map(|each| beaverInstructionNeedsFrame(*each)));
+                // A split moves all that follows it, so the last is made first.
+                for at in (1..all.len()).rev() {
+                    if at % most == 0 || stays[at] != stays[at - 1] {
+                        beaverSplitBlockBefore(all[at]);
+                    }
+                }
+                if position == 0 && !stays[0] {
+                    beaverSplitBlockBefore(all[0]);
+                }
+            }
+        }
+    }
+
+    /// Moves each list of blocks to a function that is not to be inlined. No block may be in two of them.
+    pub(crate) fn extract(self, parts: &[Vec<usize>]) {
+        let all = self.raw_blocks();
+        let blocks = Vec::from_iter(parts.iter().flatten().map(|position| all[*position]));
+        let counts = Vec::from_iter(parts.iter().map(Vec::len));
+        // SAFETY: the blocks are the function's, and the counts add up to their number.
+        unsafe { beaverFunctionExtract(self.0, blocks.as_ptr(), counts.as_ptr(), counts.len()) }
+    }
+}
