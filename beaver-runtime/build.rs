@@ -2,6 +2,8 @@
 
 #[path = "build/mod.rs"]
 mod generate;
+#[path = "build/shared_mlir.rs"]
+mod shared_mlir;
 
 use sha2::{Digest, Sha256};
 use std::error::Error;
@@ -23,7 +25,12 @@ fn build() -> Result<(), Box<dyn Error>> {
     // Documentation links nothing, so it needs neither the shim nor real keys.
     println!("cargo::rerun-if-env-changed=DOCS_RS");
     if env::var_os("DOCS_RS").is_some() {
-        for name in ["BEAVER_BUILD", "BEAVER_LLVM_BUILD", "BEAVER_LLVM_LIBRARY_DIR"] {
+        for name in [
+            "BEAVER_BUILD",
+            "BEAVER_LLVM_BUILD",
+            "BEAVER_LLVM_LIBRARY_DIR",
+            "BEAVER_SHARED_LIBRARIES",
+        ] {
             println!("cargo::rustc-env={name}=");
         }
         return Ok(());
@@ -52,8 +59,12 @@ fn build() -> Result<(), Box<dyn Error>> {
         println!("cargo::rerun-if-changed={}", watched.display());
     }
 
-    // Any edit to the Rust sources runs this script again, and the shim takes long to compile.
     let out_dir = PathBuf::from(env::var("OUT_DIR")?);
+    let is_shared = shared_mlir::is_wanted()?;
+    let loaded = if is_shared { shared_mlir::link(&library_dir, &out_dir)? } else { Vec::new() };
+    println!("cargo::rustc-env=BEAVER_SHARED_LIBRARIES={}", env::join_paths(loaded)?.display());
+
+    // Any edit to the Rust sources runs this script again, and the shim takes long to compile.
     let stamp =
         format!("{shim} {llvm_build} {:?} {:?}", env::var_os("CXX"), env::var_os("CXXFLAGS"));
     if fs::read_to_string(out_dir.join("shim.stamp")).is_ok_and(|built| built == stamp) {
@@ -63,21 +74,24 @@ fn build() -> Result<(), Box<dyn Error>> {
     }
     let mut files = sorted_entries(Path::new("shim"))?;
     files.retain(|file| file.extension() == Some("cpp".as_ref()));
-    cc::Build::new()
+    let mut build = cc::Build::new();
+    build
         .cpp(true)
         .std("c++17")
-        .files(files)
         .flag(format!("-isystem{}", llvm_config("--includedir")?))
         .flag("-fno-exceptions")
-        // GCC warns of this in MLIR's own headers, once their code is inlined.
-        .flag_if_supported("-Wno-maybe-uninitialized")
+        // GCC warns of this in MLIR's own headers, once their code is inlined. Clang does not know the flag.
+        .flags(["-Wno-maybe-uninitialized", "-Wno-unknown-warning-option"])
         // The pass registry's options and the interpreter's state have no public accessors.
         .flag("-fno-access-control")
         // The headers must agree with libraries that were built without assertions.
         .define("NDEBUG", None)
         .opt_level(if env::var("OPT_LEVEL")? == "0" { 1 } else { 2 })
-        .debug(false)
-        .try_compile("beaver_shim")?;
+        .debug(false);
+    if is_shared {
+        shared_mlir::choose_compiler(&mut build, &library_dir, &out_dir)?;
+    }
+    build.files(files).try_compile("beaver_shim")?;
     Ok(fs::write(out_dir.join("shim.stamp"), stamp)?)
 }
 
@@ -88,6 +102,12 @@ fn write_dialects() -> Result<(), Box<dyn Error>> {
 
 /// With another setting the shim would fail to link, or would disagree with MLIR about the layout of its classes.
 fn check_llvm() -> Result<(), String> {
+    let version = llvm_config("--version")?;
+    if !version.starts_with("22.") {
+        return Err(format!(
+            "this is MLIR {version}; install MLIR 22 and set {PREFIX} to its prefix"
+        ));
+    }
     let requirements = [
         ("--has-rtti", "YES", "without RTTI", "-DLLVM_ENABLE_RTTI=ON"),
         ("--assertion-mode", "OFF", "with assertions", "-DLLVM_ENABLE_ASSERTIONS=OFF"),

@@ -45,14 +45,17 @@ void beaverSplitBlockBefore(Instruction *instruction) {
 }
 
 // Each part is the next so many of `blocks`. One that LLVM cannot move stays.
-void beaverFunctionExtract(Function *function, BasicBlock *const *blocks, const size_t *counts, size_t parts) {
+size_t beaverFunctionExtract(Function *function, BasicBlock *const *blocks, const size_t *counts, size_t parts) {
   CodeExtractorAnalysisCache cache(*function);
+  size_t moved = 0;
   for (size_t count : ArrayRef(counts, parts)) {
     if (Function *part = CodeExtractor(ArrayRef(blocks, count)).extractCodeRegion(cache)) {
       part->removeFnAttr(Attribute::AlwaysInline);
       part->addFnAttr(Attribute::NoInline);
+      ++moved;
     }
     blocks += count;
   }
+  return moved;
 }
 }

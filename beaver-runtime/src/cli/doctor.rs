@@ -15,7 +15,7 @@ pub(super) fn doctor(runtime: &Runtime) -> Result<()> {
     let target = Resolved::new(&beaver_plan::Target::new())?;
     let mut findings: Vec<(&str, Finding)> = vec![
         ("beaver", Ok(BEAVER_BUILD.to_owned())),
-        ("LLVM", Ok(LLVM_BUILD.to_owned())),
+        ("LLVM", Ok(LLVM_BUILD.clone())),
         ("host", Ok(format!("{}, CPU {}", target.triple, target.cpu))),
         (
             "JIT",

@@ -1,4 +1,4 @@
-//! Divides a very long function into parts that it calls in turn.
+//! Divides a very long or deep function into parts that it calls.
 //!
 //! LLVM's schedulers, its register allocator and several of its loop passes take quadratic time in the size of a block or
 //! of a function. Parts of a bounded size keep the whole linear, and each is long enough to hide the cost of its call.
@@ -12,21 +12,22 @@ const LONG: usize = 4000;
 const PART: usize = 500;
 const SHORTEST: usize = PART / 4;
 
+/// A nest that is more than twice as deep is cut at each multiple of this depth.
+const DEEP: usize = 12;
+
 pub(super) fn divide_long_functions(module: &Module, machine: &Machine) -> Result<(), String> {
-    let long_functions = || {
-        let size = |function: &Definition<'_>| -> usize {
-            function.blocks().iter().map(|block| block.size).sum()
-        };
-        module.divisible_functions().into_iter().filter(move |function| size(function) > LONG)
-    };
-    if long_functions().next().is_none() {
+    let flows =
+        || module.divisible_functions().into_iter().map(|function| (function, Flow::of(function)));
+    if !flows().any(|(_, flow)| flow.is_long() || !flow.deep_loops().is_empty()) {
         return Ok(());
     }
     // Variables and memref descriptors would otherwise cross into each part in memory.
     module.optimise(machine, Some("function(sroa,early-cse,adce)"))?;
-    for function in long_functions() {
+    // A loop that has moved may have deeper ones, for the next round.
+    while flows().map(|(function, flow)| function.extract(&flow.deep_loops())).sum::<usize>() > 0 {}
+    for (function, _) in flows().filter(|(_, flow)| flow.is_long()) {
         function.split_blocks(PART);
-        function.extract(&Flow::of(function.blocks()).parts());
+        function.extract(&Flow::of(function).parts());
     }
     Ok(())
 }
@@ -37,7 +38,8 @@ struct Flow {
 }
 
 impl Flow {
-    fn of(blocks: Vec<BlockSummary>) -> Self {
+    fn of(function: Definition<'_>) -> Self {
+        let blocks = function.blocks();
         let mut predecessors = vec![Vec::new(); blocks.len()];
         for (position, block) in blocks.iter().enumerate() {
             for successor in &block.successors {
@@ -45,6 +47,37 @@ impl Flow {
             }
         }
         Self { blocks, predecessors }
+    }
+
+    fn is_long(&self) -> bool {
+        self.blocks.iter().map(|block| block.size).sum::<usize>() > LONG
+    }
+
+    /// The loops that are inside `DEEP` others, in a nest that is twice as deep. A loop lies between the ends of an edge
+    /// that leads back.
+    fn deep_loops(&self) -> Vec<Vec<usize>> {
+        let mut open = Vec::<Range<usize>>::new();
+        let mut found = Vec::<Range<usize>>::new();
+        for (position, predecessors) in self.predecessors.iter().enumerate() {
+            while open.pop_if(|around| around.end <= position).is_some() {}
+            let latch = predecessors.iter().copied().filter(|from| *from >= position).max();
+            open.extend(latch.map(|latch| position..latch + 1));
+            let is_new =
+                |deep: &Range<usize>| found.last().is_none_or(|last| last.end <= deep.start);
+            if open.len() > 2 * DEEP && is_new(&open[DEEP]) {
+                found.push(open[DEEP].clone());
+            }
+        }
+        found.retain(|range| !self.blocks[range.clone()].iter().any(|block| block.needs_frame));
+        found.into_iter().map(|range| self.with_dead_ends(range)).collect()
+    }
+
+    fn with_dead_ends(&self, range: Range<usize>) -> Vec<usize> {
+        let with_own = |position: usize| {
+            let successors = self.blocks[position].successors.iter().copied();
+            [position].into_iter().chain(successors.filter(|next| self.is_dead_end(*next)))
+        };
+        range.filter(|position| !self.is_dead_end(*position)).flat_map(with_own).collect()
     }
 
     /// Whether it only reports a failed check. It goes with the block that has the check, wherever it lies.
@@ -65,12 +98,7 @@ impl Flow {
                 continue;
             };
             start = range.end;
-            let own = range.filter(|position| !self.is_dead_end(*position));
-            let with_dead_ends = |position: usize| {
-                let successors = self.blocks[position].successors.iter().copied();
-                [position].into_iter().chain(successors.filter(|next| self.is_dead_end(*next)))
-            };
-            parts.push(own.flat_map(with_dead_ends).collect());
+            parts.push(self.with_dead_ends(range));
         }
         parts
     }

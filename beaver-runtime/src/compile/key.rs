@@ -32,7 +32,7 @@ pub(super) fn dependencies(
 ) -> Result<Dependencies> {
     let mut found = Dependencies::default();
     found.inputs.add("the version of Beaver", BEAVER_BUILD);
-    found.inputs.add("the build of LLVM", LLVM_BUILD);
+    found.inputs.add("the build of LLVM", LLVM_BUILD.as_str());
     let mut runs_users_code = false;
     for callback in parts.callbacks() {
         runs_users_code = true;

@@ -18,7 +18,7 @@ unsafe extern "C" {
         blocks: *const LLVMBasicBlockRef,
         counts: *const usize,
         parts: usize,
-    );
+    ) -> usize;
 }
 
 /// A function with a body. It must not be kept across linking or optimising, which may replace it.
@@ -97,7 +97,8 @@ impl Definition<'_> {
     }
 
     /// Moves each list of blocks to a function that is not to be inlined. No block may be in two of them.
-    pub(crate) fn extract(self, parts: &[Vec<usize>]) {
+    /// Returns how many LLVM could move.
+    pub(crate) fn extract(self, parts: &[Vec<usize>]) -> usize {
         let all = self.raw_blocks();
         let blocks = Vec::from_iter(parts.iter().flatten().map(|position| all[*position]));
         let counts = Vec::from_iter(parts.iter().map(Vec::len));

@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 use std::fmt;
+use std::os::unix::fs::MetadataExt;
+use std::sync::LazyLock;
 
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
@@ -78,7 +80,7 @@ impl Hasher {
     /// For a cache key, which another Beaver or another LLVM must not share.
     pub(crate) fn for_key(purpose: &str) -> Self {
         let mut hasher = Self::new(purpose);
-        hasher.field(BEAVER_BUILD).field(LLVM_BUILD);
+        hasher.field(BEAVER_BUILD).field(LLVM_BUILD.as_str());
         hasher
     }
 
@@ -99,4 +101,14 @@ impl Hasher {
 }
 
 pub(crate) const BEAVER_BUILD: &str = env!("BEAVER_BUILD");
-pub(crate) const LLVM_BUILD: &str = env!("BEAVER_LLVM_BUILD");
+
+/// Shared libraries can change after the program is built, so their sizes and times are read when it runs.
+pub(crate) static LLVM_BUILD: LazyLock<String> = LazyLock::new(|| {
+    let mut build = env!("BEAVER_LLVM_BUILD").to_owned();
+    for path in std::env::split_paths(env!("BEAVER_SHARED_LIBRARIES")) {
+        if let Ok(file) = path.metadata() {
+            build += &format!(", {} ({} bytes, from {})", path.display(), file.len(), file.mtime());
+        }
+    }
+    build
+});

@@ -54,7 +54,7 @@ pub(super) fn stock_on_wide_tensors<'a>(
 fn rewrite_each<'a>(
     b: &Builder<'a>,
     functions: &[Op<'a>],
-    rewrite: impl Fn(Op<'a>) -> Result,
+    mut rewrite: impl FnMut(Op<'a>) -> Result,
 ) -> Result {
     let is_on_tensors =
         |op: &Op<'a>| matches!(op.dialect(), "linalg" | "tensor") && !op.results().is_empty();
@@ -112,5 +112,6 @@ pub(super) fn stock_write_into_slices<'a>(
     functions: Vec<Op<'a>>,
 ) -> TransformResult {
     let b = &cx.builder()?;
-    Ok(rewrite_each(b, &functions, |op| slices::write_into(b, op))?)
+    let mut known = Default::default();
+    Ok(rewrite_each(b, &functions, |op| slices::write_into(b, op, &mut known))?)
 }

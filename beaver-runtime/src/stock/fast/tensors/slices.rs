@@ -9,6 +9,7 @@ use super::views::{copying_source, gathered, origin};
 use MixedSize::Static;
 use beaver_runtime::dialects::{linalg, tensor};
 use beaver_runtime::ir::{Builder, DYNAMIC, MixedSize, Op, Position, Value};
+use rustc_hash::FxHashMap;
 
 /// Around fewer elements than this, filling everything costs less than kernels for the margins.
 const WORTH_MARGINS: i64 = 1 << 15;
@@ -58,15 +59,23 @@ fn margins<'a>(b: &Builder<'a>, filled: Value<'a>, slice: &Slice<'a>) -> Result<
     Ok(result)
 }
 
-pub(super) fn write_into<'a>(b: &Builder<'a>, insertion: Op<'a>) -> Result {
+/// `known` has whether the result of each earlier insertion started as an empty tensor.
+pub(super) fn write_into<'a>(
+    b: &Builder<'a>,
+    insertion: Op<'a>,
+    known: &mut FxHashMap<Value<'a>, bool>,
+) -> Result {
     let Some(view) = tensor::InsertSliceOp::of(insertion) else { return Ok(()) };
     let Some(slice) = Slice::of(insertion) else { return Ok(()) };
     let part = view.source();
     let old = view.dest();
     let result = view.result();
-    let is_new = destinations(old)
-        .last()
-        .is_some_and(|first| first.defined_by::<tensor::EmptyOp>().is_some());
+    let answer = |earlier: Value<'a>| {
+        let is_empty = earlier.defined_by::<tensor::EmptyOp>().is_some();
+        if is_empty { Some(true) } else { known.get(&earlier).copied() }
+    };
+    let is_new = destinations(old).find_map(answer).unwrap_or(false);
+    known.insert(result, is_new);
     if !is_new || part == old {
         return Ok(());
     }
