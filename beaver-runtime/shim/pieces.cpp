@@ -141,6 +141,16 @@ MlirAttribute beaverConstantAttribute(MlirType kind, ConstantBytes constant) {
 }
 
 // A value of the same shaped type that holds only `text`.
+// Gives a resource so many zeros in place of its bytes, and returns them.
+char *beaverResourceReset(MlirAttribute attribute, size_t length) {
+  auto resource = dyn_cast<DenseResourceElementsAttr>(unwrap(attribute));
+  AsmResourceBlob *blob = resource ? resource.getRawHandle().getBlob() : nullptr;
+  if (!blob)
+    return nullptr;
+  *blob = HeapAsmResourceBlob::allocate(length, blob->getDataAlignment());
+  return static_cast<char *>(memset(blob->getMutableData().data(), 0, length));
+}
+
 MlirAttribute beaverStandInAttribute(MlirType kind, MlirStringRef text) {
   return wrap(DenseStringElementsAttr::get(cast<ShapedType>(unwrap(kind)), {unwrap(text)}));
 }

@@ -1,4 +1,4 @@
-//! Beaver decodes a large hexadecimal literal itself, and must make of it what MLIR's parser does.
+//! Beaver decodes a large literal itself, and must make of it what MLIR's parser does.
 
 use crate::support::*;
 use crate::workload::hex;
@@ -6,25 +6,27 @@ use beaver_runtime::{ContextOptions, Error, ErrorKind, Plan};
 
 /// Compiles a function with this body, whose `@` are each a constant of 32 KiB up to its type, and returns its text.
 ///
-/// A tab in place of a space leaves a literal to MLIR, in the same column. Bytecode has the locations too.
 #[track_caller]
 fn read_as_mlir_does(body: &str, change: impl Fn(String) -> String) -> Result<String, Error> {
+    let with_constant = |(number, rest): (usize, &str)| match number {
+        0 => rest.to_owned(),
+        _ => format!("arith.constant dense<\"0x{}\"> : {rest}", change(hex(number..number + 8192))),
+    };
+    let body = String::from_iter(body.split('@').enumerate().map(with_constant));
+    let alias = "#place = loc(\"model.py\":7:1)";
+    agree_with_mlir(&format!("{alias}\nfunc.func @f() {{\n{body}\nreturn\n}}"))
+}
+
+/// The name that Beaver gives its stand-ins leaves a source to MLIR, even in a comment. Bytecode has the locations too.
+#[track_caller]
+fn agree_with_mlir(source: &str) -> Result<String, Error> {
     let any_dialect = ContextOptions::new().with_allow_unregistered(true);
     let plan = Plan::new().set_context_options(any_dialect).unwrap();
-    let [own, mlirs] = [' ', '\t'].map(|gap| {
-        let with_constant = |(number, rest): (usize, &str)| match number {
-            0 => rest.to_owned(),
-            _ => {
-                let digits = change(hex(number..number + 8192));
-                format!("arith.constant{gap}dense<\"0x{digits}\"> : {rest}")
-            }
-        };
-        let body = String::from_iter(body.split('@').enumerate().map(with_constant));
-        let alias = "#place = loc(\"model.py\":7:1)";
-        runtime().compile(&plan, format!("{alias}\nfunc.func @f() {{\n{body}\nreturn\n}}"))
-    });
+    let [own, mlirs] =
+        ["", "beaver.literal"].map(|last| runtime().compile(&plan, format!("{source}\n// {last}")));
+    let start = &source[..source.len().min(200)];
     match (&own, &mlirs) {
-        (Ok(own), Ok(mlirs)) => assert!(own.bytecode() == mlirs.bytecode(), "{body}"),
+        (Ok(own), Ok(mlirs)) => assert!(own.bytecode() == mlirs.bytecode(), "{start}"),
         _ => {
             let [own, mlirs] = [&own, &mlirs].map(|outcome| {
                 let all = outcome.as_ref().err().map(Error::diagnostics).unwrap_or_default();
@@ -32,7 +34,7 @@ fn read_as_mlir_does(body: &str, change: impl Fn(String) -> String) -> Result<St
                     (each.message.clone(), each.location.as_ref().map(|at| (at.line, at.column)))
                 }))
             });
-            assert_eq!(own, mlirs, "{body}");
+            assert_eq!(own, mlirs, "{start}");
         }
     }
     own?.text()
@@ -93,4 +95,123 @@ fn a_mistake_in_or_after_one_is_reported_where_it_is() {
     refused(body, |digits| digits + "0", "hex digits");
     let typo = format!("{body}\n%b = arith.addi %a, %typo : tensor<8192xi32>");
     refused(&typo, |digits| digits, "undeclared SSA value");
+}
+
+/// A global of 2 x 8192 elements, which are `numbers` over and over, and then an op whose place must not change.
+fn listed(element: &str, numbers: &[&str], between: &str) -> String {
+    let row = Vec::from_iter(numbers.iter().copied().cycle().take(8192)).join(between);
+    format!(
+        "memref.global @g : memref<2x8192x{element}> = dense<[[{row}], [{row}]]>\nfunc.func private @f()"
+    )
+}
+
+#[test]
+fn a_list_of_numbers_is_rounded_and_bounded_as_mlir_does() {
+    let floats = [
+        "1.5",
+        "-0.0",
+        "0.1",
+        "3.",
+        "1.0e-45",
+        "6.1e-5",
+        "5.96e-8",
+        "65519.99",
+        "65520.0",
+        "1.0e39",
+        "1.00048828125",
+        "1.000488281250001",
+        "1.00390625",
+        "16777217.0",
+        "-2.5E+3",
+        "1.0e-400",
+        "0x7C01",
+    ];
+    for element in ["f16", "bf16", "f32", "f64", "f80"] {
+        for between in [", ", ",\n  ", " , ", ", // >\n"] {
+            assert_has(
+                agree_with_mlir(&listed(element, &floats, between)).unwrap(),
+                &["dense<\"0x"],
+            );
+        }
+    }
+    let valid = [
+        ("i8", &["-128", "255", "007", "0"][..]),
+        ("si8", &["-128", "127"]),
+        ("ui16", &["0", "65535"]),
+        ("i64", &["-9223372036854775808", "18446744073709551615"]),
+        ("index", &["-1", "9223372036854775807"]),
+        ("i32", &["0xFF", "- 3"]),
+        ("i1", &["true", "false", "false"]),
+        ("i24", &["-5", "77"]),
+        ("complex<f32>", &["(1.0, 2.0)", "(3.0, 4.0)"]),
+    ];
+    for (element, numbers) in valid {
+        assert_has(agree_with_mlir(&listed(element, numbers, ", ")).unwrap(), &["dense<\"0x"]);
+    }
+    let invalid = [
+        ("i8", "256"),
+        ("i8", "-129"),
+        ("si8", "128"),
+        ("ui8", "-1"),
+        ("i32", "-0"),
+        ("i32", "+1"),
+        ("i32", "1.0"),
+        ("index", "9223372036854775808"),
+        ("f32", "1"),
+        ("f32", "1e5"),
+        ("f32", ".5"),
+        ("f32", "inf"),
+        ("f32", "-0x7F800000"),
+        ("f16", "0x10000"),
+        ("f32", "1.0 2.0"),
+        ("f32", "[1.0]"),
+        ("f32", "1.0, 2.0"),
+    ];
+    for (element, number) in invalid {
+        let good = if element.starts_with('f') { "100.0" } else { "100" };
+        let outcome = agree_with_mlir(&listed(element, &[good, good, number], ", "));
+        assert!(outcome.is_err(), "{number} : {element}");
+    }
+}
+
+#[test]
+fn it_may_be_a_resource_or_stand_anywhere_else() {
+    let (digits, ty) = (hex(0..8192), "tensor<8192xi32>");
+    let dense = format!("dense<\"0x{digits}\">");
+    let resource = |user: &str| {
+        format!("{user}\n{{-# dialect_resources: {{builtin: {{w: \"0x40000000{digits}\"}}}} #-}}")
+    };
+    let sources = [
+        format!("memref.global @g : memref<8192xi32> = {dense} {{alignment = 64}}"),
+        format!("llvm.mlir.global @g({dense} : {ty}) : !llvm.array<8192 x i32>"),
+        format!("%a = \"tosa.const\"() <{{values = {dense} : {ty}}}> : () -> {ty}"),
+        format!("\"other.op\"() {{list = [{dense} : {ty}]}} : () -> ()"),
+        format!(
+            "#w = {dense} : {ty}\n%a = arith.constant #w\n%b = \"other.op\"() : () -> tensor<1xi8, #w>"
+        ),
+        format!(
+            "#p = {{value = {dense} : {ty}}}\n%a = \"arith.constant\"() <#p> : () -> {ty}\n%b = \"arith.constant\"() <#p> : () -> {ty}"
+        ),
+        resource(&format!(
+            "%a = arith.constant dense_resource<w> : {ty}\n%b = arith.constant dense_resource<w> : {ty}"
+        )),
+        resource(&format!("%a = \"other.op\"() : () -> tensor<1xi8, dense_resource<w> : {ty}>")),
+    ];
+    for source in sources {
+        let text = agree_with_mlir(&source).unwrap();
+        assert!(
+            text.contains(&digits.to_uppercase()) && !text.contains("beaver"),
+            "{}",
+            &source[..80]
+        );
+        let sandbox = Sandbox::new();
+        sandbox.write("in.mlir", &source);
+        let flags = ["in.mlir", "--allow-unregistered-dialect", "--mlir-print-debuginfo"];
+        let own = sandbox.beaver(&[&["opt"], &flags[..]].concat()).ok();
+        assert!(
+            own == sandbox.run(&[&[mlir_tool("mlir-opt").as_str()], &flags[..]].concat()).ok(),
+            "{}",
+            &source[..80]
+        );
+    }
 }

@@ -51,7 +51,7 @@ fn the_program_shows_times_reproduces_and_bisects_its_steps() {
     let matmul = input("matmul.mlir");
     assert_has(
         sandbox.beaver(&["plan", "show", "to_llvm"]).ok(),
-        &["└─ stock::to_llvm\n", "   ├─ one-shot-bufferize{"],
+        &["└─ stock::to_llvm\n", "   ├─ beaver::bufferize\n"],
     );
     let scheduled =
         sandbox.beaver(&["plan", "show", "--schedule", &input("schedule-tile.mlir")]).ok();

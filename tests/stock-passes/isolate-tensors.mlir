@@ -1,4 +1,4 @@
-// Passes a memref wherever a tensor crosses a call or a branch, where MLIR's bufferization loses track of aliases.
+// Passes a memref wherever a tensor crosses a call or a branch, where bufferization follows no alias.
 
 // CHECK: func.func private @takes(memref<4xf32> {bufferization.access = "write"})
 func.func private @takes(tensor<4xf32> {bufferization.access = "write"})

@@ -45,6 +45,11 @@ impl<'t> Lexer<'t> {
         Self { text, position: 0, name_end: usize::MAX, body_depth: 0 }
     }
 
+    /// Goes on from `position`, which must be between two lexemes that are outside any body.
+    pub fn skip_to(&mut self, position: usize) {
+        self.position = position;
+    }
+
     fn rest(&self) -> &'t [u8] {
         self.text.get(self.position..).unwrap_or_default()
     }

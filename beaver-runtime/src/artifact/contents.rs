@@ -6,9 +6,9 @@ use super::signature::log::SignatureLog;
 use super::signature::types::Signatures;
 use super::symbol_summary::SymbolSummary;
 use crate::cache::{CacheKey, CacheStatus, Constants};
-use crate::ffi::{Context, OwnedOp};
+use crate::ffi::{Context, OwnedOp, room_for};
 use crate::observe::Timing;
-use crate::support::{Diagnostic, Digest, Encoded, Error, ErrorKind, Result, decode, encode};
+use crate::support::{Diagnostic, Digest, Encoded, Error, ErrorKind, Result, decode, encode_into};
 use beaver_plan::{Limits, Plan, Target};
 use serde::{Deserialize, Serialize};
 use std::sync::{Arc, OnceLock};
@@ -94,19 +94,22 @@ impl Contents<'_> {
     ) -> Vec<u8> {
         let [first, second, third, fourth] = &mut <[Vec<u8>; 4]>::default();
         let reused = pieces.reused + pieces.compiled.len();
-        encode(&Sections {
-            diagnostics: Encoded::new(diagnostics, first),
-            signatures: Encoded::new(&self.signatures, second),
-            summary: Encoded::new(&self.summary, third),
-            body: Encoded::new(&self.body, fourth),
-            constants: self.constants,
-            pieces: PieceReport {
-                compiled: Vec::new(),
-                reused,
-                whole_module: pieces.whole_module.clone(),
+        encode_into(
+            room_for(output.len() + 1024),
+            &Sections {
+                diagnostics: Encoded::new(diagnostics, first),
+                signatures: Encoded::new(&self.signatures, second),
+                summary: Encoded::new(&self.summary, third),
+                body: Encoded::new(&self.body, fourth),
+                constants: self.constants,
+                pieces: PieceReport {
+                    compiled: Vec::new(),
+                    reused,
+                    whole_module: pieces.whole_module.clone(),
+                },
+                output,
             },
-            output,
-        })
+        )
     }
 }
 

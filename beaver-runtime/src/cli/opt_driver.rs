@@ -5,7 +5,7 @@ use crate::compile::{
     Compile, CompileOutput, Driver, FlatStep, Progress, StepOptions, context_for,
 };
 use crate::ffi::{MlirOpt, Op, OwnedOp, PassManager, Style};
-use crate::input::{Input, parse_with};
+use crate::input::{Input, parse_quickly, parse_with};
 use crate::observe::Phase;
 use crate::support::{Error, ErrorKind, Result, encode};
 use beaver_plan::__internal::{ANY, Action, Node, Options, ROOT};
@@ -49,7 +49,7 @@ impl Driver for OptDriver {
         let parse = || self.parse(compile, &opt, input);
         let root = compile.report.span(Phase::Parse, "parse the source", parse);
         let (text, mut output, mut diagnostics) = match root
-            .and_then(|root| self.transform(compile, &opt, root, steps))
+            .and_then(|root| self.transform(compile, &opt, root, steps, input.bytes.len()))
         {
             Ok((text, progress)) => {
                 compile.dispose(progress.module);
@@ -89,7 +89,12 @@ impl OptDriver {
     ) -> Result<OwnedOp<'c>> {
         let Input { name, bytes } = input;
         let context = compile.context.handle();
-        let read = || opt.parse(context, bytes, name, !self.has_explicit_module);
+        let parse = |text: &[u8]| opt.parse(context, text, name, !self.has_explicit_module);
+        // The log of diagnostics and MLIR's timers would show a first attempt.
+        let is_watched = self.expects_diagnostics || !self.watching_flags.is_empty();
+        let quickly =
+            || if is_watched { None } else { parse_quickly(compile.context, bytes, parse) };
+        let read = || quickly().or_else(|| parse(bytes));
         let root = parse_with(compile.context, name, bytes, &compile.executor.limits, read)?;
         if let Some((line, column)) = self.starts_at
             && root.op().location() == context.location(name, 0, 0)
@@ -112,6 +117,7 @@ impl OptDriver {
         opt: &MlirOpt,
         root: OwnedOp<'c>,
         steps: &[FlatStep<'_>],
+        source_length: usize,
     ) -> Result<(Vec<u8>, Progress<'c>)> {
         let name = root.op().name();
         let can_merge = steps.iter().all(|step| {
@@ -146,7 +152,7 @@ impl OptDriver {
         let root = progress.module.op();
         let written = compile.report.span(Phase::Serialise, "write the output", || {
             if !self.writes_bytecode {
-                return Some(opt.print(root));
+                return Some(opt.print(root, source_length + source_length / 8));
             }
             opt.bytecode(root, compile.parts.settings.bytecode(), self.elides_resources)
         });

@@ -4,6 +4,7 @@ use super::boundary::{Sink, collect_bytes, collect_text, string_ref};
 use super::handles::{Ctx, Op};
 use super::ir::OwnedOp;
 use super::llvm_strings::c_string;
+use super::mapping::room_for;
 use super::pass::PassManager;
 use super::shim;
 use crate::support::{Diagnostic, Severity};
@@ -57,9 +58,17 @@ impl MlirOpt {
         unsafe { shim::beaverDriverInstrument(self.raw, manager.0, self.has_flags, dump_pipeline) }
     }
 
-    pub(crate) fn print(&self, op: Op<'_>) -> Vec<u8> {
+    pub(crate) fn print(&self, op: Op<'_>, likely_length: usize) -> Vec<u8> {
+        let mut text = room_for(likely_length);
         // SAFETY: the driver and the op are live.
-        collect_bytes(|sink| unsafe { shim::beaverDriverPrint(self.raw, op.0, sink) })
+        unsafe {
+            shim::beaverDriverPrint(
+                self.raw,
+                op.0,
+                Sink::new(&mut |piece| text.extend_from_slice(piece)),
+            )
+        };
+        text
     }
 
     pub(crate) fn bytecode(

@@ -28,6 +28,7 @@ unsafe extern "C" {
     fn beaverOperationRenameUses(root: MlirOperation, count: usize, pairs: *const MlirStringRef);
     fn beaverAttributeConstant(attribute: MlirAttribute, result: *mut RawConstant) -> bool;
     fn beaverConstantAttribute(ty: MlirType, constant: RawConstant) -> MlirAttribute;
+    fn beaverResourceReset(attribute: MlirAttribute, length: usize) -> *mut u8;
     fn beaverStandInAttribute(ty: MlirType, text: MlirStringRef) -> MlirAttribute;
     fn beaverAttributeStandIn(attribute: MlirAttribute) -> MlirStringRef;
 }
@@ -98,6 +99,11 @@ impl<'c> Attr<'c> {
                 bytes: bytes(raw.bytes),
                 resource: (raw.alignment > 0).then(|| (bytes(raw.name), raw.alignment)),
             })
+        }
+        /// Has `fill` give a `dense_resource` other bytes. Nothing may still borrow those of [`Self::constant`].
+        fn refill(self, length: usize, fill: impl FnOnce(&mut [u8]) -> Option<()>) -> Option<()> {
+            let start = std::ptr::NonNull::new(beaverResourceReset(self.0, length))?;
+            fill(std::slice::from_raw_parts_mut(start.as_ptr(), length))
         }
         /// The text of what [`Type::stand_in`] made, and nothing for any other attribute.
         fn stand_in_text(self) -> &'c [u8] { bytes(beaverAttributeStandIn(self.0)) }

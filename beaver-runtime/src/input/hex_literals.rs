@@ -4,10 +4,6 @@ use beaver_plan::__internal::{Lexeme, LexemeKind as Kind, Lexer};
 use std::ops::Range;
 
 pub(crate) struct HexLiteral {
-    /// Where the word `dense` starts.
-    pub(crate) start: usize,
-    /// The word just before that, such as the name of its op.
-    pub(crate) word_before: Option<Range<usize>>,
     pub(crate) digits: Range<usize>,
     /// What is between the brackets of its type, such as `2x3xi1`.
     pub(crate) shape: Option<Range<usize>>,
@@ -41,11 +37,6 @@ pub(crate) fn hex_literals(text: &[u8]) -> Vec<HexLiteral> {
             let of_global =
                 earlier.split_last().filter(|(last, _)| last.kind == Kind::Punctuation(b'='));
             literals.push(HexLiteral {
-                start: keyword.range.start,
-                word_before: earlier
-                    .last()
-                    .filter(|last| last.kind == Kind::Word)
-                    .map(|word| word.range.clone()),
                 digits: lexeme.range.start + 2..lexeme.range.end,
                 shape: if is_typed {
                     shape(&after[2..])

@@ -1,6 +1,6 @@
 //! Parses a module within the limits, and adds a remedy to the parse errors that people often meet.
 
-use super::large_literals::Shortened;
+use super::large_literals::parse_quickly;
 use super::screen::{check_nesting, screen};
 use super::source::Input;
 use crate::ffi::{Context, OwnedOp, is_unknown_dialect};
@@ -25,16 +25,8 @@ pub(crate) fn parse_input<'c>(
     limits: &Limits,
 ) -> Result<OwnedOp<'c>> {
     let Input { name, bytes } = input;
-    let quickly = || {
-        let shortened = if is_bytecode(bytes) { None } else { Shortened::of(bytes) }?;
-        let module = context.handle().parse_unverified(&shortened.text, name);
-        let module = module.filter(|module| shortened.restore(module.op()).is_some());
-        if module.is_none() {
-            // A mistake is reported from the text that the user wrote.
-            context.take_diagnostics();
-        }
-        module
-    };
+    let quickly =
+        || parse_quickly(context, bytes, |text| context.handle().parse_unverified(text, name));
     let plainly = || match bytes.terminated() {
         Some(text) => context.handle().parse_in_place(text, name),
         None => context.handle().parse_unverified(bytes, name),

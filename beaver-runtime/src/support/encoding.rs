@@ -6,7 +6,13 @@ use serde::{Deserialize, Serialize};
 use std::marker::PhantomData;
 
 pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
-    rmp_serde::to_vec(value).expect("Beaver's own types serialise, and a `Vec` takes any bytes")
+    encode_into(Vec::new(), value)
+}
+
+pub(crate) fn encode_into(mut room: Vec<u8>, value: &impl Serialize) -> Vec<u8> {
+    rmp_serde::encode::write(&mut room, value)
+        .expect("Beaver's own types serialise, and a `Vec` takes any bytes");
+    room
 }
 
 pub(crate) fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {

@@ -18,7 +18,7 @@ pub(crate) mod render;
 pub(crate) use affine_expr::AffineExpr;
 pub(crate) use diagnostic::{Diagnostic, Location, Note, Raised, Severity, StepPath};
 pub(crate) use digest::{BEAVER_BUILD, Digest, Hasher, LLVM_BUILD};
-pub(crate) use encoding::{Encoded, decode, encode};
+pub(crate) use encoding::{Encoded, decode, encode, encode_into};
 pub(crate) use error::{Error, ErrorKind, Result};
 pub(crate) use files::{write_file, write_file_with};
 pub(crate) use float_format::{FloatFormat, Specials};
