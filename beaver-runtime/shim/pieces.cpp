@@ -141,6 +141,20 @@ MlirAttribute beaverConstantAttribute(MlirType kind, ConstantBytes constant) {
 }
 
 // A value of the same shaped type that holds only `text`.
+void beaverResourceNames(MlirContext context, Sink sink) {
+  for (auto &entry : resources(unwrap(context)).blobMap)
+    sink(entry.getKey());
+}
+
+// Frees its bytes and its name. The entry itself stays allocated, since attributes point at it.
+void beaverResourceForget(MlirContext context, MlirStringRef name) {
+  auto &all = resources(unwrap(context)).blobMap;
+  if (auto found = all.find(unwrap(name)); found != all.end()) {
+    found->getValue().setBlob({});
+    all.remove(&*found);
+  }
+}
+
 // Gives a resource so many zeros in place of its bytes, and returns them.
 char *beaverResourceReset(MlirAttribute attribute, size_t length) {
   auto resource = dyn_cast<DenseResourceElementsAttr>(unwrap(attribute));

@@ -11,8 +11,13 @@ mod imp {
     pub(crate) mod parity;
     pub(crate) mod read;
 }
+mod growth;
 mod language;
 mod library;
+mod literals;
+#[path = "../../tests/all/long_functions.rs"]
+mod long_functions;
+mod loop_nests;
 mod matmul;
 #[path = "../../examples/tuned_matmul/openblas.rs"]
 mod openblas;
@@ -67,12 +72,15 @@ fn in_turns(
 }
 
 fn main() {
-    let groups: [(&str, fn()); 18] = [
+    let groups: [(&str, fn()); 21] = [
         // OpenBLAS must be loaded before any thread starts.
         ("matmul", matmul::against_openblas),
         ("startup", program::source_to_running_code),
         ("shapes", shapes::cold_builds),
+        ("growth", growth::tenfold),
+        ("nests", loop_nests::against_the_runner),
         ("weights", weights::large_constants),
+        ("literals", literals::against_mlir_opt),
         ("opt", program::opt),
         ("hit", library::memory_hit),
         ("code", library::generated_code),

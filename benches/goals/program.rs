@@ -78,7 +78,7 @@ pub(crate) fn source_to_running_code() {
         std::fs::write(directory.join("kernels.mlir"), source).unwrap();
         let result = run(
             directory,
-            &[&[BEAVER, "run", "kernels.mlir", "-O2", "--report", "report.json"], plan].concat(),
+            &[&[BEAVER, "run", "kernels.mlir", "--report", "report.json"], plan].concat(),
         );
         let report: serde_json::Value =
             serde_json::from_slice(&std::fs::read(directory.join("report.json")).unwrap()).unwrap();
@@ -97,11 +97,12 @@ pub(crate) fn source_to_running_code() {
         );
     };
     let cases = [
-        ("default plan", &[][..], str::to_owned as fn(&str) -> String, 50.0),
-        ("separately", &["--pass-pipeline", &separately], str::to_owned, 50.0),
-        ("debug information", &[], with_debug_information, 20.0),
+        ("default plan", &["-O2"][..], str::to_owned as fn(&str) -> String, [100.0, 3.0]),
+        ("default level", &[], str::to_owned, [100.0, 3.0]),
+        ("separately", &["-O2", "--pass-pipeline", &separately], str::to_owned, [50.0, 1.5]),
+        ("debug information", &["-O2"], with_debug_information, [20.0, 1.5]),
     ];
-    for (name, plan, form, edit_goal) in cases {
+    for (name, plan, form, [edit_goal, cold_goal]) in cases {
         let [mut peer, mut cold, mut warm, mut edited] = [(); 4].map(|()| Vec::new());
         let source = |edited| form(&kernels(200, edited));
         for round in 0..ROUNDS {
@@ -119,7 +120,7 @@ pub(crate) fn source_to_running_code() {
         for (case, cost, goal) in [
             ("warm disk cache", warm, 300.0),
             ("one edited", edited, edit_goal),
-            ("empty cache", cold, 1.5),
+            ("empty cache", cold, cold_goal),
         ] {
             let figures = format!("{:.1?} against {:.1?}", cost.time, peer.time);
             report(

@@ -212,6 +212,10 @@ fn index_has_the_width_of_an_explicit_triple() {
           %s = vector.reduction <add>, %v : vector<4xf32> into f32
           %j = arith.addi %i, %i : index
           return %j, %s : index, f32
+        }
+        func.func @copy(%from: memref<*xf32>, %to: memref<*xf32>) {
+          memref.copy %from, %to : memref<*xf32> to memref<*xf32>
+          return
         }";
     let arm = Target::new().with_triple("armv7-unknown-linux-gnueabihf");
     let ir =

@@ -51,6 +51,8 @@ mod limits;
 mod linking;
 mod literals;
 mod loading;
+mod long_compiles;
+mod long_functions;
 mod lowerings;
 mod messages;
 mod name_clashes;

@@ -28,6 +28,8 @@ unsafe extern "C" {
     fn beaverOperationRenameUses(root: MlirOperation, count: usize, pairs: *const MlirStringRef);
     fn beaverAttributeConstant(attribute: MlirAttribute, result: *mut RawConstant) -> bool;
     fn beaverConstantAttribute(ty: MlirType, constant: RawConstant) -> MlirAttribute;
+    fn beaverResourceNames(context: MlirContext, sink: Sink);
+    fn beaverResourceForget(context: MlirContext, name: MlirStringRef);
     fn beaverResourceReset(attribute: MlirAttribute, length: usize) -> *mut u8;
     fn beaverStandInAttribute(ty: MlirType, text: MlirStringRef) -> MlirAttribute;
     fn beaverAttributeStandIn(attribute: MlirAttribute) -> MlirStringRef;
@@ -174,5 +176,17 @@ impl<'c> Ctx<'c> {
                 false => mlirLocationFileLineColRangeGet(self.0, string_ref(file), line, column, last_line, last_column),
             })
         }
+    }
+}
+
+impl Ctx<'_> {
+    methods! {
+        fn resource_names(self) -> BTreeSet<Vec<u8>> {
+            let mut names = BTreeSet::new();
+            beaverResourceNames(self.0, Sink::new(&mut |name: &[u8]| _ = names.insert(name.to_vec())));
+            names
+        }
+        /// Lets another resource have this name. No op may still use the one that has it.
+        fn forget_resource(self, name: &[u8]) { beaverResourceForget(self.0, string_ref(name)) }
     }
 }

@@ -43,10 +43,15 @@ pub(crate) fn parse_quickly<'c>(
         return None;
     }
     let mut shortened = Shortened::of(source)?;
+    let earlier = context.handle().resource_names();
     let module = parse(&shortened.text).filter(|module| shortened.restore(module.op()).is_some());
     if module.is_none() {
         // A mistake is reported from the text that the user wrote.
         context.take_diagnostics();
+        // The next parse would otherwise give the same resources other names.
+        for name in context.handle().resource_names().difference(&earlier) {
+            context.handle().forget_resource(name);
+        }
     }
     module
 }

@@ -1,0 +1,149 @@
+//! What keeps a compile in proportion to its input changes no result.
+
+use crate::long_functions::SHAPES;
+use crate::support::*;
+use beaver_runtime::{Plan, Target, stock};
+
+fn value(plan: &Plan, level: u8, source: &str) -> f32 {
+    let plan = plan.set_target(Target::default().with_opt_level(level)).unwrap();
+    let runtime = runtime();
+    let jit = runtime.jit(&runtime.compile(&plan, source).unwrap()).unwrap();
+    // SAFETY: each of these programs reaches no memory but its own.
+    unsafe { jit.function::<fn() -> f32>("main").unwrap().call(()) }
+}
+
+/// MLIR's own analysis and plain loops are the reference, since neither has a limit that changes with the size.
+fn plain() -> Plan {
+    let steps = "convert-elementwise-to-linalg, one-shot-bufferize{bufferize-function-boundaries copy-before-write}, \
+        convert-linalg-to-loops";
+    plan(steps).include(&stock::to_llvm()).unwrap()
+}
+
+#[test]
+fn a_divided_function_gives_what_a_whole_one_does() {
+    for (name, source, size) in SHAPES {
+        let source = source(if name == "nested loops" { 60 } else { 3 * size });
+        let whole = value(&stock::to_llvm(), 0, &source);
+        assert!(whole.is_finite() && whole != 0.0, "{name}: {whole}");
+        assert_eq!(value(&stock::to_llvm(), 2, &source), whole, "{name}");
+    }
+}
+
+#[test]
+fn updates_in_place_and_vector_loops_give_what_copies_and_plain_loops_do() {
+    for (name, source, _) in SHAPES.into_iter().filter(|(name, ..)| *name != "stores") {
+        assert_eq!(
+            value(&stock::to_llvm(), 2, &source(7)),
+            value(&plain(), 0, &source(7)),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn only_a_long_or_deep_function_is_divided() {
+    let sandbox = Sandbox::new();
+    let parts = |name: &str, size: usize, flags: &str| {
+        let (_, source, _) = SHAPES.into_iter().find(|shape| shape.0 == name).unwrap();
+        sandbox.write("in.mlir", source(size));
+        sandbox.beaver_line(&format!("build in.mlir --emit llvm-ir -o out.ll {flags}")).ok();
+        sandbox
+            .read("out.ll")
+            .lines()
+            .filter(|line| line.starts_with("define internal") && line.contains("@long."))
+            .count()
+    };
+    assert_eq!(
+        [
+            parts("scalar ops", 3000, ""),
+            parts("nested loops", 20, ""),
+            parts("scalar ops", 6000, "-O0")
+        ],
+        [0; 3]
+    );
+    assert_eq!(parts("nested loops", 40, ""), 2);
+    for (name, size) in [("scalar ops", 6000), ("stores", 1500), ("a long loop", 800)] {
+        assert!(parts(name, size, "-g") >= 8, "{name}");
+    }
+}
+
+#[test]
+fn a_chain_of_updates_copies_only_its_borrowed_argument() {
+    for (name, copies) in [
+        ("nested loops", 1),
+        ("insertions", 1),
+        ("loops in a row", 1),
+        ("a long loop", 1),
+        ("choices", 2),
+    ] {
+        let (_, source, _) = SHAPES.into_iter().find(|shape| shape.0 == name).unwrap();
+        let count = |size| {
+            let text = optimised(&stock::to_llvm(), &source(size));
+            let long = text
+                .split("llvm.func @long(")
+                .nth(1)
+                .unwrap()
+                .split("llvm.func @main")
+                .next()
+                .unwrap();
+            long.matches("llvm.intr.memcpy").count()
+        };
+        assert!(
+            count(40) <= copies + 1 && count(40) == count(4),
+            "{name}: {} and {}",
+            count(4),
+            count(40)
+        );
+    }
+}
+
+#[test]
+fn a_large_splat_and_a_large_fill_make_small_objects() {
+    let ty = "tensor<64x1024xf32>";
+    let source = format!(
+        "func.func @scaled(%t: {ty}, %i: index) -> ({ty}, {ty}, tensor<70000xui8>) {{
+  %half = arith.constant dense<0.5> : {ty}
+  %product = arith.mulf %half, %t : {ty}
+  %x = tensor.extract %t[%i, %i] : {ty}
+  %changed = tensor.insert %x into %half[%i, %i] : {ty}
+  %bytes = arith.constant dense<200> : tensor<70000xui8>
+  return %product, %changed, %bytes : {ty}, {ty}, tensor<70000xui8>
+}}
+func.func @clear(%a: memref<32x1024xf32>, %b: memref<32x1024xf32>, %x: f32) {{
+  linalg.fill ins(%x : f32) outs(%a : memref<32x1024xf32>)
+  linalg.fill ins(%x : f32) outs(%b : memref<32x1024xf32>)
+  return
+}}
+func.func @main() -> f32 {{
+  %i, %last = call @places() : () -> (index, index)
+  %three = arith.constant dense<3.0> : {ty}
+  %r:3 = call @scaled(%three, %i) : ({ty}, index) -> ({ty}, {ty}, tensor<70000xui8>)
+  %a = tensor.extract %r#0[%i, %last] : {ty}
+  %b = tensor.extract %r#1[%i, %i] : {ty}
+  %c = tensor.extract %r#1[%i, %last] : {ty}
+  %signless = tensor.bitcast %r#2 : tensor<70000xui8> to tensor<70000xi8>
+  %byte = tensor.extract %signless[%last] : tensor<70000xi8>
+  %d = arith.uitofp %byte : i8 to f32
+  %ab = arith.addf %a, %b : f32
+  %cd = arith.addf %c, %d : f32
+  %sum = arith.addf %ab, %cd : f32
+  return %sum : f32
+}}
+func.func @places() -> (index, index) {{
+  %i = arith.constant 63 : index
+  %last = arith.constant 1023 : index
+  return %i, %last : index, index
+}}"
+    );
+    let sandbox = Sandbox::new();
+    sandbox.write("in.mlir", &source);
+    for plan in ["to_llvm", "fast_cpu"] {
+        sandbox.beaver_line(&format!("build in.mlir --plan {plan} --target x86_64-unknown-linux-gnu --cpu znver3 -o out.o")).ok();
+        let size = std::fs::metadata(sandbox.path("out.o")).unwrap().len();
+        assert!(size < 24 << 10, "{plan}: {size}");
+        assert_eq!(
+            sandbox.beaver_line(&format!("run in.mlir --plan {plan}")).ok(),
+            "2.050000e+02\n"
+        );
+    }
+}
