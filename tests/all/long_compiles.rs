@@ -12,9 +12,9 @@ fn value(plan: &Plan, level: u8, source: &str) -> f32 {
     unsafe { jit.function::<fn() -> f32>("main").unwrap().call(()) }
 }
 
-/// MLIR's own analysis and plain loops are the reference, since neither has a limit that changes with the size.
+/// MLIR's own analysis and plain loops, which are quick enough on a short function.
 fn plain() -> Plan {
-    let steps = "convert-elementwise-to-linalg, one-shot-bufferize{bufferize-function-boundaries copy-before-write}, \
+    let steps = "convert-elementwise-to-linalg, one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops}, \
         convert-linalg-to-loops";
     plan(steps).include(&stock::to_llvm()).unwrap()
 }
@@ -30,7 +30,7 @@ fn a_divided_function_gives_what_a_whole_one_does() {
 }
 
 #[test]
-fn updates_in_place_and_vector_loops_give_what_copies_and_plain_loops_do() {
+fn updates_in_place_and_vector_loops_give_what_mlirs_own_passes_do() {
     for (name, source, _) in SHAPES.into_iter().filter(|(name, ..)| *name != "stores") {
         assert_eq!(
             value(&stock::to_llvm(), 2, &source(7)),
@@ -55,13 +55,13 @@ fn only_a_long_or_deep_function_is_divided() {
     };
     assert_eq!(
         [
-            parts("scalar ops", 3000, ""),
-            parts("nested loops", 20, ""),
+            parts("scalar ops", 3000, "-O3"),
+            parts("nested loops", 20, "-O3"),
             parts("scalar ops", 6000, "-O0")
         ],
         [0; 3]
     );
-    assert_eq!(parts("nested loops", 40, ""), 2);
+    assert_eq!(parts("nested loops", 40, "-O3"), 2);
     for (name, size) in [("scalar ops", 6000), ("stores", 1500), ("a long loop", 800)] {
         assert!(parts(name, size, "-g") >= 8, "{name}");
     }

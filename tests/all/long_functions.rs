@@ -40,7 +40,8 @@ func.func @main() -> f32 {{
 %all = call @long(%t, %x, %n) : ({ROW}, f32, index) -> {ty}
 %start = tensor.from_elements %x : tensor<f32>
 %sum = linalg.reduce ins(%all : {ty}) outs(%start : tensor<f32>) dimensions = [0, 1] (%next: f32, %so_far: f32) {{
-  %weighed = arith.mulf %so_far, %x : f32
+  %weight = arith.constant 0.999 : f32
+  %weighed = arith.mulf %so_far, %weight : f32
   %new = arith.addf %weighed, %next : f32
   linalg.yield %new : f32
 }}

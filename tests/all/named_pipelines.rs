@@ -57,7 +57,10 @@ fn the_program_shows_times_reproduces_and_bisects_its_steps() {
         sandbox.beaver(&["plan", "show", "--schedule", &input("schedule-tile.mlir")]).ok();
     assert_has(scheduled, &["├─ transform", "└─ stock::to_llvm\n"]);
     let timed = sandbox.beaver(&["build", &matmul, "--emit", "obj", "-o", "out.o", "--timing"]);
-    assert_has(&timed.stderr, &["to_llvm > stock::to_llvm > func.func > convert-linalg-to-loops"]);
+    assert_has(
+        &timed.stderr,
+        &["to_llvm > stock::to_llvm > func.func > linalg-generalize-named-ops"],
+    );
     assert!(!timed.stderr.contains("tosa"), "{timed:?}");
     let found = sandbox
         .beaver(&[

@@ -43,6 +43,21 @@ fn the_build_script_needs_no_mlir_for_documentation() {
 }
 
 #[test]
+fn shared_libraries_need_both_the_feature_and_the_variable() {
+    let halves = [
+        ("CARGO_FEATURE_SHARED_MLIR", "MLIR_SYS_LINK_SHARED", "`.cargo/config.toml`"),
+        ("MLIR_SYS_LINK_SHARED", "CARGO_FEATURE_SHARED_MLIR", "needs the feature `shared-mlir`"),
+    ];
+    for (given, missing, remedy) in halves {
+        let sandbox = Sandbox::new();
+        let mut script = Command::new(build_script());
+        script.current_dir("beaver-runtime").env("OUT_DIR", sandbox.path(""));
+        Ran::of(script.env("CARGO_PKG_VERSION", "0").env(given, "1").env_remove(missing))
+            .fails(&[remedy]);
+    }
+}
+
+#[test]
 fn without_apt_the_script_says_what_to_install() {
     let sandbox = Sandbox::new();
     let mut script = Command::new("/bin/bash");

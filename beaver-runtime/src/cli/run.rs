@@ -59,6 +59,7 @@ pub(super) fn run(session: &Session<'_>, options: &Run) -> Result<()> {
 }
 
 fn load(session: &Session<'_>, artifact: &Artifact, options: &Run) -> Result<Jit> {
+    crate::ffi::process::keep_freed_memory();
     session.runtime.jit_with(
         artifact,
         &host::with_host(libraries(&options.shared_libs)).perf_map(options.perf_map),

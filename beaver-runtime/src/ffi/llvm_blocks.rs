@@ -27,10 +27,26 @@ pub(crate) struct Definition<'m>(LLVMValueRef, PhantomData<&'m Module>);
 
 /// A block, among those of its function by their positions.
 pub(crate) struct BlockSummary {
+    /// About how many instructions it has, once its calls are expanded.
     pub(crate) size: usize,
     pub(crate) successors: Vec<usize>,
     /// Whether it cannot move to another function.
     pub(crate) needs_frame: bool,
+}
+
+/// A call may be inlined, and one that copies memory may become many loads and stores.
+///
+/// # Safety
+///
+/// `instruction` must be live.
+unsafe fn weight(instruction: LLVMValueRef) -> usize {
+    // SAFETY: the caller vouches for it.
+    unsafe {
+        let is_plain = LLVMIsACallInst(instruction).is_null()
+            || (!LLVMIsAIntrinsicInst(instruction).is_null()
+                && LLVMIsAMemIntrinsic(instruction).is_null());
+        if is_plain { 1 } else { 10 }
+    }
 }
 
 impl Module {
@@ -64,7 +80,7 @@ impl Definition<'_> {
             let end = LLVMGetBasicBlockTerminator(*block);
             let successors = (0..LLVMGetNumSuccessors(end)).map(|edge| LLVMGetSuccessor(end, edge));
             BlockSummary {
-                size: instructions().count(),
+                size: instructions().map(|each| weight(each)).sum(),
                 successors: successors.map(|successor| positions[&successor]).collect(),
                 needs_frame: position == 0
                     || instructions().any(|each| beaverInstructionNeedsFrame(each)),
@@ -84,8 +100,11 @@ impl Definition<'_> {
                 let stays =
                     Vec::from_iter(all.iter().map(|each| beaverInstructionNeedsFrame(*each)));
                 // A split moves all that follows it, so the last is made first.
+                let mut size = 0;
                 for at in (1..all.len()).rev() {
-                    if at % most == 0 || stays[at] != stays[at - 1] {
+                    size += weight(all[at]);
+                    if size >= most || stays[at] != stays[at - 1] {
+                        size = 0;
                         beaverSplitBlockBefore(all[at]);
                     }
                 }

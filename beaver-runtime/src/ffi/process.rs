@@ -201,6 +201,18 @@ pub(crate) fn flush_c_streams() {
     unsafe { libc::fflush(std::ptr::null_mut()) };
 }
 
+/// Has the allocator keep large blocks that are freed, as glibc's does once a process has freed one. A kernel would
+/// otherwise fault in each of its buffers anew on every call.
+#[cfg(feature = "cli")]
+pub(crate) fn keep_freed_memory() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: both settings only tune the allocator, and these are the bounds to which it would raise them itself.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
+    }
+}
+
 pub(crate) fn user_id() -> u32 {
     // SAFETY: the call cannot fail and touches no memory.
     unsafe { libc::geteuid() }

@@ -88,7 +88,7 @@ fn reveal_partial_visit<'a>(b: &Builder<'a>, generic: linalg::GenericOp<'a>) -> 
             axes.sort_unstable();
             axes.into_iter().eq(0..map.dimensions())
         });
-        if !visits_all {
+        if !visits_all && !old.is_used() {
             b.start_after(old)?;
             unrealized_cast(b, old, old.ty())?;
         }

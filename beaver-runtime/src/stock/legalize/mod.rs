@@ -19,6 +19,7 @@ pub(super) mod loops;
 mod math;
 mod memory;
 mod memref_views;
+mod messages;
 mod narrow_floats;
 mod ops;
 mod rounding;

@@ -2,8 +2,8 @@
 
 use super::module_summary::Precondition;
 use crate::dialects::{
-    arith, bufferization, complex, linalg, llvm, math, memref, scf, sparse_tensor, tensor, tosa,
-    vector,
+    arith, bufferization, cf, complex, linalg, llvm, math, memref, scf, sparse_tensor, tensor,
+    tosa, vector,
 };
 use Precondition::{
     AffineLayouts, Always, Branches, DeclaredFunctions, LongBlocks, NarrowFloats, Ops,
@@ -108,6 +108,7 @@ pub(super) const TO_LLVM_STAGES: &[Stage] = &[
     (LongBlocks, "beaver::split-long-blocks"),
     (Ops(&["scf."]), "convert-scf-to-cf"),
     (ASYNC, "convert-async-to-llvm"),
+    (Ops(&[cf::AssertOp::NAME, vector::PrintOp::NAME]), "beaver::lower-messages"),
     // Only the dynamic conversion gives `index` the width of the module's data layout.
     (Always, "convert-to-llvm{dynamic=true}"),
     // Folding during the conversion can make a constant that the conversion never sees.
