@@ -103,7 +103,8 @@ pub(crate) fn against_the_runner() {
         ("affine stencil", affine(&["i", "j"], stencil)),
     ];
     let pipeline = PIPELINE.replacen("canonicalize", "lower-affine,canonicalize", 1);
-    let pipe = "mlir-opt-22 in.mlir --pass-pipeline=\"$0\" --emit-bytecode \
+    // The peer gets the allocator's settings that `beaver run` has, so that page faults do not decide the ratio.
+    let pipe = "export MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=67108864; mlir-opt-22 in.mlir --pass-pipeline=\"$0\" --emit-bytecode \
         | mlir-runner-22 -O2 --shared-libs=\"$(llvm-config-22 --libdir)/libmlir_c_runner_utils.so\"";
     for (name, source) in cases {
         std::fs::write(directory.join("in.mlir"), source + TIMER).unwrap();
