@@ -6,6 +6,19 @@
 
 using namespace llvm;
 
+namespace {
+
+bool holdsMask(Type *type) {
+  return (type->isVectorTy() && type->isIntOrIntVectorTy(1)) || any_of(type->subtypes(), holdsMask);
+}
+
+bool usesMask(BasicBlock *block) {
+  auto isMask = [](Value *operand) { return holdsMask(operand->getType()); };
+  return any_of(*block, [&](Instruction &instruction) { return any_of(instruction.operand_values(), isMask); });
+}
+
+} // namespace
+
 extern "C" {
 
 // Whether it means something else in another function, as what refers to the stack frame does.
@@ -49,7 +62,10 @@ size_t beaverFunctionExtract(Function *function, BasicBlock *const *blocks, cons
   CodeExtractorAnalysisCache cache(*function);
   size_t moved = 0;
   for (size_t count : ArrayRef(counts, parts)) {
-    if (Function *part = CodeExtractor(ArrayRef(blocks, count)).extractCodeRegion(cache)) {
+    ArrayRef region(blocks, count);
+    // With AVX-512, LLVM drops lanes of some masks that are arguments, so those cross in memory.
+    CodeExtractor extractor(region, nullptr, /*AggregateArgs=*/any_of(region, usesMask));
+    if (Function *part = extractor.extractCodeRegion(cache)) {
       part->removeFnAttr(Attribute::AlwaysInline);
       part->addFnAttr(Attribute::NoInline);
       ++moved;

@@ -147,3 +147,57 @@ func.func @places() -> (index, index) {{
         );
     }
 }
+
+#[test]
+fn a_splat_that_is_only_partly_overwritten_keeps_the_rest() {
+    let ty = "tensor<100x100xf32>";
+    let source = format!(
+        "func.func @diagonal(%x: f32, %i: index, %j: index) -> f32 {{
+  %half = arith.constant dense<0.5> : {ty}
+  %r = linalg.generic {{indexing_maps = [affine_map<(i) -> (i, i)>], iterator_types = [\"parallel\"]}} outs(%half : {ty}) {{
+  ^body(%old: f32):
+    linalg.yield %x : f32
+  }} -> {ty}
+  %e = tensor.extract %r[%i, %j] : {ty}
+  return %e : f32
+}}"
+    );
+    let jit = jit(&source);
+    let diagonal = jit.function::<fn(f32, isize, isize) -> f32>("diagonal").unwrap();
+    // SAFETY: both places are within the tensor.
+    assert_eq!(unsafe { [diagonal.call((2.0, 7, 7)), diagonal.call((2.0, 7, 8))] }, [2.0, 0.5]);
+}
+
+#[test]
+fn masks_cross_between_the_parts_of_a_function_whole() {
+    let lengths = [3, 16, 33, 64, 65];
+    let before = String::from_iter(lengths.map(|n| {
+        let steps = Vec::from_iter((0..n).map(|lane| lane * 7 % 11));
+        format!(
+            "%k{n} = arith.constant dense<{steps:?}> : vector<{n}xi32>
+%b{n} = vector.broadcast %v0 : i32 to vector<{n}xi32>
+%m{n} = arith.cmpi slt, %k{n}, %b{n} : vector<{n}xi32>\n"
+        )
+    }));
+    let long = String::from_iter((0..6000).map(|at| {
+        format!("%v{} = arith.{} %v{at}, %v0 : i32\n", at + 1, ["muli", "xori", "addi"][at % 3])
+    }));
+    let after = String::from_iter(lengths.iter().zip(6000..).map(|(n, at)| {
+        format!(
+            "%s{n} = arith.select %m{n}, %k{n}, %b{n} : vector<{n}xi1>, vector<{n}xi32>
+%v{} = vector.reduction <add>, %s{n}, %v{at} : vector<{n}xi32> into i32\n",
+            at + 1
+        )
+    }));
+    let source = format!(
+        "func.func @long(%v0: i32) -> i32 {{\n{before}{long}{after}return %v6005 : i32\n}}
+func.func @main() -> f32 {{
+  %five = arith.constant 5 : i32
+  %all = call @long(%five) : (i32) -> i32
+  %low = arith.trunci %all : i32 to i16
+  %result = arith.sitofp %low : i16 to f32
+  return %result : f32
+}}"
+    );
+    assert_eq!(value(&stock::to_llvm(), 3, &source), value(&stock::to_llvm(), 0, &source));
+}

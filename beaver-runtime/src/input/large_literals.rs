@@ -39,7 +39,12 @@ pub(crate) fn parse_quickly<'c>(
     parse: impl FnOnce(&[u8]) -> Option<OwnedOp<'c>>,
 ) -> Option<OwnedOp<'c>> {
     // Hexadecimal text is in little-endian order, and MLIR keeps the host's.
-    if source.len() < LARGE || is_bytecode(source) || cfg!(target_endian = "big") {
+    let has = |start: &str| memmem::find(source, start.as_bytes()).is_some();
+    if source.len() < LARGE
+        || !(has("\"0x") || has("dense<["))
+        || is_bytecode(source)
+        || cfg!(target_endian = "big")
+    {
         return None;
     }
     let mut shortened = Shortened::of(source)?;

@@ -1,7 +1,8 @@
 //! What the stock passes ask about types.
 
 use crate::ir::{
-    Builder, FloatKind, FloatType, IntegerType, MemRefType, Op, Signedness, Type, VectorType,
+    AffineMap, Builder, FloatKind, FloatType, IntegerType, MemRefType, Op, Signedness, Type,
+    VectorType,
 };
 use crate::stock::inspect::{operands, results};
 use crate::support::Result;
@@ -72,4 +73,12 @@ pub(super) fn is_dense_tensor(ty: Type<'_>) -> bool {
 /// The memref that stands for a dense tensor. Any other type stands for itself.
 pub(super) fn buffer_type(ty: Type<'_>) -> Type<'_> {
     if is_dense_tensor(ty) { memref_beside(ty.shape().as_deref(), ty.scalar(), ty) } else { ty }
+}
+
+/// Whether a `linalg` op that indexes an operand so reaches each of its elements just once.
+pub(super) fn is_permutation(map: AffineMap<'_>) -> bool {
+    map.projected_axes().is_some_and(|mut axes| {
+        axes.sort_unstable();
+        axes.into_iter().eq(0..map.dimensions())
+    })
 }

@@ -10,7 +10,7 @@ use crate::ir::{Builder, Op, Value};
 use crate::stock::channels::{sent, start_of};
 use crate::stock::inspect::{is_any, is_defined_in, operands, results};
 use crate::stock::shorthand::{shape, unrealized_cast};
-use crate::stock::types::is_dense_tensor;
+use crate::stock::types::{is_dense_tensor, is_permutation};
 use crate::support::Result;
 use rustc_hash::FxHashSet;
 
@@ -84,11 +84,7 @@ fn reveal_partial_visit<'a>(b: &Builder<'a>, generic: linalg::GenericOp<'a>) -> 
     let maps = generic.indexing_maps();
     let first_output = maps.len() - results(*generic).len();
     for (old, map) in generic.region().arguments().into_iter().zip(maps).skip(first_output) {
-        let visits_all = map.projected_axes().is_some_and(|mut axes| {
-            axes.sort_unstable();
-            axes.into_iter().eq(0..map.dimensions())
-        });
-        if !visits_all && !old.is_used() {
+        if !is_permutation(map) && !old.is_used() {
             b.start_after(old)?;
             unrealized_cast(b, old, old.ty())?;
         }

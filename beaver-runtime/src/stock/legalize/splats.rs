@@ -3,7 +3,7 @@
 use crate::dialects::{arith, linalg, tensor};
 use crate::ir::{Builder, IntegerType, Signedness};
 use crate::stock::shorthand::shape;
-use crate::stock::types::{is_dense_tensor, is_sparse, types_of};
+use crate::stock::types::{is_dense_tensor, is_permutation, is_sparse, types_of};
 use crate::support::Result;
 
 /// A constant of up to so many elements costs less to store than to make on each call.
@@ -27,12 +27,14 @@ pub(super) fn shrink<'a>(b: &Builder<'a>, op: arith::ConstantOp<'a>) -> Result<(
     };
     for (user, operand) in constant.uses() {
         let generic = linalg::GenericOp::of(user).filter(|_| !types_of(user).any(is_sparse));
-        if let Some(generic) = generic.filter(|generic| operand < generic.inputs().len()) {
-            // The operand now gives only the bounds of the loops.
-            b.replace_uses(generic.region().arguments()[operand], scalar)?;
-        } else if generic.is_none() || user.raw.buffer_access(operand).reads {
+        let Some(generic) = generic else { continue };
+        let element = generic.region().arguments()[operand];
+        if operand < generic.inputs().len() {
+            b.replace_uses(element, scalar)?;
+        } else if element.is_used() || !is_permutation(generic.indexing_maps()[operand]) {
             continue;
         }
+        // The operand now gives only its shape.
         b.set_operand(user, operand, tensor::empty(b, &[], ty)?)?;
     }
     if constant.is_used() {
