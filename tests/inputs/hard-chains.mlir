@@ -1140,3 +1140,31 @@ func.func @chain_20005985(%v4 : complex<f64>) -> (complex<f64>) {
   %v5 = complex.div %v4, %v3 : complex<f64>
   return %v5 : complex<f64>
 }
+// -----
+func.func @unpacks_less(%whole : tensor<4xf32>, %less : tensor<2xf32>) -> tensor<?xf32> {
+  %source = tensor.cast %whole : tensor<4xf32> to tensor<?xf32>
+  %target = tensor.cast %less : tensor<2xf32> to tensor<?xf32>
+  %hidden:2 = func.call @unpacks_less_hide(%source, %target) : (tensor<?xf32>, tensor<?xf32>) -> (tensor<?xf32>, tensor<?xf32>)
+  %empty = tensor.empty() : tensor<1x4xf32>
+  %packed = linalg.pack %hidden#0 inner_dims_pos = [0] inner_tiles = [4] into %empty : tensor<?xf32> -> tensor<1x4xf32>
+  %plain = linalg.unpack %packed inner_dims_pos = [0] inner_tiles = [4] into %hidden#1 : tensor<1x4xf32> -> tensor<?xf32>
+  return %plain : tensor<?xf32>
+}
+func.func private @unpacks_less_hide(%x: tensor<?xf32>, %y: tensor<?xf32>) -> (tensor<?xf32>, tensor<?xf32>) {
+  return %x, %y : tensor<?xf32>, tensor<?xf32>
+}
+// -----
+func.func @packs_less(%whole : tensor<2x4xf32>, %less : tensor<1x4xf32>, %row : tensor<4xf32>) -> tensor<?x4xf32> {
+  %source = tensor.cast %whole : tensor<2x4xf32> to tensor<?x4xf32>
+  %target = tensor.cast %less : tensor<1x4xf32> to tensor<?x4xf32>
+  %between = tensor.cast %row : tensor<4xf32> to tensor<?xf32>
+  %hidden:3 = func.call @packs_less_hide(%source, %target, %between)
+    : (tensor<?x4xf32>, tensor<?x4xf32>, tensor<?xf32>) -> (tensor<?x4xf32>, tensor<?x4xf32>, tensor<?xf32>)
+  %plain = linalg.unpack %hidden#0 inner_dims_pos = [0] inner_tiles = [4] into %hidden#2 : tensor<?x4xf32> -> tensor<?xf32>
+  %packed = linalg.pack %plain inner_dims_pos = [0] inner_tiles = [4] into %hidden#1 : tensor<?xf32> -> tensor<?x4xf32>
+  return %packed : tensor<?x4xf32>
+}
+func.func private @packs_less_hide(%x: tensor<?x4xf32>, %y: tensor<?x4xf32>, %z: tensor<?xf32>)
+    -> (tensor<?x4xf32>, tensor<?x4xf32>, tensor<?xf32>) {
+  return %x, %y, %z : tensor<?x4xf32>, tensor<?x4xf32>, tensor<?xf32>
+}

@@ -48,6 +48,24 @@ pub(super) fn slice_shortens_an_untiled_axis(site: &Site<'_>) -> bool {
     axes.any(|((axis, whole), part)| !tiled.contains(&axis) && (whole != part || whole == DYNAMIC))
 }
 
+/// Unpacking may leave elements out. MLIR takes an op and its inverse to cancel if the types agree, dynamic or not.
+pub(super) fn inverse_may_crop(site: &Site<'_>) -> bool {
+    let (first, target, tiled) = if let Some(unpack) = linalg::UnpackOp::of(site.op) {
+        let first = unpack.source().defined_by().map(linalg::PackOp::source);
+        (first, unpack.dest(), unpack.inner_dims_pos())
+    } else if let Some(pack) = linalg::PackOp::of(site.op) {
+        let order = pack.outer_dims_perm();
+        let outer =
+            |axis: i64| order.iter().position(|each| *each == axis).map_or(axis, |at| at as i64);
+        let first = pack.source().defined_by().map(linalg::UnpackOp::source);
+        (first, pack.dest(), pack.inner_dims_pos().into_iter().map(outer).collect())
+    } else {
+        return false;
+    };
+    first.is_some_and(|first| first != target && first.ty() == target.ty())
+        && tiled.into_iter().any(|axis| shape(target)[axis as usize] == DYNAMIC)
+}
+
 /// The new concatenation works its type out from its parts, and the fill has that type too.
 pub(super) fn concatenation_changes_type(site: &Site<'_>) -> bool {
     let Some(concat) = tensor::ConcatOp::of(site.op) else { return false };

@@ -121,6 +121,8 @@ pub(super) static GUARDS: &[Guard] = &[
             super::linalg::slice_shortens_an_untiled_axis,
         )
         .reported(181840),
+    patterns("linalg", &[linalg::PackOp::NAME, linalg::UnpackOp::NAME], &[UNNAMED])
+        .when("One undoes the other, and a tiled axis has a dynamic size.", super::linalg::inverse_may_crop),
     fold("linalg", &[linalg::TransposeOp::NAME])
         .when("It moves no axis, and its result has another type than its input.", super::linalg::changes_type),
     patterns("linalg", &[tensor::ConcatOp::NAME], &["FoldConcatsOfFill"])
