@@ -108,6 +108,8 @@ pub(crate) fn choose_compiler(
     for candidate in candidates {
         let compiler = candidate.try_get_compiler()?;
         let mut command = compiler.to_command();
+        // The probe could otherwise share the library's own variable for each trait, which a Rust program does not.
+        command.arg("-fvisibility=hidden");
         command.arg(&source).arg("-L").arg(library_dir).args(["-lMLIR", "-lLLVM"]);
         run(command
             .args(["-Xlinker", "-rpath", "-Xlinker"])
