@@ -101,6 +101,10 @@ fn make<'a>(
                     };
                     return [b.f64(), b.f64(), b.i32()].map(of).to_vec();
                 }
+                // These must be the results of other ops, and the samples are arguments.
+                if definition.operands[at].name == "dataClauseOperands" {
+                    return Vec::new();
+                }
                 let is_input = ["inputs", "operands"].contains(&&*definition.operands[at].name)
                     && definition.operands[at].count == Count::Variadic;
                 vec![
@@ -152,8 +156,8 @@ fn every_op_is_made_by_its_function_and_read_back() {
     let checked = Cell::new(0);
     let mut refused = Vec::new();
     let all = |b: &Builder<'_>| {
-        let function =
-            b.function("samples", &samples::types(b).repeat(4), &[], |_, _| Ok(Vec::new()))?;
+        let types = [samples::types(b), vec![b.parse_type("memref<4x4xf32, 3>")?]].concat();
+        let function = b.function("samples", &types.repeat(4), &[], |_, _| Ok(Vec::new()))?;
         b.set_attribute(function, "samples.attributes", &samples::attributes(b)[..])?;
         for _ in 0..3 {
             b.at(Position::Entry(b.add_block(function, 0, &[])?), |b| {

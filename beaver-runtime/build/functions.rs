@@ -42,7 +42,8 @@ impl OpWriter<'_> {
             });
         }
         let mut attributes = Vec::new();
-        for field in op.attributes.iter().filter(|field| field.is_required()) {
+        let required = op.attributes.iter().filter(|field| field.is_required());
+        for field in required.chain(op.optional_numbers()) {
             attributes.push(match self.group_of(field) {
                 Some(group) => format!("Give::give(&{}.0[..])", parameter_name(group)),
                 None => self.given(&field.holds, &snake(&field.name)).1,

@@ -1168,3 +1168,11 @@ func.func private @packs_less_hide(%x: tensor<?x4xf32>, %y: tensor<?x4xf32>, %z:
     -> (tensor<?x4xf32>, tensor<?x4xf32>, tensor<?xf32>) {
   return %x, %y, %z : tensor<?x4xf32>, tensor<?x4xf32>, tensor<?xf32>
 }
+// -----
+func.func @chain_50007564(%v1 : vector<4x1xi1>) -> (vector<4x4x1xi1>, vector<1x64xi1>) {
+  %v2 = vector.broadcast %v1 : vector<4x1xi1> to vector<4x4x1xi1>
+  %v3 = vector.broadcast %v2 : vector<4x4x1xi1> to vector<2x4x4x1xi1>
+  %v4 = vector.shuffle %v3, %v3 [0, 2, 1, 3] : vector<2x4x4x1xi1>, vector<2x4x4x1xi1>
+  %v5 = vector.shape_cast %v4 : vector<4x4x4x1xi1> to vector<1x64xi1>
+  return %v2, %v5 : vector<4x4x1xi1>, vector<1x64xi1>
+}

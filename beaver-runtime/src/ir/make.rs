@@ -252,7 +252,7 @@ impl<'a> Builder<'a> {
             if definition.is_upstream() { field.is_required() } else { !field.has_default() }
         });
         let mut attributes = Named::new();
-        for (given, field) in given.iter().zip(fields) {
+        for (given, field) in given.iter().zip(fields.chain(definition.op.optional_numbers())) {
             let value = self.field_value(definition.dialect, &field.holds, given);
             let value = value.map_err(|error| error.located(location))?;
             if !definition.is_upstream() {

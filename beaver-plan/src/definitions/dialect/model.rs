@@ -490,6 +490,14 @@ impl Definition {
 }
 
 impl Op {
+    /// The attributes that have a default, but hold the numbers of a mixed list. The op's function is given them with that list.
+    pub fn optional_numbers(&self) -> impl Iterator<Item = &Field> {
+        self.attributes.iter().filter(|field| {
+            let holds_it = |group: &Group| group.mixed_with.as_ref() == Some(&field.name);
+            !field.is_required() && self.operands.iter().any(holds_it)
+        })
+    }
+
     #[inline]
     pub fn has(&self, wanted: Trait) -> bool {
         self.traits.contains(wanted)

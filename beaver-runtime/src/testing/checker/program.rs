@@ -97,8 +97,19 @@ impl Program {
         // The literal lowering must not depend on LLVM's optimiser either.
         let artifact =
             &if checkpoint.is_literal { artifact.with_opt_level(0) } else { artifact.clone() };
-        let image =
-            runtime.image(artifact, Purpose::Jit, &runtime.recorder(&artifact.plan, None))?;
+        let generate = |artifact: &Artifact| {
+            runtime.image(artifact, Purpose::Jit, &runtime.recorder(&artifact.plan, None))
+        };
+        // With AVX-512, LLVM fails on some of the masks that the literal lowering leaves. No result depends on it.
+        let image = generate(artifact).or_else(|error| {
+            if !checkpoint.is_literal || error.kind() != ErrorKind::Codegen {
+                return Err(error);
+            }
+            let mut plainer = artifact.clone();
+            let own = plainer.target.features.take().map(|features| features + ",");
+            plainer.target.features = Some(own.unwrap_or_default() + "-avx512f");
+            generate(&plainer).map_err(|_| error)
+        })?;
         let jit = Jit::link(&image, artifact.signatures()?, &host::with_host(options.clone()))?;
         Ok(Self { jit, signatures: artifact.signatures()?, has_state: has_variables(&image) })
     }
