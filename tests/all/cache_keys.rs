@@ -197,7 +197,7 @@ fn another_build_of_the_program_or_of_llvm_misses() {
     let cases =
         [("LLVM: ", "the build of LLVM changed"), ("beaver: ", "the version of Beaver changed")];
     for (label, explanation) in cases {
-        let build = doctor.split(label).nth(1).unwrap().lines().next().unwrap();
+        let build = doctor.split(label).nth(1).unwrap().split([',', '\n']).next().unwrap();
         explain(&original, "", &[]);
         assert_has(
             explain(&rebuilt(&sandbox, "other", build.as_bytes(), b"9"), "", &[]),
