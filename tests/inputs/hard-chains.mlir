@@ -1176,3 +1176,11 @@ func.func @chain_50007564(%v1 : vector<4x1xi1>) -> (vector<4x4x1xi1>, vector<1x6
   %v5 = vector.shape_cast %v4 : vector<4x4x4x1xi1> to vector<1x64xi1>
   return %v2, %v5 : vector<4x4x1xi1>, vector<1x64xi1>
 }
+// -----
+func.func @chain_50043694(%v1 : f32, %v3 : f16) -> (i16, f16) {
+  %v2 = arith.truncf %v1 : f32 to f16
+  %v4 = arith.cmpf une, %v2, %v3 : f16
+  %v5 = arith.extui %v4 : i1 to i16
+  %v6 = arith.bitcast %v5 : i16 to f16
+  return %v5, %v6 : i16, f16
+}

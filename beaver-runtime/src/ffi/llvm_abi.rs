@@ -115,6 +115,19 @@ unsafe fn is_better_without_avx512(function: LLVMValueRef, layout: LLVMTargetDat
                     casts_to_mask |=
                         vectors_in(LLVMTypeOf(instruction), layout).any(|(_, width)| width == 1);
                 }
+                // LLVM takes a widened condition for a mask too, and cannot make such a float of that.
+                LLVMOpcode::LLVMBitCast if has_16_bit_float(LLVMTypeOf(instruction)) => {
+                    let given = LLVMGetOperand(instruction, 0);
+                    let source = if LLVMIsAZExtInst(given).is_null() {
+                        given
+                    } else {
+                        LLVMGetOperand(given, 0)
+                    };
+                    casts_to_mask |= with_inner(LLVMTypeOf(source)).into_iter().any(|each| {
+                        LLVMGetTypeKind(each) == LLVMTypeKind::LLVMIntegerTypeKind
+                            && LLVMGetIntTypeWidth(each) == 1
+                    });
+                }
                 _ => {}
             }
         }
