@@ -3,7 +3,7 @@
 use crate::dialects::scf;
 use crate::ir::{Block, Op, Region, Value};
 use crate::stock::channels::is_sequential;
-use crate::stock::inspect::{block_of, is_any};
+use crate::stock::inspect::{block_of, is_any, predecessors};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::RangeInclusive;
 
@@ -31,7 +31,7 @@ pub(super) struct Timeline<'a> {
     pub(super) ops: Vec<Op<'a>>,
     periods: FxHashMap<Op<'a>, Period>,
     blocks: FxHashMap<Block<'a>, Period>,
-    predecessors: FxHashMap<Block<'a>, Vec<Block<'a>>>,
+
     now: Time,
 }
 
@@ -50,9 +50,6 @@ impl<'a> Timeline<'a> {
             let start = self.now;
             for inner in block.ops() {
                 self.add(inner);
-            }
-            for successor in successors(block) {
-                self.predecessors.entry(successor).or_default().push(block);
             }
             self.blocks.insert(block, Period { start, end: self.now });
             self.now += 1;
@@ -107,9 +104,8 @@ impl<'a> Timeline<'a> {
                 continue;
             }
             spans.push(self.blocks[&block].start..=until);
-            let earlier = self.predecessors.get(&block).into_iter().flatten();
-            let earlier = earlier.filter(|block| known.insert(**block));
-            pending.extend(earlier.map(|block| (*block, self.blocks[block].end)));
+            let earlier = predecessors(block).filter(|block| known.insert(*block));
+            pending.extend(earlier.map(|block| (block, self.blocks[&block].end)));
         }
         spans
     }
