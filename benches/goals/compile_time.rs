@@ -1,4 +1,4 @@
-//! What `defcompiler!` and `defdialect!` add to `cargo check`.
+//! What `defcompiler!` and `defdialect!` add to `cargo check`, and the typed ops to a first build.
 
 use crate::{Goal, in_turns, report, time};
 use std::path::Path;
@@ -90,4 +90,44 @@ fn compare(
 pub(crate) fn cargo_check() {
     compare("100 compilers of 30 steps", &["beaver-plan", "beaver-macros"], compilers, 100, 2.0);
     compare("a dialect of 300 ops", &["beaver-runtime"], dialect, 300, 4.0);
+}
+
+/// Beaver needs its typed ops, so a copy of it is built with them once and twice.
+pub(crate) fn first_build() {
+    const CRATES: [&str; 3] = ["beaver-plan", "beaver-macros", "beaver-runtime"];
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let copy = Path::new(env!("CARGO_TARGET_TMPDIR")).join("first-build");
+    std::fs::create_dir_all(&copy).unwrap();
+    let copied = Command::new("cp")
+        .current_dir(root)
+        .arg("-Rp")
+        .args(CRATES)
+        .args(["Cargo.lock", "README.md", "docs"])
+        .arg(&copy)
+        .status();
+    assert!(copied.unwrap().success());
+    let manifest = std::fs::read_to_string(root.join("Cargo.toml")).unwrap();
+    let shared = &manifest
+        [manifest.find("[workspace.package]").unwrap()..manifest.find("[package]").unwrap()];
+    let manifest = format!("[workspace]\nresolver = \"3\"\nmembers = {CRATES:?}\n{shared}");
+    std::fs::write(copy.join("Cargo.toml"), manifest).unwrap();
+
+    let modules = "beaver-runtime/src/dialects/mod.rs";
+    let once = std::fs::read_to_string(root.join(modules)).unwrap();
+    let twice = format!("{once}#[path = \"generated.rs\"]\npub mod again;\n");
+    let build = |text: &str| {
+        std::fs::write(copy.join(modules), text).unwrap();
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["build", "--quiet", "--lib", "--package", "beaver-runtime"]).current_dir(&copy);
+        cargo.env("CARGO_INCREMENTAL", "0").env_remove("CARGO_TARGET_DIR");
+        time(|| assert!(cargo.status().unwrap().success()))
+    };
+    build(&once);
+    let (with_copy, without) = in_turns(3, || build(&twice), || build(&once));
+    report(
+        "the typed ops: seconds added to a first build",
+        format!("{with_copy:.1?} against {without:.1?}"),
+        with_copy.saturating_sub(without).as_secs_f64(),
+        Goal::AtMost(15.0),
+    );
 }

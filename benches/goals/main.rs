@@ -72,7 +72,7 @@ fn in_turns(
 }
 
 fn main() {
-    let groups: [(&str, fn()); 21] = [
+    let groups: [(&str, fn()); 22] = [
         // OpenBLAS must be loaded before any thread starts.
         ("matmul", matmul::against_openblas),
         ("startup", program::source_to_running_code),
@@ -95,6 +95,7 @@ fn main() {
         ("rules", rules::against_patterns),
         ("memory", library::steady_memory),
         ("check", compile_time::cargo_check),
+        ("first-build", compile_time::first_build),
     ];
     let wanted: Vec<_> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();

@@ -56,7 +56,7 @@ pub(crate) fn against_arith() {
     assert!(printed == read_and_print(&plan, &theirs).1, "both sides must have the same text");
     for (phase, name) in ["parsing", "printing"].into_iter().enumerate() {
         let measure = |source| read_and_print(&plan, source).0[phase];
-        let (ours, theirs) = in_turns(9, || measure(&ours), || measure(&theirs));
+        let (ours, theirs) = in_turns(21, || measure(&ours), || measure(&theirs));
         report(
             &format!("{name} 100,000 ops: times arith's"),
             format!("{ours:.1?} against {theirs:.1?}"),

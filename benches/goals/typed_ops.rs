@@ -8,11 +8,12 @@ use beaver_runtime::melior::dialect as bare;
 use beaver_runtime::melior::ir::attribute::{
     DenseI32ArrayAttribute, DenseI64ArrayAttribute, FlatSymbolRefAttribute, IntegerAttribute,
 };
-use beaver_runtime::melior::ir::operation::OperationBuilder;
+use beaver_runtime::melior::ir::operation::{OperationBuilder, OperationLike};
 use beaver_runtime::melior::ir::{
     self, Block, BlockLike, Identifier, Location, Operation, Region, RegionLike, Type, ValueLike,
 };
-use beaver_runtime::{Error, Plan, Runtime};
+use beaver_runtime::{Error, PassContext, PassResult, Plan, Runtime, pass, version};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
@@ -157,6 +158,48 @@ fn with_melior(runtime: &Runtime, name: &str, make: Bare) -> Duration {
     taken.unwrap()
 }
 
+/// The time that all patterns of a sweep spend on making one `arith.extsi` each, in the two ways.
+static IN_PATTERNS: Mutex<[Duration; 2]> = Mutex::new([Duration::ZERO; 2]);
+
+#[pass(on = "any", creates = ["arith"])]
+#[version(1)]
+fn extend_twice(cx: &mut PassContext) -> PassResult {
+    let pattern = arith::ExtuiOp::pattern("extend", |b, op| {
+        let (narrow, wide) = (op.r#in(), op.out().ty());
+        let mut made = None;
+        let ours = time(|| made = arith::extsi(b, narrow, wide).ok());
+        let (root, block) = (op.to_melior(), op.block().unwrap().to_melior());
+        let theirs = time(|| {
+            let new = bare::arith::extsi(narrow.to_melior(), wide.to_melior(), root.location());
+            block.insert_operation_before(root, new);
+        });
+        let mut totals = IN_PATTERNS.lock().unwrap();
+        *totals = [totals[0] + ours, totals[1] + theirs];
+        Ok(b.replace(*op, &[made.unwrap()])?)
+    });
+    cx.apply_patterns(&[pattern], usize::MAX)?;
+    Ok(())
+}
+
+/// Beaver's side also tells the driver of its op, which melior's leaves out.
+fn in_patterns(runtime: &Runtime) {
+    let ops = String::from_iter((0..OPS).map(|number| {
+        format!("%v{number} = arith.extui %x : i32 to i64\nmemref.store %v{number}, %out[] : memref<i64>\n")
+    }));
+    let source = format!("func.func @f(%x: i32, %out: memref<i64>) {{\n{ops}return\n}}");
+    let plan = Plan::new().add_pass(extend_twice).unwrap();
+    for _ in 0..5 {
+        runtime.compile(&plan, source.as_str()).unwrap();
+    }
+    let [ours, theirs] = IN_PATTERNS.lock().unwrap().map(|total| total / (5 * OPS) as u32);
+    report(
+        "making arith.extsi in a pattern: times melior's time",
+        format!("{ours:.1?} against {theirs:.1?}"),
+        ours.div_duration_f64(theirs),
+        Goal::AtMost(1.2),
+    );
+}
+
 /// Only the making is timed, and not the verifying or the destroying that both sides would share.
 pub(crate) fn against_melior() {
     let runtime = Runtime::builder().no_cache().build().unwrap();
@@ -171,4 +214,5 @@ pub(crate) fn against_melior() {
             Goal::AtMost(1.2),
         );
     }
+    in_patterns(&runtime);
 }

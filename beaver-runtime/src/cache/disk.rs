@@ -23,6 +23,8 @@ const PARTIAL: &str = ".beaver-partial-";
 /// its size. A record lost in a race only delays the next pruning, which counts afresh.
 const LEDGER: &str = "beaver-ledger";
 const LONGEST_LEDGER: usize = 64 << 10;
+/// After an edit, a compile waits for the entries of all its other functions. From so many on, two threads read them.
+const WORTH_A_THREAD: usize = 64;
 const ABANDONED_AFTER: Duration = Duration::from_secs(600);
 
 pub(super) struct Disk {
@@ -99,14 +101,36 @@ impl Disk {
 
     pub(super) fn get_all(&self, keys: &[Digest]) -> io::Result<Vec<Lookup>> {
         let exists = self.check()?;
-        keys.iter().map(|key| if exists { self.get(*key) } else { Ok(Lookup::Absent) }).collect()
+        let get = |keys: &[Digest]| -> io::Result<Vec<_>> {
+            keys.iter()
+                .map(|key| if exists { self.get(*key) } else { Ok(Lookup::Absent) })
+                .collect()
+        };
+        if keys.len() < WORTH_A_THREAD {
+            return get(keys);
+        }
+        let (first, second) = keys.split_at(keys.len() / 2);
+        std::thread::scope(|threads| {
+            let Ok(helper) = std::thread::Builder::new().spawn_scoped(threads, || get(second))
+            else {
+                return get(keys);
+            };
+            let mut found = get(first)?;
+            found.extend(helper.join().map_err(|_| io::Error::other("a reader has panicked"))??);
+            Ok(found)
+        })
     }
 
     fn get(&self, key: Digest) -> io::Result<Lookup> {
         let Some(mut file) = self.open(key)? else { return Ok(Lookup::Absent) };
         let metadata = file.metadata()?;
-        let mut bytes = Vec::new();
-        if !metadata.is_file() || !is_private(&metadata) || file.read_to_end(&mut bytes).is_err() {
+        if !metadata.is_file() || !is_private(&metadata) || metadata.len() > self.limit.max(1 << 30)
+        {
+            return Ok(Lookup::Damaged);
+        }
+        // A file is never changed in place, so its length is known. `read_to_end` would take three more system calls.
+        let mut bytes = vec![0; metadata.len() as usize];
+        if file.read_exact(&mut bytes).is_err() {
             return Ok(Lookup::Damaged);
         }
         let Some(contents) = entry::open(key, &bytes) else { return Ok(Lookup::Damaged) };

@@ -178,6 +178,7 @@ pub(crate) fn add<'c>(
             .collect::<Result<_, _>>()
             .map_err(invalid)?,
         exact_types: Default::default(),
+        cases: definition.items.iter().map(|_| Default::default()).collect(),
         has_short_types: Default::default(),
         defaults: fields_of(definition)
             .filter(|field| field.default.is_some())

@@ -88,15 +88,14 @@ impl<'a> Builder<'a> {
         }
         signature.push(request.more_regions);
 
-        let prototype = self.session.prototypes.borrow().get(&signature);
+        let prototype = self.session.prototypes().borrow().get(&signature);
         let (op, is_unfinished) = match prototype {
             Some(prototype) => (prototype.with_operands(location, &operands), false),
             None => {
                 let made =
                     self.make_new(definition, (name, location), request, &operands, attributes)?;
-                // A pattern's session ends before it could make an op a third time.
-                if !made.1 && self.session.rewriter.is_none() && has_prototypes(definition) {
-                    self.session.prototypes.borrow_mut().note(signature, made.0.op());
+                if !made.1 && has_prototypes(definition) {
+                    self.session.prototypes().borrow_mut().note(signature, made.0.op());
                 }
                 made
             }

@@ -4,10 +4,12 @@
 //! which values they are. A front end or a pass makes few different ops in that sense, and each of them many times.
 
 use super::definition::Definition;
-use crate::ffi::{Op, OwnedOp};
+use crate::ffi::{Op, OpName, OwnedOp};
+use crate::support::Result;
 use beaver_plan::__internal::dialect::Trait;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use std::collections::hash_map::Entry;
 
 /// Constants would otherwise fill the table, and push it out of the CPU's cache.
 const MOST: usize = 512;
@@ -31,22 +33,37 @@ pub(super) fn has_prototypes(definition: Definition<'_>) -> bool {
         && (INFER_FROM_TYPES.contains(&dialect) || (!is_inferred && dialect != "acc"))
 }
 
-/// A signature gets its op the second time that it is met, since most constants are made only once.
 #[derive(Default)]
-pub(super) struct Prototypes(FxHashMap<Signature, Option<OwnedOp<'static>>>);
+pub(super) struct Prototypes {
+    /// A signature gets its op the second time that it is met, since most constants are made only once.
+    ops: FxHashMap<Signature, Option<OwnedOp<'static>>>,
+    /// The names that are known to be usable, by their addresses and lengths.
+    names: FxHashMap<(usize, usize), OpName>,
+}
 
 impl Prototypes {
+    pub(super) fn name(
+        &mut self,
+        name: &'static str,
+        find: impl FnOnce() -> Result<OpName>,
+    ) -> Result<OpName> {
+        match self.names.entry((name.as_ptr().addr(), name.len())) {
+            Entry::Occupied(known) => Ok(*known.get()),
+            Entry::Vacant(place) => Ok(*place.insert(find()?)),
+        }
+    }
+
     #[inline]
     pub(super) fn get(&self, signature: &[usize]) -> Option<Op<'static>> {
-        self.0.get(signature)?.as_ref().map(OwnedOp::op)
+        self.ops.get(signature)?.as_ref().map(OwnedOp::op)
     }
 
     /// `made` has just passed its checks.
     pub(super) fn note(&mut self, signature: Signature, made: Op<'static>) {
-        if self.0.len() == MOST {
-            self.0.clear();
+        if self.ops.len() == MOST {
+            self.ops.clear();
         }
         let copy = |known: &mut _| *known = Some(made.with_operands(made.location(), &[]));
-        self.0.entry(signature).and_modify(copy).or_default();
+        self.ops.entry(signature).and_modify(copy).or_default();
     }
 }

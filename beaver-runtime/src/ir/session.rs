@@ -58,15 +58,13 @@ pub(crate) struct Session {
     mistake: OnceCell<Error>,
     /// The ops that have been given an operand that is defined after them.
     pub(super) forward_users: RefCell<Vec<RawOp<'static>>>,
-    /// The addresses of the op names that `require_own_op` has accepted.
-    usable_ops: RefCell<FxHashMap<(usize, usize), OpName>>,
-    /// The last of those, and the last of `rust_lines`, since a loop makes one op many times.
+    /// The last name that `require_own_op` has accepted, and the last of `rust_lines`, since a loop makes one op many times.
     last_op: Cell<Option<(&'static str, OpName)>>,
     last_line: Cell<Option<(usize, Loc<'static>)>>,
     /// MLIR's index of symbols, while it verifies their uses.
     pub(crate) symbol_tables: Option<SymbolTables>,
     rust_lines: RefCell<FxHashMap<usize, Loc<'static>>>,
-    pub(super) prototypes: RefCell<Prototypes>,
+    prototypes: RefCell<Prototypes>,
 }
 
 impl Session {
@@ -94,7 +92,7 @@ impl Session {
             may_be_malformed: Cell::new(false),
             mistake: OnceCell::new(),
             forward_users: RefCell::default(),
-            usable_ops: RefCell::default(),
+
             last_op: Cell::new(None),
             last_line: Cell::new(None),
             symbol_tables: None,
@@ -150,6 +148,15 @@ impl Session {
             }
             indexes
         })
+    }
+
+    /// A pattern makes few ops, so all the patterns of a sweep or a conversion have theirs in common.
+    #[inline]
+    pub(super) fn prototypes(&self) -> &RefCell<Prototypes> {
+        match self.indexes.get() {
+            Some(shared) if self.rewriter.is_some() => &shared.prototypes,
+            _ => &self.prototypes,
+        }
     }
 
     /// Readies the IR for code that changes it without this session, such as a driver or a pass manager.
@@ -454,12 +461,10 @@ impl Session {
         if let Some((_, known)) = self.last_op.get().filter(|(last, _)| std::ptr::eq(*last, name)) {
             return Ok(known);
         }
-        let key = (name.as_ptr().addr(), name.len());
-        if !self.usable_ops.borrow().contains_key(&key) {
-            self.require_op(name)?;
-            self.usable_ops.borrow_mut().insert(key, self.context.op_name(name));
-        }
-        let known = self.usable_ops.borrow()[&key];
+        let known = self
+            .prototypes()
+            .borrow_mut()
+            .name(name, || self.require_op(name).map(|()| self.context.op_name(name)))?;
         self.last_op.set(Some((name, known)));
         Ok(known)
     }

@@ -197,6 +197,16 @@ impl<'c> Variables<'c> {
         true
     }
 
+    /// The type of a group whose constraint is a variable that is bound. It is the quick half of `infer`.
+    #[inline]
+    pub(crate) fn bound_to(&self, group: &Group) -> Option<Type<'c>> {
+        if let Constraint::Variable(variable) = group.constraint {
+            self.bound[variable]
+        } else {
+            None
+        }
+    }
+
     /// As [`accept`](Self::accept), for the value at `index`, with the reason for a refusal.
     #[inline]
     pub(crate) fn require(

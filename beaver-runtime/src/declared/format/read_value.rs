@@ -158,11 +158,14 @@ impl<'c> ValueReader<'_, 'c> {
             (Holds::Type | Holds::TypeOf(_), _) => {
                 parser.optional_type()?.map(|ty| ty.to_attribute())
             }
-            (Holds::Case(item, _), _) => {
-                let item = &place.dialect.described.definition.items[*item];
-                let ty = context
-                    .integer_type(item.numbering.as_ref().map_or(64, |numbering| numbering.width));
-                read_case(item, parser)?.and_then(|number| ty.integer(number))
+            (&Holds::Case(position, _), _) => {
+                let item = &place.dialect.described.definition.items[position];
+                let width = item.numbering.as_ref().map_or(64, |numbering| numbering.width);
+                read_case(item, parser)?.and_then(|number| {
+                    let make = || context.integer_type(width).integer(number).map(Attr::unbound);
+                    let known = place.dialect.cases[position].get(number as usize);
+                    known.map_or_else(make, |known| *known.get_or_init(make))
+                })
             }
             (Holds::Optional(_), _) if parser.eat("?") => Some(context.array(&[])),
             (Holds::Optional(inner), _) => {

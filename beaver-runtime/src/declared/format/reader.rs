@@ -69,8 +69,12 @@ pub(super) trait Reader<'p, 'c: 'p> {
     }
 
     fn elements(&mut self, elements: &'c [Element]) -> Parsed<()> {
+        let parser = self.fields().parser;
         for element in elements {
-            self.element(element, false)?;
+            // Half of a format is literals, which a call of `element` would make twice as slow.
+            if !matches!(element, Element::Literal(text) if parser.eat(text)) {
+                self.element(element, false)?;
+            }
         }
         Ok(())
     }

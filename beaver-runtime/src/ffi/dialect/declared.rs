@@ -206,6 +206,8 @@ pub(crate) struct Loaded {
     pub(crate) exact_types: OnceLock<FxHashMap<String, Type<'static>>>,
     /// The value of each default, by the address of its field. They are made at the same time.
     pub(crate) defaults: FxHashMap<usize, OnceLock<Attr<'static>>>,
+    /// For each enum of integers, the attributes of its first numbers, once they have been read.
+    pub(crate) cases: Vec<[OnceLock<Option<Attr<'static>>>; 16]>,
     pub(crate) has_aliases: bool,
     pub(crate) interfaces: Vec<OpInterfaces>,
     /// Whether each item is a type that knows its size.

@@ -9,6 +9,7 @@
 mod dominators;
 mod symbols;
 
+use super::prototypes::Prototypes;
 use crate::ffi::analyses::Analyses;
 use crate::ffi::{Block, Listener, Op, Region};
 use crate::support::Result;
@@ -28,6 +29,8 @@ pub(crate) struct Indexes {
     symbols: RefCell<Symbols>,
     /// MLIR's analyses of some ops, which any edit makes stale.
     analyses: RefCell<FxHashMap<Op<'static>, Rc<Analyses>>>,
+    /// No edit makes these stale.
+    pub(super) prototypes: RefCell<Prototypes>,
 }
 
 impl Indexes {

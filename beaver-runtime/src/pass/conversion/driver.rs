@@ -276,7 +276,7 @@ impl Converter for Run<'_> {
         // MLIR goes through moved ops from the inside out, but the pattern of an op may take its terminators along.
         let waits =
             || op.is_terminator() && op.parent().is_some_and(|parent| self.is_pending(parent));
-        self.is_pending(op) && !self.enclosing.borrow().contains(&op) && !waits()
+        !self.enclosing.borrow().contains(&op) && self.is_pending(op) && !waits()
     }
 
     fn convert(&self, op: Op<'static>, rewriter: Rewriter<'static>) {

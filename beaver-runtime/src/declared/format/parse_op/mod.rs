@@ -31,15 +31,13 @@ struct Listed<T> {
 
 impl<T: Copy> Listed<T> {
     fn empty() -> Self {
-        Self { items: Few::new(), together: None, apart: Few::new() }
+        Self { items: Few::new(), together: None, apart: Few::from_buf([None, None, None, None]) }
     }
 
     /// It is filled where it stands, since a move of it costs as much as reading an operand.
     #[inline]
     fn make_room(&mut self, groups: &[Group]) {
-        for _ in groups {
-            self.apart.push(None);
-        }
+        self.apart.resize(groups.len(), None);
     }
 
     /// Stores what was read for one group or for all, and returns whether there is any.
@@ -153,9 +151,6 @@ impl<'c> OpReader<'_, 'c> {
     fn operands(&mut self, position: usize) -> Parsed<bool> {
         let op = self.declared.op();
         let group = &op.operands[position];
-        if group.count == Count::One {
-            return Ok(self.operands.set(Some(position), &[self.parser.operand()?]));
-        }
         let Some(field) =
             op.attributes.iter().position(|field| Some(&field.name) == group.lengths.as_ref())
         else {
@@ -377,7 +372,35 @@ impl<'p, 'c> Reader<'p, 'c> for OpReader<'p, 'c> {
         &mut self.fields
     }
 
+    /// The few elements that nearly every op has come first, in a function that needs next to no stack.
     fn variable(
+        &mut self,
+        element: &'c Element,
+        may_be_absent: bool,
+        is_qualified: bool,
+    ) -> Parsed<bool> {
+        match *element {
+            Element::Operand(group) if self.declared.op().operands[group].count == Count::One => {
+                Ok(self.operands.set(Some(group), &[self.parser.operand()?]))
+            }
+            Element::Types(typed) if self.is_one_plain_type(typed) => {
+                let ty = self.required_type()?;
+                Ok(self.set_types(typed, &[ty]))
+            }
+            Element::Attributes { with_keyword } => {
+                if self.parser.peek() == Some(if with_keyword { b'a' } else { b'{' }) {
+                    self.dictionaries.push(self.parser.dictionary(with_keyword)?);
+                }
+                Ok(true)
+            }
+            _ => self.rare_variable(element, may_be_absent, is_qualified),
+        }
+    }
+}
+
+impl<'c> OpReader<'_, 'c> {
+    #[inline(never)]
+    fn rare_variable(
         &mut self,
         element: &'c Element,
         may_be_absent: bool,
@@ -395,10 +418,6 @@ impl<'p, 'c> Reader<'p, 'c> for OpReader<'p, 'c> {
                 let blocks = self.run(op.successors[group].count, b'^', || parser.successor())?;
                 Ok(self.successors.set(Some(group), &blocks))
             }
-            Element::Types(typed) if self.is_one_plain_type(typed) => {
-                let ty = self.required_type()?;
-                Ok(self.set_types(typed, &[ty]))
-            }
             Element::Types(typed) => {
                 let types = self.types(typed, is_qualified)?;
                 Ok(self.set_types(typed, &types))
@@ -415,12 +434,6 @@ impl<'p, 'c> Reader<'p, 'c> for OpReader<'p, 'c> {
                 })?;
                 self.set_types(inputs, &taken);
                 self.set_types(outputs, &given);
-                Ok(true)
-            }
-            Element::Attributes { with_keyword } => {
-                if parser.peek() == Some(if with_keyword { b'a' } else { b'{' }) {
-                    self.dictionaries.push(parser.dictionary(with_keyword)?);
-                }
                 Ok(true)
             }
             Element::Properties if parser.eat("<") => {

@@ -12,6 +12,7 @@ impl<'c> OpReader<'_, 'c> {
     }
 
     /// Divides each list that was given together. Its segment sizes are in the dictionary.
+    #[cold]
     fn divide(&mut self) -> Result<(), String> {
         let op = self.declared.op();
         if let Some(all) = self.operands.get(None) {
@@ -94,12 +95,16 @@ impl<'c> OpReader<'_, 'c> {
         Ok(())
     }
 
+    #[inline]
     fn add_sizes(
         &self,
         role: Role,
         groups: &[Group],
         sizes: impl Iterator<Item = usize>,
     ) -> Parsed<()> {
+        if groups.iter().all(|group| group.count == Count::One) {
+            return Ok(());
+        }
         if let Some((name, value)) = role.counted(self.parser.context(), groups, sizes) {
             self.check_absent(name)?;
             self.parser.add_attribute(name, value);
@@ -125,10 +130,11 @@ impl<'c> OpReader<'_, 'c> {
                 );
             }
             for (index, name) in names.iter().enumerate() {
-                match shown
-                    .map(|types| types[index])
-                    .or_else(|| variables.infer(parser.context(), &group.constraint))
-                {
+                match shown.map(|types| types[index]).or_else(|| {
+                    variables
+                        .bound_to(group)
+                        .or_else(|| variables.infer(parser.context(), &group.constraint))
+                }) {
                     Some(ty) => parser.add_operand(*name, ty)?,
                     None => {
                         return refuse(parser, &format!("expected the type of `{}`", group.name));
@@ -152,26 +158,34 @@ impl<'c> OpReader<'_, 'c> {
         if op.has(Trait::Computes) && self.result_types.apart.iter().any(Option::is_none) {
             return add_computed_results(self.declared, parser);
         }
-        let mut sizes = Few::new();
+
         for (position, group) in op.results.iter().enumerate() {
             let mut inferred = None;
             let types = match self.result_types.get(Some(position)) {
                 Some(types) => types,
                 None if group.count != Count::One => &[],
-                None => match variables.infer(parser.context(), &group.constraint) {
+                None => match variables
+                    .bound_to(group)
+                    .or_else(|| variables.infer(parser.context(), &group.constraint))
+                {
                     Some(ty) => std::slice::from_ref(inferred.insert(ty)),
                     None => {
                         return refuse(parser, &format!("expected the type of `{}`", group.name));
                     }
                 },
             };
-            sizes.push(types.len());
+
             for ty in types {
                 parser.add_result(*ty);
             }
         }
+        let sizes = op.results.iter().enumerate().map(|(position, group)| {
+            self.result_types
+                .get(Some(position))
+                .map_or(usize::from(group.count == Count::One), <[_]>::len)
+        });
         match self.result_types.together {
-            None => self.add_sizes(Role::Result, &op.results, sizes.into_iter()),
+            None => self.add_sizes(Role::Result, &op.results, sizes),
             Some(_) => Ok(()),
         }
     }
@@ -180,7 +194,10 @@ impl<'c> OpReader<'_, 'c> {
         let op = self.declared.op();
         let parser = self.parser;
         let mut variables = Variables::new(self.declared);
-        if let Err(fault) = self.divide().and_then(|()| self.bind(&mut variables)) {
+        let together =
+            [&self.operands.together, &self.operand_types.together, &self.result_types.together];
+        let divided = if together.iter().any(|all| all.is_some()) { self.divide() } else { Ok(()) };
+        if let Err(fault) = divided.and_then(|()| self.bind(&mut variables)) {
             return refuse(parser, &fault);
         }
         self.add_operands(&variables)?;
