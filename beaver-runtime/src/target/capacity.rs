@@ -28,10 +28,19 @@ pub(super) fn attach(module: Op<'_>, cpu: &str, features: &[String], pointer_bit
         () if has("neon") && pointer_bits == 64 => (16, 32),
         () => (16, 16),
     };
+    // These are the cases of `stock::fast::machine::Dots`, in order.
+    let dot_products = match () {
+        () if has("dotprod") && pointer_bits == 64 => 3,
+        () if has("avx512f") && !(has("avx512bw") && has("avx512vl")) => 0,
+        () if has(if has("avx512f") { "avx512vnni" } else { "avxvnni" }) => 2,
+        () if has(if has("avx") { "avx2" } else { "sse2" }) => 1,
+        () => 0,
+    };
     let known = CACHES.iter().find(|(names, _)| names.iter().any(|start| cpu.starts_with(start)));
     let [first, second] = known.map_or(SMALLEST_CACHES, |(_, sizes)| *sizes);
     let entries = [
-        ("first_cache_bytes", first << 10),
+        ("dot_products", dot_products),
+("first_cache_bytes", first << 10),
         ("pointer_bits", pointer_bits.into()),
         ("second_cache_bytes", second << 10),
         ("vector_bytes", vector_bytes),

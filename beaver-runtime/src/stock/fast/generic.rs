@@ -1,8 +1,8 @@
 //! A `linalg.generic` whose indexing maps are linear, as data: to read one, to make one, and to copy its body.
 
 use super::index::Index;
-use super::queries::{Result, shape, walk};
-use beaver_runtime::dialects::cf;
+use super::queries::{Result, is_any, shape, walk};
+use beaver_runtime::dialects::{arith, cf, complex};
 use beaver_runtime::dialects::linalg::{self, IteratorType};
 use beaver_runtime::ir::{
     AffineExpr, AffineMap, Block, Builder, DYNAMIC, Op, Position, Value, ValueMap,
@@ -226,6 +226,11 @@ impl<'a> Generic<'a> {
         }
     }
 
+    /// Whether `value` is an argument of the body, or a result of one of its ops.
+    pub(super) fn defines(&self, value: Value<'a>) -> bool {
+        value.defining_op().map_or(value.owner_block(), Op::block) == Some(self.body)
+    }
+
     /// Whether the body uses the element of an operand.
     pub(super) fn reads(&self, at: usize) -> bool {
         !self.body.arguments()[at].uses().is_empty()
@@ -269,12 +274,32 @@ impl<'a> Generic<'a> {
 
     /// What each of its loops is for an op that indexes its output by `axes`, if it has one iteration for each element.
     pub(super) fn loops_for(&self, axes: &[Axis]) -> Option<Vec<Axis>> {
-        let output = self.sole_output()?;
+        self.sole_output().and_then(|_| self.loops_for_result(0, axes))
+    }
+
+    /// The same for one of several outputs.
+    pub(super) fn loops_for_result(&self, result: usize, axes: &[Axis]) -> Option<Vec<Axis>> {
+        let output = self.outputs().get(result).filter(|output| output.is_covered())?;
         let express = |index| match output.axis_of(index) {
             Some(axis) => Some(axes[axis].clone()),
             None => (self.size(index) == Some(1)).then(Axis::default),
         };
         (0..self.loop_count).map(express).collect()
+    }
+
+    /// The two factors, if it has one result and its body adds their product to that.
+    pub(super) fn factors(&self) -> Option<[Value<'a>; 2]> {
+        let [next] = self.yielded()[..] else { return None };
+        let so_far = self.body.arguments()[self.input_count];
+        let operands = |value: Value<'a>, test: fn(Op<'a>) -> bool| {
+            let op = value.defining_op().filter(|op| test(*op) && op.block() == Some(self.body))?;
+            <[_; 2]>::try_from(op.operands()).ok()
+        };
+        let terms = operands(next, |op| is_any!(op, arith::AddfOp, arith::AddiOp, complex::AddOp))?;
+        let product = terms[1 - terms.iter().position(|term| *term == so_far)?];
+        let factors = operands(product, |op| is_any!(op, arith::MulfOp, arith::MuliOp, complex::MulOp))?;
+        let is_plain = !self.needed_for(&factors).0.contains(&so_far) && !self.contains(|op| op.isa::<cf::AssertOp>());
+        is_plain.then_some(factors)
     }
 
     /// The values of the body that `wanted` are computed from, and the ops to keep for that or for their checks.

@@ -2,8 +2,21 @@
 
 use beaver_runtime::ir::Op;
 
+/// The best instructions that a target has for adding up several products of small integers in each lane.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Dots {
+    None,
+    /// x86's two products of `i16`.
+    Pairs,
+    /// Those, and VNNI's four products of an unsigned byte and a signed one.
+    Vnni,
+    /// NEON's four products of bytes that are both signed or both unsigned.
+    Neon,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Machine {
+    pub(super) dots: Dots,
     pub(super) vector_bytes: i64,
     pub(super) vector_registers: i64,
     pub(super) first_cache_bytes: i64,
@@ -14,7 +27,8 @@ pub(super) struct Machine {
 impl Machine {
     /// For code that must not depend on the target. LLVM splits a vector that is wider than a register.
     pub(super) const TYPICAL: Self = Self {
-        vector_bytes: 32,
+        dots: Dots::None,
+vector_bytes: 32,
         vector_registers: 16,
         first_cache_bytes: 32 << 10,
         second_cache_bytes: 256 << 10,
@@ -30,7 +44,8 @@ impl Machine {
                 .unwrap_or(least)
         };
         Self {
-            vector_bytes: read("vector_bytes", 16),
+            dots: match read("dot_products", 0) { 1 => Dots::Pairs, 2 => Dots::Vnni, 3 => Dots::Neon, _ => Dots::None },
+vector_bytes: read("vector_bytes", 16),
             vector_registers: read("vector_registers", 16),
             first_cache_bytes: read("first_cache_bytes", 32 << 10),
             second_cache_bytes: read("second_cache_bytes", 256 << 10),

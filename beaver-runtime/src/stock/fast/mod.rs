@@ -31,7 +31,7 @@ use parallel::{outline_parallel_loops, split_parallel_reductions};
 use reuse::reuse_buffers;
 use tensors::{
     stock_extend_concatenations, stock_finish_in_place, stock_fuse_and_lay_out,
-    stock_on_wide_tensors, stock_ordinary_functions, stock_write_into_slices,
+    stock_on_wide_tensors, stock_ordinary_functions, stock_simplify_products, stock_write_into_slices,
 };
 
 defcompiler! {
@@ -50,7 +50,8 @@ defcompiler! {
             foreach(stock_ordinary_functions(root), |function| {
                 stock_extend_concatenations(function);
                 apply_patterns(function, [tensor::decompose_concat]);
-                stock_fuse_and_lay_out(function);
+                stock_simplify_products(function);
+stock_fuse_and_lay_out(function);
                 stock_finish_in_place(function);
                 stock_write_into_slices(function);
             });

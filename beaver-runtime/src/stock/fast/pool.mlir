@@ -1,4 +1,4 @@
-// The pool of temporary buffers. It has 32 slots, and keeps no block of under 16384 bytes.
+// The pool of temporary buffers. It has 96 slots, and keeps no block of under 16384 bytes.
 
 // What a memref of bytes is in the `llvm` dialect.
 !buffer = !llvm.struct<(ptr, ptr, i64, array<1 x i64>, array<1 x i64>)>
@@ -6,9 +6,9 @@
 // A block starts with its capacity, and its data starts at the next multiple of 64 bytes.
 llvm.func @malloc(i64) -> !llvm.ptr
 llvm.func @free(!llvm.ptr)
-llvm.mlir.global internal @beaver_pool() : !llvm.array<32 x ptr> {
-  %empty = llvm.mlir.zero : !llvm.array<32 x ptr>
-  llvm.return %empty : !llvm.array<32 x ptr>
+llvm.mlir.global internal @beaver_pool() : !llvm.array<96 x ptr> {
+  %empty = llvm.mlir.zero : !llvm.array<96 x ptr>
+  llvm.return %empty : !llvm.array<96 x ptr>
 }
 
 llvm.func internal @beaver_swap_block(%slot: i64, %block: !llvm.ptr) -> !llvm.ptr {
@@ -68,7 +68,7 @@ llvm.func internal @beaver_empty_pool() {
   %null = llvm.mlir.zero : !llvm.ptr
   %first = llvm.mlir.constant(0 : i64) : i64
   %one = llvm.mlir.constant(1 : i64) : i64
-  %end = llvm.mlir.constant(32 : i64) : i64
+  %end = llvm.mlir.constant(96 : i64) : i64
   llvm.br ^next(%first : i64)
 ^next(%slot: i64):
   %block = llvm.call @beaver_swap_block(%slot, %null) : (i64, !llvm.ptr) -> !llvm.ptr

@@ -1,7 +1,7 @@
 //! Questions about ops and values that several of the stages ask.
 
 use beaver_runtime::Error;
-use beaver_runtime::dialects::{affine, cf, func, linalg, llvm, memref, scf, tensor, ub};
+use beaver_runtime::dialects::{affine, arith, cf, func, linalg, llvm, memref, scf, tensor, ub};
 use beaver_runtime::ir::{Builder, Op, Type, Value, query};
 use rustc_hash::FxHashSet;
 use std::hash::Hash;
@@ -10,6 +10,8 @@ pub(super) type Result<T = ()> = std::result::Result<T, Error>;
 
 /// The function of an op with two operands, such as `arith::addi`.
 pub(super) type Binary<'a> = fn(&Builder<'a>, Value<'a>, Value<'a>) -> Result<Value<'a>>;
+
+pub(super) type Unary<'a> = fn(&Builder<'a>, Value<'a>) -> Result<Value<'a>>;
 
 /// Whether an op has any of these views.
 macro_rules! is_any {
@@ -31,6 +33,37 @@ pub(super) fn types<'a>(values: &[Value<'a>]) -> Vec<Type<'a>> {
 pub(super) fn bytes_of(number: Type<'_>) -> Option<i64> {
     let bits = number.integer_width().or(number.float_width().filter(|bits| *bits > 8))?;
     matches!(bits, 8 | 16 | 32 | 64).then_some(i64::from(bits / 8))
+}
+
+/// The width of an integer or a float.
+pub(super) fn bits_of(number: Type<'_>) -> Option<u32> {
+    number.integer_width().or(number.float_width())
+}
+
+/// `value`, or each of its lanes, as another type of number. An integer that `is_unsigned` is extended with zeros.
+pub(super) fn convert<'a>(b: &Builder<'a>, value: Value<'a>, to: Type<'a>, is_unsigned: bool) -> Result<Value<'a>> {
+    let from = value.ty().scalar();
+    let is_wider = bits_of(to) > bits_of(from);
+    let cast = match (from.is_float(), to.is_float()) {
+        _ if from == to => return Ok(value),
+        (true, _) if is_wider => arith::extf,
+        (true, _) => arith::truncf,
+        (false, true) if is_unsigned => arith::uitofp,
+        (false, true) => arith::sitofp,
+        (false, false) if !is_wider => arith::trunci,
+        (false, false) if is_unsigned => arith::extui,
+        (false, false) => arith::extsi,
+    };
+    cast(b, value, if value.ty().is_vector() { value.ty().with_element(to)? } else { to })
+}
+
+/// What `op` makes wider or a float, and whether it takes that as unsigned.
+pub(super) fn widened_by(op: Op<'_>) -> Option<(Value<'_>, bool)> {
+    match arith::Op::of(op)? {
+        arith::Op::Extf(_) | arith::Op::Extsi(_) | arith::Op::Sitofp(_) => Some((op.operand(0).ok()?, false)),
+        arith::Op::Extui(_) | arith::Op::Uitofp(_) => Some((op.operand(0).ok()?, true)),
+        _ => None,
+    }
 }
 
 /// Whether it is a memref with no layout, in the default memory.

@@ -9,13 +9,15 @@ use super::machine::Machine;
 use super::outline::{Symbols, symbol_name};
 use super::queries::{Result, bytes_of, functions, is_contiguous_type, shape, walk};
 use beaver_runtime::dialects::{builtin, llvm, memref};
-use beaver_runtime::ir::{Builder, DYNAMIC, MixedSize, Op, Position, Type};
+use beaver_runtime::ir::{Builder, DYNAMIC, MixedSize, Op, Position, Type, Value};
 use beaver_runtime::{PassContext, PassResult, pass, version};
 
-/// `pool.mlir` has both of these numbers too.
+/// The slots of a function's own buffers. `pool.mlir` has three times as many, and `SMALLEST_KEPT` too.
 const SLOTS: usize = 32;
+/// A kernel runs while its caller holds those. So each of this many threads has two more, for a kernel's scratch memory.
+const THREADS: i64 = 32;
 /// The allocator itself keeps smaller blocks.
-const SMALLEST: i64 = 1 << 14;
+pub(super) const SMALLEST_KEPT: i64 = 1 << 14;
 
 /// The op that frees the buffer, if it is plain and lives within one block.
 fn release_of<'a>(b: &Builder<'a>, allocation: memref::AllocOp<'a>) -> Option<Op<'a>> {
@@ -23,7 +25,7 @@ fn release_of<'a>(b: &Builder<'a>, allocation: memref::AllocOp<'a>) -> Option<Op
     let sizes = shape(buffer);
     let size = bytes_of(buffer.ty().scalar())?;
     let may_be_large = sizes.contains(&DYNAMIC)
-        || sizes.iter().try_fold(size, |bytes, size| bytes.checked_mul(*size))? >= SMALLEST;
+        || sizes.iter().try_fold(size, |bytes, size| bytes.checked_mul(*size))? >= SMALLEST_KEPT;
     let is_plain = is_contiguous_type(b, buffer.ty()) && allocation.alignment() <= Some(64);
     match Vec::from_iter(buffer.users().into_iter().filter(|user| user.isa::<memref::DeallocOp>()))
         [..]
@@ -47,11 +49,13 @@ fn borrow<'a>(
     allocation: memref::AllocOp<'a>,
     release: Op<'a>,
     slot: usize,
+    part: Option<Value<'a>>,
 ) -> Result {
     b.move_to(Position::Before(*allocation))?;
     b.locate_like(*allocation)?;
     let buffer = allocation.memref();
-    let slot = b.integer(slot as i64, b.i64())?;
+    let first = part.map_or(Index::new(b, 0), |part| Index::new(b, part) % THREADS * 2 + SLOTS as i64);
+    let slot = b.index_cast((first + slot as i64).value(), b.i64())?;
     let size = Index::new(b, bytes_of(buffer.ty().scalar()).unwrap_or(1));
     let bytes = MixedSize::join(&shape(buffer), &allocation.dynamic_sizes())
         .into_iter()
@@ -82,12 +86,11 @@ pub(super) fn reuse_buffers(cx: &mut PassContext) -> PassResult {
         return Ok(());
     }
     let mut plan = Vec::new();
-    // A kernel runs while its caller holds the slots.
-    for function in
-        functions(module).into_iter().filter(|function| function.attribute(KERNEL).is_none())
-    {
+    for function in functions(module) {
+        // The number of its part is a kernel's last argument but one.
+        let part = function.attribute(KERNEL).and_then(|_| function.body().ok()?.arguments().into_iter().nth_back(1));
         // Each slot that is in use has the op that ends that.
-        let mut slots = [None; SLOTS];
+        let mut slots = vec![None; if part.is_some() { 2 } else { SLOTS }];
         for op in walk(function) {
             for slot in &mut slots {
                 slot.take_if(|release| *release == op);
@@ -97,15 +100,15 @@ pub(super) fn reuse_buffers(cx: &mut PassContext) -> PassResult {
                 && let Some(slot) = slots.iter().position(Option::is_none)
             {
                 slots[slot] = Some(release);
-                plan.push((allocation, release, slot));
+                plan.push((allocation, release, slot, part));
             }
         }
     }
     if let Some((first, ..)) = plan.first() {
         Symbols::of(b, module)?.add_text(**first, include_str!("pool.mlir"))?;
     }
-    for (allocation, release, slot) in plan {
-        borrow(b, allocation, release, slot)?;
+    for (allocation, release, slot, part) in plan {
+borrow(b, allocation, release, slot, part)?;
     }
     Ok(())
 }

@@ -4,12 +4,12 @@
 
 use super::super::generic::{Generic, Operand};
 use super::super::machine::Machine;
-use super::super::queries::bytes_of;
+use super::super::queries::{bits_of, bytes_of, widened_by};
 use super::kernel::Step;
-use super::nest::{is_contiguous, sort_by_step};
+use super::nest::{is_contiguous, last_run, sort_by_step};
 use super::panels::Constants;
 use super::vectorize;
-use beaver_runtime::dialects::{arith, cf};
+use super::products::Products;
 use beaver_runtime::ir::Value;
 
 /// The result, among the operands.
@@ -18,81 +18,75 @@ pub(super) const SUM: usize = 2;
 /// The bytes of the narrowest vector register.
 const NARROWEST: i64 = 16;
 
-/// Which of `arith`'s ops makes a number wider.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Widening {
-    Float,
-    Signed,
-    Unsigned,
-}
+/// So few rows of a right operand that is read in place are read at once that each is a stream which the CPU foresees.
+const STREAMS: i64 = 16;
 
 /// One of the two operands that are multiplied.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Factor {
     pub(super) at: usize,
-    /// How its elements are widened to the result's.
-    pub(super) widening: Option<Widening>,
+    /// The width of its elements.
+    pub(super) bits: u32,
+    pub(super) is_unsigned: bool,
+}
+
+/// Where the tiles read the right operand.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Panels {
+    /// It is a constant, which is laid out at compile time. If it has 16 values at most, they are stored above `nibbles`.
+    Packed { nibbles: Option<i64> },
+    /// Each block is copied before its tiles meet it.
+    Copied,
+    /// Just one tile of rows meets it, so a copy would cost more than it saves.
+    InPlace,
 }
 
 #[derive(Debug)]
 pub(super) struct Contraction {
     pub(super) left: Factor,
     pub(super) right: Factor,
+    pub(super) products: Products,
+    pub(super) panels: Panels,
+    /// Whether the rows of a tile are copied first, since they are not stored as the products need them.
+    pub(super) copies_rows: bool,
     /// The loops that both operands and the result move with, the left and the result, the right and the result, and the rest.
     pub(super) batch: Vec<usize>,
     pub(super) rows: Vec<usize>,
     pub(super) columns: Vec<usize>,
     pub(super) depth: Vec<usize>,
+    /// Where in `depth` its last run starts.
+    pub(super) last_run: usize,
     pub(super) lanes: i64,
     /// The rows of a tile, and the vectors in each.
     pub(super) height: i64,
     pub(super) vectors: i64,
-    /// How much of the depth a tile adds up at once, so that its rows stay in the first cache from panel to panel.
+    /// How many steps of the depth a tile adds up at once, so that its rows stay in the first cache from panel to panel.
     pub(super) block_depth: i64,
-    /// How many elements of panels every tile meets before the next ones, so that they stay in the second cache.
+    /// How many lanes of panels every tile meets before the next ones, so that they stay in the second cache.
     pub(super) block_size: i64,
-}
-
-fn arith_op(value: Value<'_>) -> Option<arith::Op<'_>> {
-    arith::Op::of(value.defining_op()?)
 }
 
 /// The factors, if the body is `sum + left * right`.
 fn factors(nest: &Generic<'_>) -> Option<[Factor; 2]> {
-    let is_plain = nest.input_count == SUM
-        && nest.operands.len() == SUM + 1
-        && nest.operands.iter().all(|operand| operand.value.ty().is_memref());
-    if !is_plain || nest.contains(|op| op.isa::<cf::AssertOp>()) {
+    if nest.input_count != SUM || nest.operands.iter().any(|operand| !operand.value.ty().is_memref()) {
         return None;
     }
     let arguments = nest.body.arguments();
-    let sum = match arith_op(nest.yielded()[0])? {
-        arith::Op::Addf(add) => [add.lhs(), add.rhs()],
-        arith::Op::Addi(add) => [add.lhs(), add.rhs()],
-        _ => return None,
-    };
-    let term = sum[1 - sum.iter().position(|operand| *operand == arguments[SUM])?];
-    let product = match arith_op(term)? {
-        arith::Op::Mulf(multiply) => [multiply.lhs(), multiply.rhs()],
-        arith::Op::Muli(multiply) => [multiply.lhs(), multiply.rhs()],
-        _ => return None,
-    };
-    let factor = |value| {
-        let (narrow, widening) = match arith_op(value) {
-            Some(arith::Op::Extf(op)) => (op.r#in(), Some(Widening::Float)),
-            Some(arith::Op::Extsi(op)) => (op.r#in(), Some(Widening::Signed)),
-            Some(arith::Op::Extui(op)) => (op.r#in(), Some(Widening::Unsigned)),
-            _ => (value, None),
-        };
+    let factor = |value: Value<'_>| {
+        let (narrow, is_unsigned) = value.defining_op().and_then(widened_by).unwrap_or((value, false));
+        // The products of narrow floats are taken in `f32`, which would skip the rounding of an integer.
+        if narrow.ty().is_float() != value.ty().is_float() && bits_of(value.ty()) < Some(32) {
+            return None;
+        }
         let at = arguments[..SUM].iter().position(|argument| *argument == narrow)?;
-        Some(Factor { at, widening })
+        Some(Factor { at, bits: bits_of(narrow.ty())?, is_unsigned })
     };
-    let [left, right] = [factor(product[0])?, factor(product[1])?];
-    (left.at != right.at).then_some([left, right])
+    let [left, right] = nest.factors()?.map(factor);
+    Some([left?, right?]).filter(|[left, right]| left.at != right.at)
 }
 
 /// The height and the vectors of the tile that covers a result soonest. An unknown size counts as a long one.
-fn tile([rows, columns]: [Option<i64>; 2], lanes: i64, machine: Machine) -> (i64, i64) {
+fn tile([rows, columns]: [Option<i64>; 2], lanes: i64, registers: i64) -> (i64, i64) {
     /// Each row needs a register for its address.
     const TALLEST: i64 = 8;
     /// So many additions are under way at once, and a smaller tile takes no less time.
@@ -107,84 +101,88 @@ fn tile([rows, columns]: [Option<i64>; 2], lanes: i64, machine: Machine) -> (i64
     };
     let all = (1..=TALLEST).flat_map(|height| (1..=8).map(move |vectors| (height, vectors)));
     all.filter(|(height, vectors)| {
-        (height + 1) * vectors < machine.vector_registers
-            && (*height <= 6 || machine.vector_registers > 16 || *vectors == 1)
+        (height + 1) * vectors < registers
+            && (*height <= 6 || registers > 16 || *vectors == 1)
     })
     .min_by_key(cost)
     .unwrap_or((1, 1))
 }
 
 impl Contraction {
-    pub(super) fn of<'a>(
-        nest: &Generic<'a>,
-        machine: Machine,
-        constants: &Constants<'a>,
-    ) -> Option<Self> {
+    pub(super) fn of<'a>(nest: &Generic<'a>, machine: Machine, constants: &Constants<'a>) -> Option<Self> {
         let [first, second] = factors(nest)?;
-        let bytes = bytes_of(nest.operands[SUM].value.ty().scalar()).filter(|bytes| *bytes >= 4)?;
-
-        let arranged = |left: &Factor, right: &Factor| {
-            let group = |wanted: &dyn Fn([bool; 3]) -> bool, by: usize| {
-                let is_wanted = |index: &usize| {
-                    wanted([left.at, right.at, SUM].map(|at| nest.operands[at].uses(*index)))
-                };
-                let mut loops = Vec::from_iter(nest.moving().into_iter().filter(is_wanted));
-                sort_by_step(&mut loops, &nest.operands[by]);
-                loops
-            };
-            let rows = group(&|[_, right, sum]| sum && !right, SUM);
-            let columns = group(&|uses| uses == [false, true, true], SUM);
-            let depth = group(&|[.., sum]| !sum, left.at);
-            let batch = group(&|uses| uses == [true; 3], SUM);
-            let is_constant = constants.behind(nest.operands[right.at].value).is_some();
-            // A few columns, such as those of a group in a convolution, get a narrower vector.
-            let narrower = |lanes: &i64| {
-                (lanes * bytes > NARROWEST && nest.extent(&columns)? <= lanes / 2)
-                    .then_some(lanes / 2)
-            };
-            let lanes =
-                std::iter::successors(Some(machine.vector_bytes / bytes), narrower).last()?;
-            // Copying a panel for a single row costs more than it saves.
-            if depth.is_empty()
-                || nest.extent(&columns).is_some_and(|count| count <= lanes / 2)
-                || (rows.is_empty() && !is_constant)
-            {
-                return None;
-            }
-            let (height, vectors) =
-                tile([nest.extent(&rows), nest.extent(&columns)], lanes, machine);
+        let merit = |plan: &Self| {
+            let is_constant = matches!(plan.panels, Panels::Packed { .. });
             let [copies_quickly, stores_quickly] =
-                [right.at, SUM].map(|at| is_contiguous(nest, &nest.operands[at], &columns));
-            let merit =
-                (stores_quickly && (is_constant || copies_quickly), is_constant, stores_quickly);
-            // Only a tile's rows must stay in the first cache. A panel passes through it, and so may overfill it a little.
-            let block_depth =
-                machine.first_cache_bytes * 3 / 2 / bytes / (height + vectors * lanes);
-            // The rest of the second cache is for the next block, the rows and the result.
-            let block_size = machine.second_cache_bytes / 4 / bytes;
-            let (left, right) = (left.clone(), right.clone());
-            Some((
-                merit,
-                Self {
-                    left,
-                    right,
-                    batch,
-                    rows,
-                    columns,
-                    depth,
-                    lanes,
-                    height,
-                    vectors,
-                    block_depth,
-                    block_size,
-                },
-            ))
+                [plan.right.at, SUM].map(|at| is_contiguous(nest, &nest.operands[at], &plan.columns));
+            (stores_quickly && (is_constant || copies_quickly), is_constant, stores_quickly)
         };
-        [arranged(&second, &first), arranged(&first, &second)]
-            .into_iter()
-            .flatten()
-            .max_by_key(|(merit, _)| *merit)
-            .map(|(_, found)| found)
+        let both = [[second, first], [first, second]].into_iter();
+        both.filter_map(|factors| Self::arranged(nest, factors, machine, constants)).max_by_key(merit)
+    }
+
+    fn arranged<'a>(nest: &Generic<'a>, [left, right]: [Factor; 2], machine: Machine, constants: &Constants<'a>) -> Option<Self> {
+        let [first, second, sum] = [left.at, right.at, SUM].map(|at| &nest.operands[at]);
+        let numbers = [left, right].map(|factor| (factor.bits, factor.is_unsigned));
+        let products = Products::of(sum.value.ty().scalar(), numbers, machine.dots)?;
+        let bytes = products.bytes();
+        let group = |wanted: &dyn Fn([bool; 3]) -> bool, by: &Operand<'a>| {
+            let is_wanted = |index: &usize| wanted([first, second, sum].map(|operand| operand.uses(*index)));
+            let mut loops = Vec::from_iter(nest.moving().into_iter().filter(is_wanted));
+            sort_by_step(&mut loops, by);
+            loops
+        };
+        let rows = group(&|[_, right, sum]| sum && !right, sum);
+        let columns = group(&|uses| uses == [false, true, true], sum);
+        let depth = group(&|[.., sum]| !sum, first);
+        let batch = group(&|uses| uses == [true; 3], sum);
+        // A few columns, such as those of a group in a convolution, get a narrower vector.
+        let narrower = |lanes: &i64| {
+            (lanes * bytes > NARROWEST && nest.extent(&columns)? <= lanes / 2).then_some(lanes / 2)
+        };
+        let lanes = std::iter::successors(Some(machine.vector_bytes / bytes), narrower).last()?;
+        if depth.is_empty() || nest.extent(&columns).is_some_and(|count| count <= lanes / 2) {
+            return None;
+        }
+        let registers = machine.vector_registers - products.spare_registers();
+        let (height, vectors) = tile([nest.extent(&rows), nest.extent(&columns)], lanes, registers);
+        let is_direct = is_contiguous(nest, second, &columns) && bytes_of(second.value.ty().scalar()).is_some();
+        let is_one_tile = nest.extent(&rows).is_some_and(|count| count <= height);
+        let panels = match () {
+            () if constants.can_pack(nest, second, &depth) => Panels::Packed {
+                nibbles: constants.least_of_nibbles(second, right.is_unsigned).filter(|_| vectors % 2 == 0),
+            },
+            () if is_direct && is_one_tile && products.group() == 1 => Panels::InPlace,
+            // Each result is then a sum along neighbours, which needs no tile.
+            () if rows.is_empty() && !is_direct => return None,
+            () => Panels::Copied,
+        };
+        let read: &[_] = if matches!(panels, Panels::Packed { .. }) { &[first] } else { &[first, second] };
+        let run = last_run(nest, read, &depth);
+        let is_in_groups = is_contiguous(nest, first, run) && nest.extent(run).is_some_and(|count| count % products.group() == 0);
+        let is_as_needed = products.takes(first.value.ty().scalar()) && (products.group() == 1 || is_in_groups);
+        // Only a tile's rows must stay in the first cache. A panel passes through it, and so may overfill it a little.
+        let block_depth = machine.first_cache_bytes * 3 / 2 / bytes / (height + vectors * lanes);
+        // The rest of the second cache is for the next block, the rows and the result.
+        let block_size = machine.second_cache_bytes / 4 / bytes;
+        let is_streamed = panels == Panels::InPlace && nest.extent(&columns).is_none_or(|count| count > vectors * lanes);
+        Some(Self {
+            left,
+            right,
+            products,
+            panels,
+            copies_rows: !is_as_needed,
+            last_run: depth.len() - run.len(),
+            batch,
+            rows,
+            columns,
+            depth,
+            lanes,
+            height,
+            vectors,
+            block_depth: if is_streamed { STREAMS } else { block_depth },
+            block_size,
+        })
     }
 
     pub(super) fn width(&self) -> i64 {

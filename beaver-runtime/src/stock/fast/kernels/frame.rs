@@ -5,11 +5,15 @@
 
 use super::super::generic::Operand;
 use super::super::index::{Index, Part, fold};
-use super::super::queries::Result;
+use super::super::queries::{Result, bytes_of};
+use super::super::reuse::SMALLEST_KEPT;
 use super::kernel::{Kernel, Step};
 use super::vectorize;
 use beaver_runtime::dialects::{memref, vector};
-use beaver_runtime::ir::{Builder, DYNAMIC, Value, ValueMap};
+use beaver_runtime::ir::{Builder, DYNAMIC, Type, Value, ValueMap};
+
+/// The bytes of a cache line.
+const ALIGNMENT: i64 = 64;
 
 /// An operand inside a kernel.
 pub(super) struct Access<'a> {
@@ -172,6 +176,31 @@ impl<'a> Frame<'a> {
         sum
     }
 
+    /// Room for a few elements, which starts at a cache line. It must be asked for outside any loop.
+    pub(super) fn stack(&self, count: i64, element: Type<'a>) -> Result<Value<'a>> {
+        let memory = self.b.alloca(self.b.memref(&[count], element)?, &[])?;
+        memory.op_as::<memref::AllocaOp>()?.set_alignment(self.b, Some(ALIGNMENT))?;
+        Ok(memory)
+    }
+
+    /// The same for any count. It is on the stack, or else large enough to be kept for the next call.
+    pub(super) fn scratch(&self, count: Index<'a>, element: Type<'a>) -> Result<Value<'a>> {
+        let least = SMALLEST_KEPT / bytes_of(element).unwrap_or(1);
+        if let Some(count) = count.known().filter(|count| *count < least) {
+            return self.stack(count, element);
+        }
+        let memory = self.b.alloc(self.b.memref(&[DYNAMIC], element)?, &[count.max(least).value()])?;
+        memory.op_as::<memref::AllocOp>()?.set_alignment(self.b, Some(ALIGNMENT))?;
+        Ok(memory)
+    }
+
+    pub(super) fn release(&self, scratch: Value<'a>) -> Result {
+        if scratch.defined_by::<memref::AllocOp>().is_some() {
+            self.b.dealloc(scratch)?;
+        }
+        Ok(())
+    }
+
     pub(super) fn load(
         &self,
         memory: Value<'a>,
@@ -242,7 +271,23 @@ impl<'a> Frame<'a> {
         so_far: Option<&[Value<'a>]>,
         at: Point<'a, '_>,
     ) -> Result<Vec<Value<'a>>> {
+        let element = |position: usize| {
+            let held = so_far.zip(step.output_at(position)).map(|(values, output)| values[output]);
+            held.map_or_else(|| self.read(&step.operands[position], at), Ok)
+        };
+        self.evaluate(step, &step.nest.yielded(), &element, at)
+    }
+
+    /// Values of the body of `step`, given the `element` of each operand that they need.
+    pub(super) fn evaluate(
+        &self,
+        step: &Step<'a>,
+        wanted: &[Value<'a>],
+        element: &dyn Fn(usize) -> Result<Value<'a>>,
+        at: Point<'a, '_>,
+    ) -> Result<Vec<Value<'a>>> {
         let nest = &step.nest;
+        let needed = nest.needed_for(wanted).0;
         let mut elements =
             if at.lanes.is_some() { ValueMap::new() } else { self.stand_ins.clone() };
         for (position, argument) in nest
@@ -250,26 +295,22 @@ impl<'a> Frame<'a> {
             .arguments()
             .into_iter()
             .enumerate()
-            .filter(|(position, _)| nest.reads(*position))
+            .filter(|(_, argument)| needed.contains(argument))
         {
-            let held = so_far.zip(step.output_at(position)).map(|(values, output)| values[output]);
-            elements.insert(
-                argument,
-                held.map_or_else(|| self.read(&step.operands[position], at), Ok)?,
-            );
+            elements.insert(argument, element(position)?);
         }
         match at.lanes {
             Some(lanes) => {
-                vectorize::compute(self.b, nest, lanes.count, elements, self.stand_ins.clone())
+                vectorize::compute(self.b, (nest, wanted), lanes.count, elements, self.stand_ins.clone())
             }
-            None => nest.compute(self.b, &nest.yielded(), elements, &|index| {
+            None => nest.compute(self.b, wanted, elements, &|index| {
                 Ok(step.loops[index].at(self.b, |own| Ok(at.indices[own]))?.value())
             }),
         }
     }
 }
 
-type Body<'a, 'b> = dyn Fn(&[Index<'a>], &[Value<'a>]) -> Result<Vec<Value<'a>>> + 'b;
+pub(super) type Body<'a, 'b> = dyn Fn(&[Index<'a>], &[Value<'a>]) -> Result<Vec<Value<'a>>> + 'b;
 
 /// Nests a loop for each of `runs`. `body` gets `outer` and their indices, and the values so far, and returns the next.
 pub(super) fn fold_runs<'a>(

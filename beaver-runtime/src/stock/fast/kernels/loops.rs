@@ -8,6 +8,7 @@ use super::super::index::{Index, repeat, repeat_rolled, to_divide};
 use super::super::machine::Machine;
 use super::super::outline::Symbols;
 use super::super::queries::Result;
+use super::extremes::Search;
 use super::frame::{Access, Frame, Lanes, Point, Run, fold_runs};
 use super::kernel::{Kernel, Step};
 use super::nest::{sort_by_step, step};
@@ -16,7 +17,7 @@ use beaver_runtime::dialects::arith::{self, FastMathFlags};
 use beaver_runtime::ir::{Builder, Value};
 
 /// From so many iterations on, threads save more than they cost.
-const LARGE: i64 = 1 << 15;
+pub(super) const LARGE: i64 = 1 << 15;
 
 /// A reduction of up to so many iterations is a window, whose elements are near each other.
 const WINDOW: i64 = 64;
@@ -32,6 +33,8 @@ pub(super) struct Loops {
     /// How many iterations of the last outer loop fill a vector register, if it is to use vectors.
     lanes: Option<i64>,
     is_reduced_inside: bool,
+ /// Whether a reduction may become a [`Search`].
+ searches: bool,
 }
 
 /// Whether each operand is contiguous along a loop, or does not move with it.
@@ -77,8 +80,15 @@ impl Loops {
             inner,
             lanes: has_vectors.then(|| machine.vector_bytes / vectorize::widest(nest)),
             is_reduced_inside,
+searches: !has_vectors,
         }
     }
+
+    /// Leaves out what might change a result, were it only the bits of a NaN.
+    pub(super) fn in_order(self) -> Self {
+        Self { searches: false, ..self }
+    }
+
 
     pub(super) fn accepts(&self, step: &Step<'_>) -> bool {
         let suits_vectors = || {
@@ -159,7 +169,8 @@ impl Loops {
                 .filter(|at| parallel.contains(&outer[*at].index))
                 .map(|at| (at, trips(at))),
         );
-        Writer { kernel, frame, outer, inner, width, abreast, divided }.loops(&[])
+        let search = if self.searches { Search::of(nest) } else { None };
+Writer { kernel, frame, outer, inner, width, abreast, divided, search }.loops(&[])
     }
 }
 
@@ -196,6 +207,7 @@ struct Writer<'a, 'w> {
     abreast: i64,
     /// The outer run that threads share.
     divided: Option<usize>,
+ search: Option<Search<'a>>,
 }
 
 impl<'a> Writer<'a, '_> {
@@ -263,12 +275,22 @@ impl<'a> Writer<'a, '_> {
             })?);
         }
         if !self.inner.is_empty() {
-            values = fold_runs(&self.inner, &[], &values, &|inner, so_far| {
+            let step = |inner: &[Index<'a>], so_far: &[Value<'a>]| {
                 let next = places.iter().zip(so_far.chunks(count)).map(|(place, so_far)| {
                     at(&[place, inner].concat(), &|point| frame.compute(main, Some(so_far), point))
                 });
                 Ok(next.collect::<Result<Vec<_>>>()?.concat())
-            })?;
+            };
+            values = match &self.search {
+                Some(search) => {
+                    let key = |inner: &[Index<'a>]| {
+                        let evaluate = |point: Point<'a, '_>| frame.evaluate(main, &[search.key], &|at| frame.read(&main.operands[at], point), point);
+                        Ok(at(&[outer, inner].concat(), &evaluate)?[0])
+                    };
+                    search.write(frame.b, &self.inner, &values, &key, &step)?
+                }
+                None => fold_runs(&self.inner, &[], &values, &step)?,
+            };
         }
         for (place, values) in places.iter().zip(values.chunks(count)) {
             let write = |point: Point<'a, '_>| {

@@ -1,17 +1,23 @@
 //! The pass that makes a function of each `linalg.generic` on memrefs.
 //!
 //! `nest` checks that an op's iterations may be reordered, and `kernel` joins it with its neighbours. In a `frame`, each
-//! operand's address is linear in the loops. The code is the `tiles` of a `contraction`, with its constant in `panels`, or
-//! else `loops`. Both `vectorize` the ops' bodies. Where memrefs may `overlap`, a kernel runs only if
-//! they do not.
+//! operand's address is linear in the loops. A `contraction` is cut into `blocks` of `tiles`, which add up `products`. Its
+//! operands are read from `copies`, or from `panels` if they are constant. A transposition is done in `squares`, and any
+//! other op in `loops`, which search for `extremes` in a way of their own. All of them `vectorize` the ops' bodies. Where
+//! memrefs may `overlap`, a kernel runs only if they do not.
 
+mod blocks;
 mod contraction;
+mod copies;
+mod extremes;
 mod frame;
 mod kernel;
 mod loops;
 mod nest;
 mod overlap;
 mod panels;
+mod products;
+mod squares;
 mod tiles;
 mod vectorize;
 
@@ -28,6 +34,7 @@ use frame::Frame;
 use kernel::Kernel;
 use loops::Loops;
 use panels::Constants;
+use squares::Squares;
 
 /// Makes a strided `memref.copy` an op like any other. MLIR would call a library for it, which is slow.
 fn generalise_copy<'a>(b: &'a Builder<'a>, op: memref::CopyOp<'a>) -> Result {
@@ -100,6 +107,9 @@ pub(super) fn write_kernels(cx: &mut PassContext) -> PassResult {
                 Kernel::around(b, main.clone(), neighbours, |step| plan.accepts(&main, step))?;
             return tiles::replace(b, &plan, kernel, &mut symbols, &mut constants);
         }
+        if let Some(plan) = Squares::of(&main, machine) {
+            return plan.replace(b, &Kernel::around(b, main, neighbours, |_| false)?, &mut symbols);
+        }
         let plan = Loops::of(&main, machine);
         plan.replace(
             b,
@@ -117,7 +127,7 @@ pub(super) fn write_kernels(cx: &mut PassContext) -> PassResult {
 /// is the same for every target.
 pub(crate) fn vectorise_in_order<'a>(b: &'a Builder<'a>, module: Op<'a>) -> Result {
     let replace = |main: Generic<'a>, neighbours: Neighbours<'_, 'a>| {
-        let plan = Loops::of(&main, Machine::TYPICAL);
+        let plan = Loops::of(&main, Machine::TYPICAL).in_order();
         let kernel = Kernel::around(b, main, neighbours, |step| plan.accepts(step))?;
         let [written, touched] = kernel.memory();
         if !overlap::is_known_clear(&written, &touched) {

@@ -73,6 +73,17 @@ pub(super) fn is_contiguous(nest: &Generic<'_>, operand: &Operand<'_>, loops: &[
     })
 }
 
+/// The last of `loops` that move through each of `operands` as one loop would.
+pub(super) fn last_run<'l>(nest: &Generic<'_>, operands: &[&Operand<'_>], loops: &'l [usize]) -> &'l [usize] {
+    let goes_on = |outer: &usize, inner: &usize| {
+        operands.iter().all(|operand| {
+            let reach = step(operand, *inner).zip(nest.size(*inner)).and_then(|(step, size)| step.checked_mul(size));
+            reach.is_some() && step(operand, *outer) == reach
+        })
+    };
+    loops.chunk_by(goes_on).last().unwrap_or_default()
+}
+
 /// An error says why it is none.
 pub(super) fn of<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<Generic<'a>, &'static str> {
     let nest = Generic::of(op).ok_or("an indexing map divides or takes a remainder")?;

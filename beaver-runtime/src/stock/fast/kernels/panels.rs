@@ -9,6 +9,18 @@ use beaver_runtime::dialects::memref;
 use beaver_runtime::ir::{Builder, DYNAMIC, Op, Value};
 use std::collections::{BTreeMap, BTreeSet};
 
+/// For each matrix and each panel of `width` columns, the rows along the depth. The last column fills the last panel.
+pub(super) struct Form<'l> {
+    /// Those of the batch, the columns, the depth before its last run, and that run.
+    pub(super) loops: [&'l [usize]; 4],
+    pub(super) width: usize,
+    pub(super) lanes: usize,
+    /// How many neighbours along the last run lie together in each column. Zeros fill the last of these groups.
+    pub(super) group: usize,
+    /// If two vectors are to share their bytes, what the nibbles count from.
+    pub(super) nibbles: Option<i64>,
+}
+
 pub(super) struct Constants<'a> {
     globals: BTreeMap<String, memref::GlobalOp<'a>>,
     /// Those of which there is a packed copy.
@@ -52,15 +64,8 @@ impl<'a> Constants<'a> {
         self.globals.get(&global_behind(view)?)?.initial_value()?.bytes()
     }
 
-    /// For each of `batch` and each panel of `width` of `columns`, the rows along `depth`. The last column fills the last
-    /// panel. It is none unless the operand is wholly known.
-    fn packed(
-        &self,
-        nest: &Generic<'a>,
-        operand: &Operand<'a>,
-        loops: [&[usize]; 3],
-        width: usize,
-    ) -> Option<Vec<u8>> {
+    /// The bytes of an operand that is wholly known, and the position in them of its first element.
+    fn contents(&self, nest: &Generic<'a>, operand: &Operand<'a>) -> Option<(&'a [u8], i64)> {
         let bytes = self.behind(operand.value)?;
         let size = bytes_of(operand.value.ty().scalar())?;
         let (strides, offset) = operand
@@ -68,41 +73,74 @@ impl<'a> Constants<'a> {
             .ty()
             .strides_and_offset()
             .filter(|(strides, offset)| *offset != DYNAMIC && !strides.contains(&DYNAMIC))?;
+        let loops = Vec::from_iter(nest.moving().into_iter().filter(|index| operand.uses(*index)));
         let axes = operand.axes.iter().zip(strides);
-        let start = offset + axes.map(|(axis, stride)| axis.offset * stride).sum::<i64>();
         // An operand that is read through a window would be stored many times over.
-        if nest.extent(&loops.concat())? > bytes.len() as i64 / size {
-            return None;
-        }
-        let course = |index: &usize| Some([nest.size(*index)?, step(operand, *index)?]);
-        let [batch, columns, depth] =
-            loops.map(|loops| loops.iter().map(course).collect::<Option<Vec<_>>>().map(offsets));
-        let columns = columns?;
-        let depth = depth?;
-        let mut packed = Vec::with_capacity(bytes.len());
-        for (matrix, panel) in
-            batch?.iter().flat_map(|matrix| columns.chunks(width).map(move |panel| (matrix, panel)))
-        {
-            let rows = depth.iter().map(|row| start + matrix + row);
-            let panel = Vec::from_iter((0..width).map(|column| panel[column.min(panel.len() - 1)]));
-            gather((bytes, size), rows, &panel, &mut packed)?;
-        }
-        Some(packed)
+        (nest.extent(&loops)? <= bytes.len() as i64 / size)
+            .then(|| (bytes, offset + axes.map(|(axis, stride)| axis.offset * stride).sum::<i64>()))
     }
 
-    /// A memref with the panels of an operand, if it is a constant.
+    pub(super) fn can_pack(&self, nest: &Generic<'a>, operand: &Operand<'a>, depth: &[usize]) -> bool {
+        self.contents(nest, operand).is_some() && depth.iter().all(|index| operand.uses(*index))
+    }
+
+    /// The least of zero and an operand's bytes, if each of those is less than 16 above it.
+    pub(super) fn least_of_nibbles(&self, operand: &Operand<'a>, is_unsigned: bool) -> Option<i64> {
+        let bytes = self.behind(operand.value).filter(|_| operand.value.ty().scalar().integer_width() == Some(8))?;
+        let number = |byte: &u8| if is_unsigned { i64::from(*byte) } else { i64::from(*byte as i8) };
+        let widen = |(least, most): (i64, i64), number: i64| {
+            Some((least.min(number), most.max(number))).filter(|(least, most)| most - least < 16)
+        };
+        bytes.iter().map(number).try_fold((0, 0), widen).map(|(least, _)| least)
+    }
+
+    fn packed(&self, nest: &Generic<'a>, operand: &Operand<'a>, form: &Form<'_>) -> Option<Vec<u8>> {
+        let (bytes, start) = self.contents(nest, operand)?;
+        let size = bytes_of(operand.value.ty().scalar())?;
+        let course = |index: &usize| Some([nest.size(*index)?, step(operand, *index)?]);
+        let [batch, columns, outer, last] =
+            form.loops.map(|loops| loops.iter().map(course).collect::<Option<Vec<_>>>().map(offsets));
+        let (batch, columns, outer, last) = (batch?, columns?, outer?, last?);
+        let mut packed = Vec::with_capacity(bytes.len());
+        for (matrix, panel) in
+            batch.iter().flat_map(|matrix| columns.chunks(form.width).map(move |panel| (matrix, panel)))
+        {
+            let panel = Vec::from_iter((0..form.width).map(|column| panel[column.min(panel.len() - 1)]));
+            for first in outer.iter().map(|outer| start + matrix + outer) {
+                if form.group == 1 {
+                    gather((bytes, size), last.iter().map(|row| first + row), &panel, &mut packed)?;
+                    continue;
+                }
+                for group in last.chunks(form.group) {
+                    let columns = panel.iter().map(|column| first + column);
+                    if group.len() == form.group {
+                        gather((bytes, size), columns, group, &mut packed)?;
+                        continue;
+                    }
+                    for column in columns {
+                        gather((bytes, size), std::iter::once(column), group, &mut packed)?;
+                        packed.resize(packed.len() + (form.group - group.len()) * size as usize, 0);
+                    }
+                }
+            }
+        }
+        let Some(least) = form.nibbles else { return Some(packed) };
+        let length = form.lanes * form.group;
+        let nibble = |byte: &u8| byte.wrapping_sub(least as u8);
+        let pairs = packed.chunks(2 * length).flat_map(|pair| pair[..length].iter().zip(&pair[length..]));
+        Some(pairs.map(|(low, high)| nibble(low) | nibble(high) << 4).collect())
+    }
+
+    /// A memref with the panels of an operand that `can_pack` has accepted.
     pub(super) fn pack(
         &mut self,
         (b, symbols): (&Builder<'a>, &mut Symbols<'a>),
         (nest, operand): (&Generic<'a>, &Operand<'a>),
-        loops: [&[usize]; 3],
-        width: i64,
-    ) -> Result<Option<Value<'a>>> {
+        form: &Form<'_>,
+    ) -> Result<Value<'a>> {
         let element = operand.value.ty().scalar();
-        let Some((packed, size)) =
-            self.packed(nest, operand, loops, width as usize).zip(bytes_of(element))
-        else {
-            return Ok(None);
+        let Some((packed, size)) = self.packed(nest, operand, form).zip(bytes_of(element)) else {
+            return Err(nest.op.error("this op reads past the end of a constant").with_help("check the offset and the strides of its view"));
         };
         let name = format!("panels_{element}_{:.32}", blake3::hash(&packed).to_hex());
         let shape = [packed.len() as i64 / size];
@@ -116,7 +154,7 @@ impl<'a> Constants<'a> {
             global.set_alignment(b, Some(64))
         })?;
         self.replaced.extend(global_behind(operand.value));
-        memref::get_global(b, &name, ty).map(Some)
+        memref::get_global(b, &name, ty)
     }
 
     /// Removes the globals that have been packed, if they are private and only views without a use still name them.

@@ -4,9 +4,9 @@
 
 use super::super::generic::{Axis, Generic, Operand, has_bounds, loop_index};
 use super::super::index::Index;
-use super::super::queries::{Result, is_any, shape};
+use super::super::queries::{Result, bits_of, is_any, shape, widened_by};
 use super::shapes::{destination, erase_unused, replace};
-use super::views::{elementwise_source, sources};
+use super::views::{elementwise_source, origin, sources};
 use beaver_runtime::dialects::{arith, tensor};
 use beaver_runtime::ir::{Builder, Position, Value, ValueMap};
 
@@ -152,6 +152,15 @@ fn skip_copies<'a>(b: &'a Builder<'a>, user: &mut Generic<'a>) -> Result {
     Ok(())
 }
 
+/// Whether `source` only makes a constant wider, which is a factor of `user`. A kernel does that as it reads the constant.
+fn is_widened_weight<'a>(user: &Generic<'a>, source: &Generic<'a>, input: &Operand<'a>) -> bool {
+    let is_factor = |factor: &Value<'a>| user.body.arguments().iter().zip(user.inputs()).any(|pair| pair == (factor, input));
+    matches!(source.arithmetic()[..], [only] if widened_by(only).is_some())
+        && matches!(source.inputs(), [only] if origin(only.clone()).value.constant().is_some())
+        && bits_of(input.value.ty().scalar()) >= Some(32)
+        && user.factors().is_some_and(|factors| factors.iter().any(is_factor))
+}
+
 /// Returns what has taken the place of `user`, if any of its inputs could be fused.
 fn fuse_one<'a>(b: &'a Builder<'a>, user: &Generic<'a>) -> Result<Option<Generic<'a>>> {
     let reduces_products = user.contains(|op| is_any!(op, arith::MulfOp, arith::MuliOp))
@@ -167,7 +176,8 @@ fn fuse_one<'a>(b: &'a Builder<'a>, user: &Generic<'a>) -> Result<Option<Generic
             !input.has_window() && user.moving().into_iter().all(|index| input.uses(index));
         let is_small = source.arithmetic().len() + user.arithmetic().len() <= MOST_OPS;
         let is_worthwhile = source.arithmetic().is_empty()
-            || is_only_user && is_read_once && is_small && !reduces_products;
+            || is_only_user && is_read_once && is_small && !reduces_products
+            || is_only_user && is_widened_weight(user, &source, input);
         if is_worthwhile && is_read_alike && source.op.block() == user.op.block() {
             let loops = source.loops_for(&input.axes);
             let all = Vec::from_iter(0..user.outputs().len());

@@ -4,7 +4,7 @@
 //! reshapes, slices and so padding are done on the stored tensor. No transposition is made for this but those at the ends.
 
 use super::super::generic::{Axis, Generic, Operand};
-use super::super::queries::{Result, shape};
+use super::super::queries::{Result, bytes_of, shape};
 use super::shapes::{Slice, empty, erase_unused, groups, replace, reshape, sizes};
 use super::views::{gathered, is_repetitive, long_axes, origin, stored_order};
 use beaver_runtime::dialects::tensor;
@@ -86,8 +86,29 @@ fn align_filters<'a>(
     Ok(())
 }
 
+/// Gives a convolution of bytes or of narrow floats its image with the channels last, since its kernel takes those in vectors.
+fn align_image<'a>(b: &'a Builder<'a>, generic: &mut Generic<'a>) -> Result {
+    let (parallel, reducing) = generic.parallel_and_reducing();
+    if generic.factors().is_none() || channels_last(generic, &parallel).is_none() {
+        return Ok(());
+    }
+    for (at, input) in generic.inputs().to_vec().into_iter().enumerate() {
+        let is_narrow = bytes_of(input.value.ty().scalar()).is_some_and(|bytes| bytes < 4);
+        let is_constant = origin(input.clone()).value.constant().is_some();
+        let long = long_axes(input.value);
+        let channels = long.iter().rev().find(|axis| input.axes[**axis].as_loop().is_some_and(|index| reducing.contains(&index)));
+        if let Some(channels) = channels.filter(|axis| is_narrow && !is_constant && long.last() != Some(axis)) {
+            let order = completed(&[*channels], input.axes.len());
+            let value = stored(b, input.value, &order)?;
+            generic.set_operand(b, at, Operand { value, axes: permuted(&input.axes, &order) })?;
+        }
+    }
+    Ok(())
+}
+
 pub(super) fn choose<'a>(b: &'a Builder<'a>, mut generic: Generic<'a>) -> Result {
-    let is_copy = generic.arithmetic().is_empty();
+    align_image(b, &mut generic)?;
+let is_copy = generic.arithmetic().is_empty();
     let Some(output) =
         generic.sole_output().filter(|output| !is_copy && is_repetitive(output.value)).cloned()
     else {

@@ -5,14 +5,25 @@
 //! `in_place` puts the ops that may share a kernel next to each other, on one tensor, and `slices` has them write into a
 //! padded one.
 
+mod complex;
+mod constants;
+mod divisions;
 mod forms;
+mod formula;
 mod fuse;
 mod in_place;
 mod layout;
+mod narrow;
+mod phases;
+mod quantised;
+mod ranges;
 mod shapes;
 mod slices;
+mod tables;
 mod views;
 
+use super::generic::Generic;
+use super::machine::Machine;
 use super::queries::{Result, functions, values_of, walk};
 use beaver_runtime::dialects::bufferization;
 use beaver_runtime::ir::{Builder, Op, Position, TensorType, Value};
@@ -68,6 +79,32 @@ fn rewrite_each<'a>(
     Ok(())
 }
 
+/// The same for each `linalg.generic` whose iterations may run in any order.
+fn rewrite_generics<'a>(b: &Builder<'a>, functions: &[Op<'a>], mut rewrite: impl FnMut(&Generic<'a>) -> Result) -> Result {
+    rewrite_each(b, functions, |op| views::on_tensors(op).map_or(Ok(()), |generic| rewrite(&generic)))
+}
+
+fn machine_of(functions: &[Op<'_>]) -> Machine {
+    functions.first().and_then(|function| function.ancestors().last()).map_or(Machine::TYPICAL, Machine::of)
+}
+
+/// Leaves each contraction with as few and as narrow products as it can have.
+#[transform_op(modifies_payload, creates = ["arith", "complex", "linalg", "tensor"])]
+#[version(1)]
+pub(super) fn stock_simplify_products<'a>(cx: &mut TransformContext<'a>, functions: Vec<Op<'a>>) -> TransformResult {
+    let b = &cx.builder()?;
+    let machine = machine_of(&functions);
+    rewrite_each(b, &functions, |op| divisions::split_loops(b, op))?;
+    rewrite_generics(b, &functions, |generic| constants::fold(b, generic, false))?;
+    rewrite_generics(b, &functions, |generic| narrow::multiply_bytes(b, generic, machine))?;
+    // Reading a factor may have made views of its bytes that nothing then used.
+    rewrite_each(b, &functions, |op| shapes::erase_unused(b, op.result(0)?))?;
+    rewrite_generics(b, &functions, |generic| constants::fold(b, generic, true))?;
+    rewrite_generics(b, &functions, |generic| ranges::narrow_conversions(b, generic))?;
+    rewrite_generics(b, &functions, |generic| phases::split(b, generic))?;
+    Ok(rewrite_generics(b, &functions, |generic| complex::multiply_parts(b, generic))?)
+}
+
 #[transform_op(modifies_payload, creates = ["tensor"])]
 #[version(1)]
 pub(super) fn stock_extend_concatenations<'a>(
@@ -100,9 +137,8 @@ pub(super) fn stock_finish_in_place<'a>(
     functions: Vec<Op<'a>>,
 ) -> TransformResult {
     let b = &cx.builder()?;
-    Ok(rewrite_each(b, &functions, |op| {
-        views::on_tensors(op).map_or(Ok(()), |generic| in_place::arrange(b, generic))
-    })?)
+    rewrite_generics(b, &functions, |generic| tables::tabulate(b, generic))?;
+    Ok(rewrite_generics(b, &functions, |generic| in_place::arrange(b, generic.clone()))?)
 }
 
 #[transform_op(modifies_payload, creates = ["arith", "linalg", "tensor"])]

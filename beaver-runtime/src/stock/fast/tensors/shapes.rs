@@ -1,9 +1,10 @@
 //! The sizes of tensors, and the ops that make an empty one, reshape one or slice one.
 
+use super::super::generic::{Generic, Operand};
 use super::super::index::{Index, Term};
 use super::super::queries::{Result, is_any, only_computes, shape, walk};
 use beaver_runtime::dialects::{cf, linalg, memref, tensor};
-use beaver_runtime::ir::{Builder, DYNAMIC, MixedSize, Op, Value, ValueMap};
+use beaver_runtime::ir::{Builder, DYNAMIC, MixedSize, Op, Type, Value, ValueMap};
 
 /// The axes of the larger rank that each axis of the smaller stands for, in a reshape.
 pub(super) fn groups(reassociation: Vec<Vec<i64>>) -> Vec<Vec<usize>> {
@@ -32,6 +33,13 @@ impl<'a> Slice<'a> {
             _ => return None,
         };
         (shape(source).len() == shape(result).len()).then_some(Self(lists))
+    }
+
+    /// All of a tensor of these sizes.
+    pub(super) fn whole(sizes: Vec<MixedSize<'a>>) -> Self {
+        let each = |number| vec![MixedSize::Static(number); sizes.len()];
+        let (offsets, strides) = (each(0), each(1));
+        Self([offsets, sizes, strides])
     }
 
     pub(super) fn sizes(&self) -> &[MixedSize<'a>] {
@@ -119,8 +127,25 @@ pub(super) fn empty<'a>(
     sizes: &[MixedSize<'a>],
     like: Value<'a>,
 ) -> Result<Value<'a>> {
+    empty_of(b, sizes, like.ty().scalar())
+}
+
+pub(super) fn empty_of<'a>(b: &Builder<'a>, sizes: &[MixedSize<'a>], element: Type<'a>) -> Result<Value<'a>> {
     let (numbers, values) = MixedSize::split(sizes);
-    tensor::empty(b, &values, b.tensor(&numbers, like.ty().scalar())?)
+    tensor::empty(b, &values, b.tensor(&numbers, element)?)
+}
+
+/// The size of each loop of an op.
+pub(super) fn loop_sizes<'a>(b: &'a Builder<'a>, generic: &Generic<'a>) -> Result<Vec<MixedSize<'a>>> {
+    let of_loop = |index: usize| {
+        let axis = |operand: &Operand<'a>| Some((operand.value, operand.axis_of(index)?));
+        match (generic.size(index), generic.operands.iter().rev().find_map(axis)) {
+            (Some(known), _) => Ok(MixedSize::Static(known)),
+            (None, Some((value, axis))) => Ok(sizes(b, value)?[axis]),
+            (None, None) => Err(generic.op.error("a loop of this op has no size")),
+        }
+    };
+    (0..generic.loop_count).map(of_loop).collect()
 }
 
 /// A destination for one more op: a new tensor in place of an empty one, which others may share.
@@ -207,7 +232,9 @@ pub(super) fn is_pure_generic(op: Op<'_>) -> bool {
 /// Replaces `op`, and erases what only it needed.
 pub(super) fn replace<'a>(b: &Builder<'a>, op: Op<'a>, values: &[Value<'a>]) -> Result {
     let operands = op.operands();
-    b.replace(op, values)?;
+    // A size may be known to some of an op's operands and not to its result.
+    let retyped = |(new, old): (&Value<'a>, Value<'a>)| if new.ty() == old.ty() { Ok(*new) } else { tensor::cast(b, *new, old.ty()) };
+    b.replace(op, &values.iter().zip(op.results()).map(retyped).collect::<Result<Vec<_>>>()?)?;
     for operand in operands {
         erase_unused(b, operand)?;
     }
