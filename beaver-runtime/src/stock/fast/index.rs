@@ -134,6 +134,15 @@ impl<'a> Index<'a> {
         self * number / count..self * (number + 1) / count
     }
 
+    /// The index along each of several loops of these sizes, if this counts all their iterations in order.
+    pub(super) fn digits(mut self, sizes: &[Self]) -> Vec<Self> {
+        let mut digits = vec![self; sizes.len()];
+        for (at, size) in sizes.iter().enumerate().rev() {
+            (digits[at], self) = if at == 0 { (self, self) } else { (self % *size, self / *size) };
+        }
+        digits
+    }
+
     /// From zero up to this.
     pub(super) fn range(self) -> Range<Self> {
         self.with(0)..self

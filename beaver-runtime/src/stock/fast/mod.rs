@@ -30,7 +30,7 @@ use launch::{launch_on_all_threads, launch_on_one_thread, stock_kernel};
 use parallel::{outline_parallel_loops, split_parallel_reductions};
 use reuse::reuse_buffers;
 use tensors::{
-    stock_extend_concatenations, stock_finish_in_place, stock_fuse_and_lay_out,
+    stock_divide_attention, stock_extend_concatenations, stock_finish_in_place, stock_fuse_and_lay_out,
     stock_on_wide_tensors, stock_ordinary_functions, stock_simplify_products, stock_write_into_slices,
 };
 
@@ -51,6 +51,7 @@ defcompiler! {
                 stock_extend_concatenations(function);
                 apply_patterns(function, [tensor::decompose_concat]);
                 stock_simplify_products(function);
+stock_divide_attention(function);
 stock_fuse_and_lay_out(function);
                 stock_finish_in_place(function);
                 stock_write_into_slices(function);

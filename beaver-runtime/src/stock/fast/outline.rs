@@ -25,9 +25,7 @@ pub(super) struct Outline<'a, 's> {
     /// All that decides its code, besides `ops`.
     pub(super) choices: &'s str,
     pub(super) attributes: &'s [(&'s str, Attribute<'a>)],
-    /// Whether nothing that it writes through one memref is also reached through another.
- pub(super) are_apart: bool,
-pub(super) is_worth_threads: Condition<'a>,
+    pub(super) is_worth_threads: Condition<'a>,
 }
 
 pub(super) fn symbol_name(op: Op<'_>) -> Option<String> {
@@ -96,8 +94,8 @@ impl<'a> Symbols<'a> {
         name: &str,
         [needed, captured]: [&[Value<'a>]; 2],
         body: impl FnOnce(ValueMap<'a>, Part<'a>) -> Result,
-    ) -> Result<func::FuncOp<'a>> {
-let b = self.b;
+    ) -> Result<Op<'a>> {
+        let b = self.b;
         let passed = passed(needed);
         let inputs = [self.parameters(needed, captured)?, vec![b.index(); 2]].concat();
         let function =
@@ -113,7 +111,7 @@ let b = self.b;
                 body(map, Part { number, count }).map(|()| Vec::new())
             })?;
         function.set_sym_visibility(b, Some("private"))?;
-        Ok(function)
+        Ok(*function)
     }
 
     /// Starts the function at the builder's place. If it is new, `body` writes it, given what stands for each value.
@@ -122,7 +120,7 @@ let b = self.b;
         outline: &Outline<'a, '_>,
         body: impl FnOnce(ValueMap<'a>, Part<'a>) -> Result,
     ) -> Result {
-        let Outline { name, ops, given, choices, attributes, are_apart, is_worth_threads } = *outline;
+        let Outline { name, ops, given, choices, attributes, is_worth_threads } = *outline;
         let b = self.b;
         let used = Vec::from_iter(ops.iter().copied().flat_map(captured));
         // A function that only holds the ops tells equal ones apart, before their far longer code is written.
@@ -135,7 +133,7 @@ let b = self.b;
                 Ok(())
             })?;
             let text = draft.to_string();
-            b.erase(*draft).map(|()| text)
+            b.erase(draft).map(|()| text)
         })?;
         let name =
             format!("{name}_{:.16}", blake3::hash(format!("{choices}{text}").as_bytes()).to_hex());
@@ -144,12 +142,7 @@ let b = self.b;
             let function =
                 b.at(self.beside(ops[0]), |_| self.function(&name, [&needed, &used], body))?;
             for (name, value) in attributes {
-                b.set_attribute(*function, name, *value)?;
-            }
-            for (position, ty) in function.argument_types().into_iter().enumerate() {
-                if are_apart && ty.is_memref() {
-                    function.set_argument_attribute(b, position, "llvm.noalias", Some(b.unit()))?;
-                }
+                b.set_attribute(function, name, *value)?;
             }
         }
         let argument = |(value, ty): (Value<'a>, Type<'a>)| {

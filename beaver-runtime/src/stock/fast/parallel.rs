@@ -206,7 +206,6 @@ pub(super) fn outline_parallel_loops(cx: &mut PassContext) -> PassResult {
             given: &given,
             choices: "",
             attributes: &[],
-are_apart: false,
             is_worth_threads: Condition::fixed(b, true),
         };
         symbols.launch(&outline, |mut stand_ins, part| {

@@ -58,6 +58,9 @@ fn emulate<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
             Some(_) if is_narrow() => return compute_in_f64(b, op),
             Some(Arith::Extf(op)) => return extend_by_bits(b, op),
             Some(Arith::Truncf(op)) => return truncate_exactly(b, op),
+            Some(Arith::Addf(_) | Arith::Subf(_) | Arith::Mulf(_) | Arith::Divf(_) | Arith::Maximumf(_) | Arith::Minimumf(_) | Arith::Maxnumf(_) | Arith::Minnumf(_)) => {
+                return compute_vectors_in_f32(b, op);
+            }
             Some(Arith::Sitofp(cast)) => return convert_exactly(b, op, arith::sitofp, cast.r#in()),
             Some(Arith::Uitofp(cast)) => return convert_exactly(b, op, arith::uitofp, cast.r#in()),
             None if let Some(op) = complex::ConstantOp::of(op) => return split_constant(b, op),
@@ -101,17 +104,36 @@ fn test_normal<'a>(b: &Builder<'a>, op: math::IsnormalOp<'a>) -> Result<()> {
 /// LLVM's optimiser takes an `f16` to hold every `bf16`, since it has more digits, and so narrows arithmetic on an extended
 /// one into an overflow. It does not see through a shift, which is what the machine does anyway.
 fn extend_by_bits<'a>(b: &Builder<'a>, op: arith::ExtfOp<'a>) -> Result<()> {
-    if float_kind(op.r#in().ty().scalar()) != Some(FloatKind::BF16) {
+    if !is_bf16(op.r#in().ty()) {
         return Ok(());
     }
-    let low = b.convert(
-        arith::extui,
-        b.convert(arith::bitcast, op.r#in(), b.integer_type(16)?)?,
-        b.i32(),
-    )?;
-    let high = arith::shli(b, low, b.whole(16, low.ty())?)?;
-    let single = b.convert(arith::bitcast, high, b.f32())?;
-    b.replace(*op, &[b.convert(arith::extf, single, op.out().ty().scalar())?])
+    b.replace(*op, &[b.convert(arith::extf, from_bf16(b, op.r#in())?, op.out().ty().scalar())?])
+}
+
+fn is_bf16(ty: Type<'_>) -> bool {
+    float_kind(ty.scalar()) == Some(FloatKind::BF16)
+}
+
+fn from_bf16<'a>(b: &Builder<'a>, value: Value<'a>) -> Result<Value<'a>> {
+    let low = b.convert(arith::extui, b.convert(arith::bitcast, value, b.integer_type(16)?)?, b.i32())?;
+    b.convert(arith::bitcast, b.by(arith::shli, low, 16)?, b.f32())
+}
+
+/// Rounds an `f32` to the nearest even. LLVM would call a function for each lane of a vector.
+fn to_bf16<'a>(b: &Builder<'a>, single: Value<'a>, element: Type<'a>) -> Result<Value<'a>> {
+    let bits = b.convert(arith::bitcast, single, b.i32())?;
+    let is_odd = b.by(arith::andi, b.by(arith::shrui, bits, 16)?, 1)?;
+    let rounded = b.addi(b.by(arith::addi, bits, 0x7fff)?, is_odd)?;
+    let quiet = b.by(arith::ori, bits, 0x40_0000)?;
+    let chosen = b.select(arith::cmpf(b, CmpFPredicate::Uno, single, single)?, quiet, rounded)?;
+    let high = b.convert(arith::trunci, b.by(arith::shrui, chosen, 16)?, b.integer_type(16)?)?;
+    b.convert(arith::bitcast, high, element)
+}
+
+/// An `f32` has over twice the digits of a `bf16`, so rounding twice changes nothing.
+fn compute_vectors_in_f32<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
+    let wide = |ty: Type<'a>| (ty.is_vector() && is_bf16(ty)).then(|| ty.with_element(b.f32()));
+    cast_around(b, op, wide, |value, to| if is_bf16(to) { to_bf16(b, value, to.scalar()) } else { from_bf16(b, value) })
 }
 
 /// LLVM ignores a rounding mode, and goes to `bf16` by way of `f32`, which rounds twice.
@@ -124,6 +146,8 @@ fn truncate_exactly<'a>(b: &Builder<'a>, op: arith::TruncfOp<'a>) -> Result<()> 
         && let Some(format) = kind.and_then(FloatFormat::of_kind)
     {
         b.replace(*op, &[narrow(b, format, to_f64(b, op.r#in())?, element, mode)?])?;
+    } else if is_bf16(element) && op.r#in().ty().is_vector() && op.r#in().ty().scalar() == b.f32() {
+        b.replace(*op, &[to_bf16(b, op.r#in(), element)?])?;
     }
     Ok(())
 }

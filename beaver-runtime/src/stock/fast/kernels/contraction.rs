@@ -4,13 +4,13 @@
 
 use super::super::generic::{Generic, Operand};
 use super::super::machine::Machine;
-use super::super::queries::{bits_of, bytes_of, widened_by};
+use super::super::queries::{bits_of, bytes_of};
 use super::kernel::Step;
 use super::nest::{is_contiguous, last_run, sort_by_step};
 use super::panels::Constants;
 use super::vectorize;
 use super::products::Products;
-use beaver_runtime::ir::Value;
+
 
 /// The result, among the operands.
 pub(super) const SUM: usize = 2;
@@ -68,21 +68,15 @@ pub(super) struct Contraction {
 
 /// The factors, if the body is `sum + left * right`.
 fn factors(nest: &Generic<'_>) -> Option<[Factor; 2]> {
-    if nest.input_count != SUM || nest.operands.iter().any(|operand| !operand.value.ty().is_memref()) {
-        return None;
-    }
-    let arguments = nest.body.arguments();
-    let factor = |value: Value<'_>| {
-        let (narrow, is_unsigned) = value.defining_op().and_then(widened_by).unwrap_or((value, false));
+    let found = nest.plain_factors().filter(|_| nest.operands.iter().all(|operand| operand.value.ty().is_memref()))?;
+    let sum = nest.operands[SUM].value.ty().scalar();
+    let factor = |(at, is_unsigned): (usize, bool)| {
+        let element = nest.operands[at].value.ty().scalar();
         // The products of narrow floats are taken in `f32`, which would skip the rounding of an integer.
-        if narrow.ty().is_float() != value.ty().is_float() && bits_of(value.ty()) < Some(32) {
-            return None;
-        }
-        let at = arguments[..SUM].iter().position(|argument| *argument == narrow)?;
-        Some(Factor { at, bits: bits_of(narrow.ty())?, is_unsigned })
+        let is_exact = element.is_float() == sum.is_float() || bits_of(sum) >= Some(32);
+        is_exact.then_some(Factor { at, bits: bits_of(element)?, is_unsigned })
     };
-    let [left, right] = nest.factors()?.map(factor);
-    Some([left?, right?]).filter(|[left, right]| left.at != right.at)
+    Some([factor(found[0])?, factor(found[1])?])
 }
 
 /// The height and the vectors of the tile that covers a result soonest. An unknown size counts as a long one.

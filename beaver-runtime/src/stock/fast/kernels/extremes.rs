@@ -148,12 +148,7 @@ impl<'a> Search<'a> {
                 Ok(vec![better(b, so_far[0], b.select(is_extreme(key(indices)?)?, place.value(), nowhere)?)?])
             })?[0];
             let once = |_: &Builder<'a>| {
-                let mut place = Index::new(b, found);
-                let mut indices = vec![place; runs.len()];
-                for (index, run) in indices.iter_mut().zip(runs).rev() {
-                    (*index, place) = (place % run.size, place / run.size);
-                }
-                step(&indices, first)
+                step(&Index::new(b, found).digits(&Vec::from_iter(runs.iter().map(|run| run.size))), first)
             };
             let mut last = scf::r#if(b, arith::cmpi(b, I::Ne, found, nowhere)?, &types, once, |_| Ok(first.to_vec()))?.results();
             if !self.is_selected {

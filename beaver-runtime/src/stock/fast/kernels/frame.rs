@@ -164,16 +164,10 @@ impl<'a> Frame<'a> {
         &self,
         access: &Access<'a>,
         loops: &[usize],
-        mut position: Index<'a>,
+        position: Index<'a>,
     ) -> Index<'a> {
         let runs = self.runs(loops, &[access]);
-        let mut sum = self.index(0);
-        for (at, run) in runs.iter().enumerate().rev() {
-            let own = if at == 0 { position } else { position % run.size };
-            position = if at == 0 { position } else { position / run.size };
-            sum = sum + own * access.steps[run.index];
-        }
-        sum
+        access.offset(&runs, &position.digits(&Vec::from_iter(runs.iter().map(|run| run.size))))
     }
 
     /// Room for a few elements, which starts at a cache line. It must be asked for outside any loop.
@@ -227,17 +221,13 @@ impl<'a> Frame<'a> {
         }
     }
 
-    /// With lanes, the operand must be contiguous along them, or not move with them.
+    /// With lanes, the operand must be contiguous along them, or else not move with them, and then this is a scalar.
     pub(super) fn read(&self, operand: &Operand<'a>, at: Point<'a, '_>) -> Result<Value<'a>> {
         let access = self.access(operand);
         let moving = at.lanes.filter(|lanes| operand.uses(lanes.along)).map(|lanes| lanes.count);
-        let value = match access.memory.ty().is_memref() {
-            true => self.load(access.memory, access.start + (at.offset)(access), moving)?,
-            false => access.memory,
-        };
-        match at.lanes {
-            Some(lanes) if moving.is_none() => vectorize::spread(self.b, lanes.count, value),
-            _ => Ok(value),
+        match access.memory.ty().is_memref() {
+            true => self.load(access.memory, access.start + (at.offset)(access), moving),
+            false => Ok(access.memory),
         }
     }
 
@@ -289,7 +279,7 @@ impl<'a> Frame<'a> {
         let nest = &step.nest;
         let needed = nest.needed_for(wanted).0;
         let mut elements =
-            if at.lanes.is_some() { ValueMap::new() } else { self.stand_ins.clone() };
+            self.stand_ins.clone();
         for (position, argument) in nest
             .body
             .arguments()
@@ -299,13 +289,10 @@ impl<'a> Frame<'a> {
         {
             elements.insert(argument, element(position)?);
         }
+        let position = |index: usize| Ok(step.loops[index].at(self.b, |own| Ok(at.indices[own]))?.value());
         match at.lanes {
-            Some(lanes) => {
-                vectorize::compute(self.b, (nest, wanted), lanes.count, elements, self.stand_ins.clone())
-            }
-            None => nest.compute(self.b, wanted, elements, &|index| {
-                Ok(step.loops[index].at(self.b, |own| Ok(at.indices[own]))?.value())
-            }),
+            Some(Lanes { count, along }) => vectorize::compute(self.b, (nest, wanted), (count, along), elements, &position),
+            None => nest.compute(self.b, wanted, elements, &position),
         }
     }
 }

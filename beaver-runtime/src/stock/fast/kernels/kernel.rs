@@ -185,7 +185,7 @@ impl<'a> Kernel<'a> {
             ),
             choices,
             attributes: &attributes[..=usize::from(is_called)],
-are_apart: true,
+
             is_worth_threads,
         };
         let write = |map, part| {

@@ -3,17 +3,17 @@
 //! Where its results are contiguous, each iteration computes a vector of them, and keeps that in registers through any
 //! reduction. Otherwise its loops are scalar, in an order that LLVM can vectorise.
 
-use super::super::generic::{Generic, Operand};
+use super::super::generic::{Axis, Generic, Operand};
 use super::super::index::{Index, repeat, repeat_rolled, to_divide};
 use super::super::machine::Machine;
 use super::super::outline::Symbols;
 use super::super::queries::Result;
 use super::extremes::Search;
+use super::flags::allow_reordering;
 use super::frame::{Access, Frame, Lanes, Point, Run, fold_runs};
 use super::kernel::{Kernel, Step};
 use super::nest::{sort_by_step, step};
 use super::vectorize;
-use beaver_runtime::dialects::arith::{self, FastMathFlags};
 use beaver_runtime::ir::{Builder, Value};
 
 /// From so many iterations on, threads save more than they cost.
@@ -33,8 +33,8 @@ pub(super) struct Loops {
     /// How many iterations of the last outer loop fill a vector register, if it is to use vectors.
     lanes: Option<i64>,
     is_reduced_inside: bool,
- /// Whether a reduction may become a [`Search`].
- searches: bool,
+ /// Whether the iterations of a reduction must come in their own order.
+keeps_order: bool,
 }
 
 /// Whether each operand is contiguous along a loop, or does not move with it.
@@ -58,16 +58,16 @@ impl Loops {
             (0..nest.input_count)
                 .any(|at| nest.reads(at) && step(&nest.operands[at], *index) == Some(1))
         };
-        // Each vector of results reads down a column, which is quick only while those rows stay in the cache.
+        let widest = outer.last().map_or(1, |last| vectorize::widest(nest, *last));
+// Each vector of results reads down a column, which is quick only while those rows stay in the cache.
         let is_near = nest.extent(&inner).is_some_and(|count| count <= WINDOW)
             || nest
                 .extent(&[&inner[..], &outer[outer.len().saturating_sub(1)..]].concat())
                 .is_some_and(|count| {
-                    count * vectorize::widest(nest) <= machine.second_cache_bytes / 2
+                    count * widest <= machine.second_cache_bytes / 2
                 });
         let has_vectors = is_near
-            && vectorize::suit(nest)
-            && outer.last().is_some_and(|last| is_along(touched(), *last));
+            && outer.last().is_some_and(|last| vectorize::suit_along(nest, *last) && is_along(touched(), *last));
         let is_reduced_inside = is_near
             || inner.last().is_some_and(is_contiguous)
             || !outer.last().is_some_and(is_contiguous);
@@ -78,15 +78,15 @@ impl Loops {
         Self {
             outer,
             inner,
-            lanes: has_vectors.then(|| machine.vector_bytes / vectorize::widest(nest)),
+            lanes: has_vectors.then(|| machine.vector_bytes / widest),
             is_reduced_inside,
-searches: !has_vectors,
+keeps_order: false,
         }
     }
 
     /// Leaves out what might change a result, were it only the bits of a NaN.
     pub(super) fn in_order(self) -> Self {
-        Self { searches: false, ..self }
+        Self { keeps_order: true, ..self }
     }
 
 
@@ -124,7 +124,7 @@ searches: !has_vectors,
         )
     }
 
-    /// Writes the loops at the builder's place. Each result meets the iterations of a reduction in their own order.
+    /// Writes the loops at the builder's place.
     pub(super) fn write<'a>(&self, kernel: &Kernel<'a>, frame: &Frame<'a>) -> Result {
         let nest = &kernel.main.nest;
         let parallel = nest.parallel_and_reducing().0;
@@ -135,7 +135,7 @@ searches: !has_vectors,
         let runs = |loops: &[usize]| {
             if is_joinable { frame.runs(loops, &accesses) } else { frame.apart(loops) }
         };
-        let (outer, inner) = (runs(&self.outer), runs(&self.inner));
+        let (outer, mut inner) = (runs(&self.outer), runs(&self.inner));
         // Several vectors at once hide the latency of a reduction, or of a long body. Those of neighbouring windows
         // also share their loads.
         let has_window = self.lanes.is_some()
@@ -148,6 +148,17 @@ searches: !has_vectors,
         let abreast = length
             .and_then(|length| ABREAST.into_iter().find(|count| length % count == 0))
             .unwrap_or(1);
+        // They do so where the loop that slides them over each other is written out, which a sum may put last.
+        let slides = |run: &Run<'a>| {
+            let is_shared = |axis: &Axis| axis.factor(run.index) != 0 && axis.factor(outer[outer.len() - 2].index) != 0;
+            run.size.known().is_some_and(|size| size <= 8) && nest.inputs().iter().flat_map(|input| &input.axes).any(is_shared)
+        };
+        let is_free = abreast > 1 && !self.keeps_order && nest.factors().is_some();
+        let sliding = inner.iter().position(|run| is_free && slides(run));
+        if let Some(at) = sliding {
+            inner[at..].rotate_left(1);
+        }
+        let written_out = sliding.and_then(|_| inner.last()?.size.known());
         let is_long =
             !inner.is_empty() && outer.last().is_some_and(|last| last.size.known().is_some());
         let width = self.lanes.map(|lanes| {
@@ -169,31 +180,9 @@ searches: !has_vectors,
                 .filter(|at| parallel.contains(&outer[*at].index))
                 .map(|at| (at, trips(at))),
         );
-        let search = if self.searches { Search::of(nest) } else { None };
-Writer { kernel, frame, outer, inner, width, abreast, divided, search }.loops(&[])
+        let search = if self.keeps_order || self.lanes.is_some() { None } else { Search::of(nest) };
+Writer { kernel, frame, outer, inner, width, abreast, divided, search, written_out }.loops(&[])
     }
-}
-
-/// Lets LLVM keep several partial results of a sum of floats, and round a product with its sum.
-fn allow_reordering<'a>(b: &Builder<'a>, nest: &Generic<'a>) -> Result {
-    for (next, so_far) in nest.yielded().into_iter().zip(&nest.body.arguments()[nest.input_count..])
-    {
-        let Some(sum) = next.defined_by::<arith::AddfOp>() else { continue };
-        let terms = [sum.lhs(), sum.rhs()];
-        if sum.block() != Some(nest.body) || !terms.contains(so_far) {
-            continue;
-        }
-        sum.set_fastmath(b, FastMathFlags::Reassoc | FastMathFlags::Contract)?;
-        let ops = terms.into_iter().filter_map(Value::defining_op);
-        for op in ops.filter(|op| op.block() == Some(nest.body)) {
-            match arith::Op::of(op) {
-                Some(arith::Op::Addf(op)) => op.set_fastmath(b, FastMathFlags::Contract)?,
-                Some(arith::Op::Mulf(op)) => op.set_fastmath(b, FastMathFlags::Contract)?,
-                _ => {}
-            }
-        }
-    }
-    Ok(())
 }
 
 struct Writer<'a, 'w> {
@@ -208,6 +197,8 @@ struct Writer<'a, 'w> {
     /// The outer run that threads share.
     divided: Option<usize>,
  search: Option<Search<'a>>,
+/// The size of the last inner run, if it is to have no loop.
+written_out: Option<i64>,
 }
 
 impl<'a> Writer<'a, '_> {
@@ -281,15 +272,18 @@ impl<'a> Writer<'a, '_> {
                 });
                 Ok(next.collect::<Result<Vec<_>>>()?.concat())
             };
-            values = match &self.search {
-                Some(search) => {
+            values = match (&self.search, self.written_out) {
+                (Some(search), _) => {
                     let key = |inner: &[Index<'a>]| {
                         let evaluate = |point: Point<'a, '_>| frame.evaluate(main, &[search.key], &|at| frame.read(&main.operands[at], point), point);
                         Ok(at(&[outer, inner].concat(), &evaluate)?[0])
                     };
                     search.write(frame.b, &self.inner, &values, &key, &step)?
                 }
-                None => fold_runs(&self.inner, &[], &values, &step)?,
+                (_, Some(count)) => fold_runs(&self.inner[..self.inner.len() - 1], &[], &values, &|inner, so_far| {
+                    (0..count).try_fold(so_far.to_vec(), |so_far, last| step(&[inner, &[frame.index(last)]].concat(), &so_far))
+                })?,
+                _ => fold_runs(&self.inner, &[], &values, &step)?,
             };
         }
         for (place, values) in places.iter().zip(values.chunks(count)) {

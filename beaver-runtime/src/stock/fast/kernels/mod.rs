@@ -10,6 +10,7 @@ mod blocks;
 mod contraction;
 mod copies;
 mod extremes;
+mod flags;
 mod frame;
 mod kernel;
 mod loops;
@@ -25,7 +26,7 @@ use super::generic::{Generic, Operand};
 use super::index::{Index, Part};
 use super::machine::Machine;
 use super::outline::Symbols;
-use super::queries::{Result, distinct, functions, is_contiguous_type};
+use super::queries::{Result, distinct, functions, is_contiguous_type, walk};
 use beaver_runtime::dialects::{linalg, memref};
 use beaver_runtime::ir::{Block, Builder, Op, Position, ValueMap};
 use beaver_runtime::{PassContext, PassResult, pass, version};
@@ -101,6 +102,9 @@ pub(super) fn write_kernels(cx: &mut PassContext) -> PassResult {
     let module = cx.op();
     let machine = Machine::of(module);
     let (mut symbols, mut constants) = (Symbols::of(b, module)?, Constants::of(b, module)?);
+    for nest in functions(module).into_iter().flat_map(walk).filter_map(Generic::of) {
+        flags::simplify_clamps(b, &nest)?;
+    }
     let replace = |main, neighbours: (&[_], &[_])| {
         if let Some(plan) = Contraction::of(&main, machine, &constants) {
             let kernel =

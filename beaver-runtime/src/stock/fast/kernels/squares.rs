@@ -43,7 +43,7 @@ impl Squares {
             return None;
         }
         let across = loops.iter().copied().find(is_turned_along)?;
-        let lanes = machine.vector_bytes / vectorize::widest(nest).max(4);
+        let lanes = machine.vector_bytes / vectorize::widest(nest, along).max(4);
         Some(Self { loops, across, turned, lanes, plain: Loops::of(nest, machine) })
     }
 

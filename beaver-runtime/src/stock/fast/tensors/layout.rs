@@ -8,7 +8,7 @@ use super::super::queries::{Result, bytes_of, shape};
 use super::shapes::{Slice, empty, erase_unused, groups, replace, reshape, sizes};
 use super::views::{gathered, is_repetitive, long_axes, origin, stored_order};
 use beaver_runtime::dialects::tensor;
-use beaver_runtime::ir::{Builder, MixedSize, Op, Position, Value};
+use beaver_runtime::ir::{Builder, DYNAMIC, MixedSize, Op, Position, Value};
 
 fn permuted<T: Clone>(items: &[T], order: &[usize]) -> Vec<T> {
     order.iter().map(|at| items[*at].clone()).collect()
@@ -41,7 +41,6 @@ fn restored<'a>(
 
 /// The loops of a convolution's result, with those of its filters alone last, and before them those of its groups.
 fn channels_last(generic: &Generic<'_>, parallel: &[usize]) -> Option<Vec<usize>> {
-    let is_constant = |operand: &Operand<'_>| origin(operand.clone()).value.constant().is_some();
     let [image, filters] = match generic.inputs() {
         [first, second] if first.has_window() || !second.has_window() && is_constant(second) => {
             [first, second]
@@ -58,11 +57,24 @@ fn channels_last(generic: &Generic<'_>, parallel: &[usize]) -> Option<Vec<usize>
 
 /// The loops of the result, in the order of the first input that has them all.
 fn like_input(generic: &Generic<'_>, parallel: &[usize]) -> Option<Vec<usize>> {
-    let leader =
-        generic.inputs().iter().find(|input| parallel.iter().all(|index| input.uses(*index)))?;
+    // The constant of a contraction is laid out anew in any case.
+    let may_lead = |input: &&Operand<'_>| generic.factors().is_none() || !is_constant(input);
+    let leader = generic.inputs().iter().filter(may_lead).find(|input| parallel.iter().all(|index| input.uses(*index)))?;
     let mut order = parallel.to_vec();
     order.sort_by_key(|index| leader.axes.iter().position(|axis| axis.factor(*index) != 0));
     Some(order)
+}
+
+/// Has an op read an input from a tensor whose last axis is that of a loop, if it has such an axis.
+fn store_last<'a>(b: &'a Builder<'a>, generic: &mut Generic<'a>, at: usize, index: usize) -> Result {
+    let input = generic.operands[at].clone();
+    let Some(axis) = input.axis_of(index).filter(|axis| long_axes(input.value).last() > Some(axis)) else {
+        return Ok(());
+    };
+    let order = completed(&[axis], input.axes.len());
+    let value = stored(b, input.value, &order)?;
+    generic.set_operand(b, at, Operand { value, axes: permuted(&input.axes, &order) })?;
+    erase_unused(b, input.value)
 }
 
 /// Gives an op whose window moves over vectors of channels its small operand in vectors too, as a depthwise filter is.
@@ -74,19 +86,18 @@ fn align_filters<'a>(
 ) -> Result {
     for (at, input) in generic.inputs().to_vec().into_iter().enumerate() {
         let is_reread = generic.reads(at) && parallel.iter().any(|index| !input.uses(*index));
-        if let Some(axis) = input
-            .axis_of(innermost)
-            .filter(|axis| is_reread && long_axes(input.value).last() > Some(axis))
-        {
-            let order = completed(&[axis], input.axes.len());
-            let value = stored(b, input.value, &order)?;
-            generic.set_operand(b, at, Operand { value, axes: permuted(&input.axes, &order) })?;
+        if is_reread {
+            store_last(b, generic, at, innermost)?;
         }
     }
     Ok(())
 }
 
-/// Gives a convolution of bytes or of narrow floats its image with the channels last, since its kernel takes those in vectors.
+fn is_constant(operand: &Operand<'_>) -> bool {
+    origin(operand.clone()).value.constant().is_some()
+}
+
+/// Gives a convolution its image with the channels last, if its kernel takes those in vectors, or cannot tell their stride.
 fn align_image<'a>(b: &'a Builder<'a>, generic: &mut Generic<'a>) -> Result {
     let (parallel, reducing) = generic.parallel_and_reducing();
     if generic.factors().is_none() || channels_last(generic, &parallel).is_none() {
@@ -94,20 +105,39 @@ fn align_image<'a>(b: &'a Builder<'a>, generic: &mut Generic<'a>) -> Result {
     }
     for (at, input) in generic.inputs().to_vec().into_iter().enumerate() {
         let is_narrow = bytes_of(input.value.ty().scalar()).is_some_and(|bytes| bytes < 4);
-        let is_constant = origin(input.clone()).value.constant().is_some();
-        let long = long_axes(input.value);
-        let channels = long.iter().rev().find(|axis| input.axes[**axis].as_loop().is_some_and(|index| reducing.contains(&index)));
-        if let Some(channels) = channels.filter(|axis| is_narrow && !is_constant && long.last() != Some(axis)) {
-            let order = completed(&[*channels], input.axes.len());
-            let value = stored(b, input.value, &order)?;
-            generic.set_operand(b, at, Operand { value, axes: permuted(&input.axes, &order) })?;
+        let is_dynamic = input.has_window() && shape(input.value).last() == Some(&DYNAMIC);
+        let loops = long_axes(input.value).into_iter().filter_map(|axis| input.axes[axis].as_loop());
+        if let Some(channels) = loops.rev().find(|index| reducing.contains(index))
+            && (is_narrow || is_dynamic)
+            && !is_constant(&input)
+        {
+            store_last(b, generic, at, channels)?;
         }
     }
     Ok(())
 }
 
+/// Turns the constants that alone keep an op from working on vectors of its results.
+fn align_constants<'a>(b: &'a Builder<'a>, generic: &mut Generic<'a>) -> Result {
+    let last_loop = |operand: &Operand<'a>| operand.axes[*long_axes(operand.value).last()?].as_loop();
+    let Some(along) = generic.sole_output().and_then(last_loop) else { return Ok(()) };
+    let is_across = |at: &usize| generic.operands[*at].uses(along) && last_loop(&generic.operands[*at]) != Some(along);
+    let across = Vec::from_iter((0..generic.input_count).filter(is_across));
+    let is_contraction = generic.input_count == 2 && generic.factors().is_some();
+    if is_contraction || !across.iter().all(|at| is_constant(&generic.operands[*at])) {
+        return Ok(());
+    }
+    across.into_iter().try_for_each(|at| store_last(b, generic, at, along))
+}
+
 pub(super) fn choose<'a>(b: &'a Builder<'a>, mut generic: Generic<'a>) -> Result {
     align_image(b, &mut generic)?;
+    choose_for_result(b, &mut generic)?;
+    b.move_to(Position::Before(*generic.op))?;
+    align_constants(b, &mut generic)
+}
+
+fn choose_for_result<'a>(b: &'a Builder<'a>, generic: &mut Generic<'a>) -> Result {
 let is_copy = generic.arithmetic().is_empty();
     let Some(output) =
         generic.sole_output().filter(|output| !is_copy && is_repetitive(output.value)).cloned()
@@ -118,14 +148,14 @@ let is_copy = generic.arithmetic().is_empty();
         long_axes(output.value).into_iter().filter_map(|axis| output.axes[axis].as_loop()),
     );
     let reduces = !generic.parallel_and_reducing().1.is_empty();
-    let followed = like_input(&generic, &parallel);
+    let followed = like_input(generic, &parallel);
     if let Some(innermost) = followed.as_ref().and_then(|loops| loops.last())
         && generic.inputs().iter().any(Operand::has_window)
-        && channels_last(&generic, &parallel).is_none()
+        && channels_last(generic, &parallel).is_none()
     {
-        align_filters(b, &mut generic, &parallel, *innermost)?;
+        align_filters(b, generic, &parallel, *innermost)?;
     }
-    let loops = if reduces { channels_last(&generic, &parallel) } else { None }.or(followed);
+    let loops = if reduces { channels_last(generic, &parallel) } else { None }.or(followed);
     let Some(loops) = loops.filter(|loops| *loops != parallel) else { return Ok(()) };
     let order = completed(
         &Vec::from_iter(loops.iter().filter_map(|index| output.axis_of(*index))),

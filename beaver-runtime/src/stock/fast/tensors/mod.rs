@@ -5,6 +5,7 @@
 //! `in_place` puts the ops that may share a kernel next to each other, on one tensor, and `slices` has them write into a
 //! padded one.
 
+mod attention;
 mod complex;
 mod constants;
 mod divisions;
@@ -13,12 +14,15 @@ mod formula;
 mod fuse;
 mod in_place;
 mod layout;
+mod masks;
 mod narrow;
+mod parts;
 mod phases;
 mod quantised;
 mod ranges;
 mod shapes;
 mod slices;
+mod softmax;
 mod tables;
 mod views;
 
@@ -103,6 +107,16 @@ pub(super) fn stock_simplify_products<'a>(cx: &mut TransformContext<'a>, functio
     rewrite_generics(b, &functions, |generic| ranges::narrow_conversions(b, generic))?;
     rewrite_generics(b, &functions, |generic| phases::split(b, generic))?;
     Ok(rewrite_generics(b, &functions, |generic| complex::multiply_parts(b, generic))?)
+}
+
+#[transform_op(modifies_payload, creates = ["arith", "linalg", "math", "scf", "tensor"])]
+#[version(1)]
+pub(super) fn stock_divide_attention<'a>(cx: &mut TransformContext<'a>, functions: Vec<Op<'a>>) -> TransformResult {
+    let b = &cx.builder()?;
+    let machine = machine_of(&functions);
+    // A `tensor.dim` would count as one more use of each tensor.
+    rewrite_each(b, &functions, |op| shapes::ask_elsewhere(b, op))?;
+    Ok(rewrite_generics(b, &functions, |generic| attention::divide_rows(b, generic, machine))?)
 }
 
 #[transform_op(modifies_payload, creates = ["tensor"])]

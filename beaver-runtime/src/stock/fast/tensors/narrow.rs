@@ -71,7 +71,10 @@ impl<'a> Product<'a> {
         let reducing = space.moving(|index| !output.uses(index));
         let has_columns = |at: &usize| {
             let columns = space.moving(|index| output.uses(index) && factors[*at].uses(index) && !factors[1 - at].uses(index));
-            space.extent(&columns).is_none_or(|count| count >= SHORTEST)
+            // Neighbouring windows of an image are no columns, and a depthwise convolution has nothing else.
+            let is_window = |axis: &Axis| axis.terms.len() > 1 && axis.terms.iter().any(|(index, _)| output.uses(*index));
+            let has_window = factors[*at].reads().iter().flat_map(|read| &read.axes).any(is_window);
+            !has_window && space.extent(&columns).is_none_or(|count| count >= SHORTEST)
         };
         let is_fixed = |at: usize| factors[at].resolved().reads().iter().all(|read| is_constant(read));
         let order = if is_fixed(0) && !is_fixed(1) { [0, 1] } else { [1, 0] };

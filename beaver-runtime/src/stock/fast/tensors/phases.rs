@@ -4,7 +4,7 @@
 //! such phase is a small convolution of the image itself.
 
 use super::super::generic::{Axis, Generic, Operand, loop_index};
-use super::super::queries::{Result, shape, widened_by};
+use super::super::queries::{Result, shape};
 use super::constants::{Elements, decoder};
 use super::quantised::is_zero;
 use super::shapes::{Slice, empty, replace, sizes};
@@ -62,7 +62,7 @@ fn picked<'a>(b: &'a Builder<'a>, value: Value<'a>, slice: &Slice<'a>) -> Result
 }
 
 pub(super) fn split<'a>(b: &'a Builder<'a>, generic: &Generic<'a>) -> Result {
-    let (Some(factors), Some(output), [first, second]) = (generic.factors(), generic.sole_output(), generic.inputs()) else {
+    let (Some(output), [first, second]) = (generic.sole_output(), generic.inputs()) else {
         return Ok(());
     };
     let at = usize::from(!first.has_window());
@@ -71,12 +71,7 @@ pub(super) fn split<'a>(b: &'a Builder<'a>, generic: &Generic<'a>) -> Result {
     let Some((insertion, mut inside)) = insertion.and_then(|insertion| Some((insertion, Slice::of(*insertion)?))) else {
         return Ok(());
     };
-    // A factor that is more than an element, made wider, may be other than zero between the image's.
-    let is_element = |factor: &Value<'a>| {
-        let narrow = factor.defining_op().and_then(widened_by).map_or(*factor, |(narrow, _)| narrow);
-        generic.body.arguments()[..2].contains(&narrow)
-    };
-    let is_plain = factors.iter().all(is_element) && generic.reads(0) && generic.reads(1) && is_finite(filter);
+    let is_plain = generic.plain_factors().is_some() && is_finite(filter);
     let Some(spreads) = spreads(generic, [image, filter, output], &inside).filter(|_| is_plain) else { return Ok(()) };
 
     let mut dense_sizes = sizes(b, image.value)?;

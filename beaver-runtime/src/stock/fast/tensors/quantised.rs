@@ -165,13 +165,14 @@ impl<'a> Reader<'a, '_> {
             }
             found.stored_range = found.stored_range.or(points);
             found.range = found.range.or(Range { least: 0, most: 0 });
-            let whole = Space { b, sizes: sizes(b, padded)? };
-            let loops = Vec::from_iter(0..whole.sizes.len());
-            let margins = whole.write(&found.offset.formulas(), whole.empty(&loops, element)?, |values, _| {
-                let offset = found.offset.compute(b, &mut values.iter().copied())?;
-                convert(b, b.subi(b.integer(0, b.i32())?, offset)?, element, false)
-            })?;
-            map.insert(padded, margins.value);
+            let margin = match found.offset.terms[..] {
+                [] => Operand { value: b.integer(-found.offset.constant, element)?, axes: Vec::new() },
+                _ => space.write(&found.offset.formulas(), space.empty(&[], element)?, |values, _| {
+                    let offset = found.offset.compute(b, &mut values.iter().copied())?;
+                    convert(b, b.subi(b.integer(0, b.i32())?, offset)?, element, false)
+                })?,
+            };
+            map.insert(padded, gathered(b, margin, &sizes(b, padded)?)?);
         }
         map.insert(source, gathered(b, found.stored.clone(), &space.sizes)?);
         let view = b.clone_op(op, &mut map).and_then(|view: Op<'a>| view.result(0))?;
