@@ -8,9 +8,10 @@ use crate::interfaces::registry::{Implementations, Reachable};
 use crate::ir::guarded;
 use crate::ir::load_dialects;
 use crate::pass::{HookCode, PassCode};
+use crate::stock;
 use crate::support::{Error, ErrorKind, Result};
-use beaver_plan::__internal::PlanParts;
-use beaver_plan::{Dialect, Limits};
+use beaver_plan::__internal::{Node, PlanParts};
+use beaver_plan::{Callback, Dialect, Limits};
 use melior::dialect::DialectRegistry;
 use std::sync::Arc;
 
@@ -37,7 +38,8 @@ pub(crate) fn context_for(
             context.melior().append_dialect_registry(&registry);
         }
     }
-    let named = Vec::from_iter(callbacks.iter().filter_map(|callback| callback.declared));
+    let mut named = Vec::from_iter(callbacks.iter().filter_map(|callback| callback.declared));
+    named.extend(importers_dialect_for(parts, &context, &named));
     let modules = load::implementations(&named);
     let reachable = Arc::new(Reachable::of(&modules));
     context.attach(reachable.clone());
@@ -76,6 +78,27 @@ pub(crate) fn context_for(
         }
     }
     Ok(context)
+}
+
+/// The dialect of the importers' ops, for a plan that can lower those and has no use of its own for that name.
+fn importers_dialect_for(
+    parts: &PlanParts,
+    context: &Context,
+    declared: &[Callback],
+) -> Option<Callback> {
+    let lowers =
+        |node: &&Node| stock::named(node).is_some() || stock::pipelines::reference(node).is_some();
+    Node::all(&parts.steps).into_iter().find(lowers)?;
+    let dialect =
+        beaver_plan::__internal::parts(&stock::importers_dialect()).callbacks().first()?.declared?;
+    let name = dialect.name();
+    let has_hooks =
+        parts.callbacks().iter().any(|callback| callback.payload::<HookCode>().is_some());
+    let is_taken = parts.settings.context.allow_unregistered
+        || parts.dialects.contains_key(name)
+        || declared.iter().any(|own| own.name() == name)
+        || has_hooks && context.handle().dialects(false).iter().any(|known| known == name);
+    (!is_taken).then_some(dialect)
 }
 
 fn load_irdl(context: &Context, dialect: &Dialect, limits: &Limits) -> Result<()> {

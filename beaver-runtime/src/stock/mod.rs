@@ -13,6 +13,7 @@ mod dealloc;
 mod debug_info;
 mod fast;
 mod functions;
+mod imported;
 mod in_order;
 mod in_place;
 mod inspect;
@@ -23,6 +24,7 @@ mod retype;
 mod shorthand;
 mod types;
 
+pub(crate) use imported::importers_dialect;
 pub(crate) use passes::StockPass;
 pub(crate) use pipelines::cross_function::cross_function_dependency;
 pub(crate) use pipelines::module_summary::{ModuleSummary, Precondition};

@@ -40,7 +40,7 @@ pub(super) fn attach(module: Op<'_>, cpu: &str, features: &[String], pointer_bit
     let [first, second] = known.map_or(SMALLEST_CACHES, |(_, sizes)| *sizes);
     let entries = [
         ("dot_products", dot_products),
-("first_cache_bytes", first << 10),
+        ("first_cache_bytes", first << 10),
         ("pointer_bits", pointer_bits.into()),
         ("second_cache_bytes", second << 10),
         ("vector_bytes", vector_bytes),

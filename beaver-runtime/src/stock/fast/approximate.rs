@@ -4,6 +4,7 @@
 //! least largest error, over the range that they serve.
 
 use super::launch::KERNEL;
+use super::machine::Machine;
 use super::queries::{Binary, Result, Unary, convert};
 use beaver_runtime::dialects::arith::{self, CmpFPredicate};
 use beaver_runtime::dialects::{llvm, math, vector};
@@ -30,7 +31,9 @@ const LARGE_ANGLE: f64 = 1_048_576.0;
 
 /// The reciprocals of the factorials, from that of zero on.
 fn taylor() -> impl Iterator<Item = f64> {
-    (1..).scan(1.0, |factorial: &mut f64, next| Some(std::mem::replace(factorial, *factorial * f64::from(next)).recip()))
+    (1..).scan(1.0, |factorial: &mut f64, next| {
+        Some(std::mem::replace(factorial, *factorial * f64::from(next)).recip())
+    })
 }
 
 /// What differs between `f32` and `f64`.
@@ -46,22 +49,43 @@ struct Format {
     terms: [usize; 2],
 }
 
-const SINGLE: Format = Format { digits: 23, bias: 127, exp_bounds: [-104.0, 89.0], ln_2: [LN_2_HEAD, LN_2 - LN_2_HEAD], terms: [8, 5] };
-const DOUBLE: Format = Format { digits: 52, bias: 1023, exp_bounds: [-746.0, 710.0], ln_2: LN_2_PARTS, terms: [14, 11] };
+const SINGLE: Format = Format {
+    digits: 23,
+    bias: 127,
+    exp_bounds: [-104.0, 89.0],
+    ln_2: [LN_2_HEAD, LN_2 - LN_2_HEAD],
+    terms: [8, 5],
+};
+const DOUBLE: Format = Format {
+    digits: 52,
+    bias: 1023,
+    exp_bounds: [-746.0, 710.0],
+    ln_2: LN_2_PARTS,
+    terms: [14, 11],
+};
 
 /// Arithmetic on `f32` or `f64`, or on one kind of vector of them.
 struct Floats<'a, 'b> {
     b: &'b Builder<'a>,
     float: Type<'a>,
     integer: Type<'a>,
-format: Format,
+    format: Format,
+    /// Whether one instruction multiplies by a power of two, as in AVX-512.
+    can_scale: bool,
 }
 
 impl<'a, 'b> Floats<'a, 'b> {
     /// For floats with the shape of `like`.
     fn new(b: &'b Builder<'a>, like: Type<'a>, is_double: bool) -> Result<Self> {
-        let (float, integer, format) = if is_double { (b.f64(), b.i64(), DOUBLE) } else { (b.f32(), b.i32(), SINGLE) };
-        Ok(Self { b, float: like.with_element(float)?, integer: like.with_element(integer)?, format })
+        let (float, integer, format) =
+            if is_double { (b.f64(), b.i64(), DOUBLE) } else { (b.f32(), b.i32(), SINGLE) };
+        Ok(Self {
+            b,
+            float: like.with_element(float)?,
+            integer: like.with_element(integer)?,
+            format,
+            can_scale: false,
+        })
     }
 
     /// For an operand of `op`, if approximating that is possible and worth it. A float of 16 bits is computed in `f32`.
@@ -70,12 +94,20 @@ impl<'a, 'b> Floats<'a, 'b> {
         let is_wanted = match VectorType::of(x.ty()) {
             Some(row) => row.shape().len() == 1 && !row.is_scalable(),
             // One call of libm is as quick, and exact.
-            None => x.ty() == element && op.ancestors().any(|around| around.attribute(KERNEL).is_some()),
+            None => {
+                x.ty() == element && op.ancestors().any(|around| around.attribute(KERNEL).is_some())
+            }
         };
-        if !is_wanted || !FloatType::of(element).is_some_and(|ty| matches!(ty.kind(), F16 | BF16 | F32 | F64)) {
+        if !is_wanted
+            || !FloatType::of(element).is_some_and(|ty| matches!(ty.kind(), F16 | BF16 | F32 | F64))
+        {
             return Ok(None);
         }
-        Self::new(b, x.ty(), element == b.f64()).map(Some)
+        let machine = op.ancestors().last().map(Machine::of);
+        let can_scale = x.ty().is_vector()
+            && element != b.f64()
+            && machine.is_some_and(|machine| machine.vector_bytes == 64);
+        Ok(Some(Self { can_scale, ..Self::new(b, x.ty(), element == b.f64())? }))
     }
 
     fn is_double(&self) -> bool {
@@ -151,7 +183,10 @@ impl<'a, 'b> Floats<'a, 'b> {
         let rounder = self.number(1.5 * (1u64 << self.format.digits) as f64)?;
         let shifted = match addend {
             0.0 => llvm::intr_fmuladd(self.b, x, self.number(factor)?, rounder)?,
-            _ => self.b.addf(llvm::intr_fmuladd(self.b, x, self.number(factor)?, self.number(addend)?)?, rounder)?,
+            _ => self.b.addf(
+                llvm::intr_fmuladd(self.b, x, self.number(factor)?, self.number(addend)?)?,
+                rounder,
+            )?,
         };
         Ok([self.b.subf(shifted, rounder)?, self.b.subi(self.bits(shifted)?, self.bits(rounder)?)?])
     }
@@ -170,11 +205,25 @@ impl<'a, 'b> Floats<'a, 'b> {
     fn exp(&self, given: Value<'a>) -> Result<Value<'a>> {
         let (b, [vanishing, overflowing]) = (self.b, self.format.exp_bounds);
         let zero = self.number(0.0)?;
-        let [exponent, rest] = self.in_logs(self.if_below(given, vanishing, zero, self.at_most(given, overflowing)?)?)?;
+        let [exponent, rest] = self.in_logs(self.if_below(
+            given,
+            vanishing,
+            zero,
+            self.at_most(given, overflowing)?,
+        )?)?;
         let near = self.polynomial(&Vec::from_iter(taylor().take(self.format.terms[0])), rest)?;
+        if self.can_scale {
+            // MLIR's own op for this takes no vector of exponents.
+            let scaled =
+                llvm::call_intrinsic(b, "llvm.ldexp", &[near, exponent], &[], Some(self.float))?;
+            return self.if_below(given, vanishing, zero, Op::result(*scaled, 0)?);
+        }
         // In two factors, the power reaches both the subnormal numbers and infinity.
         let half = self.by(arith::shrsi, exponent, 1)?;
-        let result = b.mulf(b.mulf(near, self.power_of_two(half)?)?, self.power_of_two(b.subi(exponent, half)?)?)?;
+        let result = b.mulf(
+            b.mulf(near, self.power_of_two(half)?)?,
+            self.power_of_two(b.subi(exponent, half)?)?,
+        )?;
         self.if_below(given, vanishing, zero, result)
     }
 
@@ -188,12 +237,26 @@ impl<'a, 'b> Floats<'a, 'b> {
             count = wide.with(arith::subf, count, half_turns)?;
         }
         let rest = wide.add_multiple(angle, count, PI_PARTS.map(|part| -part))?;
-        let series = Vec::from_iter(taylor().skip(1).step_by(2).zip([1.0, -1.0].into_iter().cycle()).map(|(term, sign)| term * sign).take(7));
-        let signed = arith::xori(b, wide.bits(wide.odd(&series, rest)?)?, wide.by(arith::shli, whole, 63)?)?;
+        let series = Vec::from_iter(
+            taylor()
+                .skip(1)
+                .step_by(2)
+                .zip([1.0, -1.0].into_iter().cycle())
+                .map(|(term, sign)| term * sign)
+                .take(7),
+        );
+        let signed =
+            arith::xori(b, wide.bits(wide.odd(&series, rest)?)?, wide.by(arith::shli, whole, 63)?)?;
         let near = convert(b, arith::bitcast(b, signed, wide.float)?, b.f32(), false)?;
-        let is_large = arith::cmpf(b, CmpFPredicate::Uge, math::absf(b, x)?, self.number(LARGE_ANGLE)?)?;
+        let is_large =
+            arith::cmpf(b, CmpFPredicate::Uge, math::absf(b, x)?, self.number(LARGE_ANGLE)?)?;
         let any = vector::reduction(b, vector::CombiningKind::Or, is_large, b.i1())?;
-        Ok(b.scf_if(any, &[x.ty()], |b| Ok(vec![b.select(is_large, exact(b, x)?, near)?]), |_| Ok(vec![near]))?[0])
+        Ok(b.scf_if(
+            any,
+            &[x.ty()],
+            |b| Ok(vec![b.select(is_large, exact(b, x)?, near)?]),
+            |_| Ok(vec![near]),
+        )?[0])
     }
 
     fn erf(&self, x: Value<'a>) -> Result<Value<'a>> {
@@ -214,7 +277,8 @@ impl<'a, 'b> Floats<'a, 'b> {
             // This is `exp(2 * size) - 1`, in a form that loses no digits near zero.
             let [exponent, rest] = self.in_logs(self.at_most(b.addf(size, size)?, 40.0)?)?;
             let series = Vec::from_iter(taylor().take(self.format.terms[0]).skip(2));
-            let near = llvm::intr_fmuladd(b, b.mulf(rest, rest)?, self.polynomial(&series, rest)?, rest)?;
+            let near =
+                llvm::intr_fmuladd(b, b.mulf(rest, rest)?, self.polynomial(&series, rest)?, rest)?;
             let power = self.power_of_two(exponent)?;
             let less = llvm::intr_fmuladd(b, near, power, self.with(arith::subf, power, 1.0)?)?;
             return math::copysign(b, b.divf(less, self.with(arith::addf, less, 2.0)?)?, x);
@@ -230,14 +294,10 @@ impl<'a, 'b> Floats<'a, 'b> {
     fn log(&self, x: Value<'a>) -> Result<Value<'a>> {
         let b = self.b;
         let Format { digits, bias, ln_2: [head, tail], terms: [_, terms], .. } = self.format;
- let tiny = 2f64.powi(1 - bias as i32);
- let boost = (digits + 1) as f64;
-        let bits = self.bits(self.if_below(
-            x,
-            tiny,
-            self.with(arith::mulf, x, boost.exp2())?,
-            x,
-        )?)?;
+        let tiny = 2f64.powi(1 - bias as i32);
+        let boost = (digits + 1) as f64;
+        let bits =
+            self.bits(self.if_below(x, tiny, self.with(arith::mulf, x, boost.exp2())?, x)?)?;
         // This exponent leaves a factor between the square roots of a half and of two.
         let exponent =
             self.by(arith::shrsi, b.subi(bits, self.bits(self.number(FRAC_1_SQRT_2)?)?)?, digits)?;

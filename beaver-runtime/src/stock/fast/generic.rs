@@ -2,8 +2,8 @@
 
 use super::index::Index;
 use super::queries::{Result, is_any, shape, walk, widened_by};
-use beaver_runtime::dialects::{arith, cf, complex};
 use beaver_runtime::dialects::linalg::{self, IteratorType};
+use beaver_runtime::dialects::{arith, cf, complex};
 use beaver_runtime::ir::{
     AffineExpr, AffineMap, Block, Builder, DYNAMIC, Op, Position, Value, ValueMap,
 };
@@ -297,16 +297,24 @@ impl<'a> Generic<'a> {
         };
         let terms = operands(next, |op| is_any!(op, arith::AddfOp, arith::AddiOp, complex::AddOp))?;
         let product = terms[1 - terms.iter().position(|term| *term == so_far)?];
-        let factors = operands(product, |op| is_any!(op, arith::MulfOp, arith::MuliOp, complex::MulOp))?;
-        let is_plain = !self.needed_for(&factors).0.contains(&so_far) && !self.contains(|op| op.isa::<cf::AssertOp>());
+        let factors =
+            operands(product, |op| is_any!(op, arith::MulfOp, arith::MuliOp, complex::MulOp))?;
+        let is_plain = !self.needed_for(&factors).0.contains(&so_far)
+            && !self.contains(|op| op.isa::<cf::AssertOp>());
         is_plain.then_some(factors)
     }
 
     /// The input that each factor is an element of, and whether that is made wider as unsigned, if that is all it does.
     pub(super) fn plain_factors(&self) -> Option<[(usize, bool); 2]> {
         let input = |factor: Value<'a>| {
-            let (narrow, is_unsigned) = factor.defining_op().and_then(widened_by).unwrap_or((factor, false));
-            Some((self.body.arguments()[..self.input_count].iter().position(|input| *input == narrow)?, is_unsigned))
+            let (narrow, is_unsigned) =
+                factor.defining_op().and_then(widened_by).unwrap_or((factor, false));
+            Some((
+                self.body.arguments()[..self.input_count]
+                    .iter()
+                    .position(|input| *input == narrow)?,
+                is_unsigned,
+            ))
         };
         let [left, right] = self.factors()?.map(input);
         Some([left?, right?]).filter(|[left, right]| self.input_count == 2 && left.0 != right.0)

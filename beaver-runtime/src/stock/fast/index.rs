@@ -180,6 +180,14 @@ impl<'a> Condition<'a> {
         }
     }
 
+    pub(super) fn and(self, other: Self) -> Result<Self> {
+        Ok(match (self.known(), other.known()) {
+            (Some(false), _) | (_, Some(true)) => self,
+            (Some(true), _) | (_, Some(false)) => other,
+            _ => Self::computed(self.0.b, self.0.b.andi(self.value()?, other.value()?)?),
+        })
+    }
+
     pub(super) fn choose(self, yes: Index<'a>, no: Index<'a>) -> Index<'a> {
         match self.0.extent {
             Static(0) => no,

@@ -28,7 +28,7 @@ impl Machine {
     /// For code that must not depend on the target. LLVM splits a vector that is wider than a register.
     pub(super) const TYPICAL: Self = Self {
         dots: Dots::None,
-vector_bytes: 32,
+        vector_bytes: 32,
         vector_registers: 16,
         first_cache_bytes: 32 << 10,
         second_cache_bytes: 256 << 10,
@@ -44,8 +44,13 @@ vector_bytes: 32,
                 .unwrap_or(least)
         };
         Self {
-            dots: match read("dot_products", 0) { 1 => Dots::Pairs, 2 => Dots::Vnni, 3 => Dots::Neon, _ => Dots::None },
-vector_bytes: read("vector_bytes", 16),
+            dots: match read("dot_products", 0) {
+                1 => Dots::Pairs,
+                2 => Dots::Vnni,
+                3 => Dots::Neon,
+                _ => Dots::None,
+            },
+            vector_bytes: read("vector_bytes", 16),
             vector_registers: read("vector_registers", 16),
             first_cache_bytes: read("first_cache_bytes", 32 << 10),
             second_cache_bytes: read("second_cache_bytes", 256 << 10),

@@ -16,6 +16,7 @@ mod machine;
 mod outline;
 mod parallel;
 mod queries;
+mod raise;
 mod rearrange;
 mod reuse;
 mod tensors;
@@ -28,10 +29,12 @@ use forks::fork_large_calls;
 use kernels::write_kernels;
 use launch::{launch_on_all_threads, launch_on_one_thread, stock_kernel};
 use parallel::{outline_parallel_loops, split_parallel_reductions};
+use raise::raise_loops;
 use reuse::reuse_buffers;
 use tensors::{
-    stock_divide_attention, stock_extend_concatenations, stock_finish_in_place, stock_fuse_and_lay_out,
-    stock_on_wide_tensors, stock_ordinary_functions, stock_simplify_products, stock_write_into_slices,
+    stock_divide_attention, stock_extend_concatenations, stock_finish_in_place,
+    stock_fuse_and_lay_out, stock_on_wide_tensors, stock_ordinary_functions,
+    stock_simplify_products, stock_write_into_slices,
 };
 
 defcompiler! {
@@ -63,6 +66,7 @@ stock_fuse_and_lay_out(function);
     fn on_memrefs() {
         dialect stock_kernel;
         nested "func.func" { pass "linalg-generalize-named-ops"; }
+        pass raise_loops;
         pass write_kernels;
         pass approximate_functions;
     }

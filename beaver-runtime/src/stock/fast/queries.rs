@@ -41,7 +41,12 @@ pub(super) fn bits_of(number: Type<'_>) -> Option<u32> {
 }
 
 /// `value`, or each of its lanes, as another type of number. An integer that `is_unsigned` is extended with zeros.
-pub(super) fn convert<'a>(b: &Builder<'a>, value: Value<'a>, to: Type<'a>, is_unsigned: bool) -> Result<Value<'a>> {
+pub(super) fn convert<'a>(
+    b: &Builder<'a>,
+    value: Value<'a>,
+    to: Type<'a>,
+    is_unsigned: bool,
+) -> Result<Value<'a>> {
     let from = value.ty().scalar();
     let is_wider = bits_of(to) > bits_of(from);
     let cast = match (from.is_float(), to.is_float()) {
@@ -60,7 +65,9 @@ pub(super) fn convert<'a>(b: &Builder<'a>, value: Value<'a>, to: Type<'a>, is_un
 /// What `op` makes wider or a float, and whether it takes that as unsigned.
 pub(super) fn widened_by(op: Op<'_>) -> Option<(Value<'_>, bool)> {
     match arith::Op::of(op)? {
-        arith::Op::Extf(_) | arith::Op::Extsi(_) | arith::Op::Sitofp(_) => Some((op.operand(0).ok()?, false)),
+        arith::Op::Extf(_) | arith::Op::Extsi(_) | arith::Op::Sitofp(_) => {
+            Some((op.operand(0).ok()?, false))
+        }
         arith::Op::Extui(_) | arith::Op::Uitofp(_) => Some((op.operand(0).ok()?, true)),
         _ => None,
     }

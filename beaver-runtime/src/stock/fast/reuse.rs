@@ -54,7 +54,8 @@ fn borrow<'a>(
     b.move_to(Position::Before(*allocation))?;
     b.locate_like(*allocation)?;
     let buffer = allocation.memref();
-    let first = part.map_or(Index::new(b, 0), |part| Index::new(b, part) % THREADS * 2 + SLOTS as i64);
+    let first =
+        part.map_or(Index::new(b, 0), |part| Index::new(b, part) % THREADS * 2 + SLOTS as i64);
     let slot = b.index_cast((first + slot as i64).value(), b.i64())?;
     let size = Index::new(b, bytes_of(buffer.ty().scalar()).unwrap_or(1));
     let bytes = MixedSize::join(&shape(buffer), &allocation.dynamic_sizes())
@@ -88,7 +89,9 @@ pub(super) fn reuse_buffers(cx: &mut PassContext) -> PassResult {
     let mut plan = Vec::new();
     for function in functions(module) {
         // The number of its part is a kernel's last argument but one.
-        let part = function.attribute(KERNEL).and_then(|_| function.body().ok()?.arguments().into_iter().nth_back(1));
+        let part = function
+            .attribute(KERNEL)
+            .and_then(|_| function.body().ok()?.arguments().into_iter().nth_back(1));
         // Each slot that is in use has the op that ends that.
         let mut slots = vec![None; if part.is_some() { 2 } else { SLOTS }];
         for op in walk(function) {
@@ -108,7 +111,7 @@ pub(super) fn reuse_buffers(cx: &mut PassContext) -> PassResult {
         Symbols::of(b, module)?.add_text(**first, include_str!("pool.mlir"))?;
     }
     for (allocation, release, slot, part) in plan {
-borrow(b, allocation, release, slot, part)?;
+        borrow(b, allocation, release, slot, part)?;
     }
     Ok(())
 }

@@ -58,7 +58,16 @@ fn emulate<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
             Some(_) if is_narrow() => return compute_in_f64(b, op),
             Some(Arith::Extf(op)) => return extend_by_bits(b, op),
             Some(Arith::Truncf(op)) => return truncate_exactly(b, op),
-            Some(Arith::Addf(_) | Arith::Subf(_) | Arith::Mulf(_) | Arith::Divf(_) | Arith::Maximumf(_) | Arith::Minimumf(_) | Arith::Maxnumf(_) | Arith::Minnumf(_)) => {
+            Some(
+                Arith::Addf(_)
+                | Arith::Subf(_)
+                | Arith::Mulf(_)
+                | Arith::Divf(_)
+                | Arith::Maximumf(_)
+                | Arith::Minimumf(_)
+                | Arith::Maxnumf(_)
+                | Arith::Minnumf(_),
+            ) => {
                 return compute_vectors_in_f32(b, op);
             }
             Some(Arith::Sitofp(cast)) => return convert_exactly(b, op, arith::sitofp, cast.r#in()),
@@ -115,7 +124,8 @@ fn is_bf16(ty: Type<'_>) -> bool {
 }
 
 fn from_bf16<'a>(b: &Builder<'a>, value: Value<'a>) -> Result<Value<'a>> {
-    let low = b.convert(arith::extui, b.convert(arith::bitcast, value, b.integer_type(16)?)?, b.i32())?;
+    let low =
+        b.convert(arith::extui, b.convert(arith::bitcast, value, b.integer_type(16)?)?, b.i32())?;
     b.convert(arith::bitcast, b.by(arith::shli, low, 16)?, b.f32())
 }
 
@@ -133,7 +143,9 @@ fn to_bf16<'a>(b: &Builder<'a>, single: Value<'a>, element: Type<'a>) -> Result<
 /// An `f32` has over twice the digits of a `bf16`, so rounding twice changes nothing.
 fn compute_vectors_in_f32<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
     let wide = |ty: Type<'a>| (ty.is_vector() && is_bf16(ty)).then(|| ty.with_element(b.f32()));
-    cast_around(b, op, wide, |value, to| if is_bf16(to) { to_bf16(b, value, to.scalar()) } else { from_bf16(b, value) })
+    cast_around(b, op, wide, |value, to| {
+        if is_bf16(to) { to_bf16(b, value, to.scalar()) } else { from_bf16(b, value) }
+    })
 }
 
 /// LLVM ignores a rounding mode, and goes to `bf16` by way of `f32`, which rounds twice.

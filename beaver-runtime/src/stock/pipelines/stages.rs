@@ -26,6 +26,7 @@ pub(super) const TO_LLVM_STAGES: &[Stage] = &[
     (SCHEDULE, REPORT_SCHEDULE),
     (SCHEDULE, "erase-schedule"),
     (DeclaredFunctions, "beaver::lower-functions"),
+    (Ops(&["tm_tensor."]), "beaver::lower-imported-ops"),
     (Always, "beaver::check-ops"),
     (Always, "beaver::legalize-ops"),
     (AffineLayouts, "normalize-memrefs"),

@@ -38,20 +38,38 @@ pub(super) struct Block<'a> {
 
 impl<'a, 'w> Blocks<'a, 'w> {
     pub(super) fn new(plan: &'w Contraction, kernel: &'w Kernel<'a>, frame: &'w Frame<'a>) -> Self {
-        let operands = [plan.left.at, plan.right.at].map(|at| frame.access(&kernel.main.operands[at]));
+        let operands =
+            [plan.left.at, plan.right.at].map(|at| frame.access(&kernel.main.operands[at]));
         let (outer, last) = plan.depth.split_at(plan.last_run);
         let run_length = frame.extent(last);
         let mut depth = frame.runs(outer, &operands);
-        depth.push(Run { index: last[last.len() - 1], size: run_length.div_ceil(plan.products.group()) });
+        depth.push(Run {
+            index: last[last.len() - 1],
+            size: run_length.div_ceil(plan.products.group()),
+        });
         let stride = depth[1..].iter().fold(frame.index(1), |count, run| count * run.size);
-        let count = depth[0].size.div_ceil((frame.index(plan.block_depth) / stride.max(1)).max(1)).max(1);
+        let count =
+            depth[0].size.div_ceil((frame.index(plan.block_depth) / stride.max(1)).max(1)).max(1);
         let length = depth[0].size.div_ceil(count);
         let columns = frame.extent(&plan.columns);
         let all = columns.div_ceil(plan.width());
         let most = (frame.index(plan.block_size) / (length * stride * plan.width()).max(1)).max(1);
-        let panels = if plan.panels == Panels::InPlace { all } else { all.div_ceil(all.div_ceil(most)) };
+        let panels =
+            if plan.panels == Panels::InPlace { all } else { all.div_ceil(all.div_ceil(most)) };
         let rows = frame.extent(&plan.rows);
-        Self { plan, kernel, frame, rows, columns, depth, count, length, stride, run_length, panels }
+        Self {
+            plan,
+            kernel,
+            frame,
+            rows,
+            columns,
+            depth,
+            count,
+            length,
+            stride,
+            run_length,
+            panels,
+        }
     }
 
     pub(super) fn access(&self, at: usize) -> &Access<'a> {
@@ -80,11 +98,20 @@ impl<'a, 'w> Blocks<'a, 'w> {
         let is_there = |number: i64| {
             (self.rows % self.plan.height).known().is_some_and(|rest| rest == 0 || number < rest)
         };
-        if number.known().is_some_and(is_there) { first + number } else { (first + number).min(self.rows - 1) }
+        if number.known().is_some_and(is_there) {
+            first + number
+        } else {
+            (first + number).min(self.rows - 1)
+        }
     }
 
     /// How far an element of the depth is from the first. `indices` has the runs before the last.
-    pub(super) fn offset(&self, access: &Access<'a>, indices: &[Index<'a>], element: Index<'a>) -> Index<'a> {
+    pub(super) fn offset(
+        &self,
+        access: &Access<'a>,
+        indices: &[Index<'a>],
+        element: Index<'a>,
+    ) -> Index<'a> {
         access.offset(&self.depth, &[indices, &[element]].concat())
     }
 
@@ -101,7 +128,10 @@ impl<'a, 'w> Blocks<'a, 'w> {
         };
         fold((block.steps.end - block.steps.start).range(), first, |step, so_far| {
             fold_runs(between, &[block.steps.start + step], so_far, &|indices, so_far| {
-                let before = between.iter().zip(&indices[1..]).fold(step, |count, (run, index)| count * run.size + *index);
+                let before = between
+                    .iter()
+                    .zip(&indices[1..])
+                    .fold(step, |count, (run, index)| count * run.size + *index);
                 body(indices, last.size.range(), before * last.size, so_far)
             })
         })
@@ -117,7 +147,12 @@ impl<'a, 'w> Blocks<'a, 'w> {
     ) -> Result<Vec<Value<'a>>> {
         self.along_runs(block, first, |indices, steps, before, so_far| {
             fold((steps.end - steps.start).range(), so_far, |step, so_far| {
-                body(before + step, indices, (steps.start + step) * self.plan.products.group(), so_far)
+                body(
+                    before + step,
+                    indices,
+                    (steps.start + step) * self.plan.products.group(),
+                    so_far,
+                )
             })
         })
     }
@@ -127,7 +162,8 @@ impl<'a, 'w> Blocks<'a, 'w> {
     fn share(&self, tiles: Index<'a>) -> [Range<Index<'a>>; 2] {
         let part = self.frame.part;
         let panels = self.panel_count();
-        let is_by_panels = (panels.div_ceil(part.count) * tiles * 17).is_below(tiles.div_ceil(part.count) * panels * 16);
+        let is_by_panels = (panels.div_ceil(part.count) * tiles * 17)
+            .is_below(tiles.div_ceil(part.count) * panels * 16);
         let divided = |count: Index<'a>, choose: &dyn Fn(Index<'a>, Index<'a>) -> Index<'a>| {
             let own = count.share(part);
             if part.count.known() == Some(1) {
@@ -152,13 +188,22 @@ impl<'a, 'w> Blocks<'a, 'w> {
             tiles.start / count..tiles.end.div_ceil(count)
         };
         repeat(matrices, |matrix| {
-            let own = (tiles.start - matrix * count).max(0)..(tiles.end - matrix * count).min(count);
+            let own =
+                (tiles.start - matrix * count).max(0)..(tiles.end - matrix * count).min(count);
             repeat((panels.end - panels.start).div_ceil(self.panels).range(), |group| {
                 let first = panels.start + group * self.panels;
                 let panels = first..(first + self.panels).min(panels.end);
                 repeat(self.count.range(), |number| {
                     let end = ((number + 1) * self.length).min(self.depth[0].size);
-                    body(&Block { matrix, panels, number, steps: (number * self.length).min(end)..end }, own)
+                    body(
+                        &Block {
+                            matrix,
+                            panels,
+                            number,
+                            steps: (number * self.length).min(end)..end,
+                        },
+                        own,
+                    )
                 })
             })
         })

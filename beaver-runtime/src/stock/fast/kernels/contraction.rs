@@ -8,9 +8,8 @@ use super::super::queries::{bits_of, bytes_of};
 use super::kernel::Step;
 use super::nest::{is_contiguous, last_run, sort_by_step};
 use super::panels::Constants;
-use super::vectorize;
 use super::products::Products;
-
+use super::vectorize;
 
 /// The result, among the operands.
 pub(super) const SUM: usize = 2;
@@ -68,7 +67,9 @@ pub(super) struct Contraction {
 
 /// The factors, if the body is `sum + left * right`.
 fn factors(nest: &Generic<'_>) -> Option<[Factor; 2]> {
-    let found = nest.plain_factors().filter(|_| nest.operands.iter().all(|operand| operand.value.ty().is_memref()))?;
+    let found = nest
+        .plain_factors()
+        .filter(|_| nest.operands.iter().all(|operand| operand.value.ty().is_memref()))?;
     let sum = nest.operands[SUM].value.ty().scalar();
     let factor = |(at, is_unsigned): (usize, bool)| {
         let element = nest.operands[at].value.ty().scalar();
@@ -95,33 +96,43 @@ fn tile([rows, columns]: [Option<i64>; 2], lanes: i64, registers: i64) -> (i64, 
     };
     let all = (1..=TALLEST).flat_map(|height| (1..=8).map(move |vectors| (height, vectors)));
     all.filter(|(height, vectors)| {
-        (height + 1) * vectors < registers
-            && (*height <= 6 || registers > 16 || *vectors == 1)
+        (height + 1) * vectors < registers && (*height <= 6 || registers > 16 || *vectors == 1)
     })
     .min_by_key(cost)
     .unwrap_or((1, 1))
 }
 
 impl Contraction {
-    pub(super) fn of<'a>(nest: &Generic<'a>, machine: Machine, constants: &Constants<'a>) -> Option<Self> {
+    pub(super) fn of<'a>(
+        nest: &Generic<'a>,
+        machine: Machine,
+        constants: &Constants<'a>,
+    ) -> Option<Self> {
         let [first, second] = factors(nest)?;
         let merit = |plan: &Self| {
             let is_constant = matches!(plan.panels, Panels::Packed { .. });
-            let [copies_quickly, stores_quickly] =
-                [plan.right.at, SUM].map(|at| is_contiguous(nest, &nest.operands[at], &plan.columns));
+            let [copies_quickly, stores_quickly] = [plan.right.at, SUM]
+                .map(|at| is_contiguous(nest, &nest.operands[at], &plan.columns));
             (stores_quickly && (is_constant || copies_quickly), is_constant, stores_quickly)
         };
         let both = [[second, first], [first, second]].into_iter();
-        both.filter_map(|factors| Self::arranged(nest, factors, machine, constants)).max_by_key(merit)
+        both.filter_map(|factors| Self::arranged(nest, factors, machine, constants))
+            .max_by_key(merit)
     }
 
-    fn arranged<'a>(nest: &Generic<'a>, [left, right]: [Factor; 2], machine: Machine, constants: &Constants<'a>) -> Option<Self> {
+    fn arranged<'a>(
+        nest: &Generic<'a>,
+        [left, right]: [Factor; 2],
+        machine: Machine,
+        constants: &Constants<'a>,
+    ) -> Option<Self> {
         let [first, second, sum] = [left.at, right.at, SUM].map(|at| &nest.operands[at]);
         let numbers = [left, right].map(|factor| (factor.bits, factor.is_unsigned));
         let products = Products::of(sum.value.ty().scalar(), numbers, machine.dots)?;
         let bytes = products.bytes();
         let group = |wanted: &dyn Fn([bool; 3]) -> bool, by: &Operand<'a>| {
-            let is_wanted = |index: &usize| wanted([first, second, sum].map(|operand| operand.uses(*index)));
+            let is_wanted =
+                |index: &usize| wanted([first, second, sum].map(|operand| operand.uses(*index)));
             let mut loops = Vec::from_iter(nest.moving().into_iter().filter(is_wanted));
             sort_by_step(&mut loops, by);
             loops
@@ -140,26 +151,33 @@ impl Contraction {
         }
         let registers = machine.vector_registers - products.spare_registers();
         let (height, vectors) = tile([nest.extent(&rows), nest.extent(&columns)], lanes, registers);
-        let is_direct = is_contiguous(nest, second, &columns) && bytes_of(second.value.ty().scalar()).is_some();
+        let is_direct =
+            is_contiguous(nest, second, &columns) && bytes_of(second.value.ty().scalar()).is_some();
         let is_one_tile = nest.extent(&rows).is_some_and(|count| count <= height);
         let panels = match () {
             () if constants.can_pack(nest, second, &depth) => Panels::Packed {
-                nibbles: constants.least_of_nibbles(second, right.is_unsigned).filter(|_| vectors % 2 == 0),
+                nibbles: constants
+                    .least_of_nibbles(second, right.is_unsigned)
+                    .filter(|_| vectors % 2 == 0),
             },
             () if is_direct && is_one_tile && products.group() == 1 => Panels::InPlace,
             // Each result is then a sum along neighbours, which needs no tile.
             () if rows.is_empty() && !is_direct => return None,
             () => Panels::Copied,
         };
-        let read: &[_] = if matches!(panels, Panels::Packed { .. }) { &[first] } else { &[first, second] };
+        let read: &[_] =
+            if matches!(panels, Panels::Packed { .. }) { &[first] } else { &[first, second] };
         let run = last_run(nest, read, &depth);
-        let is_in_groups = is_contiguous(nest, first, run) && nest.extent(run).is_some_and(|count| count % products.group() == 0);
-        let is_as_needed = products.takes(first.value.ty().scalar()) && (products.group() == 1 || is_in_groups);
+        let is_in_groups = is_contiguous(nest, first, run)
+            && nest.extent(run).is_some_and(|count| count % products.group() == 0);
+        let is_as_needed =
+            products.takes(first.value.ty().scalar()) && (products.group() == 1 || is_in_groups);
         // Only a tile's rows must stay in the first cache. A panel passes through it, and so may overfill it a little.
         let block_depth = machine.first_cache_bytes * 3 / 2 / bytes / (height + vectors * lanes);
         // The rest of the second cache is for the next block, the rows and the result.
         let block_size = machine.second_cache_bytes / 4 / bytes;
-        let is_streamed = panels == Panels::InPlace && nest.extent(&columns).is_none_or(|count| count > vectors * lanes);
+        let is_streamed = panels == Panels::InPlace
+            && nest.extent(&columns).is_none_or(|count| count > vectors * lanes);
         Some(Self {
             left,
             right,

@@ -9,16 +9,29 @@ use beaver_runtime::ir::Value;
 
 impl<'a> Blocks<'a, '_> {
     /// One element of a factor, or so many neighbours, as the products need them.
-    pub(super) fn read(&self, factor: Factor, address: Index<'a>, count: Option<i64>) -> Result<Value<'a>> {
+    pub(super) fn read(
+        &self,
+        factor: Factor,
+        address: Index<'a>,
+        count: Option<i64>,
+    ) -> Result<Value<'a>> {
         let b = self.frame.b;
         let loaded = self.frame.load(self.access(factor.at).memory, address, count)?;
         convert(b, loaded, self.plan.products.factor(b)?, factor.is_unsigned)
     }
 
     /// The same for an `element` of the depth's last run, which is zero in the part of a group that is past the end.
-    fn read_or_zero(&self, factor: Factor, (start, indices): (Index<'a>, &[Index<'a>]), element: Index<'a>, count: Option<i64>) -> Result<Value<'a>> {
+    fn read_or_zero(
+        &self,
+        factor: Factor,
+        (start, indices): (Index<'a>, &[Index<'a>]),
+        element: Index<'a>,
+        count: Option<i64>,
+    ) -> Result<Value<'a>> {
         let b = self.frame.b;
-        let read = |element| self.read(factor, start + self.offset(self.access(factor.at), indices, element), count);
+        let read = |element| {
+            self.read(factor, start + self.offset(self.access(factor.at), indices, element), count)
+        };
         if (self.run_length % self.plan.products.group()).known() == Some(0) {
             return read(element);
         }
@@ -31,16 +44,23 @@ impl<'a> Blocks<'a, '_> {
     /// Whether the elements of the last run are neighbours in a factor, and can be read as a vector.
     fn is_along_depth(&self, factor: Factor) -> bool {
         let access = self.access(factor.at);
-        access.steps[self.depth[self.depth.len() - 1].index].known() == Some(1) && bytes_of(access.memory.ty().scalar()).is_some()
+        access.steps[self.depth[self.depth.len() - 1].index].known() == Some(1)
+            && bytes_of(access.memory.ty().scalar()).is_some()
     }
 
     /// How many of `steps` come in whole vectors, where they are neighbours.
     fn in_vectors(&self, steps: &std::ops::Range<Index<'a>>) -> Index<'a> {
-        (steps.end.min(self.run_length / self.plan.products.group()) - steps.start).max(0) / self.plan.lanes
+        (steps.end.min(self.run_length / self.plan.products.group()) - steps.start).max(0)
+            / self.plan.lanes
     }
 
     /// Copies the rows of a tile from `source`, which has where each starts. Each takes `steps()` lanes of `target`.
-    pub(super) fn copy_rows(&self, block: &Block<'a>, source: impl FnOnce(Index<'a>) -> Index<'a>, target: Value<'a>) -> Result {
+    pub(super) fn copy_rows(
+        &self,
+        block: &Block<'a>,
+        source: impl FnOnce(Index<'a>) -> Index<'a>,
+        target: Value<'a>,
+    ) -> Result {
         let (plan, frame) = (self.plan, self.frame);
         let group = plan.products.group();
         let length = plan.lanes * group;
@@ -48,13 +68,26 @@ impl<'a> Blocks<'a, '_> {
             let start = source(row);
             self.along_runs(block, &[], |indices, steps, before, _| {
                 let (first, place) = (steps.start * group, (row * self.steps() + before) * group);
-                let vectors = if self.is_along_depth(plan.left) { self.in_vectors(&steps) } else { frame.index(0) };
+                let vectors = if self.is_along_depth(plan.left) {
+                    self.in_vectors(&steps)
+                } else {
+                    frame.index(0)
+                };
                 repeat(vectors.range(), |vector| {
-                    let address = start + self.offset(self.access(plan.left.at), indices, first + vector * length);
-                    frame.store(self.read(plan.left, address, Some(length))?, target, place + vector * length)
+                    let address = start
+                        + self.offset(self.access(plan.left.at), indices, first + vector * length);
+                    frame.store(
+                        self.read(plan.left, address, Some(length))?,
+                        target,
+                        place + vector * length,
+                    )
                 })?;
                 repeat_rolled(vectors * length..(steps.end - steps.start) * group, |at| {
-                    frame.store(self.read_or_zero(plan.left, (start, indices), first + at, None)?, target, place + at)
+                    frame.store(
+                        self.read_or_zero(plan.left, (start, indices), first + at, None)?,
+                        target,
+                        place + at,
+                    )
                 })
                 .map(|()| Vec::new())
             })
@@ -63,44 +96,70 @@ impl<'a> Blocks<'a, '_> {
     }
 
     /// Copies one panel of a block to `target`, from its lane `place` on. The last column fills the last panel.
-    pub(super) fn copy_panel(&self, block: &Block<'a>, panel: Index<'a>, (target, place): (Value<'a>, Index<'a>)) -> Result {
+    pub(super) fn copy_panel(
+        &self,
+        block: &Block<'a>,
+        panel: Index<'a>,
+        (target, place): (Value<'a>, Index<'a>),
+    ) -> Result {
         let (plan, frame) = (self.plan, self.frame);
         let (b, group, width) = (frame.b, plan.products.group(), plan.width());
         let right = self.access(plan.right.at);
         let start = right.start + frame.offset(right, &plan.batch, block.matrix);
         let source = |column: Index<'a>| {
-            start + frame.offset(right, &plan.columns, (panel * width + column).min(self.columns - 1))
+            start
+                + frame.offset(right, &plan.columns, (panel * width + column).min(self.columns - 1))
         };
         let lane = |step: Index<'a>, column: Index<'a>| (place + step * width + column) * group;
         let by_rows = || {
             let source = source(frame.index(0));
             self.along_depth(block, &[], |step, indices, element, _| {
-                let rows = (0..group).map(|at| self.read_or_zero(plan.right, (source, indices), element + at, Some(width)));
+                let rows = (0..group).map(|at| {
+                    self.read_or_zero(plan.right, (source, indices), element + at, Some(width))
+                });
                 let joined = vectorize::interleave(b, &rows.collect::<Result<Vec<_>>>()?)?;
                 frame.store(joined, target, lane(step, frame.index(0))).map(|()| Vec::new())
             })
             .map(drop)
         };
         // A square of columns that lie along the depth is turned in registers.
-        let turn = |indices: &[Index<'a>], element: Index<'a>, step: Index<'a>, first: Index<'a>| {
+        let turn = |indices: &[Index<'a>],
+                    element: Index<'a>,
+                    step: Index<'a>,
+                    first: Index<'a>| {
             let offset = self.offset(right, indices, element);
             let column = |at| {
-                let read = self.read(plan.right, source(first + at) + offset, Some(plan.lanes * group))?;
+                let read =
+                    self.read(plan.right, source(first + at) + offset, Some(plan.lanes * group))?;
                 vectorize::reinterpret(b, read, plan.products.sum(b)?)
             };
-            let rows = vectorize::transpose(b, (0..plan.lanes).map(column).collect::<Result<_>>()?)?;
+            let rows =
+                vectorize::transpose(b, (0..plan.lanes).map(column).collect::<Result<_>>()?)?;
             for (at, row) in (0..).zip(rows) {
-                frame.store(vectorize::reinterpret(b, row, target.ty().scalar())?, target, lane(step + at, first))?;
+                frame.store(
+                    vectorize::reinterpret(b, row, target.ty().scalar())?,
+                    target,
+                    lane(step + at, first),
+                )?;
             }
             Ok(())
         };
         let by_columns = || {
             self.along_runs(block, &[], |indices, steps, before, _| {
-                let squares = if self.is_along_depth(plan.right) { self.in_vectors(&steps) } else { frame.index(0) };
+                let squares = if self.is_along_depth(plan.right) {
+                    self.in_vectors(&steps)
+                } else {
+                    frame.index(0)
+                };
                 repeat_rolled(frame.index(plan.vectors).range(), |vector| {
                     repeat_rolled(squares.range(), |square| {
                         let step = square * plan.lanes;
-                        turn(indices, (steps.start + step) * group, before + step, vector * plan.lanes)
+                        turn(
+                            indices,
+                            (steps.start + step) * group,
+                            before + step,
+                            vector * plan.lanes,
+                        )
                     })
                 })?;
                 repeat_rolled(frame.index(width).range(), |column| {
@@ -108,7 +167,8 @@ impl<'a> Blocks<'a, '_> {
                     repeat(squares * plan.lanes..steps.end - steps.start, |step| {
                         for at in 0..group {
                             let element = (steps.start + step) * group + at;
-                            let value = self.read_or_zero(plan.right, (source, indices), element, None)?;
+                            let value =
+                                self.read_or_zero(plan.right, (source, indices), element, None)?;
                             frame.store(value, target, lane(before + step, column) + at)?;
                         }
                         Ok(())
@@ -119,8 +179,10 @@ impl<'a> Blocks<'a, '_> {
             .map(drop)
         };
         let main = &self.kernel.main;
-        let is_direct = plan.is_direct(&main.nest, &main.operands[plan.right.at]) && bytes_of(right.memory.ty().scalar()).is_some();
-        let is_whole = if is_direct { self.is_whole(panel * width) } else { Condition::fixed(b, false) };
+        let is_direct = plan.is_direct(&main.nest, &main.operands[plan.right.at])
+            && bytes_of(right.memory.ty().scalar()).is_some();
+        let is_whole =
+            if is_direct { self.is_whole(panel * width) } else { Condition::fixed(b, false) };
         is_whole.branch(by_rows, by_columns)
     }
 }

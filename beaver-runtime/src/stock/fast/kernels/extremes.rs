@@ -49,13 +49,18 @@ fn comparison<'a>(condition: Value<'a>, best: Value<'a>) -> Option<(Value<'a>, O
             (
                 matches!(test, I::Sgt | I::Sge | I::Ugt | I::Uge),
                 matches!(test, I::Ult | I::Ule | I::Ugt | I::Uge),
-                (!matches!(test, I::Eq | I::Ne)).then_some(matches!(test, I::Sle | I::Sge | I::Ule | I::Uge))?,
+                (!matches!(test, I::Eq | I::Ne))
+                    .then_some(matches!(test, I::Sle | I::Sge | I::Ule | I::Uge))?,
             )
         }
         _ => return None,
     };
     let side = op.operands().iter().position(|operand| *operand == best)?;
-    Some((op.operands()[1 - side], Order { is_largest: is_greater == (side == 1), is_unsigned }, wins_ties))
+    Some((
+        op.operands()[1 - side],
+        Order { is_largest: is_greater == (side == 1), is_unsigned },
+        wins_ties,
+    ))
 }
 
 /// The same for an op that gives the larger or the lesser of a key and `best`.
@@ -84,30 +89,47 @@ impl<'a> Search<'a> {
     fn with_best(nest: &Generic<'a>, best: usize) -> Option<Self> {
         let (held, next) = (&nest.body.arguments()[nest.input_count..], nest.yielded());
         let selection = |at: usize| {
-            let select = next[at].defined_by::<arith::SelectOp>().filter(|select| select.false_value() == held[at])?;
+            let select = next[at]
+                .defined_by::<arith::SelectOp>()
+                .filter(|select| select.false_value() == held[at])?;
             Some((select.true_value(), comparison(select.condition(), held[best])?))
         };
         let kept = extremum(next[best], held[best]);
         let selections = (0..next.len()).filter(|at| *at != best || kept.is_none()).map(selection);
-        let (chosen, tests): (Vec<_>, Vec<_>) = selections.collect::<Option<Vec<_>>>()?.into_iter().unzip();
+        let (chosen, tests): (Vec<_>, Vec<_>) =
+            selections.collect::<Option<Vec<_>>>()?.into_iter().unzip();
         let (key, order) = kept.or(tests.first().map(|(key, order, _)| (*key, *order)))?;
         let prefers_last = tests.first().map(|(.., wins_ties)| *wins_ties);
         let needed = nest.needed_for(&[&chosen[..], &[key]].concat()).0;
-        let is_search = tests.iter().all(|test| (test.0, test.1, Some(test.2)) == (key, order, prefers_last))
-            && (kept.is_some() || chosen[best] == key)
-            && held.iter().all(|held| !needed.contains(held))
-            && nest.needed_for(&[]).1.is_empty();
+        let is_search =
+            tests.iter().all(|test| (test.0, test.1, Some(test.2)) == (key, order, prefers_last))
+                && (kept.is_some() || chosen[best] == key)
+                && held.iter().all(|held| !needed.contains(held))
+                && nest.needed_for(&[]).1.is_empty();
         // LLVM does as well by itself with the plain extreme of integers.
         let is_worthwhile = bytes_of(key.ty()).is_some() && (key.ty().is_float() || next.len() > 1);
-        (is_search && is_worthwhile).then_some(Self { key, best, order, prefers_last, is_selected: kept.is_none() })
+        (is_search && is_worthwhile).then_some(Self {
+            key,
+            best,
+            order,
+            prefers_last,
+            is_selected: kept.is_none(),
+        })
     }
 
     /// The extreme of `first` and of all keys.
-    fn extreme(&self, b: &'a Builder<'a>, runs: &[Run<'a>], first: Value<'a>, key: &Key<'a, '_>) -> Result<Value<'a>> {
+    fn extreme(
+        &self,
+        b: &'a Builder<'a>,
+        runs: &[Run<'a>],
+        first: Value<'a>,
+        key: &Key<'a, '_>,
+    ) -> Result<Value<'a>> {
         let reduce = |first: Value<'a>, ops: &[Binary<'a>]| {
             fold_runs(runs, &[], &vec![first; ops.len()], &|indices, so_far| {
                 let key = key(indices)?;
-                let bits = if key.ty().is_float() { arith::bitcast(b, key, first.ty())? } else { key };
+                let bits =
+                    if key.ty().is_float() { arith::bitcast(b, key, first.ty())? } else { key };
                 ops.iter().zip(so_far).map(|(op, so_far)| op(b, *so_far, bits)).collect()
             })
         };
@@ -123,40 +145,86 @@ impl<'a> Search<'a> {
         let integer = b.integer_type(bits_of(*float).unwrap_or(32))?;
         let bits = |value| arith::bitcast(b, value, integer);
         // Floats of one sign are in the order of their bits, with the NaNs last, and negative ones are the larger bits.
-        let [signed, least, most] = reduce(bits(first)?, &[arith::maxsi as Binary<'a>, arith::minui as _, arith::maxui as _])?[..] else {
+        let [signed, least, most] = reduce(
+            bits(first)?,
+            &[arith::maxsi as Binary<'a>, arith::minui as _, arith::maxui as _],
+        )?[..] else {
             return Ok(first);
         };
         let side = if self.order.is_largest { signed } else { most };
-        let is_there = arith::cmpi(b, if self.order.is_largest { I::Sge } else { I::Slt }, side, b.integer(0, integer)?)?;
-        let is_above = |test, value, bound| arith::cmpi(b, test, value, bits(b.float(bound, *float)?)?);
-        let has_nan = b.ori(is_above(I::Sgt, signed, f64::INFINITY)?, is_above(I::Ugt, most, f64::NEG_INFINITY)?)?;
-        b.select(has_nan, b.float(f64::NAN, *float)?, arith::bitcast(b, b.select(is_there, side, least)?, *float)?)
+        let is_there = arith::cmpi(
+            b,
+            if self.order.is_largest { I::Sge } else { I::Slt },
+            side,
+            b.integer(0, integer)?,
+        )?;
+        let is_above =
+            |test, value, bound| arith::cmpi(b, test, value, bits(b.float(bound, *float)?)?);
+        let has_nan = b.ori(
+            is_above(I::Sgt, signed, f64::INFINITY)?,
+            is_above(I::Ugt, most, f64::NEG_INFINITY)?,
+        )?;
+        b.select(
+            has_nan,
+            b.float(f64::NAN, *float)?,
+            arith::bitcast(b, b.select(is_there, side, least)?, *float)?,
+        )
     }
 
     /// The outputs after all iterations of `runs`. `step` gives the next outputs for some indices.
-    pub(super) fn write(&self, b: &'a Builder<'a>, runs: &[Run<'a>], first: &[Value<'a>], key: &Key<'a, '_>, step: &Body<'a, '_>) -> Result<Vec<Value<'a>>> {
+    pub(super) fn write(
+        &self,
+        b: &'a Builder<'a>,
+        runs: &[Run<'a>],
+        first: &[Value<'a>],
+        key: &Key<'a, '_>,
+        step: &Body<'a, '_>,
+    ) -> Result<Vec<Value<'a>>> {
         let extreme = self.extreme(b, runs, first[self.best], key)?;
         let Some(prefers_last) = self.prefers_last else { return Ok(vec![extreme]) };
         let types = types(first);
         let is_float = extreme.ty().is_float();
-        let is_extreme = |key| if is_float { arith::cmpf(b, F::Oeq, key, extreme) } else { arith::cmpi(b, I::Eq, key, extreme) };
+        let is_extreme = |key| {
+            if is_float {
+                arith::cmpf(b, F::Oeq, key, extreme)
+            } else {
+                arith::cmpi(b, I::Eq, key, extreme)
+            }
+        };
         let at_winner = |_: &Builder<'a>| {
             let nowhere = Index::new(b, -1).value();
             let better: Binary<'a> = if prefers_last { arith::maxsi } else { arith::minui };
             let found = fold_runs(runs, &[], &[nowhere], &|indices, so_far| {
-                let place = runs.iter().zip(indices).fold(Index::new(b, 0), |place, (run, index)| place * run.size + *index);
-                Ok(vec![better(b, so_far[0], b.select(is_extreme(key(indices)?)?, place.value(), nowhere)?)?])
+                let place = runs
+                    .iter()
+                    .zip(indices)
+                    .fold(Index::new(b, 0), |place, (run, index)| place * run.size + *index);
+                Ok(vec![better(
+                    b,
+                    so_far[0],
+                    b.select(is_extreme(key(indices)?)?, place.value(), nowhere)?,
+                )?])
             })?[0];
             let once = |_: &Builder<'a>| {
-                step(&Index::new(b, found).digits(&Vec::from_iter(runs.iter().map(|run| run.size))), first)
+                step(
+                    &Index::new(b, found).digits(&Vec::from_iter(runs.iter().map(|run| run.size))),
+                    first,
+                )
             };
-            let mut last = scf::r#if(b, arith::cmpi(b, I::Ne, found, nowhere)?, &types, once, |_| Ok(first.to_vec()))?.results();
+            let mut last =
+                scf::r#if(b, arith::cmpi(b, I::Ne, found, nowhere)?, &types, once, |_| {
+                    Ok(first.to_vec())
+                })?
+                .results();
             if !self.is_selected {
                 last[self.best] = extreme;
             }
             Ok(last)
         };
-        Ok(scf::r#if(b, is_extreme(extreme)?, &types, at_winner, |_| fold_runs(runs, &[], first, step))?.results())
+        Ok(scf::r#if(b, is_extreme(extreme)?, &types, at_winner, |_| {
+            fold_runs(runs, &[], first, step)
+        })?
+        .results())
     }
 }
 

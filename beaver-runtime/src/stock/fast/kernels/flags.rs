@@ -11,7 +11,8 @@ pub(super) fn allow_reordering<'a>(b: &Builder<'a>, nest: &Generic<'a>) -> Resul
     {
         let Some(sum) = next.defined_by::<arith::AddfOp>() else { continue };
         let terms = [sum.lhs(), sum.rhs()];
-        if sum.block() != Some(nest.body) || !terms.contains(so_far) {
+        // A sum that is looked at on the way, as a compensated one is, must stay as it is.
+        if sum.block() != Some(nest.body) || !terms.contains(so_far) || !next.has_one_use() {
             continue;
         }
         sum.set_fastmath(b, FastMathFlags::Reassoc | FastMathFlags::Contract)?;
@@ -31,9 +32,13 @@ pub(super) fn allow_reordering<'a>(b: &Builder<'a>, nest: &Generic<'a>) -> Resul
 /// have the same.
 pub(super) fn simplify_clamps<'a>(b: &Builder<'a>, nest: &Generic<'a>) -> Result {
     let flags = FastMathFlags::Nnan | FastMathFlags::Nsz;
-    for cast in nest.arithmetic().into_iter().filter(|op| is_any!(op, arith::FptosiOp, arith::FptouiOp)) {
+    for cast in
+        nest.arithmetic().into_iter().filter(|op| is_any!(op, arith::FptosiOp, arith::FptouiOp))
+    {
         let mut value = cast.operand(0)?;
-        while let Some(op) = value.defining_op().filter(|_| nest.defines(value) && value.has_one_use()) {
+        while let Some(op) =
+            value.defining_op().filter(|_| nest.defines(value) && value.has_one_use())
+        {
             match arith::Op::of(op) {
                 Some(arith::Op::Maximumf(op)) => op.set_fastmath(b, flags)?,
                 Some(arith::Op::Minimumf(op)) => op.set_fastmath(b, flags)?,

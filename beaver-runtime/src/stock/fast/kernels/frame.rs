@@ -183,7 +183,8 @@ impl<'a> Frame<'a> {
         if let Some(count) = count.known().filter(|count| *count < least) {
             return self.stack(count, element);
         }
-        let memory = self.b.alloc(self.b.memref(&[DYNAMIC], element)?, &[count.max(least).value()])?;
+        let memory =
+            self.b.alloc(self.b.memref(&[DYNAMIC], element)?, &[count.max(least).value()])?;
         memory.op_as::<memref::AllocOp>()?.set_alignment(self.b, Some(ALIGNMENT))?;
         Ok(memory)
     }
@@ -278,8 +279,7 @@ impl<'a> Frame<'a> {
     ) -> Result<Vec<Value<'a>>> {
         let nest = &step.nest;
         let needed = nest.needed_for(wanted).0;
-        let mut elements =
-            self.stand_ins.clone();
+        let mut elements = self.stand_ins.clone();
         for (position, argument) in nest
             .body
             .arguments()
@@ -289,9 +289,12 @@ impl<'a> Frame<'a> {
         {
             elements.insert(argument, element(position)?);
         }
-        let position = |index: usize| Ok(step.loops[index].at(self.b, |own| Ok(at.indices[own]))?.value());
+        let position =
+            |index: usize| Ok(step.loops[index].at(self.b, |own| Ok(at.indices[own]))?.value());
         match at.lanes {
-            Some(Lanes { count, along }) => vectorize::compute(self.b, (nest, wanted), (count, along), elements, &position),
+            Some(Lanes { count, along }) => {
+                vectorize::compute(self.b, (nest, wanted), (count, along), elements, &position)
+            }
             None => nest.compute(self.b, wanted, elements, &position),
         }
     }

@@ -1,7 +1,7 @@
 //! Joins a reduction with the ops just before and after it that write each element of its result, and replaces them.
 
 use super::super::generic::{Axis, Generic, Operand};
-use super::super::index::{Index, Part};
+use super::super::index::{Condition, Index, Part};
 use super::super::launch::KERNEL;
 use super::super::outline::{Outline, Symbols};
 use super::super::queries::{Result, captured, distinct, is_any};
@@ -201,7 +201,11 @@ impl<'a> Kernel<'a> {
         let [written, touched] = self.memory();
         let plain_loops =
             || ops.iter().try_for_each(|op| b.clone_op(*op, &mut ValueMap::new()).map(drop));
-        overlap::is_clear(b, &written, &touched)?.branch(
+        let is_clear = match ops.iter().all(|op| op.attribute(overlap::APART).is_some()) {
+            true => Condition::fixed(b, true),
+            false => overlap::is_clear(b, &written, &touched)?,
+        };
+        is_clear.branch(
             || one.with(0).is_below(results).branch(|| symbols.launch(&outline, write), || Ok(())),
             plain_loops,
         )?;

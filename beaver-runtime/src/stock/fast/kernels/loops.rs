@@ -33,8 +33,8 @@ pub(super) struct Loops {
     /// How many iterations of the last outer loop fill a vector register, if it is to use vectors.
     lanes: Option<i64>,
     is_reduced_inside: bool,
- /// Whether the iterations of a reduction must come in their own order.
-keeps_order: bool,
+    /// Whether the iterations of a reduction must come in their own order.
+    keeps_order: bool,
 }
 
 /// Whether each operand is contiguous along a loop, or does not move with it.
@@ -59,15 +59,15 @@ impl Loops {
                 .any(|at| nest.reads(at) && step(&nest.operands[at], *index) == Some(1))
         };
         let widest = outer.last().map_or(1, |last| vectorize::widest(nest, *last));
-// Each vector of results reads down a column, which is quick only while those rows stay in the cache.
+        // Each vector of results reads down a column, which is quick only while those rows stay in the cache.
         let is_near = nest.extent(&inner).is_some_and(|count| count <= WINDOW)
             || nest
                 .extent(&[&inner[..], &outer[outer.len().saturating_sub(1)..]].concat())
-                .is_some_and(|count| {
-                    count * widest <= machine.second_cache_bytes / 2
-                });
+                .is_some_and(|count| count * widest <= machine.second_cache_bytes / 2);
         let has_vectors = is_near
-            && outer.last().is_some_and(|last| vectorize::suit_along(nest, *last) && is_along(touched(), *last));
+            && outer.last().is_some_and(|last| {
+                vectorize::suit_along(nest, *last) && is_along(touched(), *last)
+            });
         let is_reduced_inside = is_near
             || inner.last().is_some_and(is_contiguous)
             || !outer.last().is_some_and(is_contiguous);
@@ -80,7 +80,7 @@ impl Loops {
             inner,
             lanes: has_vectors.then(|| machine.vector_bytes / widest),
             is_reduced_inside,
-keeps_order: false,
+            keeps_order: false,
         }
     }
 
@@ -88,7 +88,6 @@ keeps_order: false,
     pub(super) fn in_order(self) -> Self {
         Self { keeps_order: true, ..self }
     }
-
 
     pub(super) fn accepts(&self, step: &Step<'_>) -> bool {
         let suits_vectors = || {
@@ -150,8 +149,11 @@ keeps_order: false,
             .unwrap_or(1);
         // They do so where the loop that slides them over each other is written out, which a sum may put last.
         let slides = |run: &Run<'a>| {
-            let is_shared = |axis: &Axis| axis.factor(run.index) != 0 && axis.factor(outer[outer.len() - 2].index) != 0;
-            run.size.known().is_some_and(|size| size <= 8) && nest.inputs().iter().flat_map(|input| &input.axes).any(is_shared)
+            let is_shared = |axis: &Axis| {
+                axis.factor(run.index) != 0 && axis.factor(outer[outer.len() - 2].index) != 0
+            };
+            run.size.known().is_some_and(|size| size <= 8)
+                && nest.inputs().iter().flat_map(|input| &input.axes).any(is_shared)
         };
         let is_free = abreast > 1 && !self.keeps_order && nest.factors().is_some();
         let sliding = inner.iter().position(|run| is_free && slides(run));
@@ -181,7 +183,8 @@ keeps_order: false,
                 .map(|at| (at, trips(at))),
         );
         let search = if self.keeps_order || self.lanes.is_some() { None } else { Search::of(nest) };
-Writer { kernel, frame, outer, inner, width, abreast, divided, search, written_out }.loops(&[])
+        Writer { kernel, frame, outer, inner, width, abreast, divided, search, written_out }
+            .loops(&[])
     }
 }
 
@@ -196,9 +199,9 @@ struct Writer<'a, 'w> {
     abreast: i64,
     /// The outer run that threads share.
     divided: Option<usize>,
- search: Option<Search<'a>>,
-/// The size of the last inner run, if it is to have no loop.
-written_out: Option<i64>,
+    search: Option<Search<'a>>,
+    /// The size of the last inner run, if it is to have no loop.
+    written_out: Option<i64>,
 }
 
 impl<'a> Writer<'a, '_> {
@@ -275,14 +278,28 @@ impl<'a> Writer<'a, '_> {
             values = match (&self.search, self.written_out) {
                 (Some(search), _) => {
                     let key = |inner: &[Index<'a>]| {
-                        let evaluate = |point: Point<'a, '_>| frame.evaluate(main, &[search.key], &|at| frame.read(&main.operands[at], point), point);
+                        let evaluate = |point: Point<'a, '_>| {
+                            frame.evaluate(
+                                main,
+                                &[search.key],
+                                &|at| frame.read(&main.operands[at], point),
+                                point,
+                            )
+                        };
                         Ok(at(&[outer, inner].concat(), &evaluate)?[0])
                     };
                     search.write(frame.b, &self.inner, &values, &key, &step)?
                 }
-                (_, Some(count)) => fold_runs(&self.inner[..self.inner.len() - 1], &[], &values, &|inner, so_far| {
-                    (0..count).try_fold(so_far.to_vec(), |so_far, last| step(&[inner, &[frame.index(last)]].concat(), &so_far))
-                })?,
+                (_, Some(count)) => fold_runs(
+                    &self.inner[..self.inner.len() - 1],
+                    &[],
+                    &values,
+                    &|inner, so_far| {
+                        (0..count).try_fold(so_far.to_vec(), |so_far, last| {
+                            step(&[inner, &[frame.index(last)]].concat(), &so_far)
+                        })
+                    },
+                )?,
                 _ => fold_runs(&self.inner, &[], &values, &step)?,
             };
         }

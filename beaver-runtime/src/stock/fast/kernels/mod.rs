@@ -22,6 +22,9 @@ mod squares;
 mod tiles;
 mod vectorize;
 
+pub(super) use nest::{have_one_root, is_strided};
+pub(super) use overlap::{APART, is_clear};
+
 use super::generic::{Generic, Operand};
 use super::index::{Index, Part};
 use super::machine::Machine;

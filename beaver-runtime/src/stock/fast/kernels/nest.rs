@@ -40,13 +40,13 @@ pub(super) fn global_behind(view: Value<'_>) -> Option<String> {
     Some(root(view).defined_by::<memref::GetGlobalOp>()?.name())
 }
 
-pub(super) fn have_one_root(left: Value<'_>, right: Value<'_>) -> bool {
+pub(crate) fn have_one_root(left: Value<'_>, right: Value<'_>) -> bool {
     root(left) == root(right)
         || global_behind(left).is_some_and(|name| Some(name) == global_behind(right))
 }
 
 /// Whether it is a memref with strides, in the default memory.
-pub(super) fn is_strided<'a>(b: &Builder<'a>, ty: Type<'a>) -> bool {
+pub(crate) fn is_strided<'a>(b: &Builder<'a>, ty: Type<'a>) -> bool {
     let strided = || {
         let (strides, offset) = ty.strides_and_offset()?;
         b.strided_memref(&ty.shape()?, &strides, offset, ty.element()?).ok()
@@ -74,10 +74,16 @@ pub(super) fn is_contiguous(nest: &Generic<'_>, operand: &Operand<'_>, loops: &[
 }
 
 /// The last of `loops` that move through each of `operands` as one loop would.
-pub(super) fn last_run<'l>(nest: &Generic<'_>, operands: &[&Operand<'_>], loops: &'l [usize]) -> &'l [usize] {
+pub(super) fn last_run<'l>(
+    nest: &Generic<'_>,
+    operands: &[&Operand<'_>],
+    loops: &'l [usize],
+) -> &'l [usize] {
     let goes_on = |outer: &usize, inner: &usize| {
         operands.iter().all(|operand| {
-            let reach = step(operand, *inner).zip(nest.size(*inner)).and_then(|(step, size)| step.checked_mul(size));
+            let reach = step(operand, *inner)
+                .zip(nest.size(*inner))
+                .and_then(|(step, size)| step.checked_mul(size));
             reach.is_some() && step(operand, *outer) == reach
         })
     };

@@ -10,6 +10,9 @@ use beaver_runtime::dialects::arith::{self, CmpIPredicate};
 use beaver_runtime::dialects::memref;
 use beaver_runtime::ir::{Builder, ComplexType, Op, Type, Value};
 
+/// Marks an op whose memrefs have been compared already.
+pub(crate) const APART: &str = "beaver.apart";
+
 fn allocation(root: Value<'_>) -> Option<Op<'_>> {
     root.defining_op().filter(|op| is_any!(op, memref::AllocOp, memref::AllocaOp))
 }
@@ -50,7 +53,7 @@ fn span<'a>(b: &'a Builder<'a>, view: Value<'a>, size: i64) -> Result<[Value<'a>
 }
 
 /// Whether no memref of `written` overlaps another of `touched`.
-pub(super) fn is_clear<'a>(
+pub(crate) fn is_clear<'a>(
     b: &'a Builder<'a>,
     written: &[Value<'a>],
     touched: &[Value<'a>],

@@ -80,32 +80,48 @@ impl<'a> Constants<'a> {
             .then(|| (bytes, offset + axes.map(|(axis, stride)| axis.offset * stride).sum::<i64>()))
     }
 
-    pub(super) fn can_pack(&self, nest: &Generic<'a>, operand: &Operand<'a>, depth: &[usize]) -> bool {
+    pub(super) fn can_pack(
+        &self,
+        nest: &Generic<'a>,
+        operand: &Operand<'a>,
+        depth: &[usize],
+    ) -> bool {
         self.contents(nest, operand).is_some() && depth.iter().all(|index| operand.uses(*index))
     }
 
     /// The least of zero and an operand's bytes, if each of those is less than 16 above it.
     pub(super) fn least_of_nibbles(&self, operand: &Operand<'a>, is_unsigned: bool) -> Option<i64> {
-        let bytes = self.behind(operand.value).filter(|_| operand.value.ty().scalar().integer_width() == Some(8))?;
-        let number = |byte: &u8| if is_unsigned { i64::from(*byte) } else { i64::from(*byte as i8) };
+        let bytes = self
+            .behind(operand.value)
+            .filter(|_| operand.value.ty().scalar().integer_width() == Some(8))?;
+        let number =
+            |byte: &u8| if is_unsigned { i64::from(*byte) } else { i64::from(*byte as i8) };
         let widen = |(least, most): (i64, i64), number: i64| {
             Some((least.min(number), most.max(number))).filter(|(least, most)| most - least < 16)
         };
         bytes.iter().map(number).try_fold((0, 0), widen).map(|(least, _)| least)
     }
 
-    fn packed(&self, nest: &Generic<'a>, operand: &Operand<'a>, form: &Form<'_>) -> Option<Vec<u8>> {
+    fn packed(
+        &self,
+        nest: &Generic<'a>,
+        operand: &Operand<'a>,
+        form: &Form<'_>,
+    ) -> Option<Vec<u8>> {
         let (bytes, start) = self.contents(nest, operand)?;
         let size = bytes_of(operand.value.ty().scalar())?;
         let course = |index: &usize| Some([nest.size(*index)?, step(operand, *index)?]);
-        let [batch, columns, outer, last] =
-            form.loops.map(|loops| loops.iter().map(course).collect::<Option<Vec<_>>>().map(offsets));
+        let [batch, columns, outer, last] = form
+            .loops
+            .map(|loops| loops.iter().map(course).collect::<Option<Vec<_>>>().map(offsets));
         let (batch, columns, outer, last) = (batch?, columns?, outer?, last?);
         let mut packed = Vec::with_capacity(bytes.len());
-        for (matrix, panel) in
-            batch.iter().flat_map(|matrix| columns.chunks(form.width).map(move |panel| (matrix, panel)))
+        for (matrix, panel) in batch
+            .iter()
+            .flat_map(|matrix| columns.chunks(form.width).map(move |panel| (matrix, panel)))
         {
-            let panel = Vec::from_iter((0..form.width).map(|column| panel[column.min(panel.len() - 1)]));
+            let panel =
+                Vec::from_iter((0..form.width).map(|column| panel[column.min(panel.len() - 1)]));
             for first in outer.iter().map(|outer| start + matrix + outer) {
                 if form.group == 1 {
                     gather((bytes, size), last.iter().map(|row| first + row), &panel, &mut packed)?;
@@ -127,7 +143,8 @@ impl<'a> Constants<'a> {
         let Some(least) = form.nibbles else { return Some(packed) };
         let length = form.lanes * form.group;
         let nibble = |byte: &u8| byte.wrapping_sub(least as u8);
-        let pairs = packed.chunks(2 * length).flat_map(|pair| pair[..length].iter().zip(&pair[length..]));
+        let pairs =
+            packed.chunks(2 * length).flat_map(|pair| pair[..length].iter().zip(&pair[length..]));
         Some(pairs.map(|(low, high)| nibble(low) | nibble(high) << 4).collect())
     }
 
@@ -140,7 +157,10 @@ impl<'a> Constants<'a> {
     ) -> Result<Value<'a>> {
         let element = operand.value.ty().scalar();
         let Some((packed, size)) = self.packed(nest, operand, form).zip(bytes_of(element)) else {
-            return Err(nest.op.error("this op reads past the end of a constant").with_help("check the offset and the strides of its view"));
+            return Err(nest
+                .op
+                .error("this op reads past the end of a constant")
+                .with_help("check the offset and the strides of its view"));
         };
         let name = format!("panels_{element}_{:.32}", blake3::hash(&packed).to_hex());
         let shape = [packed.len() as i64 / size];

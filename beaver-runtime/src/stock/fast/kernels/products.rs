@@ -23,7 +23,8 @@ impl Products {
         let bits = (8 * bytes_of(sum)? as u32).max(32);
         let [(_, left), (_, right)] = factors;
         let are_bytes = factors.iter().all(|(bits, _)| *bits <= 8);
-        let fit_pairs = factors.iter().all(|(bits, is_unsigned)| bits + u32::from(*is_unsigned) <= 16);
+        let fit_pairs =
+            factors.iter().all(|(bits, is_unsigned)| bits + u32::from(*is_unsigned) <= 16);
         Some(match dots {
             _ if sum.is_float() => Self::Floats { bits },
             _ if bits > 32 => Self::Integers { bits },
@@ -75,7 +76,12 @@ impl Products {
             && bits_of(element) == Some((8 * self.bytes() / self.group()) as u32)
     }
 
-    pub(super) fn add<'a>(self, b: &Builder<'a>, [left, right]: [Value<'a>; 2], sum: Value<'a>) -> Result<Value<'a>> {
+    pub(super) fn add<'a>(
+        self,
+        b: &Builder<'a>,
+        [left, right]: [Value<'a>; 2],
+        sum: Value<'a>,
+    ) -> Result<Value<'a>> {
         let call = |name: &str, arguments: &[Value<'a>]| {
             Op::result(*llvm::call_intrinsic(b, name, arguments, &[], Some(sum.ty()))?, 0)
         };
@@ -92,11 +98,16 @@ impl Products {
                 b.addi(call(name, &[left, right])?, sum)
             }
             Self::Vnni { is_left_unsigned } => {
-                let [unsigned, signed] = if is_left_unsigned { [left, right] } else { [right, left] };
+                let [unsigned, signed] =
+                    if is_left_unsigned { [left, right] } else { [right, left] };
                 call(&format!("llvm.x86.avx512.vpdpbusd.{bits}"), &[sum, unsigned, signed])
             }
-            Self::Neon { are_unsigned: true } => call("llvm.aarch64.neon.udot", &[sum, left, right]),
-            Self::Neon { are_unsigned: false } => call("llvm.aarch64.neon.sdot", &[sum, left, right]),
+            Self::Neon { are_unsigned: true } => {
+                call("llvm.aarch64.neon.udot", &[sum, left, right])
+            }
+            Self::Neon { are_unsigned: false } => {
+                call("llvm.aarch64.neon.sdot", &[sum, left, right])
+            }
         }
     }
 }

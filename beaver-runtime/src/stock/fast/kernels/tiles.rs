@@ -35,8 +35,10 @@ pub(super) fn replace<'a>(
     let kind = if nest.operands.iter().any(Operand::has_window) { "convolve" } else { "multiply" };
     if let Panels::Packed { nibbles } = plan.panels {
         let (outer, last) = plan.depth.split_at(plan.last_run);
-        let [width, lanes, group] = [plan.width(), plan.lanes, plan.products.group()].map(|count| count as usize);
-        let form = Form { loops: [&plan.batch, &plan.columns, outer, last], width, lanes, group, nibbles };
+        let [width, lanes, group] =
+            [plan.width(), plan.lanes, plan.products.group()].map(|count| count as usize);
+        let form =
+            Form { loops: [&plan.batch, &plan.columns, outer, last], width, lanes, group, nibbles };
         let value = constants.pack((b, symbols), (&nest, &nest.operands[plan.right.at]), &form)?;
         kernel.main.operands[plan.right.at] = Operand { value, axes: Vec::new() };
     }
@@ -72,10 +74,14 @@ impl<'a, 'w> Writer<'a, 'w> {
         let Blocks { plan, frame, .. } = *blocks;
         let b = frame.b;
         let spill = frame.stack(plan.height * plan.width(), plan.products.sum(b)?)?;
-        let scratch = |count: Index<'a>| frame.scratch(count * blocks.steps() * plan.products.group(), plan.products.factor(b)?);
+        let scratch = |count: Index<'a>| {
+            frame.scratch(count * blocks.steps() * plan.products.group(), plan.products.factor(b)?)
+        };
         let panels = match plan.panels {
             Panels::Copied => Some(scratch(blocks.panels * plan.width())?),
-            Panels::InPlace if (blocks.columns % plan.width()).known() != Some(0) => Some(scratch(frame.index(plan.width()))?),
+            Panels::InPlace if (blocks.columns % plan.width()).known() != Some(0) => {
+                Some(scratch(frame.index(plan.width()))?)
+            }
             _ => None,
         };
         let rows = plan.copies_rows.then(|| scratch(frame.index(plan.height))).transpose()?;
@@ -176,13 +182,24 @@ impl<'a, 'w> Writer<'a, 'w> {
             || block.number.is_below(1),
             |start| {
                 self.visit_vectors(tile, start, &|at, place| {
-                    let values = start.map_or_else(|| frame.read_outputs(main, at), |start| frame.compute(start, None, at))?;
-                    frame.store(convert(b, values[0], self.spill.ty().scalar(), false)?, self.spill, place)
+                    let values = start.map_or_else(
+                        || frame.read_outputs(main, at),
+                        |start| frame.compute(start, None, at),
+                    )?;
+                    frame.store(
+                        convert(b, values[0], self.spill.ty().scalar(), false)?,
+                        self.spill,
+                        place,
+                    )
                 })
             },
         )?;
-        let places = Vec::from_iter((0..plan.height * plan.vectors).map(|at| frame.index(at * plan.lanes)));
-        let before = places.iter().map(|place| frame.load(self.spill, *place, Some(plan.lanes))).collect::<Result<Vec<_>>>()?;
+        let places =
+            Vec::from_iter((0..plan.height * plan.vectors).map(|at| frame.index(at * plan.lanes)));
+        let before = places
+            .iter()
+            .map(|place| frame.load(self.spill, *place, Some(plan.lanes)))
+            .collect::<Result<Vec<_>>>()?;
         let after = blocks.along_depth(block, &before, |step, indices, element, so_far| {
             let offset = blocks.offset(blocks.access(plan.left.at), indices, element);
             let across = read_panel(step, indices, element)?;
@@ -205,7 +222,8 @@ impl<'a, 'w> Writer<'a, 'w> {
                 self.visit_vectors(tile, finish, &|at, place| {
                     let sum = frame.load(self.spill, place, at.lanes.map(|lanes| lanes.count))?;
                     let sum = vec![convert(b, sum, main.operands[SUM].value.ty().scalar(), false)?];
-                    let last = finish.map_or(Ok(sum.clone()), |finish| frame.compute(finish, Some(&sum), at))?;
+                    let last = finish
+                        .map_or(Ok(sum.clone()), |finish| frame.compute(finish, Some(&sum), at))?;
                     frame.write_outputs(main, &last, at)
                 })
             },
@@ -214,25 +232,39 @@ impl<'a, 'w> Writer<'a, 'w> {
 
     /// The tiles of a block share the work of fetching the next block of a constant from memory. This gives the lanes from
     /// a tile's panel to what it fetches, and those from each step to the next.
-    fn ahead(&self, block: &Block<'a>, tiles: &Range<Index<'a>>, tile: Index<'a>) -> Option<[Index<'a>; 2]> {
+    fn ahead(
+        &self,
+        block: &Block<'a>,
+        tiles: &Range<Index<'a>>,
+        tile: Index<'a>,
+    ) -> Option<[Index<'a>; 2]> {
         let blocks = self.blocks;
-        let is_one_block = blocks.count.known() == Some(1) && blocks.panels.known() == blocks.panel_count().known();
+        let is_one_block = blocks.count.known() == Some(1)
+            && blocks.panels.known() == blocks.panel_count().known();
         if is_one_block || blocks.plan.rows.is_empty() {
             return None;
         }
         let width = blocks.plan.width();
-        let beside = (blocks.panels * blocks.depth[0].size - block.steps.start) * (blocks.stride * width);
+        let beside =
+            (blocks.panels * blocks.depth[0].size - block.steps.start) * (blocks.stride * width);
         let next = blocks.count.is_below(block.number + 2).choose(beside, blocks.steps() * width);
         let pace = tile.with(width).div_ceil(tiles.end - tiles.start);
         Some([next + ((tile - tiles.start) * pace).min(width - 1) * blocks.steps(), pace])
     }
 
-    fn with_packed_panel(&self, tile: Tile<'a, '_>, panel: Index<'a>, nibbles: Option<i64>, ahead: Option<[Index<'a>; 2]>) -> Result {
+    fn with_packed_panel(
+        &self,
+        tile: Tile<'a, '_>,
+        panel: Index<'a>,
+        nibbles: Option<i64>,
+        ahead: Option<[Index<'a>; 2]>,
+    ) -> Result {
         let blocks = self.blocks;
         let Blocks { plan, frame, .. } = *blocks;
         let (b, group) = (frame.b, plan.products.group());
         let memory = blocks.access(plan.right.at).memory;
-        let earlier = (tile.block.matrix * blocks.panel_count() + panel) * blocks.depth[0].size + tile.block.steps.start;
+        let earlier = (tile.block.matrix * blocks.panel_count() + panel) * blocks.depth[0].size
+            + tile.block.steps.start;
         let start = earlier * (blocks.stride * plan.width());
         let per_byte = if nibbles.is_some() { 2 } else { 1 };
         let (length, row) = (plan.lanes * group, plan.width() * group / per_byte);
@@ -257,16 +289,29 @@ impl<'a, 'w> Writer<'a, 'w> {
                 let address = (start + distance + step * pace) * group / per_byte;
                 memref::prefetch(b, memory, &[address.value()], false, 2, true)?;
             }
-            vectors.into_iter().map(|vector| convert(b, vector, plan.products.factor(b)?, plan.right.is_unsigned)).collect()
+            vectors
+                .into_iter()
+                .map(|vector| convert(b, vector, plan.products.factor(b)?, plan.right.is_unsigned))
+                .collect()
         })
     }
 
     /// The panel is in `panels`, from its lane `start` on.
-    fn with_copied_panel(&self, tile: Tile<'a, '_>, (panels, start): (Value<'a>, Index<'a>)) -> Result {
+    fn with_copied_panel(
+        &self,
+        tile: Tile<'a, '_>,
+        (panels, start): (Value<'a>, Index<'a>),
+    ) -> Result {
         let Blocks { plan, frame, .. } = *self.blocks;
         let group = plan.products.group();
         self.tile(tile, &|step, _, _| {
-            let load = |at| frame.load(panels, (start + step * plan.width() + at * plan.lanes) * group, Some(plan.lanes * group));
+            let load = |at| {
+                frame.load(
+                    panels,
+                    (start + step * plan.width() + at * plan.lanes) * group,
+                    Some(plan.lanes * group),
+                )
+            };
             (0..plan.vectors).map(load).collect()
         })
     }
@@ -276,16 +321,23 @@ impl<'a, 'w> Writer<'a, 'w> {
         let blocks = self.blocks;
         let Blocks { plan, frame, .. } = *blocks;
         let right = blocks.access(plan.right.at);
-        let start = right.start + frame.offset(right, &plan.batch, tile.block.matrix) + tile.first_column;
+        let start =
+            right.start + frame.offset(right, &plan.batch, tile.block.matrix) + tile.first_column;
         let in_place = || {
             self.tile(tile, &|_, indices, element| {
                 let row = start + blocks.offset(right, indices, element);
-                (0..plan.vectors).map(|at| blocks.read(plan.right, row + at * plan.lanes, Some(plan.lanes))).collect()
+                (0..plan.vectors)
+                    .map(|at| blocks.read(plan.right, row + at * plan.lanes, Some(plan.lanes)))
+                    .collect()
             })
         };
         let Some(panels) = self.panels else { return in_place() };
         let copy = (panels, frame.index(0));
-        let copied = || blocks.copy_panel(tile.block, panel, copy).and_then(|()| self.with_copied_panel(tile, copy));
+        let copied = || {
+            blocks
+                .copy_panel(tile.block, panel, copy)
+                .and_then(|()| self.with_copied_panel(tile, copy))
+        };
         blocks.is_whole(tile.first_column).branch(in_place, copied)
     }
 
@@ -296,7 +348,9 @@ impl<'a, 'w> Writer<'a, 'w> {
         let copies = self.panels.filter(|_| plan.panels == Panels::Copied);
         let place = |panel: Index<'a>| (panel - block.panels.start) * blocks.steps() * plan.width();
         if let Some(copies) = copies {
-            repeat(block.panels.clone(), |panel| blocks.copy_panel(block, panel, (copies, place(panel))))?;
+            repeat(block.panels.clone(), |panel| {
+                blocks.copy_panel(block, panel, (copies, place(panel)))
+            })?;
         }
         let start = left.start + frame.offset(left, &plan.batch, block.matrix);
         repeat(tiles.clone(), |number| {
@@ -310,11 +364,15 @@ impl<'a, 'w> Writer<'a, 'w> {
                 None => stored(frame.index(row)),
             };
             let sources = &Vec::from_iter((0..plan.height).map(source));
-            let ahead = matches!(plan.panels, Panels::Packed { .. }).then(|| self.ahead(block, &tiles, number)).flatten();
+            let ahead = matches!(plan.panels, Panels::Packed { .. })
+                .then(|| self.ahead(block, &tiles, number))
+                .flatten();
             repeat(block.panels.clone(), |panel| {
                 let tile = Tile { block, first_row, first_column: panel * plan.width(), sources };
                 match (plan.panels, copies) {
-                    (Panels::Packed { nibbles }, _) => self.with_packed_panel(tile, panel, nibbles, ahead),
+                    (Panels::Packed { nibbles }, _) => {
+                        self.with_packed_panel(tile, panel, nibbles, ahead)
+                    }
                     (_, Some(copies)) => self.with_copied_panel(tile, (copies, place(panel))),
                     (_, None) => self.with_panel_in_place(tile, panel),
                 }

@@ -15,7 +15,11 @@ pub(super) fn spread<'a>(b: &Builder<'a>, lanes: i64, scalar: Value<'a>) -> Resu
 }
 
 /// The same bits, as a vector of another element.
-pub(super) fn reinterpret<'a>(b: &Builder<'a>, value: Value<'a>, element: Type<'a>) -> Result<Value<'a>> {
+pub(super) fn reinterpret<'a>(
+    b: &Builder<'a>,
+    value: Value<'a>,
+    element: Type<'a>,
+) -> Result<Value<'a>> {
     let [old, new] = [value.ty().scalar(), element].map(|ty| bytes_of(ty).unwrap_or(1));
     if value.ty().scalar() == element {
         return Ok(value);
@@ -26,10 +30,16 @@ pub(super) fn reinterpret<'a>(b: &Builder<'a>, value: Value<'a>, element: Type<'
 /// One vector with the first lane of each of `parts`, then the second of each, and so on. Their count is a power of two.
 pub(super) fn interleave<'a>(b: &Builder<'a>, parts: &[Value<'a>]) -> Result<Value<'a>> {
     let [_, _, ..] = parts else { return Ok(parts[0]) };
-    let half = |first: usize| interleave(b, &Vec::from_iter(parts.iter().copied().skip(first).step_by(2)));
+    let half =
+        |first: usize| interleave(b, &Vec::from_iter(parts.iter().copied().skip(first).step_by(2)));
     let [even, odd] = [half(0)?, half(1)?];
     let lanes = shape(even)[0];
-    vector::shuffle(b, even, odd, &Vec::from_iter((0..2 * lanes).map(|lane| lane / 2 + lane % 2 * lanes)))
+    vector::shuffle(
+        b,
+        even,
+        odd,
+        &Vec::from_iter((0..2 * lanes).map(|lane| lane / 2 + lane % 2 * lanes)),
+    )
 }
 
 /// The columns of a square of `rows`, whose count is a power of two. Each round swaps blocks of half the last one's size.
@@ -37,7 +47,9 @@ pub(super) fn transpose<'a>(b: &Builder<'a>, mut rows: Vec<Value<'a>>) -> Result
     let count = rows.len();
     for size in (0..count.ilog2()).rev().map(|power| 1 << power) {
         let mask = |start: usize| {
-            Vec::from_iter((0..count).map(|lane| (start + if lane & size == 0 { lane } else { count + lane - size }) as i64))
+            Vec::from_iter((0..count).map(|lane| {
+                (start + if lane & size == 0 { lane } else { count + lane - size }) as i64
+            }))
         };
         for row in (0..count).filter(|row| row & size == 0) {
             let [upper, lower] = [rows[row], rows[row + size]];
@@ -49,8 +61,10 @@ pub(super) fn transpose<'a>(b: &Builder<'a>, mut rows: Vec<Value<'a>>) -> Result
 }
 
 fn is_arithmetic(op: Op<'_>) -> bool {
-    let is_number = |value: &Value<'_>| value.ty().is_float() || value.ty().integer_width().is_some();
-    matches!(op.dialect(), "arith" | "math") && op.operands().iter().chain(&op.results()).all(is_number)
+    let is_number =
+        |value: &Value<'_>| value.ty().is_float() || value.ty().integer_width().is_some();
+    matches!(op.dialect(), "arith" | "math")
+        && op.operands().iter().chain(&op.results()).all(is_number)
 }
 
 /// Whether its operands hold plain numbers, and its body is arithmetic on such.
@@ -63,22 +77,32 @@ pub(super) fn suit(nest: &Generic<'_>) -> bool {
 fn row_read(op: Op<'_>, along: usize) -> Option<memref::LoadOp<'_>> {
     let load = memref::LoadOp::of(op).filter(|load| bytes_of(load.result().ty()).is_some())?;
     let last = load.indices().pop()?.defined_by::<linalg::IndexOp>()?;
-    (last.dim() as usize == along && load.memref().ty().strides_and_offset()?.0.last() == Some(&1)).then_some(load)
+    (last.dim() as usize == along && load.memref().ty().strides_and_offset()?.0.last() == Some(&1))
+        .then_some(load)
 }
 
 /// The same for just what changes along one loop, which may also be read from rows that the body chooses.
 pub(super) fn suit_along(nest: &Generic<'_>, along: usize) -> bool {
     let arguments = nest.body.arguments().into_iter().zip(&nest.operands);
-    let mut moving = FxHashSet::from_iter(arguments.filter(|(_, operand)| operand.uses(along)).map(|(argument, _)| argument));
+    let mut moving = FxHashSet::from_iter(
+        arguments.filter(|(_, operand)| operand.uses(along)).map(|(argument, _)| argument),
+    );
     let mut places = FxHashSet::default();
     for op in nest.arithmetic() {
         let mut operands = op.operands();
         let is_row = row_read(op, along).and_then(|_| operands.pop()).is_some();
         let moves = operands.iter().any(|operand| moving.contains(operand));
-        if !op.regions().is_empty() || operands.iter().any(|operand| places.contains(operand)) || moves && !is_arithmetic(op) {
+        if !op.regions().is_empty()
+            || operands.iter().any(|operand| places.contains(operand))
+            || moves && !is_arithmetic(op)
+        {
             return false;
         }
-        places.extend(linalg::IndexOp::of(op).filter(|index| index.dim() as usize == along).map(|index| index.result()));
+        places.extend(
+            linalg::IndexOp::of(op)
+                .filter(|index| index.dim() as usize == along)
+                .map(|index| index.result()),
+        );
         moving.extend(op.results().into_iter().filter(|_| moves || is_row));
     }
     let arguments = nest.body.arguments().into_iter().filter(|argument| moving.contains(argument));
@@ -100,7 +124,9 @@ pub(super) fn compute<'a>(
     mut map: ValueMap<'a>,
     position: &dyn Fn(usize) -> Result<Value<'a>>,
 ) -> Result<Vec<Value<'a>>> {
-    let is_moving = |old: Value<'a>, map: &ValueMap<'a>| map.get(old).is_some_and(|new| new.ty() != old.ty() && new.ty().is_vector());
+    let is_moving = |old: Value<'a>, map: &ValueMap<'a>| {
+        map.get(old).is_some_and(|new| new.ty() != old.ty() && new.ty().is_vector())
+    };
     let widened = |old: Value<'a>, map: &ValueMap<'a>| {
         let new = map.get(old).unwrap_or(old);
         if is_moving(old, map) { Ok(new) } else { spread(b, lanes, new) }
@@ -109,8 +135,17 @@ pub(super) fn compute<'a>(
         if let Some(index) = linalg::IndexOp::of(op) {
             map.insert(index.result(), position(index.dim() as usize)?);
         } else if let Some(load) = row_read(op, along) {
-            let operands = Vec::from_iter(op.operands().into_iter().map(|old| map.get(old).unwrap_or(old)));
-            map.insert(load.result(), vector::load(b, operands[0], &operands[1..], vector(b, lanes, load.result().ty())?)?);
+            let operands =
+                Vec::from_iter(op.operands().into_iter().map(|old| map.get(old).unwrap_or(old)));
+            map.insert(
+                load.result(),
+                vector::load(
+                    b,
+                    operands[0],
+                    &operands[1..],
+                    vector(b, lanes, load.result().ty())?,
+                )?,
+            );
         } else if op.operands().into_iter().any(|operand| is_moving(operand, &map)) {
             let vectors = op.operands().into_iter().map(|old| Ok((old, widened(old, &map)?)));
             let made = b.clone_op(op, &mut vectors.collect::<Result<_>>()?)?;

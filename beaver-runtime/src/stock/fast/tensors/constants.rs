@@ -82,7 +82,11 @@ impl<'a> Elements<'a> {
         }
         let (bytes, size) = (constant.bytes()?, width.div_ceil(8) as usize);
         let count = shape(value).into_iter().try_fold(size as i64, i64::checked_mul)?;
-        (size.is_power_of_two() && count == bytes.len() as i64).then_some(Self::Stored { bytes, size, width })
+        (size.is_power_of_two() && count == bytes.len() as i64).then_some(Self::Stored {
+            bytes,
+            size,
+            width,
+        })
     }
 
     #[inline]
@@ -96,10 +100,18 @@ impl<'a> Elements<'a> {
         match *self {
             Self::Equal(bits) => Some(bits),
             Self::Truths(ref all) => Some(u64::from(*all.get(position)? != 0)),
-            Self::Stored { bytes, size: 1, width } => Some(truncated(read::<1>(bytes, position)?, width)),
-            Self::Stored { bytes, size: 2, width } => Some(truncated(read::<2>(bytes, position)?, width)),
-            Self::Stored { bytes, size: 4, width } => Some(truncated(read::<4>(bytes, position)?, width)),
-            Self::Stored { bytes, width, .. } => Some(truncated(read::<8>(bytes, position)?, width)),
+            Self::Stored { bytes, size: 1, width } => {
+                Some(truncated(read::<1>(bytes, position)?, width))
+            }
+            Self::Stored { bytes, size: 2, width } => {
+                Some(truncated(read::<2>(bytes, position)?, width))
+            }
+            Self::Stored { bytes, size: 4, width } => {
+                Some(truncated(read::<4>(bytes, position)?, width))
+            }
+            Self::Stored { bytes, width, .. } => {
+                Some(truncated(read::<8>(bytes, position)?, width))
+            }
         }
     }
 
@@ -113,8 +125,13 @@ impl<'a> Elements<'a> {
 /// Where an operand's first element is in its tensor, and how far each of `count` loops moves.
 pub(super) fn course(operand: &Operand<'_>, count: usize) -> (i64, Vec<i64>) {
     let sizes = shape(operand.value);
-    let along = |measure: &dyn Fn(usize) -> i64| (0..sizes.len()).fold(0, |outer, axis| outer * sizes[axis] + measure(axis));
-    (along(&|axis| operand.axes[axis].offset), (0..count).map(|index| along(&|axis| operand.axes[axis].factor(index))).collect())
+    let along = |measure: &dyn Fn(usize) -> i64| {
+        (0..sizes.len()).fold(0, |outer, axis| outer * sizes[axis] + measure(axis))
+    };
+    (
+        along(&|axis| operand.axes[axis].offset),
+        (0..count).map(|index| along(&|axis| operand.axes[axis].factor(index))).collect(),
+    )
 }
 
 /// What `op` gives for each of `count` iterations. It is none for an op that is not known, or that would fail.
@@ -124,14 +141,20 @@ fn apply<'a>(op: Op<'a>, operands: &[&[u64]], count: usize) -> Option<Vec<u64>> 
     if let Some(extract) = tensor::ExtractOp::of(op) {
         let (elements, sizes) = (Elements::of(extract.tensor())?, shape(extract.tensor()));
         let element = |at: usize| {
-            let inside = |outer: i64, (indices, size): (&&[u64], &i64)| (indices[at] < *size as u64).then(|| outer * size + indices[at] as i64);
+            let inside = |outer: i64, (indices, size): (&&[u64], &i64)| {
+                (indices[at] < *size as u64).then(|| outer * size + indices[at] as i64)
+            };
             elements.at(operands[1..].iter().zip(&sizes).try_fold(0, inside)?)
         };
         return (0..count).map(element).collect();
     }
     let from = op.operand(0).ok()?.ty();
     let from_width = width_of(from)?;
-    fn each(operands: &[&[u64]], width: u32, compute: impl Fn(u64, u64) -> u64) -> Option<Vec<u64>> {
+    fn each(
+        operands: &[&[u64]],
+        width: u32,
+        compute: impl Fn(u64, u64) -> u64,
+    ) -> Option<Vec<u64>> {
         let pairs = operands.first()?.iter().zip(*operands.last()?);
         Some(pairs.map(|(left, right)| truncated(compute(*left, *right), width)).collect())
     }
@@ -149,15 +172,26 @@ fn apply<'a>(op: Op<'a>, operands: &[&[u64]], count: usize) -> Option<Vec<u64>> 
         arith::Op::Xori(_) => each(operands, width, |left, right| left ^ right),
         arith::Op::Shli(_) => each(operands, width, |left, right| left.wrapping_shl(right as u32)),
         arith::Op::Shrui(_) => each(operands, width, |left, right| left.wrapping_shr(right as u32)),
-        arith::Op::Shrsi(_) => each(operands, width, |left, right| extend(left).wrapping_shr(right as u32) as u64),
-        arith::Op::Extui(_) | arith::Op::Trunci(_) | arith::Op::Bitcast(_) => each(operands, width, |bits, _| bits),
+        arith::Op::Shrsi(_) => {
+            each(operands, width, |left, right| extend(left).wrapping_shr(right as u32) as u64)
+        }
+        arith::Op::Extui(_) | arith::Op::Trunci(_) | arith::Op::Bitcast(_) => {
+            each(operands, width, |bits, _| bits)
+        }
         arith::Op::Extsi(_) => each(operands, width, |bits, _| extend(bits) as u64),
         arith::Op::Sitofp(_) | arith::Op::Uitofp(_) => {
             let is_unsigned = widened_by(op)?.1;
-            let whole = |bits: u64| if is_unsigned { i128::from(bits) } else { extend(bits).into() };
+            let whole =
+                |bits: u64| if is_unsigned { i128::from(bits) } else { extend(bits).into() };
             encoder(result.ty())?;
             // By way of `f64`, a wide integer would be rounded twice.
-            let convert = |bits, _| if width == 32 { (whole(bits) as f32).to_bits().into() } else { (whole(bits) as f64).to_bits() };
+            let convert = |bits, _| {
+                if width == 32 {
+                    (whole(bits) as f32).to_bits().into()
+                } else {
+                    (whole(bits) as f64).to_bits()
+                }
+            };
             each(operands, width, convert)
         }
         // An `f64` has so many digits that rounding one of these again to `f32` changes nothing.
@@ -174,9 +208,15 @@ fn apply<'a>(op: Op<'a>, operands: &[&[u64]], count: usize) -> Option<Vec<u64>> 
 fn evaluate<'a>(generic: &Generic<'a>) -> Option<Vec<u8>> {
     let output = generic.sole_output()?;
     let size = bytes_of(output.value.ty().scalar())? as usize;
-    let sizes = (0..generic.loop_count).map(|index| generic.size(index).filter(|size| *size > 0)).collect::<Option<Vec<_>>>()?;
+    let sizes = (0..generic.loop_count)
+        .map(|index| generic.size(index).filter(|size| *size > 0))
+        .collect::<Option<Vec<_>>>()?;
     let held = generic.body.arguments()[generic.input_count];
-    let mut results = vec![0; shape(output.value).into_iter().try_fold(size, |count, size| count.checked_mul(size.try_into().ok()?))?];
+    let mut results = vec![
+        0;
+        shape(output.value).into_iter().try_fold(size, |count, size| count
+            .checked_mul(size.try_into().ok()?))?
+    ];
     let is_sum = !generic.parallel_and_reducing().1.is_empty();
     let mut wanted = generic.yielded()[0];
     if is_sum {
@@ -185,14 +225,23 @@ fn evaluate<'a>(generic: &Generic<'a>) -> Option<Vec<u8>> {
         wanted = sum.rhs();
     }
     let (needed, ops) = generic.needed_for(&[wanted]);
-    let cut = (1..sizes.len()).find(|cut| sizes[*cut..].iter().product::<i64>() <= AT_ONCE).unwrap_or(sizes.len()).min(sizes.len().saturating_sub(1));
+    let cut = (1..sizes.len())
+        .find(|cut| sizes[*cut..].iter().product::<i64>() <= AT_ONCE)
+        .unwrap_or(sizes.len())
+        .min(sizes.len().saturating_sub(1));
     // Each has where each stretch of iterations starts, and how far from that each of its iterations is.
     let places = |(start, steps): (i64, Vec<i64>)| {
         let loops = Vec::from_iter(sizes.iter().zip(steps).map(|(size, step)| [*size, step]));
         (start, offsets(loops[..cut].iter().copied()), offsets(loops[cut..].iter().copied()))
     };
     let mut sources = Vec::new();
-    for (argument, operand) in generic.body.arguments().into_iter().zip(&generic.operands).filter(|(argument, _)| needed.contains(argument)) {
+    for (argument, operand) in generic
+        .body
+        .arguments()
+        .into_iter()
+        .zip(&generic.operands)
+        .filter(|(argument, _)| needed.contains(argument))
+    {
         let operand = origin(operand.clone());
         let elements = Elements::of(operand.value).filter(|_| argument != held || !is_sum)?;
         sources.push((argument, Some(elements), places(course(&operand, sizes.len()))));
@@ -204,7 +253,12 @@ fn evaluate<'a>(generic: &Generic<'a>) -> Option<Vec<u8>> {
     let (first, stretches, inside) = places(course(output, sizes.len()));
     let mut known = FxHashMap::default();
     for value in needed.iter().filter(|value| value.ty().element().is_none()) {
-        known.extend(value.constant().and_then(|number| bits_in(number, value.ty())).map(|bits| (*value, vec![bits; inside.len()])));
+        known.extend(
+            value
+                .constant()
+                .and_then(|number| bits_in(number, value.ty()))
+                .map(|bits| (*value, vec![bits; inside.len()])),
+        );
     }
     let ops = Vec::from_iter(ops.into_iter().filter(|op| !op.operands().is_empty()));
     for (stretch, start) in stretches.iter().enumerate() {
@@ -216,8 +270,18 @@ fn evaluate<'a>(generic: &Generic<'a>) -> Option<Vec<u8>> {
             known.insert(*value, inside.iter().map(read).collect::<Option<_>>()?);
         }
         for op in &ops {
-            let operand = |value: Value<'a>| if value.ty().is_tensor() { Some(&[][..]) } else { known.get(&value).map(Vec::as_slice) };
-            let result = apply(*op, &op.operands().into_iter().map(operand).collect::<Option<Vec<_>>>()?, inside.len())?;
+            let operand = |value: Value<'a>| {
+                if value.ty().is_tensor() {
+                    Some(&[][..])
+                } else {
+                    known.get(&value).map(Vec::as_slice)
+                }
+            };
+            let result = apply(
+                *op,
+                &op.operands().into_iter().map(operand).collect::<Option<Vec<_>>>()?,
+                inside.len(),
+            )?;
             known.insert(op.result(0).ok()?, result);
         }
         for (offset, bits) in inside.iter().zip(known.get(&wanted)?) {
@@ -233,18 +297,26 @@ fn evaluate<'a>(generic: &Generic<'a>) -> Option<Vec<u8>> {
 
 /// Replaces an op by its result. Large weights stay as narrow as they are, and small ones too unless it `may_widen`.
 pub(super) fn fold<'a>(b: &Builder<'a>, generic: &Generic<'a>, may_widen: bool) -> Result {
-    let count = |value: Value<'a>| shape(value).into_iter().try_fold(1, |count: i64, size| count.checked_mul(size).filter(|_| size > 0));
+    let count = |value: Value<'a>| {
+        shape(value)
+            .into_iter()
+            .try_fold(1, |count: i64, size| count.checked_mul(size).filter(|_| size > 0))
+    };
     let read = generic.inputs().iter().map(|input| origin(input.clone()).value);
     let read = read.chain(generic.op.find_all::<tensor::ExtractOp>().map(|op| op.tensor()));
     let stored = read.filter(|value| matches!(Elements::of(*value), Some(Elements::Stored { .. })));
-    let (Some(largest), [result]) = (stored.max_by_key(|value| count(*value)), &generic.op.results()[..]) else {
+    let (Some(largest), [result]) =
+        (stored.max_by_key(|value| count(*value)), &generic.op.results()[..])
+    else {
         return Ok(());
     };
-    let bytes = |value: Value<'a>| i64::from(width_of(value.ty().scalar()).unwrap_or(64).div_ceil(8));
+    let bytes =
+        |value: Value<'a>| i64::from(width_of(value.ty().scalar()).unwrap_or(64).div_ceil(8));
     let [old, new] = [largest, *result].map(|value| count(value).unwrap_or(i64::MAX));
     let [old_size, new_size] = [largest, *result].map(bytes);
     // Twice as many elements are what unpacking nibbles gives.
-    let is_compact = new / 2 <= old && (new_size <= old_size || new.saturating_mul(new_size) <= old * old_size);
+    let is_compact =
+        new / 2 <= old && (new_size <= old_size || new.saturating_mul(new_size) <= old * old_size);
     let is_small = may_widen && new / 2 <= old && new.saturating_mul(new_size) <= SMALL;
     if !generic.arithmetic().is_empty()
         && (is_compact || is_small)

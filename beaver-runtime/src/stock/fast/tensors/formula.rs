@@ -44,7 +44,9 @@ impl<'a> Scope<'a> {
     fn arguments(&self, value: Value<'a>) -> Vec<(Value<'a>, Operand<'a>)> {
         let needed = self.generic.needed_for(&[value]).0;
         let all = self.generic.body.arguments().into_iter().zip(&self.generic.operands);
-        all.filter(|(argument, _)| needed.contains(argument)).map(|(argument, operand)| (argument, operand.through(&self.loops))).collect()
+        all.filter(|(argument, _)| needed.contains(argument))
+            .map(|(argument, operand)| (argument, operand.through(&self.loops)))
+            .collect()
     }
 }
 
@@ -58,7 +60,9 @@ impl<'a> Formula<'a> {
     pub(super) fn reads(&self) -> Vec<Operand<'a>> {
         match self {
             Self::Read(operand) => vec![operand.clone()],
-            Self::Computed(scope, value) => scope.arguments(*value).into_iter().map(|(_, operand)| operand).collect(),
+            Self::Computed(scope, value) => {
+                scope.arguments(*value).into_iter().map(|(_, operand)| operand).collect()
+            }
         }
     }
 
@@ -67,7 +71,8 @@ impl<'a> Formula<'a> {
         let asks_for_indices = match self {
             Self::Read(_) => false,
             Self::Computed(scope, value) => {
-                let is_index = |op: &Op<'a>| op.isa::<linalg::IndexOp>() || !op.regions().is_empty();
+                let is_index =
+                    |op: &Op<'a>| op.isa::<linalg::IndexOp>() || !op.regions().is_empty();
                 scope.generic.needed_for(&[*value]).1.iter().any(is_index)
             }
         };
@@ -76,7 +81,11 @@ impl<'a> Formula<'a> {
 
     /// The same, read from where its elements first were.
     pub(super) fn at_origin(&self) -> Self {
-        if let Self::Read(operand) = self { Self::Read(origin(operand.clone())) } else { self.clone() }
+        if let Self::Read(operand) = self {
+            Self::Read(origin(operand.clone()))
+        } else {
+            self.clone()
+        }
     }
 
     /// The same in the body that computes it, if an elementwise op does.
@@ -99,7 +108,10 @@ impl<'a> Formula<'a> {
     }
 
     /// The operands of the op that computes it, if that passes `test`.
-    pub(super) fn operands<const COUNT: usize>(&self, test: impl Fn(Op<'a>) -> bool) -> Option<[Self; COUNT]> {
+    pub(super) fn operands<const COUNT: usize>(
+        &self,
+        test: impl Fn(Op<'a>) -> bool,
+    ) -> Option<[Self; COUNT]> {
         self.opened().filter(|(op, _)| test(*op))?.1.try_into().ok()
     }
 
@@ -117,12 +129,20 @@ impl<'a> Formula<'a> {
         source.yielded()[value.position()].constant()
     }
 
-    fn compute(&self, b: &Builder<'a>, element: &dyn Fn(&Operand<'a>) -> Value<'a>) -> Result<Value<'a>> {
+    fn compute(
+        &self,
+        b: &Builder<'a>,
+        element: &dyn Fn(&Operand<'a>) -> Value<'a>,
+    ) -> Result<Value<'a>> {
         match self {
             Self::Read(operand) => Ok(element(operand)),
             Self::Computed(scope, value) => {
-                let map = scope.arguments(*value).into_iter().map(|(argument, operand)| (argument, element(&operand)));
-                let no_index = |_| Err(scope.generic.op.error("a formula cannot ask for the index of a loop"));
+                let map = scope
+                    .arguments(*value)
+                    .into_iter()
+                    .map(|(argument, operand)| (argument, element(&operand)));
+                let no_index =
+                    |_| Err(scope.generic.op.error("a formula cannot ask for the index of a loop"));
                 Ok(scope.generic.compute(b, &[*value], map.collect(), &no_index)?[0])
             }
         }
@@ -138,18 +158,25 @@ pub(super) struct Space<'a> {
 impl<'a> Space<'a> {
     /// How many iterations these loops have together, if that is known.
     pub(super) fn extent(&self, loops: &[usize]) -> Option<i64> {
-        loops.iter().try_fold(1i64, |count, index| count.checked_mul(self.sizes[*index].constant()?))
+        loops
+            .iter()
+            .try_fold(1i64, |count, index| count.checked_mul(self.sizes[*index].constant()?))
     }
 
     /// The loops that may run more than once, and that pass `test`.
     pub(super) fn moving(&self, test: impl Fn(usize) -> bool) -> Vec<usize> {
-        (0..self.sizes.len()).filter(|index| self.extent(&[*index]) != Some(1) && test(*index)).collect()
+        (0..self.sizes.len())
+            .filter(|index| self.extent(&[*index]) != Some(1) && test(*index))
+            .collect()
     }
 
     /// A new tensor with one axis for each of `loops`.
     pub(super) fn empty(&self, loops: &[usize], element: Type<'a>) -> Result<Operand<'a>> {
         let sizes = Vec::from_iter(loops.iter().map(|index| self.sizes[*index]));
-        Ok(Operand { value: empty_of(self.b, &sizes, element)?, axes: loops.iter().copied().map(Axis::of_loop).collect() })
+        Ok(Operand {
+            value: empty_of(self.b, &sizes, element)?,
+            axes: loops.iter().copied().map(Axis::of_loop).collect(),
+        })
     }
 
     /// The same, with one number in each element.
@@ -172,20 +199,32 @@ impl<'a> Space<'a> {
                 inputs.push(operand);
             }
         }
-        let terms = inputs.iter().chain([&output]).flat_map(|operand| &operand.axes).flat_map(|axis| &axis.terms);
+        let terms = inputs
+            .iter()
+            .chain([&output])
+            .flat_map(|operand| &operand.axes)
+            .flat_map(|axis| &axis.terms);
         let mut kept = distinct(terms.map(|(index, _)| *index));
         kept.sort_by_key(|index| (!output.uses(*index), *index));
-        let renumbered = Vec::from_iter((0..self.sizes.len()).map(|old| kept.iter().position(|index| *index == old).map(Axis::of_loop).unwrap_or_default()));
+        let renumbered = Vec::from_iter((0..self.sizes.len()).map(|old| {
+            kept.iter().position(|index| *index == old).map(Axis::of_loop).unwrap_or_default()
+        }));
         let mut operands = Vec::from_iter(inputs.iter().map(|input| input.through(&renumbered)));
         let written = [output.through(&renumbered)];
         // The loops of a window take their sizes from a tensor that is not read.
         if !has_bounds(&[&operands[..], &written].concat(), kept.len()) {
-            let reducing = Vec::from_iter(kept.iter().copied().filter(|index| !output.uses(*index)));
+            let reducing =
+                Vec::from_iter(kept.iter().copied().filter(|index| !output.uses(*index)));
             operands.push(self.empty(&reducing, self.b.i8())?.through(&renumbered));
         }
         let made = Generic::build(self.b, (&operands, &written), kept.len(), |elements| {
-            let element = |operand: &Operand<'a>| elements[inputs.iter().position(|input| input == operand).unwrap_or(0)];
-            let values = formulas.iter().map(|formula| formula.compute(self.b, &element)).collect::<Result<Vec<_>>>()?;
+            let element = |operand: &Operand<'a>| {
+                elements[inputs.iter().position(|input| input == operand).unwrap_or(0)]
+            };
+            let values = formulas
+                .iter()
+                .map(|formula| formula.compute(self.b, &element))
+                .collect::<Result<Vec<_>>>()?;
             Ok(vec![body(&values, elements[operands.len()])?])
         })?;
         Ok(Operand { value: made.op.result(0)?, axes: output.axes })

@@ -154,7 +154,9 @@ fn skip_copies<'a>(b: &'a Builder<'a>, user: &mut Generic<'a>) -> Result {
 
 /// Whether `source` only makes a constant wider, which is a factor of `user`. A kernel does that as it reads the constant.
 fn is_widened_weight<'a>(user: &Generic<'a>, source: &Generic<'a>, input: &Operand<'a>) -> bool {
-    let is_factor = |factor: &Value<'a>| user.body.arguments().iter().zip(user.inputs()).any(|pair| pair == (factor, input));
+    let is_factor = |factor: &Value<'a>| {
+        user.body.arguments().iter().zip(user.inputs()).any(|pair| pair == (factor, input))
+    };
     matches!(source.arithmetic()[..], [only] if widened_by(only).is_some())
         && matches!(source.inputs(), [only] if origin(only.clone()).value.constant().is_some())
         && bits_of(input.value.ty().scalar()) >= Some(32)

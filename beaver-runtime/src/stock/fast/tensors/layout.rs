@@ -59,16 +59,26 @@ fn channels_last(generic: &Generic<'_>, parallel: &[usize]) -> Option<Vec<usize>
 fn like_input(generic: &Generic<'_>, parallel: &[usize]) -> Option<Vec<usize>> {
     // The constant of a contraction is laid out anew in any case.
     let may_lead = |input: &&Operand<'_>| generic.factors().is_none() || !is_constant(input);
-    let leader = generic.inputs().iter().filter(may_lead).find(|input| parallel.iter().all(|index| input.uses(*index)))?;
+    let leader = generic
+        .inputs()
+        .iter()
+        .filter(may_lead)
+        .find(|input| parallel.iter().all(|index| input.uses(*index)))?;
     let mut order = parallel.to_vec();
     order.sort_by_key(|index| leader.axes.iter().position(|axis| axis.factor(*index) != 0));
     Some(order)
 }
 
 /// Has an op read an input from a tensor whose last axis is that of a loop, if it has such an axis.
-fn store_last<'a>(b: &'a Builder<'a>, generic: &mut Generic<'a>, at: usize, index: usize) -> Result {
+fn store_last<'a>(
+    b: &'a Builder<'a>,
+    generic: &mut Generic<'a>,
+    at: usize,
+    index: usize,
+) -> Result {
     let input = generic.operands[at].clone();
-    let Some(axis) = input.axis_of(index).filter(|axis| long_axes(input.value).last() > Some(axis)) else {
+    let Some(axis) = input.axis_of(index).filter(|axis| long_axes(input.value).last() > Some(axis))
+    else {
         return Ok(());
     };
     let order = completed(&[axis], input.axes.len());
@@ -106,7 +116,8 @@ fn align_image<'a>(b: &'a Builder<'a>, generic: &mut Generic<'a>) -> Result {
     for (at, input) in generic.inputs().to_vec().into_iter().enumerate() {
         let is_narrow = bytes_of(input.value.ty().scalar()).is_some_and(|bytes| bytes < 4);
         let is_dynamic = input.has_window() && shape(input.value).last() == Some(&DYNAMIC);
-        let loops = long_axes(input.value).into_iter().filter_map(|axis| input.axes[axis].as_loop());
+        let loops =
+            long_axes(input.value).into_iter().filter_map(|axis| input.axes[axis].as_loop());
         if let Some(channels) = loops.rev().find(|index| reducing.contains(index))
             && (is_narrow || is_dynamic)
             && !is_constant(&input)
@@ -119,9 +130,12 @@ fn align_image<'a>(b: &'a Builder<'a>, generic: &mut Generic<'a>) -> Result {
 
 /// Turns the constants that alone keep an op from working on vectors of its results.
 fn align_constants<'a>(b: &'a Builder<'a>, generic: &mut Generic<'a>) -> Result {
-    let last_loop = |operand: &Operand<'a>| operand.axes[*long_axes(operand.value).last()?].as_loop();
+    let last_loop =
+        |operand: &Operand<'a>| operand.axes[*long_axes(operand.value).last()?].as_loop();
     let Some(along) = generic.sole_output().and_then(last_loop) else { return Ok(()) };
-    let is_across = |at: &usize| generic.operands[*at].uses(along) && last_loop(&generic.operands[*at]) != Some(along);
+    let is_across = |at: &usize| {
+        generic.operands[*at].uses(along) && last_loop(&generic.operands[*at]) != Some(along)
+    };
     let across = Vec::from_iter((0..generic.input_count).filter(is_across));
     let is_contraction = generic.input_count == 2 && generic.factors().is_some();
     if is_contraction || !across.iter().all(|at| is_constant(&generic.operands[*at])) {
@@ -138,7 +152,7 @@ pub(super) fn choose<'a>(b: &'a Builder<'a>, mut generic: Generic<'a>) -> Result
 }
 
 fn choose_for_result<'a>(b: &'a Builder<'a>, generic: &mut Generic<'a>) -> Result {
-let is_copy = generic.arithmetic().is_empty();
+    let is_copy = generic.arithmetic().is_empty();
     let Some(output) =
         generic.sole_output().filter(|output| !is_copy && is_repetitive(output.value)).cloned()
     else {

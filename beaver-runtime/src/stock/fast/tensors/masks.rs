@@ -41,13 +41,22 @@ fn product_behind<'a>(scores: &Formula<'a>) -> Option<(Generic<'a>, f64)> {
             arith::Op::Divf(_) => (0, number(1)?.recip()),
             _ => return None,
         };
-        return product_behind(&operands[at]).map(|(product, scale)| (product, scale * factor.max(1.0))).filter(|_| factor.is_finite());
+        return product_behind(&operands[at])
+            .map(|(product, scale)| (product, scale * factor.max(1.0)))
+            .filter(|_| factor.is_finite());
     }
     let Formula::Read(Operand { value, .. }) = scores.resolved() else { return None };
-    let reshaped = |value: &Value<'a>| value.defining_op().filter(|op| is_any!(op, tensor::ExpandShapeOp, tensor::CollapseShapeOp))?.operand(0).ok();
+    let reshaped = |value: &Value<'a>| {
+        value
+            .defining_op()
+            .filter(|op| is_any!(op, tensor::ExpandShapeOp, tensor::CollapseShapeOp))?
+            .operand(0)
+            .ok()
+    };
     let product = on_tensors(std::iter::successors(Some(value), reshaped).last()?.defining_op()?)?;
     let are_floats = product.inputs().iter().all(|input| input.value.ty().scalar().is_float());
-    (product.plain_factors().is_some() && are_floats && is_zero(product.outputs()[0].value)).then_some((product, 1.0))
+    (product.plain_factors().is_some() && are_floats && is_zero(product.outputs()[0].value))
+        .then_some((product, 1.0))
 }
 
 type Decode = Box<dyn Fn(u64) -> f64>;
@@ -73,7 +82,10 @@ fn magnitude<'a>(b: &'a Builder<'a>, operand: &Operand<'a>) -> Result<Value<'a>>
     let value = origin(operand.clone()).value;
     let space = Space { b, sizes: sizes(b, value)? };
     let start = space.filled(&[], b.float(0.0, value.ty().scalar())?)?;
-    let largest = space.write(&[Formula::Read(Operand::whole(value))], start, |values, so_far| arith::maximumf(b, math::absf(b, values[0])?, so_far))?;
+    let largest =
+        space.write(&[Formula::Read(Operand::whole(value))], start, |values, so_far| {
+            arith::maximumf(b, math::absf(b, values[0])?, so_far)
+        })?;
     convert(b, tensor::extract(b, largest.value, &[])?, b.f64(), false)
 }
 
@@ -83,16 +95,28 @@ impl<'a> Mask<'a> {
         let (unmasked, mask, decode) = split(scores)?;
         let (product, scale) = product_behind(&unmasked)?;
         let (elements, (start, steps)) = (Elements::of(mask.value)?, course(&mask, sizes.len()));
-        let (&[ref batch @ .., Some(rows), Some(keys)], &[.., down, across]) = (sizes, &steps[..]) else { return None };
-        let matrices = batch.iter().zip(&steps).filter(|(_, step)| **step != 0).map(|(size, step)| Some([(*size)?, *step]));
+        let (&[ref batch @ .., Some(rows), Some(keys)], &[.., down, across]) = (sizes, &steps[..])
+        else {
+            return None;
+        };
+        let matrices = batch
+            .iter()
+            .zip(&steps)
+            .filter(|(_, step)| **step != 0)
+            .map(|(size, step)| Some([(*size)?, *step]));
         let matrices = offsets(matrices.collect::<Option<Vec<_>>>()?);
         let row = |matrix: i64, row: i64| {
             let (elements, decode) = (&elements, &decode);
-            (0..keys).map(move |key| elements.at(start + matrix + row * down + key * across).map_or(f64::NAN, decode))
+            (0..keys).map(move |key| {
+                elements.at(start + matrix + row * down + key * across).map_or(f64::NAN, decode)
+            })
         };
-        let all = || matrices.iter().flat_map(|matrix| (0..rows).map(move |number| (*matrix, number)));
+        let all =
+            || matrices.iter().flat_map(|matrix| (0..rows).map(move |number| (*matrix, number)));
         // Each row has an element of at least this, so its largest score is not much less.
-        let floor = all().map(|(matrix, number)| row(matrix, number).fold(f64::NEG_INFINITY, f64::max)).fold(0.0, f64::min);
+        let floor = all()
+            .map(|(matrix, number)| row(matrix, number).fold(f64::NEG_INFINITY, f64::max))
+            .fold(0.0, f64::min);
         let bound = 2.0 * floor - 5.0 * VANISHING;
         let mut needed = vec![keys..0; rows as usize];
         let mut ceiling = f64::NEG_INFINITY;
@@ -107,31 +131,65 @@ impl<'a> Mask<'a> {
         }
         let left_out: i64 = needed.iter().map(|range| keys - (range.end - range.start)).sum();
         let limit = ((floor - ceiling - VANISHING) / 4.0).min(1e37) / scale;
-        (floor.is_finite() && left_out * 8 >= rows * keys && keys > STEP).then_some(Self { keys: needed, key_count: keys, product, limit })
+        (floor.is_finite() && left_out * 8 >= rows * keys && keys > STEP).then_some(Self {
+            keys: needed,
+            key_count: keys,
+            product,
+            limit,
+        })
     }
 
     /// Whether the masked keys may be left out, given the input that has the values.
-    pub(super) fn is_safe(&self, b: &'a Builder<'a>, values: &Operand<'a>) -> Result<Condition<'a>> {
+    pub(super) fn is_safe(
+        &self,
+        b: &'a Builder<'a>,
+        values: &Operand<'a>,
+    ) -> Result<Condition<'a>> {
         let sizes = loop_sizes(b, &self.product)?;
-        let depth = self.product.parallel_and_reducing().1.into_iter().fold(Index::new(b, 1), |count, index| count * sizes[index]);
+        let depth = self
+            .product
+            .parallel_and_reducing()
+            .1
+            .into_iter()
+            .fold(Index::new(b, 1), |count, index| count * sizes[index]);
         let mut largest = b.sitofp(b.index_cast(depth.value(), b.i64())?, b.f64())?;
         for input in self.product.inputs() {
             largest = b.mulf(largest, magnitude(b, input)?)?;
         }
-        let is_below = |value, bound| arith::cmpf(b, CmpFPredicate::Olt, value, b.float(bound, b.f64())?);
-        Ok(Condition::computed(b, b.andi(is_below(largest, self.limit)?, is_below(magnitude(b, values)?, f64::INFINITY)?)?))
+        let is_below =
+            |value, bound| arith::cmpf(b, CmpFPredicate::Olt, value, b.float(bound, b.f64())?);
+        Ok(Condition::computed(
+            b,
+            b.andi(
+                is_below(largest, self.limit)?,
+                is_below(magnitude(b, values)?, f64::INFINITY)?,
+            )?,
+        ))
     }
 
     /// The keys of the block with this number, where each has so many rows.
-    pub(super) fn keys(&self, b: &'a Builder<'a>, (block, rows): (Index<'a>, i64), is_safe: Condition<'a>) -> Result<Range<Index<'a>>> {
+    pub(super) fn keys(
+        &self,
+        b: &'a Builder<'a>,
+        (block, rows): (Index<'a>, i64),
+        is_safe: Condition<'a>,
+    ) -> Result<Range<Index<'a>>> {
         let look_up = |of_block: &dyn Fn(&[Range<i64>]) -> Option<i64>, otherwise: i64| {
             let table = Vec::from_iter(self.keys.chunks(rows as usize).filter_map(of_block));
-            let table = b.constant(b.dense_integers(&table, b.tensor(&[table.len() as i64], b.i64())?)?)?;
+            let table =
+                b.constant(b.dense_integers(&table, b.tensor(&[table.len() as i64], b.i64())?)?)?;
             let entry = b.index_cast(tensor::extract(b, table, &[block.value()])?, b.index())?;
             Result::Ok(is_safe.choose(block.with(entry), block.with(otherwise)))
         };
         let start = look_up(&|rows| rows.iter().map(|keys| keys.start / STEP * STEP).min(), 0)?;
-        let end = look_up(&|rows| rows.iter().map(|keys| ((keys.end + STEP - 1) / STEP * STEP).min(self.key_count)).max(), self.key_count)?;
+        let end = look_up(
+            &|rows| {
+                rows.iter()
+                    .map(|keys| ((keys.end + STEP - 1) / STEP * STEP).min(self.key_count))
+                    .max()
+            },
+            self.key_count,
+        )?;
         Ok(start..end)
     }
 }

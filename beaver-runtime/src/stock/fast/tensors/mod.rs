@@ -84,18 +84,30 @@ fn rewrite_each<'a>(
 }
 
 /// The same for each `linalg.generic` whose iterations may run in any order.
-fn rewrite_generics<'a>(b: &Builder<'a>, functions: &[Op<'a>], mut rewrite: impl FnMut(&Generic<'a>) -> Result) -> Result {
-    rewrite_each(b, functions, |op| views::on_tensors(op).map_or(Ok(()), |generic| rewrite(&generic)))
+fn rewrite_generics<'a>(
+    b: &Builder<'a>,
+    functions: &[Op<'a>],
+    mut rewrite: impl FnMut(&Generic<'a>) -> Result,
+) -> Result {
+    rewrite_each(b, functions, |op| {
+        views::on_tensors(op).map_or(Ok(()), |generic| rewrite(&generic))
+    })
 }
 
 fn machine_of(functions: &[Op<'_>]) -> Machine {
-    functions.first().and_then(|function| function.ancestors().last()).map_or(Machine::TYPICAL, Machine::of)
+    functions
+        .first()
+        .and_then(|function| function.ancestors().last())
+        .map_or(Machine::TYPICAL, Machine::of)
 }
 
 /// Leaves each contraction with as few and as narrow products as it can have.
 #[transform_op(modifies_payload, creates = ["arith", "complex", "linalg", "tensor"])]
 #[version(1)]
-pub(super) fn stock_simplify_products<'a>(cx: &mut TransformContext<'a>, functions: Vec<Op<'a>>) -> TransformResult {
+pub(super) fn stock_simplify_products<'a>(
+    cx: &mut TransformContext<'a>,
+    functions: Vec<Op<'a>>,
+) -> TransformResult {
     let b = &cx.builder()?;
     let machine = machine_of(&functions);
     rewrite_each(b, &functions, |op| divisions::split_loops(b, op))?;
@@ -111,7 +123,10 @@ pub(super) fn stock_simplify_products<'a>(cx: &mut TransformContext<'a>, functio
 
 #[transform_op(modifies_payload, creates = ["arith", "linalg", "math", "scf", "tensor"])]
 #[version(1)]
-pub(super) fn stock_divide_attention<'a>(cx: &mut TransformContext<'a>, functions: Vec<Op<'a>>) -> TransformResult {
+pub(super) fn stock_divide_attention<'a>(
+    cx: &mut TransformContext<'a>,
+    functions: Vec<Op<'a>>,
+) -> TransformResult {
     let b = &cx.builder()?;
     let machine = machine_of(&functions);
     // A `tensor.dim` would count as one more use of each tensor.

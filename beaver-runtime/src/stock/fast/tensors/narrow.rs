@@ -47,16 +47,26 @@ fn joined_depth(generic: &Generic<'_>) -> Option<(usize, i64)> {
         let input = origin(input.clone());
         let collapse = input.value.defined_by::<tensor::CollapseShapeOp>()?;
         let group = groups(collapse.reassociation()).swap_remove(input.axis_of(index)?);
-        let long = Vec::from_iter(group.into_iter().map(|axis| shape(collapse.src())[axis]).filter(|size| *size != 1));
-        if let [outer, inner] = long[..] { (outer.min(inner) > 0).then_some((index, inner)) } else { None }
+        let long = Vec::from_iter(
+            group.into_iter().map(|axis| shape(collapse.src())[axis]).filter(|size| *size != 1),
+        );
+        if let [outer, inner] = long[..] {
+            (outer.min(inner) > 0).then_some((index, inner))
+        } else {
+            None
+        }
     };
     let depth = generic.parallel_and_reducing().1;
-    depth.into_iter().find_map(|index| generic.inputs().iter().find_map(|input| inner_size(input, index)))
+    depth
+        .into_iter()
+        .find_map(|index| generic.inputs().iter().find_map(|input| inner_size(input, index)))
 }
 
 impl<'a> Product<'a> {
     fn of(b: &'a Builder<'a>, generic: &Generic<'a>) -> Result<Option<Self>> {
-        let (Some(factors), Some(output)) = (generic.factors(), generic.sole_output()) else { return Ok(None) };
+        let (Some(factors), Some(output)) = (generic.factors(), generic.sole_output()) else {
+            return Ok(None);
+        };
         let mut space = Space { b, sizes: loop_sizes(b, generic)? };
         let mut loops = Axis::identity(generic.loop_count);
         if let Some((index, inner)) = joined_depth(generic)
@@ -70,31 +80,50 @@ impl<'a> Product<'a> {
         let factors = factors.map(|factor| scope.formula(factor).at_origin());
         let reducing = space.moving(|index| !output.uses(index));
         let has_columns = |at: &usize| {
-            let columns = space.moving(|index| output.uses(index) && factors[*at].uses(index) && !factors[1 - at].uses(index));
+            let columns = space.moving(|index| {
+                output.uses(index) && factors[*at].uses(index) && !factors[1 - at].uses(index)
+            });
             // Neighbouring windows of an image are no columns, and a depthwise convolution has nothing else.
-            let is_window = |axis: &Axis| axis.terms.len() > 1 && axis.terms.iter().any(|(index, _)| output.uses(*index));
+            let is_window = |axis: &Axis| {
+                axis.terms.len() > 1 && axis.terms.iter().any(|(index, _)| output.uses(*index))
+            };
             let has_window = factors[*at].reads().iter().flat_map(|read| &read.axes).any(is_window);
             !has_window && space.extent(&columns).is_none_or(|count| count >= SHORTEST)
         };
-        let is_fixed = |at: usize| factors[at].resolved().reads().iter().all(|read| is_constant(read));
+        let is_fixed =
+            |at: usize| factors[at].resolved().reads().iter().all(|read| is_constant(read));
         let order = if is_fixed(0) && !is_fixed(1) { [0, 1] } else { [1, 0] };
-        let is_product = reducing.iter().all(|index| factors.iter().all(|factor| factor.uses(*index)));
-        let (true, Some(weights)) = (is_product && !reducing.is_empty(), order.into_iter().find(has_columns)) else {
+        let is_product =
+            reducing.iter().all(|index| factors.iter().all(|factor| factor.uses(*index)));
+        let (true, Some(weights)) =
+            (is_product && !reducing.is_empty(), order.into_iter().find(has_columns))
+        else {
             return Ok(None);
         };
         let reader = Reader { space: &space, depth: &reducing };
         let quantised = [reader.read(&factors[0])?, reader.read(&factors[1])?];
-        let (grouped, depth): (Vec<_>, Vec<_>) =
-            reducing.iter().partition(|index| quantised.iter().flatten().any(|factor| factor.varies_with(**index)));
+        let (grouped, depth): (Vec<_>, Vec<_>) = reducing.iter().partition(|index| {
+            quantised.iter().flatten().any(|factor| factor.varies_with(**index))
+        });
         let rows = space.moving(|index| output.uses(index) && !factors[weights].uses(index));
         let has_few_rows = space.extent(&rows).is_some_and(|count| count <= MOST_ROWS);
-        if space.extent(&depth).is_some_and(|count| count < SHORTEST) || !grouped.is_empty() && !has_few_rows {
+        if space.extent(&depth).is_some_and(|count| count < SHORTEST)
+            || !grouped.is_empty() && !has_few_rows
+        {
             return Ok(None);
         }
         let mut parallel = Vec::from_iter(output.axes.iter().filter_map(Axis::as_loop));
         let last = parallel.pop();
         parallel.extend(grouped.into_iter().chain(last));
-        Ok(Some(Self { space, output: output.clone(), parallel, depth, factors, quantised, weights }))
+        Ok(Some(Self {
+            space,
+            output: output.clone(),
+            parallel,
+            depth,
+            factors,
+            quantised,
+            weights,
+        }))
     }
 
     fn element(&self) -> Type<'a> {
@@ -109,7 +138,9 @@ impl<'a> Product<'a> {
     fn can_fold(&self, factor: &Quantised<'a>) -> bool {
         let loops = self.space.moving(|index| factor.stored.uses(index));
         let reads = Vec::from_iter(factor.offset.formulas().iter().flat_map(Formula::reads));
-        let is_inside = |read: &Operand<'a>| self.space.moving(|index| read.uses(index)).iter().all(|index| loops.contains(index));
+        let is_inside = |read: &Operand<'a>| {
+            self.space.moving(|index| read.uses(index)).iter().all(|index| loops.contains(index))
+        };
         let count = shape(factor.stored.value).into_iter().fold(1, i64::saturating_mul);
         factor.offset.terms.is_empty()
             || is_constant(&factor.stored)
@@ -118,23 +149,40 @@ impl<'a> Product<'a> {
     }
 
     /// A factor's bytes plus `offset`, as integers of this type.
-    fn shifted(&self, factor: &Quantised<'a>, offset: &Offset<'a>, element: Type<'a>) -> Result<Operand<'a>> {
+    fn shifted(
+        &self,
+        factor: &Quantised<'a>,
+        offset: &Offset<'a>,
+        element: Type<'a>,
+    ) -> Result<Operand<'a>> {
         let (b, stored) = (self.space.b, &factor.stored);
-        if offset.terms.is_empty() && offset.constant as i8 == 0 && [stored.value.ty().scalar(), element] == [b.i8(); 2] {
+        if offset.terms.is_empty()
+            && offset.constant as i8 == 0
+            && [stored.value.ty().scalar(), element] == [b.i8(); 2]
+        {
             return Ok(stored.clone());
         }
         let add = |values: &[Value<'a>], _| {
-            let sum = b.addi(convert(b, values[0], b.i32(), factor.is_unsigned)?, offset.compute(b, &mut values[1..].iter().copied())?)?;
+            let sum = b.addi(
+                convert(b, values[0], b.i32(), factor.is_unsigned)?,
+                offset.compute(b, &mut values[1..].iter().copied())?,
+            )?;
             convert(b, sum, element, false)
         };
         if offset.terms.is_empty() {
             let own = Space { b, sizes: sizes(b, stored.value)? };
             let output = own.empty(&Vec::from_iter(0..own.sizes.len()), element)?;
-            let value = own.write(&[Formula::Read(Operand::whole(stored.value))], output, add)?.value;
+            let value =
+                own.write(&[Formula::Read(Operand::whole(stored.value))], output, add)?.value;
             return Ok(Operand { value, axes: stored.axes.clone() });
         }
-        let loops = distinct(stored.axes.iter().flat_map(|axis| &axis.terms).map(|(index, _)| *index));
-        self.space.write(&[vec![Formula::Read(stored.clone())], offset.formulas()].concat(), self.space.empty(&loops, element)?, add)
+        let loops =
+            distinct(stored.axes.iter().flat_map(|axis| &axis.terms).map(|(index, _)| *index));
+        self.space.write(
+            &[vec![Formula::Read(stored.clone())], offset.formulas()].concat(),
+            self.space.empty(&loops, element)?,
+            add,
+        )
     }
 
     /// The same factor in bytes of one sign, with as much of its offset in them as fits.
@@ -142,10 +190,11 @@ impl<'a> Product<'a> {
         let bytes = Range::of_type(8, is_unsigned);
         // What has 16 values at most is packed in half the memory, and stays so.
         let most = if factor.stored_range.span() < 16 { 15 } else { bytes.span() };
-        let (range, mut added, mut offset) = match self.can_fold(factor) && factor.range.span() <= most {
-            true => (factor.range, factor.offset.clone(), Offset::default()),
-            false => (factor.stored_range, Offset::default(), factor.offset.clone()),
-        };
+        let (range, mut added, mut offset) =
+            match self.can_fold(factor) && factor.range.span() <= most {
+                true => (factor.range, factor.offset.clone(), Offset::default()),
+                false => (factor.stored_range, Offset::default(), factor.offset.clone()),
+            };
         let moved = if bytes.contains(range) { 0 } else { (range.least - bytes.least) as i64 };
         added.constant = added.constant.wrapping_sub(moved);
         offset.constant = offset.constant.wrapping_add(moved);
@@ -154,28 +203,42 @@ impl<'a> Product<'a> {
     }
 
     /// The output, with what `term` makes of the values of `formulas` added to it.
-    fn finish(&self, formulas: Vec<Formula<'a>>, term: impl FnOnce(&[Value<'a>]) -> Result<Value<'a>>) -> Result<Value<'a>> {
+    fn finish(
+        &self,
+        formulas: Vec<Formula<'a>>,
+        term: impl FnOnce(&[Value<'a>]) -> Result<Value<'a>>,
+    ) -> Result<Value<'a>> {
         let b = self.space.b;
         let add = if self.element().is_float() { arith::addf } else { arith::addi };
         if self.has_groups() {
-            return Ok(self.space.write(&formulas, self.output.clone(), |values, sum| add(b, sum, term(values)?))?.value);
+            return Ok(self
+                .space
+                .write(&formulas, self.output.clone(), |values, sum| add(b, sum, term(values)?))?
+                .value);
         }
         let blank = empty(b, &sizes(b, self.output.value)?, self.output.value)?;
         let count = formulas.len();
         let formulas = [formulas, vec![Formula::Read(self.output.clone())]].concat();
         let output = Operand { value: blank, ..self.output.clone() };
-        Ok(self.space.write(&formulas, output, |values, _| add(b, values[count], term(&values[..count])?))?.value)
+        Ok(self
+            .space
+            .write(&formulas, output, |values, _| add(b, values[count], term(&values[..count])?))?
+            .value)
     }
 
     /// Whether 32 bits are enough for the sums of the bytes.
     fn fits(&self, generic: &Generic<'a>, [left, right]: [&Quantised<'a>; 2]) -> bool {
         let is_narrow = |ty: Type<'a>| ty.integer_width().is_some_and(|width| width <= 32);
         let cuts = |user| {
-            let is_cut = |user| arith::TrunciOp::of(user).is_some_and(|op| is_narrow(op.out().ty()));
+            let is_cut =
+                |user| arith::TrunciOp::of(user).is_some_and(|op| is_narrow(op.out().ty()));
             on_tensors(user).is_some_and(|user| {
                 let arguments = user.body.arguments().into_iter().zip(&user.operands).enumerate();
-                let mut own = arguments.filter(|(_, (_, operand))| generic.op.results() == [operand.value]);
-                own.all(|(at, (argument, _))| at < user.input_count && argument.users().into_iter().all(is_cut))
+                let mut own =
+                    arguments.filter(|(_, (_, operand))| generic.op.results() == [operand.value]);
+                own.all(|(at, (argument, _))| {
+                    at < user.input_count && argument.users().into_iter().all(is_cut)
+                })
             })
         };
         let largest = self.space.extent(&self.depth).and_then(|count| {
@@ -183,7 +246,8 @@ impl<'a> Product<'a> {
         });
         largest.is_some_and(|largest| largest <= i32::MAX.into())
             || is_narrow(self.element())
-            || !self.element().is_float() && generic.op.results().iter().flat_map(|result| result.users()).all(cuts)
+            || !self.element().is_float()
+                && generic.op.results().iter().flat_map(|result| result.users()).all(cuts)
     }
 
     fn in_integers(&self, factors: [&Quantised<'a>; 2], dots: Dots) -> Result<Value<'a>> {
@@ -192,12 +256,21 @@ impl<'a> Product<'a> {
             // The sums of a group of weights would take a quarter as much memory again, so those are made not to matter.
             Dots::Vnni => (at == self.weights) == self.has_groups(),
             Dots::Neon => false,
-            Dots::Pairs | Dots::None => factors[at].is_unsigned && !is_constant(&factors[at].stored),
+            Dots::Pairs | Dots::None => {
+                factors[at].is_unsigned && !is_constant(&factors[at].stored)
+            }
         };
-        let factors = [self.in_bytes(factors[0], is_unsigned(0))?, self.in_bytes(factors[1], is_unsigned(1))?];
+        let factors = [
+            self.in_bytes(factors[0], is_unsigned(0))?,
+            self.in_bytes(factors[1], is_unsigned(1))?,
+        ];
         let bytes = factors.each_ref().map(|factor| Formula::Read(factor.stored.clone()));
         let widen = |at: usize, byte| convert(b, byte, b.i32(), factors[at].is_unsigned);
-        let multiply = |output| space.write(&bytes, output, |values, sum| b.addi(sum, b.muli(widen(0, values[0])?, widen(1, values[1])?)?));
+        let multiply = |output| {
+            space.write(&bytes, output, |values, sum| {
+                b.addi(sum, b.muli(widen(0, values[0])?, widen(1, values[1])?)?)
+            })
+        };
         if self.element() == b.i32() && factors.iter().all(|factor| factor.offset.is_zero()) {
             return Ok(multiply(self.output.clone())?.value);
         }
@@ -206,12 +279,20 @@ impl<'a> Product<'a> {
         let offset_factors = Vec::from_iter((0..2).filter(|at| !factors[*at].offset.is_zero()));
         for at in &offset_factors {
             let other = 1 - at;
-            let loops = Vec::from_iter(self.parallel.iter().copied().filter(|index| bytes[other].uses(*index)));
-            let sums = space.write(&bytes[other..=other], space.filled(&loops, zero)?, |values, sum| b.addi(sum, widen(other, values[0])?))?;
-            formulas.extend(factors[*at].offset.formulas().into_iter().chain([Formula::Read(sums)]));
+            let loops = Vec::from_iter(
+                self.parallel.iter().copied().filter(|index| bytes[other].uses(*index)),
+            );
+            let sums = space.write(
+                &bytes[other..=other],
+                space.filled(&loops, zero)?,
+                |values, sum| b.addi(sum, widen(other, values[0])?),
+            )?;
+            formulas
+                .extend(factors[*at].offset.formulas().into_iter().chain([Formula::Read(sums)]));
         }
         formulas.extend(factors.iter().flat_map(|factor| factor.scales.clone()));
-        let count = self.depth.iter().fold(Index::new(b, 1), |count, index| count * space.sizes[*index]);
+        let count =
+            self.depth.iter().fold(Index::new(b, 1), |count, index| count * space.sizes[*index]);
         let count = b.index_cast(count.value(), b.i32())?;
         self.finish(formulas, |values| {
             let (mut sum, mut values) = (values[0], values[1..].iter().copied());
@@ -224,34 +305,54 @@ impl<'a> Product<'a> {
             if let [left, right] = offsets[..] {
                 sum = b.addi(sum, b.muli(b.muli(left, right)?, count)?)?;
             }
-            values.try_fold(convert(b, sum, self.element(), false)?, |product, scale| b.mulf(product, scale))
+            values.try_fold(convert(b, sum, self.element(), false)?, |product, scale| {
+                b.mulf(product, scale)
+            })
         })
     }
 
     /// Multiplies floats by the weights' integers, if those are at hand.
     fn in_floats(&self, weights: &Quantised<'a>) -> Result<Option<Value<'a>>> {
         let (b, space) = (self.space.b, &self.space);
-        let is_at_hand = weights.offset.is_zero() || self.can_fold(weights) && is_constant(&weights.stored);
+        let is_at_hand =
+            weights.offset.is_zero() || self.can_fold(weights) && is_constant(&weights.stored);
         if !is_at_hand || bits_of(self.element()) < Some(32) {
             return Ok(None);
         }
-        let holds = |(width, is_unsigned): &(u32, bool)| Range::of_type(*width, *is_unsigned).contains(weights.range);
-        let (width, is_unsigned) = [(8, false), (8, true)].into_iter().find(holds).unwrap_or((16, false));
+        let holds = |(width, is_unsigned): &(u32, bool)| {
+            Range::of_type(*width, *is_unsigned).contains(weights.range)
+        };
+        let (width, is_unsigned) =
+            [(8, false), (8, true)].into_iter().find(holds).unwrap_or((16, false));
         let mut factors = self.factors.clone();
-        factors[self.weights] = Formula::Read(self.shifted(weights, &weights.offset, b.integer_type(width)?)?);
-        let sums = space.write(&factors, space.filled(&self.parallel, b.float(0.0, self.element())?)?, |values, sum| {
-            let float = |at: usize| convert(b, values[at], self.element(), is_unsigned);
-            b.addf(sum, b.mulf(float(0)?, float(1)?)?)
-        })?;
+        factors[self.weights] =
+            Formula::Read(self.shifted(weights, &weights.offset, b.integer_type(width)?)?);
+        let sums = space.write(
+            &factors,
+            space.filled(&self.parallel, b.float(0.0, self.element())?)?,
+            |values, sum| {
+                let float = |at: usize| convert(b, values[at], self.element(), is_unsigned);
+                b.addf(sum, b.mulf(float(0)?, float(1)?)?)
+            },
+        )?;
         let formulas = [vec![Formula::Read(sums)], weights.scales.clone()].concat();
-        self.finish(formulas, |values| values[1..].iter().try_fold(values[0], |product, scale| b.mulf(product, *scale))).map(Some)
+        self.finish(formulas, |values| {
+            values[1..].iter().try_fold(values[0], |product, scale| b.mulf(product, *scale))
+        })
+        .map(Some)
     }
 }
 
-pub(super) fn multiply_bytes<'a>(b: &'a Builder<'a>, generic: &Generic<'a>, machine: Machine) -> Result {
+pub(super) fn multiply_bytes<'a>(
+    b: &'a Builder<'a>,
+    generic: &Generic<'a>,
+    machine: Machine,
+) -> Result {
     let Some(product) = Product::of(b, generic)? else { return Ok(()) };
     let result = match (&product.quantised, &product.quantised[product.weights]) {
-        ([Some(left), Some(right)], _) if product.fits(generic, [left, right]) => Some(product.in_integers([left, right], machine.dots)?),
+        ([Some(left), Some(right)], _) if product.fits(generic, [left, right]) => {
+            Some(product.in_integers([left, right], machine.dots)?)
+        }
         (_, Some(weights)) if product.element().is_float() => product.in_floats(weights)?,
         _ => None,
     };

@@ -40,8 +40,13 @@ fn only_for(last: Op<'_>) -> FxHashSet<Op<'_>> {
     for op in std::iter::successors(last.previous(), |op| op.previous()).take(16 * MOST_OPS) {
         let generic = on_tensors(op).filter(|_| is_pure_generic(op));
         let users = Vec::from_iter(op.results().into_iter().flat_map(Value::users));
-        let is_known = generic.is_some() || is_any!(op, tensor::ExpandShapeOp, tensor::CollapseShapeOp);
-        if is_known && found.len() < MOST_OPS && !users.is_empty() && users.iter().all(|user| open.contains(user)) {
+        let is_known =
+            generic.is_some() || is_any!(op, tensor::ExpandShapeOp, tensor::CollapseShapeOp);
+        if is_known
+            && found.len() < MOST_OPS
+            && !users.is_empty()
+            && users.iter().all(|user| open.contains(user))
+        {
             found.insert(op);
             open.extend(generic.is_none_or(|generic| generic.factors().is_none()).then_some(op));
         }
@@ -53,13 +58,20 @@ fn only_for(last: Op<'_>) -> FxHashSet<Op<'_>> {
 pub(super) fn cuts_of<'a>(operand: &Operand<'a>, loops: &[Cut<'a>]) -> Option<Vec<Cut<'a>>> {
     let cut = |(axis, size): (&Axis, i64)| match axis.as_loop() {
         Some(index) => Some(if size == 1 { Cut::Whole } else { loops[index] }),
-        None => axis.terms.iter().all(|(index, _)| loops[*index] == Cut::Whole).then_some(Cut::Whole),
+        None => {
+            axis.terms.iter().all(|(index, _)| loops[*index] == Cut::Whole).then_some(Cut::Whole)
+        }
     };
     operand.axes.iter().zip(shape(operand.value)).map(cut).collect()
 }
 
 impl<'a> Parts<'a> {
-    pub(super) fn new(b: &'a Builder<'a>, last: Op<'a>, rows: (Index<'a>, MixedSize<'a>), keys: Option<(Vec<Op<'a>>, Range<Index<'a>>)>) -> Self {
+    pub(super) fn new(
+        b: &'a Builder<'a>,
+        last: Op<'a>,
+        rows: (Index<'a>, MixedSize<'a>),
+        keys: Option<(Vec<Op<'a>>, Range<Index<'a>>)>,
+    ) -> Self {
         Self { b, movable: only_for(last), rows, keys, made: Vec::new() }
     }
 
@@ -90,51 +102,85 @@ impl<'a> Parts<'a> {
             return empty(self.b, self.slice(value, cuts)?.sizes(), value);
         }
         // What has no rows is the same for many parts, and so is computed once.
-        let moves = |op: &Op<'a>| self.movable.contains(op) && cuts.contains(&Cut::Rows) || is_repetitive(value);
+        let moves = |op: &Op<'a>| {
+            self.movable.contains(op) && cuts.contains(&Cut::Rows) || is_repetitive(value)
+        };
         let made = match value.defining_op().filter(moves) {
-            Some(op) if let Some(generic) = on_tensors(op) => self.of_result(&generic, value.position(), cuts)?,
+            Some(op) if let Some(generic) = on_tensors(op) => {
+                self.of_result(&generic, value.position(), cuts)?
+            }
             Some(op) => self.of_reshape(op, cuts)?,
             None => None,
         };
         made.map_or_else(|| self.slice(value, cuts)?.extract(self.b, value), Ok)
     }
 
-    fn of_result(&mut self, generic: &Generic<'a>, result: usize, cuts: &[Cut<'a>]) -> Result<Option<Value<'a>>> {
+    fn of_result(
+        &mut self,
+        generic: &Generic<'a>,
+        result: usize,
+        cuts: &[Cut<'a>],
+    ) -> Result<Option<Value<'a>>> {
         let output = &generic.outputs()[result];
-        let loops = Vec::from_iter((0..generic.loop_count).map(|index| output.axis_of(index).map_or(Cut::Whole, |axis| cuts[axis])));
+        let loops = Vec::from_iter(
+            (0..generic.loop_count)
+                .map(|index| output.axis_of(index).map_or(Cut::Whole, |axis| cuts[axis])),
+        );
         let made = if output.is_covered() { self.of_generic(generic, loops, None)? } else { None };
         Ok(made.map(|results| results[result]))
     }
 
     /// The parts of an op's results, given the cut of each loop. They are written into `target`, if there is one.
-    pub(super) fn of_generic(&mut self, generic: &Generic<'a>, mut loops: Vec<Cut<'a>>, target: Option<Value<'a>>) -> Result<Option<Vec<Value<'a>>>> {
+    pub(super) fn of_generic(
+        &mut self,
+        generic: &Generic<'a>,
+        mut loops: Vec<Cut<'a>>,
+        target: Option<Value<'a>>,
+    ) -> Result<Option<Vec<Value<'a>>>> {
         let b = self.b;
         if self.keys.as_ref().is_some_and(|(reductions, _)| reductions.contains(&generic.op)) {
             for index in generic.parallel_and_reducing().1 {
                 loops[index] = Cut::Keys;
             }
         }
-        if let Some((.., results)) = self.made.iter().find(|(op, cuts, _)| (op, cuts) == (&generic.op, &loops)) {
+        if let Some((.., results)) =
+            self.made.iter().find(|(op, cuts, _)| (op, cuts) == (&generic.op, &loops))
+        {
             return Ok(Some(results.clone()));
         }
         let mut operands = generic.operands.clone();
         for at in 0..generic.input_count {
             let suits = |source: &Operand<'a>| {
-                let all = [&operands[..at], std::slice::from_ref(source), &operands[at + 1..]].concat();
+                let all =
+                    [&operands[..at], std::slice::from_ref(source), &operands[at + 1..]].concat();
                 cuts_of(source, &loops).is_some() && has_bounds(&all, generic.loop_count)
             };
-            operands[at] = sources(operands[at].clone()).filter(suits).last().unwrap_or(operands[at].clone());
+            operands[at] =
+                sources(operands[at].clone()).filter(suits).last().unwrap_or(operands[at].clone());
         }
-        let Some(cuts) = operands.iter().map(|operand| cuts_of(operand, &loops)).collect::<Option<Vec<_>>>() else {
+        let Some(cuts) =
+            operands.iter().map(|operand| cuts_of(operand, &loops)).collect::<Option<Vec<_>>>()
+        else {
             return Ok(None);
         };
         for (at, (operand, cuts)) in operands.iter_mut().zip(cuts).enumerate() {
-            operand.value = target.filter(|_| at == generic.input_count).map_or_else(|| self.part(operand.value, &cuts), Ok)?;
+            operand.value = target
+                .filter(|_| at == generic.input_count)
+                .map_or_else(|| self.part(operand.value, &cuts), Ok)?;
         }
-        let made = Generic::build(b, operands.split_at(generic.input_count), generic.loop_count, |elements| {
-            let map = generic.body.arguments().into_iter().zip(elements.iter().copied()).collect();
-            generic.compute(b, &generic.yielded(), map, &|index| Ok((self.bounds(loops[index]).0 + loop_index(b, index)?).value()))
-        })?;
+        b.locate_like(*generic.op)?;
+        let made = Generic::build(
+            b,
+            operands.split_at(generic.input_count),
+            generic.loop_count,
+            |elements| {
+                let map =
+                    generic.body.arguments().into_iter().zip(elements.iter().copied()).collect();
+                generic.compute(b, &generic.yielded(), map, &|index| {
+                    Ok((self.bounds(loops[index]).0 + loop_index(b, index)?).value())
+                })
+            },
+        )?;
         self.made.push((*generic.op, loops, made.op.results()));
         Ok(Some(made.op.results()))
     }
@@ -150,7 +196,8 @@ impl<'a> Parts<'a> {
         let lengths = sizes(b, apart)?;
         let mut theirs = vec![Cut::Whole; shape(source).len()];
         for (joined, group) in groups.iter().enumerate() {
-            let long = Vec::from_iter(group.iter().copied().filter(|axis| shape(apart)[*axis] != 1));
+            let long =
+                Vec::from_iter(group.iter().copied().filter(|axis| shape(apart)[*axis] != 1));
             let place = |place: Option<Index<'a>>, axis: &usize| match cuts[*axis] {
                 Cut::One(index) => Some(place? * lengths[*axis] + index),
                 _ => None,
@@ -160,17 +207,27 @@ impl<'a> Parts<'a> {
                 ([only], false) => theirs[joined] = cuts[*only],
                 (_, true) if cuts[joined] == Cut::Whole => {}
                 (_, true) if let Cut::One(index) = cuts[joined] => {
-                    let places = Index::new(b, index).digits(&Vec::from_iter(long.iter().map(|axis| Index::new(b, lengths[*axis]))));
+                    let places = Index::new(b, index).digits(&Vec::from_iter(
+                        long.iter().map(|axis| Index::new(b, lengths[*axis])),
+                    ));
                     for (axis, place) in long.iter().zip(places) {
                         theirs[*axis] = Cut::One(place.extent());
                     }
                 }
                 (_, false) if long.iter().all(|axis| cuts[*axis] == Cut::Whole) => {}
-                (_, false) if let Some(place) = long.iter().fold(Some(Index::new(b, 0)), place) => theirs[joined] = Cut::One(place.extent()),
+                (_, false) if let Some(place) = long.iter().fold(Some(Index::new(b, 0)), place) => {
+                    theirs[joined] = Cut::One(place.extent())
+                }
                 _ => return Ok(None),
             }
         }
         let part = self.part(source, &theirs)?;
-        reshape(b, part, &Vec::from_iter(groups.iter().map(Vec::len)), self.slice(result, cuts)?.sizes()).map(Some)
+        reshape(
+            b,
+            part,
+            &Vec::from_iter(groups.iter().map(Vec::len)),
+            self.slice(result, cuts)?.sizes(),
+        )
+        .map(Some)
     }
 }

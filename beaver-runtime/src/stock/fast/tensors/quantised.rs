@@ -38,7 +38,11 @@ impl<'a> Offset<'a> {
     }
 
     /// Its lowest 32 bits. It takes the value of each of its formulas from `values`.
-    pub(super) fn compute(&self, b: &Builder<'a>, values: &mut impl Iterator<Item = Value<'a>>) -> Result<Value<'a>> {
+    pub(super) fn compute(
+        &self,
+        b: &Builder<'a>,
+        values: &mut impl Iterator<Item = Value<'a>>,
+    ) -> Result<Value<'a>> {
         let first = b.integer((self.constant as i32).into(), b.i32())?;
         self.terms.iter().zip(values).try_fold(first, |sum, ((_, is_subtracted), value)| {
             let combine = if *is_subtracted { arith::subi } else { arith::addi };
@@ -50,7 +54,10 @@ impl<'a> Offset<'a> {
 impl Quantised<'_> {
     /// Whether a scale or a zero point changes with a loop.
     pub(super) fn varies_with(&self, index: usize) -> bool {
-        self.scales.iter().chain(self.offset.terms.iter().map(|(term, _)| term)).any(|term| term.uses(index))
+        self.scales
+            .iter()
+            .chain(self.offset.terms.iter().map(|(term, _)| term))
+            .any(|term| term.uses(index))
     }
 }
 
@@ -74,11 +81,14 @@ impl<'a> Reader<'a, '_> {
             }
             let mut stride = 1;
             for axis in long.iter().rev() {
-                let fits = |(index, factor): &&(usize, i64)| *factor == stride && self.space.extent(&[*index]) == Some(sizes[*axis]);
+                let fits = |(index, factor): &&(usize, i64)| {
+                    *factor == stride && self.space.extent(&[*index]) == Some(sizes[*axis])
+                };
                 axes[*axis] = Axis::of_loop(joined.terms.iter().find(fits)?.0);
                 stride *= sizes[*axis];
             }
-            (long.is_empty() || joined.terms.len() == long.len() && joined.offset == 0).then_some(())?;
+            (long.is_empty() || joined.terms.len() == long.len() && joined.offset == 0)
+                .then_some(())?;
         }
         Some(origin(Operand { value: collapse.src(), axes }))
     }
@@ -92,10 +102,15 @@ impl<'a> Reader<'a, '_> {
             };
         }
         let Some((op, operands)) = formula.opened() else { return Ok(None) };
-        if let Some((_, is_unsigned)) = widened_by(op).filter(|(from, _)| from.ty().integer_width().is_some()) {
+        if let Some((_, is_unsigned)) =
+            widened_by(op).filter(|(from, _)| from.ty().integer_width().is_some())
+        {
             return self.read_extension(&operands[0], is_unsigned, &formula);
         }
-        let is_term = |at: &usize| operands.len() == 2 && self.depth.iter().any(|index| !operands[*at].at_origin().uses(*index));
+        let is_term = |at: &usize| {
+            operands.len() == 2
+                && self.depth.iter().any(|index| !operands[*at].at_origin().uses(*index))
+        };
         let Some(at) = [1, 0].into_iter().find(is_term) else { return Ok(None) };
         let is_subtracted = match arith::Op::of(op) {
             Some(arith::Op::Subi(_)) if at == 1 => true,
@@ -118,19 +133,33 @@ impl<'a> Reader<'a, '_> {
         Ok(wrapped(found, width, false))
     }
 
-    fn read_extension(&self, narrow: &Formula<'a>, is_unsigned: bool, wide: &Formula<'a>) -> Result<Option<Quantised<'a>>> {
+    fn read_extension(
+        &self,
+        narrow: &Formula<'a>,
+        is_unsigned: bool,
+        wide: &Formula<'a>,
+    ) -> Result<Option<Quantised<'a>>> {
         let width = bits_of(narrow.ty()).unwrap_or(0);
         let found = match narrow.at_origin() {
             Formula::Read(stored) if width <= 8 && stored.value.ty().is_tensor() => {
                 let stored_range = Range::of(narrow, is_unsigned);
                 let (offset, scales) = Default::default();
-                Some(Quantised { stored, is_unsigned, stored_range, offset, range: stored_range, scales })
+                Some(Quantised {
+                    stored,
+                    is_unsigned,
+                    stored_range,
+                    offset,
+                    range: stored_range,
+                    scales,
+                })
             }
             _ if width <= 8 => None,
             _ => self.read(narrow)?.and_then(|found| wrapped(found, width, is_unsigned)),
         };
         // A float must hold each of the integers, and its products too are to be rounded no more than a sum is.
-        let is_exact = |found: &Quantised<'a>| bits_of(wide.ty()) >= Some(32) && Range::of_type(16, false).contains(found.range);
+        let is_exact = |found: &Quantised<'a>| {
+            bits_of(wide.ty()) >= Some(32) && Range::of_type(16, false).contains(found.range)
+        };
         Ok(found.filter(|found| !wide.ty().is_float() || is_exact(found)))
     }
 
@@ -139,15 +168,24 @@ impl<'a> Reader<'a, '_> {
         let b = self.space.b;
         let Some(op) = operand.value.defining_op() else { return Ok(None) };
         let padded = match tensor::Op::of(op) {
-            Some(tensor::Op::CollapseShape(_) | tensor::Op::ExpandShape(_) | tensor::Op::ExtractSlice(_)) => None,
-            Some(tensor::Op::InsertSlice(insertion)) if is_zero(insertion.dest()) => Some(insertion.dest()),
+            Some(
+                tensor::Op::CollapseShape(_)
+                | tensor::Op::ExpandShape(_)
+                | tensor::Op::ExtractSlice(_),
+            ) => None,
+            Some(tensor::Op::InsertSlice(insertion)) if is_zero(insertion.dest()) => {
+                Some(insertion.dest())
+            }
             _ => return Ok(None),
         };
         let source = op.operand(0)?;
         let space = Space { b, sizes: sizes(b, source)? };
         let depth = long_axes(source);
-        let found = Reader { space: &space, depth: &depth }.read(&Formula::Read(Operand::whole(source)))?;
-        let Some(mut found) = found.filter(|found| !(0..space.sizes.len()).any(|index| found.varies_with(index))) else {
+        let found =
+            Reader { space: &space, depth: &depth }.read(&Formula::Read(Operand::whole(source)))?;
+        let Some(mut found) =
+            found.filter(|found| !(0..space.sizes.len()).any(|index| found.varies_with(index)))
+        else {
             return Ok(None);
         };
         let element = found.stored.value.ty().scalar();
@@ -166,11 +204,17 @@ impl<'a> Reader<'a, '_> {
             found.stored_range = found.stored_range.or(points);
             found.range = found.range.or(Range { least: 0, most: 0 });
             let margin = match found.offset.terms[..] {
-                [] => Operand { value: b.integer(-found.offset.constant, element)?, axes: Vec::new() },
-                _ => space.write(&found.offset.formulas(), space.empty(&[], element)?, |values, _| {
-                    let offset = found.offset.compute(b, &mut values.iter().copied())?;
-                    convert(b, b.subi(b.integer(0, b.i32())?, offset)?, element, false)
-                })?,
+                [] => {
+                    Operand { value: b.integer(-found.offset.constant, element)?, axes: Vec::new() }
+                }
+                _ => space.write(
+                    &found.offset.formulas(),
+                    space.empty(&[], element)?,
+                    |values, _| {
+                        let offset = found.offset.compute(b, &mut values.iter().copied())?;
+                        convert(b, b.subi(b.integer(0, b.i32())?, offset)?, element, false)
+                    },
+                )?,
             };
             map.insert(padded, gathered(b, margin, &sizes(b, padded)?)?);
         }
@@ -191,5 +235,9 @@ pub(super) fn is_zero(tensor: Value<'_>) -> bool {
 /// The same as an integer of this width. If it may wrap around, only its lowest 32 bits must stay right.
 fn wrapped(found: Quantised<'_>, width: u32, is_unsigned: bool) -> Option<Quantised<'_>> {
     let any = Range::of_type(width, is_unsigned);
-    if any.contains(found.range) { Some(found) } else { (width >= 32).then_some(Quantised { range: any, ..found }) }
+    if any.contains(found.range) {
+        Some(found)
+    } else {
+        (width >= 32).then_some(Quantised { range: any, ..found })
+    }
 }

@@ -33,7 +33,8 @@ impl Range {
         let any = Self::of_type(width, is_unsigned);
         let known = || {
             if let Formula::Read(operand) = formula.resolved() {
-                let number = |bits| if is_unsigned { i128::from(bits) } else { signed(bits, width).into() };
+                let number =
+                    |bits| if is_unsigned { i128::from(bits) } else { signed(bits, width).into() };
                 let mut seen = Self { least: any.most, most: any.least };
                 for number in Elements::of(operand.value)?.all().map(number) {
                     seen = seen.or(Self { least: number, most: number });
@@ -44,7 +45,9 @@ impl Range {
                 return Some(seen).filter(|seen| seen.least <= seen.most);
             }
             let (op, operands) = formula.opened()?;
-            let operand = |at: usize, is_unsigned| Some(Self::within(&operands[at], is_unsigned, depth.checked_sub(1)?));
+            let operand = |at: usize, is_unsigned| {
+                Some(Self::within(&operands[at], is_unsigned, depth.checked_sub(1)?))
+            };
             match arith::Op::of(op)? {
                 arith::Op::Extsi(_) | arith::Op::Extui(_) => operand(0, widened_by(op)?.1),
                 arith::Op::Addi(_) => Some(operand(0, false)?.plus(operand(1, false)?)),
@@ -85,7 +88,10 @@ impl Range {
 pub(super) fn narrow_conversions<'a>(b: &Builder<'a>, generic: &Generic<'a>) -> Result {
     for cast in generic.arithmetic().into_iter().filter_map(arith::SitofpOp::of) {
         let wide = cast.r#in();
-        if wide.ty().integer_width() > Some(32) && Range::of_type(32, false).contains(Range::of(&Scope::of(generic).formula(wide), false)) {
+        if wide.ty().integer_width() > Some(32)
+            && Range::of_type(32, false)
+                .contains(Range::of(&Scope::of(generic).formula(wide), false))
+        {
             cast.set_in(b, b.at(Position::Before(*cast), |b| convert(b, wide, b.i32(), false))?)?;
         }
     }

@@ -130,13 +130,20 @@ pub(super) fn empty<'a>(
     empty_of(b, sizes, like.ty().scalar())
 }
 
-pub(super) fn empty_of<'a>(b: &Builder<'a>, sizes: &[MixedSize<'a>], element: Type<'a>) -> Result<Value<'a>> {
+pub(super) fn empty_of<'a>(
+    b: &Builder<'a>,
+    sizes: &[MixedSize<'a>],
+    element: Type<'a>,
+) -> Result<Value<'a>> {
     let (numbers, values) = MixedSize::split(sizes);
     tensor::empty(b, &values, b.tensor(&numbers, element)?)
 }
 
 /// The size of each loop of an op.
-pub(super) fn loop_sizes<'a>(b: &'a Builder<'a>, generic: &Generic<'a>) -> Result<Vec<MixedSize<'a>>> {
+pub(super) fn loop_sizes<'a>(
+    b: &'a Builder<'a>,
+    generic: &Generic<'a>,
+) -> Result<Vec<MixedSize<'a>>> {
     let of_loop = |index: usize| {
         let axis = |operand: &Operand<'a>| Some((operand.value, operand.axis_of(index)?));
         match (generic.size(index), generic.operands.iter().rev().find_map(axis)) {
@@ -233,7 +240,9 @@ pub(super) fn is_pure_generic(op: Op<'_>) -> bool {
 pub(super) fn replace<'a>(b: &Builder<'a>, op: Op<'a>, values: &[Value<'a>]) -> Result {
     let operands = op.operands();
     // A size may be known to some of an op's operands and not to its result.
-    let retyped = |(new, old): (&Value<'a>, Value<'a>)| if new.ty() == old.ty() { Ok(*new) } else { tensor::cast(b, *new, old.ty()) };
+    let retyped = |(new, old): (&Value<'a>, Value<'a>)| {
+        if new.ty() == old.ty() { Ok(*new) } else { tensor::cast(b, *new, old.ty()) }
+    };
     b.replace(op, &values.iter().zip(op.results()).map(retyped).collect::<Result<Vec<_>>>()?)?;
     for operand in operands {
         erase_unused(b, operand)?;

@@ -24,20 +24,32 @@ pub(super) struct Parts<'a> {
 }
 
 fn without_casts<'a>(formula: &Formula<'a>) -> Formula<'a> {
-    formula.operands(|op| is_any!(op, arith::ExtfOp, arith::TruncfOp)).map_or_else(|| formula.at_origin(), |[inner]| without_casts(&inner))
+    formula
+        .operands(|op| is_any!(op, arith::ExtfOp, arith::TruncfOp))
+        .map_or_else(|| formula.at_origin(), |[inner]| without_casts(&inner))
 }
 
 fn are_equal<'a>(left: &Formula<'a>, right: &Formula<'a>) -> bool {
-    let (Formula::Read(left), Formula::Read(right)) = (left.at_origin(), right.at_origin()) else { return false };
-    left.value == right.value && long_axes(left.value).into_iter().all(|axis| left.axes[axis] == right.axes[axis])
+    let (Formula::Read(left), Formula::Read(right)) = (left.at_origin(), right.at_origin()) else {
+        return false;
+    };
+    left.value == right.value
+        && long_axes(left.value).into_iter().all(|axis| left.axes[axis] == right.axes[axis])
 }
 
 /// The op that gives `formula` by reducing along the loop `keys` with an op that passes `test`, its output, and the
 /// elements that it takes in.
-fn reduction<'a>(formula: &Formula<'a>, keys: usize, test: fn(Op<'a>) -> bool) -> Option<(Generic<'a>, Operand<'a>, Formula<'a>)> {
+fn reduction<'a>(
+    formula: &Formula<'a>,
+    keys: usize,
+    test: fn(Op<'a>) -> bool,
+) -> Option<(Generic<'a>, Operand<'a>, Formula<'a>)> {
     let Formula::Read(result) = formula.at_origin() else { return None };
     let (generic, at) = (on_tensors(result.value.defining_op()?)?, result.value.position());
-    let (output, [along]) = (generic.outputs()[at].clone(), &generic.parallel_and_reducing().1[..]) else { return None };
+    let (output, [along]) = (generic.outputs()[at].clone(), &generic.parallel_and_reducing().1[..])
+    else {
+        return None;
+    };
     let own = |index: usize| match output.axis_of(index) {
         Some(axis) => result.axes[axis].clone(),
         None if index == *along => Axis::of_loop(keys),
@@ -53,22 +65,38 @@ fn reduction<'a>(formula: &Formula<'a>, keys: usize, test: fn(Op<'a>) -> bool) -
 impl<'a> Softmax<'a> {
     /// The one that ends in `quotient`.
     pub(super) fn of(quotient: &Generic<'a>) -> Option<Self> {
-        let output = quotient.sole_output().filter(|output| output.axes == Axis::identity(quotient.loop_count))?;
+        let output = quotient
+            .sole_output()
+            .filter(|output| output.axes == Axis::identity(quotient.loop_count))?;
         elementwise_source(quotient.op.results()[0])?;
         let keys = output.axes.len().checked_sub(1)?;
-        let division = quotient.yielded()[0].defined_by::<arith::DivfOp>().filter(|op| quotient.defines(op.result()))?;
-        let [powers, sum] = [division.lhs(), division.rhs()].map(|value| Scope::of(quotient).formula(value));
-        let (adding, start, added) = reduction(&without_casts(&sum), keys, |op| op.isa::<arith::AddfOp>())?;
+        let division = quotient.yielded()[0]
+            .defined_by::<arith::DivfOp>()
+            .filter(|op| quotient.defines(op.result()))?;
+        let [powers, sum] =
+            [division.lhs(), division.rhs()].map(|value| Scope::of(quotient).formula(value));
+        let (adding, start, added) =
+            reduction(&without_casts(&sum), keys, |op| op.isa::<arith::AddfOp>())?;
         let [exponent] = without_casts(&powers).operands(|op| op.isa::<math::ExpOp>())?;
         let parts = || {
             let [scores, maximum] = exponent.operands(|op| op.isa::<arith::SubfOp>())?;
-            let (comparing, least, compared) = reduction(&maximum, keys, |op| is_any!(op, arith::MaximumfOp, arith::MaxnumfOp))?;
+            let (comparing, least, compared) =
+                reduction(&maximum, keys, |op| is_any!(op, arith::MaximumfOp, arith::MaxnumfOp))?;
             let least = Formula::Read(least).constant()?.as_float()?;
             let lowest = if bits_of(scores.ty())? == 64 { f64::MIN } else { f32::MIN.into() };
-            let is_plain = are_equal(&added, &powers) && are_equal(&compared, &scores) && are_equal(&sum, &without_casts(&sum));
-            let is_wide = bits_of(scores.ty()) >= Some(32) && scores.ty() == powers.ty() && powers.operands::<1>(|op| op.isa::<math::ExpOp>()).is_some();
+            let is_plain = are_equal(&added, &powers)
+                && are_equal(&compared, &scores)
+                && are_equal(&sum, &without_casts(&sum));
+            let is_wide = bits_of(scores.ty()) >= Some(32)
+                && scores.ty() == powers.ty()
+                && powers.operands::<1>(|op| op.isa::<math::ExpOp>()).is_some();
             let reductions = [*adding.op, *comparing.op];
-            (is_plain && is_wide && is_zero(start.value) && least <= lowest).then_some(Parts { scores, reductions, powers, sum })
+            (is_plain && is_wide && is_zero(start.value) && least <= lowest).then_some(Parts {
+                scores,
+                reductions,
+                powers,
+                sum,
+            })
         };
         Some(Self { quotient: quotient.clone(), parts: parts() })
     }
@@ -79,11 +107,17 @@ impl<'a> Softmax<'a> {
         let space = Space { b, sizes: loop_sizes(b, &self.quotient)? };
         let rows = space.empty(&Vec::from_iter(0..space.sizes.len() - 1), sum.ty())?;
         let one = b.float(1.0, sum.ty())?;
-        let reciprocal = space.write(std::slice::from_ref(sum), rows, |values, _| b.divf(one, values[0]))?;
+        let reciprocal =
+            space.write(std::slice::from_ref(sum), rows, |values, _| b.divf(one, values[0]))?;
         let factors = [powers.clone(), Formula::Read(reciprocal)];
-        let product = space.write(&factors, self.quotient.outputs()[0].clone(), |values, _| b.mulf(values[0], values[1]))?.value;
+        let product = space
+            .write(&factors, self.quotient.outputs()[0].clone(), |values, _| {
+                b.mulf(values[0], values[1])
+            })?
+            .value;
         replace(b, *self.quotient.op, &[product])?;
-        self.quotient = elementwise_source(product).ok_or_else(|| product.ty().error("a softmax has lost its last op"))?;
+        self.quotient = elementwise_source(product)
+            .ok_or_else(|| product.ty().error("a softmax has lost its last op"))?;
         Ok(self)
     }
 }
