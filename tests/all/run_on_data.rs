@@ -153,8 +153,17 @@ fn types_that_numpy_lacks_go_in_and_out_of_an_archive() {
     assert_has(&printed, &["bf16[2] 1.5", "f8E4M3FN[2] 1.5", "i4[2] 7 -8"]);
     assert_eq!(sandbox.beaver_line("run in.mlir --arg all.npz --expect all.npz").ok(), printed);
     sandbox.beaver_line("run in.mlir --arg all.npz --result half.npy --result byte.npy").ok();
-    assert!(std::fs::read(sandbox.path("half.npy")).unwrap().ends_with(&[0xc0, 0x3f, 0x40, 0xc0]));
-    assert!(std::fs::read(sandbox.path("byte.npy")).unwrap().ends_with(&[0x3c, 0xc4]));
+    for name in ["half.npy", "byte.npy"] {
+        assert!(
+            std::fs::read(sandbox.path(name))
+                .unwrap()
+                .ends_with(&[1.5f32, -3.0].map(f32::to_le_bytes).concat())
+        );
+    }
+    sandbox.write("half.npy", npy("|V2", false, "2,", [0xc0, 0x3f, 0x40, 0xc0]));
+    sandbox.write("byte.npy", npy("|V1", false, "2,", [0x3c, 0xc4]));
+    let raw = run.replace("x.npy --arg x.npy", "half.npy --arg byte.npy");
+    assert_eq!(sandbox.beaver_line(&raw).ok(), printed);
     sandbox.write("n.npy", npy("|i1", false, "2,", [7, 16]));
     sandbox.beaver_line(run).fails(&["is 16, which `i4` cannot hold"]);
     let mut archive = std::fs::read(sandbox.path("all.npz")).unwrap();

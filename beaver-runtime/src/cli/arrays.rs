@@ -98,20 +98,26 @@ fn stored_number(found: &TypeStr, wanted: Number) -> Option<Number> {
     }
 }
 
+fn rounded(floats: &Array, format: FloatFormat) -> Array {
+    let mut rounded = Array::zeroed(
+        floats.name.clone(),
+        Number::Float(format),
+        floats.is_complex,
+        floats.shape.clone(),
+    );
+    for position in 0..floats.scalar_count() {
+        rounded
+            .set_bits(position, format.encode(floats.float(position).unwrap_or_default()).into());
+    }
+    rounded
+}
+
 /// Rounds floats to a type that NumPy lacks, and refuses integers that do not fit.
 fn converted(mut array: Array, wanted: Number) -> Result<Array> {
     if let Number::Float(format) = wanted
         && array.number != wanted
     {
-        let mut rounded =
-            Array::zeroed(array.name.clone(), wanted, array.is_complex, array.shape.clone());
-        for position in 0..array.scalar_count() {
-            rounded.set_bits(
-                position,
-                format.encode(array.float(position).unwrap_or_default()).into(),
-            );
-        }
-        return Ok(rounded);
+        return Ok(rounded(&array, format));
     }
     let is_unsigned = matches!(wanted, Number::Integer { is_unsigned: true, .. });
     // A signless integer has no sign of its own, so either reading of its bits will do.
@@ -254,6 +260,11 @@ fn descriptor(array: &Array) -> String {
 }
 
 fn encode(array: &Array, writer: &mut dyn Write) -> io::Result<()> {
+    // NumPy would load raw bytes, which it cannot compute with. An `f32` holds each such float exactly.
+    if matches!(array.number, Number::Float(format) if format.bits() < 32 && format != FloatFormat::F16)
+    {
+        return encode(&rounded(array, FloatFormat::F32), writer);
+    }
     let has_pairs = letter(array.number, array.is_complex) == 'c';
     let shape = array.shape.iter().copied().chain((array.is_complex && !has_pairs).then_some(2));
     let shape: String = shape.map(|length| format!("{length}, ")).collect();

@@ -90,9 +90,10 @@ impl Nest<'_, '_> {
 
     /// `so_far`, with a product added to it or mixed into it.
     fn update(&mut self, so_far: &str) -> String {
-        let mut product = self.number();
-        for _ in 0..=self.kernel.random.below(2) {
-            let factor = self.number();
+        let is_plain = self.is_like_a_product && !self.kernel.chance(4);
+        let mut product = if is_plain { self.load(2) } else { self.number() };
+        for array in if self.kernel.chance(3) { &[2, 3][..] } else { &[3] } {
+            let factor = if is_plain { self.load(*array) } else { self.number() };
             product = self.kernel.op(format!("arith.muli {product}, {factor} : i32"));
         }
         let op = self.kernel.random.pick(&["addi", "addi", "subi"]);

@@ -119,6 +119,8 @@ fn transposed_convolution(kernel: &mut Kernel<'_>) -> Vec<Tensor> {
         fixed(1 + kernel.random.below(5)),
         fixed(kernel.random.pick(&[1, 7, 16, 33])),
     );
+    // MLIR refuses a slice of a tensor that is known to be empty.
+    let batch = Size { is_open: batch.is_open || batch.count == 0, ..batch };
     let axes = [(); 2].map(|()| [6, 3, 5, 4, 4].map(|bound| kernel.random.below(bound)));
     // Each axis has its elements, their stride, the window, and the margins before and after.
     let [[height, down, rows, top, tall], [width, across, columns, left, wide]] =

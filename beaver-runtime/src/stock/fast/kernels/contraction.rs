@@ -216,3 +216,33 @@ impl Contraction {
             }
     }
 }
+
+/// Why a large product of matrices is no contraction, if it is one at heart.
+pub(super) fn obstacle(nest: &Generic<'_>) -> Option<&'static str> {
+    const LARGE: i64 = 1 << 18;
+    let uses = nest.factors()?.map(|factor| {
+        let needed = nest.needed_for(&[factor]).0;
+        let read = nest
+            .body
+            .arguments()
+            .into_iter()
+            .zip(&nest.operands)
+            .filter(|(argument, _)| needed.contains(argument));
+        Vec::from_iter(read.flat_map(|(_, operand)| {
+            nest.moving().into_iter().filter(|index| operand.uses(*index))
+        }))
+    });
+    let (parallel, _) = nest.parallel_and_reducing();
+    let has_own = |at: usize| {
+        parallel.iter().any(|index| uses[at].contains(index) && !uses[1 - at].contains(index))
+    };
+    let is_large = nest.extent(&nest.moving()).is_none_or(|count| count >= LARGE);
+    let reason = match () {
+        () if bytes_of(nest.outputs()[0].value.ty().scalar()).is_none() => {
+            "its sums are no integers or floats of 8 to 64 bits"
+        }
+        () if factors(nest).is_none() => "a factor is more than an element that is made wider",
+        () => return None,
+    };
+    (is_large && has_own(0) && has_own(1)).then_some(reason)
+}

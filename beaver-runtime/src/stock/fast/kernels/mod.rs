@@ -114,6 +114,9 @@ pub(super) fn write_kernels(cx: &mut PassContext) -> PassResult {
                 Kernel::around(b, main.clone(), neighbours, |step| plan.accepts(&main, step))?;
             return tiles::replace(b, &plan, kernel, &mut symbols, &mut constants);
         }
+        if let Some(reason) = contraction::obstacle(&main) {
+            main.op.remark(&format!("this product is not computed in tiles, because {reason}"));
+        }
         if let Some(plan) = Squares::of(&main, machine) {
             return plan.replace(b, &Kernel::around(b, main, neighbours, |_| false)?, &mut symbols);
         }
