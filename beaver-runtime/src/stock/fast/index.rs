@@ -240,12 +240,14 @@ pub(super) fn repeat<'a>(
     fold(range, &[], |index, _| body(index).map(|()| Vec::new())).map(drop)
 }
 
-/// The same, for a loop that LLVM is not to unroll. It would write out all of a short nest, which is slow to compile.
-pub(super) fn repeat_rolled<'a>(
+/// As `fold`, for a loop that LLVM is not to unroll. It would write out all of a short nest, which is slow to compile, and
+/// it would run out of registers for two steps of a tile.
+pub(super) fn fold_rolled<'a>(
     range: Range<Index<'a>>,
-    body: impl FnOnce(Index<'a>) -> Result,
-) -> Result {
-    repeat(range, |index| {
+    first: &[Value<'a>],
+    body: impl FnOnce(Index<'a>, &[Value<'a>]) -> Result<Vec<Value<'a>>>,
+) -> Result<Vec<Value<'a>>> {
+    fold(range, first, |index, so_far| {
         // A single iteration gets no loop, and then its index is known.
         if index.known().is_none()
             && let Some(around) = index.b.block()?.parent()
@@ -254,8 +256,15 @@ pub(super) fn repeat_rolled<'a>(
                 index.b.parse_attribute("#llvm.loop_annotation<unroll = <disable = true>>")?;
             index.b.set_attribute(around, "loop_annotation", rolled)?;
         }
-        body(index)
+        body(index, so_far)
     })
+}
+
+pub(super) fn repeat_rolled<'a>(
+    range: Range<Index<'a>>,
+    body: impl FnOnce(Index<'a>) -> Result,
+) -> Result {
+    fold_rolled(range, &[], |index, _| body(index).map(|()| Vec::new())).map(drop)
 }
 
 /// Of loops with these sizes, the one to share among threads: the outermost that is long, or else the longest.

@@ -62,6 +62,10 @@ pub(super) fn convert<'a>(
     cast(b, value, if value.ty().is_vector() { value.ty().with_element(to)? } else { to })
 }
 
+pub(super) fn zero<'a>(b: &Builder<'a>, number: Type<'a>) -> Result<Value<'a>> {
+    if number.is_float() { b.float(0.0, number) } else { b.integer(0, number) }
+}
+
 /// What `op` makes wider or a float, and whether it takes that as unsigned.
 pub(super) fn widened_by(op: Op<'_>) -> Option<(Value<'_>, bool)> {
     match arith::Op::of(op)? {

@@ -28,29 +28,45 @@ fn lower<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
     })
 }
 
+/// Its loops go through memory in order, whichever axis it runs along.
 fn lower_scan<'a>(b: &Builder<'a>, op: ScanOp<'a>) -> Result<Vec<Value<'a>>> {
-    let (input, axis) = (op.input(), op.dimension() as usize);
-    let [zero, one] = [b.integer(0, b.index())?, b.integer(1, b.index())?];
-    let length = size(b, input, axis)?;
-    let others =
-        (0..shape(input).len()).filter(|other| *other != axis).map(|other| size(b, input, other));
-    let row = |outer: &[Value<'a>], so_far: &[Value<'a>]| {
-        let at = |index| [&outer[..axis], &[index], &outer[axis..]].concat();
-        let start = tensor::extract(b, so_far[1], outer)?;
-        let first = if op.inclusive() { tensor::extract(b, input, &at(zero))? } else { start };
-        let started = [tensor::insert(b, first, so_far[0], &at(zero))?, first];
-        let last = b.scf_for(one..length, one, &started, |b, index, so_far| {
-            let from = if op.inclusive() { index } else { b.subi(index, one)? };
-            let next = apply(b, *op, &[so_far[1], tensor::extract(b, input, &at(from))?])?;
-            Ok(vec![tensor::insert(b, next, so_far[0], &at(index))?, next])
-        })?;
-        // A row of one element leaves its accumulator alone.
-        let total = b.select(arith::cmpi(b, CmpIPredicate::Sgt, length, one)?, last[1], start)?;
-        Ok(vec![last[0], tensor::insert(b, total, so_far[1], outer)?])
-    };
-    // The first of these loops runs once, unless the rows are empty.
-    let sizes = [vec![arith::minui(b, length, one)?], others.collect::<Result<_>>()?].concat();
-    each_index(b, &sizes, &op.outputs(), &|indices, so_far| row(&indices[1..], so_far))
+    let (input, axis, outputs) = (op.input(), op.dimension() as usize, op.outputs());
+    let one = b.integer(1, b.index())?;
+    let sizes =
+        (0..shape(input).len()).map(|axis| size(b, input, axis)).collect::<Result<Vec<_>>>()?;
+    let with =
+        |list: &[Value<'a>], own: &[Value<'a>]| [&list[..axis], own, &list[axis + 1..]].concat();
+    let starts = arith::minui(b, sizes[axis], one)?;
+    let steps = b.subi(sizes[axis], starts)?;
+    let started = each_index(b, &with(&sizes, &[starts]), &outputs[..1], &|at, so_far| {
+        let first = if op.inclusive() {
+            tensor::extract(b, input, at)
+        } else {
+            tensor::extract(b, outputs[1], &with(at, &[]))
+        };
+        Ok(vec![tensor::insert(b, first?, so_far[0], at)?])
+    })?;
+    let all = each_index(b, &with(&sizes, &[steps]), &started, &|before, so_far| {
+        let at = with(before, &[b.addi(before[axis], one)?]);
+        let element = tensor::extract(b, input, if op.inclusive() { &at } else { before })?;
+        let next = apply(b, *op, &[tensor::extract(b, so_far[0], before)?, element])?;
+        Ok(vec![tensor::insert(b, next, so_far[0], &at)?])
+    })?[0];
+    // A row of one element leaves its accumulator alone.
+    let last = each_index(
+        b,
+        &with(&sizes, &[arith::minui(b, steps, one)?]),
+        &outputs[1..],
+        &|at, so_far| {
+            Ok(vec![tensor::insert(
+                b,
+                tensor::extract(b, all, &with(at, &[steps]))?,
+                so_far[0],
+                &with(at, &[]),
+            )?])
+        },
+    )?;
+    Ok(vec![all, last[0]])
 }
 
 fn lower_scatter<'a>(b: &Builder<'a>, op: ScatterOp<'a>) -> Result<Vec<Value<'a>>> {

@@ -2,7 +2,7 @@
 //!
 //! The depth is counted in steps. A step is one element, or one group of them along the depth's last run.
 
-use super::super::index::{Condition, Index, fold, repeat};
+use super::super::index::{Condition, Index, fold, fold_rolled, repeat};
 use super::super::queries::Result;
 use super::contraction::{Contraction, Panels};
 use super::frame::{Access, Frame, Run, fold_runs};
@@ -146,7 +146,11 @@ impl<'a, 'w> Blocks<'a, 'w> {
         body: impl Fn(Index<'a>, &[Index<'a>], Index<'a>, &[Value<'a>]) -> Result<Vec<Value<'a>>>,
     ) -> Result<Vec<Value<'a>>> {
         self.along_runs(block, first, |indices, steps, before, so_far| {
-            fold((steps.end - steps.start).range(), so_far, |step, so_far| {
+            let count = steps.end - steps.start;
+            // The loop over the few taps of a filter's row costs more than its body would, written out.
+            let each =
+                if count.known().is_some_and(|count| count <= 4) { fold } else { fold_rolled };
+            each(count.range(), so_far, |step, so_far: &[Value<'a>]| {
                 body(
                     before + step,
                     indices,

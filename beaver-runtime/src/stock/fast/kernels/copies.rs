@@ -1,22 +1,53 @@
 //! Copies a block's share of a contraction's operands to scratch memory, in the type and the order that its tiles read.
 
-use super::super::index::{Condition, Index, repeat, repeat_rolled};
-use super::super::queries::{Result, bytes_of, convert};
+use super::super::index::{Index, repeat, repeat_rolled};
+use super::super::queries::{Result, bytes_of, convert, shape};
 use super::blocks::{Block, Blocks};
 use super::contraction::Factor;
 use super::vectorize;
 use beaver_runtime::ir::Value;
 
+/// How many neighbours are read at once.
+#[derive(Clone, Copy)]
+pub(super) enum Amount<'a> {
+    One,
+    Vector(i64),
+    /// A vector that may reach past the end, with how many of its lanes do not.
+    Part(i64, Index<'a>),
+}
+
 impl<'a> Blocks<'a, '_> {
-    /// One element of a factor, or so many neighbours, as the products need them.
+    /// Runs `body` with what a vector of `lanes` reads, given how far it is from the first column of a panel.
+    pub(super) fn across_panel(
+        &self,
+        first: Index<'a>,
+        lanes: i64,
+        body: impl Fn(&dyn Fn(i64) -> Amount<'a>) -> Result,
+    ) -> Result {
+        let rest = self
+            .columns
+            .known()
+            .map_or(self.columns - first, |all| first.with(all % self.plan.width()));
+        let part = |skipped: i64| match (rest - skipped).known() {
+            Some(count) if count >= lanes => Amount::Vector(lanes),
+            _ => Amount::Part(lanes, rest - skipped),
+        };
+        self.is_whole(first).branch(|| body(&|_| Amount::Vector(lanes)), || body(&part))
+    }
+
+    /// Some elements of a factor, as the products need them.
     pub(super) fn read(
         &self,
         factor: Factor,
         address: Index<'a>,
-        count: Option<i64>,
+        amount: Amount<'a>,
     ) -> Result<Value<'a>> {
-        let b = self.frame.b;
-        let loaded = self.frame.load(self.access(factor.at).memory, address, count)?;
+        let (b, memory) = (self.frame.b, self.access(factor.at).memory);
+        let loaded = match amount {
+            Amount::One => self.frame.load(memory, address, None),
+            Amount::Vector(lanes) => self.frame.load(memory, address, Some(lanes)),
+            Amount::Part(lanes, count) => self.frame.load_some(memory, address, lanes, count),
+        }?;
         convert(b, loaded, self.plan.products.factor(b)?, factor.is_unsigned)
     }
 
@@ -26,18 +57,19 @@ impl<'a> Blocks<'a, '_> {
         factor: Factor,
         (start, indices): (Index<'a>, &[Index<'a>]),
         element: Index<'a>,
-        count: Option<i64>,
+        amount: Amount<'a>,
     ) -> Result<Value<'a>> {
         let b = self.frame.b;
         let read = |element| {
-            self.read(factor, start + self.offset(self.access(factor.at), indices, element), count)
+            self.read(factor, start + self.offset(self.access(factor.at), indices, element), amount)
         };
         if (self.run_length % self.plan.products.group()).known() == Some(0) {
             return read(element);
         }
         let value = read(element.min(self.run_length - 1))?;
         let zero = b.integer(0, value.ty().scalar())?;
-        let zero = count.map_or(Ok(zero), |count| vectorize::spread(b, count, zero))?;
+        let zero =
+            shape(value).first().map_or(Ok(zero), |lanes| vectorize::spread(b, *lanes, zero))?;
         b.select(element.is_below(self.run_length).value()?, value, zero)
     }
 
@@ -77,14 +109,14 @@ impl<'a> Blocks<'a, '_> {
                     let address = start
                         + self.offset(self.access(plan.left.at), indices, first + vector * length);
                     frame.store(
-                        self.read(plan.left, address, Some(length))?,
+                        self.read(plan.left, address, Amount::Vector(length))?,
                         target,
                         place + vector * length,
                     )
                 })?;
                 repeat_rolled(vectors * length..(steps.end - steps.start) * group, |at| {
                     frame.store(
-                        self.read_or_zero(plan.left, (start, indices), first + at, None)?,
+                        self.read_or_zero(plan.left, (start, indices), first + at, Amount::One)?,
                         target,
                         place + at,
                     )
@@ -95,7 +127,7 @@ impl<'a> Blocks<'a, '_> {
         })
     }
 
-    /// Copies one panel of a block to `target`, from its lane `place` on. The last column fills the last panel.
+    /// Copies one panel of a block to `target`, from its lane `place` on.  What fills the last panel is never used.
     pub(super) fn copy_panel(
         &self,
         block: &Block<'a>,
@@ -111,11 +143,11 @@ impl<'a> Blocks<'a, '_> {
                 + frame.offset(right, &plan.columns, (panel * width + column).min(self.columns - 1))
         };
         let lane = |step: Index<'a>, column: Index<'a>| (place + step * width + column) * group;
-        let by_rows = || {
+        let by_rows = |amount: &dyn Fn(i64) -> Amount<'a>| {
             let source = source(frame.index(0));
             self.along_depth(block, &[], |step, indices, element, _| {
                 let rows = (0..group).map(|at| {
-                    self.read_or_zero(plan.right, (source, indices), element + at, Some(width))
+                    self.read_or_zero(plan.right, (source, indices), element + at, amount(0))
                 });
                 let joined = vectorize::interleave(b, &rows.collect::<Result<Vec<_>>>()?)?;
                 frame.store(joined, target, lane(step, frame.index(0))).map(|()| Vec::new())
@@ -123,27 +155,28 @@ impl<'a> Blocks<'a, '_> {
             .map(drop)
         };
         // A square of columns that lie along the depth is turned in registers.
-        let turn = |indices: &[Index<'a>],
-                    element: Index<'a>,
-                    step: Index<'a>,
-                    first: Index<'a>| {
-            let offset = self.offset(right, indices, element);
-            let column = |at| {
-                let read =
-                    self.read(plan.right, source(first + at) + offset, Some(plan.lanes * group))?;
-                vectorize::reinterpret(b, read, plan.products.sum(b)?)
+        let turn =
+            |indices: &[Index<'a>], element: Index<'a>, step: Index<'a>, first: Index<'a>| {
+                let offset = self.offset(right, indices, element);
+                let column = |at| {
+                    let read = self.read(
+                        plan.right,
+                        source(first + at) + offset,
+                        Amount::Vector(plan.lanes * group),
+                    )?;
+                    vectorize::reinterpret(b, read, plan.products.sum(b)?)
+                };
+                let rows =
+                    vectorize::transpose(b, (0..plan.lanes).map(column).collect::<Result<_>>()?)?;
+                for (at, row) in (0..).zip(rows) {
+                    frame.store(
+                        vectorize::reinterpret(b, row, target.ty().scalar())?,
+                        target,
+                        lane(step + at, first),
+                    )?;
+                }
+                Ok(())
             };
-            let rows =
-                vectorize::transpose(b, (0..plan.lanes).map(column).collect::<Result<_>>()?)?;
-            for (at, row) in (0..).zip(rows) {
-                frame.store(
-                    vectorize::reinterpret(b, row, target.ty().scalar())?,
-                    target,
-                    lane(step + at, first),
-                )?;
-            }
-            Ok(())
-        };
         let by_columns = || {
             self.along_runs(block, &[], |indices, steps, before, _| {
                 let squares = if self.is_along_depth(plan.right) {
@@ -167,8 +200,12 @@ impl<'a> Blocks<'a, '_> {
                     repeat(squares * plan.lanes..steps.end - steps.start, |step| {
                         for at in 0..group {
                             let element = (steps.start + step) * group + at;
-                            let value =
-                                self.read_or_zero(plan.right, (source, indices), element, None)?;
+                            let value = self.read_or_zero(
+                                plan.right,
+                                (source, indices),
+                                element,
+                                Amount::One,
+                            )?;
                             frame.store(value, target, lane(before + step, column) + at)?;
                         }
                         Ok(())
@@ -181,8 +218,6 @@ impl<'a> Blocks<'a, '_> {
         let main = &self.kernel.main;
         let is_direct = plan.is_direct(&main.nest, &main.operands[plan.right.at])
             && bytes_of(right.memory.ty().scalar()).is_some();
-        let is_whole =
-            if is_direct { self.is_whole(panel * width) } else { Condition::fixed(b, false) };
-        is_whole.branch(by_rows, by_columns)
+        if is_direct { self.across_panel(panel * width, width, by_rows) } else { by_columns() }
     }
 }

@@ -5,7 +5,7 @@
 
 use super::super::generic::Operand;
 use super::super::index::{Index, Part, fold};
-use super::super::queries::{Result, bytes_of};
+use super::super::queries::{Result, bytes_of, zero};
 use super::super::reuse::SMALLEST_KEPT;
 use super::kernel::{Kernel, Step};
 use super::vectorize;
@@ -212,6 +212,20 @@ impl<'a> Frame<'a> {
             ),
             None => memref::load(self.b, memory, &at),
         }
+    }
+
+    /// A vector of which only the first `count` lanes are read. The others are zero.
+    pub(super) fn load_some(
+        &self,
+        memory: Value<'a>,
+        address: Index<'a>,
+        lanes: i64,
+        count: Index<'a>,
+    ) -> Result<Value<'a>> {
+        let (b, element) = (self.b, memory.ty().scalar());
+        let mask = vector::create_mask(b, &[count.value()], vectorize::vector(b, lanes, b.i1())?)?;
+        let zero = vectorize::spread(b, lanes, zero(b, element)?)?;
+        vector::maskedload(b, memory, &[address.value()], mask, zero, zero.ty())
     }
 
     pub(super) fn store(&self, value: Value<'a>, memory: Value<'a>, address: Index<'a>) -> Result {

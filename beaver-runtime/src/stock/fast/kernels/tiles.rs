@@ -77,13 +77,9 @@ impl<'a, 'w> Writer<'a, 'w> {
         let scratch = |count: Index<'a>| {
             frame.scratch(count * blocks.steps() * plan.products.group(), plan.products.factor(b)?)
         };
-        let panels = match plan.panels {
-            Panels::Copied => Some(scratch(blocks.panels * plan.width())?),
-            Panels::InPlace if (blocks.columns % plan.width()).known() != Some(0) => {
-                Some(scratch(frame.index(plan.width()))?)
-            }
-            _ => None,
-        };
+        let panels = (plan.panels == Panels::Copied)
+            .then(|| scratch(blocks.panels * plan.width()))
+            .transpose()?;
         let rows = plan.copies_rows.then(|| scratch(frame.index(plan.height))).transpose()?;
         let writer = Self { blocks, panels, rows, spill };
         blocks.each(|block, tiles| writer.block(block, tiles))?;
@@ -316,38 +312,31 @@ impl<'a, 'w> Writer<'a, 'w> {
         })
     }
 
-    /// The last panel is copied all the same, if it has too few columns.
-    fn with_panel_in_place(&self, tile: Tile<'a, '_>, panel: Index<'a>) -> Result {
+    fn with_panel_in_place(&self, tile: Tile<'a, '_>) -> Result {
         let blocks = self.blocks;
         let Blocks { plan, frame, .. } = *blocks;
         let right = blocks.access(plan.right.at);
         let start =
             right.start + frame.offset(right, &plan.batch, tile.block.matrix) + tile.first_column;
-        let in_place = || {
+        blocks.across_panel(tile.first_column, plan.lanes, |amount| {
             self.tile(tile, &|_, indices, element| {
                 let row = start + blocks.offset(right, indices, element);
                 (0..plan.vectors)
-                    .map(|at| blocks.read(plan.right, row + at * plan.lanes, Some(plan.lanes)))
+                    .map(|at| {
+                        blocks.read(plan.right, row + at * plan.lanes, amount(at * plan.lanes))
+                    })
                     .collect()
             })
-        };
-        let Some(panels) = self.panels else { return in_place() };
-        let copy = (panels, frame.index(0));
-        let copied = || {
-            blocks
-                .copy_panel(tile.block, panel, copy)
-                .and_then(|()| self.with_copied_panel(tile, copy))
-        };
-        blocks.is_whole(tile.first_column).branch(in_place, copied)
+        })
     }
 
     fn block(&self, block: &Block<'a>, tiles: Range<Index<'a>>) -> Result {
         let blocks = self.blocks;
         let Blocks { plan, frame, .. } = *blocks;
         let left = blocks.access(plan.left.at);
-        let copies = self.panels.filter(|_| plan.panels == Panels::Copied);
+
         let place = |panel: Index<'a>| (panel - block.panels.start) * blocks.steps() * plan.width();
-        if let Some(copies) = copies {
+        if let Some(copies) = self.panels {
             repeat(block.panels.clone(), |panel| {
                 blocks.copy_panel(block, panel, (copies, place(panel)))
             })?;
@@ -369,12 +358,12 @@ impl<'a, 'w> Writer<'a, 'w> {
                 .flatten();
             repeat(block.panels.clone(), |panel| {
                 let tile = Tile { block, first_row, first_column: panel * plan.width(), sources };
-                match (plan.panels, copies) {
+                match (plan.panels, self.panels) {
                     (Panels::Packed { nibbles }, _) => {
                         self.with_packed_panel(tile, panel, nibbles, ahead)
                     }
                     (_, Some(copies)) => self.with_copied_panel(tile, (copies, place(panel))),
-                    (_, None) => self.with_panel_in_place(tile, panel),
+                    (_, None) => self.with_panel_in_place(tile),
                 }
             })
         })

@@ -4,7 +4,7 @@
 //! such phase is a small convolution of the image itself.
 
 use super::super::generic::{Axis, Generic, Operand, loop_index};
-use super::super::queries::{Result, shape};
+use super::super::queries::{Result, shape, zero};
 use super::constants::{Elements, decoder};
 use super::quantised::is_zero;
 use super::shapes::{Slice, empty, replace, sizes};
@@ -110,9 +110,11 @@ pub(super) fn split<'a>(b: &'a Builder<'a>, generic: &Generic<'a>) -> Result {
         );
         (inside.0[0][axis], inside.0[2][axis]) = (Static(spread.margin()), Static(1));
     }
-    let element = image.value.ty().scalar();
-    let zero = if element.is_float() { b.float(0.0, element) } else { b.integer(0, element) }?;
-    let zeros = gathered(b, Operand { value: zero, axes: Vec::new() }, &dense_sizes)?;
+    let zeros = gathered(
+        b,
+        Operand { value: zero(b, image.value.ty().scalar())?, axes: Vec::new() },
+        &dense_sizes,
+    )?;
     let dense = inside.insert(b, insertion.source(), zeros)?;
 
     let mut result = empty(b, &sizes(b, output.value)?, output.value)?;
