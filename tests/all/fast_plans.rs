@@ -11,59 +11,6 @@ fn loaded(plan: &Plan, source: &str, options: &JitOptions) -> Jit {
     runtime.jit_with(&runtime.compile(plan, source).unwrap(), options).unwrap()
 }
 
-unsafe extern "C" {
-    safe fn erf(x: f64) -> f64;
-}
-
-#[test]
-fn vector_functions_stay_within_their_bounds_and_are_right_at_the_ends() {
-    let ends = [
-        0.0,
-        -0.0,
-        f32::INFINITY,
-        f32::NEG_INFINITY,
-        f32::NAN,
-        f32::MAX,
-        f32::MIN,
-        f32::MIN_POSITIVE,
-        1e-45,
-        1.0,
-        -1.0,
-        88.72283,
-        88.72284,
-    ];
-    let stride = std::env::var("MATH_STRIDE").map_or(4099, |given| given.parse().unwrap());
-    let inputs: Vec<_> = (0..=u32::MAX).step_by(stride).map(f32::from_bits).chain(ends).collect();
-    for (name, exact, bound) in [
-        ("exp", f64::exp as fn(f64) -> f64, 2.0),
-        ("log", f64::ln, 3.0),
-        ("tanh", f64::tanh, 2.0),
-        ("erf", |x| erf(x), 7.0),
-    ] {
-        let source = format!(
-            "func.func @f(%x: tensor<?xf32>) -> tensor<?xf32> {{\n%y = math.{name} %x : tensor<?xf32>\nreturn %y : tensor<?xf32>\n}}"
-        );
-        assert!(!optimised(&stock::fast_cpu(), &source).contains(&format!("{name}f")));
-        let function = loaded(&stock::fast_cpu(), &source, &JitOptions::new())
-            .function::<fn(In<f32, 1>) -> Buffer<f32, 1>>("f")
-            .unwrap();
-        // SAFETY: it stays within its buffers.
-        let results = unsafe { function.try_call((&inputs,)) }.unwrap();
-        for (x, found) in inputs.iter().zip(results.iter()) {
-            let (exact, rounded) = (exact(f64::from(*x)), exact(f64::from(*x)) as f32);
-            let unit = f64::from(
-                rounded.abs().next_up().min(f32::MAX) - rounded.abs().min(f32::MAX.next_down()),
-            );
-            let is_right = match rounded {
-                _ if rounded.is_nan() => found.is_nan(),
-                _ if rounded.is_infinite() || exact == 0.0 => found.to_bits() == rounded.to_bits(),
-                _ => (f64::from(*found) - exact).abs() <= bound * unit,
-            };
-            assert!(is_right, "{name}({x:e}) is {rounded:e}, not {found:e}");
-        }
-    }
-}
-
 /// Two layers with a bias and an activation, on any number of rows.
 fn layers(slope: f32) -> String {
     let weights = Vec::from_iter((0..64).map(|row| {

@@ -4,6 +4,7 @@ mod ahead_of_time;
 mod analyses;
 mod any_op;
 mod any_op_by_definition;
+mod approximations;
 mod architecture;
 mod build_scripts;
 mod builder;
@@ -29,6 +30,7 @@ mod editor;
 mod error_kinds;
 mod every_op;
 mod examples;
+mod fast_kernels;
 mod fast_plans;
 #[path = "../../examples/imp"]
 mod imp {
@@ -37,6 +39,7 @@ mod imp {
     pub(crate) mod parity;
     pub(crate) mod read;
 }
+mod imported_ops;
 mod importing;
 mod incremental;
 mod indexes;

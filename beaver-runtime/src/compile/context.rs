@@ -86,8 +86,11 @@ fn importers_dialect_for(
     context: &Context,
     declared: &[Callback],
 ) -> Option<Callback> {
-    let lowers =
-        |node: &&Node| stock::named(node).is_some() || stock::pipelines::reference(node).is_some();
+    let lowers = |node: &&Node| {
+        stock::named(node).is_some()
+            || stock::pipelines::reference(node).is_some()
+            || stock::lowers_imported_ops(node)
+    };
     Node::all(&parts.steps).into_iter().find(lowers)?;
     let dialect =
         beaver_plan::__internal::parts(&stock::importers_dialect()).callbacks().first()?.declared?;

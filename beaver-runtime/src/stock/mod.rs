@@ -24,7 +24,7 @@ mod retype;
 mod shorthand;
 mod types;
 
-pub(crate) use imported::importers_dialect;
+pub(crate) use imported::{importers_dialect, lowers_imported_ops};
 pub(crate) use passes::StockPass;
 pub(crate) use pipelines::cross_function::cross_function_dependency;
 pub(crate) use pipelines::module_summary::{ModuleSummary, Precondition};
@@ -51,8 +51,8 @@ defcompiler! {
 
     /// As [`to_llvm()`], with `linalg` fused, tiled and vectorised for the target, on one thread.
     ///
-    /// It may add floats up in another order, round a product and a sum once, and approximate
-    /// `exp`, `erf`, `tanh` and `log` of `f32`.
+    /// It may add floats up in another order or a wider type, round a product and a sum once, apply a
+    /// scale after a sum, and approximate `exp`, `erf`, `tanh`, `log`, `sin` and `cos`.
     pub fn fast_cpu() {
         pass "stock::fast_cpu";
     }

@@ -333,7 +333,7 @@ fn small_exponent(exponent: Value<'_>) -> Option<i64> {
     exponent.as_integer().or_else(whole).filter(|count| (2..=4).contains(count))
 }
 
-fn approximation<'a, 'b>(b: &'b Builder<'a>, op: Op<'a>) -> Result<Option<Value<'a>>> {
+fn approximation<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<Option<Value<'a>>> {
     let Some((function, x)) = math::Op::of(op).zip(op.operand(0).ok()) else { return Ok(None) };
     let Some(floats) = Floats::of(b, op, x)? else { return Ok(None) };
     let wide = || convert(b, x, floats.float.scalar(), false);

@@ -1,8 +1,9 @@
 //! The stages that make `stock::fast_cpu` and `stock::parallel_cpu` fast.
 //!
 //! They use nothing but Beaver's public API, so they are also its largest example. `tensors` has the Transform ops of a
-//! schedule, and `kernels` a pass that makes each op on memrefs a function. Such a function is started by an op of the
-//! dialect in `launch`, which has one lowering for each of the two plans. `approximate` is a conversion of MLIR's own ops.
+//! schedule, and `kernels` a pass that makes each op on memrefs a function, after `raise` has made such ops of plain loops.
+//! That function is started by an op of the dialect in `launch`, which has one lowering for each of the two plans.
+//! `approximate` is a conversion of MLIR's own ops.
 //!
 //! The key of a cached result covers all of Beaver's source, so the versions here never need to rise.
 
@@ -54,8 +55,8 @@ defcompiler! {
                 stock_extend_concatenations(function);
                 apply_patterns(function, [tensor::decompose_concat]);
                 stock_simplify_products(function);
-stock_divide_attention(function);
-stock_fuse_and_lay_out(function);
+                stock_divide_attention(function);
+                stock_fuse_and_lay_out(function);
                 stock_finish_in_place(function);
                 stock_write_into_slices(function);
             });

@@ -10,14 +10,20 @@ pub(crate) use ops::importers_dialect;
 
 use crate::dialects::arith::{self, CmpIPredicate};
 use crate::dialects::{cf, tensor};
-use crate::ir::Value;
-use crate::ir::{Builder, Op};
+use crate::ir::{Builder, Op, Value};
 use crate::stock::shorthand::shape;
 use crate::support::Result;
+use beaver_plan::__internal::{Action, Node};
 use loops::{apply, each_index, size};
 use ops::tm_tensor::{self, ScanOp, ScatterOp};
 
-stock_pass!("beaver::lower-imported-ops", lower);
+const PASS: &str = "beaver::lower-imported-ops";
+
+stock_pass!(PASS, lower);
+
+pub(crate) fn lowers_imported_ops(node: &Node) -> bool {
+    matches!(node.action, Action::Pass(PASS))
+}
 
 fn lower<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
     b.rewrite_each(module, |op| match tm_tensor::Op::of(op) {

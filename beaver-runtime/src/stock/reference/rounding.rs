@@ -8,7 +8,7 @@ use super::host::{Host, PERTURB, Violation};
 use super::values::is_finite;
 use crate::dialects::arith::CmpFPredicate::{Ogt, Olt};
 use crate::dialects::arith::{self, FastMathFlags};
-use crate::dialects::{fastmath, math, scf, vector};
+use crate::dialects::{complex, fastmath, math, scf, vector};
 use crate::ir::{Builder, FloatType, Op, Position, Value};
 use crate::stock::shorthand::{positions, shape};
 use crate::stock::types::is_scalable;
@@ -31,8 +31,9 @@ fn library_error(function: math::Op<'_>) -> f64 {
 /// The bounds in the manual of the fast plans, in the same units. A power becomes up to three products.
 fn approximation_error(function: math::Op<'_>) -> f64 {
     match function {
-        math::Op::Exp(_) | math::Op::Tanh(_) => 2.0,
-        math::Op::Log(_) | math::Op::Powf(_) | math::Op::Fpowi(_) => 3.0,
+        math::Op::Sin(_) | math::Op::Cos(_) => 1.0,
+        math::Op::Exp(_) => 2.0,
+        math::Op::Log(_) | math::Op::Tanh(_) | math::Op::Powf(_) | math::Op::Fpowi(_) => 3.0,
         math::Op::Erf(_) => 7.0,
         _ => 0.0,
     }
@@ -48,10 +49,10 @@ struct Leeway {
 
 /// Whether the fast plans may make a kernel of it, or reduce with it on several threads.
 fn is_in_kernel(op: Op<'_>) -> bool {
-    op.raw.location().without_label(SOFTMAX).is_some()
-        || op
-            .ancestors()
-            .any(|around| around.dialect() == "linalg" || around.isa::<scf::ReduceOp>())
+    let may_be_kernel = |around: Op<'_>| {
+        around.dialect() == "linalg" || around.isa::<scf::ReduceOp>() || around.isa::<scf::ForOp>()
+    };
+    op.raw.location().without_label(SOFTMAX).is_some() || op.ancestors().any(may_be_kernel)
 }
 
 fn is_sum(op: Op<'_>) -> bool {
@@ -75,7 +76,8 @@ fn leeway(op: Op<'_>) -> Option<Leeway> {
         Some(function) if is_in_kernel(op) || op.result(0).ok()?.ty().is_vector() => {
             approximation_error(function)
         }
-        _ if is_sum && is_in_kernel(op) => 1.0,
+        // A softmax multiplies by the reciprocal of its sum.
+        _ if (is_sum || op.isa::<arith::DivfOp>()) && is_in_kernel(op) => 1.0,
         _ => 0.0,
     };
     if always + when_fast > 0.0 { Some(Leeway { always, when_fast, is_sum }) } else { None }
@@ -83,7 +85,26 @@ fn leeway(op: Op<'_>) -> Option<Leeway> {
 
 stock_pass!("beaver::vary-rounding", vary);
 
+/// A kernel adds up the parts of complex products apart, so each of those sums has a leeway of its own.
+fn split_complex<'a>(b: &Builder<'a>, op: Op<'a>) -> Result<()> {
+    let is_product = op.isa::<complex::MulOp>();
+    if !(is_product || op.isa::<complex::AddOp>()) || !is_in_kernel(op) {
+        return Ok(());
+    }
+    let parts = |at| -> Result<_> {
+        Ok([complex::re(b, op.operand(at)?)?, complex::im(b, op.operand(at)?)?])
+    };
+    let [[x, y], [u, v]] = [parts(0)?, parts(1)?];
+    let [real, imaginary] = if is_product {
+        [b.subf(b.mulf(x, u)?, b.mulf(y, v)?)?, b.addf(b.mulf(y, u)?, b.mulf(x, v)?)?]
+    } else {
+        [b.addf(x, u)?, b.addf(y, v)?]
+    };
+    b.replace(op, &[complex::create(b, real, imaginary, op.result(0)?.ty())?])
+}
+
 fn vary<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
+    b.rewrite_each(module, |op| split_complex(b, op))?;
     Host::new(b, module).visit(|host, op| {
         if let Some(product) = arith::MulfOp::of(op)
             && is_in_kernel(op)
@@ -116,9 +137,10 @@ fn vary<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
 fn require_no_overflow<'a>(host: &Host<'_, 'a>, product: arith::MulfOp<'a>) -> Result<()> {
     let b = host.b;
     let result = product.result();
-    // The product has been passed through a call.
-    let mut users = result.users().into_iter().flat_map(Op::results).flat_map(Value::users);
-    if !users.any(is_sum) {
+    // The product has been passed through a call, unless it is a part of a complex one.
+    let users = result.users();
+    let further = users.iter().copied().flat_map(Op::results).flat_map(Value::users);
+    if !users.iter().copied().chain(further).any(is_sum) {
         return Ok(());
     }
     b.move_to(Position::After(*product))?;

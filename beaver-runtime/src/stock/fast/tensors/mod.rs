@@ -1,9 +1,12 @@
 //! The Transform ops that work on tensors. A user's op may be in the same context, so each name starts with `stock_`.
 //!
-//! `forms` comes first. `fuse` joins elementwise ops, and takes copies into the indexing maps of their users. `layout`
-//! stores a result in the order that suits its op, and hands on a copy that undoes that, which its users then take in.
-//! `in_place` puts the ops that may share a kernel next to each other, on one tensor, and `slices` has them write into a
-//! padded one.
+//! Contractions are simplified first, by `divisions`, `constants`, `narrow`, `ranges`, `phases` and `complex`. `attention`
+//! then puts each large `softmax` in a loop over `parts`. All of them follow a value through ops as a `formula`.
+//!
+//! `forms` prepares for `fuse`, which joins elementwise ops, and takes copies into the indexing maps of their users.
+//! `layout` stores a result in the order that suits its op, and hands on a copy that undoes that, which its users then take
+//! in. `in_place` puts the ops that may share a kernel next to each other, on one tensor, and `slices` has them write into
+//! a padded one.
 
 mod attention;
 mod complex;
