@@ -88,9 +88,15 @@ fn run_every_way(plan: &Plan, source: &str, expected: i32, cache: &Path) -> Resu
             if found != expected {
                 return Err(Fault::Wrong { found, expected, level });
             }
-            // A task may still be freeing its frame, so its code stays loaded and it gets some time.
-            std::mem::forget(jit);
-            let patience = if source.contains("async.") { 100 } else { 0 };
+            // Unloading frees the buffers that a fast plan keeps. But a task may still be freeing its frame, so then the
+            // code stays loaded and gets some time.
+            let patience = if source.contains("async.") {
+                std::mem::forget(jit);
+                100
+            } else {
+                drop((main, jit));
+                0
+            };
             for _ in (0..patience).take_while(|_| heap::complaint().is_some()) {
                 std::thread::sleep(Duration::from_millis(10));
             }

@@ -100,12 +100,16 @@ fn quantised(stored: &str) -> String {
     let bytes = String::from_iter((0..256 * 256u64).map(|at| format!("{:02X}", at * at % 251 % 8)));
     let body = format!(
         "%stored = arith.constant dense<\"0x{bytes}\"> : tensor<256x256x{stored}>
-        %three = arith.constant dense<3> : tensor<256x256xi32>
-        %scale = arith.constant dense<0.1> : tensor<256x256xf32>
-        %wide = arith.extsi %stored : tensor<256x256x{stored}> to tensor<256x256xi32>
-        %centred = arith.subi %wide, %three : tensor<256x256xi32>
-        %floats = arith.sitofp %centred : tensor<256x256xi32> to tensor<256x256xf32>
-        %weights = arith.mulf %floats, %scale : tensor<256x256xf32>\n"
+        %three = arith.constant 3 : i32
+        %scale = arith.constant 0.1 : f32
+        %empty = tensor.empty() : tensor<256x256xf32>
+        %weights = linalg.map ins(%stored : tensor<256x256x{stored}>) outs(%empty : tensor<256x256xf32>) (%byte: {stored}, %held: f32) {{
+          %wide = arith.extsi %byte : {stored} to i32
+          %centred = arith.subi %wide, %three : i32
+          %float = arith.sitofp %centred : i32 to f32
+          %weight = arith.mulf %float, %scale : f32
+          linalg.yield %weight : f32
+        }}\n"
     );
     on_matrices(
         [[1, 256], [1, 1], [1, 1]],

@@ -102,10 +102,13 @@ fn channels_stay_last_through_padding_and_pooling_and_large_kernels_get_threads(
         second = layer("pooling_nchw_max", ["%padded", "%b"], ("%window", "3x3"), 20),
         third = layer("depthwise_conv_2d_nchw_chw", ["%b", "%c"], ("%each", "32x3x3"), 18),
     );
-    let copies =
-        Vec::from_iter(kernels(&source).into_iter().filter(|name| name.starts_with("copy_")));
+    let copies = Vec::from_iter(
+        kernels(&source)
+            .into_iter()
+            .filter(|name| name.starts_with("copy_") || name.starts_with("transpose_")),
+    );
     // They fill the padding, and transpose the depthwise filter and the result. Nothing between the layers is copied.
-    assert_eq!(copies, ["copy_22x22x32", "copy_32x18x18", "copy_3x3x32"]);
+    assert_eq!(copies, ["copy_22x22x32", "transpose_32x18x18", "transpose_3x3x32"]);
     assert_has(optimised(&stock::parallel_cpu(), &source), &["__kmpc_fork_call"]);
 }
 
@@ -440,6 +443,7 @@ fn no_more_buffers_are_borrowed_at_once_than_the_pool_has_slots() {
         each("memref.dealloc %N : memref<8192xf32>\n"),
     );
     let lowered = optimised(&stock::fast_cpu(), &source);
-    let slots = lowered.matches("call @beaver_take_buffer").count();
+    // Two thirds of the slots are for kernels.
+    let slots = 3 * lowered.matches("call @beaver_take_buffer").count();
     assert_has(&lowered, &[&format!("!llvm.array<{slots} x ptr>"), &format!("({slots} : i64)")]);
 }

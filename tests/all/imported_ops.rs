@@ -169,9 +169,9 @@ fn a_scatter_outside_its_tensor_stops_the_program() {
             "in.mlir",
             format!("{MATRIX}func.func @main() -> !m {{\n{body}\nreturn %result : !m\n}}"),
         );
-        sandbox
-            .beaver_line("run in.mlir --result out.npy")
-            .fails(&["an index of `tm_tensor.scatter` is outside its tensor"]);
+        let ran = sandbox.beaver_line("run in.mlir --result out.npy");
+        assert_has(&ran.stdout, &["an index of `tm_tensor.scatter` is outside its tensor"]);
+        ran.fails(&["abort"]);
     }
 }
 
