@@ -113,6 +113,8 @@ pub(super) fn stock_simplify_products<'a>(
 ) -> TransformResult {
     let b = &cx.builder()?;
     let machine = machine_of(&functions);
+    // A zero point or a scale may be written as a whole tensor of one number.
+    rewrite_each(b, &functions, |op| forms::fill_splats(b, op))?;
     rewrite_each(b, &functions, |op| divisions::split_loops(b, op))?;
     rewrite_generics(b, &functions, |generic| constants::fold(b, generic, false))?;
     rewrite_generics(b, &functions, |generic| narrow::multiply_bytes(b, generic, machine))?;
