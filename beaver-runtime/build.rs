@@ -2,6 +2,8 @@
 
 #[path = "build/mod.rs"]
 mod generate;
+#[path = "build/program.rs"]
+mod program;
 #[path = "build/shared_mlir.rs"]
 mod shared_mlir;
 
@@ -52,8 +54,7 @@ fn build() -> Result<(), Box<dyn Error>> {
     );
     println!("cargo::rustc-env=BEAVER_LLVM_BUILD={llvm_build}");
     println!("cargo::rustc-env=BEAVER_LLVM_LIBRARY_DIR={}", library_dir.display());
-    // Relocating all of LLVM would take a fifth of the time of a warm `beaver run`.
-    println!("cargo::rustc-link-arg-bins=-no-pie");
+
     println!("cargo::rerun-if-env-changed={PREFIX}");
     for watched in [Path::new("src"), Path::new("shim"), plans, &library_dir.join("libMLIRIR.a")] {
         println!("cargo::rerun-if-changed={}", watched.display());
@@ -61,6 +62,9 @@ fn build() -> Result<(), Box<dyn Error>> {
 
     let out_dir = PathBuf::from(env::var("OUT_DIR")?);
     let is_shared = shared_mlir::is_wanted()?;
+    for argument in program::link_arguments(!is_shared) {
+        println!("cargo::rustc-link-arg-bins={argument}");
+    }
     let loaded = if is_shared { shared_mlir::link(&library_dir, &out_dir)? } else { Vec::new() };
     println!("cargo::rustc-env=BEAVER_SHARED_LIBRARIES={}", env::join_paths(loaded)?.display());
 

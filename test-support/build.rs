@@ -6,6 +6,8 @@ mod calls;
 mod enums;
 #[path = "../beaver-runtime/build/names.rs"]
 mod names;
+#[path = "../beaver-runtime/build/program.rs"]
+mod program;
 #[allow(dead_code, reason = "the test shares only the names and the types of what it calls")]
 #[path = "../beaver-runtime/build/writer.rs"]
 mod writer;
@@ -13,7 +15,9 @@ mod writer;
 use std::{env, fs, io, path::PathBuf};
 
 fn main() -> io::Result<()> {
-    println!("cargo::rustc-link-arg-bin=beaver-under-test=-no-pie");
+    for argument in program::link_arguments(env::var_os("CARGO_FEATURE_SHARED_MLIR").is_none()) {
+        println!("cargo::rustc-link-arg-bin=beaver-under-test={argument}");
+    }
     println!("cargo::rerun-if-changed=test-support/build.rs");
     let folder = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default());
     fs::write(

@@ -23,6 +23,17 @@ pub(crate) enum Output {
     Header,
 }
 
+impl Output {
+    pub(crate) fn purpose(self) -> Purpose {
+        match self {
+            Self::Assembly => Purpose::Assembly,
+            Self::LlvmIr => Purpose::LlvmIr,
+            Self::Bitcode => Purpose::Bitcode,
+            _ => Purpose::Object,
+        }
+    }
+}
+
 impl Runtime {
     /// Writes an object file. A function of scalars is a C function as it stands, and any other
     /// gets a `_mlir_ciface_` wrapper, as [`emit_c_header`](Self::emit_c_header) declares.
@@ -138,7 +149,7 @@ impl Runtime {
         write: impl FnOnce(&[u8]) -> Result<()>,
     ) -> Result<CodeReport> {
         let target = Resolved::new(&artifact.target)?;
-        let purpose = match kind {
+        match kind {
             Output::Header => {
                 artifact.summary()?;
                 return write(
@@ -151,14 +162,11 @@ impl Runtime {
                 let error = Error::new(ErrorKind::Target, message);
                 return Err(error.with_help("leave the target's `relocation` at its default"));
             }
-            Output::Executable => check_main(artifact).map(|()| Purpose::Object)?,
-            Output::Object | Output::StaticLibrary | Output::SharedLibrary => Purpose::Object,
-            Output::Assembly => Purpose::Assembly,
-            Output::LlvmIr => Purpose::LlvmIr,
-            Output::Bitcode => Purpose::Bitcode,
-        };
+            Output::Executable => check_main(artifact)?,
+            _ => {}
+        }
         let recorder = self.recorder(&artifact.plan, None);
-        let image = self.image(artifact, purpose, &recorder)?;
+        let image = self.image(artifact, kind.purpose(), &recorder)?;
         let finish = || {
             let linker = Linker {
                 objects: &[image.code()],

@@ -37,6 +37,7 @@ pub struct Artifact {
     pub(crate) plan: Plan,
     pub(crate) target: Target,
     pub(crate) given_files: Vec<LinkedFile>,
+    pub(crate) source_name: String,
     pub(crate) limits: Limits,
     pub(crate) key: CacheKey,
     pub(crate) status: CacheStatus,
@@ -93,22 +94,28 @@ impl Contents<'_> {
         output: &[u8],
     ) -> Vec<u8> {
         let [first, second, third, fourth] = &mut <[Vec<u8>; 4]>::default();
+        fourth.reserve(
+            self.body.parts.iter().map(|part| part.bytecode.len() + part.bytecode.len() / 4).sum(),
+        );
         let reused = pieces.reused + pieces.compiled.len();
-        encode_into(
-            room_for(output.len() + 1024),
-            &Sections {
-                diagnostics: Encoded::new(diagnostics, first),
-                signatures: Encoded::new(&self.signatures, second),
-                summary: Encoded::new(&self.summary, third),
-                body: Encoded::new(&self.body, fourth),
-                constants: self.constants,
-                pieces: PieceReport {
-                    compiled: Vec::new(),
-                    reused,
-                    whole_module: pieces.whole_module.clone(),
-                },
-                output,
+        let sections = Sections {
+            diagnostics: Encoded::new(diagnostics, first),
+            signatures: Encoded::new(&self.signatures, second),
+            summary: Encoded::new(&self.summary, third),
+            body: Encoded::new(&self.body, fourth),
+            constants: self.constants,
+            pieces: PieceReport {
+                compiled: Vec::new(),
+                reused,
+                whole_module: pieces.whole_module.clone(),
             },
+            output,
+        };
+        let large =
+            [sections.signatures.bytes, sections.summary.bytes, sections.body.bytes, output];
+        encode_into(
+            room_for(large.iter().map(|bytes| bytes.len()).sum::<usize>() + 1024),
+            &sections,
         )
     }
 }

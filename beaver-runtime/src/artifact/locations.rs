@@ -1,6 +1,6 @@
 //! A piece is stored with a number for each line and column of its source, so that it outlives a moved line.
 
-use crate::ffi::{Loc, Op, Shape};
+use crate::ffi::{Op, Shape};
 use crate::support::Location;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -8,6 +8,9 @@ use serde_bytes::ByteBuf;
 
 /// The file of a location whose line is its number. No real file has this name.
 const NUMBERED: &str = "\0numbered";
+
+/// A file, and the line and column of a start and of an end.
+pub(crate) type Place<'f> = (&'f [u8], [u32; 4]);
 
 /// Where the numbers of one piece are today.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -18,10 +21,9 @@ pub(crate) struct LocationTable {
 }
 
 impl LocationTable {
-    pub(crate) fn of(locations: &[Loc<'_>]) -> Self {
+    pub(crate) fn of(places: &[Place<'_>]) -> Self {
         let mut table = Self::default();
-        for location in locations {
-            let Shape::FileRange(file, range) = location.shape() else { continue };
+        for &(file, range) in places {
             let position =
                 table.files.iter().position(|known| known[..] == *file).unwrap_or_else(|| {
                     table.files.push(file.to_vec().into());
@@ -30,6 +32,10 @@ impl LocationTable {
             table.ranges.push((position, range));
         }
         table
+    }
+
+    pub(crate) fn places(&self) -> impl Iterator<Item = Place<'_>> {
+        self.ranges.iter().map(|(file, range)| (&self.files[*file][..], *range))
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -43,8 +49,7 @@ impl LocationTable {
 
     pub(crate) fn number(&self, piece: Op<'_>) {
         let context = piece.context();
-        let locations =
-            self.ranges.iter().map(|(file, range)| context.file_range(&self.files[*file], *range));
+        let locations = self.places().map(|(file, range)| context.file_range(file, range));
         let numbers: FxHashMap<_, _> = locations.zip(0..).collect();
         piece.map_locations(|location| {
             numbers.get(&location).map_or(location, |number| context.location(NUMBERED, *number, 0))
@@ -64,7 +69,7 @@ impl LocationTable {
         });
     }
 
-    fn get(&self, number: u32) -> Option<(&[u8], [u32; 4])> {
+    fn get(&self, number: u32) -> Option<Place<'_>> {
         let (file, range) = self.ranges.get(number as usize)?;
         Some((self.files.get(*file)?, *range))
     }

@@ -20,7 +20,7 @@ pub(crate) use constants::{Detached, Found, attach, detach, lost};
 pub(crate) use contents::{Artifact, Contents, PieceReport, Sections};
 pub(crate) use linked::Linked;
 pub(crate) use llvm_type::{LlvmFunctionType, LlvmType};
-pub(crate) use locations::LocationTable;
+pub(crate) use locations::{LocationTable, Place};
 pub(crate) use signature::data::{DataType, ScalarKind};
 pub(crate) use signature::element::{Element, Number};
 pub(crate) use signature::log::SignatureLog;

@@ -1,6 +1,7 @@
 //! The part of the cache that a running compile may reach. A worker process asks its parent, which has the locks
 //! and the connections.
 
+use super::status::Lookup;
 use super::tiers::Cache;
 use crate::ffi::Mapping;
 use crate::support::{Digest, Error, ErrorKind, Result, Unpoisoned};
@@ -89,11 +90,18 @@ pub(crate) struct DirectClient<'a> {
     /// Entries that are to be verified must be made again.
     serves_entries: bool,
     held: Mutex<Constants>,
+    /// The keys of the entries that it has served.
+    served: Mutex<Vec<Digest>>,
 }
 
 impl<'a> DirectClient<'a> {
     pub(crate) fn new(cache: Option<&'a Cache>, serves_entries: bool) -> Self {
-        Self { cache, serves_entries, held: Mutex::default() }
+        Self { cache, serves_entries, held: Mutex::default(), served: Mutex::default() }
+    }
+
+    /// The keys of the entries that it has served, and then `fresh`.
+    pub(crate) fn keys_with(&self, fresh: impl Iterator<Item = Digest>) -> Vec<Digest> {
+        self.served.lock().unpoisoned().iter().copied().chain(fresh).collect()
     }
 
     fn held(&self) -> MutexGuard<'_, Constants> {
@@ -119,7 +127,13 @@ impl CacheClient for DirectClient<'_> {
                     Some(cache) if self.serves_entries => cache.get_all(&keys),
                     _ => Vec::new(),
                 };
-                found.into_iter().map(|lookup| Some(copy(&lookup.bytes()?))).collect()
+                let mut served = self.served.lock().unpoisoned();
+                let serve = |(key, lookup): (Digest, Lookup)| {
+                    let bytes = lookup.bytes()?;
+                    served.push(key);
+                    Some(copy(&bytes))
+                };
+                keys.into_iter().zip(found).map(serve).collect()
             }
             Request::Hold(digest) => vec![self.constant(digest).map(|_| ByteBuf::new())],
             Request::Fetch(digest) => vec![self.constant(digest).map(|bytes| copy(&bytes))],

@@ -4,10 +4,10 @@
 
 use crate::support::{Digest, Hasher};
 
-const MARK: &[u8] = b"beaver cache 1\n\0";
+const MARK: &[u8] = b"beaver cache 2\n\0";
 
 fn seal(key: Digest, contents: &[u8]) -> Digest {
-    Hasher::new("entry").field(key).field(contents).finish()
+    Hasher::new("entry").field(key).field(Digest::of_bulk(contents)).finish()
 }
 
 pub(super) fn header(key: Digest, contents: &[u8]) -> Vec<u8> {

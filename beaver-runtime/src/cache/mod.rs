@@ -13,6 +13,7 @@ mod explain;
 mod flight;
 mod key;
 mod memory;
+mod prefetch;
 #[cfg(feature = "remote")]
 pub(crate) mod remote;
 mod status;
@@ -20,6 +21,7 @@ mod tiers;
 
 pub(crate) use client::{Answer, CacheClient, Constants, DirectClient, Request};
 pub(crate) use explain::Inputs;
+pub(crate) use prefetch::KeyList;
 pub(crate) use status::Lookup;
 pub(crate) use tiers::CacheSettings;
 

@@ -16,6 +16,8 @@ use std::sync::{Arc, Mutex};
 #[cfg(feature = "remote")]
 use super::remote::{Remote, RemoteCache};
 
+type Entry = (Digest, Arc<[u8]>);
+
 #[derive(Clone, Default)]
 pub(crate) struct CacheSettings {
     pub(crate) disabled: bool,
@@ -47,6 +49,7 @@ pub struct Cache {
     #[cfg(feature = "remote")]
     remote: Option<Remote>,
     flights: Flights,
+    postponed: Mutex<Option<Vec<Entry>>>,
     /// The first trouble with each tier.
     warnings: Mutex<Vec<(Tier, String)>>,
 }
@@ -77,6 +80,7 @@ impl Cache {
                 _ => None,
             },
             flights: Flights::default(),
+            postponed: Mutex::default(),
             warnings: Mutex::default(),
         };
         if wants_disk && cache.disk.is_none() {
@@ -169,11 +173,11 @@ impl Cache {
         found
     }
 
-    pub(super) fn get_local(&self, key: Digest) -> Lookup {
+    pub(crate) fn get_local(&self, key: Digest) -> Lookup {
         self.get_all_local(&[key]).pop().unwrap_or(Lookup::Absent)
     }
 
-    fn get_all_local(&self, keys: &[Digest]) -> Vec<Lookup> {
+    pub(super) fn get_all_local(&self, keys: &[Digest]) -> Vec<Lookup> {
         let in_memory = |key: &Digest| match self.memory.get(*key) {
             Some(Held::Entry(bytes)) => Lookup::Found(bytes, Tier::Memory),
             _ => Lookup::Absent,
@@ -198,18 +202,33 @@ impl Cache {
         found
     }
 
-    pub(crate) fn put(&self, entries: &[(Digest, Arc<[u8]>)]) {
+    pub(crate) fn put(&self, entries: &[Entry]) {
         self.put_local(entries);
         #[cfg(feature = "remote")]
         self.on_remote(|remote| remote.put(entries));
     }
 
-    pub(super) fn put_local(&self, entries: &[(Digest, Arc<[u8]>)]) {
+    pub(crate) fn put_local(&self, entries: &[Entry]) {
         for (key, bytes) in entries {
             self.memory.put(*key, Held::Entry(bytes.clone()));
         }
-        if !entries.is_empty() {
-            self.on_disk(|disk| disk.put(entries));
+        match &mut *self.postponed.lock().unpoisoned() {
+            Some(postponed) => return postponed.extend_from_slice(entries),
+            None if entries.is_empty() => return,
+            None => {}
+        }
+        self.on_disk(|disk| disk.put(entries));
+    }
+
+    /// Keeps new entries from the disk until [`catch_up`](Self::catch_up), which the caller does when it has to wait anyway.
+    pub(crate) fn postpone_writes(&self) {
+        self.postponed.lock().unpoisoned().get_or_insert_default();
+    }
+
+    pub(crate) fn catch_up(&self) {
+        let postponed = self.postponed.lock().unpoisoned().take();
+        if let Some(entries) = postponed.filter(|entries| !entries.is_empty()) {
+            self.on_disk(|disk| disk.put(&entries));
         }
     }
 

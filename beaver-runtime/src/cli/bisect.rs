@@ -18,6 +18,7 @@ pub(super) fn bisect(session: &Session<'_>, check: &str) -> Result<()> {
             source,
             &options,
             &OptDriver::default(),
+            &|| {},
         );
         artifact.map(|artifact| artifact.output_text())
     };

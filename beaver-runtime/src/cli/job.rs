@@ -5,8 +5,8 @@ use super::console::{Console, print};
 use super::timeline::Timeline;
 use crate::aot::Output;
 use crate::artifact::{Artifact, PieceReport};
-use crate::codegen::CodeReport;
-use crate::compile::{Driver, ToArtifact};
+use crate::codegen::{CodeReport, Purpose};
+use crate::compile::Driver;
 use crate::input::{Input, Source, read_bounded};
 use crate::jit::JitOptions;
 use crate::observe::{Action, Actions, CompileOptions, PrintAfter};
@@ -62,10 +62,12 @@ impl<'a> Session<'a> {
             }
         };
         let mut builder = common.runtime()?;
+        builder.executor.reaps_late = true;
         builder.settings.listener = Some(timeline.listener(Some(console.clone())));
         let session =
             Self { job, console, runtime: builder.build()?, plan, input: source.load(&limits)? };
         let outcome = work(&session);
+        session.runtime.settle();
         console.end_progress();
         for warning in session.runtime.cache().warnings() {
             console.diagnostic(&Diagnostic::new(Severity::Warning, warning));
@@ -135,7 +137,7 @@ impl<'a> Session<'a> {
         driver: &dyn Driver,
     ) -> Result<Artifact> {
         self.runtime
-            .compile_with_driver(plan, source.clone(), &self.options(), driver)
+            .compile_with_driver(plan, source.clone(), &self.options(), driver, &|| {})
             .map_err(|error| self.with_reproducer(plan, source, error))
     }
 
@@ -153,13 +155,22 @@ impl<'a> Session<'a> {
         }
     }
 
-    pub(super) fn compile(&self, plan: &Plan, opt_level: Option<u8>) -> Result<Artifact> {
-        let artifact = self.compile_quietly(plan, self.input.as_source(), &ToArtifact)?;
+    /// Machine code of this `purpose` is wanted next.
+    pub(super) fn compile(
+        &self,
+        plan: &Plan,
+        purpose: Purpose,
+        opt_level: Option<u8>,
+    ) -> Result<Artifact> {
+        let artifact = self
+            .runtime
+            .compile_for_code(plan, &self.input, &self.options(), (purpose, opt_level))
+            .map_err(|error| self.with_reproducer(plan, self.input.as_source(), error))?;
         for diagnostic in artifact.diagnostics() {
             self.console.diagnostic(diagnostic);
         }
         self.explain(&artifact);
-        Ok(opt_level.map_or_else(|| artifact.clone(), |level| artifact.with_opt_level(level)))
+        Ok(artifact)
     }
 
     /// Saves one if asked to, or if MLIR is at fault.
@@ -223,7 +234,6 @@ impl<'a> Session<'a> {
         header: Option<&Path>,
         opt_level: Option<u8>,
     ) -> Result<()> {
-        let artifact = self.compile(&self.plan, opt_level)?;
         let runtime = &self.runtime;
         let kind = match emit {
             Emit::Obj => Output::Object,
@@ -235,6 +245,7 @@ impl<'a> Session<'a> {
             Emit::LlvmBc => Output::Bitcode,
             Emit::Header => Output::Header,
         };
+        let artifact = self.compile(&self.plan, kind.purpose(), opt_level)?;
         let code = if output == "-" {
             runtime.emit_to(&artifact, kind, |bytes| print(bytes))
         } else {

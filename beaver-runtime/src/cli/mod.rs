@@ -29,7 +29,7 @@ use crate::runtime::{Runtime, RuntimeBuilder};
 use crate::support::{Error, ErrorKind, Result};
 use arguments::{CacheCommand, Check, Cli, Command, Common, Job};
 use beaver_plan::{Limits, Plan};
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches};
 use console::{Console, print};
 use indicatif::HumanBytes;
 use job::Session;
@@ -44,13 +44,15 @@ use std::process::ExitCode;
 /// }
 /// ```
 pub fn main() -> ExitCode {
+    crate::ffi::process::keep_freed_memory();
     let mut grammar = Cli::command();
     grammar.build();
     let words = dashes::with_response_files(&grammar, std::env::args_os());
     let words = words
         .and_then(|words| dashes::rewrite(&grammar, words.into_iter()))
         .unwrap_or_else(|mistake| mistake.exit());
-    let Cli { command, common } = Cli::parse_from(words);
+    let Cli { command, common } = Cli::from_arg_matches_mut(&mut grammar.get_matches_from(words))
+        .unwrap_or_else(|mistake| mistake.exit());
     let console = Console::new(common.message_format, common.color);
 
     // A callback's panic comes back as an error, with its step.

@@ -5,6 +5,7 @@ use super::console::print;
 use super::job::{Session, libraries};
 use super::run_on_data;
 use crate::artifact::{Artifact, ScalarKind, ValueType};
+use crate::codegen::Purpose;
 use crate::ffi::{flush_c_streams, name_crashes};
 use crate::jit::{Jit, Results};
 use crate::stock::{REQUIRE, require_sizes};
@@ -18,7 +19,7 @@ pub(super) fn run(session: &Session<'_>, options: &Run) -> Result<()> {
     if options.data.has_files() || options.data.is_timed() {
         return run_on_arrays(session, options);
     }
-    let artifact = session.compile(&session.plan, options.opt_level)?;
+    let artifact = session.compile(&session.plan, Purpose::Jit, options.opt_level)?;
     // Constructors run as the code loads, so it can crash from here on.
     let _running = name_crashes();
     let jit = load(session, &artifact, options)?;
@@ -59,7 +60,6 @@ pub(super) fn run(session: &Session<'_>, options: &Run) -> Result<()> {
 }
 
 fn load(session: &Session<'_>, artifact: &Artifact, options: &Run) -> Result<Jit> {
-    crate::ffi::process::keep_freed_memory();
     session.runtime.jit_with(
         artifact,
         &host::with_host(libraries(&options.shared_libs)).perf_map(options.perf_map),
@@ -74,7 +74,8 @@ fn run_on_arrays(session: &Session<'_>, options: &Run) -> Result<()> {
     if !data.arguments.is_empty() {
         require_sizes(&mut steps);
     }
-    let mut artifact = session.compile(&with_steps(&session.plan, steps), options.opt_level)?;
+    let mut artifact =
+        session.compile(&with_steps(&session.plan, steps), Purpose::Jit, options.opt_level)?;
     let console = session.console.clone();
     let source = session.input.name.clone();
     host::end_with(move |breach| {
@@ -91,7 +92,7 @@ fn run_on_arrays(session: &Session<'_>, options: &Run) -> Result<()> {
     run_on_data::run(&jit.entry(&options.entry)?, data)?;
     if data.is_timed() {
         if artifact.signatures()?.imports.contains_key(REQUIRE) {
-            artifact = session.compile(&session.plan, options.opt_level)?;
+            artifact = session.compile(&session.plan, Purpose::Jit, options.opt_level)?;
             std::mem::replace(&mut jit, load(session, &artifact, options)?).finish();
         }
         run_on_data::measure(&artifact, &jit, &jit.entry(&options.entry)?, data)?;

@@ -6,7 +6,7 @@ use crate::support::Unpoisoned;
 use serde_json::json;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::ThreadId;
-use std::time::{Duration, Instant};
+use std::time::{Duration, SystemTime};
 
 struct Span {
     phase: Phase,
@@ -27,13 +27,13 @@ struct State {
 
 #[derive(Clone)]
 pub(super) struct Timeline {
-    start: Instant,
+    start: SystemTime,
     state: Arc<Mutex<State>>,
 }
 
 impl Timeline {
     pub(super) fn new() -> Self {
-        Self { start: Instant::now(), state: Arc::default() }
+        Self { start: SystemTime::now(), state: Arc::default() }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -45,10 +45,10 @@ impl Timeline {
         let timeline = self.clone();
         Arc::new(move |event| {
             let mut state = timeline.state();
-            let now = timeline.start.elapsed();
+            let now = timeline.start.elapsed().unwrap_or_default();
             let thread = std::thread::current().id();
             match event {
-                Event::Begin { phase, name, .. } => {
+                Event::Begin { phase, name, at, .. } => {
                     if matches!(phase, Phase::Parse | Phase::Step | Phase::Codegen)
                         && let Some(console) = &console
                     {
@@ -58,7 +58,7 @@ impl Timeline {
                     let span = Span {
                         phase: *phase,
                         name,
-                        start: now,
+                        start: at.duration_since(timeline.start).unwrap_or_default(),
                         duration: Duration::ZERO,
                         track: 0,
                     };
@@ -69,10 +69,7 @@ impl Timeline {
                         state.open.iter().rposition(|(owner, _)| *owner == thread)
                     {
                         let (_, span) = state.open.remove(position);
-                        // A worker's events arrive a little late, and must not overlap for that.
-                        state
-                            .closed
-                            .push(Span { duration: (*duration).min(now - span.start), ..span });
+                        state.closed.push(Span { duration: *duration, ..span });
                     }
                 }
                 Event::Unit { name, thread, duration, total } => {
@@ -89,7 +86,7 @@ impl Timeline {
                         .map_or(Duration::ZERO, |span| span.start + span.duration);
                     let start = now.saturating_sub(*duration).max(free_from);
                     let name = name.clone();
-                    let duration = now - start;
+                    let duration = now.saturating_sub(start);
                     state.closed.push(Span { phase: Phase::Codegen, name, start, duration, track });
                 }
                 Event::Piece { name, duration } => state.pieces.push((*duration, name.clone())),
@@ -99,7 +96,7 @@ impl Timeline {
     }
 
     pub(super) fn table(&self) -> String {
-        let total = self.start.elapsed();
+        let total = self.start.elapsed().unwrap_or_default();
         let row = |duration: Duration, name: &str| {
             format!(
                 "{:>10.2} ms {:>5.1}%  {name}",

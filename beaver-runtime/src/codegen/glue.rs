@@ -10,7 +10,7 @@ use crate::artifact::{
 use crate::ffi::Module;
 use crate::ffi::llvm_builder::{Ir, Position};
 use crate::support::{Digest, encode};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) const CONSTRUCT: &str = "beaver.construct";
@@ -36,7 +36,7 @@ pub(super) fn supplies_memref_copy(summary: &SymbolSummary) -> bool {
     summary.symbols.iter().any(|symbol| symbol.name == MEMREF_COPY && !symbol.is_defined)
 }
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Glue {
     entries: Entries,
     /// Each has its priority and its name.
@@ -46,7 +46,7 @@ pub(super) struct Glue {
     memref_copy: Option<u32>,
 }
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 enum Entries {
     /// For the JIT, by their names.
     Trampolines(BTreeMap<String, Prototype>),
@@ -164,7 +164,7 @@ fn trampoline(ir: &Ir, name: &str, callee: &Prototype) {
 
 /// A function that takes by pointer all that C does not pass as LLVM does. For descriptors, that is what
 /// `llvm.emit_c_interface` would have made.
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Wrapper {
     name: String,
     callee: String,
@@ -174,7 +174,7 @@ struct Wrapper {
 }
 
 /// How a wrapper is given a value.
-#[derive(Clone, Copy, PartialEq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 enum Parameter {
     Direct,
     ByPointer,

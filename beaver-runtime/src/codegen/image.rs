@@ -6,20 +6,23 @@
 use super::data::{Global, globals, write_with_data};
 use super::link_units::link;
 use super::purpose::Purpose;
-use super::units::{Unit, Work};
-use super::{units, workers};
-use crate::artifact::{Artifact, Linked, lost};
-use crate::cache::Cache;
+use super::reader::body_for;
+use super::standby::Standby;
+use super::units::{self, Setting, Unit, Work};
+use super::workers::Crew;
+use crate::artifact::{Artifact, Linked, SymbolSummary, lost};
+use crate::cache::{Cache, KeyList};
 use crate::compile::prepare_mlir;
 use crate::exec::Executor;
 use crate::ffi::Mapping;
 use crate::observe::{Phase, Recorder, Timing};
-use crate::support::{Digest, Error, ErrorKind, Hasher, Result, decode, encode};
+use crate::support::{Digest, Error, ErrorKind, Hasher, Result, Unpoisoned, decode, encode};
 use crate::target::Resolved;
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 /// What it took to get an artifact's machine code.
 #[derive(Clone, Debug, Default)]
@@ -81,6 +84,10 @@ impl Image {
     }
 }
 
+pub(crate) fn unit_keys(source_name: &str) -> KeyList {
+    KeyList::new("units", source_name)
+}
+
 /// What code generation needs of a runtime.
 pub(crate) struct CachedCodegen<'a> {
     pub(crate) executor: &'a Executor,
@@ -88,6 +95,7 @@ pub(crate) struct CachedCodegen<'a> {
     /// Why no module is to be cut into units, if none is.
     pub(crate) whole_module: Option<&'a str>,
     pub(crate) verify_hits: bool,
+    pub(crate) standby: &'a Mutex<Option<Standby>>,
 }
 
 impl CachedCodegen<'_> {
@@ -98,10 +106,9 @@ impl CachedCodegen<'_> {
         purpose: Purpose,
         recorder: &Recorder<'_>,
     ) -> Result<Image> {
-        let mut target = Resolved::new(&artifact.target)?;
+        let target = purpose.adapt(Resolved::new(&artifact.target)?);
         if purpose == Purpose::Jit {
             target.check_runs_here()?;
-            target.is_pic = true;
         }
         let mut hasher = Hasher::for_key("image");
         let linked = artifact.linked()?;
@@ -156,6 +163,14 @@ impl CachedCodegen<'_> {
             (!target.can_merge()).then_some("the target is not x86-64 or AArch64 Linux"),
             summary.whole.as_ref().map(|whole| whole.reason.as_str()),
         ];
+        let setting = Setting {
+            plan: artifact.plan.clone(),
+            limits: artifact.limits,
+            target,
+            purpose,
+            linked,
+            constants: artifact.constants.clone(),
+        };
         let attempt = |whole_module: Option<String>| {
             let mut summary = summary.clone();
             // Data can join an object only if that is of a kind that can be merged.
@@ -164,18 +179,11 @@ impl CachedCodegen<'_> {
                     symbol.data = None;
                 }
             }
-            let bitcode = linked.bitcode_digest();
+            let bitcode = setting.linked.bitcode_digest();
             let in_units = whole_module.is_none();
-            let units = units::cut(&summary, &signatures, &target, purpose, bitcode, in_units);
-            let work = Work {
-                artifact: artifact.clone(),
-                summary,
-                target: target.clone(),
-                purpose,
-                linked: linked.clone(),
-                units,
-            };
-            self.compile(work, whole_module, recorder)
+            let units =
+                units::cut(&summary, &signatures, &setting.target, purpose, bitcode, in_units);
+            self.compile((artifact, &setting), (&summary, &units), whole_module, recorder)
         };
         if let Some(reason) = obstacles.into_iter().flatten().next() {
             return attempt(Some(reason.to_owned()));
@@ -189,14 +197,36 @@ impl CachedCodegen<'_> {
         })
     }
 
+    /// Gives `work` to LLVM, and returns each unit's object.
+    fn translate(
+        &self,
+        setting: &Setting,
+        work: Work,
+        recorder: &Recorder<'_>,
+    ) -> Result<Vec<ByteBuf>> {
+        let meanwhile = || self.cache.catch_up();
+        let standby = self.standby.lock().unpoisoned().take();
+        if let Some(worker) = standby.and_then(|standby| standby.worker_for(setting)) {
+            return self.executor.order(worker, &work, recorder, meanwhile);
+        }
+        prepare_mlir();
+        // A worker would do this too, and then this process again to load the code.
+        crate::ffi::target::initialise();
+        self.executor.run_with_cache(recorder, &(), meanwhile, |executor, report, _| {
+            Crew::new(setting.clone()).compile(work, executor.threads(), report)
+        })
+    }
+
     fn compile(
         &self,
-        work: Work,
+        (artifact, setting): (&Artifact, &Setting),
+        (summary, units): (&SymbolSummary, &[Unit]),
         whole_module: Option<String>,
         recorder: &Recorder<'_>,
     ) -> Result<Image> {
-        let Work { summary, units, .. } = &work;
-        let found = self.cache.get_all(&units.iter().map(|unit| unit.key).collect::<Vec<_>>());
+        let keys = Vec::from_iter(units.iter().map(|unit| unit.key));
+        let found = self.cache.get_all(&keys);
+        self.cache.note_use(unit_keys(&artifact.source_name), &keys);
         let mut objects: BTreeMap<Digest, Arc<[u8]>> = units
             .iter()
             .zip(found)
@@ -213,13 +243,9 @@ impl CachedCodegen<'_> {
         if !missing.is_empty() {
             let keys: Vec<_> =
                 missing.iter().map(|(key, unit)| (*key, unit.reads_files(summary))).collect();
-            let work = Work { units: missing.into_values().collect(), ..work.clone() };
-            prepare_mlir();
-            // A worker would do this too, and then this process again to load the code.
-            crate::ffi::target::initialise();
-            let reply = self.executor.run(recorder, |executor, report| {
-                workers::compile_all(work, executor.threads(), report)
-            })?;
+            let units = Vec::from_iter(missing.into_values());
+            let work = Work { body: body_for(artifact, &units)?, summary: summary.clone(), units };
+            let reply = self.translate(setting, work, recorder)?;
             let mut fresh = Vec::new();
             for ((key, reads_files), object) in keys
                 .into_iter()
@@ -251,9 +277,9 @@ impl CachedCodegen<'_> {
         .into();
         Ok(Image {
             stored,
-            data: with_bytes(globals(summary), &work.artifact)?,
-            linked: work.linked.clone(),
-            target: work.target.clone(),
+            data: with_bytes(globals(summary), artifact)?,
+            linked: setting.linked.clone(),
+            target: setting.target.clone(),
             reads_files: units.iter().any(|unit| unit.reads_files(summary)),
             report: CodeReport {
                 reused: total - compiled.len(),

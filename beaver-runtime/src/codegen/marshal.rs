@@ -3,7 +3,7 @@
 
 use crate::artifact::{LlvmFunctionType, LlvmType, Mark, Passing};
 use crate::ffi::llvm_builder::{Cast, Float, Ir, Position, Type, Value};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 fn built<'i>(ir: &'i Ir, ty: &LlvmType) -> Type<'i> {
     match ty {
@@ -36,7 +36,7 @@ fn in_memory(ty: &LlvmType) -> LlvmType {
 }
 
 /// All that a caller must know of a function.
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Prototype {
     pub(crate) ty: LlvmFunctionType,
     pub(crate) passing: Passing,

@@ -1,8 +1,10 @@
 //! Copies single symbols out of an artifact, and reads no more of its bytecode than those need.
 
-use crate::artifact::{Artifact, Body, SignatureLog, fragments, is_symbol, unreadable};
+use super::units::{Subject, Unit};
+use crate::artifact::{Artifact, Body, Part, SignatureLog, fragments, is_symbol, unreadable};
 use crate::ffi::{Context, LazyModule, Op, OwnedOp};
-use crate::support::Result;
+use crate::support::{Result, decode, encode};
+use serde_bytes::ByteBuf;
 use std::cell::OnceCell;
 
 pub(super) struct Reader<'a> {
@@ -16,10 +18,32 @@ struct Opened<'a> {
     symbols: Vec<Op<'a>>,
 }
 
+/// The artifact's encoded body, with only the parts that `units` need. After an edit those are few.
+pub(super) fn body_for(artifact: &Artifact, units: &[Unit]) -> Result<ByteBuf> {
+    let encoded = artifact.sections().body;
+    let mut body = encoded.decode()?;
+    if body.ops.is_none() || units.iter().any(|unit| matches!(unit.subject, Subject::Whole(_))) {
+        return Ok(encoded.bytes.to_vec().into());
+    }
+    let mut is_needed = vec![false; body.parts.len()];
+    for (member, _) in units.iter().flat_map(|unit| &unit.members) {
+        is_needed[body.symbols[*member].0] = true;
+    }
+    for (part, _) in body.parts.iter_mut().zip(is_needed).filter(|(_, is_needed)| !is_needed) {
+        *part = Part::default();
+    }
+    Ok(encode(&body).into())
+}
+
 impl<'a> Reader<'a> {
-    pub(super) fn new(context: &'a Context, artifact: &'a Artifact) -> Result<Self> {
-        let body = artifact.sections().body.decode()?;
+    pub(super) fn new(context: &'a Context, body: &'a [u8]) -> Result<Self> {
+        let body: Body<'a> = decode(body)?;
         Ok(Self { context, opened: body.parts.iter().map(|_| OnceCell::new()).collect(), body })
+    }
+
+    /// The module, with stand-ins for its large constants.
+    pub(super) fn whole(&self) -> Result<OwnedOp<'a>> {
+        self.body.read(self.context, &mut SignatureLog::default())
     }
 
     fn open(&self, part: usize) -> Result<&Opened<'a>> {

@@ -10,7 +10,7 @@ use super::divide::divide_long_functions;
 use super::glue::{self, Glue};
 use super::purpose::Purpose;
 use super::reader::Reader;
-use super::units::{Role, Subject, Unit, Work, placeholder};
+use super::units::{Role, Setting, Subject, Unit, Work, placeholder};
 use crate::artifact::{CONSTRUCTORS, DESTRUCTORS, attach, fragments, is_symbol};
 use crate::ffi::{Context, Linkage, Machine, Module, Op, OwnedOp, Reach};
 use crate::support::{Error, ErrorKind, Result};
@@ -19,23 +19,35 @@ use crate::target::widest_extended;
 /// One thread's view of the artifact.
 pub(super) struct Translator<'a> {
     context: &'a Context,
+    setting: &'a Setting,
     work: &'a Work,
     reader: Reader<'a>,
     machine: Machine,
     runtime: Option<&'a Bitcode>,
 }
 
+/// Takes a small function through LLVM, and throws the result away.
+pub(super) fn rehearse(context: &Context, machine: &Machine) -> Option<Vec<u8>> {
+    let text = include_bytes!("rehearsal.mlir");
+    let function = context.handle().parse_unverified(text, "rehearsal")?;
+    let module = Module::translate(function.op(), machine).ok()?;
+    module.optimise(machine, None).and_then(|()| module.emit(machine, false)).ok()
+}
+
 impl<'a> Translator<'a> {
     pub(super) fn new(
         context: &'a Context,
+        machine: Machine,
+        setting: &'a Setting,
         work: &'a Work,
         runtime: Option<&'a Bitcode>,
     ) -> Result<Self> {
         Ok(Self {
             context,
+            setting,
             work,
-            reader: Reader::new(context, &work.artifact)?,
-            machine: work.target.machine()?,
+            reader: Reader::new(context, &work.body)?,
+            machine,
             runtime,
         })
     }
@@ -50,7 +62,7 @@ impl<'a> Translator<'a> {
             }
             Subject::Runtime => (Module::empty(&self.machine)?, true),
             Subject::Whole(glue) => {
-                (self.whole(glue)?, self.work.purpose != Purpose::FurtherObject)
+                (self.whole(glue)?, self.setting.purpose != Purpose::FurtherObject)
             }
         };
         match self.runtime {
@@ -63,25 +75,25 @@ impl<'a> Translator<'a> {
             }
             _ => {}
         }
-        if self.work.target.level > 0 && self.work.target.passes.is_none() {
+        if self.setting.target.level > 0 && self.setting.target.passes.is_none() {
             divide_long_functions(&module, &self.machine)?;
         }
-        module.optimise(&self.machine, self.work.target.passes.as_deref())?;
+        module.optimise(&self.machine, self.setting.target.passes.as_deref())?;
         module.add_unwind_tables();
-        if let Some(features) = self.work.target.x86_features() {
+        if let Some(features) = self.setting.target.x86_features() {
             module.avoid_mask_registers(&features);
         }
-        module.extend_integers(widest_extended(&self.work.target.triple));
+        module.extend_integers(widest_extended(&self.setting.target.triple));
         Ok(module)
     }
 
     fn output(&self, unit: &Unit) -> Result<Vec<u8>, String> {
-        let write = |module: &Module| match self.work.purpose {
+        let write = |module: &Module| match self.setting.purpose {
             Purpose::LlvmIr => Ok(module.print().into_bytes()),
             Purpose::Bitcode => Ok(module.bitcode()),
             purpose => module.emit(&self.machine, purpose == Purpose::Assembly),
         };
-        let is_ir = matches!(self.work.purpose, Purpose::LlvmIr | Purpose::Bitcode);
+        let is_ir = matches!(self.setting.purpose, Purpose::LlvmIr | Purpose::Bitcode);
         builtins::emit_with(|| self.optimised(unit), &self.machine, write, is_ir)
     }
 
@@ -105,7 +117,7 @@ impl<'a> Translator<'a> {
                 "llvm.data_layout",
                 self.context.handle().string(&self.machine.data_layout),
             );
-            attach(module.op(), |digest| self.work.artifact.constants.get(&digest).cloned())
+            attach(module.op(), |digest| self.setting.constants.get(&digest).cloned())
                 .map(|()| module)
         };
         let make = || make().and_then(complete).map_err(|error| error.summary());
@@ -186,7 +198,7 @@ impl<'a> Translator<'a> {
     fn whole(&self, glue: &Glue) -> Result<Module, String> {
         let summary = &self.work.summary;
         let module = self.translate(|| {
-            let module = self.work.artifact.read(self.context)?;
+            let module = self.reader.whole()?;
             let top = module.op();
             // The glue takes over the constructors and destructors.
             let lists: Vec<_> =

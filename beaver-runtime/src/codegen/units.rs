@@ -5,17 +5,22 @@
 
 use super::glue::Glue;
 use super::purpose::Purpose;
-use crate::artifact::{Artifact, Linked, SMALL, Signatures, Symbol, SymbolSummary};
+use crate::artifact::{Linked, SMALL, Signatures, Symbol, SymbolSummary};
+use crate::cache::Constants;
 use crate::support::{Digest, Hasher, encode};
 use crate::target::Resolved;
+use beaver_plan::{Limits, Plan};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+use std::sync::Arc;
 
 /// How much of other symbols' bodies one unit may see. Each makes it depend on one more.
 const IMPORT_BUDGET: usize = 1024;
 
 const LARGEST_GROUP: usize = 1024;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Role {
     Own,
     /// Its body is there to be inlined, but another unit emits it.
@@ -23,7 +28,7 @@ pub(super) enum Role {
     Declared,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) enum Subject {
     /// The members that are its own, which come first.
     Symbols,
@@ -34,21 +39,30 @@ pub(super) enum Subject {
     Whole(Glue),
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Unit {
     pub(super) key: Digest,
     pub(super) subject: Subject,
     pub(super) members: Vec<(usize, Role)>,
 }
 
-/// Some units, with all that compiling them takes.
+/// What all the units of a module are compiled with.
 #[derive(Clone)]
-pub(super) struct Work {
-    pub(super) artifact: Artifact,
-    pub(super) summary: SymbolSummary,
+pub(super) struct Setting {
+    pub(super) plan: Plan,
+    pub(super) limits: Limits,
     pub(super) target: Resolved,
     pub(super) purpose: Purpose,
     pub(super) linked: Linked,
+    pub(super) constants: Arc<Constants>,
+}
+
+/// Some units, with the IR that they are made from.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Work {
+    /// The artifact's encoded body, in which the parts that no unit needs are empty.
+    pub(super) body: ByteBuf,
+    pub(super) summary: SymbolSummary,
     pub(super) units: Vec<Unit>,
 }
 

@@ -2,6 +2,7 @@
 
 use super::driver::Driver;
 use super::flatten::{FlatStep, flatten_steps};
+use super::incremental::may_have_outline;
 use super::job::Job;
 use super::key::{Dependencies, dependencies};
 use super::locations::resolve;
@@ -10,12 +11,14 @@ use super::registry::prepare_mlir;
 use super::schedule::own_passes::OwnPasses;
 use super::step::with_compile;
 use crate::artifact::{Artifact, Sections, lost};
-use crate::cache::{Cache, CacheKey, CacheStatus, Constants, DirectClient, Lookup, MissReason};
+use crate::cache::{
+    Cache, CacheKey, CacheStatus, Constants, DirectClient, KeyList, Lookup, MissReason,
+};
 use crate::exec::Executor;
 use crate::input::Input;
 use crate::observe::{CompileOptions, Phase, PrintAfter, Recorder};
-use crate::support::{Digest, Error, ErrorKind, Result, decode};
-use beaver_plan::__internal::{Problem, parts};
+use crate::support::{Digest, Error, ErrorKind, Hasher, Result, decode};
+use beaver_plan::__internal::{CallbackKind, Linked, Problem, parts};
 use beaver_plan::Plan;
 use serde_bytes::ByteBuf;
 use std::sync::Arc;
@@ -31,6 +34,8 @@ pub(crate) struct CachedCompile<'a> {
     pub(crate) cache: &'a Cache,
     pub(crate) trust_versions: bool,
     pub(crate) verify_hits: bool,
+    /// What this process does while a worker runs the steps.
+    pub(crate) meanwhile: &'a dyn Fn(),
 }
 
 impl CachedCompile<'_> {
@@ -79,7 +84,7 @@ impl CachedCompile<'_> {
             }
             Err(reason) => {
                 self.recorder.note("cache miss", &reason);
-                let (CompileOutput { stored, pieces, entries }, uncacheable) = run()?;
+                let (CompileOutput { stored, pieces, entries, record }, uncacheable) = run()?;
                 let stored = Arc::<[u8]>::from(stored);
                 // A file that an option names may have been edited while the steps ran.
                 let is_current = || {
@@ -87,7 +92,15 @@ impl CachedCompile<'_> {
                         || self.dependencies().is_ok_and(|now| now.inputs == dependencies.inputs)
                 };
                 if may_store && uncacheable.is_none() && is_current() {
+                    self.cache.note_use(
+                        self.piece_keys(),
+                        &client.keys_with(entries.iter().map(|(key, _)| *key)),
+                    );
                     self.store(entries, (key, stored.clone()))?;
+                    let record_key = self.record_key(dependencies.environment);
+                    self.cache.put_local(&Vec::from_iter(
+                        record.map(|record| (record_key, record.into_vec().into())),
+                    ));
                 }
                 let reason = uncacheable.map_or(reason, MissReason::Uncacheable);
                 (stored, CacheStatus::Miss(reason), Some(pieces))
@@ -107,11 +120,42 @@ impl CachedCompile<'_> {
             plan: self.plan.clone(),
             target: self.plan.target().clone(),
             given_files: Vec::new(),
+            source_name: self.input.name.clone(),
             limits: self.executor.limits,
             key: CacheKey(key),
             status,
             timings: self.recorder.take_timings(),
         })
+    }
+
+    fn piece_keys(&self) -> KeyList {
+        KeyList::new("pieces", &self.input.name)
+    }
+
+    /// Unlike most entries, a record changes under its key, so it stays on this machine.
+    fn record_key(&self, environment: Digest) -> Digest {
+        let plan = self.plan.behaviour();
+        Hasher::new("outline")
+            .field(environment)
+            .field(plan.as_bytes())
+            .field(&self.input.name)
+            .finish()
+    }
+
+    /// It is empty if there is none yet, and absent if this compile is to parse all of its source whatever is known.
+    fn last_record(&self, environment: Digest) -> Option<Arc<[u8]>> {
+        let parts = parts(self.plan);
+        // The verifiers of a plan's own dialects may look into the body of another function.
+        let adds_ops = |callback: &Arc<Linked>| {
+            callback.kind != CallbackKind::Pass || callback.declared.is_some()
+        };
+        let has_dialects = !parts.dialects.is_empty() || parts.callbacks().iter().any(adds_ops);
+        let is_wanted = !has_dialects
+            && !self.verify_hits
+            && !self.driver.step_options().needs_module
+            && may_have_outline(&self.input.bytes);
+        is_wanted
+            .then(|| self.cache.get_local(self.record_key(environment)).bytes().unwrap_or_default())
     }
 
     fn is_observed(&self) -> bool {
@@ -135,7 +179,14 @@ impl CachedCompile<'_> {
         let mut step_options = self.driver.step_options();
         step_options.is_observed = self.is_observed();
         prepare_mlir();
-        self.executor.run_with_cache(self.recorder, client, |executor, report, cache| {
+        let last_record = environment.and_then(|environment| self.last_record(environment));
+        let meanwhile = || {
+            if environment.is_some() {
+                self.cache.prefetch(self.piece_keys());
+            }
+            (self.meanwhile)();
+        };
+        self.executor.run_with_cache(self.recorder, client, meanwhile, |executor, report, cache| {
             let steps = flatten_steps(parts);
             check_selection(self.options, &steps)?;
             let job = Job {
@@ -146,6 +197,7 @@ impl CachedCompile<'_> {
                 step_options,
                 cache,
                 environment,
+                last_record: last_record.as_deref(),
                 own_passes: OwnPasses::among(&parts.callbacks()),
                 action_count: Default::default(),
                 uncacheable: Default::default(),

@@ -31,6 +31,8 @@ pub(crate) struct Job<'a> {
     pub(super) cache: &'a dyn CacheClient,
     /// What the key of a piece covers besides it and its steps. It is absent if no piece may come from the cache.
     pub(super) environment: Option<Digest>,
+    /// Whether the source's functions are to be recorded, and then the last such record, which may be empty.
+    pub(super) last_record: Option<&'a [u8]>,
     pub(super) own_passes: OwnPasses,
     pub(super) action_count: AtomicUsize,
     /// Why nothing of this compile may be cached, if a step has turned out to reach outside the IR.

@@ -11,7 +11,7 @@ use crate::support::Result;
 use crate::target::Resolved;
 
 impl<'a> Compile<'a> {
-    /// Stops early at the step that a reproducer is wanted for.
+    /// Stops early at the step that a reproducer is wanted for, and if the module is hollow and that will not do.
     pub(crate) fn run_steps(
         &self,
         progress: &mut Progress<'a>,
@@ -48,6 +48,7 @@ impl<'a> Compile<'a> {
                 };
                 match scope.run(progress)? {
                     Outcome::Linked => (summary, next) = (None, next + length),
+                    Outcome::NeedsBodies => return Ok(()),
                     Outcome::NeedsWholeModule(which) => scopes[next..][which].fill(None),
                 }
                 continue;

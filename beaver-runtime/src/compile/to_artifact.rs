@@ -2,11 +2,12 @@
 
 use super::driver::Driver;
 use super::flatten::FlatStep;
+use super::incremental::Outline;
 use super::job::StepOptions;
 use super::progress::{CompileOutput, Progress};
-use super::step::Compile;
+use super::step::{Compile, with_compile};
 use crate::artifact::{Body, Contents, Detached, SymbolSummary, detach};
-use crate::ffi::native_stack_size;
+use crate::ffi::{OwnedOp, native_stack_size};
 use crate::input::{Input, parse_input};
 use crate::observe::Phase;
 use crate::support::Result;
@@ -24,22 +25,19 @@ impl Driver for ToArtifact {
         input: &Input<'_>,
         steps: &[FlatStep<'_>],
     ) -> Result<CompileOutput> {
-        let module = compile.report.span(Phase::Parse, "parse the source", || {
-            let module = parse_input(compile.context, input, &compile.executor.limits)?;
-            compile.verify_source(module.op(), input).map(|()| module)
-        })?;
-        let mut progress = Progress::new(module);
-        compile.run_steps(&mut progress, steps, &|_| Ok(()))?;
-        if compile.options.reproduced_step().is_some() {
-            progress.output.stored =
-                Contents::without_module().encode(&Vec::new(), &progress.output.pieces, &[]);
-        } else if progress.output.stored.is_empty() {
-            let write = || write(compile, &mut progress, steps);
-            progress.output.stored =
-                compile.report.span(Phase::Serialise, "write the artifact", write)?;
+        let starts_with_pieces = steps.first().is_some_and(|step| step.separate.is_some());
+        let record = compile.last_record.filter(|_| starts_with_pieces);
+        let mut outline = record.and_then(|record| Outline::of(&input.bytes, record));
+        let Some(known) = outline.as_mut().filter(|outline| outline.is_hollow()) else {
+            return from_whole(compile, input, steps, outline);
+        };
+        if let Some(output) = from_hollow(compile, input, steps, known)? {
+            return Ok(output);
         }
-        compile.dispose(progress.module);
-        Ok(progress.output)
+        // The first context has the names of the source's resources.
+        let outline = outline.map(Outline::knowing_nothing);
+        let pool = Some(compile.executor.pool());
+        with_compile(compile.job, pool, |compile| from_whole(compile, input, steps, outline))?
     }
 
     fn step_options(&self) -> StepOptions {
@@ -55,6 +53,73 @@ impl Driver for ToArtifact {
     fn key(&self) -> Vec<u8> {
         Vec::new()
     }
+}
+
+fn parse<'c>(compile: Compile<'c>, input: &Input<'_>) -> Result<OwnedOp<'c>> {
+    compile.report.span(Phase::Parse, "parse the source", || {
+        let module = parse_input(compile.context, input, &compile.executor.limits)?;
+        compile.verify_source(module.op(), input).map(|()| module)
+    })
+}
+
+/// What the parser or a verifier says about a body must be said in every compile, so no such source is recorded.
+fn start<'c>(
+    compile: Compile<'c>,
+    module: OwnedOp<'c>,
+    outline: Option<&'c mut Outline<'_>>,
+) -> Progress<'c> {
+    let outline = outline.filter(|_| !compile.context.has_diagnostics());
+    let outline = outline.and_then(|outline| outline.confirmed_by(module.op()));
+    Progress { outline, ..Progress::new(module) }
+}
+
+fn from_whole(
+    compile: Compile<'_>,
+    input: &Input<'_>,
+    steps: &[FlatStep<'_>],
+    mut outline: Option<Outline<'_>>,
+) -> Result<CompileOutput> {
+    let mut progress = start(compile, parse(compile, input)?, outline.as_mut());
+    compile.run_steps(&mut progress, steps, &|_| Ok(()))?;
+    finish(compile, progress, steps)
+}
+
+/// It gives nothing if only the whole source will do. That includes saying what is wrong with it.
+fn from_hollow(
+    compile: Compile<'_>,
+    input: &Input<'_>,
+    steps: &[FlatStep<'_>],
+    outline: &mut Outline<'_>,
+) -> Result<Option<CompileOutput>> {
+    let Ok(module) = parse(compile, &input.with_text(outline.hollow_text())) else {
+        return Ok(None);
+    };
+    let mut progress = start(compile, module, Some(outline));
+    if !progress.is_hollow() {
+        return Ok(None);
+    }
+    compile.run_steps(&mut progress, steps, &|_| Ok(()))?;
+    if progress.is_hollow() {
+        return Ok(None);
+    }
+    finish(compile, progress, steps).map(Some)
+}
+
+fn finish<'c>(
+    compile: Compile<'c>,
+    mut progress: Progress<'c>,
+    steps: &[FlatStep<'_>],
+) -> Result<CompileOutput> {
+    if compile.options.reproduced_step().is_some() {
+        progress.output.stored =
+            Contents::without_module().encode(&Vec::new(), &progress.output.pieces, &[]);
+    } else if progress.output.stored.is_empty() {
+        let write = || write(compile, &mut progress, steps);
+        progress.output.stored =
+            compile.report.span(Phase::Serialise, "write the artifact", write)?;
+    }
+    compile.dispose(progress.module);
+    Ok(progress.output)
 }
 
 fn write<'c>(

@@ -6,5 +6,5 @@
 mod executor;
 mod workers;
 
-pub(crate) use executor::Executor;
+pub(crate) use executor::{Executor, Waiting};
 pub(crate) use workers::in_worker;

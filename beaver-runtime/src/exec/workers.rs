@@ -3,7 +3,7 @@
 use crate::cache::{Answer, CacheClient, Request};
 use crate::ffi::Worker;
 use crate::observe::{Event, Report};
-use crate::support::{Digest, Error, ErrorKind, Result, Unpoisoned, encode};
+use crate::support::{Digest, Error, ErrorKind, Result, Unpoisoned};
 use rmp_serde::decode::Error as DecodeError;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -26,13 +26,32 @@ enum Message<T> {
 }
 
 /// A worker's end of its connection.
-struct Pipe<'a> {
+pub(super) struct Pipe<'a> {
     stream: Mutex<BufWriter<UnixStream>>,
     /// The worker's copy of its parent's, whose locks may be held for good.
     cache: &'a dyn CacheClient,
 }
 
+/// Cache entries come by the hundred, and each read of the connection is a system call.
+const BUFFER: usize = 64 << 10;
+
+fn receive<T: DeserializeOwned>(stream: &UnixStream) -> Option<T> {
+    rmp_serde::from_read(BufReader::with_capacity(BUFFER, stream)).ok()
+}
+
+/// If the worker has died meanwhile, the next read says so.
+pub(super) fn send(worker: &Worker, value: &impl Serialize) {
+    let mut input = BufWriter::with_capacity(BUFFER, worker.input());
+    let _ = rmp_serde::encode::write(&mut input, value).map(|()| input.flush());
+}
+
 impl Pipe<'_> {
+    /// Waits for what the parent [`send`]s.
+    pub(super) fn order<T: DeserializeOwned>(&self) -> Result<T> {
+        let order = receive(self.stream.lock().unpoisoned().get_ref());
+        order.ok_or_else(|| Error::new(ErrorKind::Io, "the worker process has got no work"))
+    }
+
     /// No other thread uses the connection until the result is dropped.
     fn write(&self, message: &Message<impl Serialize>) -> MutexGuard<'_, BufWriter<UnixStream>> {
         let mut pipe = self.stream.lock().unpoisoned();
@@ -45,7 +64,7 @@ impl Pipe<'_> {
 impl CacheClient for Pipe<'_> {
     fn ask(&self, request: Request) -> Answer {
         let pipe = self.write(&Message::<()>::Request(request));
-        rmp_serde::from_read(BufReader::new(pipe.get_ref())).unwrap_or_default()
+        receive(pipe.get_ref()).unwrap_or_default()
     }
 
     fn deposit(&self, digest: Digest, bytes: &[u8]) -> bool {
@@ -66,9 +85,17 @@ pub(crate) fn in_worker<T: Serialize + DeserializeOwned>(
     timeout: Option<Duration>,
     work: impl FnOnce(&dyn Report, &dyn CacheClient) -> Result<T>,
 ) -> Result<T> {
-    let mut worker = Worker::spawn(|pipe| {
+    let mut worker = start(cache, |pipe| work(pipe, pipe))?;
+    attend(&mut worker, report, cache, timeout)
+}
+
+pub(super) fn start<T: Serialize>(
+    cache: &dyn CacheClient,
+    work: impl FnOnce(&Pipe<'_>) -> Result<T>,
+) -> Result<Worker> {
+    Worker::spawn(|pipe| {
         let pipe = Pipe { stream: Mutex::new(BufWriter::new(pipe)), cache };
-        let outcome = work(&pipe, &pipe);
+        let outcome = work(&pipe);
         crate::ffi::streams::flush_in_worker();
         drop(pipe.write(&match outcome {
             Ok(reply) => Message::Success(reply),
@@ -82,9 +109,18 @@ pub(crate) fn in_worker<T: Serialize + DeserializeOwned>(
         Error::new(ErrorKind::Io, format!("cannot start a worker process: {cause}"))
             .with_help("free some memory or processes")
             .caused_by(cause)
-    })?;
+    })
+}
+
+/// Passes on the worker's events and answers its requests, until it has a result.
+pub(super) fn attend<T: DeserializeOwned>(
+    worker: &mut Worker,
+    report: &dyn Report,
+    cache: &dyn CacheClient,
+    timeout: Option<Duration>,
+) -> Result<T> {
     let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-    let mut output = BufReader::new(worker.output(deadline));
+    let mut output = BufReader::with_capacity(BUFFER, worker.output(deadline));
     let mut open = Vec::new();
     let silence = loop {
         match rmp_serde::from_read(&mut output) {
@@ -92,10 +128,7 @@ pub(crate) fn in_worker<T: Serialize + DeserializeOwned>(
             Ok(Message::Failure { error, source }) => {
                 return Err(source.into_iter().fold(error, Error::caused_by));
             }
-            // If the worker has died meanwhile, the next read says so.
-            Ok(Message::Request(request)) => {
-                drop(worker.input().write_all(&encode(&cache.ask(request))))
-            }
+            Ok(Message::Request(request)) => send(worker, &cache.ask(request)),
             Ok(Message::Event(event)) => {
                 match &event {
                     Event::Begin { name, step, .. } => {

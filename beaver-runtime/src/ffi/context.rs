@@ -120,6 +120,10 @@ impl Context {
         self.collector.take()
     }
 
+    pub(crate) fn has_diagnostics(&self) -> bool {
+        self.collector.has_any()
+    }
+
     /// Whether an error is among the diagnostics that have not been taken.
     pub(crate) fn has_errors(&self) -> bool {
         self.collector.has_errors()

@@ -71,6 +71,10 @@ impl Collector {
         taken
     }
 
+    pub(super) fn has_any(&self) -> bool {
+        !self.inbox.diagnostics.lock().unpoisoned().is_empty()
+    }
+
     pub(super) fn has_errors(&self) -> bool {
         self.inbox.diagnostics.lock().unpoisoned().iter().any(Diagnostic::is_error)
     }

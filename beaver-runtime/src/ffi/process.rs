@@ -202,14 +202,15 @@ pub(crate) fn flush_c_streams() {
 }
 
 /// Has the allocator keep large blocks that are freed, as glibc's does once a process has freed one. A kernel would
-/// otherwise fault in each of its buffers anew on every call.
+/// otherwise fault in each of its buffers anew on every call, and a compile each copy of its pieces.
 #[cfg(feature = "cli")]
 pub(crate) fn keep_freed_memory() {
     #[cfg(target_env = "gnu")]
-    // SAFETY: both settings only tune the allocator, and these are the bounds to which it would raise them itself.
+    // SAFETY: the settings only tune the allocator, and the first two are the bounds to which it would raise them itself.
     unsafe {
         libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
+        libc::mallopt(libc::M_TOP_PAD, 16 << 20);
     }
 }
 

@@ -138,6 +138,15 @@ pub(crate) struct Input<'a> {
 }
 
 impl Input<'_> {
+    /// Other text under the same name.
+    pub(crate) fn with_text(&self, mut text: Vec<u8>) -> Input<'static> {
+        text.push(0);
+        Input {
+            name: self.name.clone(),
+            bytes: Contents { stored: text.into(), is_terminated: true },
+        }
+    }
+
     pub(crate) fn is_named(&self) -> bool {
         self.name != UNNAMED
     }

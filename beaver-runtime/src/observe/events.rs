@@ -5,7 +5,7 @@ use super::dump::IrDump;
 use crate::support::StepPath;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 /// A kind of work. Its `tracing` span has the same name in lower case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,6 +46,8 @@ pub(crate) enum Event {
         phase: Phase,
         name: String,
         step: Option<StepPath>,
+        /// A worker's events may arrive late.
+        at: SystemTime,
     },
     /// Ends the latest span that has begun.
     End(Duration),
@@ -74,12 +76,20 @@ pub(crate) trait Report: Sync {
 
 impl dyn Report + '_ {
     pub(crate) fn span<T>(&self, phase: Phase, name: &str, work: impl FnOnce() -> T) -> T {
-        self.timed(Event::Begin { phase, name: name.to_owned(), step: None }, work)
+        self.timed(
+            Event::Begin { phase, name: name.to_owned(), step: None, at: SystemTime::now() },
+            work,
+        )
     }
 
     pub(crate) fn step<T>(&self, step: &StepPath, work: impl FnOnce() -> T) -> T {
         self.timed(
-            Event::Begin { phase: Phase::Step, name: step.path.clone(), step: Some(step.clone()) },
+            Event::Begin {
+                phase: Phase::Step,
+                name: step.path.clone(),
+                step: Some(step.clone()),
+                at: SystemTime::now(),
+            },
             work,
         )
     }

@@ -45,7 +45,7 @@ impl Runtime {
 #[derive(Clone)]
 #[must_use = "call `build` to get the runtime"]
 pub struct RuntimeBuilder {
-    executor: Executor,
+    pub(crate) executor: Executor,
     pub(crate) settings: Settings,
     cache: CacheSettings,
 }
@@ -151,6 +151,7 @@ impl RuntimeBuilder {
         }
         self.executor.isolated |= self.executor.timeout.is_some();
         Ok(Runtime {
+            standby: Arc::default(),
             settings: self.settings,
             cache: Arc::new(Cache::open(self.cache)?),
             // A clone of this builder may have other settings, so it must not share the threads.

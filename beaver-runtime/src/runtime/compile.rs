@@ -2,7 +2,7 @@
 
 use super::state::{Runtime, Settings};
 use crate::artifact::Artifact;
-use crate::codegen::{CachedCodegen, Image, Purpose};
+use crate::codegen::{CachedCodegen, Image, Purpose, Standby, unit_keys};
 use crate::compile::{CachedCompile, Driver, Reproducer, ToArtifact, flatten_steps, resolve_error};
 use crate::input::Source;
 use crate::observe::{CompileOptions, IrDump, Recorder};
@@ -33,7 +33,36 @@ impl Runtime {
         source: impl Into<Source<'a>>,
         options: &CompileOptions,
     ) -> Result<Artifact> {
-        self.compile_with_driver(plan, source.into(), options, &ToArtifact)
+        self.compile_with_driver(plan, source.into(), options, &ToArtifact, &|| {})
+    }
+
+    /// For a caller that will want the artifact's machine code at once. It must call [`settle`](Self::settle) if it does not.
+    #[cfg(feature = "cli")]
+    pub(crate) fn compile_for_code(
+        &self,
+        plan: &Plan,
+        input: &crate::input::Input<'_>,
+        options: &CompileOptions,
+        (purpose, level): (Purpose, Option<u8>),
+    ) -> Result<Artifact> {
+        let target =
+            level.into_iter().fold(plan.target().clone(), beaver_plan::Target::with_opt_level);
+        let meanwhile = || {
+            self.cache.prefetch(unit_keys(&input.name));
+            *self.standby.lock().unpoisoned() =
+                Standby::start(&self.executor, plan, &target, purpose);
+        };
+        self.cache.postpone_writes();
+        let artifact =
+            self.compile_with_driver(plan, input.as_source(), options, &ToArtifact, &meanwhile)?;
+        Ok(Artifact { target, ..artifact })
+    }
+
+    /// Finishes what was put off or started early for the sake of machine code.
+    pub(crate) fn settle(&self) {
+        self.cache.catch_up();
+        *self.standby.lock().unpoisoned() = None;
+        self.executor.reap();
     }
 
     pub(crate) fn compile_with_driver(
@@ -42,6 +71,7 @@ impl Runtime {
         source: Source<'_>,
         options: &CompileOptions,
         driver: &dyn Driver,
+        meanwhile: &dyn Fn(),
     ) -> Result<Artifact> {
         let recorder = self.recorder(plan, Some(options));
         let outcome = source.load(&self.executor.limits).and_then(|input| {
@@ -55,6 +85,7 @@ impl Runtime {
                 cache: &self.cache,
                 trust_versions: self.settings.trust_versions,
                 verify_hits: self.settings.verify_hits,
+                meanwhile,
             };
             compile
                 .look_up_or_run()
@@ -103,12 +134,20 @@ impl Runtime {
         purpose: Purpose,
         recorder: &Recorder<'_>,
     ) -> Result<Image> {
-        self.codegen().image(artifact, purpose, recorder)
+        let image = self.codegen().image(artifact, purpose, recorder);
+        self.settle();
+        image
     }
 
     pub(crate) fn codegen(&self) -> CachedCodegen<'_> {
         let Settings { incremental, verify_hits, .. } = self.settings;
         let whole_module = (!incremental).then_some("that was asked for");
-        CachedCodegen { executor: &self.executor, cache: &self.cache, whole_module, verify_hits }
+        CachedCodegen {
+            executor: &self.executor,
+            cache: &self.cache,
+            whole_module,
+            verify_hits,
+            standby: &self.standby,
+        }
     }
 }

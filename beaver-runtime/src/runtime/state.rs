@@ -1,11 +1,12 @@
 //! What a runtime holds, and what its clones share.
 
 use crate::cache::Cache;
+use crate::codegen::Standby;
 use crate::exec::Executor;
 use crate::observe::{CompileOptions, Listener, Recorder};
 use beaver_plan::__internal::parts;
 use beaver_plan::Plan;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 /// Runs plans, and keeps what they make. It is `Send + Sync`, and its clones share one cache.
 ///
@@ -25,6 +26,7 @@ pub struct Runtime {
     pub(crate) settings: Settings,
     pub(crate) cache: Arc<Cache>,
     pub(crate) executor: Executor,
+    pub(crate) standby: Arc<Mutex<Option<Standby>>>,
 }
 
 #[derive(Clone, Default)]

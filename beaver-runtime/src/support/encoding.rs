@@ -35,9 +35,9 @@ pub(crate) struct Encoded<'a, T> {
 }
 
 impl<'a, T: Serialize + Deserialize<'a>> Encoded<'a, T> {
-    /// Encodes `value` into `buffer`.
+    /// Encodes `value` into `buffer`, which is empty.
     pub(crate) fn new(value: &T, buffer: &'a mut Vec<u8>) -> Self {
-        *buffer = encode(value);
+        *buffer = encode_into(std::mem::take(buffer), value);
         Self { bytes: buffer, holds: PhantomData }
     }
 

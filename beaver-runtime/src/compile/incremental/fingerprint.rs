@@ -2,6 +2,7 @@
 //!
 //! Every edit takes this of every function, so it reads the IR in place and hashes each attribute only once.
 
+use crate::artifact::Place;
 use crate::compile::snapshot::Numbers;
 use crate::ffi::{Attr, Loc, Op, OwnedOp, Parts, Shape, Type};
 use crate::support::{Digest, Hasher};
@@ -13,7 +14,7 @@ use std::rc::Rc;
 #[derive(Default)]
 pub(super) struct Fingerprint<'c> {
     pub(super) digest: Digest,
-    pub(super) locations: Vec<Loc<'c>>,
+    pub(super) locations: Vec<Place<'c>>,
     pub(super) distinct_attributes: Vec<Attr<'c>>,
     /// The symbols that it names. The digest has these too.
     pub(super) references: Vec<&'c [u8]>,
@@ -140,9 +141,9 @@ impl<'c> Fingerprints<'c> {
             return;
         }
         match location.shape() {
-            Shape::FileRange(..) => {
+            Shape::FileRange(file, range) => {
                 draft.text(b"place");
-                draft.found.locations.push(location);
+                draft.found.locations.push((file, range));
             }
             Shape::Named(name, inner) => {
                 draft.text(b"named");

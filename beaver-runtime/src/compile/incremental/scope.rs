@@ -3,7 +3,7 @@
 use super::link::link;
 use super::shard::Stop;
 use super::split::{Piece, Split};
-use super::stored::StoredPiece;
+use super::stored::{StoredPiece, constants_of};
 use super::summary::summarise;
 use super::workers::Workload;
 use crate::artifact::{Contents, PieceReport, attach};
@@ -14,7 +14,7 @@ use crate::compile::step::{Compile, Instrument};
 use crate::compile::warnings::drop_repeated_warnings;
 use crate::ffi::OwnedOp;
 use crate::observe::Phase;
-use crate::support::{Diagnostic, Digest, Error, Hasher, Result, decode, encode};
+use crate::support::{Diagnostic, Digest, Error, Hasher, Result, encode};
 use beaver_plan::__internal::{Action, Node, PlanParts, Settings};
 use beaver_plan::Choices;
 use serde_bytes::ByteBuf;
@@ -35,6 +35,8 @@ pub(crate) enum Outcome {
     Linked,
     /// Nothing has been done, since these of the steps must see the whole module.
     NeedsWholeModule(Range<usize>),
+    /// Nothing has been done, since the module lacks bodies that are needed.
+    NeedsBodies,
 }
 
 /// Without its locations, the key holds wherever in the source the piece stands.
@@ -57,6 +59,7 @@ impl<'a> Scope<'_, 'a> {
         };
         let (which, reason) = match self.run_in_pieces(progress) {
             Ok(()) => return Ok(Outcome::Linked),
+            Err(Stop::NeedsBodies) => return Ok(Outcome::NeedsBodies),
             Err(Stop::NeedsWholeModule { first, reason }) => {
                 let stock =
                     steps[first..].iter().take_while(|step| step.stock == steps[first].stock);
@@ -71,6 +74,10 @@ impl<'a> Scope<'_, 'a> {
                 return Err(error);
             }
         };
+        if progress.is_hollow() {
+            return Ok(Outcome::NeedsBodies);
+        }
+        progress.outline = None;
         compile.context.take_diagnostics();
         progress.output.pieces.whole_module = Some(reason);
         Ok(Outcome::NeedsWholeModule(which))
@@ -84,8 +91,8 @@ impl<'a> Scope<'_, 'a> {
             let outcome = compile.schedule(step, &mut progress.knobs).map(drop);
             compile.collect_diagnostics(step, outcome, &mut diagnostics)?;
         }
-        let split = compile.report.span(Phase::Parse, "cut the module into pieces", || {
-            Split::of(progress.module.op(), &progress.log)
+        let mut split = compile.report.span(Phase::Parse, "cut the module into pieces", || {
+            Split::of(progress.module.op(), &progress.log, progress.outline)
         });
         let key = self.steps_key();
         let mut results = vec![None; split.pieces.len()];
@@ -94,6 +101,9 @@ impl<'a> Scope<'_, 'a> {
             compile.report.span(Phase::Lookup, "look up the pieces", look_up);
         }
         let missing = &positions_of_missing(&results);
+        if missing.iter().any(|piece| split.pieces[*piece].is_hollow) {
+            return Err(Stop::NeedsBodies);
+        }
         let workload = Workload { compile, steps, instrument, is_explicit, split: &split, missing };
         let mut fresh = Vec::new();
         for (number, piece) in workload.run(&progress.log)? {
@@ -107,13 +117,20 @@ impl<'a> Scope<'_, 'a> {
         report.compiled.extend(missing.iter().map(|piece| split.pieces[*piece].name.clone()));
         report.reused += results.len() - missing.len();
         let module = compile.report.span(Phase::Serialise, "link the pieces", || {
-            let mut pieces: Vec<StoredPiece<'_>> =
-                results.iter().flatten().map(|bytes| decode(bytes)).collect::<Result<_>>()?;
+            let mut pieces: Vec<StoredPiece<'_>> = results
+                .iter()
+                .flatten()
+                .map(|bytes| StoredPiece::decode(bytes))
+                .collect::<Result<_>>()?;
             diagnostics.extend(gather_diagnostics(&split.pieces, &mut pieces, steps[0].path.index));
             diagnostics.sort_by_key(|diagnostic| diagnostic.step.as_ref().map(|step| step.index));
             diagnostics.splice(..0, progress.diagnostics.iter().cloned());
             self.link(progress, &split, &pieces, &diagnostics, &report)
         })?;
+        progress.outline = None;
+        if let Some(record) = split.record.take() {
+            progress.output.record = Some(record.into());
+        }
         drop(split);
         if let Some(module) = module {
             compile.dispose(std::mem::replace(&mut progress.module, module));
@@ -185,14 +202,13 @@ impl<'a> Scope<'_, 'a> {
 
     fn look_up(&self, steps: Digest, pieces: &[Piece], found: &mut [Option<ByteBuf>]) {
         let cache = self.compile.cache;
-        let is_whole =
-            |stored: StoredPiece<'_>| stored.constants.iter().all(|digest| cache.hold(*digest));
+        let is_whole = |constants: Vec<Digest>| constants.iter().all(|digest| cache.hold(*digest));
         for with_locations in [false, true] {
             let missing = positions_of_missing(found);
             let keys =
                 missing.iter().map(|piece| piece_key(steps, &pieces[*piece], with_locations));
             for (piece, bytes) in missing.iter().zip(cache.ask(Request::Entries(keys.collect()))) {
-                found[*piece] = bytes.filter(|bytes: &ByteBuf| decode(bytes).is_ok_and(is_whole));
+                found[*piece] = bytes.filter(|bytes| constants_of(bytes).is_ok_and(is_whole));
             }
         }
     }

@@ -17,6 +17,8 @@ use std::time::{Duration, Instant};
 /// Why the pieces cannot go on.
 pub(super) enum Stop {
     Failed(Error),
+    /// The cache lacks a piece whose body was left out of the source.
+    NeedsBodies,
     /// The stock plan whose `first` step is at this position in the scope must see the whole module.
     NeedsWholeModule {
         first: usize,

@@ -4,12 +4,13 @@
 //! cannot be declared stays with all that it names and all that names it.
 
 use super::fingerprint::{Fingerprint, Fingerprints};
+use super::known::Outline;
 use super::symbols::{
     VISIBILITY, declaration, hidden_visibility, is_declarable, is_declaration, is_function,
 };
-use crate::artifact::{LocationTable, SignatureLog};
+use crate::artifact::{LocationTable, Place, SignatureLog};
 use crate::compile::snapshot::Numbers;
-use crate::ffi::{Attr, Loc, Op, OwnedOp};
+use crate::ffi::{Attr, Op, OwnedOp};
 use crate::support::{Digest, Hasher};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
@@ -31,6 +32,8 @@ pub(crate) struct Piece {
     /// The symbols that it declares and another piece defines.
     pub(crate) imported: FxHashSet<String>,
     pub(super) exported: FxHashMap<String, Exported>,
+    /// Whether it has a function without its body, so that only the cache can give it.
+    pub(super) is_hollow: bool,
     /// Its ops, by their positions in the module.
     members: Vec<(usize, Role)>,
 }
@@ -57,11 +60,17 @@ pub(crate) struct Split<'c> {
     pub(crate) pieces: Vec<Piece>,
     /// Whether the only piece is the module as it stands.
     is_one: bool,
+    /// What the next compile of the source is to know of its functions.
+    pub(super) record: Option<Vec<u8>>,
 }
 
 impl<'c> Split<'c> {
-    /// `log` has what earlier steps did to the functions' types.
-    pub(crate) fn of(module: Op<'c>, log: &SignatureLog<'c>) -> Self {
+    /// `log` has what earlier steps did to the functions' types. `outline` is there only if none has run.
+    pub(crate) fn of(
+        module: Op<'c>,
+        log: &SignatureLog<'c>,
+        outline: Option<&'c Outline<'c>>,
+    ) -> Self {
         let ops = Vec::from_iter(module.children());
         let mut fingerprints = Fingerprints::default();
         let header = fingerprints.of([(module, 0)].into_iter());
@@ -72,7 +81,11 @@ impl<'c> Split<'c> {
         };
         let is_one = ops.is_empty() || !header.references.is_empty() || ops.iter().any(is_odd);
         let whole = is_one.then(|| fingerprints.of(module.walk_with_depth()));
-        let prints: Vec<_> = ops.iter().map(|op| fingerprints.of(op.walk_with_depth())).collect();
+        let print = |op: &Op<'c>| {
+            let known = outline.and_then(|outline| outline.fingerprint(*op));
+            known.unwrap_or_else(|| fingerprints.of(op.walk_with_depth()))
+        };
+        let prints: Vec<_> = ops.iter().map(print).collect();
         let positions: FxHashMap<_, _> = ops
             .iter()
             .zip(0..)
@@ -137,7 +150,10 @@ impl<'c> Split<'c> {
                     .map(|visibility| Exported { visibility, is_memref: op.is("memref.global") });
                 piece.exported.extend(name.clone().zip(exported));
                 match role {
-                    Role::Own => piece.own.extend(name),
+                    Role::Own => {
+                        piece.is_hollow |= outline.is_some_and(|outline| outline.lacks_body_of(op));
+                        piece.own.extend(name)
+                    }
                     Role::Imported => piece.imported.extend(name),
                     Role::Copied => {}
                 }
@@ -151,7 +167,8 @@ impl<'c> Split<'c> {
             }
         };
         let pieces = groups.iter().zip(members).map(piece).collect();
-        Self { module, ops, declarations, pieces, is_one }
+        let record = outline.filter(|_| !is_one).map(|outline| outline.record(&ops, &prints));
+        Self { module, ops, declarations, pieces, is_one, record }
     }
 
     /// The position of each of the module's symbols.
@@ -205,6 +222,7 @@ impl Piece {
             own,
             imported,
             exported,
+            is_hollow: false,
             members,
         }
     }
@@ -213,7 +231,7 @@ impl Piece {
 /// The digest of one piece, which also says what its ops share.
 struct Key<'c> {
     hasher: Hasher,
-    locations: Numbers<Loc<'c>>,
+    locations: Numbers<Place<'c>>,
     distinct_attributes: Numbers<Attr<'c>>,
     found: Fingerprint<'c>,
 }

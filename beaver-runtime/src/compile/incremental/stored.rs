@@ -9,7 +9,7 @@ use crate::artifact::{
 };
 use crate::cache::CacheClient;
 use crate::ffi::{Attr, Linkage, Op};
-use crate::support::{Diagnostic, Digest, Error, ErrorKind, Result, encode};
+use crate::support::{Diagnostic, Digest, Error, ErrorKind, Result, decode, encode, encode_into};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -19,11 +19,29 @@ pub(crate) struct StoredPiece<'a> {
     /// Its locations are numbered, and its constants are stand-ins.
     #[serde(with = "serde_bytes")]
     pub(super) bytecode: &'a [u8],
+    #[serde(skip)]
     pub(crate) constants: Vec<Digest>,
     pub(crate) diagnostics: PieceDiagnostics,
     /// One for each op in its module.
     pub(super) members: Vec<Member>,
     pub(super) lowered: Option<Lowered>,
+}
+
+/// The large constants of an encoded piece. They stand first, so that a lookup need not decode the rest.
+pub(super) fn constants_of(bytes: &[u8]) -> Result<Vec<Digest>> {
+    decode(bytes)
+}
+
+impl<'a> StoredPiece<'a> {
+    fn encode(&self) -> Vec<u8> {
+        encode_into(encode(&self.constants), self)
+    }
+
+    pub(super) fn decode(bytes: &'a [u8]) -> Result<Self> {
+        let constants = constants_of(bytes)?;
+        let rest = decode(&bytes[encode(&constants).len()..])?;
+        Ok(Self { constants, ..rest })
+    }
 }
 
 /// What the steps said about one piece. Each has the number of its step within the scope.
@@ -135,7 +153,7 @@ pub(crate) fn finish<'c>(
         Error::new(ErrorKind::Verify, message)
     };
     let bytecode = &module.bytecode(None).ok_or_else(unwritable)?;
-    let bytes = encode(&StoredPiece { bytecode, constants, diagnostics, members, lowered });
+    let bytes = StoredPiece { bytecode, constants, diagnostics, members, lowered }.encode();
     Ok(EncodedPiece {
         shows_locations: module.has_debug_information() || piece.locations.show_in(&bytes),
         bytes,

@@ -1,0 +1,41 @@
+//! Reads ahead. After an edit, a compile wants nearly the entries that the last one of its source wanted.
+
+use super::tiers::Cache;
+use crate::support::{Digest, Hasher, decode, encode};
+use rustc_hash::FxHashSet;
+
+/// Fewer entries take no time to speak of.
+const FEWEST: usize = 32;
+
+/// The keys that one stage of compiling one source has asked for.
+#[derive(Clone, Copy)]
+pub(crate) struct KeyList(Digest);
+
+impl KeyList {
+    pub(crate) fn new(stage: &str, source_name: &str) -> Self {
+        Self(Hasher::for_key("keys").field(stage).field(source_name).finish())
+    }
+}
+
+impl Cache {
+    fn keys(&self, list: KeyList) -> Vec<Digest> {
+        self.get_local(list.0).bytes().and_then(|bytes| decode(&bytes).ok()).unwrap_or_default()
+    }
+
+    /// Copies the entries from disk to memory.
+    pub(crate) fn prefetch(&self, list: KeyList) {
+        self.get_all_local(&self.keys(list));
+    }
+
+    /// A list that lacks only a few of `keys` is left as it is.
+    pub(crate) fn note_use(&self, list: KeyList, keys: &[Digest]) {
+        if keys.len() < FEWEST {
+            return;
+        }
+        let listed = FxHashSet::from_iter(self.keys(list));
+        let shared = keys.iter().filter(|key| listed.contains(key)).count();
+        if shared * 10 < keys.len().max(listed.len()) * 9 {
+            self.put_local(&[(list.0, encode(&keys).into())]);
+        }
+    }
+}
