@@ -19,6 +19,7 @@ pub(crate) struct Cost {
 #[expect(clippy::zombie_processes, reason = "`wait4` waits for it, and also gives its memory")]
 pub(crate) fn run(directory: &Path, command: &[&str]) -> (Cost, String) {
     let output = directory.join("output");
+    let file = std::fs::File::create(&output).unwrap();
     let start = Instant::now();
     let mut process = Command::new(command[0]);
     process
@@ -26,11 +27,7 @@ pub(crate) fn run(directory: &Path, command: &[&str]) -> (Cost, String) {
         .current_dir(directory)
         .env("JITDUMPDIR", directory)
         .env("BEAVER_CACHE_DIR", directory.join("cache"));
-    let child = process
-        .stdin(Stdio::null())
-        .stdout(std::fs::File::create(&output).unwrap())
-        .spawn()
-        .unwrap();
+    let child = process.stdin(Stdio::null()).stdout(file).spawn().unwrap();
     // SAFETY: all zeroes is a valid `rusage`, and the process is our own child.
     let (status, usage) = unsafe {
         let mut status = 0;

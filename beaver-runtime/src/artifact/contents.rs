@@ -6,6 +6,7 @@ use super::signature::log::SignatureLog;
 use super::signature::types::Signatures;
 use super::symbol_summary::SymbolSummary;
 use crate::cache::{CacheKey, CacheStatus, Constants};
+use crate::exec::Bulk;
 use crate::ffi::{Context, OwnedOp, room_for};
 use crate::observe::Timing;
 use crate::support::{Diagnostic, Digest, Encoded, Error, ErrorKind, Result, decode, encode_into};
@@ -73,9 +74,8 @@ pub(crate) struct Sections<'a> {
     pub(crate) constants: Vec<Digest>,
     /// The report of a compile that reuses every piece.
     pub(crate) pieces: PieceReport,
-    /// What the program is to write, if it asked for that in place of an artifact.
-    #[serde(with = "serde_bytes")]
-    pub(crate) output: &'a [u8],
+    /// The length of what the program is to write, if it asked for that in place of an artifact. That follows the sections.
+    output_length: usize,
 }
 
 /// What a compile knows of the module after its last step.
@@ -91,8 +91,8 @@ impl Contents<'_> {
         self,
         diagnostics: &Vec<Diagnostic>,
         pieces: &PieceReport,
-        output: &[u8],
-    ) -> Vec<u8> {
+        output: Vec<u8>,
+    ) -> Bulk {
         let [first, second, third, fourth] = &mut <[Vec<u8>; 4]>::default();
         fourth.reserve(
             self.body.parts.iter().map(|part| part.bytecode.len() + part.bytecode.len() / 4).sum(),
@@ -109,14 +109,12 @@ impl Contents<'_> {
                 reused,
                 whole_module: pieces.whole_module.clone(),
             },
-            output,
+            output_length: output.len(),
         };
-        let large =
-            [sections.signatures.bytes, sections.summary.bytes, sections.body.bytes, output];
-        encode_into(
-            room_for(large.iter().map(|bytes| bytes.len()).sum::<usize>() + 1024),
-            &sections,
-        )
+        let large = [sections.signatures.bytes, sections.summary.bytes, sections.body.bytes];
+        let room = room_for(large.iter().map(|bytes| bytes.len()).sum::<usize>() + 1024);
+        let sections = encode_into(room, &sections);
+        Bulk::Parts(if output.is_empty() { vec![sections] } else { vec![sections, output] })
     }
 }
 
@@ -194,8 +192,12 @@ impl Artifact {
         decode(&self.stored).expect("the compile that made the artifact has read its sections")
     }
 
+    pub(crate) fn output(&self) -> &[u8] {
+        &self.stored[self.stored.len() - self.sections().output_length..]
+    }
+
     pub(crate) fn output_text(&self) -> String {
-        String::from_utf8_lossy(self.sections().output).into_owned()
+        String::from_utf8_lossy(self.output()).into_owned()
     }
 
     pub(crate) fn signatures(&self) -> Result<Signatures> {

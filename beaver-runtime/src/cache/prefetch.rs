@@ -18,13 +18,29 @@ impl KeyList {
 }
 
 impl Cache {
-    fn keys(&self, list: KeyList) -> Vec<Digest> {
+    pub(crate) fn keys(&self, list: KeyList) -> Vec<Digest> {
         self.get_local(list.0).bytes().and_then(|bytes| decode(&bytes).ok()).unwrap_or_default()
     }
 
-    /// Copies the entries from disk to memory.
-    pub(crate) fn prefetch(&self, list: KeyList) {
-        self.get_all_local(&self.keys(list));
+    /// Does `work`, while another thread copies the listed entries from disk to memory.
+    pub(crate) fn prefetching<T>(&self, list: KeyList, work: impl FnOnce() -> T) -> T {
+        let mut keys = self.keys(list);
+        keys.retain(|key| !self.is_in_memory(*key));
+        if keys.len() < FEWEST {
+            return work();
+        }
+        std::thread::scope(|threads| {
+            // Without the thread, each entry is read when it is wanted.
+            let _ = std::thread::Builder::new().spawn_scoped(threads, || self.prefetch(&keys));
+            work()
+        })
+    }
+
+    /// Copies the entries from disk to memory, on this thread alone, since others have more urgent work.
+    pub(crate) fn prefetch(&self, keys: &[Digest]) {
+        for few in keys.chunks(FEWEST) {
+            self.get_all_local(few);
+        }
     }
 
     /// A list that lacks only a few of `keys` is left as it is.

@@ -173,6 +173,10 @@ impl Cache {
         found
     }
 
+    pub(super) fn is_in_memory(&self, key: Digest) -> bool {
+        self.memory.get(key).is_some()
+    }
+
     pub(crate) fn get_local(&self, key: Digest) -> Lookup {
         self.get_all_local(&[key]).pop().unwrap_or(Lookup::Absent)
     }

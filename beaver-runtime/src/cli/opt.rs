@@ -165,7 +165,7 @@ pub(super) fn opt(session: &Session<'_>, options: &Opt) -> Result<()> {
             }
         }
         session.explain(&artifact);
-        write(artifact.sections().output)?;
+        write(artifact.output())?;
         // The report says "hit" only if every part was one.
         reported = reported.filter(|earlier| !earlier.cache_status().is_hit()).or(Some(artifact));
     }

@@ -61,7 +61,7 @@ impl Driver for OptDriver {
         if self.expects_diagnostics {
             diagnostics = compile.context.take_log();
         }
-        output.stored = Contents::without_module().encode(&diagnostics, &output.pieces, &text);
+        output.stored = Some(Contents::without_module().encode(&diagnostics, &output.pieces, text));
         Ok(output)
     }
 

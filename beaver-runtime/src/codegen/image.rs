@@ -18,6 +18,7 @@ use crate::ffi::Mapping;
 use crate::observe::{Phase, Recorder, Timing};
 use crate::support::{Digest, Error, ErrorKind, Hasher, Result, Unpoisoned, decode, encode};
 use crate::target::Resolved;
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 use std::borrow::Cow;
@@ -84,8 +85,12 @@ impl Image {
     }
 }
 
-pub(crate) fn unit_keys(source_name: &str) -> KeyList {
-    KeyList::new("units", source_name)
+/// What all the units of one attempt have in common.
+#[derive(Clone, Copy)]
+struct Module<'m> {
+    artifact: &'m Artifact,
+    setting: &'m Setting,
+    summary: &'m SymbolSummary,
 }
 
 /// What code generation needs of a runtime.
@@ -183,7 +188,12 @@ impl CachedCodegen<'_> {
             let in_units = whole_module.is_none();
             let units =
                 units::cut(&summary, &signatures, &setting.target, purpose, bitcode, in_units);
-            self.compile((artifact, &setting), (&summary, &units), whole_module, recorder)
+            self.compile(
+                Module { artifact, setting: &setting, summary: &summary },
+                &units,
+                whole_module,
+                recorder,
+            )
         };
         if let Some(reason) = obstacles.into_iter().flatten().next() {
             return attempt(Some(reason.to_owned()));
@@ -197,14 +207,18 @@ impl CachedCodegen<'_> {
         })
     }
 
-    /// Gives `work` to LLVM, and returns each unit's object.
+    /// Gives `work` to LLVM, and returns each unit's object. The entries of `next` are read meanwhile.
     fn translate(
         &self,
         setting: &Setting,
         work: Work,
+        next: &[Digest],
         recorder: &Recorder<'_>,
     ) -> Result<Vec<ByteBuf>> {
-        let meanwhile = || self.cache.catch_up();
+        let meanwhile = || {
+            self.cache.prefetch(next);
+            self.cache.catch_up();
+        };
         let standby = self.standby.lock().unpoisoned().take();
         if let Some(worker) = standby.and_then(|standby| standby.worker_for(setting)) {
             return self.executor.order(worker, &work, recorder, meanwhile);
@@ -217,48 +231,69 @@ impl CachedCodegen<'_> {
         })
     }
 
+    /// Adds the object of each of `units` to `objects`, and returns the keys of those that LLVM had to compile.
+    fn obtain(
+        &self,
+        module: Module<'_>,
+        (units, next): (&[&Unit], &[Digest]),
+        objects: &mut BTreeMap<Digest, Arc<[u8]>>,
+        recorder: &Recorder<'_>,
+    ) -> Result<Vec<Digest>> {
+        let Module { artifact, setting, summary } = module;
+        let keys = Vec::from_iter(units.iter().map(|unit| unit.key));
+        let found = keys.iter().zip(self.cache.get_all(&keys));
+        objects.extend(found.filter_map(|(key, found)| Some((*key, found.bytes()?))));
+        let missing =
+            units.iter().filter(|unit| self.verify_hits || !objects.contains_key(&unit.key));
+        // Private symbols have no names in a unit, so equal ones share a key.
+        let missing = BTreeMap::from_iter(missing.map(|unit| (unit.key, *unit)));
+        if missing.is_empty() {
+            return Ok(Vec::new());
+        }
+        let units = Vec::from_iter(missing.values().map(|unit| (*unit).clone()));
+        let work = Work { body: body_for(artifact, &units)?, summary: summary.clone(), units };
+        let mut fresh = Vec::new();
+        for (unit, object) in missing.values().zip(self.translate(setting, work, next, recorder)?) {
+            let object = Arc::<[u8]>::from(object.into_vec());
+            match objects.insert(unit.key, object.clone()) {
+                Some(cached) => {
+                    self.cache.verify_hit(unit.key, "machine code", &cached, &object)?
+                }
+                None if unit.reads_files(summary) => {}
+                None => fresh.push((unit.key, object)),
+            }
+        }
+        self.cache.put(&fresh);
+        Ok(missing.into_keys().collect())
+    }
+
     fn compile(
         &self,
-        (artifact, setting): (&Artifact, &Setting),
-        (summary, units): (&SymbolSummary, &[Unit]),
+        module: Module<'_>,
+        units: &[Unit],
         whole_module: Option<String>,
         recorder: &Recorder<'_>,
     ) -> Result<Image> {
-        let keys = Vec::from_iter(units.iter().map(|unit| unit.key));
-        let found = self.cache.get_all(&keys);
-        self.cache.note_use(unit_keys(&artifact.source_name), &keys);
-        let mut objects: BTreeMap<Digest, Arc<[u8]>> = units
-            .iter()
-            .zip(found)
-            .filter_map(|(unit, found)| Some((unit.key, found.bytes()?)))
-            .collect();
-        let is_missing = |unit: &&Unit| self.verify_hits || !objects.contains_key(&unit.key);
-        let functions =
-            |unit: &Unit| unit.functions(summary).map(str::to_owned).collect::<Vec<_>>();
-        let compiled: Vec<_> = units.iter().filter(is_missing).flat_map(functions).collect();
+        let Module { artifact, setting, summary } = module;
+        // What the last compile used is most likely there, so LLVM starts on the rest before that is read.
+        let list = KeyList::new("units", &artifact.source_name);
+        let listed = FxHashSet::from_iter(self.cache.keys(list));
+        let (likely, others): (Vec<_>, Vec<_>) =
+            units.iter().partition(|unit| listed.contains(&unit.key));
+        let likely_keys = Vec::from_iter(likely.iter().map(|unit| unit.key));
+        let mut objects = BTreeMap::new();
+        let mut fresh = FxHashSet::from_iter(self.obtain(
+            module,
+            (&others, &likely_keys),
+            &mut objects,
+            recorder,
+        )?);
+        fresh.extend(self.obtain(module, (&likely, &[]), &mut objects, recorder)?);
+        self.cache.note_use(list, &Vec::from_iter(units.iter().map(|unit| unit.key)));
+        let compiled = units.iter().filter(|unit| fresh.contains(&unit.key));
+        let compiled =
+            Vec::from_iter(compiled.flat_map(|unit| unit.functions(summary)).map(str::to_owned));
         let total: usize = units.iter().map(|unit| unit.functions(summary).count()).sum();
-        // Private symbols have no names in a unit, so equal ones share a key.
-        let missing: BTreeMap<_, _> =
-            units.iter().filter(is_missing).map(|unit| (unit.key, unit.clone())).collect();
-        if !missing.is_empty() {
-            let keys: Vec<_> =
-                missing.iter().map(|(key, unit)| (*key, unit.reads_files(summary))).collect();
-            let units = Vec::from_iter(missing.into_values());
-            let work = Work { body: body_for(artifact, &units)?, summary: summary.clone(), units };
-            let reply = self.translate(setting, work, recorder)?;
-            let mut fresh = Vec::new();
-            for ((key, reads_files), object) in keys
-                .into_iter()
-                .zip(reply.into_iter().map(|object| Arc::<[u8]>::from(object.into_vec())))
-            {
-                match objects.insert(key, object.clone()) {
-                    Some(cached) => self.cache.verify_hit(key, "machine code", &cached, &object)?,
-                    None if reads_files => {}
-                    None => fresh.push((key, object)),
-                }
-            }
-            self.cache.put(&fresh);
-        }
         let linked = if whole_module.is_none() {
             let objects: Vec<_> = units.iter().map(|unit| &*objects[&unit.key]).collect();
             link(summary, units, &objects).map_err(|cause| {

@@ -24,7 +24,7 @@ mod units;
 mod workers;
 
 pub(crate) use glue::{CONSTRUCT, DESTRUCT, trampoline_name};
-pub(crate) use image::{CachedCodegen, CodeReport, Image, unit_keys};
+pub(crate) use image::{CachedCodegen, CodeReport, Image};
 pub(crate) use linker::{Linker, linker_command, static_library};
 pub(crate) use marshal::{Place, Prototype};
 pub(crate) use purpose::Purpose;

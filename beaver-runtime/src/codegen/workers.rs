@@ -165,5 +165,10 @@ fn serve(
         })?;
         let _ = sender.send(Message::Compiled { unit, thread, duration: start.elapsed(), object });
     }
+    if rehearses {
+        // The process is about to exit, and its parent is waiting.
+        drop(translator);
+        std::mem::forget(context);
+    }
     Ok(())
 }

@@ -14,7 +14,7 @@ use crate::artifact::{Artifact, Sections, lost};
 use crate::cache::{
     Cache, CacheKey, CacheStatus, Constants, DirectClient, KeyList, Lookup, MissReason,
 };
-use crate::exec::Executor;
+use crate::exec::{Bulk, Executor};
 use crate::input::Input;
 use crate::observe::{CompileOptions, Phase, PrintAfter, Recorder};
 use crate::support::{Digest, Error, ErrorKind, Hasher, Result, decode};
@@ -52,7 +52,12 @@ impl CachedCompile<'_> {
         let may_store = bypass.is_none();
         let client = DirectClient::new(may_store.then_some(self.cache), !self.verify_hits);
         let caches_pieces = may_store && !self.driver.step_options().logs_diagnostics;
-        let run = || self.run(&client, caches_pieces.then_some(dependencies.environment));
+        let run = || match caches_pieces {
+            true => self.cache.prefetching(self.piece_keys(), || {
+                self.run(&client, Some(dependencies.environment))
+            }),
+            false => self.run(&client, None),
+        };
         let _claim = may_store.then(|| self.cache.claim(key));
         let found = match bypass {
             Some(reason) => Err(reason),
@@ -78,14 +83,14 @@ impl CachedCompile<'_> {
             Ok((stored, tier)) => {
                 self.recorder.note("cache hit", CacheStatus::Hit(tier));
                 if self.verify_hits {
-                    self.cache.verify_hit(key, "artifact", &stored, &run()?.0.stored)?;
+                    self.cache.verify_hit(key, "artifact", &stored, &joined(run()?.0.stored))?;
                 }
                 (stored, CacheStatus::Hit(tier), None)
             }
             Err(reason) => {
                 self.recorder.note("cache miss", &reason);
                 let (CompileOutput { stored, pieces, entries, record }, uncacheable) = run()?;
-                let stored = Arc::<[u8]>::from(stored);
+                let stored = joined(stored);
                 // A file that an option names may have been edited while the steps ran.
                 let is_current = || {
                     !dependencies.reads_files
@@ -180,34 +185,35 @@ impl CachedCompile<'_> {
         step_options.is_observed = self.is_observed();
         prepare_mlir();
         let last_record = environment.and_then(|environment| self.last_record(environment));
-        let meanwhile = || {
-            if environment.is_some() {
-                self.cache.prefetch(self.piece_keys());
-            }
-            (self.meanwhile)();
-        };
-        self.executor.run_with_cache(self.recorder, client, meanwhile, |executor, report, cache| {
-            let steps = flatten_steps(parts);
-            check_selection(self.options, &steps)?;
-            let job = Job {
-                executor,
-                parts,
-                options: self.options,
-                report,
-                step_options,
-                cache,
-                environment,
-                last_record: last_record.as_deref(),
-                own_passes: OwnPasses::among(&parts.callbacks()),
-                action_count: Default::default(),
-                uncacheable: Default::default(),
-            };
-            // Actions are numbered in order, which threads would upset.
-            let pool = self.options.actions.is_none().then(|| executor.pool());
-            let output =
-                with_compile(&job, pool, |compile| self.driver.run(compile, self.input, &steps))??;
-            Ok((output, job.uncacheable.into_inner()))
-        })
+
+        self.executor.run_with_cache(
+            self.recorder,
+            client,
+            self.meanwhile,
+            |executor, report, cache| {
+                let steps = flatten_steps(parts);
+                check_selection(self.options, &steps)?;
+                let job = Job {
+                    executor,
+                    parts,
+                    options: self.options,
+                    report,
+                    step_options,
+                    cache,
+                    environment,
+                    last_record: last_record.as_deref(),
+                    own_passes: OwnPasses::among(&parts.callbacks()),
+                    action_count: Default::default(),
+                    uncacheable: Default::default(),
+                };
+                // Actions are numbered in order, which threads would upset.
+                let pool = self.options.actions.is_none().then(|| executor.pool());
+                let output = with_compile(&job, pool, |compile| {
+                    self.driver.run(compile, self.input, &steps)
+                })??;
+                Ok((output, job.uncacheable.into_inner()))
+            },
+        )
     }
 
     fn store(&self, pieces: Vec<(Digest, ByteBuf)>, artifact: (Digest, Arc<[u8]>)) -> Result<()> {
@@ -224,6 +230,10 @@ impl CachedCompile<'_> {
         self.cache.put(&entries);
         Ok(())
     }
+}
+
+fn joined(stored: Option<Bulk>) -> Arc<[u8]> {
+    stored.map(Bulk::join).unwrap_or_default()
 }
 
 /// The large constants that an encoded artifact refers to.

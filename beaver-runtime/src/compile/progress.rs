@@ -2,6 +2,7 @@
 
 use super::incremental::Outline;
 use crate::artifact::{PieceReport, SignatureLog};
+use crate::exec::Bulk;
 use crate::ffi::OwnedOp;
 use crate::support::{Diagnostic, Digest};
 use serde::{Deserialize, Serialize};
@@ -39,8 +40,7 @@ impl<'c> Progress<'c> {
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct CompileOutput {
     /// The artifact's encoded sections.
-    #[serde(with = "serde_bytes")]
-    pub(crate) stored: Vec<u8>,
+    pub(crate) stored: Option<Bulk>,
     pub(crate) pieces: PieceReport,
     /// The pieces that are new, which the cache gets if the compile succeeds.
     pub(super) entries: Vec<(Digest, ByteBuf)>,

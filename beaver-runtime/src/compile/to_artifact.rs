@@ -7,6 +7,7 @@ use super::job::StepOptions;
 use super::progress::{CompileOutput, Progress};
 use super::step::{Compile, with_compile};
 use crate::artifact::{Body, Contents, Detached, SymbolSummary, detach};
+use crate::exec::Bulk;
 use crate::ffi::{OwnedOp, native_stack_size};
 use crate::input::{Input, parse_input};
 use crate::observe::Phase;
@@ -111,12 +112,15 @@ fn finish<'c>(
     steps: &[FlatStep<'_>],
 ) -> Result<CompileOutput> {
     if compile.options.reproduced_step().is_some() {
-        progress.output.stored =
-            Contents::without_module().encode(&Vec::new(), &progress.output.pieces, &[]);
-    } else if progress.output.stored.is_empty() {
+        progress.output.stored = Some(Contents::without_module().encode(
+            &Vec::new(),
+            &progress.output.pieces,
+            Vec::new(),
+        ));
+    } else if progress.output.stored.is_none() {
         let write = || write(compile, &mut progress, steps);
         progress.output.stored =
-            compile.report.span(Phase::Serialise, "write the artifact", write)?;
+            Some(compile.report.span(Phase::Serialise, "write the artifact", write)?);
     }
     compile.dispose(progress.module);
     Ok(progress.output)
@@ -126,7 +130,7 @@ fn write<'c>(
     compile: Compile<'c>,
     progress: &mut Progress<'c>,
     steps: &[FlatStep<'_>],
-) -> Result<Vec<u8>> {
+) -> Result<Bulk> {
     let module = progress.module.op();
     let remedy =
         if steps.iter().any(|step| step.stock.is_some()) { LOWER_FIRST } else { TRY_TO_LLVM };
@@ -146,5 +150,5 @@ fn write<'c>(
         body: Body::whole(&bytecode),
         constants,
     };
-    Ok(contents.encode(&progress.diagnostics, &progress.output.pieces, &[]))
+    Ok(contents.encode(&progress.diagnostics, &progress.output.pieces, Vec::new()))
 }

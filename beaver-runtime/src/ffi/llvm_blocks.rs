@@ -3,9 +3,10 @@
 use super::llvm::Module;
 use super::llvm_abi::list;
 use llvm_sys::LLVMLinkage::LLVMAvailableExternallyLinkage;
+use llvm_sys::LLVMOpcode::{LLVMAdd, LLVMGetElementPtr, LLVMLoad, LLVMMul, LLVMStore};
 use llvm_sys::core::*;
 use llvm_sys::prelude::{LLVMBasicBlockRef, LLVMValueRef};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::marker::PhantomData;
 
 unsafe extern "C" {
@@ -46,6 +47,45 @@ unsafe fn weight(instruction: LLVMValueRef) -> usize {
             || (!LLVMIsAIntrinsicInst(instruction).is_null()
                 && LLVMIsAMemIntrinsic(instruction).is_null());
         if is_plain { 1 } else { 10 }
+    }
+}
+
+/// How many steps of an address are computed again.
+const DEEPEST_ADDRESS: usize = 4;
+
+/// Puts before `user` a copy of each operand that is a step of an address, and is not in `blocks`.
+///
+/// # Safety
+///
+/// `user` must be a live instruction that is no phi.
+unsafe fn repeat_operands(user: LLVMValueRef, blocks: &FxHashSet<LLVMBasicBlockRef>, depth: usize) {
+    // SAFETY: the operands of a live instruction are live, and dominate it, as theirs then do too.
+    unsafe {
+        for at in 0..LLVMGetNumOperands(user).cast_unsigned() {
+            let operand = LLVMGetOperand(user, at);
+            if depth == 0
+                || LLVMIsAInstruction(operand).is_null()
+                || blocks.contains(&LLVMGetInstructionParent(operand))
+            {
+                continue;
+            }
+            let is_step = match LLVMGetInstructionOpcode(operand) {
+                LLVMGetElementPtr => true,
+                LLVMAdd | LLVMMul => {
+                    (0..2).any(|side| LLVMIsConstant(LLVMGetOperand(operand, side)) != 0)
+                }
+                _ => false,
+            };
+            if is_step {
+                let copy = LLVMInstructionClone(operand);
+                let builder = LLVMCreateBuilderInContext(LLVMGetTypeContext(LLVMTypeOf(operand)));
+                LLVMPositionBuilderBefore(builder, user);
+                LLVMInsertIntoBuilder(builder, copy);
+                LLVMDisposeBuilder(builder);
+                LLVMSetOperand(user, at, copy);
+                repeat_operands(copy, blocks, depth - 1);
+            }
+        }
     }
 }
 
@@ -123,5 +163,25 @@ impl Definition<'_> {
         let counts = Vec::from_iter(parts.iter().map(Vec::len));
         // SAFETY: the blocks are the function's, and the counts add up to their number.
         unsafe { beaverFunctionExtract(self.0, blocks.as_ptr(), counts.as_ptr(), counts.len()) }
+    }
+
+    /// Has each part compute again the addresses that it takes from outside. As arguments, they would all seem to overlap.
+    pub(crate) fn repeat_addresses(self, parts: &[Vec<usize>]) {
+        let all = self.raw_blocks();
+        for part in parts {
+            let blocks = FxHashSet::from_iter(part.iter().map(|position| all[*position]));
+            for block in part.iter().map(|position| all[*position]) {
+                // SAFETY: the block is live. No instruction is erased, and a copy is put before one that is no phi.
+                unsafe {
+                    for user in
+                        Vec::from_iter(list(LLVMGetFirstInstruction(block), LLVMGetNextInstruction))
+                    {
+                        if matches!(LLVMGetInstructionOpcode(user), LLVMLoad | LLVMStore) {
+                            repeat_operands(user, &blocks, DEEPEST_ADDRESS);
+                        }
+                    }
+                }
+            }
+        }
     }
 }

@@ -3,6 +3,7 @@
 use memmap2::{Mmap, MmapMut};
 use std::fs::File;
 use std::io;
+use std::mem::MaybeUninit;
 use std::sync::Arc;
 
 /// Bytes that never change and start on a page. Clones share them.
@@ -63,18 +64,27 @@ impl std::ops::Deref for Mapping {
 
 /// An empty vector that asks for huge pages. Filling hundreds of megabytes of small ones takes longer than reading does.
 pub(crate) fn room_for(length: usize) -> Vec<u8> {
-    const HUGE_PAGE: usize = 2 << 20;
     let mut bytes = Vec::<u8>::with_capacity(length);
-    let skipped = bytes.as_ptr().align_offset(HUGE_PAGE);
-    if let Some(rest) = length.checked_sub(skipped).filter(|rest| *rest >= HUGE_PAGE) {
-        // SAFETY: the range is within the allocation, and the advice changes no contents.
-        unsafe {
-            libc::madvise(
-                bytes.as_mut_ptr().add(skipped).cast(),
-                rest - rest % HUGE_PAGE,
-                libc::MADV_HUGEPAGE,
-            )
-        };
-    }
+    ask_for_huge_pages(bytes.spare_capacity_mut());
     bytes
+}
+
+/// So many zeroes, in huge pages too.
+pub(crate) fn shared_zeroes(length: usize) -> Arc<[u8]> {
+    let mut bytes = Arc::<[u8]>::new_zeroed_slice(length);
+    if let Some(room) = Arc::get_mut(&mut bytes) {
+        ask_for_huge_pages(room);
+    }
+    // SAFETY: zero is a valid byte.
+    unsafe { bytes.assume_init() }
+}
+
+fn ask_for_huge_pages(room: &mut [MaybeUninit<u8>]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let skipped = room.as_ptr().align_offset(HUGE_PAGE);
+    if let Some(rest) = room.get_mut(skipped..).filter(|rest| rest.len() >= HUGE_PAGE) {
+        let length = rest.len() - rest.len() % HUGE_PAGE;
+        // SAFETY: the range is within the allocation, and the advice changes no contents.
+        unsafe { libc::madvise(rest.as_mut_ptr().cast(), length, libc::MADV_HUGEPAGE) };
+    }
 }

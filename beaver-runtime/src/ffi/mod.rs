@@ -84,7 +84,7 @@ pub(crate) use ir::{OwnedOp, Style};
 pub(crate) use library::{ExitHandlers, OwnLibrary, SharedLibrary};
 pub(crate) use llvm::{Machine, Module, Reach, survive_fatal_errors};
 pub(crate) use llvm_blocks::{BlockSummary, Definition};
-pub(crate) use mapping::{Mapping, Pages, room_for};
+pub(crate) use mapping::{Mapping, Pages, room_for, shared_zeroes};
 pub(crate) use messages::{UNNAMED, is_unknown_dialect, plain_pattern_name};
 pub(crate) use ops::{OpName, Parts};
 pub(crate) use opt::{MlirOpt, check_expectations, split_input};

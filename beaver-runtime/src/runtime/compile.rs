@@ -2,7 +2,7 @@
 
 use super::state::{Runtime, Settings};
 use crate::artifact::Artifact;
-use crate::codegen::{CachedCodegen, Image, Purpose, Standby, unit_keys};
+use crate::codegen::{CachedCodegen, Image, Purpose, Standby};
 use crate::compile::{CachedCompile, Driver, Reproducer, ToArtifact, flatten_steps, resolve_error};
 use crate::input::Source;
 use crate::observe::{CompileOptions, IrDump, Recorder};
@@ -48,7 +48,6 @@ impl Runtime {
         let target =
             level.into_iter().fold(plan.target().clone(), beaver_plan::Target::with_opt_level);
         let meanwhile = || {
-            self.cache.prefetch(unit_keys(&input.name));
             *self.standby.lock().unpoisoned() =
                 Standby::start(&self.executor, plan, &target, purpose);
         };

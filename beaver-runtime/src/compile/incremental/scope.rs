@@ -164,7 +164,7 @@ impl<'a> Scope<'_, 'a> {
             let constants = constants.into_iter().copied().collect();
             let contents =
                 Contents { signatures, summary: Ok(summary), body: linked.body, constants };
-            progress.output.stored = contents.encode(diagnostics, report, &[]);
+            progress.output.stored = Some(contents.encode(diagnostics, report, Vec::new()));
             return Ok(None);
         }
         let mut log = progress.log.clone();

@@ -23,6 +23,7 @@ mod reuse;
 mod tensors;
 
 pub(super) use kernels::vectorise_in_order;
+pub(super) use tensors::drop_redundant_tensors;
 
 use approximate::approximate_functions;
 use beaver_runtime::{Plan, defcompiler};

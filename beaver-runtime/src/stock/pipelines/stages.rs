@@ -131,6 +131,12 @@ const GENERALISE: &str = "func.func(linalg-generalize-named-ops)";
 
 const IN_ORDER: Additions = &[
     ("beaver::mark-buffers", (Ops(&["linalg."]), GENERALISE)),
+    (
+        "beaver::mark-buffers",
+        (Ops(&["linalg.", tensor::SplatOp::NAME]), "beaver::drop-redundant-tensors"),
+    ),
+    // Bufferization makes these of ops such as `tensor.splat`.
+    (TO_LOOPS, (Ops(&[linalg::MapOp::NAME, linalg::FillOp::NAME]), GENERALISE)),
     (TO_LOOPS, (Ops(&["linalg.", memref::CopyOp::NAME]), "beaver::vectorise-in-order")),
 ];
 

@@ -6,7 +6,7 @@
 //! `forms` prepares for `fuse`, which joins elementwise ops, and takes copies into the indexing maps of their users.
 //! `layout` stores a result in the order that suits its op, and hands on a copy that undoes that, which its users then take
 //! in. `in_place` puts the ops that may share a kernel next to each other, on one tensor, and `slices` has them write into
-//! a padded one.
+//! a padded one. `stock::to_llvm` borrows just one step, which leaves out what is `redundant`.
 
 mod attention;
 mod complex;
@@ -23,6 +23,7 @@ mod parts;
 mod phases;
 mod quantised;
 mod ranges;
+mod redundant;
 mod shapes;
 mod slices;
 mod softmax;
@@ -37,24 +38,38 @@ use beaver_runtime::ir::{Builder, Op, Position, TensorType, Value};
 use beaver_runtime::transform::{TransformContext, TransformResult};
 use beaver_runtime::{transform_op, version};
 
-/// Leaves out a function with a tensor that has an encoding, or is a view of a memref, which must be read when the
-/// program says.
+/// Whether it has no tensor with an encoding, and none that is a view of a memref, which must be read when the program says.
+fn is_ordinary(function: Op<'_>) -> bool {
+    let has_encoding =
+        |value: Value<'_>| TensorType::of(value.ty()).and_then(TensorType::encoding).is_some();
+    let is_unusual = |op: Op<'_>| {
+        op.dialect() == "bufferization" && !op.isa::<bufferization::AllocTensorOp>()
+            || values_of(op).any(has_encoding)
+    };
+    !walk(function).any(is_unusual)
+}
+
 #[transform_op(modifies_payload)]
 #[version(1)]
 pub(super) fn stock_ordinary_functions<'a>(
     _cx: &mut TransformContext<'a>,
     modules: Vec<Op<'a>>,
 ) -> TransformResult<Vec<Op<'a>>> {
-    let has_encoding =
-        |value: Value<'a>| TensorType::of(value.ty()).and_then(TensorType::encoding).is_some();
-    let is_unusual = |op: Op<'a>| {
-        op.dialect() == "bufferization" && !op.isa::<bufferization::AllocTensorOp>()
-            || values_of(op).any(has_encoding)
+    let has_work = |function: &Op<'a>| {
+        walk(*function).any(|op| op.dialect() == "linalg") && is_ordinary(*function)
     };
-    let is_ordinary = |function: &Op<'a>| {
-        walk(*function).any(|op| op.dialect() == "linalg") && !walk(*function).any(is_unusual)
-    };
-    Ok(modules.into_iter().flat_map(functions).filter(is_ordinary).collect())
+    Ok(modules.into_iter().flat_map(functions).filter(has_work).collect())
+}
+
+pub(crate) fn drop_redundant_tensors<'a>(b: &'a Builder<'a>, module: Op<'a>) -> Result {
+    let functions = Vec::from_iter(functions(module).into_iter().filter(|op| is_ordinary(*op)));
+    let mut computed = redundant::Computed::default();
+    rewrite_each(b, &functions, |op| {
+        if let Some(generic) = views::on_tensors(op) {
+            redundant::drop_overwritten(b, generic)?;
+        }
+        computed.reuse(b, op)
+    })
 }
 
 /// Of ops of `linalg`, those on tensors of floats that are wide enough to add up in.
