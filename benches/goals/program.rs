@@ -19,6 +19,8 @@ pub(crate) struct Cost {
 #[expect(clippy::zombie_processes, reason = "`wait4` waits for it, and also gives its memory")]
 pub(crate) fn run(directory: &Path, command: &[&str]) -> (Cost, String) {
     let output = directory.join("output");
+    // To cut a file short, a file system may first write out all that it held.
+    drop(std::fs::remove_file(&output));
     let file = std::fs::File::create(&output).unwrap();
     let start = Instant::now();
     let mut process = Command::new(command[0]);

@@ -37,3 +37,20 @@ func.func @either(%is_new: i1, %borrowed: memref<4xf32>, %out: memref<4xf32>) {
   memref.copy %chosen, %out : memref<4xf32> to memref<4xf32>
   return
 }
+
+// Both ways give the same buffer, so nothing is left to decide at run time.
+// CHECK-LABEL: func.func @same_both_ways
+// CHECK: %[[NEW:.*]] = memref.alloc()
+// CHECK-NOT: scf.if
+// CHECK: memref.copy %[[NEW]]
+// CHECK-NEXT: memref.dealloc %[[NEW]]
+func.func @same_both_ways(%is_set: i1, %x: f32, %i: index, %out: memref<4xf32>) {
+  %new = memref.alloc() : memref<4xf32>
+  cf.cond_br %is_set, ^set, ^join(%new : memref<4xf32>)
+^set:
+  memref.store %x, %new[%i] : memref<4xf32>
+  cf.br ^join(%new : memref<4xf32>)
+^join(%joined: memref<4xf32>):
+  memref.copy %joined, %out : memref<4xf32> to memref<4xf32>
+  return
+}

@@ -21,9 +21,8 @@ pub(super) fn divide_long_functions(module: &Module, machine: &Machine) -> Resul
     if !flows().any(|(_, flow)| flow.is_long() || !flow.deep_loops().is_empty()) {
         return Ok(());
     }
-    // Variables and memref descriptors would otherwise cross into each part in memory. The address of one may itself be
-    // in a descriptor at first.
-    module.optimise(machine, Some("function(early-cse,sroa,early-cse,adce)"))?;
+    // Variables and memref descriptors would otherwise cross into each part in memory.
+    module.optimise(machine, Some("function(sroa,early-cse,adce)"))?;
     // A loop that has moved may have deeper ones, for the next round.
     while flows().map(|(function, flow)| function.extract(&flow.deep_loops())).sum::<usize>() > 0 {}
     for (function, _) in flows().filter(|(_, flow)| flow.is_long()) {

@@ -1,6 +1,6 @@
 //! How values travel through `scf` ops and branches.
 
-use super::inspect::{children, has_regions, is_any, results};
+use super::inspect::{block_of, children, has_regions, is_any, results};
 use super::shorthand::walk;
 use crate::dialects::{cf, scf};
 use crate::ir::{Block, Builder, Op, Type, Value};
@@ -96,6 +96,43 @@ pub(super) fn split_edges<'a>(b: &Builder<'a>, root: Op<'a>) -> Result<()> {
     let is_branch = |op: &Op<'a>| !op.successors().is_empty() && !op.isa::<cf::BrOp>();
     for branch in Vec::from_iter(walk(root).filter(is_branch)) {
         b.split_edges(branch)?;
+    }
+    Ok(())
+}
+
+/// Erases each argument of a block that is given one memref by all branches, as after an update in place on one of two ways.
+/// [`split_edges`] must have run.
+pub(super) fn erase_uniform_arguments<'a>(b: &Builder<'a>, root: Op<'a>) -> Result<()> {
+    let regions = walk(root).flat_map(Op::regions);
+    for block in Vec::from_iter(regions.flat_map(|region| region.blocks().into_iter().skip(1))) {
+        let jumps = block.raw.branches().into_iter().map(|raw| cf::BrOp::of(block.session.op(raw)));
+        let Some(jumps) = jumps.collect::<Option<Vec<_>>>() else { continue };
+        let only_value = |argument: Value<'a>| {
+            let values = jumps.iter().map(|jump| sent((**jump, argument.position())));
+            let mut values = values.filter(|value| *value != argument);
+            // A block that is never reached may be given a value of its own.
+            let only = values
+                .next()
+                .filter(|only| only.ty().is_memref() && block_of(*only) != Some(block))?;
+            values.all(|value| value == only).then_some(only)
+        };
+        let arguments = block.arguments();
+        let uniform = Vec::from_iter(arguments.iter().copied().map(only_value));
+        if uniform.iter().all(Option::is_none) {
+            continue;
+        }
+        for jump in jumps {
+            let kept = jump.operands().into_iter().zip(&uniform).filter(|(_, only)| only.is_none());
+            b.start_at(*jump)?;
+            cf::br(b, &Vec::from_iter(kept.map(|(value, _)| value)), block)?;
+            b.erase(*jump)?;
+        }
+        for (argument, only) in arguments.into_iter().zip(uniform) {
+            if let Some(only) = only {
+                b.replace_uses(argument, only)?;
+                b.erase_argument(argument)?;
+            }
+        }
     }
     Ok(())
 }

@@ -11,7 +11,7 @@ mod liveness;
 pub(super) mod marks;
 mod release;
 
-use super::channels::split_edges;
+use super::channels::{erase_uniform_arguments, split_edges};
 use super::functions::{Functions, bodies};
 use super::inspect::defined_values;
 use super::shorthand::walk;
@@ -30,6 +30,7 @@ fn free_the_rest<'a>(b: &Builder<'a>, module: Op<'a>) -> Result<()> {
     let definitions = Vec::from_iter(bodies(module).filter(has_memrefs));
     for definition in &definitions {
         split_edges(b, *definition)?;
+        erase_uniform_arguments(b, *definition)?;
     }
     let mut summaries = Summaries::new(Functions::of(module));
     // What one function frees or hands over changes what its callers do.
