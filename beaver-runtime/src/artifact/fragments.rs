@@ -5,8 +5,9 @@
 //! left out of both, unless they are debug information. The names of symbols become numbers, and a
 //! unit's key adds those that reach its object.
 
+use super::fingerprint::Fingerprints;
 use crate::ffi::{Op, OwnedOp};
-use crate::support::{Digest, Hasher, Unpoisoned};
+use crate::support::{Digest, Hasher, Numbers, Unpoisoned};
 use rustc_hash::FxHashMap;
 use std::sync::Mutex;
 
@@ -14,11 +15,14 @@ use std::sync::Mutex;
 const OF_DEFINITIONS: [&str; 5] =
     ["value", "comdat", "personality", "function_entry_count", "dbg_exprs"];
 
-/// Its comdat is left out, since that is a part of the module. The summary has its name.
 pub(crate) fn definition(symbol: Op<'_>) -> OwnedOp<'_> {
-    let copy = symbol.duplicate();
-    copy.op().remove_attribute("comdat");
-    copy
+    without_comdat(symbol.duplicate())
+}
+
+/// A comdat is a part of the module. The summary has its name.
+pub(crate) fn without_comdat(symbol: OwnedOp<'_>) -> OwnedOp<'_> {
+    symbol.op().remove_attribute("comdat");
+    symbol
 }
 
 /// What the symbol's users need of it.
@@ -66,6 +70,23 @@ pub(crate) fn hash(fragment: OwnedOp<'_>) -> Hashed {
         references,
         distinct_attributes,
     }
+}
+
+/// Stands in for [`hash`] of a function that is too long to copy cheaply. This digest covers more, such as names.
+pub(crate) fn hash_in_place(function: Op<'_>) -> Option<Hashed> {
+    // A fingerprint leaves out the lines, which debug information has.
+    if function.has_debug_information() || function.attribute("comdat").is_some() {
+        return None;
+    }
+    let print = Fingerprints::default().of(function.walk_with_depth());
+    let mut seen = Numbers::default();
+    let references = print.references.into_iter().filter(|name| seen.of(*name).1);
+    print.distinct_attributes.is_empty().then(|| Hashed {
+        digest: Some(print.digest),
+        size: 0,
+        references: references.map(<[u8]>::to_vec).collect(),
+        distinct_attributes: Vec::new(),
+    })
 }
 
 /// Stands in for [`hash`] of a global that adds only an integer to its declaration. A module may have thousands.

@@ -7,6 +7,7 @@
 mod body;
 mod constants;
 pub(crate) mod contents;
+mod fingerprint;
 pub(crate) mod fragments;
 mod linked;
 mod llvm_type;
@@ -18,6 +19,7 @@ mod unlowered;
 pub(crate) use body::{Body, Part, Position, unreadable};
 pub(crate) use constants::{Detached, Found, attach, detach, lost};
 pub(crate) use contents::{Artifact, Contents, PieceReport, Sections};
+pub(crate) use fingerprint::{Fingerprint, Fingerprints};
 pub(crate) use linked::Linked;
 pub(crate) use llvm_type::{LlvmFunctionType, LlvmType};
 pub(crate) use locations::{LocationTable, Place};
@@ -30,6 +32,6 @@ pub(crate) use signature::types::{
 };
 pub(crate) use signature::writes::{Analysis, Reach};
 pub(crate) use symbol_summary::{
-    CONSTRUCTORS, DESTRUCTORS, Data, Initialiser, SMALL, Symbol, SymbolSummary, is_defined,
+    CONSTRUCTORS, DESTRUCTORS, Data, HEAVY, Initialiser, SMALL, Symbol, SymbolSummary, is_defined,
     is_symbol, linkage,
 };

@@ -17,6 +17,9 @@ use serde::{Deserialize, Serialize};
 /// A little over the weight that LLVM inlines unasked.
 pub(crate) const SMALL: usize = 64;
 
+/// A function of this weight no longer fits in the processor's cache, so each copy of it is slow.
+pub(crate) const HEAVY: usize = 20_000;
+
 pub(crate) const CONSTRUCTORS: &str = "llvm.mlir.global_ctors";
 pub(crate) const DESTRUCTORS: &str = "llvm.mlir.global_dtors";
 
@@ -227,8 +230,21 @@ fn symbol<'c>(
     let is_function = op.is("llvm.func");
     let is_defined = is_defined(op);
     let interface = interfaces.of(op);
-    let known =
-        if is_defined { fragments::hash_number(op, &interface) } else { Some(interface.clone()) };
+    let (mut instructions, mut takes_blocks, mut assembly) = (0, false, Vec::new());
+    for inner in op.walk().filter(|inner| !is_free(inner)) {
+        instructions += 1;
+        takes_blocks |= inner.is("llvm.blockaddress");
+        if inner.is("llvm.inline_asm")
+            && let Some(text) = inner.attribute("asm_string").and_then(|text| text.as_string())
+        {
+            assembly.push(text.into_owned());
+        }
+    }
+    let known = match is_defined {
+        true if is_function && instructions > HEAVY => fragments::hash_in_place(op),
+        true => fragments::hash_number(op, &interface),
+        false => Some(interface.clone()),
+    };
     let body = known.unwrap_or_else(|| fragments::hash(fragments::definition(op)));
     let references: Vec<_> =
         body.references.iter().filter_map(|name| positions.get(&name[..]).copied()).collect();
@@ -238,27 +254,13 @@ fn symbol<'c>(
         && interface.distinct_attributes.is_empty();
     let obstacle =
         (!is_complete).then_some("refers to something that is not a function or a global");
-    let mut dependencies = Dependencies {
-        obstacle,
-        distinct_attributes: body.distinct_attributes,
-        assembly: Vec::new(),
-    };
+    let obstacle = obstacle.or(takes_blocks.then_some("takes the address of a block"));
+    let reads_files = assembly.iter().any(|text| takes_in_files(text));
+    let dependencies =
+        Dependencies { obstacle, distinct_attributes: body.distinct_attributes, assembly };
     let large = Reference::of(op).and_then(|reference| reference.large());
     let size = large.map_or(body.size, |(_, length)| length);
-    let mut weight = if is_function { 0 } else { size / BYTES_PER_WEIGHT };
-    let mut reads_files = false;
-    for inner in op.walk().filter(|inner| !is_free(inner)) {
-        weight += 1;
-        dependencies.obstacle = dependencies
-            .obstacle
-            .or(inner.is("llvm.blockaddress").then_some("takes the address of a block"));
-        if inner.is("llvm.inline_asm")
-            && let Some(text) = inner.attribute("asm_string").and_then(|text| text.as_string())
-        {
-            reads_files |= takes_in_files(&text);
-            dependencies.assembly.push(text.into_owned());
-        }
-    }
+    let weight = instructions + if is_function { 0 } else { size / BYTES_PER_WEIGHT };
     let has = |attribute| op.attribute(attribute).is_some();
     // Lowering drops `func.func`'s own `no_inline`, but keeps this list.
     let passed_on = op.attribute("passthrough").and_then(Attr::elements).unwrap_or_default();

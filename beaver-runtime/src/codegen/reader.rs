@@ -46,12 +46,14 @@ impl<'a> Reader<'a> {
         self.body.read(self.context, &mut SignatureLog::default())
     }
 
+    fn read(&self, part: usize) -> Option<Opened<'a>> {
+        let module = self.context.read_lazily(self.body.parts[part].bytecode)?;
+        SignatureLog::default().take_from(module.op());
+        Some(Opened { symbols: module.op().children().filter(is_symbol).collect(), module })
+    }
+
     fn open(&self, part: usize) -> Result<&Opened<'a>> {
-        let opened = self.opened[part].get_or_init(|| {
-            let module = self.context.read_lazily(self.body.parts[part].bytecode)?;
-            SignatureLog::default().take_from(module.op());
-            Some(Opened { symbols: module.op().children().filter(is_symbol).collect(), module })
-        });
+        let opened = self.opened[part].get_or_init(|| self.read(part));
         opened.as_ref().ok_or_else(|| unreadable(self.context))
     }
 
@@ -71,13 +73,20 @@ impl<'a> Reader<'a> {
         Ok(copy)
     }
 
-    pub(super) fn definition(&self, symbol: usize) -> Result<OwnedOp<'a>> {
+    /// One that `is_heavy` is not copied, but is taken from a reading of its own.
+    pub(super) fn definition(&self, symbol: usize, is_heavy: bool) -> Result<OwnedOp<'a>> {
         let (part, position) = self.position(symbol);
-        let Opened { module, symbols } = self.open(part)?;
+        let own = if is_heavy { self.read(part) } else { None };
+        let Opened { module, symbols } = own.as_ref().map_or_else(|| self.open(part), Ok)?;
         if !module.materialise(symbols[position]) {
             return Err(unreadable(self.context));
         }
-        let copy = fragments::definition(symbols[position]);
+        let op = symbols[position];
+        let copy = if own.is_some() {
+            fragments::without_comdat(op.take())
+        } else {
+            fragments::definition(op)
+        };
         self.body.parts[part].rename(copy.op());
         self.body.parts[part].locations.restore(copy.op());
         Ok(copy)

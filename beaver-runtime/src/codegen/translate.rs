@@ -11,7 +11,7 @@ use super::glue::{self, Glue};
 use super::purpose::Purpose;
 use super::reader::Reader;
 use super::units::{Role, Setting, Subject, Unit, Work, placeholder};
-use crate::artifact::{CONSTRUCTORS, DESTRUCTORS, attach, fragments, is_symbol};
+use crate::artifact::{CONSTRUCTORS, DESTRUCTORS, HEAVY, attach, fragments, is_symbol};
 use crate::ffi::{Context, Linkage, Machine, Module, Op, OwnedOp, Reach};
 use crate::support::{Error, ErrorKind, Result};
 use crate::target::widest_extended;
@@ -149,15 +149,16 @@ impl<'a> Translator<'a> {
             container.op().regions().map(|region| region.add_block(&[], container.op().location()))
         {
             for &(member, role) in members {
+                let symbol = &self.work.summary.symbols[member];
                 let copy = match role {
                     Role::Declared => self.reader.declaration(member)?,
-                    Role::Own | Role::AvailableExternally => self.reader.definition(member)?,
+                    Role::Own | Role::AvailableExternally => self
+                        .reader
+                        .definition(member, symbol.is_function && symbol.weight > HEAVY)?,
                 };
                 // Only the unit that defines a symbol has the local alias through which a library may reach it.
                 match role {
-                    Role::Declared if self.work.summary.symbols[member].is_defined => {
-                        self.make_external(copy.op())
-                    }
+                    Role::Declared if symbol.is_defined => self.make_external(copy.op()),
                     Role::AvailableExternally => _ = copy.op().remove_attribute("dso_local"),
                     _ => {}
                 }

@@ -4,8 +4,7 @@
 //! blocks count by their order, so an op that was replaced by an equal one is no change. Locations do not count.
 
 use crate::ffi::{Attr, Op, Type};
-use rustc_hash::FxHashMap;
-use std::hash::Hash;
+use crate::support::Numbers;
 
 #[derive(PartialEq)]
 enum Part<'c> {
@@ -42,23 +41,5 @@ impl<'c> Snapshot<'c> {
             }
         }
         Self(parts)
-    }
-}
-
-/// Numbers things in the order in which they first appear.
-pub(super) struct Numbers<T>(FxHashMap<T, usize>);
-
-impl<T> Default for Numbers<T> {
-    fn default() -> Self {
-        Self(FxHashMap::default())
-    }
-}
-
-impl<T: Eq + Hash> Numbers<T> {
-    /// Also says whether `thing` is new.
-    pub(super) fn of(&mut self, thing: T) -> (usize, bool) {
-        let next = self.0.len();
-        let number = *self.0.entry(thing).or_insert(next);
-        (number, number == next)
     }
 }

@@ -12,6 +12,7 @@ mod files;
 mod float_format;
 pub(crate) mod float_kind;
 mod locks;
+mod numbers;
 pub(crate) mod random;
 pub(crate) mod render;
 
@@ -24,4 +25,5 @@ pub(crate) use files::{write_file, write_file_with};
 pub(crate) use float_format::{FloatFormat, Specials};
 pub(crate) use float_kind::FloatKind;
 pub(crate) use locks::Unpoisoned;
+pub(crate) use numbers::Numbers;
 pub(crate) use random::Random;

@@ -4,8 +4,7 @@
 //! parses a hollow source, without the bodies that the record has. That is enough to find their pieces in the cache. If
 //! more is needed, or anything is amiss, the compile starts again from the whole source.
 
-use super::fingerprint::Fingerprint;
-use crate::artifact::LocationTable;
+use crate::artifact::{Fingerprint, LocationTable};
 use crate::ffi::Op;
 use crate::input::{FunctionText, STAND_IN, function_texts, without_bodies};
 use crate::support::{Digest, Hasher, decode, encode};

@@ -1,11 +1,10 @@
 //! Runs steps on one function at a time, so that an edit recompiles only what it changed.
 //!
 //! `scope` drives this. It has the module `split` into pieces, each a function with declarations of what it names, and
-//! keyed by its `fingerprint`. Those that the cache lacks are shared out among `workers`, each with a `shard`. After
+//! keyed by its fingerprint. Those that the cache lacks are shared out among `workers`, each with a `shard`. After
 //! the steps, a piece is `stored` with a list of its `symbols`. From those lists alone, `link` works out the module,
 //! and `summary` what code generation needs. What is `known` from the last compile need not even be parsed.
 
-mod fingerprint;
 mod known;
 mod link;
 mod scope;

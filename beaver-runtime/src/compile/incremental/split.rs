@@ -3,15 +3,14 @@
 //! A function gets a piece of its own, with declarations of the symbols that it names. Globals are batched. An op that
 //! cannot be declared stays with all that it names and all that names it.
 
-use super::fingerprint::{Fingerprint, Fingerprints};
 use super::known::Outline;
 use super::symbols::{
     VISIBILITY, declaration, hidden_visibility, is_declarable, is_declaration, is_function,
 };
-use crate::artifact::{LocationTable, Place, SignatureLog};
-use crate::compile::snapshot::Numbers;
+use crate::artifact::{Fingerprint, Fingerprints, LocationTable, Place, SignatureLog};
+
 use crate::ffi::{Attr, Op, OwnedOp};
-use crate::support::{Digest, Hasher};
+use crate::support::{Digest, Hasher, Numbers};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
 

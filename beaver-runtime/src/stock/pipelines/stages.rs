@@ -2,8 +2,8 @@
 
 use super::module_summary::Precondition;
 use crate::dialects::{
-    arith, bufferization, cf, complex, linalg, llvm, math, memref, scf, sparse_tensor, tensor,
-    tosa, vector,
+    arith, bufferization, builtin, cf, complex, linalg, llvm, math, memref, scf, sparse_tensor,
+    tensor, tosa, vector,
 };
 use Precondition::{
     AffineLayouts, Always, Branches, DeclaredFunctions, LongBlocks, NarrowFloats, Ops,
@@ -114,7 +114,7 @@ pub(super) const TO_LLVM_STAGES: &[Stage] = &[
     (Always, "convert-to-llvm{dynamic=true}"),
     // Folding during the conversion can make a constant that the conversion never sees.
     (Ops(&["arith."]), "convert-to-llvm{dynamic=true}"),
-    (Always, "reconcile-unrealized-casts"),
+    (Ops(&[builtin::UnrealizedConversionCastOp::NAME]), "reconcile-unrealized-casts"),
 ];
 
 const TO_LOOPS: &str = "func.func(convert-linalg-to-loops)";

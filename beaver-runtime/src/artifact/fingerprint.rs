@@ -2,28 +2,27 @@
 //!
 //! Every edit takes this of every function, so it reads the IR in place and hashes each attribute only once.
 
-use crate::artifact::Place;
-use crate::compile::snapshot::Numbers;
+use super::locations::Place;
 use crate::ffi::{Attr, Loc, Op, OwnedOp, Parts, Shape, Type};
-use crate::support::{Digest, Hasher};
+use crate::support::{Digest, Hasher, Numbers};
 use beaver_plan::__internal::ROOT;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
 /// A digest, and the things that it does not tell apart.
 #[derive(Default)]
-pub(super) struct Fingerprint<'c> {
-    pub(super) digest: Digest,
-    pub(super) locations: Vec<Place<'c>>,
-    pub(super) distinct_attributes: Vec<Attr<'c>>,
+pub(crate) struct Fingerprint<'c> {
+    pub(crate) digest: Digest,
+    pub(crate) locations: Vec<Place<'c>>,
+    pub(crate) distinct_attributes: Vec<Attr<'c>>,
     /// The symbols that it names. The digest has these too.
-    pub(super) references: Vec<&'c [u8]>,
+    pub(crate) references: Vec<&'c [u8]>,
     /// The number of its ops.
-    pub(super) weight: usize,
+    pub(crate) weight: usize,
 }
 
 #[derive(Default)]
-pub(super) struct Fingerprints<'c> {
+pub(crate) struct Fingerprints<'c> {
     attributes: FxHashMap<Attr<'c>, Rc<Fingerprint<'c>>>,
     types: FxHashMap<Type<'c>, Rc<Fingerprint<'c>>>,
 }
@@ -59,7 +58,7 @@ impl<'c> Draft<'c> {
 
 impl<'c> Fingerprints<'c> {
     /// That of `ops`, which are those of a walk, or a module without its contents.
-    pub(super) fn of(&mut self, ops: impl Iterator<Item = (Op<'c>, usize)>) -> Fingerprint<'c> {
+    pub(crate) fn of(&mut self, ops: impl Iterator<Item = (Op<'c>, usize)>) -> Fingerprint<'c> {
         let mut draft = Draft::default();
         let mut values = Numbers::default();
         let mut blocks = Numbers::default();
@@ -119,7 +118,7 @@ impl<'c> Fingerprints<'c> {
         self.types.entry(ty).or_insert_with(|| Rc::new(of_leaf(ty.to_attribute()))).clone()
     }
 
-    pub(super) fn attribute(&mut self, attribute: Attr<'c>) -> Rc<Fingerprint<'c>> {
+    pub(crate) fn attribute(&mut self, attribute: Attr<'c>) -> Rc<Fingerprint<'c>> {
         if let Some(known) = self.attributes.get(&attribute) {
             return known.clone();
         }
