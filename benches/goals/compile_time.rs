@@ -1,5 +1,6 @@
-//! What `defcompiler!` and `defdialect!` add to `cargo check`, and the typed ops to a first build.
+//! What each macro adds to `cargo check`, and the typed ops to a first build.
 
+use crate::crates::{Crate, dependency};
 use crate::{Goal, in_turns, report, time};
 use std::path::Path;
 use std::process::Command;
@@ -46,50 +47,97 @@ fn dialect(ops: usize, edit: usize) -> String {
     format!("pub const EDIT: usize = {edit}; {}", if ops > 0 { &declared } else { "" })
 }
 
-/// Checks a crate whose source has `count` of something, and the same with none. Each check follows an edit.
+/// One item for each number, after a constant that the edit changes.
+fn items(count: usize, edit: usize, item: impl Fn(usize) -> String) -> (String, String) {
+    let head = format!(
+        "#![allow(unused)] use beaver_runtime::{{*, dialects::*, ir::*}}; pub const EDIT: usize = {edit};"
+    );
+    (head, (0..count).map(item).collect())
+}
+
+fn rules(count: usize, edit: usize) -> String {
+    let rule = |number: usize| {
+        let op = ["addi", "muli", "xori", "andi", "subi"][number % 5];
+        format!(
+            "rule r{number}: arith::{op}(math::absi(x), arith::shli(y, constant({number}))) => arith::{op}(math::ctpop(x), y);"
+        )
+    };
+    let (head, rules) = items(count, edit, rule);
+    if count == 0 { head } else { format!("{head} defrules! {{ pub mod many {{ {rules} }} }}") }
+}
+
+fn passes(count: usize, edit: usize) -> String {
+    let pass = |number| {
+        format!(
+            "#[pass(on = \"func.func\")] #[version(1)] fn pass{number}(cx: &mut PassContext, size: i64) -> PassResult {{ Ok(()) }}"
+        )
+    };
+    let (head, passes) = items(count, edit, pass);
+    head + &passes
+}
+
+fn schedule(count: usize, edit: usize) -> String {
+    let tile = |number| {
+        format!(
+            "let (_tiled, _outer, _inner) = tile_using_for(match_ops(root, [\"linalg.matmul\"]), [{}, 8]);",
+            number + 1
+        )
+    };
+    let (head, lines) = items(count, edit, tile);
+    if count == 0 {
+        head
+    } else {
+        format!("{head} defcompiler! {{ pub fn long() {{ transform |root| {{ {lines} }}; }} }}")
+    }
+}
+
+fn lowering(count: usize, edit: usize) -> String {
+    let (head, ops) = items(count, edit, |number| format!("#[pure] op op{number}(x: i32) -> i32;"));
+    let (_, arms) =
+        items(count, edit, |number| format!("own::Op::Op{number}(op) => vec![op.x()],"));
+    let lower = format!("defdialect! {{ pub mod own {{ {ops} }} }} #[lowering] #[version(1)]
+fn lower<'a>(cx: &Lowering<'a>, op: own::Op<'a>) -> Result<Vec<Value<'a>>, Error> {{ Ok(match op {{ {arms} }}) }}");
+    if count == 0 { head } else { head + &lower }
+}
+
+/// Checks a crate whose source has few and then many of something, and the same with none. Each check follows an edit.
 fn compare(
+    user: &Crate,
     case: &str,
-    dependencies: &[&str],
     source: fn(usize, usize) -> String,
-    count: usize,
+    many: usize,
     most_seconds: f64,
 ) {
-    let root = env!("CARGO_MANIFEST_DIR");
-    let directory = Path::new(env!("CARGO_TARGET_TMPDIR")).join("checked");
-    std::fs::create_dir_all(directory.join("src")).unwrap();
-    let dependency =
-        |name: &&str| format!("{name} = {{ path = {:?} }}\n", format!("{root}/{name}"));
-    let manifest = format!(
-        "[package]\nname = \"many\"\nedition = \"2024\"\n[workspace]\n[dependencies]\n{}",
-        dependencies.iter().map(dependency).collect::<String>()
-    );
-    std::fs::write(directory.join("Cargo.toml"), manifest).unwrap();
-    std::fs::copy(Path::new(root).join("Cargo.lock"), directory.join("Cargo.lock")).unwrap();
     let edits = std::cell::Cell::new(0);
     let check = |count| {
-        std::fs::write(directory.join("src/lib.rs"), source(count, edits.replace(edits.get() + 1)))
-            .unwrap();
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo
-            .args(["check", "--quiet"])
-            .current_dir(&directory)
-            .env("CARGO_INCREMENTAL", "0")
-            .env_remove("CARGO_TARGET_DIR");
-        time(|| assert!(cargo.status().unwrap().success()))
+        user.write("src/lib.rs", &source(count, edits.replace(edits.get() + 1)));
+        user.cargo("check")
     };
     check(0);
-    let (many, none) = in_turns(5, || check(count), || check(0));
-    report(
-        &format!("{case}: seconds added to check"),
-        format!("{many:.2?} against {none:.2?}"),
-        many.saturating_sub(none).as_secs_f64(),
-        Goal::AtMost(most_seconds),
-    );
+    for count in [many / 10, many] {
+        let (some, none) = in_turns(5, || check(count), || check(0));
+        report(
+            &format!("{count} {case}: seconds added to check"),
+            format!("{some:.2?} against {none:.2?}"),
+            some.saturating_sub(none).as_secs_f64(),
+            Goal::AtMost(most_seconds),
+        );
+    }
 }
 
 pub(crate) fn cargo_check() {
-    compare("100 compilers of 30 steps", &["beaver-plan", "beaver-macros"], compilers, 100, 2.0);
-    compare("a dialect of 300 ops", &["beaver-runtime"], dialect, 300, 4.0);
+    let with = |names: &[&str]| {
+        let lines = String::from_iter(names.iter().map(|name| dependency(name, &[])));
+        Crate::new("checked", &format!("[dependencies]\n{lines}"))
+            .with_variable("CARGO_INCREMENTAL", "0")
+    };
+    compare(&with(&["beaver-plan", "beaver-macros"]), "compilers of 30 steps", compilers, 100, 2.0);
+    let user = with(&["beaver-runtime"]);
+    compare(&user, "ops of a dialect", dialect, 300, 4.0);
+    compare(&user, "ops with their lowering", lowering, 300, 4.0);
+    compare(&user, "rules", rules, 500, 4.0);
+    compare(&user, "Rust passes", passes, 300, 2.0);
+    compare(&user, "lines of a schedule", schedule, 500, 2.0);
 }
 
 /// Beaver needs its typed ops, so a copy of it is built with them once and twice.

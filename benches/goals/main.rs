@@ -3,6 +3,7 @@
 //! `cargo bench --bench goals [-- GROUP..]`, where a group is one of those below.
 
 mod compile_time;
+mod crates;
 mod dialect;
 #[path = "../../examples/imp"]
 mod imp {
@@ -22,6 +23,7 @@ mod matmul;
 #[path = "../../examples/tuned_matmul/openblas.rs"]
 mod openblas;
 mod program;
+mod rebuilds;
 mod rules;
 mod scaling;
 mod shapes;
@@ -72,7 +74,7 @@ fn in_turns(
 }
 
 fn main() {
-    let groups: [(&str, fn()); 22] = [
+    let groups: [(&str, fn()); 24] = [
         // OpenBLAS must be loaded before any thread starts.
         ("matmul", matmul::against_openblas),
         ("startup", program::source_to_running_code),
@@ -95,6 +97,8 @@ fn main() {
         ("rules", rules::against_patterns),
         ("memory", library::steady_memory),
         ("check", compile_time::cargo_check),
+        ("rebuild", rebuilds::compiler),
+        ("build-script", rebuilds::build_script),
         ("first-build", compile_time::first_build),
     ];
     let wanted: Vec<_> =

@@ -201,3 +201,36 @@ func.func @main() -> f32 {{
     );
     assert_eq!(value(&stock::to_llvm(), 3, &source), value(&stock::to_llvm(), 0, &source));
 }
+
+/// As arguments, the addresses would all seem to overlap, which makes both LLVM and its code slow.
+#[test]
+fn the_parts_of_a_function_work_out_their_own_addresses() {
+    let sandbox = Sandbox::new();
+    let (_, source, _) = SHAPES.into_iter().find(|shape| shape.0 == "insertions").unwrap();
+    sandbox.write("in.mlir", source(2000));
+    sandbox.beaver_line("build in.mlir --emit llvm-ir -o out.ll").ok();
+    let text = sandbox.read("out.ll");
+    let parts =
+        text.lines().filter(|line| line.starts_with("define internal") && line.contains("@long."));
+    let pointers = Vec::from_iter(parts.map(|line| line.matches("ptr ").count()));
+    assert!(pointers.len() >= 8 && pointers.iter().all(|count| *count <= 4), "{pointers:?}");
+}
+
+/// Such a function has a digest of another kind.
+#[test]
+fn a_very_long_function_is_compiled_again_just_if_it_has_changed() {
+    let (_, source, _) = SHAPES.into_iter().find(|shape| shape.0 == "scalar ops").unwrap();
+    let source = source(25_000);
+    let runtime = beaver_runtime::Runtime::builder().no_disk_cache().build().unwrap();
+    let plan = stock::to_llvm().set_target(Target::default().with_opt_level(0)).unwrap();
+    let run = |source: &str| {
+        let jit = runtime.jit(&runtime.compile(&plan, source).unwrap()).unwrap();
+        // SAFETY: the program reaches no memory but its own.
+        let value = unsafe { jit.function::<fn() -> f32>("main").unwrap().call(()) };
+        (value, jit.report().compiled.contains(&"long".to_owned()))
+    };
+    let (first, _) = run(&source);
+    assert_eq!(run(&format!("\n\n{source}")), (first, false));
+    let (changed, is_compiled) = run(&source.replace("arith.subf", "arith.addf"));
+    assert!(is_compiled && changed != first);
+}

@@ -48,6 +48,7 @@ mod interface_traits;
 mod interfaces;
 mod kit;
 mod known_faults;
+mod known_functions;
 mod language_runtimes;
 mod layers;
 mod limits;

@@ -1,5 +1,6 @@
 //! After any edit, what comes through the cache is what a fresh compile gives, byte for byte.
 
+use crate::known_functions::parses;
 use crate::support::*;
 use crate::workload::hex;
 use beaver_runtime::{Plan, Runtime, stock};
@@ -25,6 +26,8 @@ struct Program {
     /// Each one's value, and whether it is constant.
     globals: Vec<(usize, bool)>,
     random: TestRng,
+    /// It keeps about so many functions.
+    size: usize,
 }
 
 /// Each makes `%r` of `%x`, and needs other stages and dialects than the others.
@@ -99,8 +102,8 @@ impl Program {
             6 => self.globals[global] = (value, value % 2 == 0),
             7 if self.globals.len() < 4 => self.globals.push((value, false)),
             7 => self.globals.truncate(1),
-            _ if self.functions.len() > 4 + value % 4 => _ = self.functions.remove(at),
-            _ => self.add_function(round + 10),
+            _ if self.functions.len() > self.size - 2 + value % 4 => _ = self.functions.remove(at),
+            _ => self.add_function(round + self.size + 4),
         }
     }
 
@@ -148,22 +151,28 @@ impl Program {
     }
 }
 
-fn edit_at_random(plan: &Plan, seed: u8, edits: usize) {
+/// Returns after how many edits only a part of the source was parsed.
+fn edit_at_random(plan: &Plan, seed: u8, size: usize, edits: usize) -> usize {
     let sandbox = Sandbox::new();
     let random = TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]);
     let mut program =
-        Program { functions: Vec::new(), globals: vec![(1, true), (2, false)], random };
-    for number in 0..6 {
+        Program { functions: Vec::new(), globals: vec![(1, true), (2, false)], random, size };
+    for number in 0..size {
         program.add_function(number);
     }
     let fresh = Runtime::builder().no_cache().threads(2).build().unwrap();
     let mut reused = 0;
     let mut compiled = 0;
+    let mut partial = 0;
     for round in 0..edits {
         program.edit(round);
         let source = program.text();
         let [(cached, pieces), (expected, _)] = [&sandbox.runtime(), &fresh].map(|runtime| {
             let artifact = runtime.compile(plan, &source).unwrap();
+            partial += usize::from(
+                !parses(&artifact).contains(&"parse the source")
+                    && !artifact.cache_status().is_hit(),
+            );
             runtime.emit_object(&artifact.with_opt_level(1), sandbox.path("out.o")).unwrap();
             let object = std::fs::read(sandbox.path("out.o")).unwrap();
             (
@@ -179,15 +188,22 @@ fn edit_at_random(plan: &Plan, seed: u8, edits: usize) {
         compiled > edits / 2 && reused > 3 * compiled,
         "{reused} reused, and {compiled} compiled"
     );
+    partial
 }
 
 #[test]
 fn through_the_default_plan() {
-    edit_at_random(&stock::to_llvm(), 1, 200);
+    edit_at_random(&stock::to_llvm(), 1, 6, 200);
+}
+
+#[test]
+fn with_so_many_functions_that_most_are_not_parsed_again() {
+    let partial = edit_at_random(&stock::to_llvm(), 3, 36, 40);
+    assert!(partial > 20, "{partial}");
 }
 
 #[test]
 fn with_steps_before_inside_and_after_the_scope() {
     let text = "symbol-dce,separately(canonicalize,cse,stock::to_llvm),ensure-debug-info-scope-on-llvm-func";
-    edit_at_random(&Plan::new().add_pipeline(text).unwrap(), 2, 100);
+    edit_at_random(&Plan::new().add_pipeline(text).unwrap(), 2, 6, 100);
 }

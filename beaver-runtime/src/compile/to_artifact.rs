@@ -56,8 +56,8 @@ impl Driver for ToArtifact {
     }
 }
 
-fn parse<'c>(compile: Compile<'c>, input: &Input<'_>) -> Result<OwnedOp<'c>> {
-    compile.report.span(Phase::Parse, "parse the source", || {
+fn parse<'c>(compile: Compile<'c>, input: &Input<'_>, what: &str) -> Result<OwnedOp<'c>> {
+    compile.report.span(Phase::Parse, &format!("parse {what}"), || {
         let module = parse_input(compile.context, input, &compile.executor.limits)?;
         compile.verify_source(module.op(), input).map(|()| module)
     })
@@ -80,7 +80,7 @@ fn from_whole(
     steps: &[FlatStep<'_>],
     mut outline: Option<Outline<'_>>,
 ) -> Result<CompileOutput> {
-    let mut progress = start(compile, parse(compile, input)?, outline.as_mut());
+    let mut progress = start(compile, parse(compile, input, "the source")?, outline.as_mut());
     compile.run_steps(&mut progress, steps, &|_| Ok(()))?;
     finish(compile, progress, steps)
 }
@@ -92,7 +92,8 @@ fn from_hollow(
     steps: &[FlatStep<'_>],
     outline: &mut Outline<'_>,
 ) -> Result<Option<CompileOutput>> {
-    let Ok(module) = parse(compile, &input.with_text(outline.hollow_text())) else {
+    let hollow = input.with_text(outline.hollow_text());
+    let Ok(module) = parse(compile, &hollow, &outline.describe_unknown()) else {
         return Ok(None);
     };
     let mut progress = start(compile, module, Some(outline));

@@ -197,14 +197,15 @@ impl<'c> Variables<'c> {
         true
     }
 
-    /// The type of a group whose constraint is a variable that is bound. It is the quick half of `infer`.
+    /// As `infer` for the constraint of `group`, and quick where that is a variable which is bound.
     #[inline]
-    pub(crate) fn bound_to(&self, group: &Group) -> Option<Type<'c>> {
-        if let Constraint::Variable(variable) = group.constraint {
-            self.bound[variable]
-        } else {
-            None
+    pub(crate) fn infer_group(&self, context: Ctx<'c>, group: &Group) -> Option<Type<'c>> {
+        if let Constraint::Variable(variable) = group.constraint
+            && let Some(ty) = self.bound[variable]
+        {
+            return Some(ty);
         }
+        self.infer(context, &group.constraint)
     }
 
     /// As [`accept`](Self::accept), for the value at `index`, with the reason for a refusal.

@@ -101,6 +101,10 @@ impl<'r> Outline<'r> {
         Self { known: FxHashMap::default(), ..self }
     }
 
+    pub(crate) fn describe_unknown(&self) -> String {
+        format!("{} of {} functions", self.functions.len() - self.known.len(), self.functions.len())
+    }
+
     pub(crate) fn hollow_text(&self) -> Vec<u8> {
         let known = self.functions.iter().filter(|own| self.known.contains_key(own.name));
         without_bodies(self.text, known)

@@ -336,6 +336,12 @@ impl<'a> Generic<'a> {
         (values, ops)
     }
 
+    /// The positions of the operands whose elements `wanted` are computed from.
+    pub(super) fn operands_for(&self, wanted: &[Value<'a>]) -> Vec<usize> {
+        let (needed, arguments) = (self.needed_for(wanted).0, self.body.arguments());
+        (0..arguments.len()).filter(|at| needed.contains(&arguments[*at])).collect()
+    }
+
     /// Copies as much of the body as `wanted` needs to the builder's place, and returns those. `map` has what stands for
     /// its arguments, and `position` gives the index of a loop.
     pub(super) fn compute(

@@ -130,11 +130,10 @@ impl<'c> OpReader<'_, 'c> {
                 );
             }
             for (index, name) in names.iter().enumerate() {
-                match shown.map(|types| types[index]).or_else(|| {
-                    variables
-                        .bound_to(group)
-                        .or_else(|| variables.infer(parser.context(), &group.constraint))
-                }) {
+                match shown
+                    .map(|types| types[index])
+                    .or_else(|| variables.infer_group(parser.context(), group))
+                {
                     Some(ty) => parser.add_operand(*name, ty)?,
                     None => {
                         return refuse(parser, &format!("expected the type of `{}`", group.name));
@@ -164,10 +163,7 @@ impl<'c> OpReader<'_, 'c> {
             let types = match self.result_types.get(Some(position)) {
                 Some(types) => types,
                 None if group.count != Count::One => &[],
-                None => match variables
-                    .bound_to(group)
-                    .or_else(|| variables.infer(parser.context(), &group.constraint))
-                {
+                None => match variables.infer_group(parser.context(), group) {
                     Some(ty) => std::slice::from_ref(inferred.insert(ty)),
                     None => {
                         return refuse(parser, &format!("expected the type of `{}`", group.name));

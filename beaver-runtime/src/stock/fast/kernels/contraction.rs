@@ -221,16 +221,9 @@ impl Contraction {
 pub(super) fn obstacle(nest: &Generic<'_>) -> Option<&'static str> {
     const LARGE: i64 = 1 << 18;
     let uses = nest.factors()?.map(|factor| {
-        let needed = nest.needed_for(&[factor]).0;
-        let read = nest
-            .body
-            .arguments()
-            .into_iter()
-            .zip(&nest.operands)
-            .filter(|(argument, _)| needed.contains(argument));
-        Vec::from_iter(read.flat_map(|(_, operand)| {
-            nest.moving().into_iter().filter(|index| operand.uses(*index))
-        }))
+        let read = nest.operands_for(&[factor]);
+        let is_used = |index: &usize| read.iter().any(|at| nest.operands[*at].uses(*index));
+        Vec::from_iter(nest.moving().into_iter().filter(is_used))
     });
     let (parallel, _) = nest.parallel_and_reducing();
     let has_own = |at: usize| {

@@ -292,16 +292,10 @@ impl<'a> Frame<'a> {
         at: Point<'a, '_>,
     ) -> Result<Vec<Value<'a>>> {
         let nest = &step.nest;
-        let needed = nest.needed_for(wanted).0;
+        let arguments = nest.body.arguments();
         let mut elements = self.stand_ins.clone();
-        for (position, argument) in nest
-            .body
-            .arguments()
-            .into_iter()
-            .enumerate()
-            .filter(|(_, argument)| needed.contains(argument))
-        {
-            elements.insert(argument, element(position)?);
+        for position in nest.operands_for(wanted) {
+            elements.insert(arguments[position], element(position)?);
         }
         let position =
             |index: usize| Ok(step.loops[index].at(self.b, |own| Ok(at.indices[own]))?.value());

@@ -185,7 +185,6 @@ impl<'a> Kernel<'a> {
             ),
             choices,
             attributes: &attributes[..=usize::from(is_called)],
-
             is_worth_threads,
         };
         let write = |map, part| {

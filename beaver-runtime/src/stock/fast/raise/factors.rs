@@ -16,10 +16,7 @@ pub(super) fn multiply_plainly<'a>(
         return Ok(());
     };
     let arguments = product.body.arguments();
-    let reads = factors.map(|factor| {
-        let needed = product.needed_for(&[factor]).0;
-        Vec::from_iter((0..product.input_count).filter(|at| needed.contains(&arguments[*at])))
-    });
+    let reads = factors.map(|factor| product.operands_for(&[factor]));
     let loops = reads.each_ref().map(|reads| {
         Vec::from_iter(
             (0..product.loop_count)

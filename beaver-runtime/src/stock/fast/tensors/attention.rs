@@ -11,7 +11,7 @@ use super::masks::Mask;
 use super::parts::{Cut, Parts, cuts_of};
 use super::shapes::{empty, groups, is_pure_generic, loop_sizes, replace, sizes};
 use super::softmax::Softmax;
-use super::views::{elementwise_source, on_tensors, origin};
+use super::views::{elementwise_source, is_constant, on_tensors};
 use beaver_runtime::dialects::{arith, scf, tensor};
 use beaver_runtime::ir::{Builder, MixedSize, Position, Value};
 
@@ -77,7 +77,7 @@ fn product_after<'a>(weights: Value<'a>, keeps_zeros: bool) -> Option<End<'a>> {
     let values = generic.plain_factors().map(|_| generic.operands[1 - at].clone())?;
     let is_over_keys = generic.parallel_and_reducing().1 == [input.axes.last()?.as_loop()?];
     // Constant weights gain more from meeting all rows at once.
-    let suits = is_over_keys && origin(values.clone()).value.constant().is_none();
+    let suits = is_over_keys && !is_constant(&values);
     let keeps_zeros = keeps_zeros && values.value.ty().scalar().is_float();
     suits.then_some(End { generic, weights: input, values: Some(values), keeps_zeros })
 }

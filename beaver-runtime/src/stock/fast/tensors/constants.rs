@@ -7,7 +7,7 @@ use super::super::queries::{Result, bits_of, bytes_of, shape, widened_by};
 use super::super::rearrange::offsets;
 use super::formula::Formula;
 use super::shapes::replace;
-use super::views::origin;
+use super::views::{before_reshapes, course, origin};
 use beaver_runtime::dialects::{arith, linalg, tensor};
 use beaver_runtime::ir::{Attribute, Builder, FloatKind, FloatType, Op, Type, Value};
 use rustc_hash::FxHashMap;
@@ -70,12 +70,7 @@ impl<'a> Elements<'a> {
         if let Some(number) = Formula::Read(Operand::whole(value)).constant() {
             return bits_in(number, element).map(Self::Equal);
         }
-        let reshaped = |value: &Value<'a>| match tensor::Op::of(value.defining_op()?)? {
-            tensor::Op::CollapseShape(op) => Some(op.src()),
-            tensor::Op::ExpandShape(op) => Some(op.src()),
-            _ => None,
-        };
-        let constant = std::iter::successors(Some(value), reshaped).last()?.constant()?;
+        let constant = before_reshapes(value).constant()?;
         let width = width_of(element)?;
         if width == 1 {
             return constant.integers().map(Self::Truths);
@@ -120,18 +115,6 @@ impl<'a> Elements<'a> {
         let count = if matches!(self, Self::Equal(_)) { 1 } else { i64::MAX };
         (0..count).map_while(|position| self.at(position))
     }
-}
-
-/// Where an operand's first element is in its tensor, and how far each of `count` loops moves.
-pub(super) fn course(operand: &Operand<'_>, count: usize) -> (i64, Vec<i64>) {
-    let sizes = shape(operand.value);
-    let along = |measure: &dyn Fn(usize) -> i64| {
-        (0..sizes.len()).fold(0, |outer, axis| outer * sizes[axis] + measure(axis))
-    };
-    (
-        along(&|axis| operand.axes[axis].offset),
-        (0..count).map(|index| along(&|axis| operand.axes[axis].factor(index))).collect(),
-    )
 }
 
 /// What `op` gives for each of `count` iterations. It is none for an op that is not known, or that would fail.
@@ -235,14 +218,9 @@ fn evaluate<'a>(generic: &Generic<'a>) -> Option<Vec<u8>> {
         (start, offsets(loops[..cut].iter().copied()), offsets(loops[cut..].iter().copied()))
     };
     let mut sources = Vec::new();
-    for (argument, operand) in generic
-        .body
-        .arguments()
-        .into_iter()
-        .zip(&generic.operands)
-        .filter(|(argument, _)| needed.contains(argument))
-    {
-        let operand = origin(operand.clone());
+    for at in generic.operands_for(&[wanted]) {
+        let (argument, operand) =
+            (generic.body.arguments()[at], origin(generic.operands[at].clone()));
         let elements = Elements::of(operand.value).filter(|_| argument != held || !is_sum)?;
         sources.push((argument, Some(elements), places(course(&operand, sizes.len()))));
     }

@@ -42,11 +42,10 @@ impl<'a> Scope<'a> {
 
     /// The arguments that `value` needs, each with its operand.
     fn arguments(&self, value: Value<'a>) -> Vec<(Value<'a>, Operand<'a>)> {
-        let needed = self.generic.needed_for(&[value]).0;
-        let all = self.generic.body.arguments().into_iter().zip(&self.generic.operands);
-        all.filter(|(argument, _)| needed.contains(argument))
-            .map(|(argument, operand)| (argument, operand.through(&self.loops)))
-            .collect()
+        let Generic { body, operands, .. } = &self.generic;
+        let arguments = body.arguments();
+        let read = self.generic.operands_for(&[value]).into_iter();
+        read.map(|at| (arguments[at], operands[at].through(&self.loops))).collect()
     }
 }
 

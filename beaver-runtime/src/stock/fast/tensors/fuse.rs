@@ -6,7 +6,7 @@ use super::super::generic::{Axis, Generic, Operand, has_bounds, loop_index};
 use super::super::index::Index;
 use super::super::queries::{Result, bits_of, is_any, shape, widened_by};
 use super::shapes::{destination, erase_unused, replace};
-use super::views::{elementwise_source, origin, sources};
+use super::views::{elementwise_source, is_constant, sources};
 use beaver_runtime::dialects::{arith, tensor};
 use beaver_runtime::ir::{Builder, Position, Value, ValueMap};
 
@@ -158,7 +158,7 @@ fn is_widened_weight<'a>(user: &Generic<'a>, source: &Generic<'a>, input: &Opera
         user.body.arguments().iter().zip(user.inputs()).any(|pair| pair == (factor, input))
     };
     matches!(source.arithmetic()[..], [only] if widened_by(only).is_some())
-        && matches!(source.inputs(), [only] if origin(only.clone()).value.constant().is_some())
+        && matches!(source.inputs(), [only] if is_constant(only))
         && bits_of(input.value.ty().scalar()) >= Some(32)
         && user.factors().is_some_and(|factors| factors.iter().any(is_factor))
 }

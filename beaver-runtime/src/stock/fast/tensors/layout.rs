@@ -6,7 +6,7 @@
 use super::super::generic::{Axis, Generic, Operand};
 use super::super::queries::{Result, bytes_of, shape};
 use super::shapes::{Slice, empty, erase_unused, groups, replace, reshape, sizes};
-use super::views::{gathered, is_repetitive, long_axes, origin, stored_order};
+use super::views::{gathered, is_constant, is_repetitive, long_axes, stored_order};
 use beaver_runtime::dialects::tensor;
 use beaver_runtime::ir::{Builder, DYNAMIC, MixedSize, Op, Position, Value};
 
@@ -101,10 +101,6 @@ fn align_filters<'a>(
         }
     }
     Ok(())
-}
-
-fn is_constant(operand: &Operand<'_>) -> bool {
-    origin(operand.clone()).value.constant().is_some()
 }
 
 /// Gives a convolution its image with the channels last, if its kernel takes those in vectors, or cannot tell their stride.

@@ -5,13 +5,13 @@
 
 use super::super::generic::{Generic, Operand};
 use super::super::index::{Condition, Index};
-use super::super::queries::{Result, convert, is_any};
+use super::super::queries::{Result, convert};
 use super::super::rearrange::offsets;
-use super::constants::{Elements, course, decoder};
+use super::constants::{Elements, decoder};
 use super::formula::{Formula, Space};
 use super::quantised::is_zero;
 use super::shapes::{loop_sizes, sizes};
-use super::views::{on_tensors, origin};
+use super::views::{before_reshapes, course, on_tensors, origin};
 use beaver_runtime::dialects::arith::{self, CmpFPredicate};
 use beaver_runtime::dialects::{math, tensor};
 use beaver_runtime::ir::{Builder, Value};
@@ -46,14 +46,7 @@ fn product_behind<'a>(scores: &Formula<'a>) -> Option<(Generic<'a>, f64)> {
             .filter(|_| factor.is_finite());
     }
     let Formula::Read(Operand { value, .. }) = scores.resolved() else { return None };
-    let reshaped = |value: &Value<'a>| {
-        value
-            .defining_op()
-            .filter(|op| is_any!(op, tensor::ExpandShapeOp, tensor::CollapseShapeOp))?
-            .operand(0)
-            .ok()
-    };
-    let product = on_tensors(std::iter::successors(Some(value), reshaped).last()?.defining_op()?)?;
+    let product = on_tensors(before_reshapes(value).defining_op()?)?;
     let are_floats = product.inputs().iter().all(|input| input.value.ty().scalar().is_float());
     (product.plain_factors().is_some() && are_floats && is_zero(product.outputs()[0].value))
         .then_some((product, 1.0))

@@ -118,22 +118,18 @@ pub(super) fn stored_order(value: Value<'_>) -> Option<Vec<usize>> {
 fn rearranged(source: &Operand<'_>, sizes: &[i64]) -> Option<Vec<u8>> {
     let bytes = source.value.constant()?.bytes()?;
     let size = bytes_of(source.value.ty().scalar())?;
-    let own = shape(source.value);
     if sizes.iter().any(|size| *size <= 0) {
         return None;
     }
     let count = sizes.iter().try_fold(size, |count, size| count.checked_mul(*size))?;
-    let along = |measure: &dyn Fn(&Axis) -> i64| {
-        source.axes.iter().zip(&own).fold(0, |outer, (axis, size)| outer * size + measure(axis))
-    };
+
     if count > bytes.len() as i64 {
         return None;
     }
-    let loops = sizes.iter().enumerate();
-    let places = offsets(loops.map(|(index, size)| [*size, along(&|axis| axis.factor(index))]));
+    let (start, steps) = course(source, sizes.len());
+    let places = offsets(sizes.iter().zip(steps).map(|(size, step)| [*size, step]));
     let mut memory = Vec::new();
-    gather((bytes, size), std::iter::once(along(&|axis| axis.offset)), &places, &mut memory)
-        .map(|()| memory)
+    gather((bytes, size), std::iter::once(start), &places, &mut memory).map(|()| memory)
 }
 
 /// A tensor of these sizes with the elements of `source`. Where they already lie in that order, it is no copy.
@@ -165,4 +161,30 @@ pub(super) fn gathered<'a>(
         .result(0);
     }
     Generic::copy(b, source, target)?.op.result(0)
+}
+
+/// Where an operand's first element is in its tensor, and how far each of `count` loops moves.
+pub(super) fn course(operand: &Operand<'_>, count: usize) -> (i64, Vec<i64>) {
+    let sizes = shape(operand.value);
+    let along = |measure: &dyn Fn(usize) -> i64| {
+        (0..sizes.len()).fold(0, |outer, axis| outer * sizes[axis] + measure(axis))
+    };
+    (
+        along(&|axis| operand.axes[axis].offset),
+        (0..count).map(|index| along(&|axis| operand.axes[axis].factor(index))).collect(),
+    )
+}
+
+/// The tensor that `value` is a reshape of, through any number of those.
+pub(super) fn before_reshapes<'a>(value: Value<'a>) -> Value<'a> {
+    let source = |value: &Value<'a>| match tensor::Op::of(value.defining_op()?)? {
+        tensor::Op::CollapseShape(op) => Some(op.src()),
+        tensor::Op::ExpandShape(op) => Some(op.src()),
+        _ => None,
+    };
+    std::iter::successors(Some(value), source).last().unwrap_or(value)
+}
+
+pub(super) fn is_constant(operand: &Operand<'_>) -> bool {
+    origin(operand.clone()).value.constant().is_some()
 }
