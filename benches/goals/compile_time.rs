@@ -79,7 +79,7 @@ fn passes(count: usize, edit: usize) -> String {
 fn schedule(count: usize, edit: usize) -> String {
     let tile = |number| {
         format!(
-            "let (_tiled, _outer, _inner) = tile_using_for(match_ops(root, [\"linalg.matmul\"]), [{}, 8]);",
+            "let (_tiled, _outer, _inner) = tile_using_for(match_ops(root, [\"linalg.matmul\"]), tile_sizes: [{}, 8]);",
             number + 1
         )
     };

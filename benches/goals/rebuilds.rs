@@ -15,7 +15,7 @@ use beaver_runtime::{PassContext, PassResult, Runtime, defcompiler, pass, stock,
 fn scale(cx: &mut PassContext) -> PassResult {
     let pattern = arith::AddiOp::pattern("scale", |b, op| {
         let factor = b.integer(EDIT, op.result().ty())?;
-        b.replace(*op, &[arith::muli(b, op.lhs(), factor)?])
+        Ok(b.replace(*op, &[arith::muli(b, op.lhs(), factor)?])?)
     });
     cx.apply_patterns(&[pattern], 10)?;
     Ok(())
@@ -34,6 +34,12 @@ fn main() -> Result<(), beaver_runtime::Error> {
 }
 "#;
 
+/// As the manual gives it for `shared-mlir`.
+const PROFILE: &str = r#"[profile.dev.package]
+"*" = { debug = false, incremental = false }
+beaver-runtime = { opt-level = "s" }
+"#;
+
 /// The CPU time that the children of this process have had so far.
 fn children() -> Duration {
     // SAFETY: all zeroes is a valid `rusage`, and the call only fills that.
@@ -50,7 +56,10 @@ fn children() -> Duration {
 
 pub(crate) fn compiler() {
     let with = |name, features| {
-        Crate::new(name, &format!("[dependencies]\n{}", dependency("beaver-runtime", features)))
+        Crate::new(
+            name,
+            &format!("{PROFILE}[dependencies]\n{}", dependency("beaver-runtime", features)),
+        )
     };
     let whole = with("static-compiler", &[]);
     let shared =
@@ -68,13 +77,14 @@ pub(crate) fn compiler() {
     in_turns(1, || rebuild(&shared), || rebuild(&whole));
     let (ours, other) = in_turns(7, || rebuild(&shared), || rebuild(&whole));
     let [small, large] = [&shared, &whole]
-        .map(|user| user.path("target/debug/user").metadata().unwrap().len() >> 20);
+        .map(|user| user.path("target/debug/user").metadata().unwrap().len() as f64 / 1e6);
     report(
         "an edit of a pass with shared-mlir: times the CPU time",
-        format!("{ours:.2?} and {small} MiB, against {other:.2?} and {large} MiB"),
+        format!("{ours:.2?} against {other:.2?}"),
         ours.div_duration_f64(other),
-        Goal::AtMost(1.0 / 3.0),
+        Goal::AtMost(0.333),
     );
+    report("that program: MB", format!("against {large:.0}"), small, Goal::AtMost(25.0));
 }
 
 const OUR_SCRIPT: &str = r#"fn main() -> Result<(), beaver_runtime::Error> {
@@ -116,14 +126,16 @@ pub(crate) fn build_script() {
             user.cargo("build")
         };
         in_turns(1, || rebuild(&ours), || rebuild(&peer));
+        // Cargo looks at each dependency in every build, whatever has changed.
+        let idle = in_turns(5, || ours.cargo("build"), || peer.cargo("build"));
         let (beaver, other) = in_turns(3, || rebuild(&ours), || rebuild(&peer));
         report(
             &format!(
                 "build.rs, {} of {count} kernels new: times the peer's time",
                 if is_all_new { count } else { 1 }
             ),
-            format!("{beaver:.2?} against {other:.2?}"),
-            beaver.div_duration_f64(other),
+            format!("{beaver:.2?} against {other:.2?}, less {idle:.2?} with no edit"),
+            beaver.saturating_sub(idle.0).div_duration_f64(other.saturating_sub(idle.1)),
             Goal::AtMost(1.0),
         );
     }

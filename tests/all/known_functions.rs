@@ -10,7 +10,7 @@ fn chain() -> String {
         match number {
         0 => "func.func @f0(%x: i32) -> i32 {\n  %k = arith.constant #factor\n  %y = arith.muli %x, %k : i32\n  return %y : i32\n}\n".to_owned(),
         _ => format!(
-            "func.func @f{number}(%x: i32) -> i32 {{\n  %k = arith.constant {number}00 : i32\n  %y = func.call @f{}(%k) : (i32) -> i32\n  return %y : i32\n}}\n",
+            "func.func @f{number}(%x: i32) -> i32 {{\n  %k = arith.constant 1{number:02}0 : i32\n  %y = func.call @f{}(%k) : (i32) -> i32\n  return %y : i32\n}}\n",
             number - 1
         ),
     }
@@ -51,7 +51,7 @@ fn after(first: &str, second: &str) -> Result<String, String> {
 #[test]
 fn only_what_an_edit_can_have_changed_is_parsed() {
     let cases = [
-        ("700 :", "701 :", "parse 1 of 40 functions"),
+        ("1070 :", "1071 :", "parse 1 of 40 functions"),
         ("func.func @f7(", "// A remark.\n\nfunc.func @f7(", "parse 0 of 40 functions"),
         ("func.func @f7(", "  func.func @f7(", "parse 1 of 40 functions"),
         ("func.func @f7(", "func.func private @f7(", "parse 2 of 40 functions"),
@@ -79,8 +79,8 @@ fn a_mistake_is_reported_also_where_a_known_function_has_it() {
             "does not reference a valid function",
         ),
         (chain().replace("func.func @f39(", "func.func @f38("), "redefinition of symbol"),
-        (chain().replace("700 : i32", "700 : i33"), "in.mlir:39"),
-        (chain().replace("700 : i32", "700 : i32 }"), "in.mlir:38"),
+        (chain().replace("1070 : i32", "1070 : i33"), "in.mlir:39"),
+        (chain().replace("1070 : i32", "1070 : i32 }"), "in.mlir:38"),
         (late_alias, "undefined symbol alias"),
     ];
     for (source, cause) in cases {
@@ -113,7 +113,7 @@ fn each_way_to_write_a_function_is_followed_or_left_to_the_parser() {
     ];
     for (source, parsed) in cases {
         assert_eq!(
-            after(&source, &source.replace("700 : i32", "701 : i32\n")).unwrap(),
+            after(&source, &source.replace("1070 : i32", "1071 : i32\n")).unwrap(),
             parsed,
             "{source}"
         );
@@ -134,17 +134,17 @@ fn evict(sandbox: &Sandbox, mark: &[u8]) {
 fn the_whole_source_is_parsed_after_all_if_its_bodies_are_needed() {
     const BOTH: &str = "parse 1 of 40 functions, parse the source";
     let task =
-        "700 : i32\n%token = async.execute {\nasync.yield\n}\nasync.await %token : !async.token";
-    assert_eq!(after(&chain(), &chain().replace("700 : i32", task)).unwrap(), BOTH);
+        "1070 : i32\n%token = async.execute {\nasync.yield\n}\nasync.await %token : !async.token";
+    assert_eq!(after(&chain(), &chain().replace("1070 : i32", task)).unwrap(), BOTH);
 
     let sandbox = Sandbox::new();
     let edited = |value: &str| {
-        compile(&sandbox, &stock::to_llvm(), &chain().replace("700 :", value)).unwrap()
+        compile(&sandbox, &stock::to_llvm(), &chain().replace("1070 :", value)).unwrap()
     };
-    edited("700 :");
+    edited("1070 :");
     evict(&sandbox, b"ML\xefR");
-    assert_eq!(edited("701 :"), BOTH);
-    assert_eq!(edited("702 :"), "parse 1 of 40 functions");
+    assert_eq!(edited("1071 :"), BOTH);
+    assert_eq!(edited("1072 :"), "parse 1 of 40 functions");
 }
 
 #[test]
@@ -155,7 +155,7 @@ fn a_step_before_the_pieces_sees_every_body() {
     ] {
         let (sandbox, plan) = (Sandbox::new(), Plan::new().add_pipeline(steps).unwrap());
         compile(&sandbox, &plan, &chain()).unwrap();
-        assert_eq!(compile(&sandbox, &plan, &chain().replace("700 :", "701 :")).unwrap(), parsed);
+        assert_eq!(compile(&sandbox, &plan, &chain().replace("1070 :", "1071 :")).unwrap(), parsed);
     }
 }
 

@@ -7,6 +7,7 @@ use super::tree::{Call, Number, Pattern, Rule, Term, literal_in, variable_in};
 use super::writer::Writer;
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
+use std::collections::BTreeSet;
 use syn::{Expr, Ident, Lit};
 
 /// One way to lay the earlier rule's patterns over the later rule's.
@@ -210,12 +211,25 @@ fn always_applies(writer: &mut Writer<'_>, rule: &Rule) -> TokenStream {
     }
 }
 
+/// The ops and the literals on a rule's left side. A rule can hide only one that has all of its own.
+fn marks(rule: &Rule) -> BTreeSet<String> {
+    let mark = |pattern: &Pattern| match pattern {
+        Pattern::Op(call) => Some(call.function().to_string()),
+        Pattern::Equal(value) | Pattern::Constant(_, Number::Equal(value)) => Some(spelt(value)),
+        _ => None,
+    };
+    rule.patterns().into_iter().filter_map(mark).chain([rule.root.function().to_string()]).collect()
+}
+
 /// Constants that fail the build at the name of each rule that is hidden.
 pub(super) fn checks(writer: &mut Writer<'_>, rules: &[Rule]) -> TokenStream {
     let mut checks = TokenStream::new();
+    // Laying each rule over each other would be slow for a large set.
+    let marks = Vec::from_iter(rules.iter().map(marks));
     for (position, later) in rules.iter().enumerate() {
         let mut tests = TokenStream::new();
-        for earlier in &rules[..position] {
+        let may_hide = |earlier: &usize| marks[*earlier].is_subset(&marks[position]);
+        for earlier in (0..position).filter(may_hide).map(|earlier| &rules[earlier]) {
             let mut ways = Vec::new();
             for mut way in Overlay::default().op(writer, &earlier.root, &later.root) {
                 let guards = [earlier, later].map(|rule| rule.guard.to_token_stream());
