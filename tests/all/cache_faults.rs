@@ -106,7 +106,7 @@ fn a_damaged_entry_is_rebuilt() {
         },
         |entries| {
             for entry in entries.iter_mut() {
-                entry[13] = b'2';
+                entry[13] = b'9';
             }
         },
         |entries| entries.rotate_left(1),

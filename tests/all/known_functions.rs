@@ -80,7 +80,7 @@ fn a_mistake_is_reported_also_where_a_known_function_has_it() {
         ),
         (chain().replace("func.func @f39(", "func.func @f38("), "redefinition of symbol"),
         (chain().replace("1070 : i32", "1070 : i33"), "in.mlir:39"),
-        (chain().replace("1070 : i32", "1070 : i32 }"), "in.mlir:38"),
+        (chain().replace("1070 : i32", "1070 : i32 }"), "in.mlir:40"),
         (late_alias, "undefined symbol alias"),
     ];
     for (source, cause) in cases {

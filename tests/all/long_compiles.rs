@@ -231,6 +231,6 @@ fn a_very_long_function_is_compiled_again_just_if_it_has_changed() {
     };
     let (first, _) = run(&source);
     assert_eq!(run(&format!("\n\n{source}")), (first, false));
-    let (changed, is_compiled) = run(&source.replace("40503", "40507"));
+    let (changed, is_compiled) = run(&source.replace("sitofp %v25000", "sitofp %v7"));
     assert!(is_compiled && changed != first);
 }
