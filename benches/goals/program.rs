@@ -75,6 +75,7 @@ pub(crate) fn source_to_running_code() {
     let separately = separate_pipeline();
     let beaver = |plan: &[&str], source: String, compiled: std::ops::RangeInclusive<u64>| {
         std::fs::write(directory.join("kernels.mlir"), source).unwrap();
+        drop(std::fs::remove_file(directory.join("report.json")));
         let result = run(
             directory,
             &[&[BEAVER, "run", "kernels.mlir", "--report", "report.json"], plan].concat(),

@@ -5,8 +5,8 @@ use super::linked::{Linked, LinkedFile};
 use super::signature::log::SignatureLog;
 use super::signature::types::Signatures;
 use super::symbol_summary::SymbolSummary;
-use crate::cache::{CacheKey, CacheStatus, Constants};
-use crate::exec::Bulk;
+use crate::cache::{Bulk, CacheKey, CacheStatus, Constants};
+
 use crate::ffi::{Context, OwnedOp, room_for};
 use crate::observe::Timing;
 use crate::support::{Diagnostic, Digest, Encoded, Error, ErrorKind, Result, decode, encode_into};

@@ -1,6 +1,7 @@
 //! The part of the cache that a running compile may reach. A worker process asks its parent, which has the locks
 //! and the connections.
 
+use super::bulk::Bulk;
 use super::status::Lookup;
 use super::tiers::Cache;
 use crate::ffi::Mapping;
@@ -8,7 +9,7 @@ use crate::support::{Digest, Error, ErrorKind, Result, Unpoisoned};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 /// Large constants, by the digests of their bytes.
 pub(crate) type Constants = BTreeMap<Digest, Mapping>;
@@ -26,7 +27,7 @@ pub(crate) enum Request {
 }
 
 /// One item for each key of the request, which is absent if that key could not be served.
-pub(crate) type Answer = Vec<Option<ByteBuf>>;
+pub(crate) type Answer = Vec<Option<Bulk>>;
 
 pub(crate) trait CacheClient: Sync {
     fn ask(&self, request: Request) -> Answer;
@@ -36,7 +37,7 @@ pub(crate) trait CacheClient: Sync {
 }
 
 impl dyn CacheClient + '_ {
-    fn ask_one(&self, request: Request) -> Option<ByteBuf> {
+    fn ask_one(&self, request: Request) -> Option<Bulk> {
         self.ask(request).pop()?
     }
 
@@ -44,8 +45,8 @@ impl dyn CacheClient + '_ {
         self.ask_one(Request::Hold(digest)).is_some()
     }
 
-    pub(crate) fn fetch(&self, digest: Digest) -> Option<ByteBuf> {
-        self.ask_one(Request::Fetch(digest))
+    pub(crate) fn fetch(&self, digest: Digest) -> Option<Arc<[u8]>> {
+        self.ask_one(Request::Fetch(digest)).map(Bulk::join)
     }
 
     /// Holds each of `constants`, and returns their digests. One without its bytes must be in the cache.
@@ -120,7 +121,7 @@ impl<'a> DirectClient<'a> {
 
 impl CacheClient for DirectClient<'_> {
     fn ask(&self, request: Request) -> Answer {
-        let copy = |bytes: &[u8]| ByteBuf::from(bytes.to_vec());
+        let yes = |_| Bulk::Parts(Vec::new());
         match request {
             Request::Entries(keys) => {
                 let found = match self.cache {
@@ -131,22 +132,24 @@ impl CacheClient for DirectClient<'_> {
                 let serve = |(key, lookup): (Digest, Lookup)| {
                     let bytes = lookup.bytes()?;
                     served.push(key);
-                    Some(copy(&bytes))
+                    Some(Bulk::Joined(bytes))
                 };
                 keys.into_iter().zip(found).map(serve).collect()
             }
-            Request::Hold(digest) => vec![self.constant(digest).map(|_| ByteBuf::new())],
-            Request::Fetch(digest) => vec![self.constant(digest).map(|bytes| copy(&bytes))],
+            Request::Hold(digest) => vec![self.constant(digest).map(yes)],
+            Request::Fetch(digest) => {
+                vec![self.constant(digest).map(|bytes| Bulk::Joined((*bytes).into()))]
+            }
             Request::Adopt(digest) => {
                 let mapped = self.cache.and_then(|cache| cache.adopt_constant(digest));
-                vec![mapped.map(|mapped| self.keep(digest, mapped)).map(|_| ByteBuf::new())]
+                vec![mapped.map(|mapped| self.keep(digest, mapped)).map(yes)]
             }
             Request::Give(digest, bytes) => {
                 let mapped = match self.cache {
                     Some(cache) => cache.put_constant(digest, &bytes),
                     None => Mapping::copy_of(&bytes),
                 };
-                vec![mapped.ok().map(|mapped| self.keep(digest, mapped)).map(|_| ByteBuf::new())]
+                vec![mapped.ok().map(|mapped| self.keep(digest, mapped)).map(yes)]
             }
         }
     }

@@ -5,7 +5,8 @@
 //! happened to one compile.
 
 // `tiers` joins `memory`, `disk` and `remote`, which keep bytes by key and do not know what they mean. A running
-// compile reaches them through a `client`, which also works from a worker process.
+// compile reaches them through a `client`, which also works from a worker process, with the bytes as `bulk`.
+mod bulk;
 mod client;
 mod disk;
 mod entry;
@@ -19,6 +20,7 @@ pub(crate) mod remote;
 mod status;
 mod tiers;
 
+pub(crate) use bulk::Bulk;
 pub(crate) use client::{Answer, CacheClient, Constants, DirectClient, Request};
 pub(crate) use explain::Inputs;
 pub(crate) use prefetch::KeyList;

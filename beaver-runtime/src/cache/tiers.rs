@@ -229,6 +229,10 @@ impl Cache {
         self.postponed.lock().unpoisoned().get_or_insert_default();
     }
 
+    pub(crate) fn is_behind(&self) -> bool {
+        self.postponed.lock().unpoisoned().as_ref().is_some_and(|entries| !entries.is_empty())
+    }
+
     pub(crate) fn catch_up(&self) {
         let postponed = self.postponed.lock().unpoisoned().take();
         if let Some(entries) = postponed.filter(|entries| !entries.is_empty()) {

@@ -14,7 +14,7 @@ use crate::artifact::{Artifact, Linked, SymbolSummary, lost};
 use crate::cache::{Cache, KeyList};
 use crate::compile::prepare_mlir;
 use crate::exec::Executor;
-use crate::ffi::Mapping;
+use crate::ffi::{Mapping, OrcJit};
 use crate::observe::{Phase, Recorder, Timing};
 use crate::support::{Digest, Error, ErrorKind, Hasher, Result, Unpoisoned, decode, encode};
 use crate::target::Resolved;
@@ -221,7 +221,14 @@ impl CachedCodegen<'_> {
         };
         let standby = self.standby.lock().unpoisoned().take();
         if let Some(worker) = standby.and_then(|standby| standby.worker_for(setting)) {
-            return self.executor.order(worker, &work, recorder, meanwhile);
+            return self.executor.order(worker, &work, recorder, || {
+                meanwhile();
+                if setting.purpose == Purpose::Jit {
+                    OrcJit::prepare();
+                }
+                // The code is stored while it is loaded.
+                self.cache.postpone_writes();
+            });
         }
         prepare_mlir();
         // A worker would do this too, and then this process again to load the code.

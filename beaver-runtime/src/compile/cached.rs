@@ -12,15 +12,15 @@ use super::schedule::own_passes::OwnPasses;
 use super::step::with_compile;
 use crate::artifact::{Artifact, Sections, lost};
 use crate::cache::{
-    Cache, CacheKey, CacheStatus, Constants, DirectClient, KeyList, Lookup, MissReason,
+    Bulk, Cache, CacheKey, CacheStatus, Constants, DirectClient, KeyList, Lookup, MissReason,
 };
-use crate::exec::{Bulk, Executor};
+use crate::exec::Executor;
 use crate::input::Input;
 use crate::observe::{CompileOptions, Phase, PrintAfter, Recorder};
 use crate::support::{Digest, Error, ErrorKind, Hasher, Result, decode};
 use beaver_plan::__internal::{CallbackKind, Linked, Problem, parts};
 use beaver_plan::Plan;
-use serde_bytes::ByteBuf;
+
 use std::sync::Arc;
 
 /// One call of `compile`, with what it needs of the runtime.
@@ -216,15 +216,16 @@ impl CachedCompile<'_> {
         )
     }
 
-    fn store(&self, pieces: Vec<(Digest, ByteBuf)>, artifact: (Digest, Arc<[u8]>)) -> Result<()> {
+    fn store(&self, pieces: Vec<(Digest, Bulk)>, artifact: (Digest, Arc<[u8]>)) -> Result<()> {
         let mut entries = Vec::new();
         for (key, fresh) in pieces {
+            let fresh = fresh.join();
             if self.verify_hits
                 && let Some(cached) = self.cache.get(key).bytes()
             {
                 self.cache.verify_hit(key, "piece", &cached, &fresh)?;
             }
-            entries.push((key, fresh.into_vec().into()));
+            entries.push((key, fresh));
         }
         entries.push(artifact);
         self.cache.put(&entries);

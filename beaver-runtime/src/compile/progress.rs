@@ -2,7 +2,7 @@
 
 use super::incremental::Outline;
 use crate::artifact::{PieceReport, SignatureLog};
-use crate::exec::Bulk;
+use crate::cache::Bulk;
 use crate::ffi::OwnedOp;
 use crate::support::{Diagnostic, Digest};
 use serde::{Deserialize, Serialize};
@@ -43,7 +43,7 @@ pub(crate) struct CompileOutput {
     pub(crate) stored: Option<Bulk>,
     pub(crate) pieces: PieceReport,
     /// The pieces that are new, which the cache gets if the compile succeeds.
-    pub(super) entries: Vec<(Digest, ByteBuf)>,
+    pub(super) entries: Vec<(Digest, Bulk)>,
     /// What the next compile of the source is to know of its functions.
     pub(super) record: Option<ByteBuf>,
 }

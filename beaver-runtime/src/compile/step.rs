@@ -109,6 +109,13 @@ impl<'a> Compile<'a> {
         }
     }
 
+    /// The same for any value.
+    pub(super) fn forget<T>(&self, value: T) {
+        if self.executor.isolated {
+            std::mem::forget(value);
+        }
+    }
+
     /// Sends the IR before `step` to the caller, if that wants a reproducer for it, and returns whether it did.
     pub(super) fn dump_for_reproducer(&self, step: &FlatStep<'_>, module: Op<'_>) -> bool {
         let is_wanted = self.options.reproduced_step() == Some(step.path.index);

@@ -7,7 +7,7 @@ use super::job::StepOptions;
 use super::progress::{CompileOutput, Progress};
 use super::step::{Compile, with_compile};
 use crate::artifact::{Body, Contents, Detached, SymbolSummary, detach};
-use crate::exec::Bulk;
+use crate::cache::Bulk;
 use crate::ffi::{OwnedOp, native_stack_size};
 use crate::input::{Input, parse_input};
 use crate::observe::Phase;

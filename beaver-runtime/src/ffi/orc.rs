@@ -48,17 +48,27 @@ unsafe impl Send for OrcJit {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for OrcJit {}
 
+static SPARE: Mutex<Option<OrcJit>> = Mutex::new(None);
+
 fn lock(heard: &Mutex<Heard>) -> MutexGuard<'_, Heard> {
     heard.lock().unpoisoned()
 }
 
 impl OrcJit {
-    /// Adds `object` and its `helper`, whose undefined symbols have the addresses in `imports`. The first lookup links them.
-    pub(crate) fn new<'a>(
-        object: &[u8],
-        helper: Option<&[u8]>,
-        imports: impl Iterator<Item = (&'a str, usize)>,
-    ) -> Result<Self, String> {
+    /// Makes the next one now, for a caller that has to wait anyway.
+    pub(crate) fn prepare() {
+        let _busy = crate::ffi::process::Busy::enter();
+        let mut spare = SPARE.lock().unpoisoned();
+        *spare = spare.take().or_else(|| Self::create().ok());
+    }
+
+    /// One with nothing in it.
+    pub(crate) fn new() -> Result<Self, String> {
+        let spare = SPARE.lock().unpoisoned().take();
+        spare.map_or_else(Self::create, Ok)
+    }
+
+    fn create() -> Result<Self, String> {
         extern "C" fn failed(heard: *mut c_void, error: LLVMErrorRef) {
             // SAFETY: `heard` is the box below, and the reporter owns the error.
             unsafe { lock(&*heard.cast()).errors.extend(take_error(error).err()) };
@@ -68,12 +78,8 @@ impl OrcJit {
             unsafe { lock(&*heard.cast()).sections.insert(bytes(section).to_vec(), address) };
         }
         crate::ffi::target::initialise();
-        let imports = imports
-            .map(|(name, address)| Ok((c_string(name)?, address)))
-            .collect::<Result<Vec<_>, String>>()?;
         let mut jit = null_mut();
-        // SAFETY: each call takes over the builder, unit or buffer that it is given, the box is
-        // freed after the JIT, and the JIT is not used unless it was created.
+        // SAFETY: the call takes over the builder, the box is freed after the JIT, and that is not used unless it was created.
         unsafe {
             take_error(LLVMOrcCreateLLJIT(&mut jit, LLVMOrcCreateLLJITBuilder()))?;
             let session = LLVMOrcLLJITGetExecutionSession(jit);
@@ -83,6 +89,23 @@ impl OrcJit {
             let heard = std::ptr::from_ref(&*loaded.heard).cast_mut().cast();
             LLVMOrcExecutionSessionSetErrorReporter(session, failed, heard);
             beaverJitWatch(jit, string_ref("module"), placed, heard);
+            Ok(loaded)
+        }
+    }
+
+    /// Adds `object` and its `helper`, whose undefined symbols have the addresses in `imports`. The first lookup links them.
+    pub(crate) fn with<'a>(
+        self,
+        object: &[u8],
+        helper: Option<&[u8]>,
+        imports: impl Iterator<Item = (&'a str, usize)>,
+    ) -> Result<Self, String> {
+        let imports = imports
+            .map(|(name, address)| Ok((c_string(name)?, address)))
+            .collect::<Result<Vec<_>, String>>()?;
+        let Self { jit, library, .. } = self;
+        // SAFETY: the JIT is live, and each call takes over the unit or the buffer that it is given.
+        unsafe {
             let pair = |(name, address): &(std::ffi::CString, usize)| LLVMOrcCSymbolMapPair {
                 Name: LLVMOrcLLJITMangleAndIntern(jit, name.as_ptr()),
                 Sym: LLVMJITEvaluatedSymbol {
@@ -105,7 +128,7 @@ impl OrcJit {
                 );
                 take_error(LLVMOrcLLJITAddObjectFile(jit, library, buffer))?;
             }
-            Ok(loaded)
+            Ok(self)
         }
     }
 

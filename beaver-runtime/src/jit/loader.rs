@@ -146,9 +146,10 @@ impl Loader {
             .iter()
             .chain(&imports.found)
             .map(|(name, address)| (name.as_str(), *address));
-        let loaded =
-            OrcJit::new(file.data(), imports.bridge.compile(target)?.as_deref(), addresses)
-                .map_err(link_error)?;
+        let bridge = imports.bridge.compile(target)?;
+        let loaded = OrcJit::new()
+            .and_then(|jit| jit.with(file.data(), bridge.as_deref(), addresses))
+            .map_err(link_error)?;
         loaded.address(CONSTRUCT).map_err(link_error)?;
         let sections = loaded.sections();
         let start = |index| {

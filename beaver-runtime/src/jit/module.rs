@@ -59,10 +59,15 @@ impl Runtime {
         let recorder = self.recorder(&artifact.plan, None);
         let load = |image: &Image| {
             recorder.report().span(Phase::Load, "load machine code", || {
-                Jit::load(image, artifact.signatures()?, options)
+                // No thread or process of Beaver's is left when the module's constructors run.
+                let jit = self.settling(|| Jit::link(image, artifact.signatures()?, options))?;
+                jit.start().map(|()| jit)
             })
         };
-        let mut image = self.image(artifact, Purpose::Jit, &recorder)?;
+        let mut image = self
+            .codegen()
+            .image(artifact, Purpose::Jit, &recorder)
+            .inspect_err(|_| self.settle())?;
         let mut loaded = load(&image);
         // Seeing all of the module, LLVM may find that the code that needs a missing symbol never runs.
         if let Err(error) = &loaded

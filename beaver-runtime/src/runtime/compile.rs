@@ -57,6 +57,21 @@ impl Runtime {
         Ok(Artifact { target, ..artifact })
     }
 
+    /// Does `work`, and [`settle`](Self::settle)s meanwhile if that has anything to store.
+    pub(crate) fn settling<T>(&self, work: impl FnOnce() -> T) -> T {
+        if !self.cache.is_behind() {
+            self.settle();
+            return work();
+        }
+        let outcome = std::thread::scope(|threads| {
+            let _ = std::thread::Builder::new().spawn_scoped(threads, || self.settle());
+            work()
+        });
+        // The thread may not have started.
+        self.settle();
+        outcome
+    }
+
     /// Finishes what was put off or started early for the sake of machine code.
     pub(crate) fn settle(&self) {
         self.cache.catch_up();

@@ -7,7 +7,7 @@ use super::stored::{StoredPiece, constants_of};
 use super::summary::summarise;
 use super::workers::Workload;
 use crate::artifact::{Contents, PieceReport, attach};
-use crate::cache::Request;
+use crate::cache::{Bulk, Request};
 use crate::compile::flatten::FlatStep;
 use crate::compile::progress::Progress;
 use crate::compile::step::{Compile, Instrument};
@@ -17,9 +17,10 @@ use crate::observe::Phase;
 use crate::support::{Diagnostic, Digest, Error, Hasher, Result, encode};
 use beaver_plan::__internal::{Action, Node, PlanParts, Settings};
 use beaver_plan::Choices;
-use serde_bytes::ByteBuf;
+
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// A run of steps that see one function at a time.
 pub(crate) struct Scope<'s, 'a> {
@@ -125,20 +126,25 @@ impl<'a> Scope<'_, 'a> {
             diagnostics.extend(gather_diagnostics(&split.pieces, &mut pieces, steps[0].path.index));
             diagnostics.sort_by_key(|diagnostic| diagnostic.step.as_ref().map(|step| step.index));
             diagnostics.splice(..0, progress.diagnostics.iter().cloned());
-            self.link(progress, &split, &pieces, &diagnostics, &report)
+            let linked = self.link(progress, &split, &pieces, &diagnostics, &report);
+            compile.forget(pieces);
+            linked
         })?;
         progress.outline = None;
         if let Some(record) = split.record.take() {
             progress.output.record = Some(record.into());
         }
-        drop(split);
+        compile.forget(split);
         if let Some(module) = module {
             compile.dispose(std::mem::replace(&mut progress.module, module));
         }
         progress.diagnostics = diagnostics;
         progress.output.pieces = report;
         for (key, number) in fresh {
-            progress.output.entries.extend(results[number].take().map(|bytes| (key, bytes)));
+            progress
+                .output
+                .entries
+                .extend(results[number].take().map(|bytes| (key, Bulk::Joined(bytes))));
         }
         Ok(())
     }
@@ -169,7 +175,7 @@ impl<'a> Scope<'_, 'a> {
         }
         let mut log = progress.log.clone();
         let module = linked.body.read(compile.context, &mut log)?;
-        attach(module.op(), |digest| compile.cache.fetch(digest).map(ByteBuf::into_vec))?;
+        attach(module.op(), |digest| compile.cache.fetch(digest))?;
         progress.log = log;
         Ok(Some(module))
     }
@@ -200,7 +206,7 @@ impl<'a> Scope<'_, 'a> {
         Some(hasher.field(parts.identity().as_bytes()).field(encode(&options)).finish())
     }
 
-    fn look_up(&self, steps: Digest, pieces: &[Piece], found: &mut [Option<ByteBuf>]) {
+    fn look_up(&self, steps: Digest, pieces: &[Piece], found: &mut [Option<Arc<[u8]>>]) {
         let cache = self.compile.cache;
         let is_whole = |constants: Vec<Digest>| constants.iter().all(|digest| cache.hold(*digest));
         for with_locations in [false, true] {
@@ -208,13 +214,14 @@ impl<'a> Scope<'_, 'a> {
             let keys =
                 missing.iter().map(|piece| piece_key(steps, &pieces[*piece], with_locations));
             for (piece, bytes) in missing.iter().zip(cache.ask(Request::Entries(keys.collect()))) {
-                found[*piece] = bytes.filter(|bytes| constants_of(bytes).is_ok_and(is_whole));
+                found[*piece] =
+                    bytes.map(Bulk::join).filter(|bytes| constants_of(bytes).is_ok_and(is_whole));
             }
         }
     }
 }
 
-fn positions_of_missing(results: &[Option<ByteBuf>]) -> Vec<usize> {
+fn positions_of_missing(results: &[Option<Arc<[u8]>>]) -> Vec<usize> {
     (0..results.len()).filter(|piece| results[*piece].is_none()).collect()
 }
 

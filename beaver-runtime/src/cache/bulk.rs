@@ -1,4 +1,4 @@
-//! Bytes that may be many megabytes, on their way from a worker process. Fresh memory is slow, so each side has them once.
+//! Bytes that may be many megabytes, on their way to or from a worker process. Fresh memory is slow, so each side has them once.
 
 use crate::ffi::shared_zeroes;
 use serde::de::{Error, SeqAccess, Visitor};
