@@ -212,6 +212,8 @@ pub(crate) fn keep_freed_memory() {
         libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
         libc::mallopt(libc::M_TOP_PAD, 16 << 20);
     }
+    // This block goes back to the top of the heap, whose next megabytes then take a few faults and not thousands.
+    drop(std::hint::black_box(super::mapping::room_for(15 << 20)));
 }
 
 pub(crate) fn user_id() -> u32 {
