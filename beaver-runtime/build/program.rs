@@ -9,18 +9,18 @@ pub(crate) fn link_arguments(holds_llvm: bool) -> Vec<String> {
     if holds_llvm {
         // LLVM's hundreds of constructors then share a few pages.
         arguments.push("-Wl,-z,keep-text-section-prefix".to_owned());
-        // The type information of each class points into the C++ runtime. With that in the program, the loader need
-        // not write to megabytes of it.
+        // The type information of each class points into C++'s library. With that in the program, the loader need not
+        // write to megabytes of it, nor look up thousands of symbols.
         let whole = |archive| format!("-Wl,--whole-archive,{archive},--no-whole-archive");
-        arguments.extend(cpp_runtime().map(whole));
+        arguments.extend(cpp_library().map(whole));
     }
     arguments
 }
 
-/// The part of `libstdc++` that implements the language, where that is installed as an archive.
-fn cpp_runtime() -> Option<String> {
+/// The archive of `libstdc++`, where that is installed.
+fn cpp_library() -> Option<String> {
     let is_native = std::env::var_os("HOST") == std::env::var_os("TARGET");
-    let output = Command::new("cc").arg("-print-file-name=libsupc++.a").output().ok()?;
+    let output = Command::new("cc").arg("-print-file-name=libstdc++.a").output().ok()?;
     let path = String::from_utf8(output.stdout).ok()?.trim().to_owned();
     (is_native && Path::new(&path).is_absolute()).then_some(path)
 }

@@ -45,7 +45,7 @@ use std::process::ExitCode;
 /// ```
 pub fn main() -> ExitCode {
     crate::ffi::process::keep_freed_memory();
-    let mut grammar = Cli::command();
+    let mut grammar = grammar_for(&std::env::args_os().nth(1).unwrap_or_default());
     grammar.build();
     let words = dashes::with_response_files(&grammar, std::env::args_os());
     let words = words
@@ -73,6 +73,22 @@ pub fn main() -> ExitCode {
             failure
         },
     )
+}
+
+/// Completing the grammar of every command takes a twentieth of a run from a warm cache, so the others are left empty.
+fn grammar_for(first_word: &std::ffi::OsStr) -> clap::Command {
+    let grammar = Cli::command();
+    if grammar.find_subcommand(first_word).is_none() {
+        return grammar;
+    }
+    grammar.mut_subcommands(|command| {
+        if first_word == command.get_name()
+            || command.get_all_aliases().any(|alias| first_word == alias)
+        {
+            return command;
+        }
+        clap::Command::new(&*command.get_name().to_owned().leak())
+    })
 }
 
 fn check_plan(options: &Check, common: &Common, console: &Console) -> Result<ExitCode> {

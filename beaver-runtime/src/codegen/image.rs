@@ -177,10 +177,10 @@ impl CachedCodegen<'_> {
             constants: artifact.constants.clone(),
         };
         let attempt = |whole_module: Option<String>| {
-            let mut summary = summary.clone();
+            let mut summary = Cow::Borrowed(&summary);
             // Data can join an object only if that is of a kind that can be merged.
             if whole_module.is_some() && purpose != Purpose::Jit {
-                for symbol in &mut summary.symbols {
+                for symbol in &mut summary.to_mut().symbols {
                     symbol.data = None;
                 }
             }

@@ -247,3 +247,17 @@ impl<'a> Translator<'a> {
         Ok(module)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::rehearse;
+    use crate::ffi::Context;
+    use crate::target::Resolved;
+
+    /// Nothing else would show a mistake in it, but a slower compile.
+    #[test]
+    fn the_rehearsal_gets_as_far_as_an_object() {
+        let machine = Resolved::new(&Default::default()).unwrap().machine().unwrap();
+        assert!(rehearse(&Context::new(None), &machine).unwrap().starts_with(b"\x7fELF"));
+    }
+}

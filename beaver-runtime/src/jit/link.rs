@@ -75,6 +75,12 @@ impl Imports {
                 search(&mut undefined, &mut imports.found, &|name| library.address(name));
             }
         }
+        // The `beaver` program holds C++'s library, and does not export it.
+        if !undefined.is_empty()
+            && let Ok(library) = SharedLibrary::open("libstdc++.so.6".as_ref())
+        {
+            search(&mut undefined, &mut imports.given, &|name| library.address(name));
+        }
         imports.missing = undefined
             .into_iter()
             .filter(|(_, is_weak)| !is_weak)
