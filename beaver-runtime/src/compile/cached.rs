@@ -20,7 +20,6 @@ use crate::observe::{CompileOptions, Phase, PrintAfter, Recorder};
 use crate::support::{Digest, Error, ErrorKind, Hasher, Result, decode};
 use beaver_plan::__internal::{CallbackKind, Linked, Problem, parts};
 use beaver_plan::Plan;
-
 use std::sync::Arc;
 
 /// One call of `compile`, with what it needs of the runtime.
@@ -102,10 +101,10 @@ impl CachedCompile<'_> {
                         &client.keys_with(entries.iter().map(|(key, _)| *key)),
                     );
                     self.store(entries, (key, stored.clone()))?;
-                    let record_key = self.record_key(dependencies.environment);
-                    self.cache.put_local(&Vec::from_iter(
-                        record.map(|record| (record_key, record.into_vec().into())),
-                    ));
+                    if let Some(record) = record {
+                        let key = self.record_key(dependencies.environment);
+                        self.cache.put_local(&[(key, record.into_vec().into())]);
+                    }
                 }
                 let reason = uncacheable.map_or(reason, MissReason::Uncacheable);
                 (stored, CacheStatus::Miss(reason), Some(pieces))
@@ -185,7 +184,6 @@ impl CachedCompile<'_> {
         step_options.is_observed = self.is_observed();
         prepare_mlir();
         let last_record = environment.and_then(|environment| self.last_record(environment));
-
         self.executor.run_with_cache(
             self.recorder,
             client,

@@ -16,8 +16,8 @@ use super::snapshot::Snapshot;
 use super::warnings::drop_repeated_warnings;
 use crate::dialects::guards;
 use crate::ffi::{
-    Action as MlirAction, Context, Decision, Loc, Op, OwnedOp, PASS, PassManager, Simplifications,
-    Style, ThreadPool,
+    Action as MlirAction, Context, Decision, Loc, Op, PASS, PassManager, Simplifications, Style,
+    ThreadPool,
 };
 use crate::input::Input;
 use crate::observe::{Actions, Event, IrDump, PrintAfter};
@@ -102,15 +102,8 @@ impl<'a> Compile<'a> {
         Ok(Some(schedule))
     }
 
-    /// A worker is about to exit, which frees a large module far sooner than dropping it.
-    pub(crate) fn dispose(&self, module: OwnedOp<'_>) {
-        if self.executor.isolated {
-            module.release();
-        }
-    }
-
-    /// The same for any value.
-    pub(super) fn forget<T>(&self, value: T) {
+    /// A worker is about to exit, which frees a large value far sooner than dropping it.
+    pub(crate) fn dispose<T>(&self, value: T) {
         if self.executor.isolated {
             std::mem::forget(value);
         }

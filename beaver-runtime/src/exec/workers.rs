@@ -78,15 +78,14 @@ impl Report for Pipe<'_> {
     }
 }
 
-/// Runs `work` in a child process. Its events go to `report` as they happen, and its requests to `cache`.
+/// Runs `work` in a child process. Its events go to `report` as they happen.
 pub(crate) fn in_worker<T: Serialize + DeserializeOwned>(
     report: &dyn Report,
-    cache: &dyn CacheClient,
     timeout: Option<Duration>,
-    work: impl FnOnce(&dyn Report, &dyn CacheClient) -> Result<T>,
+    work: impl FnOnce(&dyn Report) -> Result<T>,
 ) -> Result<T> {
-    let mut worker = start(cache, |pipe| work(pipe, pipe))?;
-    attend(&mut worker, report, cache, timeout)
+    let mut worker = start(&(), |pipe| work(pipe))?;
+    attend(&mut worker, report, &(), timeout)
 }
 
 pub(super) fn start<T: Serialize>(

@@ -100,6 +100,16 @@ pub(super) fn split_edges<'a>(b: &Builder<'a>, root: Op<'a>) -> Result<()> {
     Ok(())
 }
 
+/// The value that all of `sends` pass on, but for those that only pass on one of `receives` again.
+pub(super) fn only_sent<'a>(
+    sends: impl Iterator<Item = Use<'a>>,
+    receives: &[Value<'a>],
+) -> Option<Value<'a>> {
+    let mut values = sends.map(sent).filter(|value| !receives.contains(value));
+    let only = values.next()?;
+    values.all(|value| value == only).then_some(only)
+}
+
 /// Erases each argument of a block that is given one memref by all branches, as after an update in place on one of two ways.
 /// [`split_edges`] must have run.
 pub(super) fn erase_uniform_arguments<'a>(b: &Builder<'a>, root: Op<'a>) -> Result<()> {
@@ -108,13 +118,10 @@ pub(super) fn erase_uniform_arguments<'a>(b: &Builder<'a>, root: Op<'a>) -> Resu
         let jumps = block.raw.branches().into_iter().map(|raw| cf::BrOp::of(block.session.op(raw)));
         let Some(jumps) = jumps.collect::<Option<Vec<_>>>() else { continue };
         let only_value = |argument: Value<'a>| {
-            let values = jumps.iter().map(|jump| sent((**jump, argument.position())));
-            let mut values = values.filter(|value| *value != argument);
+            let sends = jumps.iter().map(|jump| (**jump, argument.position()));
             // A block that is never reached may be given a value of its own.
-            let only = values
-                .next()
-                .filter(|only| only.ty().is_memref() && block_of(*only) != Some(block))?;
-            values.all(|value| value == only).then_some(only)
+            only_sent(sends, &[argument])
+                .filter(|only| only.ty().is_memref() && block_of(*only) != Some(block))
         };
         let arguments = block.arguments();
         let uniform = Vec::from_iter(arguments.iter().copied().map(only_value));

@@ -297,7 +297,7 @@ impl<'a> Tuner<'a> {
             None,
             None,
         );
-        in_worker(&recorder, &(), Some(self.timeout), |report, _| {
+        in_worker(&recorder, Some(self.timeout), |report| {
             let run = || work(&Jit::load(image, artifact.signatures()?, &self.links)?);
             report.span(Phase::Load, &self.function, run)
         })

@@ -17,7 +17,6 @@ use crate::observe::Phase;
 use crate::support::{Diagnostic, Digest, Error, Hasher, Result, encode};
 use beaver_plan::__internal::{Action, Node, PlanParts, Settings};
 use beaver_plan::Choices;
-
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
@@ -127,14 +126,14 @@ impl<'a> Scope<'_, 'a> {
             diagnostics.sort_by_key(|diagnostic| diagnostic.step.as_ref().map(|step| step.index));
             diagnostics.splice(..0, progress.diagnostics.iter().cloned());
             let linked = self.link(progress, &split, &pieces, &diagnostics, &report);
-            compile.forget(pieces);
+            compile.dispose(pieces);
             linked
         })?;
         progress.outline = None;
         if let Some(record) = split.record.take() {
             progress.output.record = Some(record.into());
         }
-        compile.forget(split);
+        compile.dispose(split);
         if let Some(module) = module {
             compile.dispose(std::mem::replace(&mut progress.module, module));
         }

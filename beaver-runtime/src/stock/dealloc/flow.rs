@@ -6,7 +6,7 @@
 use super::marks::{is_tensor_buffer, was_tensor};
 use crate::dialects::{r#async, bufferization, func, memref, vector};
 use crate::ir::{Builder, Op, Type, Value};
-use crate::stock::channels::{Channel, channels, is_sequential, sent};
+use crate::stock::channels::{Channel, channels, is_sequential, only_sent, sent};
 use crate::stock::functions::Functions;
 use crate::stock::inspect::{
     children, has_regions, is_any, is_defined_in, operands, results, viewed,
@@ -201,10 +201,7 @@ impl<'a> Flow<'a> {
 fn forward_unchanged<'a>(b: &Builder<'a>, channels: Vec<Channel<'a>>) -> Result<Vec<Channel<'a>>> {
     let mut others = Vec::new();
     for channel in channels {
-        let all = channel.sends.iter().copied().map(sent);
-        let mut values = all.filter(|value| !channel.receives.contains(value));
-        if let Some(only) = values.next()
-            && values.all(|value| value == only)
+        if let Some(only) = only_sent(channel.sends.iter().copied(), &channel.receives)
             && !is_defined_in(only, channel.op)
         {
             for receiver in &channel.receives {
