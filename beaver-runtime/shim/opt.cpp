@@ -73,11 +73,14 @@ bool beaverDriverInstrument(Driver *driver, MlirPassManager manager, bool withFl
   return !withFlags || succeeded(applyPassManagerCLOptions(*unwrap(manager)));
 }
 
-void beaverDriverPrint(Driver *driver, MlirOperation op, Sink sink) {
+void beaverDriverPrint(Driver *driver, MlirOperation op, bool isVerified, Sink sink) {
   TimingScope timing = driver->timing.nest("Output");
   detail::CallbackOstream stream(sink.callback, sink.data);
   stream.SetBufferSize(1 << 16);
-  AsmState state(unwrap(op), OpPrintingFlags(), /*locationMap=*/nullptr, &driver->resources);
+  OpPrintingFlags flags;
+  if (isVerified)
+    flags.assumeVerified();
+  AsmState state(unwrap(op), flags, /*locationMap=*/nullptr, &driver->resources);
   unwrap(op)->print(stream, state);
   stream << '\n';
   stream.flush();

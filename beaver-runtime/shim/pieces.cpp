@@ -140,7 +140,6 @@ MlirAttribute beaverConstantAttribute(MlirType kind, ConstantBytes constant) {
   return wrap(DenseResourceElementsAttr::get(shaped, handle));
 }
 
-// A value of the same shaped type that holds only `text`.
 void beaverResourceNames(MlirContext context, Sink sink) {
   for (auto &entry : resources(unwrap(context)).blobMap)
     sink(entry.getKey());
@@ -165,6 +164,7 @@ char *beaverResourceReset(MlirAttribute attribute, size_t length) {
   return static_cast<char *>(memset(blob->getMutableData().data(), 0, length));
 }
 
+// A value of the same shaped type that holds only `text`.
 MlirAttribute beaverStandInAttribute(MlirType kind, MlirStringRef text) {
   return wrap(DenseStringElementsAttr::get(cast<ShapedType>(unwrap(kind)), {unwrap(text)}));
 }

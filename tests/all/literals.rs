@@ -1,11 +1,10 @@
-//! Beaver decodes a large literal itself, and must make of it what MLIR's parser does.
+//! Beaver decodes and spells a large literal itself, and must make of it what MLIR's parser and printer do.
 
 use crate::support::*;
 use crate::workload::hex;
 use beaver_runtime::{ContextOptions, Error, ErrorKind, Plan};
 
 /// Compiles a function with this body, whose `@` are each a constant of 32 KiB up to its type, and returns its text.
-///
 #[track_caller]
 fn read_as_mlir_does(body: &str, change: impl Fn(String) -> String) -> Result<String, Error> {
     let with_constant = |(number, rest): (usize, &str)| match number {
@@ -204,14 +203,63 @@ fn it_may_be_a_resource_or_stand_anywhere_else() {
             "{}",
             &source[..80]
         );
-        let sandbox = Sandbox::new();
-        sandbox.write("in.mlir", &source);
-        let flags = ["in.mlir", "--allow-unregistered-dialect", "--mlir-print-debuginfo"];
-        let own = sandbox.beaver(&[&["opt"], &flags[..]].concat()).ok();
-        assert!(
-            own == sandbox.run(&[&[mlir_tool("mlir-opt").as_str()], &flags[..]].concat()).ok(),
-            "{}",
-            &source[..80]
-        );
+        print_as_mlir_does(&source, &["--mlir-print-debuginfo"]);
     }
+}
+
+#[track_caller]
+fn print_as_mlir_does(source: &str, flags: &[&str]) {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.mlir", source);
+    let flags = [&["in.mlir", "--allow-unregistered-dialect"], flags].concat();
+    let own = sandbox.beaver(&[&["opt"], &flags[..]].concat()).ok();
+    let mlirs = sandbox.run(&[&[mlir_tool("mlir-opt").as_str()], &flags[..]].concat()).ok();
+    assert!(own == mlirs, "{flags:?}: {}", &source[..80]);
+}
+
+#[test]
+fn many_in_one_module_are_each_printed_in_their_place_under_any_flag() {
+    let kinds = [
+        "tensor<8192xf32>",
+        "tensor<262144xi1>",
+        "tensor<4096xcomplex<f32>>",
+        "vector<64x128xi32>",
+        "tensor<128xi2048>",
+        "tensor<64xi4096>",
+    ];
+    let digits = |number: usize| hex(number..number + 8192);
+    let constants = String::from_iter(kinds.iter().enumerate().map(|(number, kind)| {
+        format!("%c{number} = arith.constant dense<\"0x{}\"> : {kind}\n", digits(number))
+    }));
+    let source = format!(
+        "memref.global @g : memref<8192xi32> = dense_resource<b>
+func.func @f() -> tensor<8192xi32> {{
+%a = arith.constant dense_resource<a> : tensor<8192xi32>
+%again = arith.constant dense_resource<a> : tensor<8192xi32>
+%small = arith.constant dense_resource<small> : tensor<1xi32>
+{constants}return %a : tensor<8192xi32>
+}}
+{{-# dialect_resources: {{builtin: {{
+a: \"0x04000000{}\",
+small: \"0x0400000007000000\",
+b: \"0x40000000{}\"
+}}}} #-}}",
+        digits(10),
+        digits(20)
+    );
+    for flags in [
+        &[][..],
+        &["--canonicalize"],
+        &["--mlir-print-op-generic"],
+        &["--mlir-print-local-scope"],
+        &["--mlir-print-skip-regions"],
+        &["--mlir-elide-elementsattrs-if-larger=200"],
+        &["--mlir-elide-resource-strings-if-larger=200"],
+        &["--mlir-print-elementsattrs-with-hex-if-larger=-1"],
+    ] {
+        print_as_mlir_does(&source, flags);
+    }
+    let invalid = source.replace("@f() -> tensor<8192xi32>", "@f()");
+    let unverified = ["--mlir-very-unsafe-disable-verifier-on-parsing", "--verify-each=false"];
+    print_as_mlir_does(&invalid, &unverified);
 }

@@ -29,6 +29,14 @@ fn a_divided_function_gives_what_a_whole_one_does() {
     }
 }
 
+/// A result that had settled would hide a lost step, and would flatter the benchmark.
+#[test]
+fn the_last_of_many_scalar_ops_still_changes_the_result() {
+    let (_, source, size) = SHAPES.into_iter().find(|shape| shape.0 == "scalar ops").unwrap();
+    let [short, long] = [size, size + 1].map(|size| value(&stock::to_llvm(), 0, &source(size)));
+    assert_ne!(short, long);
+}
+
 #[test]
 fn updates_in_place_and_vector_loops_give_what_mlirs_own_passes_do() {
     for (name, source, _) in SHAPES.into_iter().filter(|(name, ..)| *name != "stores") {

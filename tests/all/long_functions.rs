@@ -187,15 +187,15 @@ fn layers(count: usize) -> String {
     module(start + &steps, &format!("%t{count}"), ROW)
 }
 
+/// Each step can be undone from the five values after it, so the numbers never settle on one that LLVM could foresee.
 fn scalars(count: usize) -> String {
     let steps = each(count, |at, next| {
-        let (op, other) = (["addi", "muli", "xori", "subi"][at % 4], at - at.min(1 + at * 7 % 5));
-        format!(
-            "%v{next} = arith.{op} %v{at}, {} : i32",
-            if at % 4 == 1 { "%odd".to_owned() } else { format!("%v{other}") }
-        )
+        let (op, oldest) = (["addi", "muli", "xori", "subi"][at % 4], at.saturating_sub(4));
+        let other = if op == "muli" { "%odd".to_owned() } else { format!("%v{at}") };
+        format!("%v{next} = arith.{op} %v{oldest}, {other} : i32")
     });
-    let start = "%v0 = arith.bitcast %x : f32 to i32\n%odd = arith.constant 40503 : i32\n";
+    let start = "%bits = arith.bitcast %x : f32 to i32\n%odd = arith.constant 40503 : i32
+%v0 = arith.addi %bits, %odd : i32\n";
     let end =
         format!("%e = arith.sitofp %v{count} : i32 to f32\n%last = tensor.splat %e : {ROW}\n");
     module(format!("{start}{steps}{end}"), "%last", ROW)

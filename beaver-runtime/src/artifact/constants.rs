@@ -33,7 +33,7 @@ pub(crate) enum Detached {
 }
 
 /// The name and the value of the attribute in which `op` has its elements, if it is a constant or a global.
-fn elements(op: Op<'_>) -> Option<(&'static str, Attr<'_>)> {
+pub(crate) fn held_elements(op: Op<'_>) -> Option<(&'static str, Attr<'_>)> {
     let name = match op.name_bytes() {
         b"arith.constant" | b"llvm.mlir.constant" | b"llvm.mlir.global" => "value",
         b"tosa.const" => "values",
@@ -45,7 +45,7 @@ fn elements(op: Op<'_>) -> Option<(&'static str, Attr<'_>)> {
 
 impl Reference {
     pub(crate) fn of(op: Op<'_>) -> Option<Self> {
-        decode(elements(op)?.1.stand_in_text().strip_prefix(MARK)?).ok()
+        decode(held_elements(op)?.1.stand_in_text().strip_prefix(MARK)?).ok()
     }
 
     pub(crate) fn large(&self) -> Option<(Digest, usize)> {
@@ -60,7 +60,7 @@ pub(crate) type Found<'c> = BTreeMap<Digest, Option<&'c [u8]>>;
 pub(crate) fn detach(root: Op<'_>, which: Detached) -> Found<'_> {
     let mut found = Found::new();
     for op in root.walk() {
-        let Some((name, value)) = elements(op) else { continue };
+        let Some((name, value)) = held_elements(op) else { continue };
         let Some(Constant { bytes, resource }) = value.constant() else {
             if let Some((digest, _)) = Reference::of(op).and_then(|reference| reference.large()) {
                 found.entry(digest).or_default();
@@ -91,7 +91,7 @@ pub(crate) fn attach<B: Deref<Target = [u8]>>(
     fetch: impl Fn(Digest) -> Option<B>,
 ) -> Result<()> {
     for op in root.walk() {
-        let Some((reference, (name, value))) = Reference::of(op).zip(elements(op)) else {
+        let Some((reference, (name, value))) = Reference::of(op).zip(held_elements(op)) else {
             continue;
         };
         let resource = reference.resource.as_ref().map(|(name, alignment)| (&name[..], *alignment));

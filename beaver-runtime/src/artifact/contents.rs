@@ -91,7 +91,7 @@ impl Contents<'_> {
         self,
         diagnostics: &Vec<Diagnostic>,
         pieces: &PieceReport,
-        output: Vec<u8>,
+        output: Vec<Vec<u8>>,
     ) -> Bulk {
         let [first, second, third, fourth] = &mut <[Vec<u8>; 4]>::default();
         fourth.reserve(
@@ -109,12 +109,12 @@ impl Contents<'_> {
                 reused,
                 whole_module: pieces.whole_module.clone(),
             },
-            output_length: output.len(),
+            output_length: output.iter().map(Vec::len).sum(),
         };
         let large = [sections.signatures.bytes, sections.summary.bytes, sections.body.bytes];
         let room = room_for(large.iter().map(|bytes| bytes.len()).sum::<usize>() + 1024);
         let sections = encode_into(room, &sections);
-        Bulk::Parts(if output.is_empty() { vec![sections] } else { vec![sections, output] })
+        Bulk::Parts(std::iter::once(sections).chain(output).collect())
     }
 }
 

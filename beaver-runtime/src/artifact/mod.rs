@@ -17,7 +17,7 @@ mod symbol_summary;
 mod unlowered;
 
 pub(crate) use body::{Body, Part, Position, unreadable};
-pub(crate) use constants::{Detached, Found, attach, detach, lost};
+pub(crate) use constants::{Detached, Found, attach, detach, held_elements, lost};
 pub(crate) use contents::{Artifact, Contents, PieceReport, Sections};
 pub(crate) use fingerprint::{Fingerprint, Fingerprints};
 pub(crate) use linked::Linked;

@@ -16,6 +16,7 @@ mod lsp;
 mod opt;
 mod opt_driver;
 mod opt_flags;
+mod opt_literals;
 mod outputs;
 mod plan_flags;
 mod plans;

@@ -1,5 +1,6 @@
 //! Reads, runs and writes one input as mlir-opt's flags ask. The compile ends in the bytes to write, and keeps no module.
 
+use super::opt_literals::print_quickly;
 use crate::artifact::Contents;
 use crate::compile::{
     Compile, CompileOutput, Driver, FlatStep, Progress, StepOptions, context_for,
@@ -110,7 +111,7 @@ impl OptDriver {
         Ok(root)
     }
 
-    /// Runs the steps, and returns the bytes to write.
+    /// Runs the steps, and returns the bytes to write, in parts.
     fn transform<'c>(
         &self,
         compile: Compile<'c>,
@@ -118,7 +119,7 @@ impl OptDriver {
         root: OwnedOp<'c>,
         steps: &[FlatStep<'_>],
         source_length: usize,
-    ) -> Result<(Vec<u8>, Progress<'c>)> {
+    ) -> Result<(Vec<Vec<u8>>, Progress<'c>)> {
         let name = root.op().name();
         let can_merge = steps.iter().all(|step| {
             step.schedule().is_none() && step.stock.is_none() && step.separate.is_none()
@@ -151,10 +152,14 @@ impl OptDriver {
         }
         let root = progress.module.op();
         let written = compile.report.span(Phase::Serialise, "write the output", || {
-            if !self.writes_bytecode {
-                return Some(opt.print(root, source_length + source_length / 8));
+            if self.writes_bytecode {
+                let version = compile.parts.settings.bytecode();
+                return Some(vec![opt.bytecode(root, version, self.elides_resources)?]);
             }
-            opt.bytecode(root, compile.parts.settings.bytecode(), self.elides_resources)
+            // Such a flag decides by its size how a constant is printed.
+            let heeds_sizes = self.printing_flags.iter().any(|flag| flag.contains("-if-larger"));
+            let quickly = if heeds_sizes { None } else { print_quickly(opt, root) };
+            quickly.or_else(|| Some(vec![opt.print(root, source_length + source_length / 8)]))
         });
         Ok((written.ok_or_else(|| compile.unwritable())?, progress))
     }

@@ -59,12 +59,21 @@ impl MlirOpt {
     }
 
     pub(crate) fn print(&self, op: Op<'_>, likely_length: usize) -> Vec<u8> {
-        let mut text = room_for(likely_length);
+        self.print_into(room_for(likely_length), op, false)
+    }
+
+    /// For an op that was valid until stand-ins took the place of its constants.
+    pub(crate) fn print_verified(&self, op: Op<'_>) -> Vec<u8> {
+        self.print_into(Vec::new(), op, true)
+    }
+
+    fn print_into(&self, mut text: Vec<u8>, op: Op<'_>, is_verified: bool) -> Vec<u8> {
         // SAFETY: the driver and the op are live.
         unsafe {
             shim::beaverDriverPrint(
                 self.raw,
                 op.0,
+                is_verified,
                 Sink::new(&mut |piece| text.extend_from_slice(piece)),
             )
         };

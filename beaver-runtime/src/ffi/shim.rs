@@ -74,7 +74,7 @@ unsafe extern "C" {
         with_flags: bool,
         dump: bool,
     ) -> bool;
-    pub(super) fn beaverDriverPrint(driver: Data, op: MlirOperation, sink: Sink);
+    pub(super) fn beaverDriverPrint(driver: Data, op: MlirOperation, is_verified: bool, sink: Sink);
     pub(super) fn beaverDriverWriteBytecode(
         driver: Data,
         op: MlirOperation,
