@@ -15,7 +15,7 @@ use crate::version;
 use beaver_plan::__internal::Validator;
 use beaver_plan::Version;
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, ExprCall, LitStr};
@@ -160,6 +160,8 @@ pub(super) fn expand(mut set: Set, beaver: &Beaver, errors: &mut Errors) -> Toke
     let root = beaver.root(Span::call_site());
     let private = beaver.private(Span::call_site());
     let code = Vec::from_iter(rules.iter().map(|each| rule(&mut writer, &text, each)));
+    // rustc takes longer over one large constant than over as much code in many.
+    let constants = Vec::from_iter((0..rules.len()).map(|number| format_ident!("__RULE{number}")));
     let creates = creates(&mut writer, rules);
     let checks = hiding::checks(&mut writer, rules);
     let aliases = writer.aliases();
@@ -204,8 +206,9 @@ pub(super) fn expand(mut set: Set, beaver: &Beaver, errors: &mut Errors) -> Toke
             #[allow(unused_imports)]
             use #support::{AnyPair as _, AnyParameter as _, AnyProbe as _};
             #aliases
+            #(const #constants: #support::Rule = #code;)*
             impl #support::OfRules for #name::__Set {
-                const RULES: &'static [#support::Rule] = &[#(#code),*];
+                const RULES: &'static [#support::Rule] = &[#(#constants),*];
                 const PASS: #root::Callback = #pass;
             }
             #checks

@@ -5,14 +5,16 @@ use crate::paths::Beaver;
 use crate::syntax::first_span;
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
+use std::collections::HashMap;
 use syn::{Expr, Ident, Lit, Path};
 
 pub(super) struct Writer<'w> {
     beaver: &'w Beaver,
     variables: usize,
-    /// The view of each op that a rule names, by the address of the op's path. Each is written out once, so that a
-    /// misspelt op draws one error.
-    views: Vec<(*const Path, Path)>,
+    /// The view of each op that a rule names. Each is written out once, so that a misspelt op draws one error.
+    views: Vec<Path>,
+    /// Where each is among those, by the address of the op's path.
+    positions: HashMap<*const Path, usize>,
 }
 
 /// A variable of the generated code, which no user's name can meet. An error about it is put at `span`.
@@ -29,7 +31,7 @@ pub(super) fn attempt(span: Span) -> Ident {
 
 impl<'w> Writer<'w> {
     pub(super) fn new(beaver: &'w Beaver) -> Self {
-        Self { beaver, variables: 0, views: Vec::new() }
+        Self { beaver, variables: 0, views: Vec::new(), positions: HashMap::new() }
     }
 
     /// The hidden module that rules call.
@@ -44,12 +46,10 @@ impl<'w> Writer<'w> {
     }
 
     pub(super) fn view<T>(&mut self, call: &Call<T>) -> TokenStream {
-        let address = std::ptr::from_ref(&call.path);
-        let known = self.views.iter().position(|(other, _)| *other == address);
-        let position = known.unwrap_or(self.views.len());
-        if known.is_none() {
-            self.views.push((address, call.view()));
-        }
+        let position = self.positions.entry(std::ptr::from_ref(&call.path)).or_insert_with(|| {
+            self.views.push(call.view());
+            self.views.len() - 1
+        });
         let alias = format_ident!("__View{position}", span = call.span());
         quote_spanned!(call.span()=> #alias<'_>)
     }
@@ -74,7 +74,7 @@ impl<'w> Writer<'w> {
 
     /// The items that the results of [`view`](Self::view) refer to.
     pub(super) fn aliases(&self) -> TokenStream {
-        let alias = |(position, (_, view)): (usize, &(_, Path))| {
+        let alias = |(position, view): (usize, &Path)| {
             let alias = format_ident!("__View{position}");
             quote!(type #alias<'a> = #view<'a>;)
         };
