@@ -177,6 +177,17 @@ void beaverActionPrint(const ActionView *view, Sink sink) {
   sink(text);
 }
 
+// Reports the `name=value` of one option, if the action is a pass that has it.
+void beaverActionPassOption(const ActionView *view, MlirStringRef name, Sink sink) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  if (auto *execution = dyn_cast<PassExecutionAction>(view->action))
+    for (auto *option : execution->getPass().passOptions.options)
+      if (option->getArgStr() == unwrap(name))
+        option->print(stream);
+  sink(text);
+}
+
 // Makes the folds of each op with this name an action, or with no name those of every loaded op but
 // the constants, whose folds are how MLIR reads them. Returns whether there was any.
 bool beaverContextInterceptFolds(MlirContext context, MlirStringRef op) {

@@ -3,7 +3,7 @@
 use crate::support::*;
 use beaver_runtime::dialects::scf;
 use beaver_runtime::ir::{Builder, Folded, Lowering, Value};
-use beaver_runtime::{Error, Plan, defdialect, lowering, stock, version};
+use beaver_runtime::{Error, ErrorKind, Plan, defdialect, lowering, stock, version};
 
 defdialect! {
     #[version(1)]
@@ -63,8 +63,9 @@ fn constants_do_not_pass_over_a_declared_terminator() {
         runtime.compile(&plan.include(&stock::to_llvm()).unwrap(), source)
     };
     for pass in ["sccp", "int-range-optimizations", "remove-dead-values"] {
-        assert_has(
-            compile(pass).unwrap_err(),
+        assert_error(
+            compile(pass),
+            ErrorKind::Pass,
             &[pass, "`vague.exit`", "mark that op with `returns`"],
         );
     }

@@ -1,7 +1,7 @@
 //! Programs and commands that MLIR, or a lowering made of its passes, gets wrong.
 
 use crate::support::*;
-use beaver_runtime::{Plan, Schedule, callback, stock, versioned};
+use beaver_runtime::{ErrorKind, Plan, Schedule, callback, stock, versioned};
 
 fn assert_returns(plan: &Plan, path: &str) {
     let runtime = runtime();
@@ -210,4 +210,31 @@ fn a_pass_that_keeps_ranges_makes_no_block_arguments() {
     let text = optimised(&plan("int-range-optimizations"), source);
     assert_has(&text, &["cf.cond_br %arg0, ^bb2, ^bb3\n", "arith.addi %0, %c2_i64"]);
     assert!(!text.contains("beaver."), "{text}");
+}
+
+#[test]
+fn bufferizing_a_call_without_the_analysis_is_refused() {
+    let source =
+        "func.func private @same(%t: tensor<4xf32>) -> tensor<4xf32> { return %t : tensor<4xf32> }
+    func.func @main(%t: tensor<4xf32>) -> tensor<4xf32> {
+      %r = call @same(%t) : (tensor<4xf32>) -> tensor<4xf32>
+      return %r : tensor<4xf32>
+    }";
+    let across = |options| format!("one-shot-bufferize{{bufferize-function-boundaries {options}}}");
+    for (options, cause) in [
+        ("copy-before-write", "`copy-before-write`"),
+        ("copy-before-write dialect-filter=tensor,func", "`copy-before-write`"),
+        ("no-analysis-func-filter=same,main", "`no-analysis-func-filter`"),
+    ] {
+        let outcome = runtime().compile(&plan(&across(options)), source);
+        assert_error(outcome, ErrorKind::Pass, &[cause, "call @same", "run `inline` first"]);
+    }
+    for (steps, argument) in [
+        (across("no-analysis-func-filter=same"), "@main(%arg0: memref"),
+        (format!("inline, {}", across("copy-before-write")), "@main(%arg0: memref"),
+        (across("copy-before-write dialect-filter=tensor"), "@main(%arg0: tensor"),
+        ("one-shot-bufferize{copy-before-write}".to_owned(), "@main(%arg0: tensor"),
+    ] {
+        assert_has(optimised(&plan(&steps), source), &[argument]);
+    }
 }

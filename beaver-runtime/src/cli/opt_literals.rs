@@ -44,8 +44,8 @@ pub(super) fn print_quickly(opt: &MlirOpt, root: Op<'_>) -> Option<Vec<Vec<u8>>>
 /// The elements of `value`, if they are many and MLIR would print them in hexadecimal.
 fn large(value: Attr<'_>) -> Option<Constant<'_>> {
     let constant = value.constant().filter(|constant| constant.bytes.len() >= LARGE)?;
-    let is_list = constant.resource.is_none()
-        && value.ty()?.shape()?.iter().product::<i64>() <= LONGEST_LIST;
+    let is_list =
+        constant.resource.is_none() && value.ty()?.shape()?.iter().product::<i64>() <= LONGEST_LIST;
     (!is_list).then_some(constant)
 }
 

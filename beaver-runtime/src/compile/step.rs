@@ -294,7 +294,11 @@ impl<'a> Compile<'a> {
             if let Some(raised) =
                 details.diagnostics.last_mut().and_then(|cause| cause.raised.take())
             {
-                details.kind = if raised.is_panic { ErrorKind::Panic } else { details.kind };
+                if raised.is_panic {
+                    details.kind = ErrorKind::Panic;
+                } else if raised.is_refusal {
+                    details.kind = ErrorKind::Pass;
+                }
                 details.help = raised.help.or(details.help.take());
                 details.source = raised.source;
             }

@@ -61,6 +61,7 @@ unsafe extern "C" {
     fn beaverActionPerform(action: *const Action);
     fn beaverActionPerformAndCompare(action: *const Action) -> bool;
     fn beaverActionPrint(action: *const Action, sink: Sink);
+    fn beaverActionPassOption(action: *const Action, name: MlirStringRef, sink: Sink);
     fn beaverContextInterceptFolds(context: MlirContext, op: MlirStringRef) -> bool;
     fn beaverDialectCanonicalizations(context: MlirContext, dialect: MlirStringRef, sink: Sink);
 }
@@ -71,6 +72,12 @@ impl Action {
         /// The registered name of the pass, or the name that the C++ compiler gave the pattern.
         fn name(&self) -> &[u8] { bytes(self.name) }
         fn describe(&self) -> String { collect_text(|sink| beaverActionPrint(self, sink)) }
+        /// The value of a pass's option as MLIR prints it, or each value if it is a list.
+        fn option(&self, name: &str) -> Vec<String> {
+            let text = collect_text(|sink| beaverActionPassOption(self, string_ref(name), sink));
+            let values = text.split_once('=').unwrap_or_default().1.split([',', '{', '}']);
+            values.filter(|value| !value.is_empty()).map(str::to_owned).collect()
+        }
         /// The value of an operand, if it is known. A fold may be told of more than the constant ops.
         fn constant(&self, operand: usize) -> Option<Attr<'_>> {
             if operand < self.constant_count {

@@ -44,6 +44,7 @@ pub(crate) fn details_of(error: &Error) -> Raised {
     Raised {
         is_panic: error.kind() == ErrorKind::Panic,
         is_fatal: false,
+        is_refusal: false,
         notes: error.notes().to_vec(),
         help: error.0.help.clone(),
         source: error.0.source.clone().or_else(|| Some(Cause::new(error.clone()))),
@@ -68,4 +69,10 @@ pub(crate) fn emit(op: Op<'_>, error: &Error) {
 /// Reports the error of a callback that has no way to fail the pass that called it, so that the step fails.
 pub(crate) fn raise_fatal(at: Loc<'_>, error: &Error) {
     own_place(error, at).raise(&error.summary(), Raised { is_fatal: true, ..details_of(error) });
+}
+
+/// Reports why one of MLIR's passes is kept from running, so that the step fails.
+pub(crate) fn raise_refusal(at: Loc<'_>, error: &Error) {
+    let details = Raised { is_fatal: true, is_refusal: true, ..details_of(error) };
+    own_place(error, at).raise(&error.summary(), details);
 }

@@ -56,7 +56,7 @@ pub(crate) use builder::Few;
 pub(crate) use builtin::{declare_view, known};
 pub(crate) use definition::{Definition, case_number, number_in, read_field, upstream_position};
 pub(crate) use failure::{
-    PassError, PassResult, details_of, emit, guarded, into_error, raise_fatal,
+    PassError, PassResult, details_of, emit, guarded, into_error, raise_fatal, raise_refusal,
 };
 pub(crate) use fields::{Give, Given, Read};
 pub(crate) use indexes::Indexes;

@@ -126,6 +126,8 @@ pub(crate) struct Raised {
     pub(crate) is_panic: bool,
     /// Whether the step fails even if its pass carries on.
     pub(crate) is_fatal: bool,
+    /// Whether a guard kept one of MLIR's passes from running, so that no callback is to blame.
+    pub(crate) is_refusal: bool,
     pub(crate) help: Option<String>,
     pub(crate) source: Option<Cause>,
     /// These do have a place, and move there when the error is reported.

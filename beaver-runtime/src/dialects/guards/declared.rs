@@ -2,7 +2,7 @@
 
 use crate::dialects::scf::ExecuteRegionOp;
 use crate::ffi::{Action, Op, PASS, PATTERN};
-use crate::ir::raise_fatal;
+use crate::ir::raise_refusal;
 use crate::support::{Error, ErrorKind, Result};
 use rustc_hash::FxHashSet;
 
@@ -52,7 +52,7 @@ pub(super) fn misreads_an_exit(action: &Action, op: Op<'_>) -> bool {
         return false;
     }
     let reader = format!("`{}`", String::from_utf8_lossy(action.name()));
-    check_followable(op, &reader).map_err(|error| raise_fatal(op.location(), &error)).is_err()
+    check_followable(op, &reader).map_err(|error| raise_refusal(op.location(), &error)).is_err()
 }
 
 fn rename_attribute(op: Op<'_>, old: &str, new: &str) {

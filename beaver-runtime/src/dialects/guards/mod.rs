@@ -10,6 +10,7 @@
 
 mod affine;
 mod arith;
+mod bufferization;
 mod complex;
 mod dead_values;
 mod declared;
@@ -157,7 +158,9 @@ impl Policy for Guards {
 
     fn rule(&self, action: &Action, simplifications: Simplifications) -> Ruling {
         let Some(op) = action.op() else { return Ruling::Allowed };
-        if declared::misreads_an_exit(action, op) {
+        if declared::misreads_an_exit(action, op)
+            || bufferization::meets_an_unanalysed_call(action, op)
+        {
             return Ruling::Refused;
         }
         let is_wrong = |guards: &[&Guard]| {
