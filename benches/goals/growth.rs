@@ -9,13 +9,16 @@ pub(crate) fn tenfold() {
     let directory = scratch.path();
     for plan in ["to_llvm", "fast_cpu", "parallel_cpu"] {
         for (name, source, size) in SHAPES {
-            let build = |size, rounds| {
+            let build = |size| {
                 std::fs::write(directory.join("long.mlir"), source(size)).unwrap();
                 let command =
                     [BEAVER, "build", "long.mlir", "--no-cache", "--plan", plan, "-o", "long.o"];
-                typical(&Vec::from_iter((0..rounds).map(|_| run(directory, &command).0)))
+                run(directory, &command).0
             };
-            let (small, large) = (build(size, 3), build(10 * size, 1));
+            // The sizes take turns, so that a slow spell of the machine falls on both.
+            let (small, large): (Vec<_>, Vec<_>) =
+                (0..3).map(|_| (build(size), build(10 * size))).unzip();
+            let (small, large) = (typical(&small), typical(&large));
             report(
                 &format!("{plan}, {name}: times the time"),
                 format!("{:.2?} for {size}, then {:.2?}", small.time, large.time),

@@ -37,7 +37,8 @@ fn main() -> Result<(), beaver_runtime::Error> {
 /// As the manual gives it for `shared-mlir`.
 const PROFILE: &str = r#"[profile.dev.package]
 "*" = { debug = false }
-beaver-runtime = { opt-level = "s" }
+beaver-plan = { opt-level = "s", debug = false, codegen-units = 1, incremental = false }
+beaver-runtime = { opt-level = "s", debug = false, codegen-units = 1, incremental = false }
 "#;
 
 /// The CPU time that the children of this process have had so far.
@@ -83,6 +84,12 @@ pub(crate) fn compiler() {
         format!("{ours:.2?} and {small:.0} MB, against {other:.2?} and {large:.0} MB"),
         ours.div_duration_f64(other),
         Goal::AtMost(0.333),
+    );
+    report(
+        "a compiler with shared-mlir: megabytes",
+        format!("against {large:.0} MB"),
+        small,
+        Goal::AtMost(25.0),
     );
 }
 
