@@ -226,7 +226,7 @@ fn bufferizing_a_call_without_the_analysis_is_refused() {
         ("copy-before-write dialect-filter=tensor,func", "`copy-before-write`"),
         ("no-analysis-func-filter=same,main", "`no-analysis-func-filter`"),
     ] {
-        let outcome = runtime().compile(&plan(&across(options)), source);
+        let outcome = runtime().compile(&plan(across(options)), source);
         assert_error(outcome, ErrorKind::Pass, &[cause, "call @same", "run `inline` first"]);
     }
     for (steps, argument) in [
