@@ -162,7 +162,9 @@ fn an_affine_map_is_made_matched_and_checked() {
         refused(AffineMap::identity(b, usize::MAX), "cannot have");
         // MLIR mistakes this for a remainder.
         let quotient = Dimension(0).floor_div(Symbol(0));
-        refused(made(Dimension(0) + (quotient * Symbol(0) - 1)), "other values");
+        let sum = made(Dimension(0) + (quotient * Symbol(0) - 1))?;
+        assert_eq!(sum.results()[0].evaluate(&[23, 0], &[5]), Some(42));
+        refused(made(Dimension(0) * i64::MAX * 2), "other values");
         Ok(())
     });
 }

@@ -1,5 +1,6 @@
 //! Every integration test, in one binary, since each binary links all of LLVM.
 
+mod affine_faults;
 mod ahead_of_time;
 mod analyses;
 mod any_op;

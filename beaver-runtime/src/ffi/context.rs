@@ -235,15 +235,19 @@ impl<'c> Ctx<'c> {
     /// Reads text or bytecode as mlir-opt does, but leaves verifying to the caller, who first
     /// checks how deep it nests.
     pub(crate) fn parse_unverified(self, bytes: &[u8], name: &str) -> Option<OwnedOp<'c>> {
+        let bytes = self.with_safe_sums(bytes);
         // SAFETY: the shim copies both strings, and returns an owned module or null.
         Op::optional(unsafe {
-            shim::beaverParseUnverified(self.0, string_ref(bytes), string_ref(name), true)
+            shim::beaverParseUnverified(self.0, string_ref(&*bytes), string_ref(name), true)
         })
         .map(OwnedOp)
     }
 
     /// The same for text, without a copy of it.
     pub(crate) fn parse_in_place(self, text: &std::ffi::CStr, name: &str) -> Option<OwnedOp<'c>> {
+        if let std::borrow::Cow::Owned(changed) = self.with_safe_sums(text.to_bytes()) {
+            return self.parse_unverified(&changed, name);
+        }
         let with_nul = text.to_bytes_with_nul();
         let name = string_ref(name);
         let is_bytecode = beaver_plan::__internal::is_bytecode(with_nul);

@@ -39,12 +39,13 @@ impl MlirOpt {
         name: &str,
         implicit_module: bool,
     ) -> Option<OwnedOp<'c>> {
+        let bytes = context.with_safe_sums(bytes);
         // SAFETY: the shim copies both strings, and returns an owned op or null.
         Op::optional(unsafe {
             shim::beaverDriverParse(
                 self.raw,
                 context.0,
-                string_ref(bytes),
+                string_ref(&*bytes),
                 string_ref(name),
                 implicit_module,
             )

@@ -163,11 +163,13 @@ impl<'c> Ctx<'c> {
     methods! {
         /// Parsing loads the dialects that the text names, which is unsafe while passes run on threads.
         fn parse_type(self, text: &str) -> Option<Type<'c>> {
-            let terminated = format!("{text}\0");
+            let text = self.with_safe_sums(text.as_bytes());
+            let terminated = [&text[..], b"\0"].concat();
             Type::optional(mlirTypeParseGet(self.0, string_ref(&terminated[..text.len()])))
         }
         fn parse_attribute(self, text: &str) -> Option<Attr<'c>> {
-            let terminated = format!("{text}\0");
+            let text = self.with_safe_sums(text.as_bytes());
+            let terminated = [&text[..], b"\0"].concat();
             Attr::optional(mlirAttributeParseGet(self.0, string_ref(&terminated[..text.len()])))
         }
         fn integer_type(self, width: u32) -> Type<'c> { Type::new(mlirIntegerTypeGet(self.0, width)) }

@@ -54,6 +54,22 @@ impl AffineExpr {
         }
     }
 
+    pub(crate) fn operands(&self) -> Option<(&Self, &Self)> {
+        match self {
+            Self::Dimension(_) | Self::Symbol(_) | Self::Constant(_) => None,
+            Self::Add(left, right)
+            | Self::Mul(left, right)
+            | Self::Mod(left, right)
+            | Self::FloorDiv(left, right)
+            | Self::CeilDiv(left, right) => Some((left, right)),
+        }
+    }
+
+    /// Whether `test` holds for it, or for any part of it.
+    pub(crate) fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        test(self) || self.operands().is_some_and(|(left, right)| left.any(test) || right.any(test))
+    }
+
     /// The factor of each of `count` dimensions, and then a constant. MLIR keeps a constant factor on the right.
     pub(crate) fn linear_terms(&self, count: usize) -> Option<Vec<i64>> {
         let only = |position: usize, value: i64| {

@@ -4,6 +4,7 @@
 //! `digest` and `encoding` make the keys and the bytes of whatever enters the cache or crosses to another process.
 
 pub(crate) mod affine_expr;
+mod affine_text;
 pub(crate) mod diagnostic;
 mod digest;
 mod encoding;
@@ -17,6 +18,7 @@ pub(crate) mod random;
 pub(crate) mod render;
 
 pub(crate) use affine_expr::AffineExpr;
+pub(crate) use affine_text::replace_expressions;
 pub(crate) use diagnostic::{Diagnostic, Location, Note, Raised, Severity, StepPath};
 pub(crate) use digest::{BEAVER_BUILD, Digest, Hasher, LLVM_BUILD};
 pub(crate) use encoding::{Encoded, decode, encode, encode_into};

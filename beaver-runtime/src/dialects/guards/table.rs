@@ -231,4 +231,20 @@ pub(super) static GUARDS: &[Guard] = &[
             "A size of its basis is computed after the `affine.delinearize_index`.",
             super::affine::basis_comes_too_late,
         ),
+    patterns(
+        "affine",
+        &[
+            affine::ApplyOp::NAME, affine::MinOp::NAME, affine::MaxOp::NAME, affine::LoadOp::NAME, affine::StoreOp::NAME,
+            affine::VectorLoadOp::NAME, affine::VectorStoreOp::NAME,
+        ],
+        &["SimplifyAffineOp"],
+    )
+        .when(
+            "The composed and simplified map has other values at some sample points, or cancels a symbol and then divides by one.",
+            super::affine::composes_wrongly,
+        )
+        .reported(181613),
+    fold("affine", &[affine::ForOp::NAME, affine::ParallelOp::NAME, affine::IfOp::NAME])
+        .when("That holds for its bounds or its condition.", super::affine::composes_wrongly)
+        .reported(181613),
 ];

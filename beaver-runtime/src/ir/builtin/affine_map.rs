@@ -58,7 +58,7 @@ impl<'a> AffineMap<'a> {
         Self::new(b, dimensions, 0, &results)
     }
 
-    /// MLIR takes `d + ((d floordiv s) * s - 1)` for `d mod s`, and lets a product of constants overflow. One point shows either.
+    /// MLIR lets a product of constants overflow, which one point shows.
     fn check_simplified(self, given: &[AffineExpr]) -> Result<()> {
         let dimensions = Vec::from_iter((101..).step_by(6).take(self.dimensions()));
         let symbols = Vec::from_iter((7..).step_by(4).take(self.symbols()));
@@ -68,10 +68,7 @@ impl<'a> AffineMap<'a> {
             if found.is_some() && found != expected {
                 let message =
                     format!("MLIR simplifies this map to `{self}`, which has other values");
-                return refuse(
-                    message,
-                    "order the terms of its sums differently, or use smaller constants",
-                );
+                return refuse(message, "use smaller constants");
             }
         }
         Ok(())
