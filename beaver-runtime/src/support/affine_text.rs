@@ -1,4 +1,4 @@
-//! Finds the affine expressions that divide in MLIR's text, and replaces some before MLIR's parser sees them.
+//! Finds the affine expressions that both divide and subtract in MLIR's text, and replaces some before MLIR reads them.
 //!
 //! Only its declaration says whether a name is a dimension, so each name is read as a symbol.
 
@@ -17,7 +17,7 @@ pub(crate) fn replace_expressions(
     }
     let mut replaced = Vec::new();
     let mut copied = 0;
-    for tokens in stretches_that_divide(text) {
+    for tokens in suspect_stretches(text) {
         let mut parser = Parser { text, tokens: &tokens, next: 0, names: Vec::new() };
         while let Some(start) = parser.seek_start() {
             let Some((expression, relation)) = parser.constraint() else {
@@ -39,12 +39,13 @@ pub(crate) fn replace_expressions(
     replaced.into()
 }
 
-/// The tokens around each `floordiv`, up to punctuation that no expression has. The name of a value is one token.
-fn stretches_that_divide(text: &[u8]) -> Vec<Vec<Range<usize>>> {
+/// Each run of tokens with a `floordiv` and a `-`, between punctuation that no expression has. A value's name is one token.
+fn suspect_stretches(text: &[u8]) -> Vec<Vec<Range<usize>>> {
     let mut stretches = Vec::new();
     let mut tokens: Vec<Range<usize>> = Vec::new();
     let mut end_stretch = |tokens: &mut Vec<Range<usize>>| {
-        if tokens.iter().any(|token| &text[token.clone()] == b"floordiv") {
+        let has = |wanted: &[u8]| tokens.iter().any(|token| &text[token.clone()] == wanted);
+        if has(b"floordiv") && has(b"-") {
             stretches.push(tokens.clone());
         }
         tokens.clear();

@@ -126,13 +126,16 @@ impl<'a> Composer<'a> {
         })
     }
 
-    /// It is `None` if MLIR has looked through some other op, such as `affine.delinearize_index`.
+    /// It is `None` if MLIR changes nothing, or has looked through some other op, such as `affine.delinearize_index`.
     fn as_mlir_composes(&self, map: &AppliedMap<'a>) -> Option<Vec<AffineExpr>> {
         let AppliedMap { session, dimensions, operands, results } = map;
         let given =
             session.context.affine_map_of(*dimensions, operands.len() - dimensions, results);
-        let (made, operands) =
-            given.composed(&Vec::from_iter(operands.iter().map(|operand| operand.raw)))?;
+        let before = Vec::from_iter(operands.iter().map(|operand| operand.raw));
+        let (made, operands) = given.composed(&before)?;
+        if made == given && operands == before {
+            return None;
+        }
         let inputs =
             operands.into_iter().map(|operand| self.known.get(&session.value(operand)).cloned());
         let inputs = inputs.collect::<Option<Vec<_>>>()?;
