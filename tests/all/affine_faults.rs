@@ -108,6 +108,11 @@ fn composing_maps_does_not_make_the_sum() {
          %three = affine.load %m[3] : memref<64xindex>
          %r = affine.apply affine_map<()[x] -> (x * 14)>()[%three]"
             .to_owned(),
+        "%v = vector.broadcast %zero : index to vector<1xindex>
+         affine.vector_store %v, %m[%d + %a] : memref<64xindex>, vector<1xindex>
+         %three = affine.load %m[3] : memref<64xindex>
+         %r = affine.apply affine_map<()[x] -> (x * 14)>()[%three]"
+            .to_owned(),
         "%less = arith.constant -1 : index
          %q = affine.apply affine_map<()[d] -> (d floordiv 5)>()[%d]
          %r = affine.apply affine_map<(d, q, c) -> (d + (q * 5 + c))>(%d, %q, %less)"

@@ -115,6 +115,13 @@ impl<'c> Ctx<'c> {
             let map = mlirAffineMapGet(self.0, dimensions as isize, symbols as isize, results.len() as isize, results.as_mut_ptr());
             Attr::new(mlirAffineMapAttrGet(map))
         }
+        /// The map whose results are what an integer set compares with zero.
+        fn constraints_of(self, set: Attr<'_>) -> Option<Attr<'c>> {
+            let set = mlirAttributeIsAIntegerSet(set.0).then(|| mlirIntegerSetAttrGetValue(set.0))?;
+            let mut results = Vec::from_iter((0..mlirIntegerSetGetNumConstraints(set)).map(|position| mlirIntegerSetGetConstraint(set, position)));
+            let map = mlirAffineMapGet(self.0, mlirIntegerSetGetNumDims(set), mlirIntegerSetGetNumSymbols(set), results.len() as isize, results.as_mut_ptr());
+            Some(Attr::new(mlirAffineMapAttrGet(map)))
+        }
     }
 
     /// `expression` as a map would hold it.
@@ -149,13 +156,6 @@ impl Attr<'_> {
             let mut map = self.0;
             let values = collect_pointers(|report, data| map = beaverAffineMapCompose(self.0, operands.len(), operands.as_ptr().cast(), report, data));
             Some((Self::new(map), values.into_iter().map(|ptr| Value::new(MlirValue { ptr })).collect()))
-        }
-        /// The numbers of dimensions and symbols of an integer set, and what it compares with zero.
-        fn set_parts(self) -> Option<((usize, usize), Vec<AffineExpr>)> {
-            let set = mlirAttributeIsAIntegerSet(self.0).then(|| mlirIntegerSetAttrGetValue(self.0))?;
-            let inputs = (mlirIntegerSetGetNumDims(set) as usize, mlirIntegerSetGetNumSymbols(set) as usize);
-            let constraints = (0..mlirIntegerSetGetNumConstraints(set)).map(|position| read(mlirIntegerSetGetConstraint(set, position)));
-            Some((inputs, constraints.collect()))
         }
     }
 

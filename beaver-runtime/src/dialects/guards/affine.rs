@@ -2,7 +2,7 @@
 
 use super::site::Site;
 use crate::dialects::affine::{ApplyOp, DelinearizeIndexOp, LinearizeIndexOp};
-use crate::ir::{Attribute, Op, Session, Value};
+use crate::ir::{AffineMap, Attribute, Op, Value};
 use crate::support::AffineExpr::{
     self, Add, CeilDiv, Constant, Dimension, FloorDiv, Mod, Mul, Symbol,
 };
@@ -26,8 +26,12 @@ pub(super) fn composes_wrongly(site: &Site<'_>) -> bool {
     let mut composer = Composer { known: FxHashMap::default(), is_linear: true };
     maps(site.op).iter().any(|map| {
         let Some(results) = composer.compose(map, 0) else { return true };
-        !composer.is_linear
-            && (results.iter().any(divides_twice) || composer.disagrees(map, &results))
+        if composer.is_linear {
+            return false;
+        }
+        let context = site.op.session.context;
+        let results = Vec::from_iter(results.iter().map(|result| context.simplify_affine(result)));
+        results.iter().any(divides_twice) || composer.disagrees(map, &results)
     })
 }
 
@@ -45,10 +49,8 @@ fn divides_twice(expression: &AffineExpr) -> bool {
 
 /// One of an op's maps, or the constraints of its set.
 struct AppliedMap<'a> {
-    session: &'a Session,
-    dimensions: usize,
+    map: AffineMap<'a>,
     operands: Vec<Value<'a>>,
-    results: Vec<AffineExpr>,
 }
 
 fn maps(op: Op<'_>) -> Vec<AppliedMap<'_>> {
@@ -57,14 +59,14 @@ fn maps(op: Op<'_>) -> Vec<AppliedMap<'_>> {
     let operands = op.operands();
     let mut end = 0;
     let applied = |name| {
-        let map = op.attribute(name)?.raw;
-        let parts = map.affine_inputs().zip(map.affine_results()).or_else(|| map.set_parts());
-        let ((dimensions, symbols), results) = parts?;
+        let attribute = op.attribute(name)?.raw;
+        let constraints = op.session.context.constraints_of(attribute);
+        let map = AffineMap::of(op.session.attribute(constraints.unwrap_or(attribute)))?;
         // An access has its memref before its indices, and a loop has its bounds first.
-        let count = dimensions + symbols;
+        let count = map.dimensions() + map.symbols();
         end = if name == "map" { operands.len() } else { end + count };
         let operands = operands.get(end.checked_sub(count)?..end)?.to_vec();
-        Some(AppliedMap { session: op.session, dimensions, operands, results })
+        Some(AppliedMap { map, operands })
     };
     NAMES.into_iter().filter_map(applied).collect()
 }
@@ -78,17 +80,15 @@ struct Composer<'a> {
 
 impl<'a> Composer<'a> {
     /// It is `None` at the end of a long chain. The start of that is composed first, and the driver then comes back.
-    fn compose(&mut self, map: &AppliedMap<'a>, depth: usize) -> Option<Vec<AffineExpr>> {
+    fn compose(&mut self, applied: &AppliedMap<'a>, depth: usize) -> Option<Vec<AffineExpr>> {
         let is_not_linear = |part: &AffineExpr| match part {
             Mul(_, factor) => !matches!(**factor, Constant(_)),
             _ => matches!(part, Mod(..) | FloorDiv(..) | CeilDiv(..)),
         };
-        self.is_linear &= !map.results.iter().any(|result| result.any(&is_not_linear));
-        let inputs = map.operands.iter().map(|operand| self.value(*operand, depth));
-        let inputs = inputs.collect::<Option<Vec<_>>>()?;
-        let (dimensions, symbols) = inputs.split_at(map.dimensions);
-        let results = map.results.iter().map(|result| substitute(result, dimensions, symbols));
-        Some(results.map(|result| map.session.context.simplify_affine(&result)).collect())
+        let results = applied.map.results();
+        self.is_linear &= !results.iter().any(|result| result.any(&is_not_linear));
+        let inputs = applied.operands.iter().map(|operand| self.value(*operand, depth));
+        Some(apply(&results, applied.map.dimensions(), &inputs.collect::<Option<Vec<_>>>()?))
     }
 
     fn value(&mut self, value: Value<'a>, depth: usize) -> Option<AffineExpr> {
@@ -98,7 +98,10 @@ impl<'a> Composer<'a> {
         }
         let expression = match value.defined_by::<ApplyOp>() {
             Some(_) if depth == DEEPEST => return None,
-            Some(apply) => self.compose(maps(*apply).first()?, depth + 1)?.pop()?,
+            Some(producer) => {
+                let result = self.compose(maps(*producer).first()?, depth + 1)?.pop()?;
+                value.session.context.simplify_affine(&result)
+            }
             None => {
                 let constant = value.constant().and_then(Attribute::as_integer);
                 constant.map_or(Symbol(self.known.len()), Constant)
@@ -127,26 +130,24 @@ impl<'a> Composer<'a> {
     }
 
     /// It is `None` if MLIR changes nothing, or has looked through some other op, such as `affine.delinearize_index`.
-    fn as_mlir_composes(&self, map: &AppliedMap<'a>) -> Option<Vec<AffineExpr>> {
-        let AppliedMap { session, dimensions, operands, results } = map;
-        let given =
-            session.context.affine_map_of(*dimensions, operands.len() - dimensions, results);
-        let before = Vec::from_iter(operands.iter().map(|operand| operand.raw));
+    fn as_mlir_composes(&self, applied: &AppliedMap<'a>) -> Option<Vec<AffineExpr>> {
+        let Attribute { raw: given, session } = *applied.map;
+        let before = Vec::from_iter(applied.operands.iter().map(|operand| operand.raw));
         let (made, operands) = given.composed(&before)?;
         if made == given && operands == before {
             return None;
         }
+        let made = AffineMap::of(session.attribute(made))?;
         let inputs =
             operands.into_iter().map(|operand| self.known.get(&session.value(operand)).cloned());
-        let inputs = inputs.collect::<Option<Vec<_>>>()?;
-        let (dimensions, symbols) = inputs.split_at(made.affine_inputs()?.0);
-        Some(
-            made.affine_results()?
-                .iter()
-                .map(|result| substitute(result, dimensions, symbols))
-                .collect(),
-        )
+        Some(apply(&made.results(), made.dimensions(), &inputs.collect::<Option<Vec<_>>>()?))
     }
+}
+
+/// The results of a map, with `inputs` in place of its dimensions and then its symbols.
+fn apply(results: &[AffineExpr], dimensions: usize, inputs: &[AffineExpr]) -> Vec<AffineExpr> {
+    let (dimensions, symbols) = inputs.split_at(dimensions);
+    results.iter().map(|result| substitute(result, dimensions, symbols)).collect()
 }
 
 fn substitute(
