@@ -157,6 +157,25 @@ func.func @places() -> (index, index) {{
 }
 
 #[test]
+fn a_large_softmax_makes_a_small_object() {
+    let ty = "tensor<12x128x40960xf32>";
+    let source = format!(
+        "func.func @softmax(%t: {ty}) -> {ty} {{
+  %empty = tensor.empty() : {ty}
+  %r = linalg.softmax dimension(2) ins(%t : {ty}) outs(%empty : {ty}) -> {ty}
+  return %r : {ty}
+}}"
+    );
+    let sandbox = Sandbox::new();
+    sandbox.write("in.mlir", source);
+    for plan in ["to_llvm", "fast_cpu", "parallel_cpu"] {
+        sandbox.beaver_line(&format!("build in.mlir --plan {plan} --target x86_64-unknown-linux-gnu --cpu znver3 -o out.o")).ok();
+        let size = std::fs::metadata(sandbox.path("out.o")).unwrap().len();
+        assert!(size < 24 << 10, "{plan}: {size}");
+    }
+}
+
+#[test]
 fn a_splat_that_is_only_partly_overwritten_keeps_the_rest() {
     let ty = "tensor<100x100xf32>";
     let source = format!(
