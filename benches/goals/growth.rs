@@ -4,11 +4,20 @@ use crate::long_functions::SHAPES;
 use crate::program::{BEAVER, run, typical};
 use crate::{Goal, report};
 
+/// Each fill is short enough that LLVM would unroll all of it.
+fn fills(count: usize) -> String {
+    let ty = "memref<32x1024xf32>";
+    let buffers = String::from_iter((0..count).map(|at| format!(", %m{at}: {ty}")));
+    let fill = |at| format!("  linalg.fill ins(%x : f32) outs(%m{at} : {ty})\n");
+    let fills = String::from_iter((0..count).map(fill));
+    format!("func.func @clear(%x: f32{buffers}) {{\n{fills}  return\n}}")
+}
+
 pub(crate) fn tenfold() {
     let scratch = tempfile::tempdir().unwrap();
     let directory = scratch.path();
     for plan in ["to_llvm", "fast_cpu", "parallel_cpu"] {
-        for (name, source, size) in SHAPES {
+        for (name, source, size) in SHAPES.into_iter().chain([("fills", fills as _, 2)]) {
             let build = |size| {
                 std::fs::write(directory.join("long.mlir"), source(size)).unwrap();
                 let command =
